@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.28)
+project(forage VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Library headers dominate compile and lint time, so each folder is one unit.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+add_link_options(-fuse-ld=mold LINKER:--as-needed LINKER:--allow-shlib-undefined)
+
+option(FORAGE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+if(FORAGE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/dependencies.cmake)
+
+# forage_folder(<folder> <libraries>...) builds src/<folder> as the library forage_<folder>.
+function(forage_folder folder)
+  string(REPLACE "/" "_" target forage_${folder})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${folder}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(${target} STATIC ${sources})
+  target_include_directories(${target} PUBLIC src)
+  target_link_libraries(${target} PUBLIC ${ARGN})
+endfunction()
+
+# A folder may use only those above it.
+forage_folder(base fmt::fmt yaml-cpp::yaml-cpp simdjson::simdjson utf8proc::utf8proc Threads::Threads)
+forage_folder(types forage_base Arrow::arrow_shared)
+forage_folder(storage forage_base)
+forage_folder(formats forage_types forage_storage Parquet::parquet_shared ${ORC_LIBRARY})
+
+add_subdirectory(tests)

@@ -1,0 +1,22 @@
+# The libraries of environment.yml, as CMake targets.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(utf8proc REQUIRED)
+find_package(Arrow REQUIRED)
+find_package(Parquet REQUIRED)
+find_package(SQLiteCpp REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# orc's own package file asks for the build-time headers of everything that it links.
+find_library(ORC_LIBRARY orc REQUIRED)
+
+find_path(MARIADB_INCLUDE mysql.h PATH_SUFFIXES mariadb REQUIRED)
+find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
+add_library(mariadb SHARED IMPORTED)
+set_target_properties(mariadb PROPERTIES IMPORTED_LOCATION ${MARIADB_LIBRARY}
+                                         INTERFACE_INCLUDE_DIRECTORIES ${MARIADB_INCLUDE})
+find_library(ICONV_LIBRARY iconv REQUIRED)

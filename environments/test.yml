@@ -1,0 +1,12 @@
+# The end-to-end tests, and the Spark that reads what forage wrote.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12.15
+  - pyspark=3.5.5
+  - openjdk=17.0.18
+  - pytest=9.1.1
+  - pymysql=1.2.0
+  - cryptography=50.0.2
+  - pyarrow=25.0.0

@@ -1,0 +1,94 @@
+#include "base/cancellation.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <csignal>
+#include <mutex>
+#include <thread>
+
+namespace forage {
+namespace {
+
+struct CancelState {
+  std::atomic<bool> requested = false;
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::list<std::function<void()>> wakers;
+};
+
+// Never destroyed: the signal thread outlives main.
+CancelState& TheCancelState() {
+  static auto* state = new CancelState;
+  return *state;
+}
+
+void AwaitSignals(sigset_t signals) {
+  // `timeout` and terminals deliver one signal twice, to the process and to its group.
+  constexpr auto kEcho = std::chrono::milliseconds(500);
+  auto first_signal_at = std::chrono::steady_clock::now();
+  for (int number = 0; sigwait(&signals, &number) == 0;) {
+    if (!IsCancelled()) {
+      first_signal_at = std::chrono::steady_clock::now();
+      RequestCancel();
+    } else if (std::chrono::steady_clock::now() - first_signal_at > kEcho) {
+      _exit(3);
+    }
+  }
+}
+
+}  // namespace
+
+void CancelOnSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction inherited = {};
+    sigaction(number, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaddset(&signals, number);  // nohup stays in force.
+  }
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  // A closed pipe or a file size limit must surface as an error, so that staged files are removed.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::thread(AwaitSignals, signals).detach();
+}
+
+void RequestCancel() {
+  CancelState& state = TheCancelState();
+  const std::lock_guard lock(state.mutex);
+  state.requested = true;
+  for (const auto& wake : state.wakers) wake();
+  state.changed.notify_all();
+}
+
+void ResetCancel() { TheCancelState().requested = false; }
+
+bool IsCancelled() { return TheCancelState().requested; }
+
+void ThrowIfCancelled() {
+  if (IsCancelled()) throw Cancelled();
+}
+
+void SleepUnlessCancelled(std::chrono::nanoseconds duration) {
+  CancelState& state = TheCancelState();
+  std::unique_lock lock(state.mutex);
+  if (state.changed.wait_for(lock, duration, IsCancelled)) throw Cancelled();
+}
+
+OnCancel::OnCancel(std::function<void()> wake) {
+  CancelState& state = TheCancelState();
+  const std::lock_guard lock(state.mutex);
+  entry_ = state.wakers.insert(state.wakers.end(), std::move(wake));
+  if (state.requested) (*entry_)();
+}
+
+OnCancel::~OnCancel() {
+  CancelState& state = TheCancelState();
+  const std::lock_guard lock(state.mutex);
+  state.wakers.erase(entry_);
+}
+
+}  // namespace forage

@@ -1,0 +1,50 @@
+#include "base/error.h"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+namespace forage {
+namespace {
+
+std::string FixForErrno(int error_number) {
+  switch (error_number) {
+    case ENOSPC:
+    case EDQUOT:
+      return "free some space on that disk and run the command again";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+      return "check the path's owner and permissions";
+    case EMFILE:
+      return "raise the limit on open files with ulimit -n";
+    default:
+      return "";
+  }
+}
+
+}  // namespace
+
+Error::Error(ErrorText text) : text_(std::move(text)) {
+  if (!text_.place.empty()) line_ = text_.place + ": ";
+  line_ += text_.cause;
+  if (!text_.fix.empty()) line_ += "; " + text_.fix;
+}
+
+Error Error::At(std::string_view outer_place) const {
+  return Error({.place = text_.place.empty() ? std::string(outer_place)
+                                             : fmt::format("{}, {}", outer_place, text_.place),
+                .cause = text_.cause,
+                .fix = text_.fix});
+}
+
+Error SystemError(std::string_view place, std::string_view action, int error_number) {
+  return Error(
+      {.place = std::string(place),
+       .cause = fmt::format("{}: {}", action, std::generic_category().message(error_number)),
+       .fix = FixForErrno(error_number)});
+}
+
+}  // namespace forage

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <string_view>
+
+namespace forage {
+
+struct ErrorText {
+  std::string place;  // "row 7, column name", a path, a server. May be empty.
+  std::string cause;
+  std::string fix;  // What the user can do. May be empty when the cause says it.
+};
+
+// Ends a command with exit code 1: it failed and changed nothing.
+// Thrown where the facts are known, and printed once, by main.
+class Error : public std::exception {
+ public:
+  explicit Error(ErrorText text);
+
+  const char* what() const noexcept override { return line_.c_str(); }
+  const ErrorText& text() const { return text_; }
+  virtual int ExitCode() const { return 1; }
+
+  // The same error, with an outer place put before its own.
+  Error At(std::string_view outer_place) const;
+
+ private:
+  ErrorText text_;
+  std::string line_;
+};
+
+// The command line is wrong.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+  int ExitCode() const override { return 2; }
+};
+
+// The change may or may not have been made. Nothing may retry it unasked.
+class CommitUnknown : public Error {
+ public:
+  using Error::Error;
+  int ExitCode() const override { return 3; }
+};
+
+// The failure of a system call, such as SystemError(path, "cannot write", errno).
+Error SystemError(std::string_view place, std::string_view action, int error_number);
+
+}  // namespace forage

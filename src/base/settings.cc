@@ -1,0 +1,120 @@
+#include "base/settings.h"
+
+#include <fmt/format.h>
+#include <pwd.h>
+#include <unistd.h>
+#include <yaml-cpp/yaml.h>
+
+#include <cstdlib>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace forage {
+namespace {
+
+const std::vector<std::string> kSettingNames = {"filesystem", "warehouse", "catalog",     "engine",
+                                                "hbase",      "timezone",  "lock_timeout"};
+
+struct GivenSetting {
+  std::string value;
+  std::string place;
+};
+
+std::optional<std::string> Variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+std::filesystem::path FindHome() {
+  if (const auto home = Variable("FORAGE_HOME")) return std::filesystem::absolute(*home);
+  const std::filesystem::path below_user_home = ".local/share/forage";
+  if (const auto user_home = Variable("HOME")) return *user_home / below_user_home;
+  if (const passwd* user = getpwuid(getuid())) return user->pw_dir / below_user_home;
+  throw Error({.cause = "this user has no home folder", .fix = "set FORAGE_HOME"});
+}
+
+std::map<std::string, GivenSetting> ReadConfigFile(const std::filesystem::path& file) {
+  std::map<std::string, GivenSetting> given;
+  if (!std::filesystem::exists(file)) return given;
+  const auto place_of = [&](const YAML::Mark& mark) {
+    return fmt::format("{}, line {}", file.string(), mark.line + 1);
+  };
+  constexpr const char* kShape = "write one 'name: value' on each line";
+  try {
+    const YAML::Node root = YAML::LoadFile(file);
+    if (!root.IsMap() && !root.IsNull()) {
+      throw Error({.place = file, .cause = "this is not a list of settings", .fix = kShape});
+    }
+    for (const auto& entry : root) {
+      const std::string name = ToLower(entry.first.as<std::string>());
+      const std::string place = place_of(entry.first.Mark());
+      if (std::ranges::find(kSettingNames, name) == kSettingNames.end()) {
+        throw Error({.place = place,
+                     .cause = "there is no setting " + Quoted(name),
+                     .fix = NearNameHint(name, kSettingNames, "use " + Join(kSettingNames, ", "))});
+      }
+      if (entry.second.IsNull()) continue;
+      if (!given.emplace(name, GivenSetting{entry.second.as<std::string>(), place}).second) {
+        throw Error({.place = place, .cause = name + " is set twice", .fix = "keep one"});
+      }
+    }
+  } catch (const YAML::Exception& error) {
+    throw Error({.place = place_of(error.mark), .cause = error.msg, .fix = kShape});
+  }
+  return given;
+}
+
+void ApplySetting(const std::string& name, const std::string& value, Settings& settings) {
+  constexpr std::string_view kFileScheme = "file://";
+  if (name == "filesystem") {
+    settings.filesystem_root =
+        value.starts_with(kFileScheme) ? value.substr(kFileScheme.size()) : value;
+    if (!settings.filesystem_root.is_absolute()) {
+      throw Error({.cause = "only this machine's folders are supported as the file system",
+                   .fix = "use file:/// or file:///some/folder"});
+    }
+  } else if (name == "warehouse") {
+    settings.warehouse = value;
+  } else if (name == "timezone") {
+    settings.timezone = value;
+  } else if (name == "lock_timeout") {
+    const auto seconds = ParseInteger(value);
+    if (!seconds || *seconds < 0 || *seconds > 365 * 86400) {
+      throw Error({.cause = Quoted(value) + " is not a number of seconds, up to a year's"});
+    }
+    settings.lock_timeout = std::chrono::seconds(*seconds);
+  } else if (name != "engine" || value != "embedded") {
+    throw Error({.cause = fmt::format("an outside {} is not supported", name),
+                 .fix = "remove the setting"});
+  }
+}
+
+}  // namespace
+
+Settings DefaultSettings(const std::filesystem::path& home) {
+  return {.home = home, .filesystem_root = home / "fs"};
+}
+
+Settings LoadSettings() {
+  Settings settings = DefaultSettings(FindHome());
+  std::map<std::string, GivenSetting> given = ReadConfigFile(settings.home / "config.yaml");
+  for (const std::string& name : kSettingNames) {
+    const std::string variable = "FORAGE_" + ToUpper(name);
+    if (const auto value = Variable(variable)) given[name] = {*value, variable};
+  }
+  for (const auto& [name, setting] : given) {
+    try {
+      ApplySetting(name, setting.value, settings);
+    } catch (const Error& error) {
+      throw error.At(setting.place);
+    }
+  }
+  return settings;
+}
+
+}  // namespace forage

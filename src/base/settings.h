@@ -1,0 +1,24 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+
+namespace forage {
+
+// Each setting comes from its FORAGE_ variable, else from config.yaml in the home, else from its
+// default. docs/settings.md lists them.
+struct Settings {
+  std::filesystem::path home;
+  std::filesystem::path filesystem_root;  // The folder that paths with no scheme lie in.
+  std::string warehouse = "/user/hive/warehouse";
+  std::string timezone;  // Empty for the machine's.
+  std::chrono::seconds lock_timeout = std::chrono::hours(1);
+};
+
+// The defaults for a home, with no file or variable read.
+Settings DefaultSettings(const std::filesystem::path& home);
+
+Settings LoadSettings();
+
+}  // namespace forage

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/storage_format.h"
+#include "storage/path.h"
+#include "types/hive_type.h"
+
+// What the catalog holds, shaped after Hive's Metastore.
+namespace forage {
+
+inline constexpr std::string_view kDefaultDatabase = "default";
+
+// In lower case.
+struct TableName {
+  std::string database;
+  std::string table;
+
+  // "table" or "database.table", in any letter case, each part with or without backticks.
+  static TableName Parse(std::string_view text);
+
+  std::string ToString() const { return database + '.' + table; }
+  auto operator<=>(const TableName&) const = default;
+};
+
+// Refuses a database or table name that is not letters, digits and underscores. Letters may be
+// of any script.
+void CheckObjectName(std::string_view name);
+
+struct Database {
+  std::string name;
+  Path location;
+  std::string comment;
+  Properties properties;
+};
+
+// True only while the folder still holds this many files and bytes: users may add their own.
+struct Statistics {
+  std::int64_t rows = 0;
+  std::int64_t files = 0;
+  std::int64_t bytes = 0;
+};
+
+enum class TableKind { kManaged, kExternal, kView };
+
+struct Table {
+  TableName name;
+  TableKind kind = TableKind::kManaged;
+  Schema columns;
+  Schema partition_columns;
+  StorageFormat format;
+  Path location;
+  Properties properties;  // The table's comment is the property "comment".
+  std::string view_text;
+  std::int64_t created_seconds = 0;
+  std::optional<Statistics> statistics;  // Only when it has no partition columns.
+};
+
+struct Partition {
+  // One per partition column, as text and not escaped. NULL is kDefaultPartitionValue.
+  std::vector<std::string> values;
+  // As when the partition was made: the table's may have changed since.
+  Schema columns;
+  StorageFormat format;
+  Path location;
+  std::optional<Statistics> statistics;
+};
+
+inline constexpr std::string_view kDefaultPartitionValue = "__HIVE_DEFAULT_PARTITION__";
+
+// Hive's %XX escaping of a folder name. PercentDecode() undoes it.
+std::string EscapePathName(std::string_view name);
+
+// "year=2021/city=a%2Fb", for as many columns as there are values.
+std::string PartitionName(const Schema& partition_columns, const std::vector<std::string>& values);
+
+}  // namespace forage

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "commit/journal.h"
+#include "commit/locks.h"
+#include "commit/store.h"
+
+namespace forage {
+
+// While it lives, no commit changes the resources' files or catalog entries. Take it before
+// looking them up, and drop it before committing a Transaction.
+class ReadSnapshot {
+ public:
+  ReadSnapshot(const Store& store, const std::vector<Resource>& resources);
+
+ private:
+  Locks locks_;
+};
+
+// Changes to files and to the catalog that happen all together or not at all, whenever the process
+// dies. Until Commit() it only plans; destroying it before then removes what was staged.
+// docs/storage.md describes the protocol. Use it from one thread at a time.
+class Transaction {
+ public:
+  struct Options {
+    // Names this writer to those who wait for it. No secrets.
+    std::string description;
+    // Equal for every run of one request that must not be applied twice by accident. If a killed
+    // run with this token turns out to have committed, the constructor throws AlreadyCommitted.
+    std::string token;
+  };
+
+  // Waits for other writers of the resources. Look the resources up only afterwards.
+  Transaction(const Store& store, std::vector<Resource> resources, Options options);
+  ~Transaction();
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+
+  // Unique, and safe in a file name. Later transactions sort later.
+  const std::string& id() const { return intent_.id; }
+
+  // A new, empty, hidden folder from which files can be moved into `target`, which need not exist.
+  // The caller syncs the files that it writes there.
+  Path NewStagingFolder(const Path& target);
+
+  // These take effect in Commit(), in the order of the calls.
+  void MakeFolder(const Path& folder);          // With its parents, if missing.
+  void Move(const Path& from, const Path& to);  // `to` must be free by then; parents are made.
+  void Remove(const Path& path);                // A file or folder; a missing one is no error.
+  // Removes all that a folder holds, except what forage itself has staged there.
+  void Empty(const Path& folder);
+  void Change(CatalogChange change);
+
+  // On return the changes are durable and visible. Throws CommitUnknown if a failure could be
+  // neither finished nor undone for now; any other Error means that nothing changed.
+  void Commit();
+
+ private:
+  Path StagingRootFor(const Path& target);
+  bool WillExist(const Path& folder) const;
+
+  Store store_;
+  Locks writer_locks_;
+  Intent intent_;
+  std::unique_ptr<JournalEntry> entry_;
+  std::vector<Path> staging_roots_;
+  std::set<Path> planned_folders_;
+  std::set<Path> vacated_paths_;
+  int names_used_ = 0;
+};
+
+}  // namespace forage

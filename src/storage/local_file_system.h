@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+
+#include "storage/file_system.h"
+
+namespace forage {
+
+// This machine's disks. Paths with no scheme lie below `root`, which is created if missing.
+class LocalFileSystem : public FileSystem {
+ public:
+  explicit LocalFileSystem(const std::filesystem::path& root);
+
+  std::optional<FileInfo> Stat(const Path& path) override;
+  std::vector<FileInfo> List(const Path& folder) override;
+  std::unique_ptr<InputFile> Open(const Path& file) override;
+  void Append(const Path& file, std::string_view bytes) override;
+  void Sync(const Path& path) override;
+  bool MakeFolder(const Path& folder) override;
+  void Rename(const Path& from, const Path& to) override;
+  void Remove(const Path& path) override;
+  std::unique_ptr<FileLock> TryLock(const Path& file, LockMode mode) override;
+  std::string MachinePath(const Path& path) const override;
+
+ private:
+  Path root_;
+};
+
+}  // namespace forage

@@ -1,0 +1,69 @@
+#include "storage/path.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace forage {
+
+Path::Path(bool on_machine, std::string_view absolute) : on_machine_(on_machine), absolute_() {
+  if (absolute.find('\0') != std::string_view::npos) {
+    throw Error({.place = Quoted(absolute), .cause = "a path cannot hold a NUL character"});
+  }
+  for (const std::string& name : Split(absolute, '/')) {
+    if (name == "..") {
+      if (!absolute_.empty()) absolute_.erase(absolute_.rfind('/'));
+    } else if (!name.empty() && name != ".") {
+      absolute_.append("/").append(name);
+    }
+  }
+  if (absolute_.empty()) absolute_.push_back('/');
+}
+
+Path Path::Parse(std::string_view text) {
+  if (text.empty()) throw Error({.cause = "a path is empty", .fix = "check for an unset variable"});
+  const std::size_t colon = text.find(":/");
+  if (colon == std::string_view::npos || text.find('/') < colon) {
+    return text.starts_with('/') ? Path(false, text)
+                                 : Path(false, "/user") / CurrentUserName() / text;
+  }
+  const std::string scheme = ToLower(text.substr(0, colon));
+  const std::string_view rest = text.substr(colon + 1);
+  const bool names_host = rest.starts_with("//") && !rest.starts_with("///");
+  if (scheme == "file" && !names_host) return {true, rest};
+  // With no host, Hadoop means the default file system.
+  if (scheme == "hdfs" && !names_host) return {false, rest};
+  throw Error({.cause = scheme + ":// paths on another host are not supported",
+               .fix = "write /path for forage's file system, or file:///path for this machine"});
+}
+
+Path Path::OnMachine(std::string_view text) {
+  if (text.empty() || text.starts_with("file:/")) return Parse(text);
+  return {true, std::filesystem::absolute(text).string()};
+}
+
+Path Path::Parent() const { return *this / ".."; }
+
+Path Path::operator/(std::string_view relative) const {
+  return {on_machine_, (absolute_ + '/').append(relative)};
+}
+
+bool Path::Contains(const Path& other) const {
+  return on_machine_ == other.on_machine_ && other.absolute_.starts_with(absolute_) &&
+         (IsRoot() || other.absolute_.size() == absolute_.size() ||
+          other.absolute_[absolute_.size()] == '/');
+}
+
+std::string CurrentUserName() {
+  const char* chosen = std::getenv("HADOOP_USER_NAME");
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  const passwd* user = getpwuid(getuid());
+  return user != nullptr ? user->pw_name : std::to_string(getuid());
+}
+
+}  // namespace forage

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "types/stream.h"
+
+namespace forage {
+
+struct PumpOptions {
+  // Runs on the writing threads, several at once. `first_row` counts from 1.
+  std::function<Batch(const Batch& batch, std::int64_t first_row)> transform;
+  // Reads the splits in turn into one writer.
+  bool keeps_order = false;
+  std::int64_t rows_per_second_max = 0;  // 0 for no limit.
+  std::string progress_label;            // Empty for no progress.
+};
+
+// Writes all of the source's rows to the sink, and returns their number. It does not commit.
+std::int64_t Pump(Source& source, Sink& sink, const PumpOptions& options);
+
+}  // namespace forage

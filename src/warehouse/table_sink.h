@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "catalog/table.h"
+#include "commit/transaction.h"
+#include "types/stream.h"
+#include "warehouse/warehouse.h"
+
+namespace forage {
+
+enum class Replace {
+  kNothing,
+  // HiveQL's OVERWRITE: the partitions that get rows, and one that is named in full even if it
+  // gets none. An unpartitioned table is replaced whole.
+  kWrittenPartitions,
+  kWholeTable,
+};
+
+struct TableWrite {
+  // As the catalog has it, or a new table, which the commit then creates.
+  Table table;
+  Replace replace = Replace::kNothing;
+  // Values for the first partition columns, in the form of Partition::values.
+  std::vector<std::string> static_partition;
+  // Only fill table.location, as INSERT OVERWRITE DIRECTORY does, and leave the catalog alone.
+  bool is_plain_folder = false;
+  // Refuse text that would read back as NULL. In HiveQL that is the table's declared meaning.
+  bool refuses_null_lookalikes = false;
+  // Refuse rather than replace rows with none.
+  bool refuses_to_empty = false;
+};
+
+// Routes rows to a table's partitions. A batch has the table's columns, then the partition columns
+// that have no static value, each of exactly the declared type.
+class TableSink : public Sink {
+ public:
+  // The transaction must hold the table's resource, or the folder's, and outlive the sink.
+  TableSink(Warehouse& warehouse, Transaction& transaction, TableWrite write);
+  ~TableSink() override;
+
+  std::unique_ptr<BatchWriter> NewWriter() override;
+
+  // Finishes the files and adds them to the transaction, which may cover other sinks too.
+  CommitSummary Stage();
+  // Stage(), then commit the transaction.
+  CommitSummary Commit() override;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace forage

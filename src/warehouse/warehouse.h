@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "base/settings.h"
+#include "catalog/catalog.h"
+#include "commit/transaction.h"
+#include "storage/file_system.h"
+
+namespace forage {
+
+// A file system and a catalog, used together.
+class Warehouse {
+ public:
+  // Creates what is missing, and finishes or discards what killed commands left.
+  explicit Warehouse(const Settings& settings);
+  Warehouse(const Settings& settings, std::unique_ptr<FileSystem> files);
+
+  const Settings& settings() const { return settings_; }
+  FileSystem& files() const { return *files_; }
+  Catalog& catalog() const { return *catalog_; }
+  const Store& store() const { return store_; }
+
+  // Where Hive would put a new database, and a new table in it.
+  Path DefaultLocation(std::string_view database) const;
+  static Path DefaultLocation(const Database& database, std::string_view table);
+
+ private:
+  Settings settings_;
+  Path root_;
+  std::unique_ptr<FileSystem> files_;
+  std::unique_ptr<Catalog> catalog_;
+  Store store_;
+};
+
+}  // namespace forage
