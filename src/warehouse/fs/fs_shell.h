@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/file_system.h"
+
+namespace forage {
+
+struct FsOutput {
+  std::function<void(std::string_view bytes)> result;
+  std::function<void(std::string_view line)> message;  // With no line break.
+};
+
+// Runs one `hadoop fs` command, such as {"-ls", "-R", "/user"}, and returns its exit code. As in
+// Hadoop, a path that fails gives a message and code 1, and the other paths still get their turn.
+// Wrong arguments throw UsageError.
+int RunFsCommand(FileSystem& files, const std::vector<std::string>& arguments,
+                 const FsOutput& output);
+
+// Every verb with its flags, a line each.
+std::string FsUsage();
+
+}  // namespace forage

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/table.h"
+#include "storage/file_system.h"
+#include "types/stream.h"
+
+namespace forage {
+
+// A string column that every table has: the address of the row's file.
+inline constexpr std::string_view kFileNameColumn = "input__file__name";
+
+struct TableRead {
+  Table table;
+  // The partitions to read, in order. Unused when the table has no partition columns.
+  std::vector<Partition> partitions;
+  // Names, in any letter case, of columns, partition columns and kFileNameColumn. With none,
+  // batches only count rows.
+  std::vector<std::string> columns;
+  // As Settings::timezone. Java's writers store a Parquet timestamp as an instant.
+  std::string timezone;
+};
+
+// The columns that SELECT * shows: the table's own, then its partition columns.
+std::vector<std::string> AllColumnNames(const Table& table);
+
+struct ScanFile {
+  FileInfo info;
+  FileFormat format;
+  const Partition* partition;  // Null when the table has no partition columns.
+};
+
+// A table's rows, in the order of its partitions, their files' names and their place in the file.
+// Columns have the table's present types, and strings are valid UTF-8. Hold a ReadSnapshot from
+// before the catalog is asked until the last batch is read.
+class TableScan : public Source {
+ public:
+  // Lists the files, and opens none.
+  TableScan(FileSystem& files, TableRead read);
+  ~TableScan() override;
+
+  const Schema& schema() const override;
+  std::size_t SplitCount() const override;
+  std::unique_ptr<BatchReader> OpenSplit(std::size_t index) override;
+  // From the catalog's statistics, or else from a sample of one file.
+  std::optional<std::int64_t> EstimatedRows() const override;
+
+  // Only these positions of schema(), in this order. Any number of times, from any thread.
+  std::unique_ptr<BatchReader> OpenSplit(std::size_t index,
+                                         const std::vector<std::size_t>& columns) const;
+
+  // Those that are not empty.
+  const std::vector<ScanFile>& files() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace forage
