@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "hiveql/functions/typed.h"
+
+namespace forage::hiveql {
+
+// - + ~ ! not
+Typed UnaryOperator(std::string_view symbol, const Typed& operand);
+
+// + - * / % div & | ^ || = == != <> < <= > >= <=> and or like rlike regexp; words in lower case.
+// A comparison stays a comparison in SQL, so DuckDB can join on it.
+Typed BinaryOperator(std::string_view symbol, const Typed& left, const Typed& right);
+
+// A chain of any length, without nesting.
+Typed And(const std::vector<Typed>& operands);
+Typed Or(const std::vector<Typed>& operands);
+
+// For the negated forms, apply "not".
+Typed IsNull(const Typed& value);
+Typed Between(const Typed& value, const Typed& low, const Typed& high);
+Typed In(const Typed& value, const std::vector<Typed>& candidates);
+
+struct CaseBranch {
+  Typed when;
+  Typed then;
+};
+
+Typed Case(const std::optional<Typed>& operand, const std::vector<CaseBranch>& branches,
+           const std::optional<Typed>& otherwise);
+
+// array[index] and map[key].
+Typed Subscript(const Typed& container, const Typed& index);
+// A field of a struct, or of each struct in an array.
+Typed Field(const Typed& container, std::string_view name);
+
+}  // namespace forage::hiveql
