@@ -38,5 +38,6 @@ forage_folder(base fmt::fmt yaml-cpp::yaml-cpp simdjson::simdjson utf8proc::utf8
 forage_folder(types forage_base Arrow::arrow_shared)
 forage_folder(storage forage_base)
 forage_folder(formats forage_types forage_storage Parquet::parquet_shared ${ORC_LIBRARY})
+forage_folder(hiveql forage_formats)
 
 add_subdirectory(tests)

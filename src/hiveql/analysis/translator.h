@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/table.h"
+#include "hiveql/syntax/tree.h"
+#include "types/hive_type.h"
+
+namespace forage::hiveql {
+
+class NameResolver {
+ public:
+  virtual ~NameResolver() = default;
+
+  virtual std::string CurrentDatabase() = 0;
+  // A table or a view.
+  virtual std::optional<Table> FindTable(const TableName& name) = 0;
+  // For the hint after a wrong name. Empty when there is no such database.
+  virtual std::vector<std::string> TableNames(const std::string& database) = 0;
+};
+
+// Generated SQL never holds a user's names. Column i of a scan, of a lone expression's input and
+// of a query's result is "c<i>", counted from 0.
+std::string PositionalName(std::size_t column);
+
+// A scan's VARCHAR column for INPUT__FILE__NAME.
+inline constexpr std::string_view kFileNameColumn = "file_name";
+
+// One reading of a table. Its columns are the table's, then the partition columns.
+struct QueryScan {
+  Table table;
+  // The plain identifier by which the SQL selects from it, which the engine binds.
+  std::string relation;
+  // Ascending. The SQL names no others, and there may be none, as for count(*).
+  std::vector<std::size_t> used_columns;
+  bool uses_file_name = false;
+  // DuckDB SQL over the partition columns, under their unqualified positional names. Partitions
+  // for which it is not TRUE need not be read. Empty when all must be.
+  std::string partition_predicate;
+};
+
+struct TranslatedQuery {
+  std::string sql;       // One SELECT, which may start with WITH.
+  Schema schema;         // Under Hive's names, which may repeat.
+  bool ordered = false;  // The query sorts its result, so the rows' order must be kept.
+  std::vector<QueryScan> scans;
+};
+
+struct TranslateOptions {
+  // Converts the result to these columns by position, as INSERT does, and refuses another count.
+  std::optional<Schema> target;
+};
+
+TranslatedQuery TranslateQuery(const Query& query, NameResolver& resolver,
+                               const TranslateOptions& options = {});
+
+// What to store as a view's text: the query as written, with each table's database named and each
+// star spelled out, so that neither USE nor ADD COLUMNS changes the view. A view's columns take
+// the query's by position.
+std::string ExpandViewText(const Query& query, NameResolver& resolver);
+
+struct TranslatedExpression {
+  std::string sql;
+  HiveType type;
+  std::vector<std::size_t> used_columns;  // Ascending.
+};
+
+// An expression over one row of `input`, which may be empty; converted to `target`, if given, as
+// by CAST. Aggregates, windows and subqueries are refused.
+TranslatedExpression TranslateExpression(const Expression& expression, const Schema& input,
+                                         const std::optional<HiveType>& target = std::nullopt);
+
+}  // namespace forage::hiveql
