@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/settings.h"
+#include "catalog/catalog.h"
+#include "hiveql/analysis/translator.h"
+#include "storage/file_system.h"
+#include "types/stream.h"
+
+namespace forage {
+
+enum class RowOrder {
+  // One split, in the order of the query's sort or else of the tables' files. For printing.
+  kKept,
+  // Several splits when the tables are large, unless the query sorts. For writing.
+  kAny,
+};
+
+// Runs translated HiveQL on DuckDB. It never writes a table, and keeps nothing between queries.
+// current_timestamp is the time of the call that starts a query.
+class Engine {
+ public:
+  // The file system and the catalog must outlive it and its results.
+  Engine(Settings settings, FileSystem& files, Catalog& catalog);
+
+  // Hold a ReadSnapshot of the scans' tables until the last batch is read. The catalog is used only
+  // during this call. A failure throws here or from a reader, and Ctrl-C throws Cancelled.
+  std::unique_ptr<Source> Run(const hiveql::TranslatedQuery& query, RowOrder order) const;
+
+  // Lines: the tables, partitions and files to be read, then DuckDB's plan.
+  std::vector<std::string> Explain(const hiveql::TranslatedQuery& query) const;
+
+  // The scan's partitions that pass its predicate, in the catalog's order.
+  std::vector<Partition> MatchingPartitions(const hiveql::QueryScan& scan) const;
+
+ private:
+  Settings settings_;
+  FileSystem* files_;
+  Catalog* catalog_;
+};
+
+// Computes expressions over batches of `input`. Safe from several threads at once.
+class Calculator {
+ public:
+  Calculator(const Settings& settings, Schema input,
+             const std::vector<hiveql::TranslatedExpression>& expressions);
+  ~Calculator();
+
+  // A column for each expression, with the batch's rows in their order.
+  Batch Compute(const Batch& batch) const;
+  // For expressions that use no column: one row.
+  Batch ComputeOnce() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace forage
