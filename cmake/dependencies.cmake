@@ -14,6 +14,10 @@ find_package(nlohmann_json REQUIRED)
 # orc's own package file asks for the build-time headers of everything that it links.
 find_library(ORC_LIBRARY orc REQUIRED)
 
+find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(BZip2 REQUIRED)
+
 find_path(MARIADB_INCLUDE mysql.h PATH_SUFFIXES mariadb REQUIRED)
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 add_library(mariadb SHARED IMPORTED)
