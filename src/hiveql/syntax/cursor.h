@@ -30,6 +30,7 @@ class TokenCursor {
   Position Here() const { return {source_, Peek().begin}; }
 
   bool At(std::string_view phrase, std::size_t ahead = 0) const;
+  bool JustTook(std::string_view symbol) const;
   // Takes the whole phrase or nothing. Unexpected() hints at the phrases that failed here.
   bool Accept(std::string_view phrase);
   void Expect(std::string_view phrase);
@@ -64,6 +65,10 @@ class TokenCursor {
     TokenCursor& cursor_;
   };
 
+  // The height of the tallest expression built since the parser last reset it. An expression
+  // counts its subqueries' heights by it.
+  int& tallest_expression() { return tallest_expression_; }
+
  private:
   std::size_t MatchLength(std::string_view phrase, std::size_t ahead) const;
 
@@ -71,6 +76,7 @@ class TokenCursor {
   std::vector<Token> tokens_;
   std::size_t next_ = 0;
   int depth_ = 0;
+  int tallest_expression_ = 0;
   std::vector<std::string> tried_here_;
 };
 

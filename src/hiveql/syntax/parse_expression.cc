@@ -1,0 +1,414 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/text.h"
+#include "hiveql/syntax/grammar.h"
+#include "hiveql/syntax/parser.h"
+
+namespace forage::hiveql {
+namespace {
+
+// Loosest first.
+enum class Precedence {
+  kOr,
+  kAnd,
+  kNot,
+  kEquality,
+  kComparison,
+  kIs,
+  kBitOr,
+  kBitAnd,
+  kConcatenation,
+  kSum,
+  kProduct,
+  kBitXor,
+  kSign,
+};
+
+struct InfixRule {
+  std::string_view token;
+  Precedence precedence;
+  std::string_view same_as;
+};
+
+constexpr auto kInfixRules = std::to_array<InfixRule>({
+    {"or", Precedence::kOr},
+    {"and", Precedence::kAnd},
+    {"=", Precedence::kEquality},
+    {"==", Precedence::kEquality, "="},
+    {"<>", Precedence::kEquality},
+    {"!=", Precedence::kEquality, "<>"},
+    {"<=>", Precedence::kEquality},
+    {"<", Precedence::kComparison},
+    {"<=", Precedence::kComparison},
+    {">", Precedence::kComparison},
+    {">=", Precedence::kComparison},
+    {"like", Precedence::kComparison},
+    {"rlike", Precedence::kComparison},
+    {"regexp", Precedence::kComparison, "rlike"},
+    {"in", Precedence::kComparison},
+    {"between", Precedence::kComparison},
+    {"not", Precedence::kComparison},
+    {"!", Precedence::kComparison, "not"},
+    {"is", Precedence::kIs},
+    {"|", Precedence::kBitOr},
+    {"&", Precedence::kBitAnd},
+    {"||", Precedence::kConcatenation},
+    {"+", Precedence::kSum},
+    {"-", Precedence::kSum},
+    {"*", Precedence::kProduct},
+    {"/", Precedence::kProduct},
+    {"%", Precedence::kProduct},
+    {"div", Precedence::kProduct},
+    {"^", Precedence::kBitXor},
+});
+
+constexpr auto kIntervalUnitWords =
+    std::to_array<std::string_view>({"year", "month", "day", "hour", "minute", "second"});
+
+class ExpressionParser {
+ public:
+  explicit ExpressionParser(TokenCursor& cursor) : cursor_(cursor) {}
+
+  // Takes operators that bind at least as tightly as `least`.
+  Expression Parse(Precedence least) {
+    Expression left = ParsePrefixed();
+    for (const InfixRule* rule = PeekInfix(); rule && rule->precedence >= least;
+         rule = PeekInfix()) {
+      left = ParseInfix(*rule, std::move(left));
+    }
+    return left;
+  }
+
+ private:
+  Expression Finish(Expression node) {
+    for (const Expression& operand : node.operands) {
+      node.height = std::max(node.height, operand.height + 1);
+    }
+    if (node.height > kExpressionHeightMax) {
+      throw ErrorAt(
+          node.position,
+          fmt::format("this expression is nested more than {} deep", kExpressionHeightMax),
+          "split it into steps, or group its terms in parentheses");
+    }
+    cursor_.tallest_expression() = std::max(cursor_.tallest_expression(), node.height);
+    return node;
+  }
+
+  template <typename... Operands>
+  Expression Node(ExpressionKind kind, const Position& position, std::string_view text,
+                  Operands... operands) {
+    Expression node{.kind = kind, .text = std::string(text), .position = position};
+    (node.operands.push_back(std::move(operands)), ...);
+    return Finish(std::move(node));
+  }
+
+  Expression Negated(Expression operand) {
+    const Position position = operand.position;
+    return Node(ExpressionKind::kUnary, position, "not", std::move(operand));
+  }
+
+  // Parses a subquery or a window of `node`, whose expressions add to its height.
+  template <typename Part>
+  std::shared_ptr<const Part> ParsePart(Expression& node, Part (*parse)(TokenCursor&)) {
+    const int tallest_before = std::exchange(cursor_.tallest_expression(), 0);
+    auto part = std::make_shared<const Part>(parse(cursor_));
+    node.height = std::exchange(cursor_.tallest_expression(), tallest_before) + 1;
+    return part;
+  }
+
+  Expression WithSubquery(Expression node) {
+    node.query = ParsePart(node, ParseParenthesizedQuery);
+    return Finish(std::move(node));
+  }
+
+  const InfixRule* PeekInfix() const {
+    const auto rule = std::ranges::find_if(
+        kInfixRules, [&](const InfixRule& candidate) { return cursor_.At(candidate.token); });
+    if (rule == kInfixRules.end()) return nullptr;
+    if (rule->token != "not" && rule->token != "!") return &*rule;
+    for (const std::string_view negatable : {"in", "between", "like", "rlike", "regexp"}) {
+      if (cursor_.At(negatable, 1)) return &*rule;
+    }
+    return nullptr;
+  }
+
+  Expression ParseInfix(const InfixRule& rule, Expression left) {
+    const std::string_view symbol = rule.same_as.empty() ? rule.token : rule.same_as;
+    const auto tighter = static_cast<Precedence>(static_cast<int>(rule.precedence) + 1);
+    const Position position = cursor_.Here();
+    cursor_.Next();
+    if (symbol == "not") return Negated(ParseInfix(*PeekInfix(), std::move(left)));
+    if (symbol == "is") return ParseIs(position, std::move(left));
+    if (symbol == "in") return ParseIn(position, std::move(left));
+
+    Expression right = Parse(tighter);
+    if (symbol == "between") {
+      cursor_.Expect("AND");
+      return Node(ExpressionKind::kBetween, position, "", std::move(left), std::move(right),
+                  Parse(tighter));
+    }
+    if (symbol != "and" && symbol != "or") {
+      return Node(ExpressionKind::kBinary, position, symbol, std::move(left), std::move(right));
+    }
+    Expression list = Node(symbol == "or" ? ExpressionKind::kOr : ExpressionKind::kAnd, position,
+                           "", std::move(left), std::move(right));
+    while (cursor_.Accept(symbol)) list.operands.push_back(Parse(tighter));
+    return Finish(std::move(list));
+  }
+
+  Expression ParseIs(const Position& position, Expression left) {
+    bool negated = cursor_.Accept("NOT");
+    Expression test;
+    if (cursor_.Accept("DISTINCT FROM")) {
+      negated = !negated;
+      test = Node(ExpressionKind::kBinary, position, "<=>", std::move(left),
+                  Parse(Precedence::kBitOr));
+    } else if (cursor_.At("TRUE") || cursor_.At("FALSE")) {
+      test = Node(ExpressionKind::kBinary, position, "<=>", std::move(left), ParseAtom());
+    } else {
+      cursor_.Expect("NULL");
+      test = Node(ExpressionKind::kIsNull, position, "", std::move(left));
+    }
+    if (negated) return Negated(std::move(test));
+    return test;
+  }
+
+  Expression ParseIn(const Position& position, Expression left) {
+    if (AtParenthesizedQuery(cursor_)) {
+      return WithSubquery(Node(ExpressionKind::kInSubquery, position, "", std::move(left)));
+    }
+    Expression node{.kind = ExpressionKind::kIn,
+                    .operands = ParseParenthesizedList(cursor_, ParseExpression),
+                    .position = position};
+    node.operands.insert(node.operands.begin(), std::move(left));
+    return Finish(std::move(node));
+  }
+
+  Expression ParsePrefixed() {
+    const Position position = cursor_.Here();
+    const bool is_not = cursor_.At("NOT") || cursor_.At("!");
+    if (is_not || cursor_.At("-") || cursor_.At("+") || cursor_.At("~")) {
+      const TokenCursor::Nesting nesting(cursor_);
+      const std::string_view symbol = cursor_.Next().text;
+      return Node(ExpressionKind::kUnary, position, is_not ? "not" : symbol,
+                  Parse(is_not ? Precedence::kNot : Precedence::kSign));
+    }
+    Expression value = ParseAtom();
+    while (cursor_.At("[") || cursor_.At(".")) {
+      if (cursor_.Next().text == "[") {
+        value = Node(ExpressionKind::kSubscript, position, "", std::move(value),
+                     ParseExpression(cursor_));
+        cursor_.Expect("]");
+      } else {
+        const Position field_position = cursor_.Here();
+        value = Node(ExpressionKind::kField, field_position, cursor_.ExpectName("a name"),
+                     std::move(value));
+      }
+    }
+    return value;
+  }
+
+  Expression ParseAtom() {
+    const Position position = cursor_.Here();
+    if (AtLiteral(0)) return ParseLiteralOrInterval();
+    if (AtParenthesizedQuery(cursor_)) {
+      return WithSubquery(Node(ExpressionKind::kSubquery, position, ""));
+    }
+    if (cursor_.At("(")) return ParseParentheses();
+    if (!cursor_.AtName() || AtStructuralKeyword(cursor_)) {
+      throw cursor_.Unexpected("an expression");
+    }
+    const bool quoted = cursor_.Peek().kind == TokenKind::kQuotedName;
+    const std::string word = ToLower(cursor_.Next().text);
+    if (!quoted) {
+      if (auto special = ParseAfterKeyword(position, word)) return Finish(std::move(*special));
+    }
+    if (cursor_.At("(")) return ParseCall(position, word);
+    return Node(ExpressionKind::kName, position, word);
+  }
+
+  bool AtLiteral(std::size_t ahead) const {
+    const TokenKind kind = cursor_.Peek(ahead).kind;
+    return kind == TokenKind::kNumber || kind == TokenKind::kString;
+  }
+
+  Expression ParseLiteral() {
+    const Position position = cursor_.Here();
+    if (cursor_.Peek().kind == TokenKind::kNumber) {
+      return Node(ExpressionKind::kNumber, position, cursor_.Next().text);
+    }
+    return Node(ExpressionKind::kString, position, cursor_.ExpectString("a string"));
+  }
+
+  // "d + 1 day" holds an interval, but "SELECT '2021' year" gives an alias.
+  Expression ParseLiteralOrInterval() {
+    const bool after_sign = cursor_.JustTook("+") || cursor_.JustTook("-");
+    const bool is_interval = !IntervalUnitAt(1).empty() && (after_sign || cursor_.At("+", 2));
+    return is_interval ? WithIntervalUnit(ParseLiteral()) : ParseLiteral();
+  }
+
+  std::string_view IntervalUnitAt(std::size_t ahead) const {
+    if (cursor_.Peek(ahead).kind != TokenKind::kWord) return {};
+    std::string word = ToLower(cursor_.Peek(ahead).text);
+    if (word.ends_with('s')) word.pop_back();
+    const auto unit = std::ranges::find(kIntervalUnitWords, word);
+    return unit == kIntervalUnitWords.end() ? std::string_view() : *unit;
+  }
+
+  Expression WithIntervalUnit(Expression amount) {
+    std::string unit(IntervalUnitAt(0));
+    if (unit.empty()) throw cursor_.Unexpected("YEAR, MONTH, DAY, HOUR, MINUTE or SECOND");
+    cursor_.Next();
+    if (unit == "year" && cursor_.Accept("TO MONTH")) unit += " to month";
+    if (unit == "day" && cursor_.Accept("TO SECOND")) unit += " to second";
+    const Position position = amount.position;
+    return Node(ExpressionKind::kInterval, position, unit, std::move(amount));
+  }
+
+  Expression ParseParentheses() {
+    const Position position = cursor_.Here();
+    const bool after_sign = cursor_.JustTook("+") || cursor_.JustTook("-");
+    const bool holds_literal = AtLiteral(1) && cursor_.At(")", 2);
+    std::vector<Expression> items = ParseParenthesizedList(cursor_, ParseExpression);
+    if (after_sign && holds_literal && !IntervalUnitAt(0).empty()) {
+      return WithIntervalUnit(std::move(items.front()));
+    }
+    if (items.size() == 1) return std::move(items.front());
+    return Finish({.kind = ExpressionKind::kCall,
+                   .text = "struct",
+                   .operands = std::move(items),
+                   .position = position});
+  }
+
+  // Nothing when the word just taken is a plain name here.
+  std::optional<Expression> ParseAfterKeyword(const Position& position, const std::string& word) {
+    if (word == "null") return Node(ExpressionKind::kNull, position, "");
+    if (word == "true" || word == "false") return Node(ExpressionKind::kBoolean, position, word);
+    if (word == "case") return ParseCase(position);
+    if ((word == "date" || word == "timestamp") && cursor_.Peek().kind == TokenKind::kString) {
+      Expression literal = Node(ExpressionKind::kTypedString, position, ParseLiteral().text);
+      literal.type.kind = word == "date" ? TypeKind::kDate : TypeKind::kTimestamp;
+      return literal;
+    }
+    if (word == "interval") {
+      if (AtLiteral(0)) return WithIntervalUnit(ParseLiteral());
+      if (cursor_.At("(") || (cursor_.At("-") && AtLiteral(1) && !IntervalUnitAt(2).empty())) {
+        const TokenCursor::Nesting nesting(cursor_);
+        Expression amount = ParsePrefixed();
+        // A signed amount has taken its unit.
+        return cursor_.JustTook(")") ? WithIntervalUnit(std::move(amount)) : std::move(amount);
+      }
+    }
+    if (!cursor_.At("(")) {
+      if (word != "current_date" && word != "current_timestamp") return std::nullopt;
+      return Node(ExpressionKind::kCall, position, word);
+    }
+    if (word == "exists") return WithSubquery(Node(ExpressionKind::kExists, position, ""));
+    if (word == "cast") return ParseCast(position);
+    if (word == "extract") return ParseExtract(position);
+    return std::nullopt;
+  }
+
+  Expression ParseCase(const Position& position) {
+    Expression node = Node(ExpressionKind::kCase, position, "");
+    if (!cursor_.At("WHEN")) {
+      node.kind = ExpressionKind::kCaseOf;
+      node.operands.push_back(ParseExpression(cursor_));
+    }
+    cursor_.Expect("WHEN");
+    do {
+      node.operands.push_back(ParseExpression(cursor_));
+      cursor_.Expect("THEN");
+      node.operands.push_back(ParseExpression(cursor_));
+    } while (cursor_.Accept("WHEN"));
+    if (cursor_.Accept("ELSE")) node.operands.push_back(ParseExpression(cursor_));
+    cursor_.Expect("END");
+    return node;
+  }
+
+  Expression ParseCast(const Position& position) {
+    cursor_.Expect("(");
+    Expression node = Node(ExpressionKind::kCast, position, "", ParseExpression(cursor_));
+    cursor_.Expect("AS");
+    node.type = ParseType(cursor_);
+    cursor_.Expect(")");
+    return node;
+  }
+
+  Expression ParseExtract(const Position& position) {
+    cursor_.Expect("(");
+    const std::string unit = ParseTimeField();
+    cursor_.Expect("FROM");
+    Expression node = Node(ExpressionKind::kCall, position, unit == "week" ? "weekofyear" : unit,
+                           ParseExpression(cursor_));
+    cursor_.Expect(")");
+    return node;
+  }
+
+  std::string ParseTimeField() {
+    const std::string_view unit = IntervalUnitAt(0);
+    if (unit.empty() && !cursor_.At("QUARTER") && !cursor_.At("WEEK") && !cursor_.At("DAYOFWEEK")) {
+      throw cursor_.Unexpected("a unit of time, such as MONTH");
+    }
+    const std::string word = ToLower(cursor_.Next().text);
+    return unit.empty() ? word : std::string(unit);
+  }
+
+  Expression ParseCall(const Position& position, const std::string& name) {
+    Expression node = Node(ExpressionKind::kCall, position, name);
+    cursor_.Expect("(");
+    node.distinct = cursor_.Accept("DISTINCT");
+    if (!node.distinct && !cursor_.At("ALL )")) cursor_.Accept("ALL");
+    if (node.distinct || !cursor_.At(")")) {
+      node.operands = ParseCommaSeparated(cursor_, ParseExpressionOrStar);
+    }
+    if (name == "floor" && cursor_.Accept("TO")) node.text += '_' + ParseTimeField();
+    ParseNullTreatment(node);
+    cursor_.Expect(")");
+    ParseNullTreatment(node);
+    if (cursor_.Accept("OVER")) node.window = ParsePart(node, ParseWindow);
+    return Finish(std::move(node));
+  }
+
+  void ParseNullTreatment(Expression& call) {
+    if (call.text != "first_value" && call.text != "last_value") return;
+    if (cursor_.Accept("RESPECT NULLS") || !cursor_.Accept("IGNORE NULLS")) return;
+    call.operands.push_back(Node(ExpressionKind::kBoolean, call.position, "true"));
+  }
+
+  TokenCursor& cursor_;
+};
+
+}  // namespace
+
+Expression ParseExpression(TokenCursor& cursor) {
+  const TokenCursor::Nesting nesting(cursor);
+  return ExpressionParser(cursor).Parse(Precedence::kOr);
+}
+
+Expression ParseExpressionOrStar(TokenCursor& cursor) {
+  Expression star{.kind = ExpressionKind::kStar, .position = cursor.Here()};
+  if (cursor.AtName() && cursor.At(".", 1) && cursor.AtName(2) && cursor.At(". *", 3)) {
+    cursor.Next();  // The database: the table's name alone is its alias.
+    cursor.Next();
+  }
+  if (cursor.AtName() && cursor.At(". *", 1)) {
+    star.text = cursor.ExpectName("a table alias");
+    cursor.Next();
+  }
+  if (cursor.Accept("*")) return star;
+  return ParseExpression(cursor);
+}
+
+Expression ParseExpressionText(SourceText source) {
+  TokenCursor cursor(std::move(source));
+  Expression expression = ParseExpression(cursor);
+  cursor.ExpectEnd();
+  return expression;
+}
+
+}  // namespace forage::hiveql

@@ -1,0 +1,150 @@
+#include <array>
+#include <cstdlib>
+#include <utility>
+
+#include "hiveql/syntax/grammar.h"
+#include "hiveql/syntax/parser.h"
+
+namespace forage::hiveql {
+namespace {
+
+constexpr auto kJoinPhrases = std::to_array<std::pair<std::string_view, JoinKind>>({
+    {",", JoinKind::kInner},
+    {"JOIN", JoinKind::kInner},
+    {"INNER JOIN", JoinKind::kInner},
+    {"CROSS JOIN", JoinKind::kInner},
+    {"LEFT JOIN", JoinKind::kLeft},
+    {"LEFT OUTER JOIN", JoinKind::kLeft},
+    {"RIGHT JOIN", JoinKind::kRight},
+    {"RIGHT OUTER JOIN", JoinKind::kRight},
+    {"FULL JOIN", JoinKind::kFull},
+    {"FULL OUTER JOIN", JoinKind::kFull},
+    {"LEFT SEMI JOIN", JoinKind::kLeftSemi},
+    {"LEFT ANTI JOIN", JoinKind::kLeftAnti},
+    {"ANTI JOIN", JoinKind::kLeftAnti},
+});
+
+From ParseJoins(TokenCursor& cursor);
+
+std::optional<TableSample> ParseTableSample(TokenCursor& cursor) {
+  TableSample sample{.position = cursor.Here()};
+  if (!cursor.Accept("TABLESAMPLE (")) return std::nullopt;
+  if (cursor.Accept("BUCKET")) {
+    sample.count = cursor.ExpectInteger("a bucket's number");
+    cursor.Expect("OUT OF");
+    sample.buckets = cursor.ExpectInteger("the number of buckets");
+    if (sample.count < 1 || sample.count > sample.buckets) {
+      throw ErrorAt(sample.position, "the bucket must be from 1 to the number of buckets");
+    }
+    if (cursor.Accept("ON")) sample.on = ParseCommaSeparated(cursor, ParseExpression);
+  } else if (cursor.Peek().kind == TokenKind::kNumber && cursor.At("PERCENT", 1)) {
+    sample.kind = TableSample::Kind::kPercent;
+    sample.percent = std::strtod(cursor.Next().text.c_str(), nullptr);
+    if (sample.percent > 100) throw ErrorAt(sample.position, "a sample is at most 100 PERCENT");
+    cursor.Next();
+  } else if (cursor.At("ROWS", 1)) {
+    sample.kind = TableSample::Kind::kRows;
+    sample.count = cursor.ExpectInteger("a number of rows");
+    cursor.Next();
+  } else {
+    throw ErrorAt(cursor.Here(), "TABLESAMPLE by size is not supported",
+                  "sample by BUCKET x OUT OF y, n PERCENT or n ROWS");
+  }
+  cursor.Expect(")");
+  return sample;
+}
+
+FromItem ParseFromItem(TokenCursor& cursor) {
+  FromItem item{.position = cursor.Here()};
+  if (cursor.At("UNIQUEJOIN")) throw ErrorAt(item.position, "UNIQUEJOIN is not supported");
+  if (AtParenthesizedQuery(cursor)) {
+    item.query = std::make_shared<const Query>(ParseParenthesizedQuery(cursor));
+  } else if (cursor.Accept("(")) {
+    const TokenCursor::Nesting nesting(cursor);
+    if (cursor.At("VALUES (")) {
+      item.query = std::make_shared<const Query>(ParseValues(cursor));
+    } else {
+      item.joins = std::make_shared<const From>(ParseJoins(cursor));
+    }
+    cursor.Expect(")");
+  } else {
+    if (AtStructuralKeyword(cursor)) throw cursor.Unexpected("a table name");
+    item.table = ParseTableReference(cursor);
+    if (cursor.At("(")) {
+      throw ErrorAt(item.position, "table functions and properties in FROM are not supported",
+                    "for explode() and its kin, use LATERAL VIEW");
+    }
+    item.sample = ParseTableSample(cursor);
+  }
+  if (!item.joins) item.alias = ParseOptionalAlias(cursor);
+  if (item.query && !item.alias.empty() && cursor.At("(")) {
+    item.column_aliases = ParseParenthesizedList(cursor, ParseColumnAlias);
+  }
+  if (item.table && !item.sample) item.sample = ParseTableSample(cursor);
+  item.lateral_views = ParseLateralViews(cursor);
+  return item;
+}
+
+std::optional<JoinKind> ParseJoinKind(TokenCursor& cursor) {
+  if (cursor.At("NATURAL")) {
+    throw ErrorAt(cursor.Here(), "NATURAL JOIN is not supported", "use JOIN with USING or ON");
+  }
+  for (const auto& [phrase, kind] : kJoinPhrases) {
+    if (cursor.Accept(phrase)) return kind;
+  }
+  return std::nullopt;
+}
+
+Expression ParseUsingColumn(TokenCursor& cursor) {
+  const Position position = cursor.Here();
+  return {.kind = ExpressionKind::kName, .text = ParseColumnAlias(cursor), .position = position};
+}
+
+From ParseJoins(TokenCursor& cursor) {
+  From from{.first = ParseFromItem(cursor)};
+  while (const auto kind = ParseJoinKind(cursor)) {
+    JoinClause join{.kind = *kind, .right = ParseFromItem(cursor)};
+    if (cursor.Accept("ON")) {
+      join.on = ParseExpression(cursor);
+    } else if (cursor.Accept("USING")) {
+      join.using_columns = ParseParenthesizedList(cursor, ParseUsingColumn);
+    }
+    join.lateral_views = ParseLateralViews(cursor);
+    from.joins.push_back(std::move(join));
+  }
+  return from;
+}
+
+}  // namespace
+
+TableReference ParseTableReference(TokenCursor& cursor) {
+  TableReference reference{.position = cursor.Here(), .table = cursor.ExpectName("a table name")};
+  if (cursor.Accept(".")) {
+    reference.database = std::exchange(reference.table, cursor.ExpectName("a table name"));
+  } else if (const std::size_t dot = reference.table.find('.'); dot != std::string::npos) {
+    reference.database = reference.table.substr(0, dot);  // Hive prints names as `db.table`.
+    reference.table.erase(0, dot + 1);
+  }
+  return reference;
+}
+
+std::vector<LateralView> ParseLateralViews(TokenCursor& cursor) {
+  std::vector<LateralView> views;
+  while (cursor.Accept("LATERAL VIEW")) {
+    LateralView view{.outer = cursor.Accept("OUTER"), .call = ParseExpression(cursor)};
+    if (view.call.kind != ExpressionKind::kCall) {
+      throw ErrorAt(view.call.position, "LATERAL VIEW needs a table function, such as explode()");
+    }
+    if (!cursor.At("AS")) view.alias = ParseOptionalAlias(cursor);
+    if (cursor.Accept("AS")) view.column_aliases = ParseCommaSeparated(cursor, ParseColumnAlias);
+    views.push_back(std::move(view));
+  }
+  return views;
+}
+
+std::shared_ptr<const From> ParseFrom(TokenCursor& cursor) {
+  cursor.Expect("FROM");
+  return std::make_shared<const From>(ParseJoins(cursor));
+}
+
+}  // namespace forage::hiveql
