@@ -12,6 +12,7 @@ set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+add_compile_definitions(FORAGE_VERSION="${PROJECT_VERSION}")
 add_link_options(-fuse-ld=mold LINKER:--as-needed LINKER:--allow-shlib-undefined)
 
 option(FORAGE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
@@ -38,6 +39,14 @@ forage_folder(base fmt::fmt yaml-cpp::yaml-cpp simdjson::simdjson utf8proc::utf8
 forage_folder(types forage_base Arrow::arrow_shared ${PCRE2_LIBRARY})
 forage_folder(storage forage_base)
 forage_folder(formats forage_types forage_storage Parquet::parquet_shared ${ORC_LIBRARY})
-forage_folder(hiveql forage_formats)
+forage_folder(catalog forage_formats SQLiteCpp nlohmann_json::nlohmann_json)
+forage_folder(commit forage_catalog)
+forage_folder(warehouse forage_commit)
+forage_folder(hiveql forage_catalog)
+forage_folder(transfer forage_warehouse)
+forage_folder(cli forage_transfer CLI11::CLI11)
+
+add_executable(forage src/cli/main.cc)
+target_link_libraries(forage PRIVATE forage_cli)
 
 add_subdirectory(tests)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -27,5 +28,10 @@ enum class LockPurpose {
 // name, and ends in an Error after the store's time-out. `holder` is what others are told.
 Locks AcquireLocks(const Store& store, std::vector<Resource> resources, LockPurpose purpose,
                    std::string_view holder = "");
+
+// One lock file, with the same announcement and time-out.
+std::unique_ptr<FileLock> AwaitLock(const Store& store, const Path& file, LockMode mode,
+                                    const Resource& resource,
+                                    const std::function<std::string()>& name_holder);
 
 }  // namespace forage

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
+#include <set>
+#include <string>
 
 #include "catalog/catalog.h"
 #include "storage/file_system.h"
@@ -13,6 +16,9 @@ struct Store {
   Catalog& catalog;
   Path control_folder;
   std::chrono::seconds lock_timeout;
+  // The tokens of killed runs whose commits this process found and finished.
+  std::shared_ptr<std::set<std::string>> recovered_tokens =
+      std::make_shared<std::set<std::string>>();
 };
 
 }  // namespace forage

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -30,7 +30,7 @@ class Transaction {
     // Names this writer to those who wait for it. No secrets.
     std::string description;
     // Equal for every run of one request that must not be applied twice by accident. If a killed
-    // run with this token turns out to have committed, the constructor throws AlreadyCommitted.
+    // run with this token turns out to have committed, the constructor throws CommitUnknown.
     std::string token;
   };
 
@@ -55,22 +55,28 @@ class Transaction {
   void Empty(const Path& folder);
   void Change(CatalogChange change);
 
+  // Whether the path will exist after the steps planned so far.
+  bool WillExist(const Path& path) const;
+
   // On return the changes are durable and visible. Throws CommitUnknown if a failure could be
   // neither finished nor undone for now; any other Error means that nothing changed.
   void Commit();
 
  private:
-  Path StagingRootFor(const Path& target);
-  bool WillExist(const Path& folder) const;
+  Path NewNameIn(const Path& staging_root);
+  Path StagingRootIn(const Path& folder);
+  void PlanRename(const Path& from, const Path& to);
+  [[noreturn]] void Abandon(const std::exception& failure);
 
   Store store_;
   Locks writer_locks_;
   Intent intent_;
   std::unique_ptr<JournalEntry> entry_;
   std::vector<Path> staging_roots_;
-  std::set<Path> planned_folders_;
-  std::set<Path> vacated_paths_;
+  // The last step that touches each path.
+  std::map<Path, std::size_t> last_steps_;
   int names_used_ = 0;
+  bool is_left_to_recovery_ = false;
 };
 
 }  // namespace forage

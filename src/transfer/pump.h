@@ -13,8 +13,7 @@ struct PumpOptions {
   std::function<Batch(const Batch& batch, std::int64_t first_row)> transform;
   // Reads the splits in turn into one writer.
   bool keeps_order = false;
-  std::int64_t rows_per_second_max = 0;  // 0 for no limit.
-  std::string progress_label;            // Empty for no progress.
+  std::string progress_label;  // Empty for no progress.
 };
 
 // Writes all of the source's rows to the sink, and returns their number. It does not commit.

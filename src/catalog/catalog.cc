@@ -1,0 +1,22 @@
+#include "catalog/catalog.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace forage {
+
+Database Catalog::GetDatabase(std::string_view name) {
+  if (auto database = FindDatabase(name)) return *std::move(database);
+  throw Error({.cause = "there is no database " + Quoted(name),
+               .fix = NearNameHint(name, ListDatabases(), "create it with CREATE DATABASE")});
+}
+
+Table Catalog::GetTable(const TableName& name) {
+  if (auto table = FindTable(name)) return *std::move(table);
+  GetDatabase(name.database);
+  throw Error({.cause = "there is no table " + Quoted(name.ToString()),
+               .fix = NearNameHint(name.table, ListTables(name.database),
+                                   "'forage tables' lists those that exist")});
+}
+
+}  // namespace forage

@@ -1,0 +1,76 @@
+#include "catalog/table.h"
+
+#include <fmt/format.h>
+#include <utf8proc.h>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace forage {
+namespace {
+
+bool IsWordOfAnyScript(std::string_view text) {
+  while (!text.empty()) {
+    utf8proc_int32_t code_point = 0;
+    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                         std::ssize(text), &code_point);
+    if (length <= 0) return false;
+    const utf8proc_category_t category = utf8proc_category(code_point);
+    const bool is_letter_or_digit =
+        category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_ND;
+    if (!is_letter_or_digit && code_point != '_') return false;
+    text.remove_prefix(length);
+  }
+  return true;
+}
+
+}  // namespace
+
+TableName TableName::Parse(std::string_view text) {
+  std::vector<std::string> parts = Split(ToLower(text), '.');
+  if (parts.size() > 2) {
+    throw Error({.place = Quoted(text),
+                 .cause = "this is not a table name",
+                 .fix = "write TABLE or DATABASE.TABLE"});
+  }
+  for (std::string& part : parts) {
+    if (part.size() > 2 && part.starts_with('`') && part.ends_with('`')) {
+      part = part.substr(1, part.size() - 2);
+    }
+    CheckObjectName(part);
+  }
+  return {parts.size() == 2 ? parts.front() : std::string(kDefaultDatabase), parts.back()};
+}
+
+void CheckObjectName(std::string_view name) {
+  constexpr std::size_t kNameMaxBytes = 250;  // A folder's name, less ".db".
+  if (name.empty() || name.size() > kNameMaxBytes || !IsWordOfAnyScript(name)) {
+    throw Error({.cause = Quoted(name) + " cannot name a Hive table or database",
+                 .fix = fmt::format("use letters, digits and _, up to {} bytes", kNameMaxBytes)});
+  }
+}
+
+std::string EscapePathName(std::string_view name) {
+  constexpr std::string_view kEscaped = "\"#%'*/:=?\\{[]^\x7F";
+  std::string escaped;
+  for (const char c : name) {
+    if (static_cast<std::uint8_t>(c) < 0x20 || kEscaped.find(c) != std::string_view::npos) {
+      escaped += fmt::format("%{:02X}", static_cast<int>(c));
+    } else {
+      escaped += c;
+    }
+  }
+  return escaped;
+}
+
+std::string PartitionName(const Schema& partition_columns, const std::vector<std::string>& values) {
+  std::vector<std::string> levels;
+  levels.reserve(values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    levels.push_back(EscapePathName(ToLower(partition_columns[i].name)) + '=' +
+                     EscapePathName(values[i].empty() ? kDefaultPartitionValue : values[i]));
+  }
+  return Join(levels, "/");
+}
+
+}  // namespace forage

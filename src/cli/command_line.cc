@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+#include <CLI/CLI.hpp>
+
+#include <regex>
+
+#include "base/cancellation.h"
+#include "base/console.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+namespace forage {
+namespace {
+
+// CLI11 repeats the arguments that it rejects, and one may be a URL with a password.
+std::string WithoutPasswords(const std::string& message) {
+  return std::regex_replace(message, std::regex(R"((://[^:/@ ]*:).*@|(password[= ])\S+|( -p)\S+)"),
+                            "$1$2$3*** ");
+}
+
+int ReportFailure(std::string_view message, int exit_code) {
+  PrintMessage(fmt::format("forage: {}", message));
+  return exit_code;
+}
+
+int ReportUsage(const CLI::App& app, const CLI::ParseError& error, const std::string& first_word) {
+  if (error.get_exit_code() == 0) return app.exit(error);  // --help and --version
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  if (!chosen.empty()) {
+    return ReportFailure(fmt::format("{}; see 'forage {} --help'", WithoutPasswords(error.what()),
+                                     chosen.front()->get_name()),
+                         2);
+  }
+  if (first_word.empty()) {
+    PrintMessage(app.help());
+    return 2;
+  }
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  return ReportFailure(
+      fmt::format("there is no command {}; {}", Quoted(WithoutPasswords(first_word)),
+                  NearNameHint(first_word, names, "see 'forage --help'")),
+      2);
+}
+
+}  // namespace
+
+int RunCommandLine(int argc, char** argv) {
+  CancelOnSignals();
+  CLI::App app("Moves data from MySQL into a Hive warehouse, and runs HiveQL on it.", "forage");
+  app.set_version_flag("--version", "forage " FORAGE_VERSION);
+  app.require_subcommand(1);
+  AddTablesCommand(app);
+  AddDescribeCommand(app);
+  try {
+    app.parse(argc, argv);
+    return 0;
+  } catch (const CLI::RuntimeError& error) {
+    return error.get_exit_code();
+  } catch (const CLI::ParseError& error) {
+    return ReportUsage(app, error, argc > 1 ? argv[1] : "");
+  } catch (const Error& error) {
+    return ReportFailure(error.what(), error.ExitCode());
+  } catch (const std::bad_alloc&) {
+    return ReportFailure("out of memory", 1);
+  } catch (const std::exception& error) {
+    return ReportFailure(error.what(), 1);
+  }
+}
+
+}  // namespace forage

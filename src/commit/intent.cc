@@ -1,0 +1,118 @@
+#include "commit/intent.h"
+
+#include <nlohmann/json.hpp>
+
+#include <ranges>
+#include <set>
+
+#include "base/error.h"
+#include "catalog/documents.h"
+
+namespace forage {
+namespace {
+
+constexpr int kIntentVersion = 1;
+
+void SyncChangedFolders(FileSystem& files, const std::vector<Step>& steps) {
+  std::set<Path> folders;
+  for (const Step& step : steps) {
+    folders.insert(step.to.Parent());
+    if (step.from) folders.insert(step.from->Parent());
+  }
+  for (const Path& folder : folders) {
+    if (files.Exists(folder)) files.Sync(folder);
+  }
+}
+
+// A rename that has happened leaves `to` filled or `from` empty, so this never repeats one.
+void RenameUnlessDone(FileSystem& files, const Path& from, const Path& to) {
+  if (!files.Exists(from) || files.Exists(to)) return;
+  files.MakeFolders(to.Parent());
+  files.Rename(from, to);
+}
+
+}  // namespace
+
+void WriteIntent(const Intent& intent, const std::function<void(std::string_view)>& write) {
+  std::string piece;
+  const auto add_line = [&](const nlohmann::json& line) {
+    piece += DocumentText(line) + '\n';
+    if (piece.size() > 1 << 20) write(std::exchange(piece, {}));
+  };
+  add_line({{"version", kIntentVersion},
+            {"description", intent.description},
+            {"token", intent.token},
+            {"resources", intent.resources}});
+  for (const Step& step : intent.steps) {
+    nlohmann::json line = {{"to", step.to}};
+    if (step.from) line["from"] = *step.from;
+    add_line(line);
+  }
+  for (const CatalogChange& change : intent.changes) add_line(change);
+  write(piece);
+}
+
+Intent ParseIntent(std::string_view text) {
+  const auto next_line = [&] {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    return nlohmann::json::parse(line);
+  };
+  try {
+    const nlohmann::json header = next_line();
+    if (header.at("version") != kIntentVersion) {
+      throw Error({.cause = "a newer forage wrote this record", .fix = "upgrade forage"});
+    }
+    Intent intent{.description = header.at("description"),
+                  .token = header.at("token"),
+                  .resources = header.at("resources")};
+    while (!text.empty()) {
+      const nlohmann::json line = next_line();
+      if (line.contains("to")) {
+        intent.steps.push_back({.to = line["to"]});
+        if (line.contains("from")) intent.steps.back().from = line["from"].get<Path>();
+      } else {
+        intent.changes.push_back(line);
+      }
+    }
+    return intent;
+  } catch (const nlohmann::json::exception& error) {
+    throw Error({.cause = std::string("the record is damaged: ") + error.what()});
+  }
+}
+
+void RunSteps(FileSystem& files, const std::vector<Step>& steps) {
+  for (const Step& step : steps) {
+    if (step.from) {
+      files.Rename(*step.from, step.to);
+    } else {
+      files.MakeFolder(step.to);
+    }
+  }
+  SyncChangedFolders(files, steps);
+}
+
+void FinishSteps(FileSystem& files, const std::vector<Step>& steps) {
+  for (const Step& step : steps) {
+    if (step.from) {
+      RenameUnlessDone(files, *step.from, step.to);
+    } else {
+      files.MakeFolders(step.to);
+    }
+  }
+  SyncChangedFolders(files, steps);
+}
+
+void UndoSteps(FileSystem& files, const std::vector<Step>& steps) {
+  for (const Step& step : std::views::reverse(steps)) {
+    if (step.from) {
+      RenameUnlessDone(files, step.to, *step.from);
+    } else if (const auto made = files.Stat(step.to);
+               made && made->is_folder && files.List(step.to).empty()) {
+      files.Remove(step.to);
+    }
+  }
+  SyncChangedFolders(files, steps);
+}
+
+}  // namespace forage

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commit/intent.h"
+#include "commit/store.h"
+
+namespace forage {
+
+// The suffix of the record says how far its commit has come.
+enum class CommitState { kIntended, kUndoing, kDone };
+
+// One transaction's files in the journal. Its lock tells a live writer from a dead one.
+class JournalEntry {
+ public:
+  JournalEntry(const Store& store, const std::string& id, std::unique_ptr<FileLock> lock);
+
+  static Path Folder(const Store& store) { return store.control_folder / "journal"; }
+  static Path LockFile(const Store& store, const std::string& id);
+
+  // Call it before the folder is made, so that no crash can leave one that is not listed.
+  void ListStagingRoot(const Path& folder);
+
+  // The commit point: once the record has its name, the next command finishes the commit.
+  void Record(const Intent& intent);
+  void Advance(CommitState from, CommitState to);
+
+  // Empty before the commit point.
+  std::optional<CommitState> State() const;
+  Intent ReadIntent(CommitState state) const;
+
+  // Removes the staging roots, with the replaced files that they hold, and then the entry.
+  void Clear();
+
+ private:
+  Path RecordFile(CommitState state) const;
+
+  FileSystem& files_;
+  Path stem_;
+  std::unique_ptr<FileLock> lock_;
+};
+
+// Finishes or discards what dead writers left. Call it after locking `needed`: on return, no
+// half-made commit involves those resources. A failure that involves none of them is only reported.
+void Recover(const Store& store, const std::vector<Resource>& needed);
+
+}  // namespace forage

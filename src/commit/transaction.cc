@@ -1,0 +1,182 @@
+#include "commit/transaction.h"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <random>
+
+#include "base/cancellation.h"
+#include "base/console.h"
+#include "base/text.h"
+
+namespace forage {
+namespace {
+
+constexpr std::string_view kControlPrefix = ".forage";
+
+std::string NewTransactionId() {
+  const auto now = std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
+  return ReplaceAll(fmt::format("{:%Y%m%dT%H%M%S}-{:08x}", now, std::random_device()()), ".", "");
+}
+
+}  // namespace
+
+ReadSnapshot::ReadSnapshot(const Store& store, const std::vector<Resource>& resources)
+    : locks_(AcquireLocks(store, resources, LockPurpose::kRead)) {
+  if (!resources.empty()) Recover(store, resources);
+}
+
+Transaction::Transaction(const Store& store, std::vector<Resource> resources, Options options)
+    : store_(store),
+      writer_locks_(AcquireLocks(store, resources, LockPurpose::kWrite, options.description)),
+      intent_{.id = NewTransactionId(),
+              .description = Printable(options.description),
+              .token = std::move(options.token),
+              .resources = std::move(resources)} {
+  Recover(store_, intent_.resources);
+  if (!intent_.token.empty() && store_.recovered_tokens->erase(intent_.token) > 0) {
+    throw CommitUnknown(
+        {.place = Join(intent_.resources, ", "),
+         .cause = "an interrupted run of this same command had reached its commit, and its rows "
+                  "are now in the table, so this run added nothing",
+         .fix = "run it again only if you want the rows added once more"});
+  }
+  store_.files.MakeFolders(JournalEntry::Folder(store_));
+  entry_ = std::make_unique<JournalEntry>(
+      store_, id(),
+      AwaitLock(store_, JournalEntry::LockFile(store_, id()), LockMode::kExclusive, "the journal",
+                [] { return "another forage command"; }));
+}
+
+Transaction::~Transaction() {
+  if (is_left_to_recovery_) return;
+  try {
+    entry_->Clear();
+  } catch (const std::exception& error) {
+    PrintMessage(fmt::format("Warning: the next command must clear up: {}", error.what()));
+  }
+}
+
+Path Transaction::StagingRootIn(const Path& folder) {
+  Path root = folder / fmt::format("{}-staging-{}", kControlPrefix, id());
+  if (std::ranges::find(staging_roots_, root) == staging_roots_.end()) {
+    entry_->ListStagingRoot(root);
+    store_.files.MakeFolders(root);
+    staging_roots_.push_back(root);
+  }
+  return root;
+}
+
+Path Transaction::NewNameIn(const Path& staging_root) {
+  return staging_root / std::to_string(names_used_++);
+}
+
+Path Transaction::NewStagingFolder(const Path& target) {
+  // As near to the target as can be, since a rename cannot cross disks.
+  Path nearest = target;
+  std::optional<FileInfo> found;
+  while (!(found = store_.files.Stat(nearest)) && !nearest.IsRoot()) nearest = nearest.Parent();
+  if (found && !found->is_folder) {
+    throw Error({.place = nearest.ToString(), .cause = "this is a file, and a folder is needed"});
+  }
+  Path folder = NewNameIn(StagingRootIn(nearest));
+  store_.files.MakeFolders(folder);
+  return folder;
+}
+
+bool Transaction::WillExist(const Path& path) const {
+  // The latest step on the path or on a folder above it decides.
+  std::optional<std::size_t> latest;
+  for (Path above = path;; above = above.Parent()) {
+    if (const auto step = last_steps_.find(above); step != last_steps_.end()) {
+      latest = std::max(latest.value_or(0), step->second);
+    }
+    if (above.IsRoot()) break;
+  }
+  if (!latest) return store_.files.Exists(path);
+  const auto& [from, to] = intent_.steps[*latest];
+  if (to == path) return true;
+  return from && to.Contains(path) &&
+         store_.files.Exists(*from / path.absolute().substr(to.absolute().size()));
+}
+
+void Transaction::MakeFolder(const Path& folder) {
+  if (WillExist(folder)) return;
+  MakeFolder(folder.Parent());
+  last_steps_[folder] = intent_.steps.size();
+  intent_.steps.push_back({.to = folder});
+}
+
+void Transaction::PlanRename(const Path& from, const Path& to) {
+  // Recovery tells a finished rename by its filled target, so no step may empty one again.
+  const auto earlier = last_steps_.find(from);
+  if (earlier != last_steps_.end() && intent_.steps[earlier->second].from) {
+    throw Error({.place = from.ToString(),
+                 .cause = "one statement replaces this path twice",
+                 .fix = "write to it in separate statements"});
+  }
+  last_steps_[from] = last_steps_[to] = intent_.steps.size();
+  intent_.steps.push_back({from, to});
+}
+
+void Transaction::Move(const Path& from, const Path& to) {
+  if (WillExist(to)) throw Error({.place = to.ToString(), .cause = "this path exists already"});
+  MakeFolder(to.Parent());
+  PlanRename(from, to);
+}
+
+void Transaction::Remove(const Path& path) {
+  if (!WillExist(path)) return;
+  // It moves into a staging root, where it can be taken back until the commit is done.
+  const auto above = std::ranges::find_if(
+      staging_roots_, [&](const Path& root) { return root.Parent().Contains(path.Parent()); });
+  PlanRename(path,
+             NewNameIn(above != staging_roots_.end() ? *above : StagingRootIn(path.Parent())));
+}
+
+void Transaction::Empty(const Path& folder) {
+  for (const FileInfo& entry : store_.files.List(folder)) {
+    if (!entry.path.Name().starts_with(kControlPrefix)) Remove(entry.path);
+  }
+}
+
+void Transaction::Change(CatalogChange change) { intent_.changes.push_back(std::move(change)); }
+
+void Transaction::Commit() {
+  const Locks publishing = AcquireLocks(store_, intent_.resources, LockPurpose::kPublish);
+  ThrowIfCancelled();  // The last chance: from here on, finishing is quicker than undoing.
+  try {
+    entry_->Record(intent_);
+    RunSteps(store_.files, intent_.steps);
+    store_.catalog.Apply(intent_.changes);
+  } catch (const std::exception& failure) {
+    Abandon(failure);
+  }
+  try {
+    entry_->Advance(CommitState::kIntended, CommitState::kDone);
+  } catch (const Error&) {
+    is_left_to_recovery_ = true;  // The commit stands, and replaying it changes nothing.
+  }
+}
+
+// Called while `failure` is being handled.
+void Transaction::Abandon(const std::exception& failure) {
+  is_left_to_recovery_ = true;
+  try {
+    if (dynamic_cast<const CommitUnknown*>(&failure) == nullptr) {
+      if (entry_->State()) {
+        entry_->Advance(CommitState::kIntended, CommitState::kUndoing);
+        UndoSteps(store_.files, intent_.steps);
+      }
+      is_left_to_recovery_ = false;
+    }
+  } catch (const Error& undo_failure) {
+    PrintMessage(fmt::format("Warning: cannot undo the commit: {}", undo_failure.what()));
+  }
+  if (!is_left_to_recovery_) throw;
+  throw CommitUnknown({.cause = fmt::format("the commit stopped midway ({})", failure.what()),
+                       .fix = "mend that, then run 'forage tables', which finishes or undoes it"});
+}
+
+}  // namespace forage

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <string_view>
+
+#include "base/byte_buffer.h"
+#include "formats/storage_format.h"
+#include "storage/file_system.h"
+#include "types/column_view.h"
+
+namespace forage {
+
+// Writes one Parquet or ORC file. It holds no file handle, and no rows between calls.
+class ColumnarWriter {
+ public:
+  virtual ~ColumnarWriter() = default;
+
+  // The batch becomes one row group or stripe.
+  virtual void Write(const arrow::RecordBatch& batch) = 0;
+  virtual void Close() = 0;
+
+  // The memory that it keeps while it is open.
+  virtual std::int64_t RetainedBytes() const = 0;
+};
+
+// Gathers a library's small writes into large appends.
+class AppendingFile {
+ public:
+  AppendingFile(FileSystem& files, Path path) : files_(files), path_(std::move(path)) {}
+
+  void Write(std::string_view bytes);
+  // Also frees the buffer.
+  void Flush();
+  std::int64_t size_bytes() const { return size_bytes_; }
+
+ private:
+  FileSystem& files_;
+  Path path_;
+  ByteBuffer pending_;
+  std::int64_t size_bytes_ = 0;
+};
+
+// The schema must outlive the writer.
+std::unique_ptr<ColumnarWriter> NewParquetWriter(AppendingFile file, const Schema& schema,
+                                                 const Properties& properties);
+std::unique_ptr<ColumnarWriter> NewOrcWriter(AppendingFile file, const Schema& schema,
+                                             const Properties& properties);
+
+// Judges by a sample whether a text or number column repeats enough for a dictionary to pay.
+bool RepeatsOften(const ColumnView& column, std::int64_t rows);
+
+}  // namespace forage

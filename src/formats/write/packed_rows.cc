@@ -1,0 +1,181 @@
+#include "formats/write/packed_rows.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "types/value_format.h"
+
+namespace forage {
+namespace {
+
+// A value starts with one byte. A short text's is its length, and a boolean's its value.
+constexpr std::uint8_t kPackedNull = 255;
+constexpr std::uint8_t kPackedLong = 254;  // A 32-bit length, or a 128-bit number, follows.
+
+void PackLength(std::size_t length, ByteBuffer& out) {
+  out.AppendValue(static_cast<std::uint8_t>(std::min<std::size_t>(length, kPackedLong)));
+  if (length >= kPackedLong) out.AppendValue(static_cast<std::uint32_t>(length));
+}
+
+template <typename Number>
+void PackNumber(std::uint8_t mark, Number value, ByteBuffer& out) {
+  char* start = out.Room(1 + sizeof value);
+  *start = static_cast<char>(mark);
+  std::memcpy(start + 1, &value, sizeof value);
+  out.Keep(start + 1 + sizeof value);
+}
+
+void PackNested(const ColumnView& column, std::int64_t row, ByteBuffer& out) {
+  const bool is_struct = column.kind() == TypeKind::kStruct;
+  const std::int64_t begin = is_struct ? row : column.Begin(row);
+  const std::int64_t end = is_struct ? row + 1 : column.End(row);
+  PackLength(end - begin, out);
+  for (std::int64_t item = begin; item < end; ++item) {
+    for (const ColumnView& child : column.children()) PackValue(child, item, out);
+  }
+}
+
+[[gnu::always_inline]] inline void PackInline(const ColumnView& column, std::int64_t row,
+                                              ByteBuffer& out) {
+  const std::size_t width = FixedWidthOf(column.kind());
+  if (column.IsNull(row)) {
+    out.AppendValue(kPackedNull);
+  } else if (width == 16) {
+    const auto wide = column.Value<Int128>(row);
+    const auto narrow = static_cast<std::int64_t>(wide);
+    narrow == wide ? PackNumber(0, narrow, out) : PackNumber(kPackedLong, wide, out);
+  } else if (width == 8) {
+    PackNumber(0, column.Value<std::uint64_t>(row), out);
+  } else if (width == 4) {
+    PackNumber(0, column.Value<std::uint32_t>(row), out);
+  } else if (width == 2) {
+    PackNumber(0, column.Value<std::uint16_t>(row), out);
+  } else if (width == 1) {
+    PackNumber(0, column.Value<std::uint8_t>(row), out);
+  } else if (column.kind() == TypeKind::kBoolean) {
+    out.AppendValue(column.Boolean(row));
+  } else if (column.children().empty()) {
+    const std::string_view bytes = column.Bytes(row);
+    PackLength(bytes.size(), out);
+    out.Append(bytes);
+  } else {
+    PackNested(column, row, out);
+  }
+}
+
+template <typename Number>
+Number TakePacked(const char*& in) {
+  return LoadUnaligned<Number>(std::exchange(in, in + sizeof(Number)));
+}
+
+void UnpackNested(std::size_t count, const char*& in, ColumnBuilder& column);
+
+[[gnu::always_inline]] inline void UnpackValue(const char*& in, ColumnBuilder& column) {
+  const auto mark = TakePacked<std::uint8_t>(in);
+  const std::size_t width = FixedWidthOf(column.type().kind);
+  if (mark == kPackedNull) {
+    column.AppendNull();
+  } else if (width == 16) {
+    column.Append<Int128>(mark == 0 ? TakePacked<std::int64_t>(in) : TakePacked<Int128>(in));
+  } else if (width == 8) {
+    column.Append(TakePacked<std::uint64_t>(in));
+  } else if (width == 4) {
+    column.Append(TakePacked<std::uint32_t>(in));
+  } else if (width == 2) {
+    column.Append(TakePacked<std::uint16_t>(in));
+  } else if (width == 1) {
+    column.Append(TakePacked<std::uint8_t>(in));
+  } else if (column.type().kind == TypeKind::kBoolean) {
+    column.AppendBoolean(mark != 0);
+  } else {
+    const std::size_t length = mark == kPackedLong ? TakePacked<std::uint32_t>(in) : mark;
+    if (column.type().IsNested()) {
+      UnpackNested(length, in, column);
+    } else {
+      column.AppendBytes({std::exchange(in, in + length), length});
+    }
+  }
+}
+
+void UnpackNested(std::size_t count, const char*& in, ColumnBuilder& column) {
+  for (std::size_t item = 0; item < count; ++item) {
+    for (ColumnBuilder& child : column.children()) UnpackValue(in, child);
+  }
+  column.EndValue();
+}
+
+bool ContainsKind(const HiveType& type, TypeKind kind) {
+  return type.kind == kind || std::ranges::any_of(type.children, [&](const HiveType& child) {
+           return ContainsKind(child, kind);
+         });
+}
+
+class RowPacker : public RowEncoder {
+ public:
+  RowPacker(const Schema& schema, FileFormat target) : names_(ColumnNames(schema)) {
+    for (std::size_t i = 0; i < schema.size(); ++i) {
+      const HiveType& type = schema[i].type;
+      for (const TypeKind kind :
+           {TypeKind::kVoid, TypeKind::kIntervalYearMonth, TypeKind::kIntervalDayTime}) {
+        if (ContainsKind(type, kind)) {
+          throw Error({.place = "column " + names_[i],
+                       .cause = "Parquet and ORC cannot store the type " + type.ToString(),
+                       .fix = "cast the value to another type"});
+        }
+      }
+      if (target == FileFormat::kOrc && ContainsKind(type, TypeKind::kTimestamp)) {
+        orc_timestamp_columns_.push_back(i);
+      }
+    }
+  }
+
+  void Encode(std::span<const ColumnView> columns, std::int64_t row, ByteBuffer& out) override {
+    for (const std::size_t i : orc_timestamp_columns_) CheckOrcTimestamps(columns[i], row, i);
+    for (const ColumnView& column : columns) PackInline(column, row, out);
+  }
+
+ private:
+  // ORC rounds seconds towards zero and has no negative zero (ORC-763).
+  void CheckOrcTimestamps(const ColumnView& column, std::int64_t row, std::size_t index) const {
+    if (column.IsNull(row)) return;
+    if (column.kind() == TypeKind::kTimestamp) {
+      const auto nanos = column.Value<Int128>(row);
+      if (nanos >= 0 || nanos < 1'000'000 - kNanosPerSecond) return;
+      throw Error({.place = "column " + names_[index],
+                   .cause = "ORC would read " + Quoted(ScalarText(column, row)) + " a second late",
+                   .fix = "use Parquet or text, which hold the last second of 1969"});
+    }
+    const bool is_struct = column.kind() == TypeKind::kStruct;
+    for (const ColumnView& child : column.children()) {
+      const std::int64_t end = is_struct ? row + 1 : column.End(row);
+      for (std::int64_t item = is_struct ? row : column.Begin(row); item < end; ++item) {
+        CheckOrcTimestamps(child, item, index);
+      }
+    }
+  }
+
+  std::vector<std::string> names_;
+  std::vector<std::size_t> orc_timestamp_columns_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowEncoder> NewRowPacker(const Schema& schema, FileFormat target) {
+  return std::make_unique<RowPacker>(schema, target);
+}
+
+void PackValue(const ColumnView& column, std::int64_t row, ByteBuffer& out) {
+  PackInline(column, row, out);
+}
+
+std::int64_t UnpackRows(std::string_view packed, BatchBuilder& batch) {
+  std::int64_t rows = 0;
+  for (const char* in = packed.data(); in != packed.data() + packed.size(); ++rows) {
+    for (ColumnBuilder& column : batch.columns()) UnpackValue(in, column);
+  }
+  return rows;
+}
+
+}  // namespace forage

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "formats/encoders.h"
+
+namespace forage {
+
+// Lines of Hive's LazySimpleSerDe.
+std::unique_ptr<RowEncoder> NewTextEncoder(const Schema& schema, const Properties& properties,
+                                           const EncoderOptions& options);
+
+// Whether text written under an EscapingTrial can be turned back into this layout's.
+bool CanTryEscaping(const Properties& properties);
+
+// Turns a trial's text, in pieces, into what it would have been with no escaping.
+class BackslashHalver {
+ public:
+  void Append(std::string_view piece, ByteBuffer& out);
+
+ private:
+  bool follows_backslash_ = false;
+};
+
+}  // namespace forage

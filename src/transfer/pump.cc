@@ -1,0 +1,121 @@
+#include "transfer/pump.h"
+
+#include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "base/bounded_queue.h"
+#include "base/cancellation.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+
+namespace forage {
+namespace {
+
+// More writers than this split the sink's memory too finely to gain speed.
+constexpr std::size_t kPumpWritersMax = 4;
+// Enough to keep the source flowing while a writer encodes a row group.
+constexpr std::size_t kQueuedBytesMax = 32 << 20;
+constexpr std::size_t kBatchOverheadBytes = 4096;
+
+struct NumberedBatch {
+  Batch batch;
+  std::int64_t first_row;
+};
+
+class PumpRun {
+ public:
+  PumpRun(Source& source, Sink& sink, const PumpOptions& options)
+      : source_(source), sink_(sink), options_(options) {
+    if (!options.progress_label.empty()) {
+      progress_.emplace(options.progress_label, source.EstimatedRows());
+    }
+  }
+
+  std::int64_t Run() {
+    const std::size_t splits = source_.SplitCount();
+    if (splits > 1 && !options_.keeps_order) {
+      RunSplitsInParallel(std::min({splits, CoreCount(), kPumpWritersMax}));
+    } else {
+      RunReaderAndWriters(
+          options_.keeps_order ? 1 : std::clamp<std::size_t>(CoreCount() - 1, 1, kPumpWritersMax));
+    }
+    return rows_;
+  }
+
+ private:
+  void RunSplitsInParallel(std::size_t threads) {
+    RunThreads(threads, [&](std::size_t) {
+      const std::unique_ptr<BatchWriter> writer = sink_.NewWriter();
+      ReadSplits([&](const NumberedBatch& numbered) { Write(*writer, numbered); });
+    });
+  }
+
+  // One thread only reads, so that the source never waits for encoding or the disk.
+  void RunReaderAndWriters(std::size_t writers) {
+    RunThreads(1 + writers, [&](std::size_t index) {
+      if (index == 0) {
+        ReadSplits([&](const NumberedBatch& numbered) {
+          queue_.Push(numbered,
+                      kBatchOverheadBytes + arrow::util::TotalBufferSize(*numbered.batch));
+        });
+        queue_.Close();
+        return;
+      }
+      const std::unique_ptr<BatchWriter> writer = sink_.NewWriter();
+      for (auto numbered = queue_.Pop(); numbered && !has_failed_; numbered = queue_.Pop()) {
+        Write(*writer, *numbered);
+      }
+    });
+  }
+
+  void RunThreads(std::size_t count, const std::function<void(std::size_t)>& work) {
+    ParallelFor(count, count, [&](std::size_t index) {
+      try {
+        work(index);
+      } catch (...) {
+        has_failed_ = true;
+        queue_.Close();
+        throw;
+      }
+    });
+  }
+
+  void ReadSplits(const std::function<void(const NumberedBatch&)>& take) {
+    for (std::size_t split = next_split_++; split < source_.SplitCount() && !has_failed_;
+         split = next_split_++) {
+      const std::unique_ptr<BatchReader> reader = source_.OpenSplit(split);
+      while (const Batch batch = has_failed_ ? nullptr : reader->Next()) {
+        ThrowIfCancelled();
+        const std::int64_t rows_before = rows_.fetch_add(batch->num_rows());
+        take({batch, rows_before + 1});
+        if (progress_) progress_->AddRows(batch->num_rows());
+      }
+    }
+  }
+
+  void Write(BatchWriter& writer, const NumberedBatch& numbered) const {
+    ThrowIfCancelled();
+    const auto& [batch, first_row] = numbered;
+    writer.Write(options_.transform ? options_.transform(batch, first_row) : batch, first_row);
+  }
+
+  Source& source_;
+  Sink& sink_;
+  const PumpOptions& options_;
+  std::optional<Progress> progress_;
+  BoundedQueue<NumberedBatch> queue_{kQueuedBytesMax};
+  std::atomic<std::size_t> next_split_ = 0;
+  std::atomic<std::int64_t> rows_ = 0;
+  std::atomic<bool> has_failed_ = false;
+};
+
+}  // namespace
+
+std::int64_t Pump(Source& source, Sink& sink, const PumpOptions& options) {
+  return PumpRun(source, sink, options).Run();
+}
+
+}  // namespace forage

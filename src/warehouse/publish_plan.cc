@@ -1,0 +1,127 @@
+#include "warehouse/publish_plan.h"
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "warehouse/staged_partition.h"
+#include "warehouse/table_files.h"
+
+namespace forage {
+namespace {
+
+class PublishPlanner {
+ public:
+  PublishPlanner(Warehouse& warehouse, Transaction& transaction, const TableWrite& write)
+      : warehouse_(warehouse), transaction_(transaction), write_(write), table_(write.table) {}
+
+  void Plan(const Path& staged_root, const StagedTable& staged) {
+    if (write_.replace == Replace::kWholeTable && !table_.partition_columns.empty()) {
+      RemoveAllPartitions();
+    }
+    // One rename shows a new table whole even to readers that take no lock.
+    is_moved_whole_ = !transaction_.WillExist(table_.location);
+    if (is_moved_whole_) PlanWholeMove(staged_root, staged);
+
+    Table table = table_;
+    if (table_.partition_columns.empty()) {
+      table.statistics = Fill(table_.location, table_.statistics, staged.begin()->second);
+    }
+    if (write_.is_plain_folder) return;
+    if (table.created_seconds == 0) table.created_seconds = std::time(nullptr);
+    transaction_.Change(PutTable{std::move(table)});
+    if (table_.partition_columns.empty()) return;
+    for (const auto& [values, files] : staged) PlanPartition(values, files);
+  }
+
+ private:
+  Path DefaultFolder(const std::vector<std::string>& values) const {
+    return table_.location / PartitionName(table_.partition_columns, values);
+  }
+
+  std::optional<Partition> Surviving(const std::vector<std::string>& values) const {
+    if (write_.replace == Replace::kWholeTable || values.empty()) return std::nullopt;
+    return warehouse_.catalog().FindPartition(table_.name, values);
+  }
+
+  void PlanWholeMove(const Path& staged_root, const StagedTable& staged) {
+    for (const auto& [values, files] : staged) {
+      const std::optional<Partition> old = Surviving(values);
+      if (old && old->location != DefaultFolder(values)) is_moved_whole_ = false;
+    }
+    if (is_moved_whole_) transaction_.Move(staged_root, table_.location);
+  }
+
+  void RemoveAllPartitions() {
+    // An external table's folder may hold more than the table, and its partitions may lie in
+    // folders that belong to others.
+    const bool is_managed = table_.kind == TableKind::kManaged;
+    if (is_managed) transaction_.Empty(table_.location);
+    for (const Partition& partition : warehouse_.catalog().ListPartitions(table_.name)) {
+      if (table_.location.Contains(partition.location) && partition.location != table_.location) {
+        transaction_.Remove(partition.location);
+      }
+      transaction_.Change(DropPartition{table_.name, partition.values});
+    }
+  }
+
+  void PlanPartition(const std::vector<std::string>& values, const StagedFiles& files) {
+    const std::optional<Partition> old = Surviving(values);
+    Partition partition{values, table_.columns, table_.format,
+                        old ? old->location : DefaultFolder(values)};
+    if (old && write_.replace == Replace::kNothing && old->format != table_.format &&
+        InspectFolder(warehouse_.files(), old->location, std::nullopt).bytes > 0) {
+      throw Error({.place = fmt::format("{}, partition {}", table_.name.ToString(),
+                                        PartitionName(table_.partition_columns, values)),
+                   .cause = "the partition's files have another format than the table has now",
+                   .fix = "overwrite the partition instead of adding to it"});
+    }
+    partition.statistics = Fill(partition.location, old ? old->statistics : std::nullopt, files);
+    transaction_.Change(PutPartition{table_.name, std::move(partition)});
+  }
+
+  // Returns the folder's statistics afterwards, if they are known.
+  std::optional<Statistics> Fill(const Path& folder, const std::optional<Statistics>& recorded,
+                                 const StagedFiles& staged) {
+    const Statistics& added = staged.statistics;
+    if (is_moved_whole_) return added;
+    const bool replaces = write_.replace != Replace::kNothing;
+    const bool is_plain_partition = folder != table_.location && table_.location.Contains(folder);
+    if (replaces && is_plain_partition) transaction_.Remove(folder);
+    if (!transaction_.WillExist(folder)) {
+      transaction_.Move(staged.folder, folder);
+      return added;
+    }
+    if (replaces) transaction_.Empty(folder);
+    for (std::int64_t i = 0; i < added.files; ++i) {
+      transaction_.Move(staged.folder / DataFileName(i), FreeName(folder, DataFileName(i)));
+    }
+    if (replaces) return added;
+    const FolderContents before = InspectFolder(warehouse_.files(), folder, recorded);
+    if (!before.rows) return std::nullopt;
+    return Statistics{*before.rows + added.rows, before.files + added.files,
+                      before.bytes + added.bytes};
+  }
+
+  Path FreeName(const Path& folder, const std::string& name) const {
+    Path file = folder / name;
+    for (int copy = 1; transaction_.WillExist(file); ++copy) {
+      file = folder / fmt::format("{}_copy_{}", name, copy);
+    }
+    return file;
+  }
+
+  Warehouse& warehouse_;
+  Transaction& transaction_;
+  const TableWrite& write_;
+  const Table& table_;
+  bool is_moved_whole_ = false;
+};
+
+}  // namespace
+
+void PlanPublication(Warehouse& warehouse, Transaction& transaction, const TableWrite& write,
+                     const Path& staged_root, const StagedTable& staged) {
+  PublishPlanner(warehouse, transaction, write).Plan(staged_root, staged);
+}
+
+}  // namespace forage

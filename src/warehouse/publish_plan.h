@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "warehouse/table_sink.h"
+
+namespace forage {
+
+// Complete and synced files in a staging folder, named by DataFileName().
+struct StagedFiles {
+  Path folder;
+  Statistics statistics;
+};
+
+// By partition values. An unpartitioned table has one entry, with none.
+using StagedTable = std::map<std::vector<std::string>, StagedFiles>;
+
+// Adds to the transaction the moves and catalog changes that put staged files into their table.
+// `staged_root` holds the folders in the table's own layout.
+void PlanPublication(Warehouse& warehouse, Transaction& transaction, const TableWrite& write,
+                     const Path& staged_root, const StagedTable& staged);
+
+}  // namespace forage

@@ -1,0 +1,210 @@
+#include "warehouse/staged_partition.h"
+
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include "base/cancellation.h"
+#include "base/text.h"
+#include "formats/write/packed_rows.h"
+#include "formats/write/text_encoder.h"
+
+namespace forage {
+namespace {
+
+constexpr std::size_t kTextAppendBytes = 1 << 20;
+// These three count packed rows, before encoding and compression.
+constexpr std::size_t kRowGroupBytes = 8 << 20;
+constexpr std::size_t kRowGroupMinBytes = 2 << 20;
+constexpr std::size_t kStagedFileBytes = 1 << 30;
+constexpr std::int64_t kRetainedBytesMax = 96 << 20;
+
+class TextPartition : public StagedPartition {
+ public:
+  TextPartition(StagingContext& context, Path folder, Path scratch)
+      : StagedPartition(context, std::move(folder), std::move(scratch)) {}
+
+ private:
+  void AddLocked(std::string_view rows) override {
+    if (!file_) {
+      file_ = NextFile();
+      std::string start = SkippedLines("skip.header.line.count");
+      // Hadoop drops one byte order mark from the start of a file.
+      constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+      if (start.empty() && rows.starts_with(kByteOrderMark)) start = kByteOrderMark;
+      if (!start.empty()) context.files.Append(*file_, start);
+    }
+    context.files.Append(*file_, rows);
+    if (context.escaping_trial && context.escaping_trial->doubled_a_backslash &&
+        (with_backslashes_.empty() || with_backslashes_.back() != *file_) &&
+        rows.find("\\\\") != std::string_view::npos) {
+      with_backslashes_.push_back(*file_);
+    }
+    file_bytes_ += rows.size();
+    if (file_bytes_ >= kStagedFileBytes) EndFile();
+  }
+
+  void Complete(const std::vector<std::string_view>& last_rows) override {
+    for (const std::string_view rows : last_rows) AddLocked(rows);
+    if (file_) EndFile();
+    if (with_backslashes_.empty() || context.escaping_trial->first_need) return;
+    for (const Path& file : with_backslashes_) HalveBackslashes(file);
+  }
+
+  // Readers of such a table drop lines from each file, and those must not be rows.
+  std::string SkippedLines(std::string_view property) const {
+    constexpr std::int64_t kSkippedLinesMax = 1'000'000;
+    const auto count = ParseInteger(FindProperty(context.properties, property).value_or(""));
+    std::string lines(std::clamp<std::int64_t>(count.value_or(0), 0, kSkippedLinesMax), '\n');
+    return lines;
+  }
+
+  void EndFile() {
+    const std::string footer = SkippedLines("skip.footer.line.count");
+    if (!footer.empty()) context.files.Append(*file_, footer);
+    file_.reset();
+    file_bytes_ = 0;
+  }
+
+  void HalveBackslashes(const Path& file) {
+    const std::unique_ptr<InputFile> input = context.files.Open(file);
+    std::string piece(kTextAppendBytes, '\0');
+    BackslashHalver halver;
+    ByteBuffer plain;
+    for (std::int64_t offset = 0; offset < input->size_bytes(); offset += std::ssize(piece)) {
+      ThrowIfCancelled();
+      plain.Truncate(0);
+      halver.Append({piece.data(), input->ReadAt(offset, piece)}, plain);
+      context.files.Append(scratch, plain.view());
+    }
+    context.files.Remove(file);
+    context.files.Rename(scratch, file);
+  }
+
+  std::optional<Path> file_;
+  std::size_t file_bytes_ = 0;
+  std::vector<Path> with_backslashes_;
+};
+
+// Rows too few for a row group, or with no memory left for one more open file, wait in the
+// scratch file as blocks of a length and packed rows.
+class ColumnarPartition : public StagedPartition {
+ public:
+  ColumnarPartition(StagingContext& context, Path folder, Path scratch)
+      : StagedPartition(context, std::move(folder), std::move(scratch)) {}
+
+ private:
+  void AddLocked(std::string_view rows) override {
+    const bool can_write = writer_ || context.retained_bytes < kRetainedBytesMax;
+    if (can_write && spilled_bytes_ + rows.size() >= kRowGroupMinBytes) {
+      WriteSpilledAnd({rows});
+      return;
+    }
+    ByteBuffer block;
+    block.AppendValue(rows.size());
+    block.Append(rows);
+    context.files.Append(scratch, block.view());
+    spilled_bytes_ += block.size();
+  }
+
+  void Complete(const std::vector<std::string_view>& last_rows) override {
+    WriteSpilledAnd(last_rows);
+    if (writer_) CloseFile();
+  }
+
+  void WriteSpilledAnd(const std::vector<std::string_view>& more_rows) {
+    BatchBuilder builder(context.columns);
+    std::int64_t row_count = 0;
+    std::size_t packed_bytes = 0;
+    const auto write_group = [&] {
+      if (row_count == 0) return;
+      WriteRowGroup(*builder.Finish(std::exchange(row_count, 0)), std::exchange(packed_bytes, 0));
+    };
+    const auto add = [&](std::string_view rows) {
+      if (packed_bytes >= kRowGroupBytes) write_group();
+      row_count += UnpackRows(rows, builder);
+      packed_bytes += rows.size();
+    };
+    if (spilled_bytes_ > 0) ReadSpilled(add);
+    for (const std::string_view rows : more_rows) add(rows);
+    write_group();
+  }
+
+  void ReadSpilled(const std::function<void(std::string_view)>& take) {
+    const std::unique_ptr<InputFile> input = context.files.Open(scratch);
+    std::size_t offset = 0;
+    ByteBuffer buffer;
+    const auto read = [&](std::size_t size) {
+      const std::span<char> bytes(buffer.Room(size), size);
+      if (input->ReadAt(static_cast<std::int64_t>(offset), bytes) != size) {
+        throw Error({.place = scratch.ToString(), .cause = "this staged file was cut short"});
+      }
+      offset += size;
+      return std::string_view(bytes.data(), size);
+    };
+    while (offset < spilled_bytes_) {
+      take(read(LoadUnaligned<std::size_t>(read(sizeof(std::size_t)).data())));
+    }
+    context.files.Remove(scratch);
+    spilled_bytes_ = 0;
+  }
+
+  void WriteRowGroup(const arrow::RecordBatch& batch, std::size_t packed_bytes) {
+    ThrowIfCancelled();
+    if (!writer_) writer_ = context.NewColumnarWriter(NextFile());
+    writer_->Write(batch);
+    CountRetained(writer_->RetainedBytes());
+    file_bytes_ += packed_bytes;
+    if (file_bytes_ >= kStagedFileBytes) CloseFile();
+  }
+
+  void CloseFile() {
+    writer_->Close();
+    writer_.reset();
+    CountRetained(0);
+    file_bytes_ = 0;
+  }
+
+  void CountRetained(std::int64_t bytes) {
+    context.retained_bytes += bytes - std::exchange(retained_bytes_, bytes);
+  }
+
+  std::unique_ptr<ColumnarWriter> writer_;
+  std::size_t file_bytes_ = 0;
+  std::size_t spilled_bytes_ = 0;
+  std::int64_t retained_bytes_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ColumnarWriter> StagingContext::NewColumnarWriter(const Path& file) const {
+  const auto open = format == FileFormat::kOrc ? NewOrcWriter : NewParquetWriter;
+  return open({files, file}, columns, properties);
+}
+
+std::string DataFileName(std::size_t index) { return fmt::format("{:06}_0", index); }
+
+std::unique_ptr<StagedPartition> StagedPartition::New(StagingContext& context, Path folder,
+                                                      Path scratch) {
+  if (context.IsColumnar()) {
+    return std::make_unique<ColumnarPartition>(context, std::move(folder), std::move(scratch));
+  }
+  return std::make_unique<TextPartition>(context, std::move(folder), std::move(scratch));
+}
+
+std::size_t StagedPartition::FullBufferBytes(const StagingContext& context) {
+  return context.IsColumnar() ? kRowGroupBytes : kTextAppendBytes;
+}
+
+void StagedPartition::Add(std::string_view rows) {
+  const std::lock_guard lock(mutex_);
+  AddLocked(rows);
+}
+
+void StagedPartition::Finish(const std::vector<std::string_view>& last_rows) {
+  ThrowIfCancelled();
+  Complete(last_rows);
+}
+
+Path StagedPartition::NextFile() { return folder_ / DataFileName(file_count_++); }
+
+}  // namespace forage

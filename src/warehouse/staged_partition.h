@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "formats/encoders.h"
+#include "formats/write/columnar_writer.h"
+#include "storage/file_system.h"
+
+namespace forage {
+
+// What all the partitions of one write share.
+struct StagingContext {
+  FileSystem& files;
+  FileFormat format;
+  Schema columns;
+  Properties properties;
+  std::unique_ptr<EscapingTrial> escaping_trial;
+  // Of the open columnar files.
+  std::atomic<std::int64_t> retained_bytes = 0;
+
+  bool IsColumnar() const { return format == FileFormat::kParquet || format == FileFormat::kOrc; }
+  std::unique_ptr<ColumnarWriter> NewColumnarWriter(const Path& file) const;
+};
+
+// Hive's name for a writer's file: "000000_0".
+std::string DataFileName(std::size_t index);
+
+// Turns one partition's encoded rows into files in a staging folder.
+class StagedPartition {
+ public:
+  static std::unique_ptr<StagedPartition> New(StagingContext& context, Path folder, Path scratch);
+
+  virtual ~StagedPartition() = default;
+
+  // The size at which a buffer is worth adding.
+  static std::size_t FullBufferBytes(const StagingContext& context);
+
+  // Takes whole rows. Safe from any thread.
+  void Add(std::string_view rows);
+  // Adds the last rows and completes the files. It does not sync them.
+  void Finish(const std::vector<std::string_view>& last_rows);
+
+  const Path& folder() const { return folder_; }
+  std::size_t file_count() const { return file_count_; }
+
+ protected:
+  StagedPartition(StagingContext& context, Path folder, Path scratch)
+      : context(context), scratch(std::move(scratch)), folder_(std::move(folder)) {}
+
+  virtual void AddLocked(std::string_view rows) = 0;
+  virtual void Complete(const std::vector<std::string_view>& last_rows) = 0;
+
+  Path NextFile();
+
+  StagingContext& context;
+  const Path scratch;  // A file name outside the folder, for whatever is not yet final.
+
+ private:
+  std::mutex mutex_;
+  Path folder_;
+  std::size_t file_count_ = 0;
+};
+
+}  // namespace forage

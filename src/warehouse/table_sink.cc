@@ -1,0 +1,238 @@
+#include "warehouse/table_sink.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <list>
+#include <map>
+#include <set>
+
+#include "base/cancellation.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "formats/text_layout.h"
+#include "formats/write/text_encoder.h"
+#include "warehouse/publish_plan.h"
+#include "warehouse/row_router.h"
+#include "warehouse/table_files.h"
+
+namespace forage {
+namespace {
+
+constexpr std::size_t kRowBufferBudgetBytes = 128 << 20;
+constexpr std::size_t kWrittenPartitionsMax = 100'000;
+constexpr std::size_t kFolderNameMaxBytes = 255;
+// Each encoding thread holds a row group, so their number is capped.
+constexpr std::size_t kFinishingThreadsMax = 4;
+// Syncs wait on the disk, which serves many at once.
+constexpr std::size_t kSyncThreads = 16;
+
+class RoutingWriter : public BatchWriter {
+ public:
+  RoutingWriter(RowRouter& router, const std::atomic<std::size_t>& writer_count)
+      : router_(router), writer_count_(writer_count) {}
+
+  void Write(const Batch& batch, std::int64_t first_row) override {
+    router_.Route(*batch, first_row, kRowBufferBudgetBytes / writer_count_);
+  }
+
+ private:
+  RowRouter& router_;
+  const std::atomic<std::size_t>& writer_count_;
+};
+
+}  // namespace
+
+class TableSink::State {
+ public:
+  State(Warehouse& warehouse, Transaction& transaction, TableWrite write)
+      : transaction(transaction),
+        warehouse_(warehouse),
+        write_(std::move(write)),
+        table_(write_.table),
+        context_{warehouse.files(), table_.format.Kind(), table_.columns,
+                 EffectiveProperties(table_.format, table_.properties)} {
+    if (MayTurnOnEscaping()) context_.escaping_trial = std::make_unique<EscapingTrial>();
+    CheckWritable();
+    staged_root_ = transaction.NewStagingFolder(table_.location);
+    scratch_folder_ = transaction.NewStagingFolder(table_.location);
+    if (write_.static_partition.size() == table_.partition_columns.size()) FindPartition({});
+  }
+
+  std::unique_ptr<BatchWriter> NewWriter() {
+    const std::lock_guard lock(mutex_);
+    routers_.emplace_back(
+        context_, NewEncoder(),
+        Schema(table_.partition_columns.begin() + std::ssize(write_.static_partition),
+               table_.partition_columns.end()),
+        [this](const std::vector<std::string>& values) { return FindPartition(values); });
+    ++writer_count_;
+    return std::make_unique<RoutingWriter>(routers_.back(), writer_count_);
+  }
+
+  CommitSummary Stage() {
+    CommitSummary summary;
+    if (context_.escaping_trial && context_.escaping_trial->first_need) {
+      if (!SuppliesAllRows()) throw Error(*context_.escaping_trial->first_need);
+      TurnOnEscaping(table_.format.serde_properties);
+      const ErrorText& need = context_.escaping_trial->first_need->text();
+      summary.notes.push_back(fmt::format("Turned on Hive's escaping for {}: in {}, {}.",
+                                          table_.name.ToString(), need.place, need.cause));
+    }
+    const StagedTable staged = FinishFiles();
+    for (const auto& [values, files] : staged) {
+      summary.rows += files.statistics.rows;
+      summary.files += files.statistics.files;
+      summary.bytes += files.statistics.bytes;
+      summary.partitions += values.empty() ? 0 : 1;
+    }
+    if (summary.rows == 0 && write_.refuses_to_empty && HoldsData(warehouse_, table_)) {
+      throw Error({.place = table_.name.ToString(),
+                   .cause = "the source has no rows, so overwriting would empty the table",
+                   .fix = "add --force if that is meant"});
+    }
+    SyncFiles(staged);
+    PlanPublication(warehouse_, transaction, write_, staged_root_, staged);
+    return summary;
+  }
+
+  Transaction& transaction;
+
+ private:
+  std::unique_ptr<RowEncoder> NewEncoder() const {
+    return NewRowEncoder(context_.format, context_.columns, context_.properties,
+                         {context_.escaping_trial.get(), write_.refuses_null_lookalikes});
+  }
+
+  // Finds what would stop the write before any row is read.
+  void CheckWritable() const {
+    if (table_.kind == TableKind::kView) {
+      throw Error({.place = table_.name.ToString(), .cause = "a view cannot be written to"});
+    }
+    if (table_.columns.empty()) {
+      throw Error({.place = table_.name.ToString(),
+                   .cause = "a table needs a column that is not a partition column"});
+    }
+    NewEncoder();
+    if (context_.IsColumnar()) context_.NewColumnarWriter(Path());  // It writes nothing yet.
+  }
+
+  bool MayTurnOnEscaping() const {
+    return context_.format == FileFormat::kText && table_.kind == TableKind::kManaged &&
+           !write_.is_plain_folder && CanTryEscaping(context_.properties) &&
+           (write_.replace != Replace::kNothing || !HoldsData(warehouse_, table_));
+  }
+
+  bool SuppliesAllRows() const {
+    if (write_.replace != Replace::kWrittenPartitions) return true;
+    return std::ranges::all_of(
+        warehouse_.catalog().ListPartitions(table_.name), [&](const Partition& old) {
+          return partitions_.contains(old.values) ||
+                 InspectFolder(context_.files, old.location, std::nullopt).bytes == 0;
+        });
+  }
+
+  StagedPartition* FindPartition(const std::vector<std::string>& dynamic_values) {
+    std::vector<std::string> values = write_.static_partition;
+    values.insert(values.end(), dynamic_values.begin(), dynamic_values.end());
+    const std::lock_guard lock(mutex_);
+    if (const auto known = partitions_.find(values); known != partitions_.end()) {
+      return known->second.get();
+    }
+    if (partitions_.size() == kWrittenPartitionsMax) {
+      throw Error(
+          {.cause = "one write may fill at most " + Counted(kWrittenPartitionsMax, "partition"),
+           .fix = "partition by something coarser, such as the day of a time"});
+    }
+    Path folder = staged_root_;
+    for (std::size_t level = 0; level < values.size(); ++level) {
+      folder = folder / FolderName(table_.partition_columns[level], values[level]);
+      if (staged_folders_.insert(folder).second) context_.files.MakeFolder(folder);
+    }
+    const Path scratch = scratch_folder_ / std::to_string(partitions_.size());
+    return (partitions_[values] = StagedPartition::New(context_, folder, scratch)).get();
+  }
+
+  static std::string FolderName(const Column& column, const std::string& value) {
+    std::string name = PartitionName({column}, {value});
+    if (name.size() <= kFolderNameMaxBytes && IsValidUtf8(name)) return name;
+    throw Error({.place = "column " + column.name,
+                 .cause = fmt::format("the partition value {} cannot name a folder, which takes up "
+                                      "to {} bytes of UTF-8",
+                                      Quoted(value), kFolderNameMaxBytes),
+                 .fix = "partition by something shorter"});
+  }
+
+  StagedTable FinishFiles() {
+    std::map<StagedPartition*, std::vector<RowRouter::Buffer*>> buffers;
+    for (RowRouter& router : routers_) {
+      for (RowRouter::Buffer& buffer : router.buffers())
+        buffers[buffer.partition].push_back(&buffer);
+    }
+    StagedTable staged;
+    std::vector<std::pair<StagedPartition*, Statistics*>> work;
+    for (const auto& [values, partition] : partitions_) {
+      StagedFiles& files = staged[values] = {.folder = partition->folder()};
+      work.emplace_back(partition.get(), &files.statistics);
+      buffers.try_emplace(partition.get());
+    }
+    ParallelFor(work.size(), std::min(CoreCount(), kFinishingThreadsMax), [&](std::size_t index) {
+      const auto [partition, statistics] = work[index];
+      std::vector<std::string_view> last_rows;
+      for (const RowRouter::Buffer* buffer : buffers.at(partition)) {
+        statistics->rows += buffer->rows;
+        if (buffer->bytes.size() > 0) last_rows.push_back(buffer->bytes.view());
+      }
+      partition->Finish(last_rows);
+      for (RowRouter::Buffer* buffer : buffers.at(partition)) buffer->bytes = {};
+      statistics->files = static_cast<std::int64_t>(partition->file_count());
+      statistics->bytes = InspectFolder(context_.files, partition->folder(), std::nullopt).bytes;
+    });
+    return staged;
+  }
+
+  void SyncFiles(const StagedTable& staged) {
+    std::vector<Path> paths;
+    for (const auto& [values, files] : staged) {
+      for (std::int64_t i = 0; i < files.statistics.files; ++i) {
+        paths.push_back(files.folder / DataFileName(i));
+      }
+    }
+    paths.insert(paths.end(), staged_folders_.begin(), staged_folders_.end());
+    paths.push_back(staged_root_);
+    ParallelFor(paths.size(), kSyncThreads, [&](std::size_t index) {
+      ThrowIfCancelled();
+      context_.files.Sync(paths[index]);
+    });
+  }
+
+  Warehouse& warehouse_;
+  TableWrite write_;
+  Table& table_;
+  StagingContext context_;
+  Path staged_root_;
+  Path scratch_folder_;
+
+  std::mutex mutex_;  // Guards the three below while rows arrive.
+  std::map<std::vector<std::string>, std::unique_ptr<StagedPartition>> partitions_;
+  std::set<Path> staged_folders_;
+  std::list<RowRouter> routers_;
+  std::atomic<std::size_t> writer_count_ = 0;
+};
+
+TableSink::TableSink(Warehouse& warehouse, Transaction& transaction, TableWrite write)
+    : state_(std::make_unique<State>(warehouse, transaction, std::move(write))) {}
+
+TableSink::~TableSink() = default;
+
+std::unique_ptr<BatchWriter> TableSink::NewWriter() { return state_->NewWriter(); }
+
+CommitSummary TableSink::Stage() { return state_->Stage(); }
+
+CommitSummary TableSink::Commit() {
+  CommitSummary summary = Stage();
+  state_->transaction.Commit();
+  return summary;
+}
+
+}  // namespace forage

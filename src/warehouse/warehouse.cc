@@ -1,0 +1,39 @@
+#include "warehouse/warehouse.h"
+
+#include <fmt/format.h>
+
+#include "catalog/sqlite_catalog.h"
+#include "storage/local_file_system.h"
+
+namespace forage {
+namespace {
+
+std::unique_ptr<Catalog> OpenCatalogInHome(const Settings& settings, FileSystem& files,
+                                           const Path& warehouse) {
+  files.MakeFolders(Path::OnMachine(settings.home.string()));
+  return OpenSqliteCatalog(settings.home / "catalog.db", warehouse);
+}
+
+}  // namespace
+
+Warehouse::Warehouse(const Settings& settings)
+    : Warehouse(settings, std::make_unique<LocalFileSystem>(settings.filesystem_root)) {}
+
+Warehouse::Warehouse(const Settings& settings, std::unique_ptr<FileSystem> files)
+    : settings_(settings),
+      root_(Path::Parse(settings.warehouse)),
+      files_(std::move(files)),
+      catalog_(OpenCatalogInHome(settings_, *files_, root_)),
+      store_{*files_, *catalog_, root_ / ".forage", settings.lock_timeout} {
+  Recover(store_, {});
+}
+
+Path Warehouse::DefaultLocation(std::string_view database) const {
+  return database == kDefaultDatabase ? root_ : root_ / fmt::format("{}.db", database);
+}
+
+Path Warehouse::DefaultLocation(const Database& database, std::string_view table) {
+  return database.location / table;
+}
+
+}  // namespace forage
