@@ -44,8 +44,10 @@ struct QueryScan {
 };
 
 struct TranslatedQuery {
-  std::string sql;       // One SELECT, which may start with WITH.
-  Schema schema;         // Under Hive's names, which may repeat.
+  std::string sql;  // One SELECT, which may start with WITH.
+  Schema schema;    // Under Hive's names, which may repeat.
+  // As Hive's header line names the columns: "t.id" for one that came from t.* or t.id.
+  std::vector<std::string> headings;
   bool ordered = false;  // The query sorts its result, so the rows' order must be kept.
   std::vector<QueryScan> scans;
 };

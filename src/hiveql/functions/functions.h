@@ -37,6 +37,9 @@ struct AggregateOptions {
   bool distinct = false;
   // The DuckDB SQL between the parentheses of OVER (...), which may be empty.
   std::optional<std::string> over;
+  // Without OVER: the DuckDB sort keys of a sorted input, whose order collect_list() and
+  // collect_set() must keep. Empty when the input is not sorted.
+  std::string row_order;
 };
 
 // An aggregate or a window function; count(*) has no arguments. The SQL may wrap DuckDB's
