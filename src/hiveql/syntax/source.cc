@@ -45,6 +45,17 @@ std::string Excerpt(const Position& position) {
                      kept < after.size() ? "..." : "", std::string(DisplayWidth(left), ' '));
 }
 
+Position WrittenPosition(const Position& position) {
+  std::size_t offset = position.offset;
+  for (const Replacement& replacement : position.source->replacements) {
+    if (position.offset < replacement.begin) break;
+    offset = position.offset < replacement.end
+                 ? replacement.written_begin
+                 : replacement.written_end + (position.offset - replacement.end);
+  }
+  return {position.source->written, offset};
+}
+
 }  // namespace
 
 int Position::Line() const {
@@ -60,6 +71,9 @@ int Position::Column() const {
 
 Error ErrorAt(const Position& position, std::string cause, std::string fix) {
   if (!position.source) return Error({.cause = std::move(cause), .fix = std::move(fix)});
+  if (position.source->written) {
+    return ErrorAt(WrittenPosition(position), std::move(cause), std::move(fix));
+  }
   std::string place = fmt::format("line {}, column {}", position.Line(), position.Column());
   if (!position.source->name.empty()) place = position.source->name + ", " + place;
   (fix.empty() ? cause : fix) += Excerpt(position);

@@ -3,10 +3,19 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "base/error.h"
 
 namespace forage::hiveql {
+
+// Where a variable's value is in a text, and where its name was written. In bytes.
+struct Replacement {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::size_t written_begin = 0;
+  std::size_t written_end = 0;
+};
 
 // A piece of HiveQL, and where it starts in what the user wrote.
 struct SourceText {
@@ -14,6 +23,9 @@ struct SourceText {
   std::string name;  // A file, or "view a.b". Empty for -e and the shell.
   int first_line = 1;
   int first_column = 1;
+  // The text before its variables were replaced, if any were. Errors point into it.
+  std::shared_ptr<const SourceText> written;
+  std::vector<Replacement> replacements;  // In order.
 };
 
 struct Position {

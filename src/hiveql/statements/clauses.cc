@@ -1,0 +1,229 @@
+#include "hiveql/statements/clauses.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.h"
+#include "hiveql/syntax/parser.h"
+
+namespace forage::hiveql {
+namespace {
+
+// Hive reads the number first, so month=01 names the partition 1 even in a string column.
+std::string PartitionNumberText(std::string text) {
+  if (text.find_first_of("eE") != std::string::npos) return text;
+  text.erase(text.find_last_of("0123456789") + 1);
+  if (text.find('.') != std::string::npos) {
+    text.erase(text.find_last_not_of('0') + 1);
+    if (text.ends_with('.')) text.pop_back();
+  }
+  text.erase(0, text.find_first_not_of('0'));
+  return text.empty() || text.starts_with('.') ? '0' + text : text;
+}
+
+std::string ParsePartitionValue(TokenCursor& cursor) {
+  constexpr std::string_view kWhat = "a partition value in quotes";
+  if (cursor.At("TRUE") || cursor.At("FALSE")) return ToLower(cursor.Next().text);
+  if (cursor.At("DATE") || cursor.At("TIMESTAMP")) {
+    cursor.Next();
+    return cursor.ExpectString(kWhat);
+  }
+  const bool is_negative = cursor.At("-") && cursor.Peek(1).kind == TokenKind::kNumber;
+  if (is_negative) cursor.Next();
+  if (cursor.Peek().kind != TokenKind::kNumber) return cursor.ExpectString(kWhat);
+  return (is_negative ? "-" : "") + PartitionNumberText(cursor.Next().text);
+}
+
+// PRIMARY KEY (…) DISABLE NOVALIDATE and its kin, which Hive does not enforce either.
+bool SkipConstraint(TokenCursor& cursor) {
+  if (cursor.At("CONSTRAINT") && (cursor.At("PRIMARY KEY", 2) || cursor.At("FOREIGN KEY", 2))) {
+    cursor.Next();
+    cursor.Next();
+  }
+  if (cursor.Accept("FOREIGN KEY")) {
+    ParseNameList(cursor);
+    cursor.Expect("REFERENCES");
+    ParseTableReference(cursor);
+  } else if (!cursor.Accept("PRIMARY KEY")) {
+    return false;
+  }
+  ParseNameList(cursor);
+  cursor.Expect("DISABLE NOVALIDATE");
+  if (!cursor.Accept("RELY")) cursor.Accept("NORELY");
+  return true;
+}
+
+void ParseDelimiters(TokenCursor& cursor, Properties& properties) {
+  const auto take = [&](std::string_view phrase, const char* property) {
+    if (!cursor.Accept(phrase)) return false;
+    properties[property] = cursor.ExpectString("a character in quotes");
+    return true;
+  };
+  if (take("FIELDS TERMINATED BY", "field.delim")) {
+    properties["serialization.format"] = properties["field.delim"];
+    take("ESCAPED BY", "escape.delim");
+  }
+  take("COLLECTION ITEMS TERMINATED BY", "colelction.delim");  // Hive's own spelling.
+  take("MAP KEYS TERMINATED BY", "mapkey.delim");
+  const Position lines = cursor.Here();
+  if (take("LINES TERMINATED BY", "line.delim") && properties["line.delim"] != "\n" &&
+      properties["line.delim"] != "10") {
+    throw ErrorAt(lines, "lines can only be terminated by '\\n'",
+                  "write that; files with Windows line breaks read well with it");
+  }
+  take("NULL DEFINED AS", "serialization.null.format");
+}
+
+}  // namespace
+
+void RefuseAt(const TokenCursor& cursor, std::string_view phrase, std::string_view feature,
+              std::string_view fix) {
+  if (!cursor.At(phrase)) return;
+  throw ErrorAt(cursor.Here(), fmt::format("{} not supported", feature), std::string(fix));
+}
+
+Name ParseName(TokenCursor& cursor, std::string_view what) {
+  return {cursor.Here(), cursor.ExpectName(what)};
+}
+
+std::vector<Name> ParseNameList(TokenCursor& cursor) {
+  std::vector<Name> names;
+  cursor.Expect("(");
+  do {
+    names.push_back(ParseName(cursor, "a column name"));
+  } while (cursor.Accept(","));
+  cursor.Expect(")");
+  return names;
+}
+
+PathText ParsePath(TokenCursor& cursor) {
+  return {cursor.Here(), cursor.ExpectString("a path in quotes")};
+}
+
+std::optional<PathText> ParseLocation(TokenCursor& cursor) {
+  if (!cursor.Accept("LOCATION")) return std::nullopt;
+  return ParsePath(cursor);
+}
+
+Properties ParseProperties(TokenCursor& cursor) {
+  Properties properties;
+  cursor.Expect("(");
+  if (cursor.Accept(")")) return properties;  // As SHOW CREATE TABLE prints none.
+  do {
+    const std::string name = cursor.ExpectString("a property's name in quotes");
+    cursor.Expect("=");
+    properties[name] = cursor.ExpectString("a value in quotes");
+  } while (cursor.Accept(","));
+  cursor.Expect(")");
+  return properties;
+}
+
+Column ParseColumnDefinition(TokenCursor& cursor) {
+  Column column = {.name = cursor.ExpectName("a column name")};
+  column.type = ParseType(cursor);
+  for (const std::string_view phrase : {"NOT NULL", "DEFAULT", "PRIMARY KEY", "UNIQUE", "CHECK"}) {
+    RefuseAt(cursor, phrase, fmt::format("the column constraint {} is", phrase), "remove it");
+  }
+  if (cursor.Accept("COMMENT")) column.comment = cursor.ExpectString("a comment in quotes");
+  return column;
+}
+
+Schema ParseColumnDefinitions(TokenCursor& cursor) {
+  Schema columns;
+  cursor.Expect("(");
+  do {
+    if (columns.empty() || !SkipConstraint(cursor)) columns.push_back(ParseColumnDefinition(cursor));
+  } while (cursor.Accept(","));
+  cursor.Expect(")");
+  return columns;
+}
+
+PartitionSpec ParsePartitionSpec(TokenCursor& cursor, bool takes_comparisons) {
+  PartitionSpec spec;
+  if (!cursor.Accept("PARTITION (")) return spec;
+  do {
+    PartitionTerm term = {.column = ParseName(cursor, "a partition column")};
+    const auto comparisons = {"<", "<=", ">", ">=", "<>", "!="};
+    if (takes_comparisons &&
+        std::ranges::any_of(comparisons, [&](const char* symbol) { return cursor.At(symbol); })) {
+      term.comparison = cursor.Next().text;
+      term.value = ParsePartitionValue(cursor);
+    } else if (cursor.Accept("=") || cursor.Accept("==")) {
+      term.value = ParsePartitionValue(cursor);
+    } else if (takes_comparisons) {
+      throw cursor.Unexpected("a comparison with a value");
+    }
+    spec.push_back(std::move(term));
+  } while (cursor.Accept(","));
+  cursor.Expect(")");
+  return spec;
+}
+
+TablePart ParseTablePart(TokenCursor& cursor) {
+  return {ParseTableReference(cursor), ParsePartitionSpec(cursor)};
+}
+
+StorageFormat ParseFileFormat(TokenCursor& cursor) {
+  for (const std::string_view name : {"SEQUENCEFILE", "RCFILE", "AVRO", "AVROFILE"}) {
+    RefuseAt(cursor, name, fmt::format("the format {} is", name), "use TEXTFILE, PARQUET or ORC");
+  }
+  if (cursor.Accept("PARQUET") || cursor.Accept("PARQUETFILE")) {
+    return StorageFormat::Of(FileFormat::kParquet);
+  }
+  if (cursor.Accept("ORC") || cursor.Accept("ORCFILE")) return StorageFormat::Of(FileFormat::kOrc);
+  if (cursor.Accept("JSONFILE")) return StorageFormat::Of(FileFormat::kHCatalogJson);
+  StorageFormat format = StorageFormat::Of(FileFormat::kText);
+  if (cursor.Accept("INPUTFORMAT")) {
+    format.input_format = cursor.ExpectString("a class name in quotes");
+    cursor.Expect("OUTPUTFORMAT");
+    format.output_format = cursor.ExpectString("a class name in quotes");
+    if (cursor.Accept("SERDE")) format.serde = cursor.ExpectString("a class name in quotes");
+  } else if (!cursor.Accept("TEXTFILE")) {
+    throw cursor.Unexpected("TEXTFILE, PARQUET, ORC or INPUTFORMAT");
+  }
+  return format;
+}
+
+void ParseSerde(TokenCursor& cursor, StorageClause& storage) {
+  storage.serde = cursor.ExpectString("a class name in quotes");
+  if (cursor.Accept("WITH SERDEPROPERTIES")) storage.serde_properties = ParseProperties(cursor);
+}
+
+StorageClause ParseStorage(TokenCursor& cursor) {
+  StorageClause storage = {.position = cursor.Here()};
+  if (cursor.Accept("ROW FORMAT")) {
+    if (cursor.Accept("SERDE")) {
+      ParseSerde(cursor, storage);
+    } else {
+      cursor.Expect("DELIMITED");
+      ParseDelimiters(cursor, storage.serde_properties);
+    }
+  }
+  RefuseAt(cursor, "STORED BY", "storage handlers (STORED BY) are");
+  if (cursor.Accept("STORED AS")) storage.stored_as = ParseFileFormat(cursor);
+  return storage;
+}
+
+std::string ParseBucketing(TokenCursor& cursor) {
+  const Position start = cursor.Here();
+  ParseNameList(cursor);
+  if (cursor.Accept("SORTED BY (")) {
+    do {
+      cursor.ExpectName("a column name");
+      if (!cursor.Accept("ASC")) cursor.Accept("DESC");
+    } while (cursor.Accept(","));
+    cursor.Expect(")");
+  }
+  cursor.Expect("INTO");
+  cursor.ExpectInteger("the number of buckets");
+  cursor.Expect("BUCKETS");
+  return "CLUSTERED BY " + cursor.TextSince(start);
+}
+
+bool AcceptDatabaseWord(TokenCursor& cursor) {
+  return cursor.Accept("DATABASE") || cursor.Accept("SCHEMA");
+}
+
+}  // namespace forage::hiveql

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "hiveql/statements/statement.h"
+#include "hiveql/syntax/cursor.h"
+
+// The parsers of clauses that several statements share, and of each family of statements.
+namespace forage::hiveql {
+
+// If the cursor is at `phrase`, throws "<feature> not supported".
+void RefuseAt(const TokenCursor& cursor, std::string_view phrase, std::string_view feature,
+              std::string_view fix = "");
+
+Name ParseName(TokenCursor& cursor, std::string_view what);
+// (a, b)
+std::vector<Name> ParseNameList(TokenCursor& cursor);
+PathText ParsePath(TokenCursor& cursor);
+// [LOCATION '…']
+std::optional<PathText> ParseLocation(TokenCursor& cursor);
+// ('key' = 'value', …)
+Properties ParseProperties(TokenCursor& cursor);
+// name type [COMMENT '…']
+Column ParseColumnDefinition(TokenCursor& cursor);
+// (definition, …)
+Schema ParseColumnDefinitions(TokenCursor& cursor);
+// [PARTITION (column [= value], …)]
+PartitionSpec ParsePartitionSpec(TokenCursor& cursor, bool takes_comparisons = false);
+TablePart ParseTablePart(TokenCursor& cursor);
+// What follows STORED AS.
+StorageFormat ParseFileFormat(TokenCursor& cursor);
+// '…' [WITH SERDEPROPERTIES (…)]
+void ParseSerde(TokenCursor& cursor, StorageClause& storage);
+// [ROW FORMAT …] [STORED AS …]
+StorageClause ParseStorage(TokenCursor& cursor);
+// (…) [SORTED BY (…)] INTO n BUCKETS, as the value of kBucketingProperty.
+std::string ParseBucketing(TokenCursor& cursor);
+bool AcceptDatabaseWord(TokenCursor& cursor);
+
+// Each starts after the statement's first word.
+Statement ParseCreate(TokenCursor& cursor);
+Statement ParseAlter(TokenCursor& cursor);
+Statement ParseDrop(TokenCursor& cursor);
+Show ParseShow(TokenCursor& cursor);
+Describe ParseDescribe(TokenCursor& cursor);
+LoadData ParseLoad(TokenCursor& cursor);
+// A Query or an Insert, which may both start with WITH or FROM.
+Statement ParseQueryOrInsert(TokenCursor& cursor);
+
+}  // namespace forage::hiveql

@@ -1,0 +1,156 @@
+#include <utility>
+
+#include "hiveql/statements/clauses.h"
+#include "hiveql/syntax/parser.h"
+
+namespace forage::hiveql {
+namespace {
+
+AlterDatabase ParseAlterDatabase(TokenCursor& cursor) {
+  AlterDatabase alter = {.name = ParseName(cursor, "a database name")};
+  cursor.Expect("SET");
+  RefuseAt(cursor, "OWNER", "owners are");
+  alter.location = ParseLocation(cursor);
+  if (!alter.location) {
+    cursor.Expect("DBPROPERTIES");
+    alter.properties = ParseProperties(cursor);
+  }
+  return alter;
+}
+
+AlterColumns ParseAlterColumns(TokenCursor& cursor, TablePart target, AlterColumns::Kind kind) {
+  AlterColumns alter = {.target = std::move(target), .kind = kind};
+  if (kind == AlterColumns::Kind::kChange) {
+    cursor.Accept("COLUMN");
+    alter.old_name = ParseName(cursor, "a column name");
+    Column column = {.name = cursor.ExpectName("the column's new name")};
+    column.type = ParseType(cursor);
+    alter.keeps_comment = !cursor.Accept("COMMENT");
+    if (!alter.keeps_comment) column.comment = cursor.ExpectString("a comment in quotes");
+    alter.columns = {column};
+    alter.first = cursor.Accept("FIRST");
+    if (!alter.first && cursor.Accept("AFTER")) alter.after = ParseName(cursor, "a column name");
+  } else {
+    alter.columns = ParseColumnDefinitions(cursor);
+  }
+  alter.cascade = !cursor.Accept("RESTRICT") && cursor.Accept("CASCADE");
+  return alter;
+}
+
+AlterStorage ParseAlterStorage(TokenCursor& cursor, TablePart target) {
+  AlterStorage alter = {.target = std::move(target), .storage = {.position = cursor.Here()}};
+  if (cursor.Accept("SERDEPROPERTIES")) {
+    alter.storage.serde_properties = ParseProperties(cursor);
+  } else if (cursor.Accept("SERDE")) {
+    ParseSerde(cursor, alter.storage);
+  } else if (cursor.Accept("FILEFORMAT")) {
+    alter.storage.stored_as = ParseFileFormat(cursor);
+  } else if (cursor.Accept("LOCATION")) {
+    alter.location = ParsePath(cursor);
+  } else {
+    throw cursor.Unexpected("TBLPROPERTIES, LOCATION, SERDE, SERDEPROPERTIES or FILEFORMAT");
+  }
+  return alter;
+}
+
+AlterProperties ParseUnset(TokenCursor& cursor, const TableReference& name) {
+  AlterProperties alter = {.name = name, .if_exists = cursor.Accept("IF EXISTS")};
+  cursor.Expect("(");
+  do {
+    alter.unset.push_back({cursor.Here(), cursor.ExpectString("a property's name in quotes")});
+  } while (cursor.Accept(","));
+  cursor.Expect(")");
+  return alter;
+}
+
+PartitionSpec ExpectPartitionSpec(TokenCursor& cursor, bool takes_comparisons = false) {
+  PartitionSpec spec = ParsePartitionSpec(cursor, takes_comparisons);
+  if (spec.empty()) throw cursor.Unexpected("PARTITION (...)");
+  return spec;
+}
+
+AddPartitions ParseAddPartitions(TokenCursor& cursor, const TableReference& name) {
+  RefuseAt(cursor, "CONSTRAINT", "constraints are");
+  AddPartitions add = {.name = name, .if_not_exists = cursor.Accept("IF NOT EXISTS")};
+  if (!cursor.At("PARTITION")) throw cursor.Unexpected("COLUMNS (...) or PARTITION (...)");
+  do {
+    PartitionSpec spec = ExpectPartitionSpec(cursor);
+    add.partitions.emplace_back(std::move(spec), ParseLocation(cursor));
+  } while (cursor.Accept(",") || cursor.At("PARTITION"));
+  return add;
+}
+
+DropPartitions ParseDropPartitions(TokenCursor& cursor, const TableReference& name) {
+  RefuseAt(cursor, "COLUMN", "DROP COLUMN is", "list the other columns in REPLACE COLUMNS (...)");
+  DropPartitions drop = {.name = name, .if_exists = cursor.Accept("IF EXISTS")};
+  do {
+    drop.partitions.push_back(ExpectPartitionSpec(cursor, true));
+  } while (cursor.Accept(","));
+  cursor.Accept("IGNORE PROTECTION");
+  cursor.Accept("PURGE");
+  return drop;
+}
+
+// The changes that apply to views too.
+std::optional<Statement> ParseNameOrProperties(TokenCursor& cursor, const TableReference& name) {
+  if (cursor.Accept("RENAME TO")) return RenameTable{name, ParseTableReference(cursor)};
+  if (cursor.Accept("SET TBLPROPERTIES")) return AlterProperties{name, ParseProperties(cursor)};
+  if (cursor.Accept("UNSET TBLPROPERTIES")) return ParseUnset(cursor, name);
+  return std::nullopt;
+}
+
+std::optional<Statement> ParseWholeTableChange(TokenCursor& cursor, const TableReference& name) {
+  if (auto change = ParseNameOrProperties(cursor, name)) return change;
+  if (cursor.Accept("ADD")) return ParseAddPartitions(cursor, name);
+  if (cursor.Accept("DROP")) return ParseDropPartitions(cursor, name);
+  if (cursor.Accept("RECOVER PARTITIONS")) return RepairTable{.name = name, .adds = true};
+  if (cursor.Accept("ATTACH PARTITIONS")) {
+    return AttachPartitions{
+        name, cursor.Accept("LIKE") ? std::optional(ParsePath(cursor)) : std::nullopt};
+  }
+  if (cursor.Accept("CLUSTERED BY")) {
+    return AlterProperties{name, {{std::string(kBucketingProperty), ParseBucketing(cursor)}}};
+  }
+  if (cursor.Accept("NOT CLUSTERED")) {
+    return AlterProperties{
+        .name = name, .unset = {{.text = std::string(kBucketingProperty)}}, .if_exists = true};
+  }
+  if (cursor.Accept("TOUCH")) return TouchTable{{name, ParsePartitionSpec(cursor)}};
+  return std::nullopt;
+}
+
+Statement ParseAlterTable(TokenCursor& cursor) {
+  using enum AlterColumns::Kind;
+  const TablePart target = ParseTablePart(cursor);
+  if (cursor.Accept("ADD COLUMNS")) return ParseAlterColumns(cursor, target, kAdd);
+  if (cursor.Accept("REPLACE COLUMNS")) return ParseAlterColumns(cursor, target, kReplace);
+  if (cursor.Accept("CHANGE")) return ParseAlterColumns(cursor, target, kChange);
+  if (cursor.Accept("CONCATENATE")) return TouchTable{target};
+  if (target.partition.empty()) {
+    if (auto change = ParseWholeTableChange(cursor, target.table)) return *std::move(change);
+  } else if (cursor.Accept("RENAME TO")) {
+    return RenamePartition{target, ExpectPartitionSpec(cursor)};
+  }
+  if (cursor.Accept("SET")) return ParseAlterStorage(cursor, target);
+  RefuseAt(cursor, "COMPACT", "ACID tables and their compaction are");
+  RefuseAt(cursor, "EXCHANGE", "EXCHANGE PARTITION is", "use INSERT, then DROP PARTITION");
+  RefuseAt(cursor, "ARCHIVE", "Hadoop archives are");
+  RefuseAt(cursor, "UNARCHIVE", "Hadoop archives are");
+  throw cursor.Unexpected("RENAME TO, ADD, DROP, CHANGE, REPLACE COLUMNS or SET");
+}
+
+}  // namespace
+
+Statement ParseAlter(TokenCursor& cursor) {
+  if (AcceptDatabaseWord(cursor)) return ParseAlterDatabase(cursor);
+  if (cursor.Accept("TABLE")) return ParseAlterTable(cursor);
+  RefuseAt(cursor, "INDEX", "indexes are");
+  if (!cursor.Accept("VIEW")) throw cursor.Unexpected("TABLE, VIEW or DATABASE");
+  const TableReference name = ParseTableReference(cursor);
+  if (auto change = ParseNameOrProperties(cursor, name)) return *std::move(change);
+  cursor.Accept("AS");
+  return CreateView{
+      .name = name, .replaces = true, .must_exist = true, .query = ParseQuery(cursor)};
+}
+
+}  // namespace forage::hiveql

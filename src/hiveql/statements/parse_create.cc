@@ -1,0 +1,133 @@
+#include <utility>
+
+#include "hiveql/statements/clauses.h"
+#include "hiveql/syntax/parser.h"
+
+namespace forage::hiveql {
+namespace {
+
+void RefuseUnsupportedObjects(const TokenCursor& cursor) {
+  RefuseAt(cursor, "INDEX", "indexes are", "partition the table, or store it as Parquet or ORC");
+  RefuseAt(cursor, "FUNCTION", "Java UDFs are", "SHOW FUNCTIONS lists the built-in functions");
+  RefuseAt(cursor, "MACRO", "macros are", "write the expression in place, or in a variable");
+  RefuseAt(cursor, "MATERIALIZED", "materialized views are", "use CREATE TABLE ... AS SELECT");
+  RefuseAt(cursor, "ROLE", "roles are");
+  RefuseAt(cursor, "TRANSACTIONAL", "ACID tables are", "remove the word TRANSACTIONAL");
+}
+
+CreateDatabase ParseCreateDatabase(TokenCursor& cursor) {
+  CreateDatabase create;
+  create.if_not_exists = cursor.Accept("IF NOT EXISTS");
+  create.name = ParseName(cursor, "a database name");
+  if (cursor.Accept("COMMENT")) create.comment = cursor.ExpectString("a comment in quotes");
+  create.location = ParseLocation(cursor);
+  if (cursor.Accept("WITH DBPROPERTIES")) create.properties = ParseProperties(cursor);
+  return create;
+}
+
+void ParseTableComment(TokenCursor& cursor, Properties& properties) {
+  if (cursor.Accept("COMMENT")) properties["comment"] = cursor.ExpectString("a comment in quotes");
+}
+
+void ParseTableProperties(TokenCursor& cursor, Properties& properties) {
+  if (cursor.Accept("TBLPROPERTIES")) properties.merge(ParseProperties(cursor));
+}
+
+// Only a hint to Hive's planner, unless it changes the folders.
+void SkipSkew(TokenCursor& cursor) {
+  if (!cursor.Accept("SKEWED BY")) return;
+  ParseNameList(cursor);
+  cursor.Expect("ON (");
+  do {
+    ParseExpression(cursor);
+  } while (cursor.Accept(","));
+  cursor.Expect(")");
+  RefuseAt(cursor, "STORED AS DIRECTORIES", "list bucketing is", "remove STORED AS DIRECTORIES");
+}
+
+void ParseCreateTable(TokenCursor& cursor, CreateTable& create) {
+  create.if_not_exists = cursor.Accept("IF NOT EXISTS");
+  create.name = ParseTableReference(cursor);
+  if (cursor.Accept("LIKE")) {
+    create.like = ParseTableReference(cursor);
+  } else {
+    if (cursor.At("(")) create.columns = ParseColumnDefinitions(cursor);
+    ParseTableComment(cursor, create.properties);
+    if (cursor.Accept("PARTITIONED BY")) create.partition_columns = ParseColumnDefinitions(cursor);
+    if (cursor.Accept("CLUSTERED BY")) {
+      create.properties[std::string(kBucketingProperty)] = ParseBucketing(cursor);
+    }
+    SkipSkew(cursor);
+  }
+  create.storage = ParseStorage(cursor);
+  create.location = ParseLocation(cursor);
+  ParseTableProperties(cursor, create.properties);
+  if (create.like) return;
+
+  const Position as = cursor.Here();
+  if (!cursor.Accept("AS")) {
+    if (create.columns.empty()) throw cursor.Unexpected("a list of columns, LIKE or AS");
+    return;
+  }
+  if (!create.columns.empty() || !create.partition_columns.empty()) {
+    throw ErrorAt(as, "CREATE TABLE ... AS takes its columns from the query, and has no partitions",
+                  "create the table first, then INSERT into it");
+  }
+  create.query = ParseQuery(cursor);
+}
+
+CreateView ParseCreateView(TokenCursor& cursor, bool replaces) {
+  CreateView create = {.replaces = replaces};
+  create.if_not_exists = !replaces && cursor.Accept("IF NOT EXISTS");
+  create.name = ParseTableReference(cursor);
+  if (cursor.Accept("(")) {
+    do {
+      Column column = {.name = cursor.ExpectName("a column name")};
+      if (cursor.Accept("COMMENT")) column.comment = cursor.ExpectString("a comment in quotes");
+      create.columns.push_back(std::move(column));
+    } while (cursor.Accept(","));
+    cursor.Expect(")");
+  }
+  ParseTableComment(cursor, create.properties);
+  RefuseAt(cursor, "PARTITIONED ON", "partitioned views are", "remove PARTITIONED ON");
+  ParseTableProperties(cursor, create.properties);
+  cursor.Expect("AS");
+  create.query = ParseQuery(cursor);
+  return create;
+}
+
+}  // namespace
+
+Statement ParseCreate(TokenCursor& cursor) {
+  if (AcceptDatabaseWord(cursor)) return ParseCreateDatabase(cursor);
+  if (cursor.Accept("OR REPLACE VIEW")) return ParseCreateView(cursor, true);
+  if (cursor.Accept("VIEW")) return ParseCreateView(cursor, false);
+  CreateTable create;
+  create.is_temporary = cursor.Accept("TEMPORARY");
+  create.is_external = cursor.Accept("EXTERNAL");
+  RefuseUnsupportedObjects(cursor);
+  if (!cursor.Accept("TABLE")) throw cursor.Unexpected("TABLE, VIEW or DATABASE");
+  ParseCreateTable(cursor, create);
+  return create;
+}
+
+Statement ParseDrop(TokenCursor& cursor) {
+  if (AcceptDatabaseWord(cursor)) {
+    DropDatabaseStatement drop;
+    drop.if_exists = cursor.Accept("IF EXISTS");
+    drop.name = ParseName(cursor, "a database name");
+    drop.cascade = !cursor.Accept("RESTRICT") && cursor.Accept("CASCADE");
+    return drop;
+  }
+  if (cursor.At("TEMPORARY FUNCTION") || cursor.At("TEMPORARY MACRO")) cursor.Next();
+  RefuseUnsupportedObjects(cursor);
+  DropTableStatement drop;
+  drop.is_view = cursor.Accept("VIEW");
+  if (!drop.is_view && !cursor.Accept("TABLE")) throw cursor.Unexpected("TABLE, VIEW or DATABASE");
+  drop.if_exists = cursor.Accept("IF EXISTS");
+  drop.name = ParseTableReference(cursor);
+  cursor.Accept("PURGE");
+  return drop;
+}
+
+}  // namespace forage::hiveql

@@ -1,0 +1,121 @@
+#include "hiveql/statements/statement.h"
+
+#include <memory>
+#include <utility>
+
+#include "base/text.h"
+#include "hiveql/statements/clauses.h"
+#include "hiveql/statements/script.h"
+#include "hiveql/syntax/parser.h"
+
+namespace forage::hiveql {
+namespace {
+
+constexpr std::string_view kRewriteRowsHint = "rewrite the table or partition with INSERT OVERWRITE";
+
+Truncate ParseTruncate(TokenCursor& cursor) {
+  cursor.Accept("TABLE");
+  Truncate truncate = {ParseTablePart(cursor)};
+  RefuseAt(cursor, "COLUMNS", "truncating columns is", kRewriteRowsHint);
+  return truncate;
+}
+
+RepairTable ParseRepair(TokenCursor& cursor) {
+  const bool repairs = cursor.Accept("REPAIR");
+  cursor.Expect("TABLE");
+  RepairTable repair = {.name = ParseTableReference(cursor), .adds = repairs};
+  if (cursor.Accept("DROP PARTITIONS")) {
+    std::swap(repair.adds, repair.drops);
+  } else if (cursor.Accept("SYNC PARTITIONS")) {
+    repair.drops = repairs;
+  } else {
+    cursor.Accept("ADD PARTITIONS");
+  }
+  return repair;
+}
+
+Analyze ParseAnalyze(TokenCursor& cursor) {
+  cursor.Expect("TABLE");
+  Analyze analyze = {ParseTablePart(cursor)};
+  cursor.Expect("COMPUTE STATISTICS");
+  if (cursor.Accept("FOR COLUMNS") && !cursor.AtEnd()) {
+    do {
+      cursor.ExpectName("a column name");
+    } while (cursor.Accept(","));
+  }
+  analyze.scans = !cursor.Accept("NOSCAN");
+  return analyze;
+}
+
+Explain ParseExplain(TokenCursor& cursor) {
+  for (const char* word : {"ANALYZE", "AUTHORIZATION", "DEPENDENCY", "VECTORIZATION", "LOCKS"}) {
+    RefuseAt(cursor, word, "EXPLAIN " + std::string(word) + " is", "use plain EXPLAIN");
+  }
+  for (const char* word : {"EXTENDED", "FORMATTED", "LOGICAL"}) cursor.Accept(word);
+  const Position start = cursor.Here();
+  Statement statement = cursor.Accept("CREATE") ? ParseCreate(cursor) : ParseQueryOrInsert(cursor);
+  Explain explain;
+  if (auto* query = std::get_if<Query>(&statement)) {
+    explain.queries.push_back(std::move(*query));
+  } else if (auto* insert = std::get_if<Insert>(&statement)) {
+    for (InsertBranch& branch : insert->branches) explain.queries.push_back(std::move(branch.query));
+  } else if (auto* create = std::get_if<CreateTable>(&statement); create && create->query) {
+    explain.queries.push_back(*std::move(create->query));
+  } else {
+    throw ErrorAt(start, "EXPLAIN takes a query, an INSERT or CREATE TABLE ... AS");
+  }
+  return explain;
+}
+
+void RefuseUnsupportedStatements(const TokenCursor& cursor) {
+  for (const char* word : {"UPDATE", "DELETE", "MERGE"}) {
+    RefuseAt(cursor, word, std::string(word) + " needs ACID tables, which are", kRewriteRowsHint);
+  }
+  for (const char* phrase : {"START TRANSACTION", "BEGIN", "COMMIT", "ROLLBACK", "ABORT"}) {
+    RefuseAt(cursor, phrase, "ACID transactions are", "each statement commits by itself");
+  }
+  for (const char* word : {"LOCK", "UNLOCK"}) {
+    RefuseAt(cursor, word, std::string(word) + " is", "each statement takes its own locks");
+  }
+  for (const char* word : {"GRANT", "REVOKE", "EXPORT", "IMPORT", "REPL", "RELOAD", "COMPILE"}) {
+    RefuseAt(cursor, word, std::string(word) + " is");
+  }
+}
+
+Statement ParseSqlStatement(TokenCursor& cursor) {
+  if (cursor.Accept("CREATE")) return ParseCreate(cursor);
+  if (cursor.Accept("ALTER")) return ParseAlter(cursor);
+  if (cursor.Accept("DROP")) return ParseDrop(cursor);
+  if (cursor.Accept("SHOW")) return ParseShow(cursor);
+  if (cursor.Accept("DESCRIBE") || cursor.Accept("DESC")) return ParseDescribe(cursor);
+  if (cursor.Accept("USE")) return UseDatabase{ParseName(cursor, "a database name")};
+  if (cursor.Accept("LOAD")) return ParseLoad(cursor);
+  if (cursor.Accept("TRUNCATE")) return ParseTruncate(cursor);
+  if (cursor.Accept("MSCK")) return ParseRepair(cursor);
+  if (cursor.Accept("ANALYZE")) return ParseAnalyze(cursor);
+  if (cursor.Accept("EXPLAIN")) return ParseExplain(cursor);
+  if (cursor.Accept("QUIT") || cursor.Accept("EXIT")) return Command{.word = "quit"};
+  if (cursor.At("INSERT") || cursor.At("(") || AtQuery(cursor)) return ParseQueryOrInsert(cursor);
+  RefuseUnsupportedStatements(cursor);
+  if (cursor.At("#")) throw ErrorAt(cursor.Here(), "# starts no comment", "write -- instead");
+  // Tried only so that the error can name the nearest one.
+  for (const char* word : {"SELECT", "INSERT", "WITH", "SET", "SOURCE"}) cursor.Accept(word);
+  throw cursor.Unexpected("a statement");
+}
+
+}  // namespace
+
+Statement ParseStatement(const SourceText& source) {
+  const std::string_view text = Trim(source.text);
+  const std::string word = CommandWord(text);
+  const std::string argument(Trim(text.substr(word.size())));
+  if (!word.empty() && !(word == "delete" && ToLower(argument).starts_with("from"))) {
+    return Command{word, argument};
+  }
+  TokenCursor cursor(source);
+  Statement statement = ParseSqlStatement(cursor);
+  cursor.ExpectEnd();
+  return statement;
+}
+
+}  // namespace forage::hiveql

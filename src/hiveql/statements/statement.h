@@ -1,0 +1,254 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "formats/storage_format.h"
+#include "hiveql/syntax/tree.h"
+
+// Statements as written. Names are in lower case.
+namespace forage::hiveql {
+
+struct Name {
+  Position position;
+  std::string text;
+};
+
+struct PathText {
+  Position position;
+  std::string text;
+  bool is_local = false;
+};
+
+struct PartitionTerm {
+  Name column;
+  std::string comparison = "=";      // Another only in DROP PARTITION.
+  std::optional<std::string> value;  // None for a dynamic partition.
+};
+using PartitionSpec = std::vector<PartitionTerm>;
+
+// table [PARTITION (…)]
+struct TablePart {
+  TableReference table;
+  PartitionSpec partition;
+};
+
+// ROW FORMAT and STORED AS.
+struct StorageClause {
+  Position position;
+  std::optional<StorageFormat> stored_as;
+  std::string serde;
+  Properties serde_properties;
+};
+
+// The table property that keeps a CLUSTERED BY clause, which forage does not act on.
+inline constexpr std::string_view kBucketingProperty = "forage.bucketing";
+
+struct CreateDatabase {
+  Name name;
+  bool if_not_exists = false;
+  std::string comment;
+  std::optional<PathText> location;
+  Properties properties;
+};
+
+struct AlterDatabase {
+  Name name;
+  Properties properties;
+  std::optional<PathText> location;
+};
+
+struct DropDatabaseStatement {
+  Name name;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+struct UseDatabase {
+  Name name;
+};
+
+struct CreateTable {
+  TableReference name;
+  bool is_temporary = false;
+  bool is_external = false;
+  bool if_not_exists = false;
+  Schema columns;
+  Schema partition_columns;
+  StorageClause storage;
+  std::optional<PathText> location;
+  Properties properties;
+  std::optional<TableReference> like;
+  std::optional<Query> query;
+};
+
+// Also ALTER VIEW … AS.
+struct CreateView {
+  TableReference name;
+  bool replaces = false;
+  bool must_exist = false;
+  bool if_not_exists = false;
+  Schema columns;  // With no types. Empty to take the query's names.
+  Properties properties;
+  Query query;
+};
+
+struct DropTableStatement {
+  TableReference name;
+  bool is_view = false;
+  bool if_exists = false;
+};
+
+struct Truncate {
+  TablePart target;
+};
+
+struct RenameTable {
+  TableReference name;
+  TableReference new_name;
+};
+
+struct AlterColumns {
+  enum class Kind { kAdd, kReplace, kChange };
+  TablePart target;
+  Kind kind = Kind::kAdd;
+  Schema columns;
+  // For kChange, whose new definition is the only column.
+  Name old_name;
+  bool keeps_comment = false;
+  bool first = false;
+  std::optional<Name> after;
+  bool cascade = false;
+};
+
+struct AlterProperties {
+  TableReference name;
+  Properties set;
+  std::vector<Name> unset;
+  bool if_exists = false;
+};
+
+// SET LOCATION, SERDE, SERDEPROPERTIES or FILEFORMAT.
+struct AlterStorage {
+  TablePart target;
+  StorageClause storage;
+  std::optional<PathText> location;
+};
+
+// CONCATENATE and TOUCH, which change no row: the target only has to exist.
+struct TouchTable {
+  TablePart target;
+};
+
+struct AddPartitions {
+  TableReference name;
+  bool if_not_exists = false;
+  std::vector<std::pair<PartitionSpec, std::optional<PathText>>> partitions;
+};
+
+struct DropPartitions {
+  TableReference name;
+  bool if_exists = false;
+  std::vector<PartitionSpec> partitions;
+};
+
+struct RenamePartition {
+  TablePart target;
+  PartitionSpec new_partition;
+};
+
+// MSCK. With neither flag it only reports.
+struct RepairTable {
+  TableReference name;
+  bool adds = false;
+  bool drops = false;
+};
+
+struct AttachPartitions {
+  TableReference name;
+  std::optional<PathText> pattern;
+};
+
+struct Analyze {
+  TablePart target;
+  bool scans = true;
+};
+
+struct LoadData {
+  PathText source;
+  bool overwrites = false;
+  TablePart target;
+};
+
+struct InsertBranch {
+  Position position;
+  bool overwrites = false;
+  bool if_not_exists = false;
+  // A table, or else a directory.
+  TablePart target;
+  std::vector<Name> columns;
+  std::optional<PathText> directory;
+  StorageClause storage;
+  Query query;
+};
+
+struct Insert {
+  std::vector<InsertBranch> branches;
+  // When FROM comes first: the WITH and FROM clauses that all branches share, as written.
+  std::string shared_text;
+};
+
+struct Explain {
+  std::vector<Query> queries;
+};
+
+struct Show {
+  enum class Kind {
+    kDatabases,
+    kTables,
+    kViews,
+    kFunctions,
+    kColumns,
+    kPartitions,
+    kProperties,
+    kCreateTable,
+    kCreateDatabase,
+    kTableExtended,
+  };
+  Kind kind = Kind::kTables;
+  std::optional<Name> database;
+  TablePart target;
+  std::optional<std::string> pattern;  // For kProperties, one property's name.
+};
+
+struct Describe {
+  enum class Kind { kTable, kDatabase, kFunction };
+  enum class Detail { kPlain, kExtended, kFormatted };
+  Kind kind = Kind::kTable;
+  Detail detail = Detail::kPlain;
+  Name name;  // Of a database or a function.
+  TablePart target;
+  std::vector<Name> column_path;  // A column, then fields.
+};
+
+// What CommandWord() recognises, and QUIT.
+struct Command {
+  std::string word;
+  std::string argument;
+};
+
+using Statement =
+    std::variant<Command, Query, Insert, LoadData, Explain, Show, Describe, UseDatabase,
+                 CreateDatabase, AlterDatabase, DropDatabaseStatement, CreateTable, CreateView,
+                 DropTableStatement, Truncate, RenameTable, AlterColumns, AlterProperties,
+                 AlterStorage, TouchTable, AddPartitions, DropPartitions, RenamePartition,
+                 RepairTable, AttachPartitions, Analyze>;
+
+// One of SplitScript()'s statements, with its variables replaced. What forage does not support is
+// refused by name.
+Statement ParseStatement(const SourceText& source);
+
+}  // namespace forage::hiveql
