@@ -44,6 +44,7 @@ forage_folder(commit forage_catalog)
 forage_folder(warehouse forage_commit)
 forage_folder(hiveql forage_catalog)
 forage_folder(transfer forage_warehouse)
+forage_folder(session forage_transfer forage_hiveql)
 forage_folder(cli forage_transfer CLI11::CLI11)
 
 add_executable(forage src/cli/main.cc)

@@ -134,7 +134,8 @@ Schema ParseColumnDefinitions(TokenCursor& cursor) {
   Schema columns;
   cursor.Expect("(");
   do {
-    if (columns.empty() || !SkipConstraint(cursor)) columns.push_back(ParseColumnDefinition(cursor));
+    if (columns.empty() || !SkipConstraint(cursor))
+      columns.push_back(ParseColumnDefinition(cursor));
   } while (cursor.Accept(","));
   cursor.Expect(")");
   return columns;

@@ -11,7 +11,8 @@
 namespace forage::hiveql {
 namespace {
 
-constexpr std::string_view kRewriteRowsHint = "rewrite the table or partition with INSERT OVERWRITE";
+constexpr std::string_view kRewriteRowsHint =
+    "rewrite the table or partition with INSERT OVERWRITE";
 
 Truncate ParseTruncate(TokenCursor& cursor) {
   cursor.Accept("TABLE");
@@ -58,7 +59,8 @@ Explain ParseExplain(TokenCursor& cursor) {
   if (auto* query = std::get_if<Query>(&statement)) {
     explain.queries.push_back(std::move(*query));
   } else if (auto* insert = std::get_if<Insert>(&statement)) {
-    for (InsertBranch& branch : insert->branches) explain.queries.push_back(std::move(branch.query));
+    for (InsertBranch& branch : insert->branches)
+      explain.queries.push_back(std::move(branch.query));
   } else if (auto* create = std::get_if<CreateTable>(&statement); create && create->query) {
     explain.queries.push_back(*std::move(create->query));
   } else {

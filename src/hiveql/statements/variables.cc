@@ -60,7 +60,8 @@ class Substituter {
     }
     substituted_bytes_ += value->size();
     if (substituted_bytes_ > kSubstitutedBytesMax) {
-      throw Error({.cause = "the variables expand to more than " + HumanBytes(kSubstitutedBytesMax)});
+      throw Error(
+          {.cause = "the variables expand to more than " + HumanBytes(kSubstitutedBytesMax)});
     }
     std::vector<Replacement> inner;
     return Expand(*value, depth + 1, inner);

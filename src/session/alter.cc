@@ -1,0 +1,170 @@
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "session/partition_spec.h"
+#include "session/statements.h"
+#include "session/table_rules.h"
+
+namespace forage {
+namespace {
+
+Path Relocated(const Path& path, const Path& old_folder, const Path& new_folder) {
+  if (!old_folder.Contains(path)) return path;
+  return new_folder / path.absolute().substr(old_folder.absolute().size());
+}
+
+// A change in how lines are read may change their number.
+void ForgetRowCounts(const SessionState& session, Transaction& transaction, Table& table) {
+  table.statistics.reset();
+  for (Partition& partition : session.catalog.ListPartitions(table.name)) {
+    if (!std::exchange(partition.statistics, std::nullopt)) continue;
+    transaction.Change(PutPartition{table.name, partition});
+  }
+}
+
+}  // namespace
+
+void Execute(SessionState& session, const hiveql::RenameTable& rename) {
+  const TableName old_name = session.Resolve(rename.name);
+  TableName new_name = session.Qualify(rename.new_name);
+  const hiveql::Name new_database_name = {rename.new_name.position, new_name.database};
+  std::optional<Database> hidden;
+  if (IsTemporaryDatabase(old_name.database)) {
+    hidden = session.temporary_tables.DatabaseFor(new_name.database);
+    new_name.database = hidden->name;
+  }
+  Transaction transaction = session.Begin(
+      {TableResource(old_name), TableResource(new_name), DatabaseResource(new_name.database)});
+
+  Table table = session.GetTableOrView(rename.name);
+  const Database new_database = hidden.value_or(session.GetDatabase(new_database_name));
+  CheckObjectName(new_name.table);
+  if (session.catalog.FindTable(new_name)) {
+    throw ErrorAt(rename.new_name.position, ShownName(new_name) + " already exists");
+  }
+  // As in Hive, only a managed table in its default place takes its files along.
+  const Path old_location = table.location;
+  if (table.kind == TableKind::kManaged &&
+      old_location == Warehouse::DefaultLocation(session.catalog.GetDatabase(old_name.database),
+                                                 old_name.table)) {
+    table.location = Warehouse::DefaultLocation(new_database, new_name.table);
+    PlanFolderMove(session, transaction, old_location, table.location);
+  }
+  table.name = new_name;
+  if (hidden) transaction.Change(PutDatabase{*hidden});
+  transaction.Change(PutTable{table});
+  for (Partition& partition : session.catalog.ListPartitions(old_name)) {
+    partition.location = Relocated(partition.location, old_location, table.location);
+    transaction.Change(PutPartition{new_name, partition});
+  }
+  transaction.Change(DropTable{old_name});
+  transaction.Commit();
+  session.Report(fmt::format("Renamed {} to {}", ShownName(old_name), ShownName(new_name)));
+}
+
+void Execute(SessionState& session, const hiveql::AlterProperties& alter) {
+  Transaction transaction = session.BeginOn(alter.name);
+  Table table = session.GetTableOrView(alter.name);
+  const Table before = table;
+  for (const auto& [name, value] : alter.set) table.properties[name] = value;
+  for (const hiveql::Name& name : alter.unset) {
+    if (name.text == "EXTERNAL" && table.kind == TableKind::kExternal) {
+      table.kind = TableKind::kManaged;
+    } else if (table.properties.erase(name.text) == 0 && !alter.if_exists) {
+      throw ErrorAt(name.position, ShownName(table.name) + " has no property " + Quoted(name.text),
+                    "add IF EXISTS after TBLPROPERTIES");
+    }
+  }
+  ApplyExternalProperty(table);
+  CheckTableDefinition(table);
+  if (table.kind == TableKind::kManaged && before.kind == TableKind::kExternal) {
+    PlaceTable(session, table, before.location);
+  }
+  for (const char* name : {"skip.header.line.count", "skip.footer.line.count"}) {
+    if (FindProperty(table.properties, name) == FindProperty(before.properties, name)) continue;
+    ForgetRowCounts(session, transaction, table);
+  }
+  transaction.Change(PutTable{table});
+  transaction.Commit();
+  session.Report("Altered " + ShownName(table.name));
+}
+
+void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
+  Transaction transaction = session.BeginOn(alter.target.table);
+  Table table = session.GetTable(alter.target.table);
+  if (alter.target.partition.empty()) {
+    ApplyStorageClause(alter.storage, table.format);
+    FitColumnsToFormat(table.format, table.columns);
+    if (alter.location) PlaceTable(session, table, ResolvePath(*alter.location));
+    CheckTableDefinition(table);
+    table.statistics.reset();
+    transaction.Change(PutTable{table});
+  } else {
+    Partition partition = GetNamedPartition(session.catalog, table, alter.target);
+    ApplyStorageClause(alter.storage, partition.format);
+    if (alter.location) {
+      partition.location = ResolvePath(*alter.location);
+      WarnIfOnlyOnMachine(session, partition.location);
+    }
+    partition.statistics.reset();
+    transaction.Change(PutPartition{table.name, partition});
+  }
+  transaction.Commit();
+  session.Report("Altered " + ShownName(table.name));
+}
+
+void Execute(SessionState& session, const hiveql::TouchTable& touch) {
+  GetPartitions(session.catalog, session.GetTable(touch.target.table), touch.target);
+  session.Report("The files stay as they are");
+}
+
+void Execute(SessionState& session, const hiveql::AddPartitions& add) {
+  Transaction transaction = session.BeginOn(add.name);
+  const Table table = session.GetPartitionedTable(add.name);
+  std::set<PartitionValues> added;
+  for (const auto& [spec, location] : add.partitions) {
+    const hiveql::Position& position = spec.front().column.position;
+    Partition partition =
+        NewPartition(table, NamedPartitionValues(session.catalog, table, spec, position));
+    if (session.catalog.FindPartition(table.name, partition.values) ||
+        !added.insert(partition.values).second) {
+      if (add.if_not_exists) continue;
+      throw ErrorAt(position, "the partition already exists", "write ADD IF NOT EXISTS");
+    }
+    if (location) {
+      const bool is_relative = !location->text.empty() && !location->text.starts_with('/') &&
+                               location->text.find(":/") == std::string::npos;
+      partition.location = ResolvePath(*location);
+      if (is_relative) partition.location = table.location / location->text;
+      WarnIfOnlyOnMachine(session, partition.location);
+    }
+    transaction.MakeFolder(partition.location);
+    transaction.Change(PutPartition{table.name, partition});
+  }
+  transaction.Commit();
+  session.Report(fmt::format("Added {} to {}", Counted(std::ssize(added), "partition"),
+                             ShownName(table.name)));
+}
+
+void Execute(SessionState& session, const hiveql::RenamePartition& rename) {
+  Transaction transaction = session.BeginOn(rename.target.table);
+  const Table table = session.GetPartitionedTable(rename.target.table);
+  Partition partition = GetNamedPartition(session.catalog, table, rename.target);
+  const hiveql::Position& position = rename.new_partition.front().column.position;
+  const Partition renamed = NewPartition(
+      table, NamedPartitionValues(session.catalog, table, rename.new_partition, position));
+  if (session.catalog.FindPartition(table.name, renamed.values)) {
+    throw ErrorAt(position, "the partition already exists");
+  }
+  if (table.kind == TableKind::kManaged &&
+      partition.location == NewPartition(table, partition.values).location) {
+    PlanFolderMove(session, transaction, partition.location, renamed.location);
+    partition.location = renamed.location;
+  }
+  transaction.Change(DropPartition{table.name, std::exchange(partition.values, renamed.values)});
+  transaction.Change(PutPartition{table.name, partition});
+  transaction.Commit();
+  session.Report("Renamed a partition of " + ShownName(table.name));
+}
+
+}  // namespace forage

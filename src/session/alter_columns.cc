@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "session/partition_spec.h"
+#include "session/statements.h"
+#include "session/table_rules.h"
+
+namespace forage {
+namespace {
+
+std::ptrdiff_t ColumnToAlter(const Table& table, const Schema& columns, const hiveql::Name& name) {
+  if (const auto index = FindColumn(columns, name.text)) return static_cast<std::ptrdiff_t>(*index);
+  if (FindColumn(table.partition_columns, name.text)) {
+    throw ErrorAt(name.position, name.text + " is a partition column, which cannot be changed");
+  }
+  throw ErrorAt(name.position, ShownName(table.name) + " has no column " + Quoted(name.text),
+                NearNameHint(name.text, ColumnNames(columns)));
+}
+
+Schema AlteredColumns(const Table& table, Schema columns, const hiveql::AlterColumns& alter) {
+  if (alter.kind == hiveql::AlterColumns::Kind::kReplace) return alter.columns;
+  if (alter.kind == hiveql::AlterColumns::Kind::kAdd) {
+    columns.insert(columns.end(), alter.columns.begin(), alter.columns.end());
+    return columns;
+  }
+  std::ptrdiff_t place = ColumnToAlter(table, columns, alter.old_name);
+  Column changed = alter.columns.front();
+  if (alter.keeps_comment) changed.comment = columns[place].comment;
+  columns.erase(columns.begin() + place);
+  if (alter.first) place = 0;
+  if (alter.after) place = ColumnToAlter(table, columns, *alter.after) + 1;
+  columns.insert(columns.begin() + place, changed);
+  return columns;
+}
+
+// Hive's rule for the changes of type under which old files still read.
+bool IsCompatibleChange(const HiveType& from, const HiveType& to) {
+  using enum TypeKind;
+  constexpr std::array kWidening = {kTinyInt, kSmallInt, kInt, kBigInt, kDecimal, kFloat, kDouble};
+  if (from == to) return true;
+  if (to.IsText()) {
+    return from.IsText() || from.IsNumeric() || from.kind == kDate || from.kind == kTimestamp;
+  }
+  if (from.IsText()) return to.kind == kDouble || to.kind == kDecimal;
+  return from.IsNumeric() && to.IsNumeric() &&
+         std::ranges::find(kWidening, from.kind) <= std::ranges::find(kWidening, to.kind);
+}
+
+void CheckOldFilesStillRead(const SessionState& session, const hiveql::AlterColumns& alter,
+                            FileFormat format, const Schema& before, const Schema& after) {
+  if (format == FileFormat::kOrc && (after.size() < before.size() || alter.first || alter.after)) {
+    throw Error({.cause = "the columns of an ORC table cannot be dropped or reordered",
+                 .fix = "make a new table with CREATE TABLE ... AS SELECT"});
+  }
+  constexpr std::string_view kSetting = "hive.metastore.disallow.incompatible.col.type.changes";
+  if (!session.settings.IsTrue(kSetting)) return;
+  for (std::size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+    if (IsCompatibleChange(before[i].type, after[i].type)) continue;
+    throw Error(
+        {.cause = fmt::format("column {}, {}, would change from {} to {}", i + 1, after[i].name,
+                              before[i].type.ToString(), after[i].type.ToString()),
+         .fix = fmt::format("if its values fit, SET {}=false", kSetting)});
+  }
+}
+
+void WarnOfRename(const SessionState& session, const hiveql::AlterColumns& alter,
+                  FileFormat format) {
+  const bool matches_names = format == FileFormat::kParquet || format == FileFormat::kOpenXJson ||
+                             format == FileFormat::kHCatalogJson;
+  if (!matches_names || alter.kind != hiveql::AlterColumns::Kind::kChange ||
+      alter.old_name.text == alter.columns.front().name) {
+    return;
+  }
+  session.output.Warn(fmt::format("{} columns are found by name, so {} is NULL in older files",
+                                  FormatName(format), alter.columns.front().name));
+}
+
+}  // namespace
+
+void Execute(SessionState& session, const hiveql::AlterColumns& alter) {
+  Transaction transaction = session.BeginOn(alter.target.table);
+  Table table = session.GetTable(alter.target.table);
+  const auto altered = [&](const StorageFormat& format, const Schema& before) {
+    Table changed = table;
+    changed.columns = AlteredColumns(table, before, alter);
+    FitColumnsToFormat(format, changed.columns);
+    CheckTableDefinition(changed);
+    CheckOldFilesStillRead(session, alter, format.Kind(), before, changed.columns);
+    return changed.columns;
+  };
+
+  const bool is_whole_table = alter.target.partition.empty();
+  if (is_whole_table) {
+    table.columns = altered(table.format, table.columns);
+    transaction.Change(PutTable{table});
+  }
+  if (!is_whole_table || alter.cascade) {
+    for (Partition& partition : GetPartitions(session.catalog, table, alter.target)) {
+      partition.columns =
+          is_whole_table ? table.columns : altered(partition.format, partition.columns);
+      transaction.Change(PutPartition{table.name, partition});
+    }
+  }
+  transaction.Commit();
+  WarnOfRename(session, alter, table.format.Kind());
+  session.Report("Altered " + ShownName(table.name));
+}
+
+}  // namespace forage

@@ -1,0 +1,143 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "session/partition_spec.h"
+#include "session/statements.h"
+#include "session/table_rules.h"
+
+namespace forage {
+namespace {
+
+bool ForgivesMissing(const SessionState& session, bool if_exists) {
+  return if_exists || session.settings.IsTrue("hive.exec.drop.ignorenonexistent");
+}
+
+// Refuses to delete, along with the chosen partitions' files, those of one that was not chosen.
+void CheckSparesOtherPartitions(const SessionState& session, const Table& table,
+                                const std::vector<Partition>& chosen) {
+  std::set<Path> folders;
+  std::set<PartitionValues> values;
+  for (const Partition& partition : chosen) {
+    folders.insert(partition.location);
+    values.insert(partition.values);
+  }
+  for (const Partition& other : session.catalog.ListPartitions(table.name)) {
+    if (values.contains(other.values)) continue;
+    for (Path folder = other.location; !folder.IsRoot(); folder = folder.Parent()) {
+      if (!folders.contains(folder)) continue;
+      throw Error({.cause = fmt::format("deleting what is in {} would wipe the partition {} too",
+                                        folder.ToString(),
+                                        PartitionName(table.partition_columns, other.values)),
+                   .fix = "give each partition a folder of its own with SET LOCATION"});
+    }
+  }
+}
+
+// The folders, or the highest of their parents below the table's that would be left empty.
+std::set<Path> WithEmptiedParents(FileSystem& files, const Table& table, std::set<Path> folders) {
+  for (std::size_t level = 1; level < table.partition_columns.size(); ++level) {
+    std::set<Path> parents;
+    for (const Path& folder : folders) parents.insert(folder.Parent());
+    for (const Path& parent : parents) {
+      if (parent == table.location || !table.location.Contains(parent)) continue;
+      const std::vector<FileInfo> entries = files.List(parent);
+      if (!std::ranges::all_of(
+              entries, [&](const FileInfo& entry) { return folders.contains(entry.path); })) {
+        continue;
+      }
+      for (const FileInfo& entry : entries) folders.erase(entry.path);
+      folders.insert(parent);
+    }
+  }
+  return folders;
+}
+
+}  // namespace
+
+void Execute(SessionState& session, const hiveql::DropTableStatement& drop) {
+  Transaction transaction = session.BeginOn(drop.name);
+  if (ForgivesMissing(session, drop.if_exists) &&
+      !session.catalog.FindTable(session.Resolve(drop.name))) {
+    return;
+  }
+  const Table table = session.GetTableOrView(drop.name);
+  if (drop.is_view != (table.kind == TableKind::kView)) {
+    if (drop.if_exists) return;
+    throw ErrorAt(drop.name.position,
+                  ShownName(table.name) + (drop.is_view ? " is a table" : " is a view"),
+                  drop.is_view ? "use DROP TABLE" : "use DROP VIEW");
+  }
+  const FolderGuard guard(session.warehouse, {table.name});
+  for (const Path& folder : FoldersToDrop(session, guard, table)) transaction.Remove(folder);
+  transaction.Change(DropTable{table.name});
+  transaction.Commit();
+  session.Report("Dropped " + ShownName(table.name) +
+                 (table.kind == TableKind::kExternal ? "; its files stay" : ""));
+}
+
+void Execute(SessionState& session, const hiveql::DropPartitions& drop) {
+  Transaction transaction = session.BeginOn(drop.name);
+  const Table table = session.GetPartitionedTable(drop.name);
+  std::vector<PartitionFilter> filters;
+  for (const hiveql::PartitionSpec& spec : drop.partitions) {
+    filters.emplace_back(table, spec);
+    if (!ForgivesMissing(session, drop.if_exists)) {
+      GetPartitions(session.catalog, table, {drop.name, spec});
+    }
+  }
+  std::vector<Partition> partitions = session.catalog.ListPartitions(table.name);
+  std::erase_if(partitions, [&](const Partition& partition) {
+    return std::ranges::none_of(
+        filters, [&](const PartitionFilter& filter) { return filter.Passes(partition.values); });
+  });
+
+  if (table.kind == TableKind::kManaged) {
+    const FolderGuard guard(session.warehouse, {table.name});
+    CheckSparesOtherPartitions(session, table, partitions);
+    std::set<Path> folders;
+    for (const Partition& partition : partitions) {
+      guard.CheckMayDrop(table, partition.location);
+      folders.insert(partition.location);
+    }
+    for (const Path& folder : WithEmptiedParents(session.files, table, folders)) {
+      transaction.Remove(folder);
+    }
+  }
+  for (const Partition& partition : partitions) {
+    transaction.Change(DropPartition{table.name, partition.values});
+  }
+  transaction.Commit();
+  session.Report(fmt::format("Dropped {} of {}", Counted(std::ssize(partitions), "partition"),
+                             ShownName(table.name)));
+}
+
+void Execute(SessionState& session, const hiveql::Truncate& truncate) {
+  Transaction transaction = session.BeginOn(truncate.target.table);
+  Table table = session.GetTable(truncate.target.table);
+  if (table.kind == TableKind::kExternal) {
+    throw ErrorAt(truncate.target.table.position, "an external table cannot be truncated",
+                  "remove its files with dfs -rm, or use INSERT OVERWRITE");
+  }
+  const FolderGuard guard(session.warehouse, {table.name});
+  std::vector<Partition> partitions = GetPartitions(session.catalog, table, truncate.target);
+  CheckSparesOtherPartitions(session, table, partitions);
+  for (Partition& partition : partitions) {
+    guard.CheckMayEmpty(partition.location);
+    transaction.Empty(partition.location);
+    partition.statistics = Statistics();
+    transaction.Change(PutPartition{table.name, partition});
+  }
+  if (table.partition_columns.empty()) {
+    guard.CheckMayEmpty(table.location);
+    transaction.Empty(table.location);
+    table.statistics = Statistics();
+    transaction.Change(PutTable{table});
+  }
+  transaction.Commit();
+  session.Report("Truncated " + ShownName(table.name));
+}
+
+}  // namespace forage

@@ -1,0 +1,144 @@
+#include "session/folder_guard.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/error.h"
+#include "session/temporary_tables.h"
+
+namespace forage {
+namespace {
+
+std::string FolderOfTable(const TableName& name) { return "the folder of " + ShownName(name); }
+
+// An external table on a table's folder, or on a partition's, is a window onto that table's files.
+bool IsWindowOnto(const Path& folder, const Path& inner) {
+  const std::string below = inner.absolute().substr(folder.absolute().size());
+  return below.empty() || below.find('=') < below.find('/', 1);
+}
+
+void RefuseWipe(const Path& folder, const std::optional<std::string>& obstacle, std::string fix) {
+  if (!obstacle) return;
+  throw Error({.cause = "deleting what is in " + folder.ToString() + " would wipe " + *obstacle,
+               .fix = std::move(fix)});
+}
+
+}  // namespace
+
+Path TemporaryTablesFolder(const Warehouse& warehouse) {
+  return warehouse.store().control_folder / "temporary";
+}
+
+FolderGuard::FolderGuard(Warehouse& warehouse, const std::set<TableName>& subjects)
+    : files_(warehouse.files()),
+      control_folder_(Real(warehouse.store().control_folder)),
+      temporary_folder_(Real(TemporaryTablesFolder(warehouse))) {
+  const auto mark = [&](const Path& path, std::string description) {
+    landmarks_.push_back({Real(path), std::move(description)});
+  };
+  mark(Path(), "the whole file system");
+  if (const char* home = std::getenv("HOME"); home != nullptr && *home == '/') {
+    mark(Path::OnMachine(home), "your home folder");
+  }
+  mark(Path::OnMachine(warehouse.settings().home.string()), "forage's home");
+  mark(Path::Parse(warehouse.settings().warehouse), "the warehouse");
+  mark(Path::Parse("."), "your home folder on forage's file system");
+  for (const std::string folder : {"/bin", "/boot", "/dev", "/etc", "/home", "/lib", "/mnt", "/opt",
+                                   "/root", "/sbin", "/srv", "/tmp", "/usr/local", "/var/lib"}) {
+    mark(Path::OnMachine(folder), "this machine's " + folder);
+  }
+  Catalog& catalog = warehouse.catalog();
+  for (const std::string& database : catalog.ListDatabases()) {
+    if (const auto found = catalog.FindDatabase(database)) {
+      mark(found->location, "the folder of the database " + database);
+    }
+    for (const std::string& name : catalog.ListTables(database)) {
+      const std::optional<Table> table = catalog.FindTable({database, name});
+      if (!table || table->kind == TableKind::kView || subjects.contains(table->name)) continue;
+      tables_.push_back({Real(table->location), table->name, table->kind == TableKind::kManaged,
+                         !table->partition_columns.empty()});
+    }
+  }
+}
+
+Path FolderGuard::Real(const Path& path) const {
+  const std::string machine_path = files_.MachinePath(path);
+  std::error_code failure;
+  const std::filesystem::path real = std::filesystem::weakly_canonical(machine_path, failure);
+  return Path::OnMachine(failure ? machine_path : real.string());
+}
+
+std::optional<std::string> FolderGuard::LandmarkIn(const Path& real) const {
+  for (const Landmark& landmark : landmarks_) {
+    if (real.Contains(landmark.path) && files_.Exists(landmark.path)) return landmark.description;
+  }
+  if (control_folder_.Contains(real) &&
+      (real == temporary_folder_ || !temporary_folder_.Contains(real))) {
+    return "forage's journal and locks";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> FolderGuard::ObstacleToEmptying(const Path& real,
+                                                           bool spares_managed) const {
+  if (auto landmark = LandmarkIn(real)) return landmark;
+  for (const OtherTable& other : tables_) {
+    if (real.Contains(other.path) &&
+        (other.path != real || other.is_partitioned || (spares_managed && other.is_managed))) {
+      return FolderOfTable(other.name);
+    }
+  }
+  return std::nullopt;
+}
+
+void FolderGuard::CheckMayEmpty(const Path& folder) const {
+  RefuseWipe(folder, ObstacleToEmptying(Real(folder), false),
+             "give the table a folder of its own with ALTER TABLE ... SET LOCATION");
+}
+
+void FolderGuard::CheckMayReplaceDirectory(const Path& folder) const {
+  const Path real = Real(folder);
+  std::optional<std::string> obstacle = ObstacleToEmptying(real, true);
+  if (!obstacle && real.Contains(Real(Path::OnMachine(".")))) obstacle = "the working directory";
+  RefuseWipe(folder, obstacle, "write to a folder that holds nothing else");
+}
+
+std::optional<std::string> FolderGuard::ObstacleToDropping(const Table& table,
+                                                           const Path& folder) const {
+  const Path real = Real(folder);
+  if (auto landmark = LandmarkIn(real)) return landmark;
+  const bool is_own =
+      table.location.Contains(folder) && !table.properties.contains(kSharedFolderProperty);
+  for (const OtherTable& other : tables_) {
+    if (real.Contains(other.path) ? !is_own || other.is_managed || !IsWindowOnto(real, other.path)
+                                  : !is_own && other.path.Contains(real)) {
+      return "files of " + ShownName(other.name);
+    }
+  }
+  return std::nullopt;
+}
+
+void FolderGuard::CheckMayDrop(const Table& table, const Path& folder) const {
+  RefuseWipe(folder, ObstacleToDropping(table, folder),
+             "to keep the files, first run ALTER TABLE " + ShownName(table.name) +
+                 " SET TBLPROPERTIES ('EXTERNAL'='TRUE')");
+}
+
+std::vector<Resource> FolderGuard::TablesHolding(const Path& path) const {
+  const Path real = Real(path);
+  std::vector<Resource> resources;
+  for (const OtherTable& other : tables_) {
+    if (other.path.Contains(real)) resources.push_back(TableResource(other.name));
+  }
+  return resources;
+}
+
+bool FolderGuard::OverlapsAnotherTable(const Path& folder) const {
+  const Path real = Real(folder);
+  return std::ranges::any_of(tables_, [&](const OtherTable& other) {
+    return real.Contains(other.path) || other.path.Contains(real);
+  });
+}
+
+}  // namespace forage

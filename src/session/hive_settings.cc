@@ -1,0 +1,141 @@
+#include "session/hive_settings.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/text.h"
+#include "catalog/table.h"
+
+namespace forage {
+namespace {
+
+struct KnownSetting {
+  std::string_view name;
+  // Joined by "|", the default first. Any other value is refused.
+  std::string_view values;
+  std::string_view fix = "remove the setting";
+};
+
+constexpr auto kKnownSettings = std::to_array<KnownSetting>({
+    {"hive.cli.errors.ignore", "false|true"},
+    {"hive.cli.print.header", "false|true"},
+    {"hive.default.fileformat", "TextFile|ORC|Parquet"},
+    {"hive.default.fileformat.managed", "none|TextFile|ORC|Parquet"},
+    {"hive.error.on.empty.partition", "false|true"},
+    {"hive.exec.compress.output", "false|true"},
+    {"hive.exec.drop.ignorenonexistent", "true|false"},
+    {"hive.exec.dynamic.partition", "true|false"},
+    {"hive.metastore.disallow.incompatible.col.type.changes", "true|false"},
+    {"hive.resultset.use.unique.column.names", "true|false"},
+    {"hive.variable.substitute", "true|false"},
+
+    {"hive.compat", "0.12|0.13|latest"},
+    {"hive.create.as.acid", "false"},
+    {"hive.create.as.insert.only", "false"},
+    {"hive.decode.partition.name", "false"},
+    {"hive.default.nulls.last", "false", "write NULLS LAST after each sort key"},
+    {"hive.default.serde", "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"},
+    {"hive.exec.default.partition.name", kDefaultPartitionValue},
+    {"hive.fetch.output.serde", "org.apache.hadoop.hive.serde2.DelimitedJSONSerDe", "use --output"},
+    {"hive.lazysimple.extended_boolean_literal", "false"},
+    {"hive.local.time.zone", "LOCAL", "set FORAGE_TIMEZONE instead"},
+    {"hive.metastore.uris", "", "forage keeps its own catalog"},
+    {"hive.parquet.timestamp.skip.conversion", "true"},
+    {"hive.test.mode", "false"},
+    {"orc.force.positional.evolution", "false"},
+    {"parquet.column.index.access", "false", "name the columns as the files do"},
+    {"textinputformat.record.delimiter", "\\n"},
+});
+
+constexpr std::string_view kWarehouseSetting = "hive.metastore.warehouse.dir";
+
+void CheckHiveSetting(std::string_view name, std::string_view value) {
+  const auto known = std::ranges::find(kKnownSettings, name, &KnownSetting::name);
+  if (known == kKnownSettings.end()) return;
+  const std::vector<std::string> values = Split(known->values, '|');
+  if (value == known->values || std::ranges::any_of(values, [&](const std::string& allowed) {
+        return EqualsIgnoreCase(allowed, value);
+      })) {
+    return;
+  }
+  throw Error({.cause = fmt::format("{}={} is not supported", name, Printable(value)),
+               .fix = values.size() > 1 ? "use " + Join(values, " or ") : std::string(known->fix)});
+}
+
+bool ConsumePrefix(std::string_view& text, std::string_view prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+}  // namespace
+
+HiveSettings::HiveSettings(const Settings& settings) {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos) {
+      variables_.env.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  std::error_code ignored;
+  variables_.system = {{"file.separator", "/"},
+                       {"java.io.tmpdir", "/tmp"},
+                       {"user.dir", std::filesystem::current_path(ignored).string()},
+                       {"user.home", FindProperty(variables_.env, "HOME").value_or("")},
+                       {"user.name", CurrentUserName()}};
+  for (const KnownSetting& known : kKnownSettings) {
+    variables_.hiveconf.emplace(known.name, known.values.substr(0, known.values.find('|')));
+  }
+  variables_.hiveconf.emplace("hive.exec.dynamic.partition.mode", "nonstrict");
+  variables_.hiveconf.emplace(kWarehouseSetting, settings.warehouse);
+  KeepAsStart();
+}
+
+void HiveSettings::Set(std::string_view name, std::string_view value) {
+  std::string text(value);
+  if (IsTrue("hive.variable.substitute")) text = Substitute({text}, variables_).source.text;
+  if (name.starts_with("env:")) throw Error({.cause = "env: variables cannot be set"});
+  Properties* space = &variables_.hiveconf;
+  if (ConsumePrefix(name, "hivevar:")) {
+    space = &variables_.hivevar;
+  } else if (ConsumePrefix(name, "system:")) {
+    space = &variables_.system;
+  } else {
+    if (!ConsumePrefix(name, "hiveconf:")) ConsumePrefix(name, "metaconf:");
+    CheckHiveSetting(name, text);
+    if (name == kWarehouseSetting && Path::Parse(text) != Path::Parse(Get(name))) {
+      throw Error({.cause = fmt::format("{} cannot be changed by a script", name),
+                   .fix = "set FORAGE_WAREHOUSE instead"});
+    }
+  }
+  if (name.empty()) throw Error({.cause = "a variable has no name", .fix = "write name=value"});
+  (*space)[std::string(name)] = text;
+}
+
+void HiveSettings::Reset(std::string_view name) {
+  if (const auto value = FindProperty(start_, name)) {
+    variables_.hiveconf[std::string(name)] = *value;
+  } else {
+    variables_.hiveconf.erase(std::string(name));
+  }
+}
+
+std::optional<std::string> HiveSettings::Find(std::string_view name) const {
+  const std::optional<std::string> variable = variables_.Find(name);
+  return variable ? variable : FindProperty(variables_.hiveconf, name);
+}
+
+std::string HiveSettings::Get(std::string_view name) const {
+  return FindProperty(variables_.hiveconf, name).value_or("");
+}
+
+bool HiveSettings::IsTrue(std::string_view name) const {
+  return EqualsIgnoreCase(Get(name), "true");
+}
+
+}  // namespace forage

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/settings.h"
+#include "hiveql/statements/variables.h"
+
+namespace forage {
+
+// What SET sets: variables, and Hive's settings. A setting that only tunes Hive is kept and has no
+// effect. One that would change a result is either honoured or refused.
+class HiveSettings {
+ public:
+  explicit HiveSettings(const Settings& settings);
+
+  // `name` may start with "hivevar:", "hiveconf:" or "system:". The value's own variables are
+  // replaced now, where they are defined.
+  void Set(std::string_view name, std::string_view value);
+  // Makes the present settings the ones that Reset() restores.
+  void KeepAsStart() { start_ = variables_.hiveconf; }
+  void Reset() { variables_.hiveconf = start_; }
+  void Reset(std::string_view name);
+
+  // As SET name shows it: a bare name is a hivevar if there is one, and otherwise a setting.
+  std::optional<std::string> Find(std::string_view name) const;
+  // A setting's value, or its default.
+  std::string Get(std::string_view name) const;
+  bool IsTrue(std::string_view name) const;
+
+  const hiveql::Variables& variables() const { return variables_; }
+
+ private:
+  hiveql::Variables variables_;
+  Properties start_;
+};
+
+}  // namespace forage

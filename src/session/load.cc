@@ -1,0 +1,165 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/cancellation.h"
+#include "base/text.h"
+#include "session/partition_spec.h"
+#include "session/statements.h"
+#include "session/table_rules.h"
+#include "storage/glob.h"
+
+namespace forage {
+namespace {
+
+std::vector<FileInfo> VisibleEntries(std::vector<FileInfo> entries) {
+  std::erase_if(entries, [](const FileInfo& entry) { return IsHiddenName(entry.path.Name()); });
+  return entries;
+}
+
+std::vector<FileInfo> FilesToLoad(FileSystem& files, const hiveql::PathText& source) {
+  const Path pattern = ResolvePath(source);
+  const std::optional<FileInfo> named = files.Stat(pattern);
+  std::vector<FileInfo> matches =
+      named ? std::vector{*named} : VisibleEntries(Glob(files, pattern));
+  if (matches.size() == 1 && matches.front().is_folder) {
+    matches = VisibleEntries(files.List(matches.front().path));
+  }
+  if (matches.empty()) {
+    std::error_code ignored;
+    const bool is_on_machine = !named && std::filesystem::exists(source.text, ignored);
+    throw ErrorAt(source.position, "no files match " + Quoted(pattern.ToString()),
+                  is_on_machine ? "for this machine's files, write LOAD DATA LOCAL INPATH" : "");
+  }
+  for (const FileInfo& match : matches) {
+    if (match.is_folder) {
+      throw ErrorAt(source.position, match.path.ToString() + " is a folder within what is loaded",
+                    "name its files with a wildcard, or make an external table on it");
+    }
+    if (IsHiddenName(match.path.Name())) {
+      throw ErrorAt(source.position, "tables skip files whose names start with _ or .",
+                    "rename " + match.path.ToString());
+    }
+  }
+  return matches;
+}
+
+// Parquet, ORC, or else kText for anything.
+FileFormat SniffedFormat(FileSystem& files, const FileInfo& file) {
+  constexpr std::int64_t kMagicBytes = 4;
+  if (file.size_bytes < 2 * kMagicBytes) return FileFormat::kText;
+  std::string head(kMagicBytes, '\0');
+  std::string tail(kMagicBytes, '\0');
+  const std::unique_ptr<InputFile> input = files.Open(file.path);
+  input->ReadAt(0, head);
+  input->ReadAt(file.size_bytes - kMagicBytes, tail);
+  if (head == "PAR1" && tail == "PAR1") return FileFormat::kParquet;
+  return head.starts_with("ORC") && tail.starts_with("ORC") ? FileFormat::kOrc : FileFormat::kText;
+}
+
+void CheckFileSuitsFormat(FileSystem& files, const FileInfo& file, FileFormat format) {
+  const bool is_columnar = format == FileFormat::kParquet || format == FileFormat::kOrc;
+  const FileFormat found = SniffedFormat(files, file);
+  if (file.size_bytes == 0 || found == (is_columnar ? format : FileFormat::kText)) return;
+  throw Error({.cause = fmt::format("{} is {}, but the table is {}", file.path.ToString(),
+                                    FormatName(found), FormatName(format)),
+               .fix = "LOAD converts nothing: load a table of the file's format, then INSERT"});
+}
+
+// Takes the name, or Hive's name_copy_1.ext if that is taken.
+std::string ClaimFileName(const std::string& name, std::set<std::string>& taken) {
+  const std::size_t dot =
+      std::min(name.rfind(name.ends_with(".lzo.index") ? ".lzo" : "."), name.size());
+  std::string free = name;
+  for (int copy = 1; !taken.insert(free).second; ++copy) {
+    free = fmt::format("{}_copy_{}{}", name.substr(0, dot), copy, name.substr(dot));
+  }
+  return free;
+}
+
+void CopyFileDurably(FileSystem& files, const Path& from, const Path& to) {
+  const std::unique_ptr<InputFile> input = files.Open(from);
+  std::string buffer(std::clamp<std::int64_t>(input->size_bytes(), 4096, 4 << 20), '\0');
+  std::size_t count = buffer.size();
+  for (std::int64_t offset = 0; count == buffer.size(); offset += std::ssize(buffer)) {
+    ThrowIfCancelled();
+    count = input->ReadAt(offset, buffer);
+    files.Append(to, {buffer.data(), count});
+  }
+  files.Sync(to);
+}
+
+void PlanFileLoads(const SessionState& session, Transaction& transaction,
+                   const hiveql::LoadData& load, const std::vector<FileInfo>& sources,
+                   const Path& folder) {
+  // Files that the statement would move to where they are simply stay.
+  std::set<Path> staying;
+  for (const FileInfo& source : sources) {
+    if (!load.source.is_local && source.path.Parent() == folder) staying.insert(source.path);
+  }
+  const std::vector<FileInfo> old_entries = session.files.List(folder);
+  const Path staging = transaction.NewStagingFolder(folder);
+  std::set<std::string> taken;
+  for (const FileInfo& entry : old_entries) {
+    const std::string name = entry.path.Name();
+    if (load.overwrites && !staying.contains(entry.path) && !name.starts_with(".forage")) {
+      transaction.Remove(entry.path);
+    } else {
+      taken.insert(name);
+    }
+  }
+  for (const FileInfo& source : sources) {
+    if (staying.contains(source.path)) continue;
+    const std::string name = ClaimFileName(source.path.Name(), taken);
+    // A rename cannot cross file systems, nor reach into a folder that has just been removed.
+    if (!load.source.is_local && source.path.on_machine() == folder.on_machine() &&
+        transaction.WillExist(source.path)) {
+      transaction.Move(source.path, folder / name);
+      continue;
+    }
+    CopyFileDurably(session.files, source.path, staging / name);
+    if (!load.source.is_local) transaction.Remove(source.path);
+    transaction.Move(staging / name, folder / name);
+  }
+}
+
+}  // namespace
+
+void Execute(SessionState& session, const hiveql::LoadData& load) {
+  const TableName name = session.Resolve(load.target.table);
+  const FolderGuard guard(session.warehouse, {name});
+  // Moving files changes the tables that they leave, too.
+  std::vector<Resource> resources;
+  if (!load.source.is_local) resources = guard.TablesHolding(ResolvePath(load.source));
+  resources.push_back(TableResource(name));
+  Transaction transaction = session.Begin(resources);
+
+  Table table = session.GetTable(load.target.table);
+  const PartitionValues values = NamedPartitionValues(session.catalog, table, load.target.partition,
+                                                      load.target.table.position);
+  // An unpartitioned table stands here as its own only partition.
+  Partition target =
+      session.catalog.FindPartition(name, values).value_or(NewPartition(table, values));
+  if (load.overwrites) {
+    FolderGuard(session.warehouse, {name}).CheckMayEmpty(target.location);
+    target = {target.values, table.columns, table.format, target.location};
+  } else {
+    CheckMayAppend(session, table, values);
+  }
+
+  const std::vector<FileInfo> sources = FilesToLoad(session.files, load.source);
+  std::int64_t bytes = 0;
+  for (const FileInfo& source : sources) {
+    CheckFileSuitsFormat(session.files, source, target.format.Kind());
+    bytes += source.size_bytes;
+  }
+  PlanFileLoads(session, transaction, load, sources, target.location);
+  target.statistics = table.statistics = std::nullopt;
+  transaction.Change(values.empty() ? CatalogChange(PutTable{table}) : PutPartition{name, target});
+  transaction.Commit();
+  session.Report(fmt::format("Loaded {}, {}, into {}", Counted(std::ssize(sources), "file"),
+                             HumanBytes(bytes), ShownName(name)));
+}
+
+}  // namespace forage

@@ -1,0 +1,175 @@
+#include "session/partition_spec.h"
+
+#include <arrow/array/data.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <compare>
+#include <utility>
+
+#include "base/text.h"
+#include "session/temporary_tables.h"
+#include "types/value_format.h"
+#include "types/value_parse.h"
+
+namespace forage {
+namespace {
+
+std::size_t PartitionColumnOf(const Table& table, const hiveql::Name& name) {
+  if (const auto index = FindColumn(table.partition_columns, name.text)) return *index;
+  if (table.partition_columns.empty()) {
+    throw ErrorAt(name.position, ShownName(table.name) + " is not a partitioned table");
+  }
+  const std::vector<std::string> names = ColumnNames(table.partition_columns);
+  throw ErrorAt(
+      name.position,
+      fmt::format("{} has no partition column {}", ShownName(table.name), Quoted(name.text)),
+      NearNameHint(name.text, names, "it has " + Join(names, ", ")));
+}
+
+std::string ValueOfTerm(const HiveType& type, const hiveql::PartitionTerm& term) {
+  if (term.value->empty()) {
+    throw ErrorAt(term.column.position, "a partition value is empty",
+                  "check for an unset variable");
+  }
+  if (auto value = NormalPartitionValue(type, *term.value)) return *std::move(value);
+  throw ErrorAt(term.column.position,
+                fmt::format("the partition column {} is {}, and cannot hold {}", term.column.text,
+                            type.ToString(), Quoted(*term.value)));
+}
+
+// The clause's terms by partition column. It must name each once.
+std::vector<const hiveql::PartitionTerm*> TermsInTableOrder(const Table& table,
+                                                            const hiveql::PartitionSpec& spec,
+                                                            const hiveql::Position& at) {
+  std::vector<const hiveql::PartitionTerm*> terms(table.partition_columns.size());
+  for (const hiveql::PartitionTerm& term : spec) {
+    if (std::exchange(terms[PartitionColumnOf(table, term.column)], &term) != nullptr) {
+      throw ErrorAt(term.column.position, term.column.text + " is named twice");
+    }
+  }
+  if (spec.size() < terms.size()) {
+    throw ErrorAt(at,
+                  fmt::format("{} is partitioned by {}", ShownName(table.name),
+                              Join(ColumnNames(table.partition_columns), ", ")),
+                  "name each of these in PARTITION (...)");
+  }
+  return terms;
+}
+
+std::partial_ordering ComparePartitionValues(const HiveType& type, const std::string& stored,
+                                             const std::string& wanted) {
+  if (stored == wanted) return std::partial_ordering::equivalent;
+  // A range never takes in the partition of NULLs, even where its name would sort into it.
+  const std::optional<std::string> normal = NormalPartitionValue(type, stored);
+  if (!normal || stored == kDefaultPartitionValue || wanted == kDefaultPartitionValue) {
+    return std::partial_ordering::unordered;
+  }
+  if (type.IsInteger()) return *ParseBigInt(*normal) <=> *ParseBigInt(wanted);
+  if (type.IsFloating()) return *ParseDouble(*normal) <=> *ParseDouble(wanted);
+  if (type.kind == TypeKind::kDecimal) {
+    return *ParseDecimal(*normal, type.precision, type.scale) <=>
+           *ParseDecimal(wanted, type.precision, type.scale);
+  }
+  return *normal <=> wanted;
+}
+
+Error NoSuchPartition(const Table& table, const hiveql::TablePart& part) {
+  return ErrorAt(part.partition.front().column.position,
+                 ShownName(table.name) + " has no such partition", "SHOW PARTITIONS lists them");
+}
+
+}  // namespace
+
+std::optional<std::string> NormalPartitionValue(const HiveType& type, const std::string& text) {
+  if (type.kind == TypeKind::kString || text == kDefaultPartitionValue) return text;
+  ColumnBuilder column(type);
+  if (!AppendParsed(text, column)) return std::nullopt;
+  const std::shared_ptr<arrow::ArrayData> array = column.Finish();
+  return ScalarText(ColumnView(type, *array), 0);
+}
+
+PartitionValues NamedPartitionValues(Catalog& catalog, const Table& table,
+                                     const hiveql::PartitionSpec& spec,
+                                     const hiveql::Position& at) {
+  PartitionValues values;
+  for (const hiveql::PartitionTerm* term : TermsInTableOrder(table, spec, at)) {
+    if (!term->value) throw ErrorAt(term->column.position, term->column.text + " needs a value");
+    values.push_back(ValueOfTerm(table.partition_columns[values.size()].type, *term));
+  }
+  const bool has_one_spelling = std::ranges::all_of(
+      table.partition_columns, [](const Column& column) { return column.type.IsText(); });
+  if (has_one_spelling || catalog.FindPartition(table.name, values)) return values;
+  const PartitionFilter filter(table, spec);
+  for (PartitionValues& stored : catalog.ListPartitionValues(table.name)) {
+    if (filter.Passes(stored)) return std::move(stored);
+  }
+  return values;
+}
+
+Partition GetNamedPartition(Catalog& catalog, const Table& table, const hiveql::TablePart& part) {
+  std::optional<Partition> partition = catalog.FindPartition(
+      table.name, NamedPartitionValues(catalog, table, part.partition, part.table.position));
+  if (!partition) throw NoSuchPartition(table, part);
+  return *std::move(partition);
+}
+
+PartitionValues StaticPartitionValues(Catalog& catalog, const Table& table,
+                                      const hiveql::TablePart& part) {
+  PartitionValues values;
+  if (part.partition.empty()) return values;
+  const hiveql::PartitionTerm* last_dynamic = nullptr;
+  for (const auto* term : TermsInTableOrder(table, part.partition, part.table.position)) {
+    if (last_dynamic != nullptr && (term->value || term < last_dynamic)) {
+      throw ErrorAt(term->column.position,
+                    fmt::format("{} cannot {} the dynamic column {}", term->column.text,
+                                term->value ? "have a value below" : "come before",
+                                last_dynamic->column.text),
+                    "the table's order is " + Join(ColumnNames(table.partition_columns), ", "));
+    }
+    if (term->value) {
+      values.push_back(ValueOfTerm(table.partition_columns[values.size()].type, *term));
+    } else {
+      last_dynamic = term;
+    }
+  }
+  if (last_dynamic != nullptr) return values;
+  return NamedPartitionValues(catalog, table, part.partition, part.table.position);
+}
+
+PartitionFilter::PartitionFilter(const Table& table, const hiveql::PartitionSpec& spec) {
+  for (const hiveql::PartitionTerm& term : spec) {
+    const std::size_t column = PartitionColumnOf(table, term.column);
+    const HiveType& type = table.partition_columns[column].type;
+    if (term.value) tests_.push_back({column, type, term.comparison, ValueOfTerm(type, term)});
+  }
+}
+
+bool PartitionFilter::Passes(const PartitionValues& values) const {
+  return std::ranges::all_of(tests_, [&](const Test& test) {
+    const auto order = ComparePartitionValues(test.type, values[test.column], test.value);
+    if (test.comparison == "!=" || test.comparison == "<>") return std::is_neq(order);
+    return (std::is_eq(order) && test.comparison.ends_with('=')) ||
+           (std::is_lt(order) && test.comparison.starts_with('<')) ||
+           (std::is_gt(order) && test.comparison.starts_with('>'));
+  });
+}
+
+std::vector<Partition> GetPartitions(Catalog& catalog, const Table& table,
+                                     const hiveql::TablePart& part) {
+  const PartitionFilter filter(table, part.partition);
+  std::vector<Partition> partitions = catalog.ListPartitions(table.name);
+  std::erase_if(partitions,
+                [&](const Partition& partition) { return !filter.Passes(partition.values); });
+  const bool names_values = std::ranges::any_of(
+      part.partition, [](const hiveql::PartitionTerm& term) { return term.value.has_value(); });
+  if (partitions.empty() && names_values) throw NoSuchPartition(table, part);
+  return partitions;
+}
+
+Partition NewPartition(const Table& table, PartitionValues values) {
+  const Path location = table.location / PartitionName(table.partition_columns, values);
+  return {std::move(values), table.columns, table.format, location};
+}
+
+}  // namespace forage

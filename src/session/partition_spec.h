@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "hiveql/statements/statement.h"
+
+// PARTITION (…) clauses, held against a table.
+namespace forage {
+
+using PartitionValues = std::vector<std::string>;
+
+// The one spelling of a value of this type, such as "7" for "07". Nothing if it is no such value.
+std::optional<std::string> NormalPartitionValue(const HiveType& type, const std::string& text);
+
+// The values of the partition that the clause names in full. If the table has that partition under
+// another spelling, as MSCK may find it, these are the table's.
+PartitionValues NamedPartitionValues(Catalog& catalog, const Table& table,
+                                     const hiveql::PartitionSpec& spec, const hiveql::Position& at);
+// The same, and the partition must exist.
+Partition GetNamedPartition(Catalog& catalog, const Table& table, const hiveql::TablePart& part);
+
+// For INSERT: the values of the leading, static columns. The others are dynamic.
+PartitionValues StaticPartitionValues(Catalog& catalog, const Table& table,
+                                      const hiveql::TablePart& part);
+
+// Tests partitions against a clause that may leave columns out.
+class PartitionFilter {
+ public:
+  PartitionFilter(const Table& table, const hiveql::PartitionSpec& spec);
+  bool Passes(const PartitionValues& values) const;
+
+ private:
+  struct Test {
+    std::size_t column;
+    HiveType type;
+    std::string comparison;
+    std::string value;
+  };
+  std::vector<Test> tests_;
+};
+
+// Those that pass the clause. If it is not empty, some must.
+std::vector<Partition> GetPartitions(Catalog& catalog, const Table& table,
+                                     const hiveql::TablePart& part);
+
+// As Hive would make it, below the table's folder.
+Partition NewPartition(const Table& table, PartitionValues values);
+
+}  // namespace forage

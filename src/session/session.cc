@@ -1,0 +1,154 @@
+#include "session/session.h"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <cerrno>
+#include <fstream>
+#include <set>
+#include <sstream>
+#include <typeinfo>
+#include <utility>
+
+#include "base/cancellation.h"
+#include "base/text.h"
+#include "hiveql/statements/script.h"
+#include "session/statements.h"
+
+namespace forage {
+namespace {
+
+constexpr int kScriptNestingMax = 32;
+
+hiveql::SourceText WithVariablesReplaced(const SessionState& session, hiveql::SourceText source) {
+  // SET replaces those of its value itself, and may leave some for later.
+  if (!session.settings.IsTrue("hive.variable.substitute") ||
+      hiveql::CommandWord(source.text) == "set") {
+    return source;
+  }
+  hiveql::Substitution result = Substitute(std::move(source), session.settings.variables());
+  for (const std::string& name : result.undefined) {
+    const bool is_setting = session.settings.variables().hiveconf.contains(name);
+    session.output.Warn(fmt::format("${{{}}} is not defined, and stays as it is{}", Printable(name),
+                                    is_setting ? "; did you mean ${hiveconf:" + name + "}?" : ""));
+  }
+  return std::move(result.source);
+}
+
+// An error that does not point into the script gets the statement's line.
+void RunStatement(SessionState& session, const hiveql::SourceText& source) {
+  ThrowIfCancelled();
+  session.statement_start = std::chrono::steady_clock::now();
+  try {
+    std::visit([&](const auto& statement) { Execute(session, statement); },
+               ParseStatement(WithVariablesReplaced(session, source)));
+  } catch (const Error& error) {
+    const bool is_plain = typeid(error) == typeid(Error) || typeid(error) == typeid(UsageError);
+    if (!is_plain || std::string_view(error.what()).ends_with('^')) throw;
+    const ErrorText& text = error.text();
+    throw hiveql::ErrorAt({std::make_shared<const hiveql::SourceText>(source), 0},
+                          text.place.empty() ? text.cause : text.place + ": " + text.cause,
+                          text.fix);
+  }
+}
+
+void RunScriptText(SessionState& session, std::string_view text, const std::string& name) {
+  for (const hiveql::SourceText& source : hiveql::SplitScript(text, name).statements) {
+    if (session.has_ended) return;
+    try {
+      RunStatement(session, source);
+    } catch (const Error& error) {
+      if (!session.settings.IsTrue("hive.cli.errors.ignore") || IsCancelled() ||
+          error.ExitCode() != 1) {
+        throw;
+      }
+      session.output.Warn(error.what());
+      session.has_ignored_errors = true;
+    }
+  }
+}
+
+// Runs of the characters that a qualified name is made of.
+std::set<std::string> NameLikeWords(std::string_view text) {
+  std::string spaced = ReplaceAll(ToLower(text), "`", "");
+  for (char& byte : spaced) {
+    const auto code = static_cast<unsigned char>(byte);
+    if (std::isalnum(code) == 0 && code < 0x80 && byte != '_' && byte != '.') byte = ' ';
+  }
+  const std::vector<std::string> words = Split(spaced, ' ');
+  return {words.begin(), words.end()};
+}
+
+}  // namespace
+
+void RunScriptFile(SessionState& session, const std::filesystem::path& file) {
+  if (session.script_depth == kScriptNestingMax) {
+    throw Error({.cause = fmt::format("scripts nest more than {} deep", kScriptNestingMax),
+                 .fix = "check for one that SOURCEs itself"});
+  }
+  std::error_code ignored;
+  if (std::filesystem::is_directory(file, ignored)) {
+    throw SystemError(file.string(), "cannot read the script", EISDIR);
+  }
+  const std::ifstream input(file, std::ios::binary);
+  if (!input) throw SystemError(file.string(), "cannot read the script", errno);
+  std::ostringstream text;
+  text << input.rdbuf();
+
+  ++session.script_depth;
+  try {
+    RunScriptText(session, text.view(), file.string());
+  } catch (...) {
+    --session.script_depth;
+    throw;
+  }
+  --session.script_depth;
+}
+
+Session::Session(Warehouse& warehouse, SessionOutput& output)
+    : state_(std::make_unique<SessionState>(warehouse, output)) {}
+
+Session::~Session() = default;
+
+void Session::Define(std::string_view name, std::string_view value) {
+  state_->settings.Set(name, value);
+  state_->settings.KeepAsStart();
+}
+
+void Session::Use(std::string_view database) {
+  state_->database = state_->GetDatabase({.text = ToLower(database)}).name;
+}
+
+void Session::RunScript(std::string_view text, const std::string& name) {
+  RunScriptText(*state_, text, name);
+}
+
+void Session::RunFile(const std::filesystem::path& file) { RunScriptFile(*state_, file); }
+
+bool Session::has_ended() const { return state_->has_ended; }
+
+const std::string& Session::database() const { return state_->database; }
+
+bool Session::has_ignored_errors() const { return state_->has_ignored_errors; }
+
+std::vector<std::string> Session::NamesFor(std::string_view text) const {
+  std::vector<std::string> names = state_->DatabaseNames();
+  const auto add = [&](const std::vector<std::string>& more) {
+    names.insert(names.end(), more.begin(), more.end());
+  };
+  add(state_->TableNames(state_->database));
+  for (const std::string& word : NameLikeWords(text)) {
+    const std::size_t dot = word.find('.');
+    const TableName name = dot == std::string::npos
+                               ? TableName{state_->database, word}
+                               : TableName{word.substr(0, dot), word.substr(dot + 1)};
+    if (name.database != state_->database) add(state_->TableNames(name.database));
+    if (const auto table = state_->catalog.FindTable(state_->Resolve(name))) {
+      add(ColumnNames(table->columns));
+      add(ColumnNames(table->partition_columns));
+    }
+  }
+  return names;
+}
+
+}  // namespace forage

@@ -1,0 +1,105 @@
+#include "session/shared_from.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "base/text.h"
+#include "hiveql/syntax/lexer.h"
+#include "session/table_rules.h"
+#include "session/writes.h"
+
+namespace forage {
+namespace {
+
+bool MayDifferBetweenRuns(const std::string& text) {
+  constexpr auto kWords = std::to_array<std::string_view>(
+      {"rand", "uuid", "limit", "over", "tablesample", "collect_list", "collect_set",
+       "current_timestamp", "unix_timestamp"});
+  return std::ranges::any_of(hiveql::Tokenize(std::make_shared<const hiveql::SourceText>(text)),
+                             [&](const hiveql::Token& token) {
+                               return token.kind == hiveql::TokenKind::kWord &&
+                                      std::ranges::find(kWords, ToLower(token.text)) !=
+                                          kWords.end();
+                             });
+}
+
+hiveql::Query SelectAllFrom(hiveql::FromItem item, std::vector<hiveql::CommonTable> with) {
+  const hiveql::Position position = item.position;
+  item.lateral_views.clear();
+  hiveql::Select select;
+  select.items.push_back({{.kind = hiveql::ExpressionKind::kStar, .position = position}});
+  select.from = std::make_shared<const hiveql::From>(std::move(item));
+  return {.position = position, .with = std::move(with), .select = std::move(select)};
+}
+
+}  // namespace
+
+SharedFrom::SharedFrom(SessionState& session, const hiveql::Insert& insert)
+    : session_(session), insert_(insert) {
+  if (insert.branches.size() < 2) return;
+  const hiveql::Query& first = insert.branches.front().query;
+  SessionResolver resolver(session);
+  TranslateQuery(first, resolver);
+  if (!MayDifferBetweenRuns(insert.shared_text) &&
+      std::ranges::none_of(resolver.found(), [](const auto& entry) {
+        return MayDifferBetweenRuns(entry.second.view_text);
+      })) {
+    return;
+  }
+  const std::shared_ptr<const hiveql::From> from = Stored(*first.select.value().from);
+  rewritten_ = insert.branches;
+  for (hiveql::InsertBranch& branch : rewritten_) branch.query.select.value().from = from;
+}
+
+SharedFrom::~SharedFrom() {
+  try {
+    for (const Table& table : tables_) {
+      Transaction transaction = session_.Begin({TableResource(table.name)});
+      transaction.Remove(table.location);
+      transaction.Change(DropTable{table.name});
+      transaction.Commit();
+    }
+  } catch (const std::exception& error) {
+    session_.output.Warn(fmt::format("a scratch table stays until the end: {}", error.what()));
+  }
+}
+
+std::shared_ptr<const hiveql::From> SharedFrom::Stored(hiveql::From from) {
+  Store(from.first);
+  for (hiveql::JoinClause& join : from.joins) Store(join.right);
+  return std::make_shared<const hiveql::From>(std::move(from));
+}
+
+void SharedFrom::Store(hiveql::FromItem& item) {
+  if (item.joins) {
+    item.joins = Stored(*item.joins);
+    return;
+  }
+  const std::vector<hiveql::CommonTable>& with = insert_.branches.front().query.with;
+  if (item.table && !item.sample &&
+      std::ranges::find(with, item.table->table, &hiveql::CommonTable::name) == with.end() &&
+      session_.GetTableOrView(*item.table).kind != TableKind::kView) {
+    return;
+  }
+  const hiveql::Query query = SelectAllFrom(item, with);
+  const Database database = session_.temporary_tables.DatabaseFor(std::string(kDefaultDatabase));
+  const std::string name = fmt::format("from_clause_{:08x}", std::random_device()());
+  const Table table = {.name = {database.name, name},
+                       .columns = WithVoidAsString(ColumnsOfQuery(session_, query)),
+                       .format = StorageFormat::Of(FileFormat::kOrc),
+                       .location = database.location / name};
+  Transaction transaction = session_.Begin({TableResource(table.name)});
+  transaction.Change(PutDatabase{database});
+  WriteAndCommit(session_, transaction, {{&query, {.table = table}, table.columns}});
+  tables_.push_back(table);
+
+  item = {.position = item.position,
+          .table = hiveql::TableReference{item.position, std::string(kDefaultDatabase), name},
+          .alias = item.alias.empty() && item.table ? item.table->table : item.alias,
+          .lateral_views = item.lateral_views};
+}
+
+}  // namespace forage

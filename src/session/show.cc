@@ -1,0 +1,173 @@
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "hiveql/functions/functions.h"
+#include "session/definitions.h"
+#include "session/listing.h"
+#include "session/partition_spec.h"
+#include "session/statements.h"
+
+namespace forage {
+namespace {
+
+// Hive's patterns: * is any text, . any character, and | parts alternatives.
+std::vector<std::string> NamesLike(std::vector<std::string> names,
+                                   const std::optional<std::string>& pattern) {
+  if (!pattern) return names;
+  const std::vector<std::string> globs =
+      Split(ReplaceAll(ReplaceAll(ToLower(Trim(*pattern)), ".*", "*"), ".", "?"), '|');
+  std::erase_if(names, [&](const std::string& name) {
+    return std::ranges::none_of(globs, [&](const std::string& glob) {
+      return fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+    });
+  });
+  return names;
+}
+
+std::string ShownDatabase(const SessionState& session, const hiveql::Show& show) {
+  return session.GetDatabase(show.database.value_or(hiveql::Name{.text = session.database})).name;
+}
+
+Listing TablesListing(const SessionState& session, const hiveql::Show& show) {
+  const std::string database = ShownDatabase(session, show);
+  std::vector<std::string> names = NamesLike(session.TableNames(database), show.pattern);
+  if (show.kind == hiveql::Show::Kind::kViews) {
+    std::erase_if(names, [&](const std::string& name) {
+      const std::optional<Table> table = session.catalog.FindTable({database, name});
+      return !table || table->kind != TableKind::kView;
+    });
+  }
+  return NameListing("tab_name", names);
+}
+
+Listing ColumnNamesListing(const Table& table, const std::optional<std::string>& pattern) {
+  std::vector<std::string> names = ColumnNames(table.columns);
+  for (const Column& column : table.partition_columns) names.push_back(column.name);
+  Listing listing = NameListing("field", NamesLike(names, pattern));
+  listing.hive_text.clear();
+  for (const auto& row : listing.rows) listing.hive_text += PaddedCell(row.front()) + '\n';
+  return listing;
+}
+
+Listing PartitionsListing(const SessionState& session, const hiveql::TablePart& target) {
+  const Table table = session.GetPartitionedTable(target.table);
+  const PartitionFilter filter(table, target.partition);
+  std::vector<std::string> names;
+  for (const PartitionValues& values : session.catalog.ListPartitionValues(table.name)) {
+    if (filter.Passes(values)) names.push_back(PartitionName(table.partition_columns, values));
+  }
+  std::ranges::sort(names);
+  return NameListing("partition", names);
+}
+
+Listing PropertiesListing(const SessionState& session, const hiveql::Show& show) {
+  const Table table = session.GetTableOrView(show.target.table);
+  const Properties properties = ShownProperties(session.files, table);
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& [name, value] : properties) {
+    if (!show.pattern || name == *show.pattern) rows.push_back({name, value});
+  }
+  Listing listing = PlainListing({"prpt_name", "prpt_value"}, rows);
+  if (!show.pattern) return listing;
+  listing.hive_text = FindProperty(properties, *show.pattern)
+                          .value_or(fmt::format("Table {} does not have property: {}",
+                                                ShownName(table.name), *show.pattern)) +
+                      "\t \n";
+  return listing;
+}
+
+std::string ThriftStructText(std::string_view name, const Schema& columns) {
+  const std::map<TypeKind, std::string> thrift_names = {{TypeKind::kBoolean, "bool"},
+                                                        {TypeKind::kTinyInt, "byte"},
+                                                        {TypeKind::kSmallInt, "i16"},
+                                                        {TypeKind::kInt, "i32"},
+                                                        {TypeKind::kBigInt, "i64"}};
+  std::vector<std::string> fields;
+  for (const Column& column : columns) {
+    const auto thrift = thrift_names.find(column.type.kind);
+    fields.push_back((thrift == thrift_names.end() ? column.type.ToString() : thrift->second) +
+                     ' ' + column.name);
+  }
+  return columns.empty() ? "" : fmt::format("struct {} {{ {}}}", name, Join(fields, ", "));
+}
+
+std::string ExtendedTableText(const SessionState& session, const Table& table,
+                              const hiveql::TablePart& target) {
+  const std::vector<Partition> partitions = GetPartitions(session.catalog, table, target);
+  std::vector<std::int64_t> sizes;
+  std::int64_t total = 0;
+  std::int64_t updated_seconds = table.created_seconds;
+  const auto measure = [&](const Path& folder) {
+    for (const FileInfo& file : session.files.ListDataFiles(folder)) {
+      total += sizes.emplace_back(file.size_bytes);
+      updated_seconds = std::max(updated_seconds, file.modified_seconds);
+    }
+  };
+  for (const Partition& partition : partitions) measure(partition.location);
+  const bool is_view = table.kind == TableKind::kView;
+  if (table.partition_columns.empty() && !is_view) measure(table.location);
+  const Path& location =
+      target.partition.empty() || partitions.empty() ? table.location : partitions.front().location;
+  return fmt::format(
+      "tableName:{}\nowner:{}\nlocation:{}\ninputformat:{}\noutputformat:{}\ncolumns:{}\n"
+      "partitioned:{}\npartitionColumns:{}\ntotalNumberFiles:{}\ntotalFileSize:{}\n"
+      "maxFileSize:{}\nminFileSize:{}\nlastAccessTime:0\nlastUpdateTime:{}000\n\n",
+      table.name.table, CurrentUserName(), is_view ? "null" : location.ToString(),
+      table.format.input_format, table.format.output_format,
+      ThriftStructText("columns", table.columns), !table.partition_columns.empty(),
+      ThriftStructText("partition_columns", table.partition_columns), sizes.size(), total,
+      sizes.empty() ? 0 : std::ranges::max(sizes), sizes.empty() ? 0 : std::ranges::min(sizes),
+      updated_seconds);
+}
+
+Listing ExtendedTablesListing(const SessionState& session, const hiveql::Show& show) {
+  const std::string database = ShownDatabase(session, show);
+  std::string text;
+  for (const std::string& name : NamesLike(session.TableNames(database), show.pattern)) {
+    const Table table = session.GetTableOrView({.database = database, .table = name});
+    text += ExtendedTableText(session, table, show.target);
+  }
+  return DocumentListing("tab_name", text);
+}
+
+Listing ShowListing(const SessionState& session, const hiveql::Show& show) {
+  using enum hiveql::Show::Kind;
+  const hiveql::TableReference& name = show.target.table;
+  switch (show.kind) {
+    case kDatabases:
+      return NameListing("database_name", NamesLike(session.DatabaseNames(), show.pattern));
+    case kTables:
+    case kViews:
+      return TablesListing(session, show);
+    case kFunctions:
+      return NameListing("tab_name", NamesLike(hiveql::FunctionNames(), show.pattern));
+    case kColumns:
+      return ColumnNamesListing(session.GetTableOrView(name), show.pattern);
+    case kPartitions:
+      return PartitionsListing(session, show.target);
+    case kProperties:
+      return PropertiesListing(session, show);
+    case kCreateTable:
+      return DocumentListing(
+          "createtab_stmt",
+          CreateTableText(session.GetTableOrView(name),
+                          name.database.empty() ? name.table : name.database + '.' + name.table));
+    case kCreateDatabase:
+      return DocumentListing("createdb_stmt",
+                             CreateDatabaseText(session.GetDatabase(*show.database)));
+    case kTableExtended:
+      break;
+  }
+  return ExtendedTablesListing(session, show);
+}
+
+}  // namespace
+
+void Execute(SessionState& session, const hiveql::Show& show) {
+  session.List(ShowListing(session, show));
+}
+
+}  // namespace forage

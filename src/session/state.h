@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commit/transaction.h"
+#include "engine/engine.h"
+#include "hiveql/statements/statement.h"
+#include "session/hive_settings.h"
+#include "session/output.h"
+#include "session/temporary_tables.h"
+#include "warehouse/warehouse.h"
+
+namespace forage {
+
+// What the statements of one session share.
+class SessionState {
+ public:
+  SessionState(Warehouse& its_warehouse, SessionOutput& its_output);
+
+  // In the current database, unless it names another.
+  TableName Qualify(const hiveql::TableReference& reference) const;
+  // The name in the catalog: a temporary table hides a permanent one.
+  TableName Resolve(const TableName& name) const;
+  TableName Resolve(const hiveql::TableReference& reference) const;
+  // The temporary tables too. Sorted.
+  std::vector<std::string> TableNames(const std::string& database_name) const;
+  std::vector<std::string> DatabaseNames() const;
+
+  // These throw an Error that points at the name.
+  Database GetDatabase(const hiveql::Name& name) const;
+  Table GetTableOrView(const hiveql::TableReference& reference) const;
+  Table GetTable(const hiveql::TableReference& reference) const;
+  Table GetPartitionedTable(const hiveql::TableReference& reference) const;
+
+  Transaction Begin(std::vector<Resource> resources) const;
+  Transaction BeginOn(const hiveql::TableReference& reference) const;
+
+  void List(const Listing& listing) const;
+  std::string HiveHeader(const std::vector<std::string>& names) const;
+  // Adds the time that the statement has taken.
+  void Report(const std::string& what) const;
+
+  Warehouse& warehouse;
+  Catalog& catalog;
+  FileSystem& files;
+  SessionOutput& output;
+  Engine engine;
+  TemporaryTables temporary_tables;
+  HiveSettings settings;
+  std::string database{kDefaultDatabase};
+  std::chrono::steady_clock::time_point statement_start;
+  int script_depth = 0;
+  bool has_ended = false;
+  bool has_ignored_errors = false;
+};
+
+Path ResolvePath(const hiveql::PathText& path);
+
+}  // namespace forage
