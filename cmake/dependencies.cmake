@@ -16,7 +16,6 @@ find_library(ORC_LIBRARY orc REQUIRED)
 
 find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(BZip2 REQUIRED)
 
 find_path(MARIADB_INCLUDE mysql.h PATH_SUFFIXES mariadb REQUIRED)
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)

@@ -75,4 +75,8 @@ std::optional<std::string> FindProperty(const Properties& properties, std::strin
   return entry == properties.end() ? std::nullopt : std::optional(entry->second);
 }
 
+bool IsTrueProperty(const Properties& properties, std::string_view name) {
+  return EqualsIgnoreCase(FindProperty(properties, name).value_or(""), "true");
+}
+
 }  // namespace forage

@@ -33,5 +33,7 @@ std::string_view FormatName(FileFormat format);
 Properties EffectiveProperties(const StorageFormat& format, const Properties& table_properties);
 
 std::optional<std::string> FindProperty(const Properties& properties, std::string_view name);
+// As Java's parseBoolean(): only "true", in any letter case.
+bool IsTrueProperty(const Properties& properties, std::string_view name);
 
 }  // namespace forage

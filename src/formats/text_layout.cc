@@ -26,9 +26,6 @@ TextLayout TextLayout::From(const Properties& properties) {
     const auto value = FindProperty(properties, name);
     return value ? value : FindProperty(properties, other_name);
   };
-  const auto is_true = [&](std::string_view name) {
-    return EqualsIgnoreCase(FindProperty(properties, name).value_or(""), "true");
-  };
   TextLayout layout;
   layout.separators = {DelimiterByte(either("field.delim", "serialization.format"), 1),
                        // Hive before 3.0 misspells this name.
@@ -44,9 +41,10 @@ TextLayout TextLayout::From(const Properties& properties) {
   }
   if (const auto text = FindProperty(properties, "escape.delim")) {
     layout.escape = DelimiterByte(text, '\\');
-    layout.escapes_line_breaks = is_true("serialization.escape.crlf");
+    layout.escapes_line_breaks = IsTrueProperty(properties, "serialization.escape.crlf");
   }
-  layout.last_column_takes_rest = is_true("serialization.last.column.takes.rest");
+  layout.last_column_takes_rest =
+      IsTrueProperty(properties, "serialization.last.column.takes.rest");
   return layout;
 }
 

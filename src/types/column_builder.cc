@@ -58,6 +58,10 @@ bool ColumnBuilder::HasOffsets() const {
          type_.kind == TypeKind::kMap;
 }
 
+std::size_t ColumnBuilder::ValueWidth() const {
+  return type_.kind == TypeKind::kBoolean ? 1 : FixedWidthOf(type_.kind);
+}
+
 void ColumnBuilder::Start() {
   size_ = 0;
   null_rows_.clear();
@@ -74,7 +78,7 @@ void ColumnBuilder::AppendNull() {
     EndValue();
     return;
   }
-  const std::size_t width = type_.kind == TypeKind::kBoolean ? 1 : FixedWidthOf(type_.kind);
+  const std::size_t width = ValueWidth();
   values_.Keep(static_cast<char*>(std::memset(values_.Room(width), 0, width)) + width);
   ++size_;
 }
@@ -85,6 +89,20 @@ void ColumnBuilder::EndValue() {
   } else {
     Append(static_cast<std::int32_t>(children_.empty() ? bytes_.size() : children_[0].size()));
   }
+}
+
+std::string_view ColumnBuilder::BytesAt(std::int64_t row) const {
+  if (!HasOffsets()) return values_.view().substr(row * ValueWidth(), ValueWidth());
+  const auto offset = [&](std::int64_t index) {
+    return LoadUnaligned<std::int32_t>(values_.view().data() + index * sizeof(std::int32_t));
+  };
+  return bytes_.view().substr(offset(row), offset(row + 1) - offset(row));
+}
+
+void ColumnBuilder::RemoveLast() {
+  if (HasOffsets()) bytes_.Truncate(bytes_.size() - BytesAt(size_ - 1).size());
+  values_.Truncate(values_.size() - (HasOffsets() ? sizeof(std::int32_t) : ValueWidth()));
+  --size_;
 }
 
 std::shared_ptr<arrow::ArrayData> ColumnBuilder::Finish() {

@@ -42,11 +42,16 @@ class ColumnBuilder {
   std::vector<ColumnBuilder>& children() { return children_; }
   void EndValue();
 
+  // These two are for a value that is not NULL or nested. Its bytes are as a batch holds them.
+  std::string_view BytesAt(std::int64_t row) const;
+  void RemoveLast();
+
   // Leaves the builder empty and ready for more.
   std::shared_ptr<arrow::ArrayData> Finish();
 
  private:
   bool HasOffsets() const;
+  std::size_t ValueWidth() const;
   void Start();
 
   HiveType type_;

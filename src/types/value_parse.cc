@@ -20,6 +20,10 @@ std::string_view TakeDigits(std::string_view& text) {
   return digits;
 }
 
+std::string_view TrimIfNeeded(std::string_view text) {
+  return text.empty() || (text.front() > ' ' && text.back() > ' ') ? text : Trim(text);
+}
+
 bool TakeSymbol(std::string_view& text, char symbol) {
   if (!text.starts_with(symbol)) return false;
   text.remove_prefix(1);
@@ -38,6 +42,58 @@ bool TakeNumber(std::string_view& text, std::size_t least_digits, std::size_t mo
   return true;
 }
 
+// Matches eight bytes at once against a shape such as "00:00:00", where 0 is any digit.
+class EightSymbols {
+ public:
+  EightSymbols(const char* text, std::string_view shape)
+      : digits_(LoadUnaligned<std::uint64_t>(text) ^ LoadUnaligned<std::uint64_t>(shape.data())),
+        shape_(LoadUnaligned<std::uint64_t>(shape.data())) {}
+
+  bool Matches() const {
+    constexpr std::uint64_t kOnes = 0x0101010101010101;
+    // The low four bits are zero in '0', and not in a separator.
+    const std::uint64_t separators = (((shape_ & 0x0F * kOnes) + 0x0F * kOnes) >> 4 & kOnes) * 0xFF;
+    return ((digits_ | (digits_ + 6 * kOnes)) & 0xF0 * kOnes) == 0 && (digits_ & separators) == 0;
+  }
+  int PairAt(int index) const {
+    return static_cast<int>((digits_ * 10 + (digits_ >> 8)) >> 8 * index & 0xFF);
+  }
+
+ private:
+  std::uint64_t digits_;
+  std::uint64_t shape_;
+};
+
+// Nearly every date starts with exactly yyyy-mm-dd.
+inline std::optional<std::int32_t> ParseUsualDate(const char* text) {
+  const EightSymbols front(text, "0000-00-");
+  const EightSymbols back(text + 2, "00-00-00");
+  const CivilDate date = {front.PairAt(0) * 100 + front.PairAt(2), back.PairAt(3), back.PairAt(6)};
+  if (!front.Matches() || !back.Matches() || date.month < 1 || date.month > 12 || date.day < 1 ||
+      date.day > 31) {
+    return std::nullopt;
+  }
+  return DaysFromCivil(date);
+}
+
+// Digits with or without a point, few enough for 64 bits, that need no rounding.
+std::optional<Int128> ParseUsualDecimal(std::string_view text, int precision, int scale) {
+  const bool negative = TakeSymbol(text, '-');
+  if (text.empty() || text.size() > 18 || text == ".") return std::nullopt;
+  std::int64_t digits = 0;
+  std::size_t point = text.size();
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (IsAsciiDigit(text[i])) {
+      digits = digits * 10 + (text[i] - '0');
+    } else if (text[i] != '.' || std::exchange(point, i) != text.size()) {
+      return std::nullopt;
+    }
+  }
+  const int places = point == text.size() ? 0 : static_cast<int>(text.size() - point - 1);
+  if (places > scale || std::cmp_greater(point, precision - scale)) return std::nullopt;
+  return (negative ? -digits : digits) * PowerOfTen(scale - places);
+}
+
 std::optional<std::int32_t> TakeDate(std::string_view& text) {
   CivilDate date;
   const bool well_formed = TakeNumber(text, 4, 4, date.year) && TakeSymbol(text, '-') &&
@@ -51,15 +107,20 @@ std::optional<std::int32_t> TakeDate(std::string_view& text) {
 
 template <typename Floating>
 std::optional<Floating> ParseAsJava(std::string_view text) {
-  text = Trim(text);
+  text = TrimIfNeeded(text);
   const Floating sign = TakeSign(text) ? -1 : 1;
   if (text == "NaN") return std::numeric_limits<Floating>::quiet_NaN();
   if (text == "Infinity") return sign * std::numeric_limits<Floating>::infinity();
   if (text.empty() || !(IsAsciiDigit(text[0]) || text[0] == '.')) return std::nullopt;
-  if (std::string_view("dDfF").find(text.back()) != std::string_view::npos) text.remove_suffix(1);
+  if ((text.back() | 0x20) == 'd' || (text.back() | 0x20) == 'f') text.remove_suffix(1);
+  const bool is_hex = text.size() > 2 && text[0] == '0' && (text[1] | 0x20) == 'x';
+  if (is_hex && (text[2] == '-' || text.find_first_of("pP") == std::string_view::npos)) {
+    return std::nullopt;
+  }
   Floating value = 0;
   const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
+  const auto result = is_hex ? std::from_chars(text.data() + 2, end, value, std::chars_format::hex)
+                             : std::from_chars(text.data(), end, value);
   if (result.ptr != end) return std::nullopt;
   if (result.ec == std::errc::result_out_of_range) {  // Java gives infinity or zero.
     const bool huge = std::strtod(std::string(text).c_str(), nullptr) > 1;
@@ -93,9 +154,8 @@ std::string_view CutToLength(std::string_view text, const HiveType& type) {
 std::optional<std::int64_t> ParseBigInt(std::string_view text) {
   const bool negative = TakeSign(text);
   const std::string_view digits = TakeDigits(text);
-  const bool has_point = TakeSymbol(text, '.');
-  if (has_point) TakeDigits(text);
-  if (!text.empty() || (digits.empty() && !has_point)) return std::nullopt;
+  const std::string_view fraction = TakeSymbol(text, '.') ? TakeDigits(text) : "";
+  if (!text.empty() || (digits.empty() && fraction.empty())) return std::nullopt;
   std::int64_t negated = 0;  // The negative range is the larger one.
   for (const char digit : digits) {
     if (__builtin_mul_overflow(negated, 10, &negated) ||
@@ -112,14 +172,16 @@ std::optional<double> ParseDouble(std::string_view text) { return ParseAsJava<do
 std::optional<float> ParseFloat(std::string_view text) { return ParseAsJava<float>(text); }
 
 std::optional<Int128> ParseDecimal(std::string_view text, int precision, int scale) {
+  if (const auto usual = ParseUsualDecimal(text, precision, scale)) return usual;
   text = Trim(text);
   const bool negative = TakeSign(text);
   const std::string_view whole = TakeDigits(text);
   const std::string_view fraction = TakeSymbol(text, '.') ? TakeDigits(text) : "";
+  constexpr int kExponentMax = 99;
   int exponent = 0;
   if (TakeSymbol(text, 'e') || TakeSymbol(text, 'E')) {
     const bool shrinks = TakeSign(text);
-    if (!TakeNumber(text, 1, 4, exponent)) return std::nullopt;
+    if (!TakeNumber(text, 1, 9, exponent) || exponent > kExponentMax) return std::nullopt;
     if (shrinks) exponent = -exponent;
   }
   if (!text.empty() || (whole.empty() && fraction.empty())) return std::nullopt;
@@ -144,12 +206,21 @@ std::optional<Int128> ParseDecimal(std::string_view text, int precision, int sca
 }
 
 std::optional<std::int32_t> ParseDate(std::string_view text) {
+  if (const auto usual = text.size() == 10 ? ParseUsualDate(text.data()) : std::nullopt)
+    return usual;
   const auto days = TakeDate(text);
   return text.empty() ? days : std::nullopt;
 }
 
 std::optional<Timestamp> ParseTimestamp(std::string_view text) {
-  text = Trim(text);
+  if (text.size() == 19 && text[10] == ' ') {
+    const EightSymbols time(&text[11], "00:00:00");
+    if (const auto days = ParseUsualDate(text.data()); days && time.Matches()) {
+      return Timestamp{*days * kSecondsPerDay + time.PairAt(0) * 3600 + time.PairAt(3) * 60 +
+                       time.PairAt(6)};
+    }
+  }
+  text = TrimIfNeeded(text);
   const auto days = TakeDate(text);
   int hour = 0;
   int minute = 0;

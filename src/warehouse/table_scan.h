@@ -50,6 +50,8 @@ class TableScan : public Source {
   std::unique_ptr<BatchReader> OpenSplit(std::size_t index) override;
   // From the catalog's statistics, or else from a sample of one file.
   std::optional<std::int64_t> EstimatedRows() const override;
+  // Names a file whose text was not UTF-8.
+  std::vector<std::string> Notes() const override;
 
   // Only these positions of schema(), in this order. Any number of times, from any thread.
   std::unique_ptr<BatchReader> OpenSplit(std::size_t index,

@@ -22,13 +22,6 @@ class TextEncoder : public RowEncoder {
  public:
   TextEncoder(const Schema& schema, const Properties& properties, const EncoderOptions& options)
       : names_(ColumnNames(schema)), layout_(TextLayout::From(properties)), options_(options) {
-    const std::string encoding =
-        FindProperty(properties, "serialization.encoding").value_or("UTF-8");
-    if (!EqualsIgnoreCase(ReplaceAll(encoding, "-", ""), "utf8")) {
-      throw Error(
-          {.cause = "writing text in the encoding " + Quoted(encoding) + " is not supported",
-           .fix = "write to a UTF-8 table"});
-    }
     for (std::size_t level = 0; level < layout_.separators.size(); ++level) {
       RolesOf(layout_.separators[level]) |= 1U << level;
     }

@@ -1,0 +1,107 @@
+#include "formats/read/byte_stream.h"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+#include "base/byte_buffer.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/read/text_repair.h"
+
+namespace forage {
+namespace {
+
+class RangeStream : public ByteStream {
+ public:
+  RangeStream(const InputFile& file, std::int64_t begin_byte, std::int64_t end_byte)
+      : file_(file), offset_(begin_byte), end_(std::max(begin_byte, end_byte)) {}
+
+  std::size_t Read(std::span<char> into) override {
+    const std::size_t count = std::min<std::size_t>(into.size(), end_ - offset_);
+    if (file_.ReadAt(offset_, into.first(count)) != count) {
+      throw Error({.cause = "the file shrank while it was read"});
+    }
+    offset_ += static_cast<std::int64_t>(count);
+    return count;
+  }
+
+ private:
+  const InputFile& file_;
+  std::int64_t offset_;
+  std::int64_t end_;
+};
+
+class TranscodingStream : public PiecewiseStream {
+ public:
+  TranscodingStream(std::unique_ptr<ByteStream> input, const std::string& encoding)
+      : input_(std::move(input)), converter_(iconv_open("UTF-8", encoding.c_str())) {
+    if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
+      throw Error({.cause = "the serialization.encoding " + Quoted(encoding) + " is not supported",
+                   .fix = "name a character set such as UTF-8, GBK or ISO-8859-1"});
+    }
+  }
+  ~TranscodingStream() override { iconv_close(converter_); }
+
+ private:
+  static constexpr std::size_t kInputBytes = 64 << 10;
+
+  std::string_view NextPiece() override {
+    const std::size_t kept = pending_.size();
+    pending_.resize(kInputBytes);
+    pending_.resize(kept + input_->Read(std::span(pending_).subspan(kept)));
+    const bool is_last = pending_.size() < kInputBytes;
+
+    char* in = pending_.data();
+    std::size_t in_left = pending_.size();
+    output_.Truncate(0);
+    while (in_left > 0) {
+      std::size_t out_left = 4 * kInputBytes;
+      char* out = output_.Room(out_left);
+      const bool failed =
+          iconv(converter_, &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1);
+      const int reason = errno;
+      output_.Keep(out);
+      if (!failed || (reason == EINVAL && !is_last)) break;
+      if (reason == E2BIG) continue;
+      output_.Append(kReplacementCharacter);
+      ++in;
+      --in_left;
+    }
+    pending_.erase(0, pending_.size() - in_left);
+    return output_.size() > 0 || is_last ? output_.view() : NextPiece();
+  }
+
+  std::unique_ptr<ByteStream> input_;
+  iconv_t converter_;
+  std::string pending_;
+  ByteBuffer output_;
+};
+
+}  // namespace
+
+std::size_t PiecewiseStream::Read(std::span<char> into) {
+  std::size_t filled = 0;
+  while (filled < into.size() && !ended_) {
+    if (piece_.empty()) piece_ = NextPiece();
+    ended_ = piece_.empty();
+    const std::size_t count = piece_.copy(&into[filled], into.size() - filled);
+    piece_.remove_prefix(count);
+    filled += count;
+  }
+  return filled;
+}
+
+std::unique_ptr<ByteStream> StreamRange(const InputFile& file, std::int64_t begin_byte,
+                                        std::int64_t end_byte) {
+  return std::make_unique<RangeStream>(file, begin_byte, end_byte);
+}
+
+std::unique_ptr<ByteStream> TranscodeToUtf8(std::unique_ptr<ByteStream> input,
+                                            const std::string& encoding) {
+  return std::make_unique<TranscodingStream>(std::move(input), encoding);
+}
+
+}  // namespace forage

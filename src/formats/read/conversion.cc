@@ -1,0 +1,232 @@
+#include "formats/read/conversion.h"
+
+#include <arrow/array/data.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "types/arrow_form.h"
+#include "types/column_view.h"
+#include "types/value_format.h"
+#include "types/value_parse.h"
+
+namespace forage {
+namespace {
+
+std::optional<std::size_t> FindStoredName(const std::vector<std::string>& names,
+                                          std::string_view name) {
+  auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    found = std::ranges::find_if(names, [&](auto& other) { return EqualsIgnoreCase(other, name); });
+  }
+  return found == names.end() ? std::nullopt : std::optional<std::size_t>(found - names.begin());
+}
+
+std::int64_t CountLeaves(const HiveType& type) {
+  std::int64_t count = 1;
+  for (const HiveType& child : type.children) count += CountLeaves(child);
+  return count;
+}
+
+std::shared_ptr<arrow::ArrayData> NullColumn(const HiveType& type, std::int64_t row_count) {
+  ColumnBuilder column(type);
+  for (std::int64_t row = 0; row < row_count; ++row) column.AppendNull();
+  return column.Finish();
+}
+
+bool HoldsBytes(const HiveType& type) { return type.IsText() || type.kind == TypeKind::kBinary; }
+
+bool CanConvert(const HiveType& from, const HiveType& to) {
+  const auto is_time = [](const HiveType& type) {
+    return type.kind == TypeKind::kDate || type.kind == TypeKind::kTimestamp;
+  };
+  if (from.IsNested() || to.IsNested()) return from.kind == to.kind;
+  return HoldsBytes(from) || to.IsText() || (from.IsNumeric() && to.IsNumeric()) ||
+         (is_time(from) && is_time(to));
+}
+
+// The values lie end to end, so one check covers them if none starts inside a character.
+bool AreAllUtf8(const ColumnView& column, std::int64_t row_count) {
+  if (row_count == 0) return true;
+  const std::string_view all(column.Bytes(0).data(), column.End(row_count - 1));
+  for (std::int64_t row = 0; row < row_count; ++row) {
+    const std::string_view value = column.Bytes(row);
+    if (!value.empty() && (value[0] & 0xC0) == 0x80) return false;
+  }
+  return IsValidUtf8(all);
+}
+
+template <typename Integer>
+bool AppendIfInRange(std::int64_t value, ColumnBuilder& to) {
+  if (std::in_range<Integer>(value)) to.Append(static_cast<Integer>(value));
+  return std::in_range<Integer>(value);
+}
+
+bool AppendInteger(std::int64_t value, ColumnBuilder& to) {
+  switch (to.type().kind) {
+    case TypeKind::kTinyInt:
+      return AppendIfInRange<std::int8_t>(value, to);
+    case TypeKind::kSmallInt:
+      return AppendIfInRange<std::int16_t>(value, to);
+    case TypeKind::kInt:
+      return AppendIfInRange<std::int32_t>(value, to);
+    default:
+      return AppendIfInRange<std::int64_t>(value, to);
+  }
+}
+
+// Any value but text and binary. False if the column cannot hold it.
+bool AppendConverted(const ColumnView& from, std::int64_t row, ColumnBuilder& to) {
+  const HiveType& type = to.type();
+  if (type.IsInteger() && from.kind() == TypeKind::kInt) {
+    return AppendInteger(from.Value<std::int32_t>(row), to);
+  }
+  if (type.IsInteger() && from.kind() == TypeKind::kBigInt) {
+    return AppendInteger(from.Value<std::int64_t>(row), to);
+  }
+  if (type.IsInteger() && from.type().IsFloating()) {
+    const double value =
+        from.kind() == TypeKind::kFloat ? from.Value<float>(row) : from.Value<double>(row);
+    return std::abs(value) < 0x1p63 && AppendInteger(static_cast<std::int64_t>(value), to);
+  }
+  if (type.kind == TypeKind::kDouble && from.kind() == TypeKind::kFloat) {
+    to.Append<double>(from.Value<float>(row));
+  } else if (type.kind == TypeKind::kDate) {
+    to.Append(from.TimestampAt(row).Days());
+  } else if (type.kind == TypeKind::kTimestamp) {
+    to.Append(Timestamp{from.Value<std::int32_t>(row) * kSecondsPerDay}.ToNanos());
+  } else {
+    std::array<char, kScalarTextMaxBytes> room;
+    std::string_view text(room.data(), WriteScalar(from, row, room.data()));
+    if (from.kind() == TypeKind::kDecimal && from.type().scale > 0) {
+      text = text.substr(0, text.find_last_not_of('0') + 1);
+      if (text.ends_with('.')) text.remove_suffix(1);
+    }
+    return AppendParsed(text, to);
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<std::size_t> FindStoredColumn(const std::vector<std::string>& stored_names,
+                                            const WantedColumn& wanted, FieldMatch match) {
+  if (match == FieldMatch::kByPosition) {
+    return wanted.position < stored_names.size() ? std::optional(wanted.position) : std::nullopt;
+  }
+  const auto found = FindStoredName(stored_names, wanted.column.name);
+  return found || wanted.former_name.empty() ? found
+                                             : FindStoredName(stored_names, wanted.former_name);
+}
+
+StoredColumns::StoredColumns(const FileRead& read, FieldMatch match)
+    : read_(read),
+      match_(match),
+      repair_(read.met_invalid_text),
+      builder_of_wanted_(read.columns.size()) {
+  Schema schema;
+  for (const WantedColumn& wanted : read.columns) schema.push_back(wanted.column);
+  schema_ = ArrowSchemaOf(schema);
+}
+
+void StoredColumns::Add(std::size_t wanted_index, const HiveType& stored_type) {
+  builder_of_wanted_[wanted_index] = builders_.size();
+  builders_.emplace_back(stored_type);
+}
+
+std::int64_t StoredColumns::BatchRowsMax(std::int64_t usual_row_bytes) const {
+  constexpr std::int64_t kBytesMax = 8 << 20;
+  constexpr std::int64_t kValuesMax = 1 << 18;
+  constexpr std::int64_t kRowsMax = 8192;
+  std::int64_t leaves = 1;
+  for (const WantedColumn& wanted : read_.columns) leaves += CountLeaves(wanted.column.type);
+  return std::clamp<std::int64_t>(
+      std::min(kValuesMax / leaves, kBytesMax / std::max(usual_row_bytes, 1L)), 1, kRowsMax);
+}
+
+Batch StoredColumns::Finish(std::int64_t row_count) {
+  arrow::ArrayDataVector arrays;
+  for (std::size_t i = 0; i < read_.columns.size(); ++i) {
+    const Column& column = read_.columns[i].column;
+    if (!builder_of_wanted_[i]) {
+      arrays.push_back(NullColumn(column.type, row_count));
+      continue;
+    }
+    ColumnBuilder& stored = builders_[*builder_of_wanted_[i]];
+    try {
+      arrays.push_back(Convert(stored.type(), stored.Finish(), column.type));
+    } catch (const Error& error) {
+      throw error.At("column " + column.name);
+    }
+  }
+  return arrow::RecordBatch::Make(schema_, row_count, std::move(arrays));
+}
+
+StoredColumns::Array StoredColumns::Convert(const HiveType& from, Array array, const HiveType& to) {
+  if (from == to) return array;
+  if (array->GetNullCount() == array->length) return NullColumn(to, array->length);
+  if (!CanConvert(from, to)) {
+    throw Error(
+        {.cause = fmt::format("the file holds {}, which cannot be read as {}",
+                              ReplaceAll(from.ToString(), "binary", "string"), to.ToString()),
+         .fix = "declare the column as the file has it, and cast it in the query"});
+  }
+  if (to.IsNested()) return ConvertNested(from, array, to);
+  const bool keeps_bytes =
+      HoldsBytes(from) &&
+      (to.kind == TypeKind::kBinary ||
+       (to.kind == TypeKind::kString && AreAllUtf8(ColumnView(from, *array), array->length)));
+  if (!keeps_bytes) return ConvertScalars(from, array, to);
+  array = array->Copy();
+  array->type = ArrowTypeOf(to);
+  return array;
+}
+
+// The offsets and the NULLs stay; only the children change.
+StoredColumns::Array StoredColumns::ConvertNested(const HiveType& from, const Array& array,
+                                                  const HiveType& to) {
+  Array result = array->Copy();
+  result->type = ArrowTypeOf(to);
+  Array parent = result;
+  if (to.kind == TypeKind::kMap) {
+    parent = result->child_data[0] = array->child_data[0]->Copy();
+    parent->type = result->type->field(0)->type();
+  }
+  const arrow::ArrayDataVector stored = std::exchange(parent->child_data, {});
+  for (std::size_t i = 0; i < to.children.size(); ++i) {
+    const std::optional<std::size_t> source =
+        to.kind == TypeKind::kStruct
+            ? FindStoredColumn(from.field_names, {i, {to.field_names[i]}}, match_)
+            : i;
+    parent->child_data.push_back(
+        source ? Convert(from.children[*source], stored[*source], to.children[i])
+               : NullColumn(to.children[i], array->length));
+  }
+  if (to.kind == TypeKind::kMap && parent->child_data[0]->GetNullCount() > 0) {
+    throw Error({.cause = "a map's key is NULL, or does not fit " + to.children[0].ToString()});
+  }
+  return result;
+}
+
+StoredColumns::Array StoredColumns::ConvertScalars(const HiveType& from, const Array& array,
+                                                   const HiveType& to) {
+  const ColumnView values(from, *array);
+  ColumnBuilder result(to);
+  for (std::int64_t row = 0; row < array->length; ++row) {
+    const bool appended =
+        !values.IsNull(row) &&
+        (HoldsBytes(from) ? AppendParsed(repair_.AsUtf8(values.Bytes(row)), result)
+                          : AppendConverted(values, row, result));
+    if (!appended) result.AppendNull();
+  }
+  return result.Finish();
+}
+
+}  // namespace forage

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/read/file_reader.h"
+#include "formats/read/text_repair.h"
+#include "types/column_builder.h"
+
+namespace forage {
+
+// How the columns of a file, and the fields of its structs, find those that the table declares.
+enum class FieldMatch { kByPosition, kByName };
+
+// The place of a wanted column among a file's own.
+std::optional<std::size_t> FindStoredColumn(const std::vector<std::string>& stored_names,
+                                            const WantedColumn& wanted, FieldMatch match);
+
+// Collects columns in the types that a file holds, and hands them over in the table's types.
+// A value that the table's type cannot hold becomes NULL, as in Hive. A stored binary may become
+// any type that text can, so readers store text that they have not validated as binary.
+class StoredColumns {
+ public:
+  // `read` must outlive it.
+  StoredColumns(const FileRead& read, FieldMatch match);
+
+  // Gives the wanted column of this index the next builder. Those without one are NULL.
+  void Add(std::size_t wanted_index, const HiveType& stored_type);
+
+  std::span<ColumnBuilder> builders() { return builders_; }
+  // Fewer for wide rows, so that a batch of nothing but NULLs stays small too.
+  std::int64_t BatchRowsMax(std::int64_t usual_row_bytes = 0) const;
+
+  Batch Finish(std::int64_t row_count);
+
+ private:
+  using Array = std::shared_ptr<arrow::ArrayData>;
+
+  Array Convert(const HiveType& from, Array array, const HiveType& to);
+  Array ConvertNested(const HiveType& from, const Array& array, const HiveType& to);
+  Array ConvertScalars(const HiveType& from, const Array& array, const HiveType& to);
+
+  const FileRead& read_;
+  FieldMatch match_;
+  TextRepair repair_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<ColumnBuilder> builders_;
+  std::vector<std::optional<std::size_t>> builder_of_wanted_;
+};
+
+}  // namespace forage

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "formats/read/file_reader.h"
+#include "formats/read/text_repair.h"
+#include "types/column_builder.h"
+
+namespace forage {
+
+// A SerDe's reading half. It fills one builder for each of the layout's columns that it was given
+// the position of.
+class LineDecoder {
+ public:
+  virtual ~LineDecoder() = default;
+
+  // Takes at least one line off a block of LineBlocks, and not many more than `rows_max`.
+  // `rows` counts the lines that were decoded, also when the next one throws.
+  virtual void Decode(std::string_view& lines, std::int64_t rows_max,
+                      std::span<ColumnBuilder> columns, std::int64_t& rows) = 0;
+};
+
+// For the SerDes that take one line at a time, as a Java string.
+class SingleLineDecoder : public LineDecoder {
+ public:
+  explicit SingleLineDecoder(const FileRead& read) : repair_(read.met_invalid_text) {}
+
+  void Decode(std::string_view& lines, std::int64_t rows_max, std::span<ColumnBuilder> columns,
+              std::int64_t& rows) final {
+    for (; rows < rows_max && !lines.empty(); ++rows) {
+      const std::size_t size = lines.find('\n');
+      DecodeLine(repair_.AsUtf8(lines.substr(0, size)), columns);
+      lines.remove_prefix(size + 1);
+    }
+  }
+
+ private:
+  virtual void DecodeLine(std::string_view line, std::span<ColumnBuilder> columns) = 0;
+
+  TextRepair repair_;
+};
+
+using ColumnPositions = std::vector<std::size_t>;
+
+std::unique_ptr<LineDecoder> NewDelimitedDecoder(const FileRead& read, ColumnPositions positions);
+std::unique_ptr<LineDecoder> NewJsonDecoder(const FileRead& read, const ColumnPositions& positions);
+std::unique_ptr<LineDecoder> NewCsvDecoder(const FileRead& read, ColumnPositions positions);
+std::unique_ptr<LineDecoder> NewRegexDecoder(const FileRead& read, ColumnPositions positions);
+
+}  // namespace forage

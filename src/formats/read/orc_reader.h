@@ -1,0 +1,12 @@
+#pragma once
+
+#include "formats/read/file_reader.h"
+
+namespace forage {
+
+// Both arguments must outlive the reader.
+std::unique_ptr<BatchReader> OpenOrcReader(const InputFile& file, const FileRead& read);
+
+std::int64_t CountOrcRows(const InputFile& file);
+
+}  // namespace forage

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "types/column_builder.h"
+
+namespace parquet {
+class ColumnDescriptor;
+class ColumnReader;
+}  // namespace parquet
+
+namespace forage {
+
+// How a Parquet file's writer meant its dates and timestamps.
+struct ParquetClock {
+  std::string int96_zone;  // Empty for the machine's.
+  std::string instant_zone;
+  bool int96_is_instant = false;
+  bool has_hybrid_calendar = false;
+};
+
+// One of a Parquet file's physical columns, as a series of entries. Each has a definition and a
+// repetition level, and those that are fully defined have a value.
+class ParquetLeaf {
+ public:
+  // Refuses a type that Hive has no equal of.
+  static std::unique_ptr<ParquetLeaf> New(const parquet::ColumnDescriptor& column,
+                                          const ParquetClock& clock);
+  virtual ~ParquetLeaf() = default;
+
+  // What AppendEntries() appends.
+  const HiveType& type() const { return type_; }
+
+  // Moves on to another row group.
+  void Start(std::shared_ptr<parquet::ColumnReader> reader);
+
+  bool HasEntry() { return next_ < count_ || Refill(); }
+  // Of the next entry. These throw if there is none.
+  std::int16_t Definition() { return definitions_[Next()]; }
+  std::int16_t Repetition() { return repetitions_[Next()]; }
+
+  void SkipUndefinedEntry();
+  // An entry with no value gives NULL.
+  void AppendEntries(std::int64_t count, ColumnBuilder& column);
+
+ protected:
+  static constexpr std::int64_t kEntriesPerRead = 1024;
+
+  ParquetLeaf(HiveType type, std::int16_t full_definition);
+
+ private:
+  virtual std::int64_t Read(parquet::ColumnReader& reader, std::int16_t* definitions,
+                            std::int16_t* repetitions) = 0;
+  virtual void AppendValues(std::int64_t count, ColumnBuilder& column) = 0;
+
+  bool Refill();
+  std::int64_t Next();
+
+  HiveType type_;
+  std::int16_t full_definition_;
+  std::shared_ptr<parquet::ColumnReader> reader_;
+  std::vector<std::int16_t> definitions_;
+  std::vector<std::int16_t> repetitions_;
+  std::int64_t count_ = 0;
+  std::int64_t next_ = 0;
+};
+
+}  // namespace forage
