@@ -22,4 +22,5 @@ find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 add_library(mariadb SHARED IMPORTED)
 set_target_properties(mariadb PROPERTIES IMPORTED_LOCATION ${MARIADB_LIBRARY}
                                          INTERFACE_INCLUDE_DIRECTORIES ${MARIADB_INCLUDE})
+find_library(EDIT_LIBRARY edit REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)

@@ -14,6 +14,7 @@ namespace {
 
 struct CancelState {
   std::atomic<bool> requested = false;
+  std::atomic<bool> asked_to_end = false;
   std::mutex mutex;
   std::condition_variable changed;
   std::list<std::function<void()>> wakers;
@@ -30,6 +31,7 @@ void AwaitSignals(sigset_t signals) {
   constexpr auto kEcho = std::chrono::milliseconds(500);
   auto first_signal_at = std::chrono::steady_clock::now();
   for (int number = 0; sigwait(&signals, &number) == 0;) {
+    if (number != SIGINT) TheCancelState().asked_to_end = true;
     if (!IsCancelled()) {
       first_signal_at = std::chrono::steady_clock::now();
       RequestCancel();
@@ -67,6 +69,8 @@ void RequestCancel() {
 void ResetCancel() { TheCancelState().requested = false; }
 
 bool IsCancelled() { return TheCancelState().requested; }
+
+bool IsAskedToEnd() { return TheCancelState().asked_to_end; }
 
 void ThrowIfCancelled() {
   if (IsCancelled()) throw Cancelled();

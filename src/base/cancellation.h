@@ -21,6 +21,8 @@ void RequestCancel();
 // Lets a shell go on with its next statement.
 void ResetCancel();
 bool IsCancelled();
+// True after SIGTERM or SIGHUP, which a shell does not outlive as it does Ctrl-C.
+bool IsAskedToEnd();
 void ThrowIfCancelled();
 
 // Throws Cancelled as soon as that is requested.

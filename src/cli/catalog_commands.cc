@@ -5,6 +5,7 @@
 #include "base/console.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "session/temporary_tables.h"
 #include "warehouse/table_files.h"
 
 namespace forage {
@@ -75,6 +76,7 @@ void ListTables(const std::string& only_database, bool as_json) {
   for (const std::string& database :
        only_database.empty() ? catalog.ListDatabases()
                              : std::vector{catalog.GetDatabase(ToLower(only_database)).name}) {
+    if (IsTemporaryDatabase(database)) continue;
     for (const std::string& table_name : catalog.ListTables(database)) {
       const TableName name{database, table_name};
       const ReadSnapshot snapshot(warehouse.store(), {TableResource(name)});

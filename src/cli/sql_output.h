@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cli/sql_printers.h"
+#include "session/output.h"
+
+namespace forage {
+
+// Results on standard output, and messages on standard error.
+class ConsoleOutput : public SessionOutput {
+ public:
+  ConsoleOutput(OutputStyle style, bool is_silent) : style_(style), is_silent_(is_silent) {}
+
+  void SetSilent(bool is_silent) { is_silent_ = is_silent; }
+
+  std::int64_t Rows(Source& rows, std::string_view hive_header) override;
+  void List(const Listing& listing, std::string_view hive_header) override;
+  void Text(std::string_view bytes) override;
+  void Report(std::string_view line) override;
+  void Warn(std::string_view line) override;
+  bool WantsProgress() const override { return !is_silent_; }
+
+ private:
+  OutputStyle style_;
+  bool is_silent_;
+};
+
+}  // namespace forage
