@@ -50,6 +50,7 @@ int RunCommandLine(int argc, char** argv) {
   app.set_version_flag("--version", "forage " FORAGE_VERSION);
   app.require_subcommand(1);
   AddSqlCommand(app);
+  AddFsCommand(app);
   AddTablesCommand(app);
   AddDescribeCommand(app);
   try {

@@ -7,6 +7,7 @@
 namespace forage {
 
 void AddSqlCommand(CLI::App& app);
+void AddFsCommand(CLI::App& app);
 void AddTablesCommand(CLI::App& app);
 void AddDescribeCommand(CLI::App& app);
 

@@ -55,6 +55,9 @@ class FileSystem {
   virtual bool MakeFolder(const Path& folder) = 0;
   // Atomic. `to` must not exist, and its parent must.
   virtual void Rename(const Path& from, const Path& to) = 0;
+  // Atomic too. Both are files, and `to` is lost.
+  virtual void Replace(const Path& from, const Path& to) = 0;
+  virtual void SetModified(const Path& path, std::int64_t seconds) = 0;
   // A file, or a folder with all that is in it. A missing path is no error.
   virtual void Remove(const Path& path) = 0;
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <utility>
@@ -150,6 +151,19 @@ void LocalFileSystem::Rename(const Path& from, const Path& to) {
   if (Exists(to)) throw SystemError(MachinePath(from), action, EEXIST);
   if (std::rename(MachinePath(from).c_str(), MachinePath(to).c_str()) != 0) {
     throw SystemError(MachinePath(from), action, errno);
+  }
+}
+
+void LocalFileSystem::Replace(const Path& from, const Path& to) {
+  if (std::rename(MachinePath(from).c_str(), MachinePath(to).c_str()) != 0) {
+    throw SystemError(MachinePath(to), "cannot replace", errno);
+  }
+}
+
+void LocalFileSystem::SetModified(const Path& path, std::int64_t seconds) {
+  const std::array<timespec, 2> times = {{{.tv_nsec = UTIME_OMIT}, {.tv_sec = seconds}}};
+  if (utimensat(AT_FDCWD, MachinePath(path).c_str(), times.data(), 0) != 0) {
+    throw SystemError(MachinePath(path), "cannot set the time", errno);
   }
 }
 

@@ -18,6 +18,8 @@ class LocalFileSystem : public FileSystem {
   void Sync(const Path& path) override;
   bool MakeFolder(const Path& folder) override;
   void Rename(const Path& from, const Path& to) override;
+  void Replace(const Path& from, const Path& to) override;
+  void SetModified(const Path& path, std::int64_t seconds) override;
   void Remove(const Path& path) override;
   std::unique_ptr<FileLock> TryLock(const Path& file, LockMode mode) override;
   std::string MachinePath(const Path& path) const override;

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "warehouse/fs/fs_shell.h"
+
+namespace forage {
+
+// A file or folder, with the name that output shows for it: a relative path stays relative.
+struct FsItem {
+  FileInfo info;
+  std::string shown;
+};
+
+// Where a path with no scheme lies.
+enum class FsSide { kForage, kMachine };
+
+// The start of the hidden name that a copy has until it is whole.
+inline constexpr std::string_view kCopyingPrefix = "._COPYING_";
+
+// One run of a verb. Failures are worded as Hadoop's, since scripts look for those words.
+class FsCall {
+ public:
+  FsCall(FileSystem& files, const FsOutput& output, std::string verb)
+      : files(files), output(output), verb_(std::move(verb)) {}
+
+  bool Has(std::string_view flag) const { return flags.contains(flag); }
+
+  // Reports an Error of the action, and goes on.
+  void Try(const std::function<void()>& action);
+  void Warn(std::string_view text) const;
+
+  // Refuses forage's own entries. Nothing need exist there.
+  FsItem Name(std::string_view text, FsSide side = FsSide::kForage) const;
+  std::vector<FsItem> Match(std::string_view pattern, FsSide side = FsSide::kForage) const;
+  // The same, but throws if nothing matches.
+  std::vector<FsItem> Expand(std::string_view pattern, FsSide side = FsSide::kForage) const;
+  // Tries the action on all that the operands match.
+  void ForEachMatch(const std::function<void(const FsItem&)>& action);
+
+  // Without forage's own entries.
+  std::vector<FsItem> Children(const FsItem& folder) const;
+
+  // Makes a folder that every cluster has, such as /tmp, when it is first needed.
+  void ProvideUsualFolder(const Path& folder) const;
+  // Throws unless the path's parent is a folder.
+  void CheckParent(const FsItem& item) const;
+
+  void ReadPieces(const FsItem& file, const std::function<void(std::string_view)>& take) const;
+
+  FileSystem& files;
+  const FsOutput& output;
+  std::set<std::string, std::less<>> flags;
+  std::vector<std::string> operands;
+  int exit_code = 0;
+
+ private:
+  std::string verb_;
+};
+
+Error FsFailure(const FsItem& item, std::string cause, std::string fix = "");
+FsItem ChildOf(const FsItem& folder, const std::string& name);
+
+// The journal, the locks and the staging folders of running commands.
+bool IsControlName(std::string_view name);
+// An unfinished copy or a Hadoop checksum: no part of the data around it.
+bool IsSideFile(std::string_view name);
+
+// fs_inspect.cc
+void FsList(FsCall& call);
+void FsDiskUsage(FsCall& call);
+void FsCount(FsCall& call);
+void FsStat(FsCall& call);
+void FsTest(FsCall& call);
+void FsCat(FsCall& call);
+void FsText(FsCall& call);
+void FsHead(FsCall& call);
+void FsTail(FsCall& call);
+
+// fs_change.cc
+void FsMakeFolder(FsCall& call);
+void FsTouch(FsCall& call);
+void FsRemove(FsCall& call);
+void FsRemoveFolder(FsCall& call);
+
+// fs_copy.cc
+void FsPut(FsCall& call);
+void FsMoveFromLocal(FsCall& call);
+void FsGet(FsCall& call);
+void FsCopy(FsCall& call);
+void FsMove(FsCall& call);
+void FsGetMerge(FsCall& call);
+void FsAppend(FsCall& call);
+
+// Whether a folder holds one of forage's own entries, at any depth.
+bool HoldsControlEntry(FileSystem& files, const FileInfo& entry);
+
+}  // namespace forage

@@ -1,0 +1,234 @@
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+
+#include "base/cancellation.h"
+#include "base/console.h"
+#include "base/text.h"
+#include "formats/read/codecs.h"
+#include "warehouse/fs/fs_call.h"
+
+namespace forage {
+namespace {
+
+constexpr std::int64_t kFsGlimpseBytes = 1024;
+constexpr std::string_view kFsGroup = "supergroup";
+
+// With -h: "512", "1 K", "1.5 M".
+std::string FsSize(const FsCall& call, std::int64_t size) {
+  if (!call.Has("-h") || size < 1024) return std::to_string(size);
+  constexpr std::string_view kPrefixes = "KMGTPE";
+  std::size_t prefix = 0;
+  std::int64_t unit = 1024;
+  const auto in_units = [&] { return static_cast<double>(size) / static_cast<double>(unit); };
+  for (; in_units() >= 1023.95; ++prefix) unit *= 1024;
+  return size % unit == 0 ? fmt::format("{} {}", size / unit, kPrefixes[prefix])
+                          : fmt::format("{:.1f} {}", in_units(), kPrefixes[prefix]);
+}
+
+std::string ListingLine(const FsCall& call, const FsItem& item) {
+  static const std::string kOwner = CurrentUserName();
+  const std::string name = call.Has("-q") ? Printable(item.shown) : item.shown;
+  if (call.Has("-C")) return name + '\n';
+  const std::time_t seconds = item.info.modified_seconds;
+  std::tm time = {};
+  localtime_r(&seconds, &time);
+  return fmt::format("{} {} {} {:>10} {:%Y-%m-%d %H:%M} {}\n",
+                     item.info.is_folder ? "drwxr-xr-x   -" : "-rw-r--r--   1", kOwner, kFsGroup,
+                     FsSize(call, item.info.size_bytes), time, name);
+}
+
+void ListFolder(FsCall& call, const FsItem& folder) {
+  std::vector<FsItem> items = call.Children(folder);
+  if (call.Has("-t") || call.Has("-S")) {
+    std::ranges::stable_sort(items, std::greater(), [&](const FsItem& item) {
+      return call.Has("-t") ? item.info.modified_seconds : item.info.size_bytes;
+    });
+  }
+  if (call.Has("-r")) std::ranges::reverse(items);
+  if (!items.empty() && !call.Has("-R") && !call.Has("-C")) {
+    call.output.result(fmt::format("Found {} items\n", items.size()));
+  }
+  for (const FsItem& item : items) {
+    call.output.result(ListingLine(call, item));
+    if (item.info.is_folder && call.Has("-R")) call.Try([&] { ListFolder(call, item); });
+  }
+}
+
+struct FsTotals {
+  std::int64_t folders = 0;
+  std::int64_t files = 0;
+  std::int64_t bytes = 0;
+
+  FsTotals& Add(const FsCall& call, const FsItem& item) {
+    ++(item.info.is_folder ? folders : files);
+    bytes += item.info.size_bytes;
+    if (item.info.is_folder) {
+      for (const FsItem& child : call.Children(item)) Add(call, child);
+    }
+    return *this;
+  }
+};
+
+std::string StatField(char letter, const FileInfo& info) {
+  const std::chrono::sys_seconds modified{std::chrono::seconds(info.modified_seconds)};
+  switch (letter) {
+    case 'b':
+      return std::to_string(info.size_bytes);
+    case 'F':
+      return info.is_folder ? "directory" : "regular file";
+    case 'g':
+      return std::string(kFsGroup);
+    case 'n':
+      return info.path.Name();
+    case 'r':
+      return info.is_folder ? "0" : "1";
+    case 'u':
+      return CurrentUserName();
+    case 'y':
+      return fmt::format("{:%Y-%m-%d %H:%M:%S}", modified);
+    case 'Y':
+      return std::to_string(info.modified_seconds * 1000);
+    case '%':
+      return "%";
+    default:
+      throw Error({.cause = fmt::format("%{} is not supported", letter),
+                   .fix = "use %b, %F, %g, %n, %r, %u, %y or %Y"});
+  }
+}
+
+std::unique_ptr<InputFile> OpenFsFile(const FsCall& call, const FsItem& item) {
+  if (item.info.is_folder) throw FsFailure(item, "Is a directory");
+  return call.files.Open(item.info.path);
+}
+
+void PrintStream(const FsCall& call, ByteStream& stream) {
+  std::string piece(256 << 10, '\0');
+  while (const std::size_t size = stream.Read(piece)) {
+    ThrowIfCancelled();
+    call.output.result({piece.data(), size});
+  }
+}
+
+}  // namespace
+
+void FsList(FsCall& call) {
+  if (call.operands.empty()) {
+    call.operands = {"."};
+    call.ProvideUsualFolder(Path::Parse("."));
+  }
+  call.ForEachMatch([&](const FsItem& item) {
+    if (item.info.is_folder && !call.Has("-d")) return ListFolder(call, item);
+    call.output.result(ListingLine(call, item));
+  });
+}
+
+void FsDiskUsage(FsCall& call) {
+  if (call.operands.empty()) call.operands = {"."};
+  std::vector<std::vector<std::string>> rows;
+  if (call.Has("-v"))
+    rows.push_back({"SIZE", "DISK_SPACE_CONSUMED_WITH_ALL_REPLICAS", "FULL_PATH_NAME"});
+  call.ForEachMatch([&](const FsItem& match) {
+    const bool lists_children = match.info.is_folder && !call.Has("-s");
+    for (const FsItem& item : lists_children ? call.Children(match) : std::vector{match}) {
+      const std::string size = FsSize(call, FsTotals().Add(call, item).bytes);
+      rows.push_back({size, size, item.shown});
+    }
+  });
+  if (!rows.empty()) call.output.result(AlignColumns(rows, "lll"));
+}
+
+void FsCount(FsCall& call) {
+  constexpr std::string_view kQuotas = "{:>12} {:>15} {:>15} {:>15} ";
+  constexpr std::string_view kCounts = "{:>12} {:>12} {:>18} {}\n";
+  if (call.Has("-v")) {
+    if (call.Has("-q")) {
+      call.output.result(
+          fmt::format(kQuotas, "QUOTA", "REM_QUOTA", "SPACE_QUOTA", "REM_SPACE_QUOTA"));
+    }
+    call.output.result(fmt::format(kCounts, "DIR_COUNT", "FILE_COUNT", "CONTENT_SIZE", "PATHNAME"));
+  }
+  call.ForEachMatch([&](const FsItem& item) {
+    const FsTotals totals = FsTotals().Add(call, item);
+    if (call.Has("-q")) call.output.result(fmt::format(kQuotas, "none", "inf", "none", "inf"));
+    call.output.result(fmt::format(kCounts, FsSize(call, totals.folders),
+                                   FsSize(call, totals.files), FsSize(call, totals.bytes),
+                                   item.shown));
+  });
+}
+
+void FsStat(FsCall& call) {
+  std::string format = "%y";
+  if (call.operands.size() > 1 && call.operands[0].find('%') != std::string::npos) {
+    format = call.operands[0];
+    call.operands.erase(call.operands.begin());
+  }
+  call.ForEachMatch([&](const FsItem& item) {
+    std::string line;
+    for (std::size_t i = 0; i < format.size(); ++i) {
+      line += format[i] == '%' && i + 1 < format.size() ? StatField(format[++i], item.info)
+                                                        : format.substr(i, 1);
+    }
+    call.output.result(line + '\n');
+  });
+}
+
+void FsTest(FsCall& call) {
+  if (call.flags.size() != 1)
+    throw UsageError({.cause = "-test takes one of -d, -e, -f, -s and -z"});
+  call.Try([&] {
+    const std::vector<FsItem> items = call.Match(call.operands[0]);
+    const bool holds = !items.empty() && std::ranges::all_of(items, [&](const FsItem& item) {
+      if (call.Has("-d") || call.Has("-f")) return item.info.is_folder == call.Has("-d");
+      return call.Has("-e") || (item.info.size_bytes == 0) == call.Has("-z");
+    });
+    call.exit_code = holds ? 0 : 1;
+  });
+}
+
+void FsCat(FsCall& call) {
+  call.ForEachMatch([&](const FsItem& item) { call.ReadPieces(item, call.output.result); });
+}
+
+void FsText(FsCall& call) {
+  call.ForEachMatch([&](const FsItem& item) {
+    const std::unique_ptr<InputFile> file = OpenFsFile(call, item);
+    std::string start(4, '\0');
+    file->ReadAt(0, start);
+    if (start == "SEQ\x06" || start == "Obj\x01") {
+      throw FsFailure(item, "SequenceFiles and Avro files are not supported");
+    }
+    try {
+      const bool is_gzip = start.starts_with("\x1F\x8B");
+      PrintStream(call, *StreamDecompressed(*file, is_gzip ? ".gz" : item.info.path.Name()));
+    } catch (const Error& error) {
+      ThrowIfCancelled();
+      throw FsFailure(item, error.text().cause, error.text().fix);
+    }
+  });
+}
+
+void FsHead(FsCall& call) {
+  call.ForEachMatch([&](const FsItem& item) {
+    const std::unique_ptr<InputFile> file = OpenFsFile(call, item);
+    PrintStream(call, *StreamRange(*file, 0, std::min(kFsGlimpseBytes, file->size_bytes())));
+  });
+}
+
+void FsTail(FsCall& call) {
+  call.ForEachMatch([&](const FsItem& item) {
+    std::int64_t offset = std::max<std::int64_t>(item.info.size_bytes - kFsGlimpseBytes, 0);
+    while (true) {
+      const std::unique_ptr<InputFile> file = OpenFsFile(call, item);
+      PrintStream(call, *StreamRange(*file, offset, file->size_bytes()));
+      offset = file->size_bytes();
+      if (!call.Has("-f")) return;
+      SleepUnlessCancelled(std::chrono::milliseconds(250));
+    }
+  });
+}
+
+}  // namespace forage
