@@ -24,3 +24,7 @@ set_target_properties(mariadb PROPERTIES IMPORTED_LOCATION ${MARIADB_LIBRARY}
                                          INTERFACE_INCLUDE_DIRECTORIES ${MARIADB_INCLUDE})
 find_library(EDIT_LIBRARY edit REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
+
+find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+include(${CMAKE_CURRENT_LIST_DIR}/duckdb.cmake)

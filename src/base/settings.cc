@@ -6,6 +6,7 @@
 #include <yaml-cpp/yaml.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <map>
 #include <optional>
 #include <vector>
@@ -16,8 +17,9 @@
 namespace forage {
 namespace {
 
-const std::vector<std::string> kSettingNames = {"filesystem", "warehouse", "catalog",     "engine",
-                                                "hbase",      "timezone",  "lock_timeout"};
+const std::vector<std::string> kSettingNames = {"filesystem",   "warehouse",   "catalog",
+                                                "engine",       "hbase",       "timezone",
+                                                "lock_timeout", "memory_limit"};
 
 struct GivenSetting {
   std::string value;
@@ -69,6 +71,18 @@ std::map<std::string, GivenSetting> ReadConfigFile(const std::filesystem::path& 
   return given;
 }
 
+std::int64_t ParseMemorySize(const std::string& value) {
+  const std::size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
+  const std::int64_t count = ParseInteger(value.substr(0, digits)).value_or(0);
+  const std::string unit = ToLower(Trim(value.substr(digits)));
+  const int shift = unit == "mb" || unit == "m" ? 20 : unit == "gb" || unit == "g" ? 30 : 0;
+  if (shift == 0 || count > 1 << 20 || count << shift < 64 << 20) {
+    throw Error({.cause = Quoted(value) + " is not a size of at least 64MB",
+                 .fix = "write it like 512MB or 8GB"});
+  }
+  return count << shift;
+}
+
 void ApplySetting(const std::string& name, const std::string& value, Settings& settings) {
   constexpr std::string_view kFileScheme = "file://";
   if (name == "filesystem") {
@@ -82,6 +96,8 @@ void ApplySetting(const std::string& name, const std::string& value, Settings& s
     settings.warehouse = value;
   } else if (name == "timezone") {
     settings.timezone = value;
+  } else if (name == "memory_limit") {
+    settings.memory_limit_bytes = ParseMemorySize(value);
   } else if (name == "lock_timeout") {
     const auto seconds = ParseInteger(value);
     if (!seconds || *seconds < 0 || *seconds > 365 * 86400) {
@@ -98,6 +114,17 @@ void ApplySetting(const std::string& name, const std::string& value, Settings& s
 
 Settings DefaultSettings(const std::filesystem::path& home) {
   return {.home = home, .filesystem_root = home / "fs"};
+}
+
+std::int64_t MemoryLimitBytes(const Settings& settings) {
+  if (settings.memory_limit_bytes) return *settings.memory_limit_bytes;
+  std::int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE);
+  for (const char* file :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    std::int64_t container_bytes = 0;
+    if (std::ifstream(file) >> container_bytes) bytes = std::min(bytes, container_bytes);
+  }
+  return bytes / 2;
 }
 
 Settings LoadSettings() {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 namespace forage {
@@ -14,11 +16,15 @@ struct Settings {
   std::string warehouse = "/user/hive/warehouse";
   std::string timezone;  // Empty for the machine's.
   std::chrono::seconds lock_timeout = std::chrono::hours(1);
+  std::optional<std::int64_t> memory_limit_bytes;
 };
 
 // The defaults for a home, with no file or variable read.
 Settings DefaultSettings(const std::filesystem::path& home);
 
 Settings LoadSettings();
+
+// What a query may use before it spills: the setting, or half of what this process may have.
+std::int64_t MemoryLimitBytes(const Settings& settings);
 
 }  // namespace forage

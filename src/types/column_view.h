@@ -20,6 +20,7 @@ class ColumnView {
   const HiveType& type() const { return *type_; }
   TypeKind kind() const { return kind_; }
 
+  bool MayBeNull() const { return may_be_null_; }
   bool IsNull(std::int64_t row) const {
     return may_be_null_ && (validity_ == nullptr || !Bit(validity_, row));
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <span>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -91,6 +93,136 @@ int NumericField(char letter, Timestamp time, CivilDate date) {
   }
 }
 
+// Takes the fields of one text in turn, and then works out the time that they name.
+class DateFieldReader {
+ public:
+  DateFieldReader(std::string_view text, int this_year) : rest_(text), this_year_(this_year) {}
+
+  bool TakeLiteral(std::string_view literal) {
+    if (!rest_.starts_with(literal)) return false;
+    rest_.remove_prefix(literal.size());
+    return true;
+  }
+
+  // A number that another field follows at once has at most `count` characters.
+  bool TakeField(char letter, int count, bool abuts) {
+    const std::size_t spaces = std::min(rest_.find_first_not_of(" \t"), rest_.size());
+    const bool is_cut_short = abuts && std::cmp_less(rest_.size(), count);
+    const std::size_t width = abuts ? count - std::min<std::size_t>(spaces, count) : rest_.size();
+    rest_.remove_prefix(spaces);
+    if ((letter == 'M' || letter == 'L') && count >= 3) return TakeName('M', kMonthNames, 1);
+    if (letter == 'E') return TakeName('u', kWeekdayNames, 0);
+    if (letter == 'a') return TakeName('a', std::to_array<std::string_view>({"AM", "PM"}), 0);
+    if (letter == 'G') return TakeName('G', std::to_array<std::string_view>({"AD", "BC"}), 0);
+    if (letter == 'X') return TakeLiteral("Z") ? SetOffset(0) : TakeOffset(count > 1, count == 3);
+    if (letter == 'z' || letter == 'Z') return TakeZone();
+    return !is_cut_short && TakeNumber(letter, count, width);
+  }
+
+  std::optional<DatePattern::Parsed> Finish() {
+    constexpr std::int64_t kYearMax = 1'000'000;
+    const bool by_weeks = Has('Y') && !Has('y');
+    std::int64_t year = Has('y') || by_weeks ? Value(by_weeks ? 'Y' : 'y') : 1970;
+    if (Value('G') == 1) year = 1 - year;
+    const std::int64_t months = year * 12 + (Has('M') && !by_weeks ? Value('M') - 1 : 0);
+    year = FloorDivide(months, 12);
+    if (std::abs(year) > kYearMax) return std::nullopt;
+    const std::int64_t days =
+        DaysOf(static_cast<int>(year), static_cast<int>(months - year * 12) + 1, by_weeks);
+    const std::int64_t hour = Has('H') ? Value('H') : Value('K') + 12 * Value('a');
+    const Int128 seconds = days * kSecondsPerDay + hour * 3600 + Value('m') * 60 + Value('s');
+    parsed_.wall_clock = Timestamp::FromNanos((seconds * 1000 + Value('S')) * 1'000'000);
+    return parsed_;
+  }
+
+ private:
+  bool Has(char letter) const { return fields_[letter - 'A'].has_value(); }
+  std::int64_t Value(char letter) const { return fields_[letter - 'A'].value_or(0); }
+
+  std::int64_t DaysOf(int year, int month, bool by_weeks) const {
+    const std::int64_t weekday = Value('u') - FloorDivide(Value('u'), 7) * 7;
+    const std::int32_t new_year = DaysFromCivil({year, 1, 1});
+    const std::int32_t first = DaysFromCivil({year, month, 1});
+    if (by_weeks || (Has('w') && !Has('d') && !Has('D'))) {
+      return new_year - WeekdayOf(new_year) + (Has('w') ? Value('w') - 1 : 0) * 7 + weekday;
+    }
+    if (Has('d')) return first + Value('d') - 1;
+    if (Has('D')) return new_year + Value('D') - 1;
+    if (Has('W')) return first - WeekdayOf(first) + (Value('W') - 1) * 7 + weekday;
+    if (!Has('u') && !Has('F')) return first;
+    return first + (weekday - WeekdayOf(first) + 7) % 7 + (Has('F') ? Value('F') - 1 : 0) * 7;
+  }
+
+  bool TakeWord(std::string_view word) {
+    if (!EqualsIgnoreCase(rest_.substr(0, word.size()), word)) return false;
+    rest_.remove_prefix(word.size());
+    return true;
+  }
+
+  bool TakeName(char letter, std::span<const std::string_view> names, int first_value) {
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (!TakeWord(names[i]) && !TakeWord(names[i].substr(0, 3))) continue;
+      fields_[letter - 'A'] = first_value + static_cast<int>(i);
+      return true;
+    }
+    return false;
+  }
+
+  bool TakeNumber(char letter, int count, std::size_t width) {
+    const std::string_view text = rest_.substr(0, width);
+    int value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc()) return false;
+    rest_.remove_prefix(end - text.data());
+    if ((letter == 'y' || letter == 'Y') && count <= 2 && end - text.data() == 2 &&
+        text[0] != '-') {
+      const int earliest = this_year_ - 80;
+      value += earliest / 100 * 100 + (value < earliest % 100 ? 100 : 0);
+    }
+    if ((letter == 'k' && value == 24) || (letter == 'h' && value == 12)) value = 0;
+    fields_[(letter == 'k'   ? 'H'
+             : letter == 'h' ? 'K'
+             : letter == 'L' ? 'M'
+                             : letter) -
+            'A'] = value;
+    return true;
+  }
+
+  std::optional<int> TakeDigits(std::size_t least, std::size_t most) {
+    const std::size_t size = std::min({rest_.find_first_not_of("0123456789"), rest_.size(), most});
+    if (size < least) return std::nullopt;
+    return ParseInteger(std::exchange(rest_, rest_.substr(size)).substr(0, size));
+  }
+
+  bool SetOffset(int seconds) {
+    parsed_.offset_seconds = seconds;
+    return true;
+  }
+
+  bool TakeOffset(bool has_minutes, bool has_colon, std::size_t hour_digits_min = 2) {
+    const bool is_west = TakeLiteral("-");
+    if (!is_west && !TakeLiteral("+")) return false;
+    const auto hours = TakeDigits(hour_digits_min, 2);
+    if (!hours || *hours > 23 || (has_colon && !TakeLiteral(":"))) return false;
+    const auto minutes = has_minutes ? TakeDigits(2, 2) : 0;
+    return minutes && *minutes < 60 && SetOffset((*hours * 60 + *minutes) * (is_west ? -60 : 60));
+  }
+
+  bool TakeZone() {
+    if (TakeWord("GMT"))
+      return rest_.find_first_of("+-") == 0 ? TakeOffset(true, true, 1) : SetOffset(0);
+    if (rest_.find_first_of("+-") == 0) return TakeOffset(true, false);
+    const auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
+    parsed_.zone_name = {rest_.begin(), std::ranges::find_if_not(rest_, is_letter)};
+    return !parsed_.zone_name.empty() && TakeLiteral(parsed_.zone_name);
+  }
+
+  std::string_view rest_;
+  int this_year_;
+  std::array<std::optional<int>, 'z' - 'A' + 1> fields_;  // By pattern letter.
+  DatePattern::Parsed parsed_;
+};
+
 }  // namespace
 
 DatePattern::DatePattern(std::string_view pattern) {
@@ -143,6 +275,18 @@ void DatePattern::Format(Timestamp wall_clock, ByteBuffer& out, const Zone& zone
       AppendPadded(NumericField(letter, wall_clock, date), count, out);
     }
   }
+}
+
+std::optional<DatePattern::Parsed> DatePattern::Parse(std::string_view text, int this_year) const {
+  DateFieldReader reader(text, this_year);
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    const auto& [letter, count, literal] = fields_[i];
+    const bool abuts = i + 1 < fields_.size() && fields_[i + 1].letter != 0;
+    if (letter == 0 ? !reader.TakeLiteral(literal) : !reader.TakeField(letter, count, abuts)) {
+      return std::nullopt;
+    }
+  }
+  return fields_.empty() ? std::nullopt : reader.Finish();
 }
 
 bool DatePattern::DependsOnDayOnly() const { return !HasLetterOf("aHkKhmsSzZX"); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,16 @@ class DatePattern {
   };
 
   void Format(Timestamp wall_clock, ByteBuffer& out, const Zone& zone = {0, "UTC"}) const;
+
+  struct Parsed {
+    Timestamp wall_clock;
+    std::optional<std::int32_t> offset_seconds;
+    std::string_view zone_name;  // Such as PST, when the text gives no offset.
+  };
+
+  // Lenient, as Java is: 30 February is 2 March, and text after the last field is ignored.
+  // A year of two digits falls from 80 years before `this_year` to 20 after.
+  std::optional<Parsed> Parse(std::string_view text, int this_year) const;
 
   // True when all times of one day give the same text.
   bool DependsOnDayOnly() const;

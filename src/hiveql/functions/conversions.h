@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
+#include <vector>
 
 #include "hiveql/functions/typed.h"
 
@@ -10,9 +12,8 @@ namespace forage::hiveql {
 // Nested types convert member by member.
 Typed Cast(const Typed& value, const HiveType& type);
 
-// What Hive does unasked to an argument or a branch. It differs from Cast() in a few pairs of
-// types: a boolean becomes 'TRUE' either way, but the text 'false' does not become true.
-Typed Convert(const Typed& value, const HiveType& type);
+// What Hive does unasked to an argument or a branch, which is a cast.
+inline Typed Convert(const Typed& value, const HiveType& type) { return Cast(value, type); }
 
 // For WHERE, ON and HAVING. Refuses what is not a boolean.
 Typed Condition(const Typed& value);
@@ -22,5 +23,11 @@ std::optional<HiveType> CommonTypeForComparison(const HiveType& left, const Hive
 std::optional<HiveType> CommonTypeForUnion(const HiveType& left, const HiveType& right);
 // For the branches of CASE, IF and COALESCE, and the elements of an array.
 std::optional<HiveType> CommonType(const HiveType& left, const HiveType& right);
+
+// The values, cast to their CommonType(). `role` names them in the error when there is none.
+std::vector<Typed> InCommonType(std::vector<Typed> values, std::string_view role);
+
+// The decimal type that holds every value of an integer or decimal type.
+HiveType DecimalTypeFor(const HiveType& type);
 
 }  // namespace forage::hiveql

@@ -32,6 +32,8 @@ struct CaseBranch {
 Typed Case(const std::optional<Typed>& operand, const std::vector<CaseBranch>& branches,
            const std::optional<Typed>& otherwise);
 
+Typed NullIf(const Typed& value, const Typed& unwanted);
+
 // array[index] and map[key].
 Typed Subscript(const Typed& container, const Typed& index);
 // A field of a struct, or of each struct in an array.

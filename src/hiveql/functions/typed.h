@@ -31,7 +31,7 @@ std::string DuckDbTypeName(const HiveType& type);
 std::string DuckDbFieldName(std::size_t index);
 
 std::string QuoteIdentifier(std::string_view name);
-// Any bytes, also NUL and invalid UTF-8.
+// Any bytes, also NUL. What is not UTF-8 becomes U+FFFD.
 std::string QuoteString(std::string_view text);
 
 Typed NullLiteral(const HiveType& type = {});

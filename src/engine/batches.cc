@@ -1,0 +1,148 @@
+#include "engine/batches.h"
+
+#include <array>
+
+namespace forage::engine {
+namespace {
+
+template <typename Stored>
+void FillFixed(const ColumnView& from, std::int64_t first, std::size_t count, VectorWriter& to,
+               Row to_row) {
+  for (std::size_t i = 0; i < count; ++i) to.SetInteger(to_row + i, from.Value<Stored>(first + i));
+}
+
+// One copy of all the bytes, which the longer strings then point into.
+void FillText(const ColumnView& from, std::int64_t first, std::size_t count, VectorWriter& to,
+              Row to_row) {
+  using Bits = unsigned __int128;
+  static constexpr auto kPrefixMasks = [] {
+    std::array<Bits, kInlineTextMaxBytes + 1> masks = {};
+    for (std::size_t i = 0; i < masks.size(); ++i) masks[i] = (Bits{1} << (8 * i)) - 1;
+    return masks;
+  }();
+  const char* const begin = from.Bytes(first).data();
+  const char* const end = begin + (from.End(first + count - 1) - from.Begin(first));
+  const char* retained = nullptr;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::string_view text = from.Bytes(first + i);
+    if (text.size() > kInlineTextMaxBytes) {
+      if (retained == nullptr) retained = to.Retain(to_row + i, {begin, end});
+      const auto address = reinterpret_cast<std::uintptr_t>(retained + (text.data() - begin));
+      const Bits prefix = LoadUnaligned<std::uint32_t>(text.data());
+      to.Set(to_row + i, Bits{address} << 64 | prefix << 32 | text.size());
+    } else if (end - text.data() >= std::ptrdiff_t{sizeof(Bits)}) {
+      const Bits bytes = LoadUnaligned<Bits>(text.data()) & kPrefixMasks[text.size()];
+      to.Set(to_row + i, bytes << 32 | text.size());
+    } else {
+      to.SetText(to_row + i, text);
+    }
+  }
+}
+
+void FillNested(const ColumnView& from, std::int64_t first, std::size_t count, VectorWriter& to,
+                Row to_row) {
+  if (from.kind() != TypeKind::kStruct) {
+    const std::int32_t begin = from.Begin(first);
+    const std::size_t element_count = from.End(first + count - 1) - begin;
+    const Row base = to.AddElements(element_count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Row length = from.End(first + i) - from.Begin(first + i);
+      to.Set(to_row + i, duckdb_list_entry{base + (from.Begin(first + i) - begin), length});
+    }
+    first = begin;
+    count = element_count;
+    to_row = base;
+  }
+  for (std::size_t i = 0; i < from.children().size(); ++i) {
+    FillVector(from.children()[i], first, count, to.children()[i], to_row);
+  }
+}
+
+template <typename Append>
+void AppendEach(const VectorReader& from, RowRange rows, ColumnBuilder& to, Append append) {
+  for (const Row row : rows) {
+    if (from.IsNull(row)) {
+      to.AppendNull();
+    } else {
+      append(row);
+    }
+  }
+}
+
+template <typename Stored>
+void AppendFixed(const VectorReader& from, RowRange rows, ColumnBuilder& to) {
+  AppendEach(from, rows, to, [&](Row row) { to.Append(from.Get<Stored>(row)); });
+}
+
+void AppendText(std::string_view text, ColumnBuilder& to) {
+  constexpr std::size_t kShortBytes = kInlineTextMaxBytes;
+  ByteBuffer& bytes = to.bytes();
+  if (text.size() <= kShortBytes) {  // A copy of fixed size needs no call.
+    char* const room = bytes.Room(kShortBytes);
+    std::memcpy(room, text.data(), kShortBytes);
+    bytes.Keep(room + text.size());
+  } else {
+    bytes.Append(text);
+  }
+  to.Append(static_cast<std::int32_t>(bytes.size()));
+}
+
+}  // namespace
+
+void FillVector(const ColumnView& from, std::int64_t first, std::size_t count, VectorWriter& to,
+                Row to_row) {
+  if (count == 0) return;
+  const std::size_t width = FixedWidthOf(from.kind());
+  if (from.type().IsNested()) {
+    FillNested(from, first, count, to, to_row);
+  } else if (from.kind() == TypeKind::kBoolean) {
+    for (std::size_t i = 0; i < count; ++i) to.Set(to_row + i, from.Boolean(first + i));
+  } else if (width == 16) {
+    FillFixed<Int128>(from, first, count, to, to_row);
+  } else if (width == 8) {
+    FillFixed<std::int64_t>(from, first, count, to, to_row);
+  } else if (width == 4) {
+    FillFixed<std::int32_t>(from, first, count, to, to_row);
+  } else if (width == 2) {
+    FillFixed<std::int16_t>(from, first, count, to, to_row);
+  } else if (width == 1) {
+    FillFixed<std::int8_t>(from, first, count, to, to_row);
+  } else if (from.kind() != TypeKind::kVoid) {
+    FillText(from, first, count, to, to_row);
+  }
+  for (std::size_t i = 0; from.MayBeNull() && i < count; ++i) {
+    if (from.IsNull(first + i)) to.SetNull(to_row + i);
+  }
+}
+
+void AppendVector(const VectorReader& from, RowRange rows, ColumnBuilder& to) {
+  if (from.type().IsNested()) {
+    return AppendEach(from, rows, to, [&](Row row) {
+      const RowRange members =
+          from.kind() == TypeKind::kStruct ? RowRange(row, row + 1) : from.Elements(row);
+      for (std::size_t i = 0; i < from.children().size(); ++i) {
+        AppendVector(from.children()[i], members, to.children()[i]);
+      }
+      to.EndValue();
+    });
+  }
+  if (from.kind() == TypeKind::kDecimal) {
+    return AppendEach(from, rows, to, [&](Row row) { to.Append(from.Wide(row)); });
+  }
+  switch (from.width_bytes()) {
+    case 1:
+      return AppendFixed<std::int8_t>(from, rows, to);
+    case 2:
+      return AppendFixed<std::int16_t>(from, rows, to);
+    case 4:
+      return AppendFixed<std::int32_t>(from, rows, to);
+    case 8:
+      return AppendFixed<std::int64_t>(from, rows, to);
+    case 16:
+      return AppendFixed<Int128>(from, rows, to);
+    default:
+      return AppendEach(from, rows, to, [&](Row row) { AppendText(from.Text(row), to); });
+  }
+}
+
+}  // namespace forage::engine

@@ -1,0 +1,186 @@
+#include "engine/direct_parquet.h"
+
+#include <arrow/array/data.h>
+#include <arrow/util/key_value_metadata.h>
+#include <fmt/format.h>
+#include <parquet/exception.h>
+#include <parquet/file_reader.h>
+
+#include <algorithm>
+
+#include "base/cancellation.h"
+#include "base/text.h"
+#include "formats/read/text_repair.h"
+#include "hiveql/functions/conversions.h"
+#include "hiveql/functions/native.h"
+#include "types/column_builder.h"
+#include "types/value_format.h"
+#include "types/value_parse.h"
+
+namespace forage::engine {
+namespace {
+
+// DuckDB's number for a row's file, unless the file has a column of that name.
+constexpr std::string_view kFileIndexColumn = "file_index";
+
+bool IsSignedInteger(const parquet::LogicalType& logical, int bits) {
+  return logical.Equals(*parquet::LogicalType::Int(bits, true)) ||
+         (bits >= 32 && logical.is_none());
+}
+
+// DuckDB keeps microseconds, and shifts neither the zone nor the calendar.
+bool ReadsTimestampsAlike(const parquet::FileMetaData& footer,
+                          const parquet::ColumnDescriptor& stored) {
+  if (stored.physical_type() == parquet::Type::INT96) {
+    const auto& notes = footer.key_value_metadata();
+    const auto digits =
+        notes ? ParseInteger(notes->Get("forage.timestamp.digits").ValueOr("")) : std::nullopt;
+    return digits && *digits <= 6;
+  }
+  if (!stored.logical_type()->is_timestamp()) return false;
+  const auto& meaning = static_cast<const parquet::TimestampLogicalType&>(*stored.logical_type());
+  return !meaning.is_adjusted_to_utc() &&
+         meaning.time_unit() == parquet::LogicalType::TimeUnit::MICROS;
+}
+
+bool ReadsTypeAlike(const parquet::FileMetaData& footer, const parquet::ColumnDescriptor& stored,
+                    const HiveType& type) {
+  using Physical = parquet::Type;
+  const parquet::LogicalType& logical = *stored.logical_type();
+  const Physical::type physical = stored.physical_type();
+  const bool by_java = footer.created_by().starts_with("parquet-mr");
+  if (type.IsInteger()) {
+    const int bits = static_cast<int>(FixedWidthOf(type.kind)) * 8;
+    return physical == (bits == 64 ? Physical::INT64 : Physical::INT32) &&
+           IsSignedInteger(logical, bits);
+  }
+  if (type.IsText()) return physical == Physical::BYTE_ARRAY && logical.is_string();
+  switch (type.kind) {
+    case TypeKind::kBoolean:
+      return physical == Physical::BOOLEAN;
+    case TypeKind::kFloat:
+      return physical == Physical::FLOAT;
+    case TypeKind::kDouble:
+      return physical == Physical::DOUBLE;
+    case TypeKind::kDecimal:
+      return logical.Equals(*parquet::LogicalType::Decimal(type.precision, type.scale));
+    case TypeKind::kBinary:
+      return physical == Physical::BYTE_ARRAY && logical.is_none();
+    case TypeKind::kDate:
+      return !by_java && logical.is_date();
+    case TypeKind::kTimestamp:
+      return !by_java && ReadsTimestampsAlike(footer, stored);
+    default:
+      return false;
+  }
+}
+
+bool ReadsColumnAlike(const parquet::FileMetaData& footer, const Column& column) {
+  const parquet::schema::GroupNode& root = *footer.schema()->group_node();
+  const parquet::schema::Node* found = nullptr;
+  for (int i = 0; i < root.field_count(); ++i) {
+    if (!EqualsIgnoreCase(root.field(i)->name(), column.name)) continue;
+    if (found != nullptr) return false;
+    found = root.field(i).get();
+  }
+  return found != nullptr && found->is_primitive() && !found->is_repeated() &&
+         ReadsTypeAlike(footer, *footer.schema()->Column(footer.schema()->ColumnIndex(*found)),
+                        column.type);
+}
+
+bool ReadsFileAlike(const hiveql::QueryScan& scan, const ScanFile& file, const std::string& path) {
+  const Table& table = scan.table;
+  const Properties properties = EffectiveProperties(
+      file.partition != nullptr ? file.partition->format : table.format, table.properties);
+  // DuckDB would take these characters for a glob.
+  if (file.format != FileFormat::kParquet || properties.contains("parquet.column.index.access") ||
+      path.find_first_of("*?[\\") != std::string::npos || !IsValidUtf8(path)) {
+    return false;
+  }
+  try {
+    const auto footer = parquet::ParquetFileReader::OpenFile(path)->metadata();
+    const parquet::schema::GroupNode& root = *footer->schema()->group_node();
+    for (int i = 0; i < root.field_count(); ++i) {
+      if (EqualsIgnoreCase(root.field(i)->name(), kFileIndexColumn)) return false;
+    }
+    return std::ranges::all_of(scan.used_columns, [&](std::size_t index) {
+      return index >= table.columns.size() || ReadsColumnAlike(*footer, table.columns[index]);
+    });
+  } catch (const parquet::ParquetException&) {
+    return false;  // Our reader says what is wrong.
+  }
+}
+
+std::string StoredColumnSql(const Column& column) {
+  const std::string name = "stored." + hiveql::QuoteIdentifier(column.name);
+  if (column.type.kind == TypeKind::kTimestamp) {
+    const hiveql::Typed micros{fmt::format("epoch_us({})", name), {TypeKind::kBigInt}};
+    return hiveql::CallNative("from_micros", {micros}, column.type).sql;
+  }
+  return column.type.IsText() ? hiveql::Cast({name, {TypeKind::kString}}, column.type).sql : name;
+}
+
+// The text that DuckDB's cast turns into the value that a table scan gives for `text`.
+std::string ValueForDuckDbCast(const std::optional<std::string>& text, const HiveType& type) {
+  ColumnBuilder column(type);
+  if (!text || !AppendParsed(*text, column)) return "NULL";
+  const auto array = column.Finish();
+  const ColumnView value(type, *array);
+  if (type.kind == TypeKind::kTimestamp) return fmt::format("'{}'", value.Value<Int128>(0));
+  return hiveql::QuoteString(ScalarText(value, 0));
+}
+
+// A column that has one value in each file. DuckDB looks it up once for each chunk.
+std::string PerFileSql(const std::vector<ScanFile>& files, const HiveType& type,
+                       const auto& text_of) {
+  std::vector<std::string> values;
+  values.reserve(files.size());
+  for (const ScanFile& file : files) values.push_back(ValueForDuckDbCast(text_of(file), type));
+  return fmt::format("list_extract([{}]::{}[], {}::BIGINT + 1)", Join(values, ", "),
+                     hiveql::DuckDbTypeName(type), kFileIndexColumn);
+}
+
+}  // namespace
+
+std::optional<std::string> PartitionValueText(const std::string& stored, const HiveType& type) {
+  if (stored == kDefaultPartitionValue && !type.IsText()) return std::nullopt;
+  return std::string(TextRepair(nullptr).AsUtf8(stored));
+}
+
+std::optional<std::string> DirectParquetSelect(const hiveql::QueryScan& scan,
+                                               const std::vector<ScanFile>& files,
+                                               const FileSystem& file_system) {
+  if (files.empty()) return std::nullopt;
+  std::vector<std::string> paths;
+  for (const ScanFile& file : files) {
+    ThrowIfCancelled();
+    const std::string path = file_system.MachinePath(file.info.path);
+    if (!ReadsFileAlike(scan, file, path)) return std::nullopt;
+    paths.push_back(hiveql::QuoteString(path));
+  }
+  const Table& table = scan.table;
+  std::vector<std::string> items;
+  for (const std::size_t index : scan.used_columns) {
+    std::string sql;
+    if (index < table.columns.size()) {
+      sql = StoredColumnSql(table.columns[index]);
+    } else {
+      const std::size_t key = index - table.columns.size();
+      const HiveType& type = table.partition_columns[key].type;
+      if (type.kind == TypeKind::kBinary) return std::nullopt;
+      sql = PerFileSql(files, type, [&](const ScanFile& file) {
+        return PartitionValueText(file.partition->values[key], type);
+      });
+    }
+    items.push_back(sql + " AS " + hiveql::PositionalName(index));
+  }
+  if (scan.uses_file_name) {
+    const auto name_of = [](const ScanFile& file) { return file.info.path.ToString(); };
+    items.push_back(fmt::format("{} AS {}", PerFileSql(files, {TypeKind::kString}, name_of),
+                                hiveql::kFileNameColumn));
+  }
+  return fmt::format("SELECT {} FROM read_parquet([{}], hive_partitioning = false) AS stored",
+                     items.empty() ? "true AS filler" : Join(items, ", "), Join(paths, ", "));
+}
+
+}  // namespace forage::engine

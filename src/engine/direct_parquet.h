@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "hiveql/analysis/translator.h"
+#include "warehouse/table_scan.h"
+
+namespace forage::engine {
+
+// A SELECT that gives the scan's relation through DuckDB's own Parquet reader, which is faster than
+// ours and skips row groups. Nothing unless every footer shows that the two would agree.
+std::optional<std::string> DirectParquetSelect(const hiveql::QueryScan& scan,
+                                               const std::vector<ScanFile>& files,
+                                               const FileSystem& file_system);
+
+// A partition's value as a column of this type shows it.
+std::optional<std::string> PartitionValueText(const std::string& stored, const HiveType& type);
+
+}  // namespace forage::engine

@@ -1,0 +1,169 @@
+#include "engine/duck_db.h"
+
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <limits>
+#include <utility>
+#include <vector>
+
+#include "base/text.h"
+#include "engine/batches.h"
+#include "engine/kernels/registry.h"
+#include "hiveql/functions/native.h"
+
+namespace forage::engine {
+namespace {
+
+std::size_t TextBytesOf(ColumnBuilder& column) {
+  constexpr std::size_t kValueBytes = 8;
+  std::size_t bytes = column.bytes().size() + column.size() * kValueBytes;
+  for (ColumnBuilder& child : column.children()) bytes += TextBytesOf(child);
+  return bytes;
+}
+
+}  // namespace
+
+DuckDb::DuckDb(const Settings& settings, QueryClock clock, const Options& options)
+    : clock_(std::move(clock)) {
+  if (options.may_spill) spill_folder_.emplace(settings.home / "spill");
+  const std::vector<std::pair<const char*, std::string>> values = {
+      {"threads", std::to_string(options.threads)},
+      {"preserve_insertion_order", options.keeps_order ? "true" : "false"},
+      {"memory_limit", fmt::format("{}B", MemoryLimitBytes(settings))},
+      {"temp_directory", spill_folder_ ? spill_folder_->path().string() : ""},
+      {"autoinstall_known_extensions", "false"},
+      {"autoload_known_extensions", "false"},
+      {"allow_community_extensions", "false"},
+      {"enable_external_file_cache", "false"},
+      // The parser sets the limit on nesting, and its one level may be several here.
+      {"max_expression_depth", "100000"},
+  };
+  duckdb_config config = nullptr;
+  duckdb_create_config(&config);
+  const Owned<duckdb_config, duckdb_destroy_config> config_owner(config);
+  for (const auto& [name, value] : values) {
+    if (duckdb_set_config(config, name, value.c_str()) == DuckDBError) {
+      throw Error({.cause = fmt::format("DuckDB refused {} for {}", Quoted(value), name)});
+    }
+  }
+  duckdb_database database = nullptr;
+  char* message = nullptr;
+  const duckdb_state state = duckdb_open_ext(nullptr, &database, config, &message);
+  const std::unique_ptr<char, void (*)(void*)> message_owner(message, duckdb_free);
+  if (state == DuckDBError) Fail(message);
+  database_.reset(database);
+  duckdb_connection connection = nullptr;
+  if (duckdb_connect(database, &connection) == DuckDBError) Fail("cannot connect");
+  connection_.reset(connection);
+  interrupter_.emplace([connection] { duckdb_interrupt(connection); });
+}
+
+DuckDb::~DuckDb() {
+  duckdb_interrupt(connection_.get());
+  duckdb_destroy_result(&result_);
+}
+
+void DuckDb::DefineRelation(const std::string& name, Relation relation) {
+  DefineView(name,
+             RegisterRelation(connection_.get(), name + "_rows", std::move(relation), failures_));
+}
+
+void DuckDb::DefineView(const std::string& name, const std::string& select) {
+  PrepareStatement(fmt::format("CREATE VIEW {} AS {}", name, select));
+  Start();
+}
+
+void DuckDb::Prepare(const std::string& select, Schema schema) {
+  // The vectors are read as raw memory, so their types are made certain.
+  std::vector<std::string> casts;
+  casts.reserve(schema.size());
+  for (const Column& column : schema) {
+    casts.push_back(fmt::format("#{}::{}", casts.size() + 1, hiveql::DuckDbTypeName(column.type)));
+  }
+  PrepareStatement(fmt::format("SELECT {} FROM ({})", Join(casts, ", "), select));
+  schema_ = std::move(schema);
+}
+
+void DuckDb::PrepareStatement(const std::string& sql) {
+  for (hiveql::NativeSignature& signature : hiveql::FindNativeCalls(sql)) {
+    if (!kernel_names_.insert(signature.name).second) continue;
+    RegisterKernel(connection_.get(), std::move(signature), clock_, failures_);
+  }
+  duckdb_prepared_statement statement = nullptr;
+  const duckdb_state state = duckdb_prepare(connection_.get(), sql.c_str(), &statement);
+  statement_.reset(statement);
+  if (state == DuckDBError) Fail(duckdb_prepare_error(statement));
+}
+
+void DuckDb::Start() {
+  ThrowIfCancelled();
+  duckdb_destroy_result(&result_);
+  ended_ = false;
+  if (duckdb_execute_prepared_streaming(statement_.get(), &result_) == DuckDBError) {
+    Fail(duckdb_result_error(&result_));
+  }
+}
+
+OwnedChunk DuckDb::Fetch() {
+  const std::lock_guard lock(result_mutex_);
+  ThrowIfCancelled();
+  OwnedChunk chunk(ended_ ? nullptr : duckdb_fetch_chunk(result_));
+  if (chunk) return chunk;
+  ended_ = true;
+  // A stream that failed midway ends just as a finished one does.
+  if (const char* message = duckdb_result_error(&result_)) Fail(message);
+  return nullptr;
+}
+
+Batch DuckDb::Collect(std::int64_t rows_max, std::size_t bytes_max) {
+  BatchBuilder builder(schema_);
+  std::int64_t rows = 0;
+  for (std::size_t bytes = 0; rows < rows_max && bytes < bytes_max;) {
+    const OwnedChunk chunk = Fetch();
+    if (!chunk) break;
+    const std::size_t count = duckdb_data_chunk_get_size(chunk.get());
+    bytes = 0;
+    for (std::size_t i = 0; i < schema_.size(); ++i) {
+      const VectorReader vector(schema_[i].type, duckdb_data_chunk_get_vector(chunk.get(), i),
+                                count);
+      AppendVector(vector, {0, count}, builder.columns()[i]);
+      bytes += TextBytesOf(builder.columns()[i]);
+    }
+    rows += static_cast<std::int64_t>(count);
+  }
+  return builder.Finish(rows);
+}
+
+Batch DuckDb::Next(std::int64_t rows_max) {
+  constexpr std::size_t kBatchBytes = 2 << 20;
+  Batch batch = Collect(rows_max, kBatchBytes);
+  return batch->num_rows() == 0 ? nullptr : batch;
+}
+
+Batch DuckDb::All() {
+  return Collect(std::numeric_limits<std::int64_t>::max(), std::numeric_limits<std::size_t>::max());
+}
+
+std::string DuckDb::Plan(const std::string& select) {
+  PrepareStatement("EXPLAIN " + select);
+  schema_ = {{"kind", {TypeKind::kString}}, {"plan", {TypeKind::kString}}};
+  Start();
+  const Batch batch = All();
+  return std::string(ViewColumns(schema_, *batch)[1].Bytes(0));
+}
+
+void DuckDb::Fail(const char* message) {
+  ThrowIfCancelled();
+  const std::string_view text = message == nullptr ? "it failed and gave no reason" : message;
+  failures_.RethrowIfCauseOf(text);
+  const std::string first_line(text.substr(0, text.find('\n')));
+  if (text.starts_with("Out of Memory")) {
+    throw Error(
+        {.cause = first_line,
+         .fix = "raise the setting memory_limit, or free the disk that holds forage's home"});
+  }
+  throw DuckDbError({.place = "DuckDB", .cause = first_line});
+}
+
+}  // namespace forage::engine

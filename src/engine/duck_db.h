@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "base/cancellation.h"
+#include "base/settings.h"
+#include "engine/callback_failures.h"
+#include "engine/clock.h"
+#include "engine/duckdb_api.h"
+#include "engine/relation.h"
+#include "engine/spill_folder.h"
+#include "types/stream.h"
+
+namespace forage::engine {
+
+// A failure of DuckDB's own, rather than of a kernel or a reader.
+class DuckDbError : public Error {
+ public:
+  using Error::Error;
+};
+
+// An empty DuckDB in memory, for one query. It registers the kernels that its SQL calls.
+class DuckDb {
+ public:
+  struct Options {
+    std::size_t threads = 1;
+    bool keeps_order = true;
+    bool may_spill = false;
+  };
+
+  DuckDb(const Settings& settings, QueryClock clock, const Options& options);
+  ~DuckDb();
+  DuckDb(const DuckDb&) = delete;
+  DuckDb& operator=(const DuckDb&) = delete;
+
+  void DefineRelation(const std::string& name, Relation relation);
+  void DefineView(const std::string& name, const std::string& select);
+
+  // `select` has the schema's columns, by position.
+  void Prepare(const std::string& select, Schema schema);
+  // Runs the prepared query from its start, up to its first rows.
+  void Start();
+  // Up to about `rows_max` more rows, in a few megabytes; null at the end. Threads may share it.
+  Batch Next(std::int64_t rows_max);
+  Batch All();
+
+  std::string Plan(const std::string& select);
+
+ private:
+  void PrepareStatement(const std::string& sql);
+  OwnedChunk Fetch();
+  Batch Collect(std::int64_t rows_max, std::size_t bytes_max);
+  [[noreturn]] void Fail(const char* message);
+
+  QueryClock clock_;
+  CallbackFailures failures_;
+  std::optional<SpillFolder> spill_folder_;
+  Owned<duckdb_database, duckdb_close> database_;
+  Owned<duckdb_connection, duckdb_disconnect> connection_;
+  Owned<duckdb_prepared_statement, duckdb_destroy_prepare> statement_;
+  std::optional<OnCancel> interrupter_;
+  std::set<std::string> kernel_names_;
+  Schema schema_;
+  std::mutex result_mutex_;
+  duckdb_result result_ = {};
+  bool ended_ = false;
+};
+
+}  // namespace forage::engine

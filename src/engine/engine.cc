@@ -1,0 +1,228 @@
+#include "engine/engine.h"
+
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/parallel.h"
+#include "base/text.h"
+#include "engine/direct_parquet.h"
+#include "engine/duck_db.h"
+#include "types/column_view.h"
+#include "types/value_parse.h"
+#include "warehouse/table_scan.h"
+
+namespace forage {
+namespace engine {
+namespace {
+
+// Below this, one thread is as fast, and it gives the same order of rows on every run.
+constexpr std::int64_t kParallelInputMinBytes = 1 << 20;
+constexpr std::int64_t kResultBatchRows = 8192;
+
+// Which of the partitions pass the scan's predicate.
+std::vector<bool> TestPartitions(const Settings& settings, const QueryClock& clock,
+                                 const hiveql::QueryScan& scan,
+                                 const std::vector<std::vector<std::string>>& partitions) {
+  Schema keys = scan.table.partition_columns;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    keys[i].name = hiveql::PositionalName(scan.table.columns.size() + i);
+  }
+  BatchBuilder builder(keys);
+  for (const std::vector<std::string>& values : partitions) {
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      const auto text = PartitionValueText(values[i], keys[i].type);
+      if (!text || !AppendParsed(*text, builder.columns()[i])) builder.columns()[i].AppendNull();
+    }
+  }
+  const Batch batch = builder.Finish(std::ssize(partitions));
+  const Schema verdict = {{"passes", {TypeKind::kBoolean}}};
+  DuckDb duckdb(settings, clock, {});
+  duckdb.DefineRelation("keys", RelationOverBatch(keys, &batch));
+  duckdb.Prepare(fmt::format("SELECT coalesce({}, false) FROM keys", scan.partition_predicate),
+                 verdict);
+  duckdb.Start();
+  const Batch result = duckdb.All();
+  const ColumnView column = ViewColumns(verdict, *result)[0];
+  std::vector<bool> passes(partitions.size());
+  for (std::size_t i = 0; i < passes.size(); ++i)
+    passes[i] = column.Boolean(static_cast<std::int64_t>(i));
+  return passes;
+}
+
+std::vector<Partition> PrunedPartitions(const Settings& settings, const QueryClock& clock,
+                                        Catalog& catalog, const hiveql::QueryScan& scan) {
+  const TableName& name = scan.table.name;
+  if (scan.table.partition_columns.empty()) return {};
+  if (scan.partition_predicate.empty()) return catalog.ListPartitions(name);
+  const std::vector<std::vector<std::string>> all = catalog.ListPartitionValues(name);
+  const std::vector<bool> passes = TestPartitions(settings, clock, scan, all);
+  std::vector<Partition> partitions;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (!passes[i]) continue;
+    if (auto partition = catalog.FindPartition(name, all[i]))
+      partitions.push_back(*std::move(partition));
+  }
+  return partitions;
+}
+
+// One query, with its tables' files listed.
+class QueryRun : public Source {
+ public:
+  QueryRun(const Settings& settings, FileSystem& files, Catalog& catalog,
+           hiveql::TranslatedQuery query, RowOrder order)
+      : settings_(settings), files_(files), clock_(settings), query_(std::move(query)) {
+    std::int64_t input_bytes = 0;
+    for (const hiveql::QueryScan& scan : query_.scans) {
+      inputs_.push_back(OpenInput(catalog, scan));
+      input_bytes += inputs_.back().bytes;
+    }
+    options_.threads = input_bytes < kParallelInputMinBytes ? 1 : CoreCount();
+    options_.keeps_order = order == RowOrder::kKept || query_.ordered || options_.threads == 1;
+    options_.may_spill = true;
+  }
+
+  void Start() {
+    try {
+      StartWith(/*may_read_directly=*/true);
+    } catch (const DuckDbError&) {
+      // Ours mends text that is not UTF-8, and says better what is wrong with a file.
+      if (std::ranges::none_of(inputs_, &Input::is_read_directly)) throw;
+      StartWith(false);
+    }
+  }
+
+  std::vector<std::string> Explain() {
+    Connect(true);
+    std::vector<std::string> lines;
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const Input& input = inputs_[i];
+      const hiveql::QueryScan& scan = query_.scans[i];
+      const bool has_partitions = !scan.table.partition_columns.empty();
+      lines.push_back(
+          fmt::format("{} reads {}: {}{}, {}{}", scan.relation, scan.table.name.ToString(),
+                      has_partitions ? Counted(input.partition_count, "partition") + ", " : "",
+                      Counted(std::ssize(input.scan->files()), "file"), HumanBytes(input.bytes),
+                      input.is_read_directly ? ", with DuckDB's Parquet reader" : ""));
+    }
+    for (std::string& line : Split(Trim(duckdb_->Plan(query_.sql)), '\n'))
+      lines.push_back(std::move(line));
+    return lines;
+  }
+
+  const Schema& schema() const override { return query_.schema; }
+  std::size_t SplitCount() const override { return options_.keeps_order ? 1 : options_.threads; }
+
+  std::unique_ptr<BatchReader> OpenSplit(std::size_t /*index*/) override {
+    return std::make_unique<Reader>(*duckdb_);
+  }
+
+  std::vector<std::string> Notes() const override {
+    std::vector<std::string> notes;
+    for (const Input& input : inputs_) {
+      for (std::string& note : input.scan->Notes()) {
+        if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
+      }
+    }
+    return notes;
+  }
+
+ private:
+  struct Input {
+    std::unique_ptr<TableScan> scan;
+    Schema schema;  // Under the names that the SQL uses.
+    std::int64_t partition_count = 0;
+    std::int64_t bytes = 0;
+    bool is_read_directly = false;
+  };
+
+  // All of them draw on the one result.
+  class Reader : public BatchReader {
+   public:
+    explicit Reader(DuckDb& duckdb) : duckdb_(duckdb) {}
+    Batch Next() override { return duckdb_.Next(kResultBatchRows); }
+
+   private:
+    DuckDb& duckdb_;
+  };
+
+  Input OpenInput(Catalog& catalog, const hiveql::QueryScan& scan) const {
+    TableRead read{.table = scan.table,
+                   .partitions = PrunedPartitions(settings_, clock_, catalog, scan),
+                   .timezone = settings_.timezone};
+    const std::vector<std::string> names = AllColumnNames(scan.table);
+    for (const std::size_t index : scan.used_columns) read.columns.push_back(names[index]);
+    if (scan.uses_file_name) read.columns.emplace_back(kFileNameColumn);
+
+    Input input{.partition_count = std::ssize(read.partitions)};
+    input.scan = std::make_unique<TableScan>(files_, std::move(read));
+    input.schema = input.scan->schema();
+    for (std::size_t i = 0; i < scan.used_columns.size(); ++i) {
+      input.schema[i].name = hiveql::PositionalName(scan.used_columns[i]);
+    }
+    if (scan.uses_file_name) input.schema.back().name = hiveql::kFileNameColumn;
+    for (const ScanFile& file : input.scan->files()) input.bytes += file.info.size_bytes;
+    return input;
+  }
+
+  void Connect(bool may_read_directly) {
+    duckdb_.emplace(settings_, clock_, options_);
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const hiveql::QueryScan& scan = query_.scans[i];
+      const TableScan* rows = inputs_[i].scan.get();
+      const auto direct =
+          may_read_directly ? DirectParquetSelect(scan, rows->files(), files_) : std::nullopt;
+      inputs_[i].is_read_directly = direct.has_value();
+      if (direct) {
+        duckdb_->DefineView(scan.relation, *direct);
+        continue;
+      }
+      duckdb_->DefineRelation(
+          scan.relation,
+          {.schema = inputs_[i].schema,
+           .split_count = rows->SplitCount(),
+           .open = [rows](std::size_t split,
+                          const auto& columns) { return rows->OpenSplit(split, columns); },
+           // Only the order of joins depends on it.
+           .estimated_rows = inputs_.size() > 1 ? rows->EstimatedRows() : std::nullopt});
+    }
+  }
+
+  void StartWith(bool may_read_directly) {
+    Connect(may_read_directly);
+    duckdb_->Prepare(query_.sql, query_.schema);
+    duckdb_->Start();
+  }
+
+  Settings settings_;
+  FileSystem& files_;
+  QueryClock clock_;
+  hiveql::TranslatedQuery query_;
+  std::vector<Input> inputs_;
+  DuckDb::Options options_;
+  std::optional<DuckDb> duckdb_;
+};
+
+}  // namespace
+}  // namespace engine
+
+Engine::Engine(Settings settings, FileSystem& files, Catalog& catalog)
+    : settings_(std::move(settings)), files_(&files), catalog_(&catalog) {}
+
+std::unique_ptr<Source> Engine::Run(const hiveql::TranslatedQuery& query, RowOrder order) const {
+  auto run = std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, query, order);
+  run->Start();
+  return run;
+}
+
+std::vector<std::string> Engine::Explain(const hiveql::TranslatedQuery& query) const {
+  return engine::QueryRun(settings_, *files_, *catalog_, query, RowOrder::kKept).Explain();
+}
+
+std::vector<Partition> Engine::MatchingPartitions(const hiveql::QueryScan& scan) const {
+  return engine::PrunedPartitions(settings_, engine::QueryClock(settings_), *catalog_, scan);
+}
+
+}  // namespace forage

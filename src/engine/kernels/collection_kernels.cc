@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "engine/kernels/registry.h"
+
+namespace forage::engine {
+namespace {
+
+std::vector<Row> ElementRows(const VectorReader& list, Row row) {
+  if (list.IsNull(row)) return {};
+  const RowRange elements = list.Elements(row);
+  return {elements.begin(), elements.end()};
+}
+
+void SetArray(VectorWriter& out, Row row, const VectorReader& values,
+              const std::vector<Row>& rows) {
+  Row next = out.SetElements(row, rows.size());
+  for (const Row element : rows) out.children()[0].Copy(next++, values, element);
+}
+
+void SortRows(const VectorReader& values, std::vector<Row>& rows) {
+  std::ranges::stable_sort(rows,
+                           [&](Row a, Row b) { return CompareValues(values, a, values, b) < 0; });
+}
+
+// Keeps the first of equal values, in their order.
+void DropRepeats(const VectorReader& values, std::vector<Row>& rows) {
+  SortRows(values, rows);
+  const auto repeats = std::ranges::unique(
+      rows, [&](Row a, Row b) { return CompareValues(values, a, values, b) == 0; });
+  rows.erase(repeats.begin(), repeats.end());
+  std::ranges::sort(rows);
+}
+
+// The last entry with the key, if any.
+std::optional<Row> FindKey(const VectorReader& keys, RowRange entries, const VectorReader& key,
+                           Row key_row) {
+  for (const Row entry : entries | std::views::reverse) {
+    if (CompareValues(keys, entry, key, key_row) == 0) return entry;
+  }
+  return std::nullopt;
+}
+
+void ArrayElement(KernelCall& call) {
+  SetRows(call, 2, [&](Row row) {
+    const RowRange elements = call.in[0].Elements(row);
+    const std::int64_t index = call.in[1].Integer(row);
+    if (index < 0 || std::cmp_greater_equal(index, elements.size())) return call.out.SetNull(row);
+    call.out.Copy(row, call.in[0].children()[0], elements.front() + index);
+  });
+}
+
+void MapValue(KernelCall& call) {
+  const VectorReader& map = call.in[0];
+  SetRows(call, 2, [&](Row row) {
+    const auto entry = FindKey(map.children()[0], map.Elements(row), call.in[1], row);
+    if (!entry) return call.out.SetNull(row);
+    call.out.Copy(row, map.children()[1], *entry);
+  });
+}
+
+// From an array of keys and one of values. A repeated key keeps its first place and its last value.
+void MapOfArrays(KernelCall& call) {
+  const VectorReader& keys = call.in[0].children()[0];
+  SetRows(call, 2, [&](Row row) {
+    const RowRange all = call.in[0].Elements(row);
+    std::vector<Row> distinct = ElementRows(call.in[0], row);
+    DropRepeats(keys, distinct);
+    Row next = call.out.SetElements(row, distinct.size());
+    for (const Row key : distinct) {
+      const Row last = distinct.size() == all.size() ? key : *FindKey(keys, all, keys, key);
+      call.out.children()[0].Copy(next, keys, key);
+      call.out.children()[1].Copy(next++, call.in[1].children()[0],
+                                  call.in[1].Elements(row).front() + (last - all.front()));
+    }
+  });
+}
+
+// A map's keys or values, or one field of an array's structs.
+void Pluck(KernelCall& call) {
+  const VectorReader& list = call.in[0];
+  const VectorReader& parent = list.kind() == TypeKind::kMap ? list : list.children()[0];
+  SetRows(call, 2, [&](Row row) {
+    SetArray(call.out, row, parent.children()[call.in[1].Integer(row)], ElementRows(list, row));
+  });
+}
+
+void SortArray(KernelCall& call) {
+  SetRows(call, 1, [&](Row row) {
+    std::vector<Row> rows = ElementRows(call.in[0], row);
+    SortRows(call.in[0].children()[0], rows);
+    SetArray(call.out, row, call.in[0].children()[0], rows);
+  });
+}
+
+// The array, whether to descend, then the fields' positions.
+void SortArrayByFields(KernelCall& call) {
+  const VectorReader& structs = call.in[0].children()[0];
+  SetRows(call, 1, [&](Row row) {
+    std::vector<Row> rows = ElementRows(call.in[0], row);
+    std::ranges::stable_sort(rows, [&](Row a, Row b) {
+      for (const VectorReader& position : std::span(call.in).subspan(2)) {
+        const VectorReader& field = structs.children()[position.Integer(row)];
+        const auto order = CompareValues(field, a, field, b);
+        if (order != 0) return (order < 0) != call.in[1].Get<bool>(row);
+      }
+      return false;
+    });
+    SetArray(call.out, row, structs, rows);
+  });
+}
+
+template <bool kDistinct>
+void Collect(KernelCall& call) {
+  const VectorReader& values = call.in[0].children()[0];
+  for (const Row row : call.Rows()) {
+    std::vector<Row> rows = ElementRows(call.in[0], row);
+    std::erase_if(rows, [&](Row element) { return values.IsNull(element); });
+    if (kDistinct) DropRepeats(values, rows);
+    SetArray(call.out, row, values, rows);
+  }
+}
+
+void WithPositions(KernelCall& call) {
+  std::vector<VectorWriter>& fields = call.out.children()[0].children();
+  SetRows(call, 1, [&](Row row) {
+    const RowRange elements = call.in[0].Elements(row);
+    const Row first = call.out.SetElements(row, elements.size());
+    for (Row i = 0; i < elements.size(); ++i) {
+      fields[0].SetInteger(first + i, i);
+      fields[1].Copy(first + i, call.in[0].children()[0], elements.front() + i);
+    }
+  });
+}
+
+void OrNullRow(KernelCall& call) {
+  for (const Row row : call.Rows()) {
+    if (call.in[0].IsNull(row) || call.in[0].Elements(row).empty()) {
+      call.out.children()[0].SetNull(call.out.SetElements(row, 1));
+    } else {
+      call.out.Copy(row, call.in[0], row);
+    }
+  }
+}
+
+template <bool kGreatest>
+void Extreme(KernelCall& call) {
+  SetRows(call, call.in.size(), [&](Row row) {
+    const auto best = std::ranges::max_element(call.in, [&](const auto& a, const auto& b) {
+      return kGreatest ? CompareValues(a, row, b, row) < 0 : CompareValues(a, row, b, row) > 0;
+    });
+    call.out.Copy(row, *best, row);
+  });
+}
+
+void PositionAmongArguments(KernelCall& call) {
+  for (const Row row : call.Rows()) {
+    const auto found = std::find_if(call.in.begin() + 1, call.in.end(), [&](const auto& candidate) {
+      return !candidate.IsNull(row) && CompareValues(call.in[0], row, candidate, row) == 0;
+    });
+    call.out.SetInteger(row, found == call.in.end() ? 0 : found - call.in.begin());
+  }
+}
+
+void AssertTrue(KernelCall& call) {
+  for (const Row row : call.Rows()) {
+    if (call.in[0].IsNull(row) || !call.in[0].Get<bool>(row)) {
+      throw Error({.place = "assert_true", .cause = "the assertion failed"});
+    }
+    call.out.SetNull(row);
+  }
+}
+
+constexpr auto kCollectionKernels = std::to_array<Kernel>({
+    {"assert_true", AssertTrue, true},
+    {"collect_list", Collect<false>},
+    {"collect_set", Collect<true>},
+    {"element", ArrayElement},
+    {"field", PositionAmongArguments},
+    {"greatest", Extreme<true>},
+    {"least", Extreme<false>},
+    {"map", MapOfArrays},
+    {"map_value", MapValue},
+    {"or_null_row", OrNullRow},
+    {"pluck", Pluck},
+    {"posexplode", WithPositions},
+    {"sort_array", SortArray},
+    {"sort_array_by", SortArrayByFields},
+});
+
+}  // namespace
+
+std::span<const Kernel> CollectionKernels() { return kCollectionKernels; }
+
+}  // namespace forage::engine

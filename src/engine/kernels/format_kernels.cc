@@ -1,0 +1,235 @@
+#include <fmt/format.h>
+#include <unicode/decimfmt.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "engine/kernels/cast_kernels.h"
+#include "engine/kernels/characters.h"
+#include "engine/kernels/numbers.h"
+#include "engine/kernels/registry.h"
+#include "types/java_regex.h"
+
+// Java's DecimalFormat and Formatter.
+namespace forage::engine {
+namespace {
+
+class NumberPattern {
+ public:
+  explicit NumberPattern(std::string_view pattern) {
+    UErrorCode status = U_ZERO_ERROR;
+    format_ = std::make_unique<icu::DecimalFormat>(
+        icu::UnicodeString::fromUTF8(pattern),
+        icu::DecimalFormatSymbols(icu::Locale::getUS(), status), status);
+    if (U_FAILURE(status) != 0) {
+      throw Error(
+          {.cause = Quoted(pattern) + " is not a number pattern", .fix = "use one like #,##0.00"});
+    }
+  }
+
+  std::string Format(const VectorReader& in, Row row) const {
+    ByteBuffer scratch;
+    std::string digits(CastToText(in, row, scratch));
+    if (in.type().IsFloating() && std::isfinite(in.Real(row))) {
+      // Digits that look like a tie are rounded by the binary value, which is rarely one.
+      const bool rounds =
+          -ShortestDigits(in.Real(row)).exponent > format_->getMaximumFractionDigits();
+      digits = rounds ? fmt::format("{:.60e}", in.Real(row)) : fmt::format("{}", in.Real(row));
+    }
+    icu::UnicodeString text;
+    UErrorCode status = U_ZERO_ERROR;
+    format_->format(icu::StringPiece(digits), text, nullptr, status);
+    std::string utf8;
+    return U_FAILURE(status) != 0 ? digits : text.toUTF8String(utf8);
+  }
+
+ private:
+  std::unique_ptr<icu::DecimalFormat> format_;
+};
+
+void FormatNumber(KernelCall& call) {
+  constexpr std::int64_t kPlacesMax = 340;
+  auto& patterns = call.Kept<CompiledCache<NumberPattern>>();
+  SetRows(call, 2, [&](Row row) {
+    const VectorReader& how = call.in[1];
+    std::string pattern(how.type().IsText() ? how.Text(row) : "#,##0");
+    const std::int64_t places = how.type().IsText() ? 0 : how.Integer(row);
+    if (places < 0) throw Error({.cause = "format_number cannot show a negative number of places"});
+    if (places > 0) pattern += '.' + std::string(std::min(places, kPlacesMax), '0');
+    call.out.SetText(row, patterns.Get(pattern).Format(call.in[0], row));
+  });
+}
+
+// Literal text, then %[index$][flags][width][.precision]conversion.
+struct FormatPiece {
+  bool Has(char flag) const { return flags.find(flag) != std::string::npos; }
+
+  std::string literal;
+  std::size_t argument = 0;
+  std::string flags;
+  std::size_t width = 0;
+  std::optional<int> precision;
+  char conversion = 0;  // 0 after the last.
+};
+
+struct FormatString {
+  explicit FormatString(std::string_view text) {
+    JavaRegex specifier(R"(%(?:(\d{1,6})\$)?([-#+ 0,(<]*)(\d{1,6})?(?:\.(\d{1,6}))?(.?))");
+    auto copied = text.begin();
+    std::size_t next_argument = 1;
+    std::size_t last_argument = 0;
+    for (bool found = specifier.Find(text); found; found = specifier.FindNext()) {
+      const auto number = [&](int group) {
+        return ParseInteger(specifier.Group(group).value_or(""));
+      };
+      const std::string_view letter = *specifier.Group(5);
+      if (letter.find_first_of("sSbBcCdoxXeEfgGn%") != 0) {
+        throw Error(
+            {.place = "printf", .cause = Quoted(*specifier.Group(0)) + " is not supported"});
+      }
+      FormatPiece piece{.literal = {copied, specifier.Group(0)->begin()},
+                        .flags = std::string(*specifier.Group(2)),
+                        .width = static_cast<std::size_t>(number(3).value_or(0)),
+                        .precision = number(4),
+                        .conversion = letter[0]};
+      if (letter != "n" && letter != "%") {
+        if (!piece.Has('<')) last_argument = number(1) ? *number(1) : next_argument++;
+        piece.argument = last_argument;
+      }
+      pieces.push_back(std::move(piece));
+      copied = specifier.Group(0)->end();
+    }
+    pieces.push_back({.literal = {copied, text.end()}});
+  }
+
+  std::vector<FormatPiece> pieces;
+};
+
+// These round half up, from the shortest digits of a finite size.
+std::string FixedDigits(double size, int places) {
+  const ShortestDigits shortest(size);
+  const int added = shortest.exponent + places;
+  std::string digits =
+      fmt::format("{}", DropDigits(shortest.digits, std::max(-added, 0), Rounding::kHalfUp));
+  if (size != 0) digits.append(std::max(added, 0), '0');
+  digits = fmt::format("{:0>{}}", digits, places + 1);
+  return places == 0 ? digits : digits.insert(digits.size() - places, ".");
+}
+
+std::pair<std::string, int> SignificantDigits(double size, int count) {
+  const ShortestDigits shortest(size);
+  const int dropped =
+      std::max(static_cast<int>(fmt::formatted_size("{}", shortest.digits)) - count, 0);
+  std::string digits = fmt::format("{}", DropDigits(shortest.digits, dropped, Rounding::kHalfUp));
+  const int exponent = shortest.exponent + dropped + static_cast<int>(digits.size()) - 1;
+  digits.resize(count, '0');
+  return {digits, exponent};
+}
+
+std::string FloatingDigits(double size, char conversion, int precision) {
+  if (conversion == 'f') return FixedDigits(size, precision);
+  const int count = conversion == 'e' ? precision + 1 : std::max(precision, 1);
+  auto [digits, exponent] = SignificantDigits(size, count);
+  if (conversion == 'g' && exponent >= -4 && exponent < count) {
+    return FixedDigits(size, count - exponent - 1);
+  }
+  return fmt::format("{}e{:+03}", count == 1 ? digits : digits.insert(1, "."), exponent);
+}
+
+std::string SignedNumber(const FormatPiece& piece, bool negative, std::string digits) {
+  const bool is_finite = DigitValue(digits[0]) < 10;
+  if (piece.Has(',') && is_finite) {
+    for (std::size_t at = std::min(digits.find('.'), digits.size()); at > 3; at -= 3) {
+      digits.insert(at - 3, ",");
+    }
+  }
+  std::string sign = piece.Has('+') ? "+" : piece.Has(' ') ? " " : "";
+  if (negative) sign = piece.Has('(') ? "(" : "-";
+  if (sign == "(") digits += ')';
+  const std::size_t width =
+      piece.Has('0') && is_finite ? std::max(piece.width, sign.size()) - sign.size() : 0;
+  return fmt::format("{}{:0>{}}", sign, digits, width);
+}
+
+std::string JavaStringOf(const VectorReader& in, Row row) {
+  if (in.kind() == TypeKind::kBoolean) return in.Get<bool>(row) ? "true" : "false";
+  ByteBuffer scratch;
+  std::string text(CastToText(in, row, scratch));
+  const bool shows_fraction = in.kind() == TypeKind::kDecimal || in.kind() == TypeKind::kTimestamp;
+  return shows_fraction && text.find('.') == std::string::npos ? text + ".0" : text;
+}
+
+std::string FormattedArgument(const FormatPiece& piece, const VectorReader& in, Row row) {
+  const char conversion = static_cast<char>(piece.conversion | 0x20);
+  if (conversion == 'b' && in.kind() != TypeKind::kBoolean)
+    return in.IsNull(row) ? "false" : "true";
+  if (in.IsNull(row)) return conversion == 'b' ? "false" : "null";
+  if (conversion == 's' || conversion == 'b') {
+    const std::string text = JavaStringOf(in, row);
+    return text.substr(0, BytesOfCharacters(text, piece.precision.value_or(INT32_MAX)));
+  }
+  const bool wants_fraction = conversion >= 'e' && conversion <= 'g';
+  if (!in.type().IsNumeric() || in.type().IsInteger() == wants_fraction) {
+    throw Error({.place = "printf",
+                 .cause = fmt::format("%{} cannot show {}", piece.conversion, in.type().ToString()),
+                 .fix = "use %d for integers, %f for fractions and %s for anything"});
+  }
+  if (wants_fraction) {
+    const double value =
+        in.type().IsFloating() ? in.Real(row) : DecimalToDouble(in.Wide(row), in.type().scale);
+    if (std::isnan(value)) return "NaN";
+    return SignedNumber(piece, std::signbit(value),
+                        std::isinf(value) ? "Infinity"
+                                          : FloatingDigits(std::abs(value), conversion,
+                                                           piece.precision.value_or(6)));
+  }
+  const Int128 value = in.Wide(row);
+  if (conversion == 'd')
+    return SignedNumber(piece, value < 0, fmt::format("{}", value < 0 ? -value : value));
+  if (conversion == 'c') {
+    ByteBuffer character;
+    AppendCodePoint(static_cast<char32_t>(value), character);
+    return std::string(character.view());
+  }
+  const Int128 bits = value & ((Int128{1} << (in.width_bytes() * 8)) - 1);
+  return fmt::format(fmt::runtime(fmt::format(
+                         "{{:{}0{}{}}}", piece.Has('#') ? "#" : "",
+                         piece.Has('0') ? std::max<std::size_t>(piece.width, 1) : 1, conversion)),
+                     bits);
+}
+
+void Printf(KernelCall& call) {
+  auto& formats = call.Kept<CompiledCache<FormatString>>();
+  SetRows(call, 1, [&](Row row) {
+    ByteBuffer& out = call.Scratch();
+    for (const FormatPiece& piece : formats.Get(call.in[0].Text(row)).pieces) {
+      out.Append(piece.literal);
+      if (piece.conversion == 0) break;
+      std::string text = piece.conversion == 'n' ? "\n" : "%";
+      if (piece.conversion != 'n' && piece.conversion != '%') {
+        if (piece.argument == 0 || piece.argument >= call.in.size()) {
+          throw Error({.place = "printf", .cause = "the format needs more arguments"});
+        }
+        text = FormattedArgument(piece, call.in[piece.argument], row);
+      }
+      if (piece.conversion < 'a') text = ToUpper(text);
+      const std::string padding(piece.width - std::min(piece.width, CountCharacters(text)), ' ');
+      out.Append(piece.Has('-') ? text + padding : padding + text);
+    }
+    call.out.SetText(row, out.view());
+  });
+}
+
+constexpr auto kFormatKernels = std::to_array<Kernel>({
+    {"format_number", FormatNumber},
+    {"printf", Printf},
+});
+
+}  // namespace
+
+std::span<const Kernel> FormatKernels() { return kFormatKernels; }
+
+}  // namespace forage::engine

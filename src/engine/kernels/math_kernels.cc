@@ -1,0 +1,166 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <random>
+
+#include "base/text.h"
+#include "engine/kernels/characters.h"
+#include "engine/kernels/numbers.h"
+#include "engine/kernels/registry.h"
+
+namespace forage::engine {
+namespace {
+
+template <double (*kFunction)(double)>
+void OfAnyDouble(KernelCall& call) {
+  MapRows(call, [](double value) { return kFunction(value); });
+}
+
+template <double (*kFunction)(double)>
+void OfPositiveDouble(KernelCall& call) {
+  MapRows(call, [](double x) { return x <= 0 ? std::nullopt : std::optional(kFunction(x)); });
+}
+
+double BinaryLogarithm(double value) { return std::log(value) / std::numbers::ln2; }
+double DegreesOf(double radians) { return radians * 180 / std::numbers::pi; }
+double RadiansOf(double degrees) { return degrees / 180 * std::numbers::pi; }
+double SignOf(double value) { return value == 0 ? 0 : value > 0 ? 1 : -1; }
+
+// The C library's is often one bit off, even for 27.
+double CubeRootOf(double value) {
+  return static_cast<double>(std::cbrt(static_cast<long double>(value)));
+}
+
+void SquareRoot(KernelCall& call) {
+  MapRows(call, [](double x) { return x < 0 ? std::nullopt : std::optional(std::sqrt(x)); });
+}
+
+void Logarithm(KernelCall& call) {
+  MapRows(call, [](double base, double value) {
+    return base <= 1 || value <= 0 ? std::nullopt : std::optional(std::log(value) / std::log(base));
+  });
+}
+
+void Power(KernelCall& call) {
+  MapRows(call, [](double base, double exponent) {
+    // C gives 1 here.
+    if (std::abs(base) == 1 && !std::isfinite(exponent)) return std::nan("");
+    return std::pow(base, exponent);
+  });
+}
+
+void Factorial(KernelCall& call) {
+  MapRows(call, [](int count) -> std::optional<std::int64_t> {
+    if (count < 0 || count > 20) return std::nullopt;
+    std::int64_t product = 1;
+    while (count > 1) product *= count--;
+    return product;
+  });
+}
+
+template <Rounding kRounding>
+void RoundToWhole(KernelCall& call) {
+  if (call.out.kind() == TypeKind::kDecimal) {
+    return MapRows(call, [&](Int128 value) {
+      return Rescale(value, call.in[0].type().scale, call.out.type(), kRounding);
+    });
+  }
+  MapRows(call, [](double value) {
+    return SaturatedBigInt(kRounding == Rounding::kFloor ? std::floor(value) : std::ceil(value));
+  });
+}
+
+template <Rounding kRounding>
+void RoundToPlaces(KernelCall& call) {
+  const HiveType& type = call.out.type();
+  if (type.IsFloating()) {
+    return MapRows(call, [](double x, int places) { return RoundDouble(x, places, kRounding); });
+  }
+  const int scale = call.in[0].type().scale;
+  const HiveType held = type.IsInteger() ? HiveType::Decimal(kDecimalPrecisionMax, 0) : type;
+  MapRows(call, [&](Int128 value, int places) {
+    if (places >= scale) return Rescale(value, scale, held);
+    return Rescale(DropDigits(value, std::int64_t{scale} - places, kRounding), places, held);
+  });
+}
+
+std::string UnsignedInBase(std::uint64_t value, int base) {
+  std::array<char, 64> digits;
+  return ToUpper({digits.data(), std::to_chars(digits.begin(), digits.end(), value, base).ptr});
+}
+
+template <int kBase>
+void SpellInBase(KernelCall& call) {
+  MapRows(call, [](std::int64_t value) { return UnsignedInBase(value, kBase); });
+}
+
+// As MySQL's: unsigned 64 bits, or signed for a negative base. Reading stops at a wrong digit.
+void ConvertBase(KernelCall& call) {
+  MapRows(call, [](std::string_view text, int from, int to) -> std::optional<std::string> {
+    constexpr auto kAllOnes = std::numeric_limits<std::uint64_t>::max();
+    if (from < 2 || from > 36 || to < -36 || to > 36 || std::abs(to) < 2) return std::nullopt;
+    bool negative = text.starts_with('-');
+    if (negative) text.remove_prefix(1);
+    std::uint64_t value = 0;
+    if (std::from_chars(text.data(), text.data() + text.size(), value, from).ec ==
+        std::errc::result_out_of_range) {
+      value = kAllOnes;
+    }
+    const bool has_sign_bit = value >> 63 != 0;
+    if (to > 0) return UnsignedInBase(!negative ? value : has_sign_bit ? kAllOnes : -value, to);
+    negative |= has_sign_bit;
+    return (negative ? "-" : "") + UnsignedInBase(has_sign_bit ? -value : value, -to);
+  });
+}
+
+void Random(KernelCall& call) {
+  auto& generator = call.Kept<std::optional<JavaRandom>>();
+  if (!generator && call.in.empty()) {
+    std::random_device device;
+    generator.emplace(std::uint64_t{device()} << 32 | device());
+  } else if (!generator && call.row_count > 0) {
+    generator.emplace(call.in[0].IsNull(0) ? 0 : call.in[0].Integer(0));
+  }
+  for (const Row row : call.Rows()) call.out.Set(row, generator->NextDouble());
+}
+
+constexpr auto kMathKernels = std::to_array<Kernel>({
+    {"acos", OfAnyDouble<std::acos>},
+    {"asin", OfAnyDouble<std::asin>},
+    {"atan", OfAnyDouble<std::atan>},
+    {"bin", SpellInBase<2>},
+    {"bround", RoundToPlaces<Rounding::kHalfEven>},
+    {"cbrt", OfAnyDouble<CubeRootOf>},
+    {"ceil", RoundToWhole<Rounding::kCeiling>},
+    {"conv", ConvertBase},
+    {"cos", OfAnyDouble<std::cos>},
+    {"degrees", OfAnyDouble<DegreesOf>},
+    {"exp", OfAnyDouble<std::exp>},
+    {"factorial", Factorial},
+    {"floor", RoundToWhole<Rounding::kFloor>},
+    {"hex", SpellInBase<16>},
+    {"ln", OfPositiveDouble<std::log>},
+    {"log", Logarithm},
+    {"log10", OfPositiveDouble<std::log10>},
+    {"log2", OfPositiveDouble<BinaryLogarithm>},
+    {"pow", Power},
+    {"radians", OfAnyDouble<RadiansOf>},
+    {"rand", Random, true},
+    {"round", RoundToPlaces<Rounding::kHalfUp>},
+    {"sign", OfAnyDouble<SignOf>},
+    {"sin", OfAnyDouble<std::sin>},
+    {"sqrt", SquareRoot},
+    {"tan", OfAnyDouble<std::tan>},
+    {"trunc_number", RoundToPlaces<Rounding::kTowardsZero>},
+});
+
+}  // namespace
+
+std::span<const Kernel> MathKernels() { return kMathKernels; }
+
+}  // namespace forage::engine

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "types/hive_type.h"
+#include "types/value_parse.h"
+
+// Arithmetic as Java and Hive's decimals do it.
+namespace forage::engine {
+
+inline constexpr auto kPowersOfTen = [] {
+  std::array<Int128, kDecimalPrecisionMax + 1> powers = {};
+  for (int i = 0; i <= kDecimalPrecisionMax; ++i) powers[i] = PowerOfTen(i);
+  return powers;
+}();
+
+enum class Rounding { kHalfUp, kHalfEven, kTowardsZero, kFloor, kCeiling };
+
+// value / 10^digits, for any digits >= 0.
+Int128 DropDigits(Int128 value, std::int64_t digits, Rounding rounding);
+
+inline std::optional<Int128> IfFits(Int128 unscaled, int precision) {
+  const Int128 limit = kPowersOfTen[precision];
+  return unscaled > -limit && unscaled < limit ? std::optional(unscaled) : std::nullopt;
+}
+
+// Nothing when the type cannot hold it.
+std::optional<Int128> Rescale(Int128 unscaled, int scale, const HiveType& type,
+                              Rounding rounding = Rounding::kHalfUp);
+
+// The nearest double.
+double DecimalToDouble(Int128 unscaled, int scale);
+
+// A finite double as the digits that Java prints: digits * 10^exponent.
+struct ShortestDigits {
+  explicit ShortestDigits(double value);
+
+  std::int64_t digits = 0;
+  int exponent = 0;
+};
+
+// Rounds the printed digits, not the binary value, so 1.005 goes up.
+double RoundDouble(double value, int places, Rounding rounding);
+
+// Java's (long): towards zero, NaN to 0, and the nearest end when out of range.
+std::int64_t SaturatedBigInt(double value);
+
+// java.util.Random.
+class JavaRandom {
+ public:
+  explicit JavaRandom(std::uint64_t seed) : state_(seed ^ kMultiplier) {}
+
+  double NextDouble() {
+    const std::uint64_t high = NextBits(26);
+    return static_cast<double>((high << 27) + NextBits(27)) * 0x1p-53;
+  }
+
+ private:
+  static constexpr std::uint64_t kMultiplier = 0x5DEECE66D;
+
+  std::uint64_t NextBits(int count) {
+    state_ = (state_ * kMultiplier + 0xB) & ((std::uint64_t{1} << 48) - 1);
+    return state_ >> (48 - count);
+  }
+
+  std::uint64_t state_;
+};
+
+}  // namespace forage::engine

@@ -1,0 +1,170 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "engine/kernels/characters.h"
+#include "engine/kernels/registry.h"
+#include "types/java_regex.h"
+
+namespace forage::engine {
+namespace {
+
+using RegexCache = CompiledCache<JavaRegex>;
+
+void CheckGroup(const JavaRegex& regex, int group) {
+  if (group >= 0 && group <= regex.GroupCount()) return;
+  throw Error({.cause = fmt::format("the regular expression has no group {}", group),
+               .fix = "group 0 is the whole match; parentheses make the others"});
+}
+
+void RegexSearch(KernelCall& call) {
+  auto& cache = call.Kept<RegexCache>();
+  MapRows(call, [&](std::string_view text, std::string_view pattern) {
+    return !pattern.empty() && cache.Get(pattern).Find(text);
+  });
+}
+
+void RegexExtract(KernelCall& call) {
+  auto& cache = call.Kept<RegexCache>();
+  MapRows(call, [&](std::string_view text, std::string_view pattern, int group) {
+    JavaRegex& regex = cache.Get(pattern);
+    if (!regex.Find(text)) return std::optional(std::string_view());
+    CheckGroup(regex, group);
+    return regex.Group(group);
+  });
+}
+
+// What follows a $: a name in braces, or as many digits as still name a group.
+int TakeGroupReference(const JavaRegex& regex, std::string_view& rest) {
+  const std::size_t close = rest.starts_with('{') ? rest.find('}') : std::string_view::npos;
+  if (close != std::string_view::npos) {
+    const auto group = regex.FindGroup(rest.substr(1, close - 1));
+    rest.remove_prefix(close + 1);
+    if (group) return *group;
+  } else if (!rest.empty() && DigitValue(rest[0]) < 10) {
+    int group = 0;
+    do {
+      group = group * 10 + DigitValue(rest[0]);
+      rest.remove_prefix(1);
+    } while (!rest.empty() && DigitValue(rest[0]) < 10 &&
+             group * 10 + DigitValue(rest[0]) <= regex.GroupCount());
+    CheckGroup(regex, group);
+    return group;
+  }
+  throw Error({.place = "regexp_replace",
+               .cause = "a $ in the replacement names no group",
+               .fix = R"(write '\\$' for a dollar sign)"});
+}
+
+void AppendReplacement(const JavaRegex& regex, std::string_view rest, ByteBuffer& out) {
+  while (!rest.empty()) {
+    const char symbol = rest[0];
+    rest.remove_prefix(1);
+    if (symbol == '$') {
+      out.Append(regex.Group(TakeGroupReference(regex, rest)).value_or(""));
+    } else if (symbol != '\\') {
+      out.AppendValue(symbol);
+    } else if (!rest.empty()) {
+      out.AppendValue(rest[0]);
+      rest.remove_prefix(1);
+    } else {
+      throw Error({.place = "regexp_replace",
+                   .cause = "the replacement ends in a backslash",
+                   .fix = R"(write '\\\\' for a backslash)"});
+    }
+  }
+}
+
+void RegexReplace(KernelCall& call) {
+  auto& cache = call.Kept<RegexCache>();
+  MapRows(call, [&](std::string_view text, std::string_view pattern, std::string_view replacement) {
+    JavaRegex& regex = cache.Get(pattern);
+    ByteBuffer& replaced = call.Scratch();
+    auto copied = text.begin();
+    for (bool found = regex.Find(text); found; found = regex.FindNext()) {
+      const std::string_view match = *regex.Group(0);
+      replaced.Append({copied, match.begin()});
+      AppendReplacement(regex, replacement, replaced);
+      CheckTextSize(replaced.size());
+      copied = match.end();
+    }
+    replaced.Append({copied, text.end()});
+    return replaced.view();
+  });
+}
+
+// Java's split(), with the empty parts at the end kept.
+void SplitAtMatches(JavaRegex& regex, std::string_view text, std::size_t parts_max,
+                    std::vector<std::string_view>& parts) {
+  parts.clear();
+  auto begin = text.begin();
+  for (bool found = regex.Find(text); found && parts.size() + 1 < parts_max;
+       found = regex.FindNext()) {
+    const std::string_view match = *regex.Group(0);
+    if (match.end() == text.begin()) continue;
+    parts.emplace_back(begin, match.begin());
+    begin = match.end();
+  }
+  parts.emplace_back(begin, text.end());
+}
+
+void RegexSplit(KernelCall& call) {
+  auto& cache = call.Kept<RegexCache>();
+  std::vector<std::string_view> parts;
+  SetRows(call, 2, [&](Row row) {
+    SplitAtMatches(cache.Get(call.in[1].Text(row)), call.in[0].Text(row), SIZE_MAX, parts);
+    Row next = call.out.SetElements(row, parts.size());
+    for (const std::string_view part : parts) call.out.children()[0].SetText(next++, part);
+  });
+}
+
+void TextToMap(KernelCall& call) {
+  auto& caches = call.Kept<std::array<RegexCache, 2>>();
+  std::vector<std::string_view> pairs;
+  std::vector<std::string_view> halves;
+  std::vector<std::pair<std::string_view, std::optional<std::string_view>>> entries;
+  for (const Row row : call.Rows()) {
+    const auto delimiter = [&](int index, std::string_view otherwise) -> JavaRegex& {
+      const VectorReader& given = call.in[index + 1];
+      return caches[index].Get(given.IsNull(row) ? otherwise : given.Text(row));
+    };
+    pairs.clear();
+    if (!call.in[0].IsNull(row)) {
+      SplitAtMatches(delimiter(0, ","), call.in[0].Text(row), SIZE_MAX, pairs);
+    }
+    if (pairs.size() > 1) {
+      while (!pairs.empty() && pairs.back().empty()) pairs.pop_back();
+    }
+    entries.clear();
+    std::unordered_map<std::string_view, std::size_t> positions;
+    for (const std::string_view pair : pairs) {
+      SplitAtMatches(delimiter(1, ":"), pair, 2, halves);
+      const auto [position, is_new] = positions.try_emplace(halves[0], entries.size());
+      if (is_new) entries.emplace_back(halves[0], std::nullopt);
+      entries[position->second].second =
+          halves.size() == 2 ? std::optional(halves[1]) : std::nullopt;
+    }
+    Row next = call.out.SetElements(row, entries.size());
+    for (const auto& [key, value] : entries) {
+      call.out.children()[0].SetText(next, key);
+      WriteValue(call.out.children()[1], next++, value);
+    }
+  }
+}
+
+constexpr auto kRegexKernels = std::to_array<Kernel>({
+    {"regexp_extract", RegexExtract},
+    {"regexp_replace", RegexReplace},
+    {"rlike", RegexSearch},
+    {"split", RegexSplit},
+    {"str_to_map", TextToMap},
+});
+
+}  // namespace
+
+std::span<const Kernel> RegexKernels() { return kRegexKernels; }
+
+}  // namespace forage::engine

@@ -1,0 +1,83 @@
+#include "engine/kernels/registry.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace forage::engine {
+namespace {
+
+struct RegisteredKernel {
+  hiveql::NativeSignature signature;
+  const Kernel* kernel;
+  const QueryClock* clock;
+  CallbackFailures* failures;
+};
+
+const Kernel& FindKernel(std::string_view name) {
+  for (const std::span<const Kernel> table :
+       {ArithmeticKernels(), ByteKernels(), CastKernels(), CollectionKernels(), DateKernels(),
+        FormatKernels(), HashKernels(), JsonKernels(), MaskKernels(), MathKernels(), RegexKernels(),
+        StatisticsKernels(), TextKernels(), TimeKernels(), UrlKernels()}) {
+    const auto found = std::ranges::find(table, name, &Kernel::name);
+    if (found != table.end()) return *found;
+  }
+  throw Error({.cause = "the engine has no kernel " + Quoted(name)});
+}
+
+void StartKernel(duckdb_init_info info) {
+  duckdb_scalar_function_init_set_state(info, new KernelMemory(), DeleteState<KernelMemory>);
+}
+
+void RunKernel(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector output) {
+  const auto& registered =
+      *static_cast<RegisteredKernel*>(duckdb_scalar_function_get_extra_info(info));
+  const auto run = [&] {
+    KernelCall call{.out = {registered.signature.result, output},
+                    .row_count = duckdb_data_chunk_get_size(input),
+                    .clock = *registered.clock,
+                    .memory = *static_cast<KernelMemory*>(duckdb_scalar_function_get_state(info))};
+    call.in.reserve(registered.signature.parameters.size());
+    for (const HiveType& type : registered.signature.parameters) {
+      call.in.emplace_back(type, duckdb_data_chunk_get_vector(input, call.in.size()),
+                           call.row_count);
+    }
+    registered.kernel->run(call);
+  };
+  registered.failures->Guard(run,
+                             [&](const char* why) { duckdb_scalar_function_set_error(info, why); });
+}
+
+}  // namespace
+
+void RegisterKernel(duckdb_connection connection, hiveql::NativeSignature signature,
+                    const QueryClock& clock, CallbackFailures& failures) {
+  const Kernel& kernel = FindKernel(signature.kernel);
+  const Owned<duckdb_scalar_function, duckdb_destroy_scalar_function> owner(
+      duckdb_create_scalar_function());
+  duckdb_scalar_function function = owner.get();
+  duckdb_scalar_function_set_name(function, signature.name.c_str());
+  for (const HiveType& type : signature.parameters) {
+    duckdb_scalar_function_add_parameter(function, LogicalTypeOf(type).get());
+  }
+  duckdb_scalar_function_set_return_type(function, LogicalTypeOf(signature.result).get());
+  duckdb_scalar_function_set_special_handling(function);  // Kernels see NULLs.
+  if (kernel.is_volatile) duckdb_scalar_function_set_volatile(function);
+  duckdb_scalar_function_set_init(function, StartKernel);
+  duckdb_scalar_function_set_function(function, RunKernel);
+  duckdb_scalar_function_set_extra_info(
+      function, new RegisteredKernel{std::move(signature), &kernel, &clock, &failures},
+      DeleteState<RegisteredKernel>);
+  if (duckdb_register_scalar_function(connection, function) == DuckDBError) {
+    throw Error({.cause = "DuckDB refused the kernel " + Quoted(kernel.name)});
+  }
+}
+
+void CheckTextSize(Int128 bytes) {
+  constexpr std::int64_t kTextMaxBytes = 256 << 20;
+  if (bytes <= kTextMaxBytes) return;
+  throw Error({.cause = "a function would make a value longer than " + HumanBytes(kTextMaxBytes)});
+}
+
+}  // namespace forage::engine

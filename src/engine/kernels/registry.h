@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+
+#include "engine/callback_failures.h"
+#include "engine/kernels/kernel.h"
+#include "hiveql/functions/native.h"
+
+namespace forage::engine {
+
+// One table in each of this folder's files.
+std::span<const Kernel> ArithmeticKernels();
+std::span<const Kernel> ByteKernels();
+std::span<const Kernel> CastKernels();
+std::span<const Kernel> CollectionKernels();
+std::span<const Kernel> DateKernels();
+std::span<const Kernel> FormatKernels();
+std::span<const Kernel> HashKernels();
+std::span<const Kernel> JsonKernels();
+std::span<const Kernel> MaskKernels();
+std::span<const Kernel> MathKernels();
+std::span<const Kernel> RegexKernels();
+std::span<const Kernel> StatisticsKernels();
+std::span<const Kernel> TextKernels();
+std::span<const Kernel> TimeKernels();
+std::span<const Kernel> UrlKernels();
+
+// The clock and the failures must outlive the database.
+void RegisterKernel(duckdb_connection connection, hiveql::NativeSignature signature,
+                    const QueryClock& clock, CallbackFailures& failures);
+
+}  // namespace forage::engine

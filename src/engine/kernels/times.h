@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "hiveql/functions/typed.h"
+#include "types/calendar.h"
+
+namespace forage::engine {
+
+// As CAST reads it: the time may be missing, and digits past the ninth are dropped.
+std::optional<Timestamp> CastTextToTimestamp(std::string_view text);
+
+// Nothing past the 21 digits that a batch holds, some 31,000 years.
+std::optional<Timestamp> TimestampIfHeld(Int128 nanos);
+
+// Months or nanoseconds.
+std::optional<Int128> ParseInterval(std::string_view text, hiveql::IntervalUnit unit);
+
+// The day of the month stays, if the new month has it.
+std::int32_t AddMonthsToDate(std::int32_t days, std::int64_t months);
+
+}  // namespace forage::engine

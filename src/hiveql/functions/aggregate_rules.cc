@@ -1,0 +1,170 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "hiveql/functions/constructors.h"
+#include "hiveql/functions/conversions.h"
+#include "hiveql/functions/native.h"
+#include "hiveql/functions/rule.h"
+
+// Aggregates do not nest, so these rules may repeat an argument. One that DuckDB lacks is its
+// list() and a kernel, because aggregates written against its C API crash under OVER.
+namespace forage::hiveql {
+namespace builders {
+namespace {
+
+Typed Aggregate(const RuleCall& call, std::string_view function, const Typed& value,
+                HiveType type) {
+  return Composed(call.Aggregated(function, value.sql), std::move(type), {value});
+}
+
+Typed ListOfValues(const RuleCall& call, const Typed& value) {
+  return Aggregate(call, "list", value, HiveType::Array(value.type));
+}
+
+Typed OfCount(const RuleCall& call) {
+  const std::vector<Typed>& values = call.arguments;
+  const HiveType type{TypeKind::kBigInt};
+  if (values.empty()) return {.sql = fmt::format("(count(*){})", call.OverClause()), .type = type};
+  if (values.size() == 1) return Aggregate(call, "count", values[0], type);
+  const Typed row = MakeStruct(NumberedFieldNames("col", 1, values.size()), values);
+  return Composed(
+      call.Aggregated("count", row.sql, SqlListOf(values, " IS NOT NULL AND ") + " IS NOT NULL"),
+      type, values);
+}
+
+Typed DecimalSum(const RuleCall& call) {
+  const Typed& value = call.arguments[0];
+  return Aggregate(call, "sum", value, HiveType::Decimal(kDecimalPrecisionMax, value.type.scale));
+}
+
+Typed OfSum(const RuleCall& call) {
+  using enum TypeKind;
+  const Typed& value = call.arguments[0];
+  if (value.type.IsFloating()) return Aggregate(call, "sum", Cast(value, {kDouble}), {kDouble});
+  if (value.type.IsInteger()) {
+    // DuckDB's sum is a HUGEINT, as this type is. Hive's wraps at 64 bits.
+    return CallNative("low_bits", {Aggregate(call, "sum", value, {kIntervalDayTime})}, {kBigInt});
+  }
+  const int precision = std::min(value.type.precision + 10, kDecimalPrecisionMax);
+  return CallNative("cast", {DecimalSum(call)}, HiveType::Decimal(precision, value.type.scale));
+}
+
+Typed OfDecimalAverage(const RuleCall& call) {
+  const HiveType& type = call.arguments[0].type;
+  const int whole = type.precision - type.scale;
+  const int scale = std::min(type.scale + 4, kDecimalPrecisionMax - whole);
+  return CallNative("/", {DecimalSum(call), OfCount(call)},
+                    HiveType::Decimal(whole + scale, scale));
+}
+
+Typed OfCollect(const RuleCall& call) {
+  const Typed& given = call.arguments[0];
+  const Typed value = given.type.kind == TypeKind::kVoid ? Cast(given, {TypeKind::kString}) : given;
+  const AggregateOptions& options = call.aggregate;
+  const bool is_set = call.name == "collect_set" || options.distinct;
+  // DISTINCT keeps memory to the distinct values, but cannot keep an order.
+  RuleCall listing = call;
+  listing.aggregate.distinct = is_set && !options.over && options.row_order.empty();
+  Typed ordered = value;
+  if (!options.row_order.empty()) ordered.sql += " ORDER BY " + options.row_order;
+  return CallNative(is_set ? "collect_set" : "collect_list", {ListOfValues(listing, ordered)},
+                    HiveType::Array(value.type));
+}
+
+Typed OfPercentile(const RuleCall& call) {
+  const HiveType fraction{TypeKind::kDouble};
+  std::vector<Typed> arguments = call.arguments;
+  const bool several = arguments[1].type.kind == TypeKind::kArray;
+  arguments[0] = ListOfValues(call, arguments[0]);
+  arguments[1] = Cast(arguments[1], several ? HiveType::Array(fraction) : fraction);
+  return CallNative(call.name, arguments, arguments[1].type);
+}
+
+Typed OfHistogram(const RuleCall& call) {
+  return CallNative(call.name, {ListOfValues(call, call.arguments[0]), call.arguments[1]},
+                    ParseHiveType("array<struct<x:double,y:double>>"));
+}
+
+// DuckDB gives NaN where Hive gives NULL.
+Typed OfRatioOfSpreads(const RuleCall& call) {
+  const HiveType type{TypeKind::kDouble};
+  return CallNative(
+      "null_for_nan",
+      {Composed(call.Aggregated(call.name, SqlListOf(call.arguments)), type, call.arguments)},
+      type);
+}
+
+Typed OfOffsetRow(const RuleCall& call) {
+  std::vector<Typed> arguments = call.arguments;
+  if (ConstantIntegerArgument(call, 1) < 0) {
+    throw Error({.cause = fmt::format("the offset of {} cannot be negative", call.name)});
+  }
+  if (arguments.size() == 3) arguments[2] = Cast(arguments[2], arguments[0].type);
+  return Composed(call.Aggregated(call.name, SqlListOf(arguments)), arguments[0].type, arguments);
+}
+
+Typed OfEdgeRow(const RuleCall& call) {
+  const Typed& value = call.arguments[0];
+  const Typed skips = call.arguments.size() == 2 ? call.arguments[1] : BooleanLiteral(false);
+  if (!skips.constant) {
+    throw Error({.cause = fmt::format("argument 2 of {} must be TRUE or FALSE", call.name)});
+  }
+  const char* option = skips.constant->text == "true" ? " IGNORE NULLS" : "";
+  return Composed(call.Aggregated(call.name, value.sql + option), value.type, {value});
+}
+
+constexpr auto kAggregateRules = std::to_array<FunctionRule>({
+    {"avg", "double", "double", "avg({distinct}{0}){over}"},
+    {"avg", "decimal", "decimal", "", OfDecimalAverage},
+    {"collect_list", "any", "array", "", OfCollect},
+    {"collect_set", "any", "array", "", OfCollect},
+    {"corr", "double, double", "double", "", OfRatioOfSpreads},
+    {"count", "any...", "bigint", "", OfCount},
+    {"covar_pop", "double, double", "double", "covar_pop({distinct}{0}, {1}){over}"},
+    {"covar_samp", "double, double", "double", "covar_samp({distinct}{0}, {1}){over}"},
+    {"histogram_numeric", "double, int", "array<struct<x:double,y:double>>", "", OfHistogram},
+    {"max", "any", "same", "max({0}){over}"},
+    {"min", "any", "same", "min({0}){over}"},
+    {"percentile", "double, any", "double or array<double>", "", OfPercentile},
+    {"percentile_approx", "double, any, int=10000", "double or array<double>", "", OfPercentile},
+    {"regr_avgx", "double, double", "double", "regr_avgx({distinct}{0}, {1}){over}"},
+    {"regr_avgy", "double, double", "double", "regr_avgy({distinct}{0}, {1}){over}"},
+    {"regr_count", "double, double", "bigint", "(regr_count({distinct}{0}, {1}){over})::BIGINT"},
+    {"regr_intercept", "double, double", "double", "", OfRatioOfSpreads},
+    {"regr_r2", "double, double", "double", "", OfRatioOfSpreads},
+    {"regr_slope", "double, double", "double", "", OfRatioOfSpreads},
+    {"regr_sxx", "double, double", "double", "regr_sxx({distinct}{0}, {1}){over}"},
+    {"regr_sxy", "double, double", "double", "regr_sxy({distinct}{0}, {1}){over}"},
+    {"regr_syy", "double, double", "double", "regr_syy({distinct}{0}, {1}){over}"},
+    {"stddev std stddev_pop", "double", "double", "stddev_pop({distinct}{0}){over}"},
+    // The sample forms of one value are 0 in Hive, as the population forms are.
+    {"stddev_samp", "double", "double",
+     "coalesce(stddev_samp({distinct}{0}){over}, stddev_pop({0}){over})"},
+    {"sum", "number", "bigint, double or decimal", "", OfSum},
+    {"var_samp", "double", "double", "coalesce(var_samp({distinct}{0}){over}, var_pop({0}){over})"},
+    {"variance var_pop", "double", "double", "var_pop({distinct}{0}){over}"},
+});
+
+constexpr auto kWindowRules = std::to_array<FunctionRule>({
+    {"cume_dist", "", "double", "cume_dist(){over}"},
+    {"dense_rank", "", "int", "(dense_rank(){over})::INTEGER"},
+    {"first_value", "any, boolean?", "same", "", OfEdgeRow},
+    {"lag", "any, int=1, any?", "same", "", OfOffsetRow},
+    {"last_value", "any, boolean?", "same", "", OfEdgeRow},
+    {"lead", "any, int=1, any?", "same", "", OfOffsetRow},
+    {"ntile", "int", "int", "(ntile({0}){over})::INTEGER"},
+    {"percent_rank", "", "double", "percent_rank(){over}"},
+    {"rank", "", "int", "(rank(){over})::INTEGER"},
+    {"row_number", "", "int", "(row_number(){over})::INTEGER"},
+});
+
+}  // namespace
+}  // namespace builders
+
+std::span<const FunctionRule> AggregateRules() { return builders::kAggregateRules; }
+std::span<const FunctionRule> WindowRules() { return builders::kWindowRules; }
+
+}  // namespace forage::hiveql

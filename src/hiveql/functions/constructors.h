@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "hiveql/functions/typed.h"
+
+namespace forage::hiveql {
+
+// The elements take their common type, which is string when none has a type.
+Typed MakeArray(const std::vector<Typed>& elements);
+// From keys and values in turn.
+Typed MakeMap(const std::vector<Typed>& keys_and_values);
+Typed MakeStruct(std::vector<std::string> names, const std::vector<Typed>& fields);
+
+// prefix + first, prefix + (first + 1), and so on.
+std::vector<std::string> NumberedFieldNames(std::string_view prefix, std::size_t first,
+                                            std::size_t count);
+
+}  // namespace forage::hiveql

@@ -1,0 +1,227 @@
+#include "hiveql/functions/operators.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <utility>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "hiveql/functions/arithmetic.h"
+#include "hiveql/functions/conversions.h"
+#include "hiveql/functions/functions.h"
+#include "hiveql/functions/native.h"
+
+namespace forage::hiveql {
+namespace {
+
+constexpr auto kComparisonSql = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"=", "="},
+    {"==", "="},
+    {"!=", "<>"},
+    {"<>", "<>"},
+    {"<", "<"},
+    {"<=", "<="},
+    {">", ">"},
+    {">=", ">="},
+    {"<=>", "IS NOT DISTINCT FROM"},
+});
+
+// `body` may use the value `uses` times. A long or random value is bound to a name instead, so
+// that nesting cannot multiply the SQL and rand() is drawn once.
+Typed WithValueBound(const Typed& value, std::size_t uses,
+                     const std::function<Typed(const Typed&)>& body) {
+  constexpr std::size_t kRepeatedBytesMax = 8192;
+  constexpr std::size_t kNameBytesMax = 32;
+  if (value.deterministic &&
+      (value.sql.size() <= kNameBytesMax || value.sql.size() * uses <= kRepeatedBytesMax)) {
+    return body(value);
+  }
+  const Typed result = body({.sql = "bound", .type = value.type});
+  return Composed(
+      fmt::format("list_extract(list_transform([{}], lambda bound: {}), 1)", value.sql, result.sql),
+      result.type, {value, result});
+}
+
+// Hive gives a constant the type of the column that it is compared with, when it can. So a bigint
+// meets '9007199254740993' exactly, though text and numbers otherwise meet as doubles.
+Typed FittedTo(const Typed& other, const Typed& value) {
+  if (!value.constant || value.constant->is_null || other.constant) return value;
+  const std::string& text = value.constant->text;
+  if (other.type.IsInteger() && value.type.IsText() && ParseInteger(text)) {
+    return NumberLiteral(text);
+  }
+  const bool fits_float =
+      other.type.kind == TypeKind::kFloat && (value.type.IsNumeric() || value.type.IsText());
+  const bool fits_char = other.type.kind == TypeKind::kChar && value.type.IsText() &&
+                         std::cmp_less_equal(CountCharacters(Trim(text)), other.type.length);
+  return fits_float || fits_char ? Cast(value, other.type) : value;
+}
+
+Typed Compared(std::string_view sql_symbol, const Typed& left, const Typed& right) {
+  std::vector<Typed> sides = {FittedTo(right, left), FittedTo(left, right)};
+  const auto type = CommonTypeForComparison(sides[0].type, sides[1].type);
+  if (!type) {
+    throw Error({.cause = fmt::format("{} and {} cannot be compared", left.type.ToString(),
+                                      right.type.ToString()),
+                 .fix = "cast one to the other's type"});
+  }
+  const auto compare = [&](const std::vector<Typed>& pair) {
+    return Composed(fmt::format("({} {} {})", pair[0].sql, sql_symbol, pair[1].sql),
+                    {TypeKind::kBoolean}, pair);
+  };
+  if (type->kind == TypeKind::kDecimal &&
+      type->scale < std::max(left.type.scale, right.type.scale)) {
+    // No decimal type holds both, so they are compared digit by digit.
+    const char* kernel = sql_symbol.starts_with("IS") ? "order_with_nulls" : "order";
+    return compare({CallNative(kernel, sides, {TypeKind::kInt}), NumberLiteral("0")});
+  }
+  return compare({Cast(sides[0], *type), Cast(sides[1], *type)});
+}
+
+Typed Liked(const Typed& text, const Typed& pattern) {
+  const HiveType string{TypeKind::kString};
+  const bool is_plain = pattern.constant && pattern.constant->text.find('\\') == std::string::npos;
+  const std::vector<Typed> sides = {
+      Cast(text, string), is_plain ? Cast(pattern, string)
+                                   : CallNative("like_pattern", {Cast(pattern, string)}, string)};
+  return Composed(fmt::format("({}{})", SqlListOf(sides, " LIKE "), is_plain ? "" : " ESCAPE '\\'"),
+                  {TypeKind::kBoolean}, sides);
+}
+
+Typed Connected(std::vector<Typed> operands, std::string_view connective) {
+  for (Typed& operand : operands) operand = Condition(operand);
+  return Composed('(' + SqlListOf(operands, connective) + ')', {TypeKind::kBoolean}, operands);
+}
+
+// `results` has one more than `conditions`: the last is for ELSE.
+Typed SearchedCase(const std::vector<Typed>& conditions, const std::vector<Typed>& results) {
+  Typed chosen = Composed("(CASE", results[0].type, results);
+  for (std::size_t i = 0; i < conditions.size(); ++i) {
+    chosen.sql += fmt::format(" WHEN {} THEN {}", Condition(conditions[i]).sql, results[i].sql);
+    chosen.deterministic &= conditions[i].deterministic;
+  }
+  chosen.sql += fmt::format(" ELSE {} END)", results.back().sql);
+  return chosen;
+}
+
+}  // namespace
+
+Typed UnaryOperator(std::string_view symbol, const Typed& operand) {
+  if (symbol == "-") return Negated(operand);
+  if (symbol == "+") return operand;
+  if (symbol == "~") return Arithmetic("^", operand, NumberLiteral("-1Y"));
+  return Composed(fmt::format("(NOT {})", Condition(operand).sql), {TypeKind::kBoolean}, {operand});
+}
+
+Typed BinaryOperator(std::string_view symbol, const Typed& left, const Typed& right) {
+  for (const auto& [hive_symbol, sql_symbol] : kComparisonSql) {
+    if (symbol == hive_symbol) return Compared(sql_symbol, left, right);
+  }
+  if (symbol == "and") return And({left, right});
+  if (symbol == "or") return Or({left, right});
+  if (symbol == "like") return Liked(left, right);
+  if (symbol == "rlike" || symbol == "regexp") return CallScalar(symbol, {left, right});
+  if (symbol == "||") return CallScalar("concat", {left, right});
+  return Arithmetic(symbol, left, right);
+}
+
+Typed And(const std::vector<Typed>& operands) { return Connected(operands, " AND "); }
+Typed Or(const std::vector<Typed>& operands) { return Connected(operands, " OR "); }
+
+Typed IsNull(const Typed& value) {
+  return Composed(fmt::format("({} IS NULL)", value.sql), {TypeKind::kBoolean}, {value});
+}
+
+Typed Between(const Typed& value, const Typed& low, const Typed& high) {
+  return WithValueBound(value, 2, [&](const Typed& bound) {
+    return And({Compared(">=", bound, low), Compared("<=", bound, high)});
+  });
+}
+
+Typed In(const Typed& value, const std::vector<Typed>& candidates) {
+  std::vector<Typed> all;
+  all.reserve(candidates.size() + 1);
+  for (const Typed& candidate : candidates) {
+    all.push_back(value.type.kind == TypeKind::kChar ? FittedTo(value, candidate) : candidate);
+  }
+  all.push_back(value);
+  all = InCommonType(std::move(all), "the values of IN");
+  return Composed(
+      fmt::format("({} IN ({}))", all.back().sql, SqlListOf({all.begin(), all.end() - 1})),
+      {TypeKind::kBoolean}, all);
+}
+
+Typed Case(const std::optional<Typed>& operand, const std::vector<CaseBranch>& branches,
+           const std::optional<Typed>& otherwise) {
+  std::vector<Typed> conditions;
+  std::vector<Typed> results;
+  for (const CaseBranch& branch : branches) {
+    conditions.push_back(branch.when);
+    results.push_back(branch.then);
+  }
+  results.push_back(otherwise.value_or(NullLiteral()));
+  results = InCommonType(std::move(results), "the branches");
+  if (!operand) return SearchedCase(conditions, results);
+
+  conditions.push_back(*operand);
+  conditions = InCommonType(std::move(conditions), "the values after CASE and WHEN");
+  const Typed value = std::move(conditions.back());
+  conditions.pop_back();
+  return WithValueBound(value, conditions.size(), [&](const Typed& bound) {
+    for (Typed& condition : conditions) condition = Compared("=", bound, condition);
+    return SearchedCase(conditions, results);
+  });
+}
+
+Typed NullIf(const Typed& value, const Typed& unwanted) {
+  return WithValueBound(value, 2, [&](const Typed& bound) {
+    return SearchedCase({Compared("=", bound, unwanted)}, {NullLiteral(value.type), bound});
+  });
+}
+
+Typed Subscript(const Typed& container, const Typed& index) {
+  const HiveType& type = container.type;
+  if (type.kind == TypeKind::kMap) {
+    const auto key_type = CommonType(type.children[0], index.type);
+    if (!key_type) {
+      throw Error({.cause = fmt::format("the map's keys are {}, not {}",
+                                        type.children[0].ToString(), index.type.ToString())});
+    }
+    return CallNative(
+        "map_value",
+        {Cast(container, HiveType::Map(*key_type, type.children[1])), Cast(index, *key_type)},
+        type.children[1]);
+  }
+  if (type.kind != TypeKind::kArray) {
+    throw Error({.cause = fmt::format("[] needs an array or a map, not {}", type.ToString())});
+  }
+  if (!index.type.IsInteger() && index.type.kind != TypeKind::kVoid) {
+    throw Error({.cause = "an array's index must be an integer, not " + index.type.ToString()});
+  }
+  return CallNative("element", {container, Cast(index, {TypeKind::kBigInt})}, type.children[0]);
+}
+
+Typed Field(const Typed& container, std::string_view name) {
+  const bool in_array = container.type.kind == TypeKind::kArray;
+  const HiveType& type = in_array ? container.type.children[0] : container.type;
+  if (type.kind != TypeKind::kStruct) {
+    throw Error({.cause = fmt::format("{} has no fields, so no {}", container.type.ToString(),
+                                      Quoted(name))});
+  }
+  for (std::size_t i = 0; i < type.children.size(); ++i) {
+    if (!EqualsIgnoreCase(type.field_names[i], name)) continue;
+    if (in_array) {
+      return CallNative("pluck", {container, NumberLiteral(std::to_string(i))},
+                        HiveType::Array(type.children[i]));
+    }
+    return Composed(fmt::format("struct_extract({}, '{}')", container.sql, DuckDbFieldName(i)),
+                    type.children[i], {container});
+  }
+  throw Error({.cause = "the struct has no field " + Quoted(name),
+               .fix = NearNameHint(name, type.field_names, "use " + Join(type.field_names, ", "))});
+}
+
+}  // namespace forage::hiveql

@@ -1,0 +1,234 @@
+#include "hiveql/functions/scalar_builders.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "hiveql/functions/constructors.h"
+#include "hiveql/functions/conversions.h"
+#include "hiveql/functions/native.h"
+#include "hiveql/functions/operators.h"
+
+namespace forage::hiveql::builders {
+namespace {
+
+const std::string& ConstantText(const RuleCall& call, std::size_t index) {
+  const Typed& argument = call.arguments[index];
+  if (!argument.constant || argument.constant->is_null || !argument.type.IsText()) {
+    throw Error({.cause = fmt::format("argument {} of {} must be a string constant", index + 1,
+                                      call.name)});
+  }
+  return argument.constant->text;
+}
+
+// As Java's String.valueOf(), which unlike a cast spells a boolean in lower case.
+Typed AsJavaString(const Typed& value) {
+  const HiveType string{TypeKind::kString};
+  if (value.type.kind != TypeKind::kBoolean) return Cast(value, string);
+  return Composed(value.sql + "::VARCHAR", string, {value});
+}
+
+Typed AtLeastInt(const Typed& value) {
+  return value.type.kind < TypeKind::kInt ? Cast(value, {TypeKind::kInt}) : value;
+}
+
+}  // namespace
+
+Typed OfAbs(const RuleCall& call) {
+  const Typed& given = call.arguments[0];
+  const Typed value =
+      given.type.IsFloating() ? Cast(given, {TypeKind::kDouble}) : AtLeastInt(given);
+  return CallNative("abs", {value}, value.type);
+}
+
+Typed OfArray(const RuleCall& call) { return MakeArray(call.arguments); }
+
+Typed OfArrayContains(const RuleCall& call) {
+  const HiveType& element = call.arguments[0].type.children[0];
+  const auto type = CommonTypeForUnion(element, call.arguments[1].type);
+  if (!type) {
+    throw Error({.cause = fmt::format("the array holds {}, not {}", element.ToString(),
+                                      call.arguments[1].type.ToString()),
+                 .fix = "cast the value to look for"});
+  }
+  return Composed(fmt::format("coalesce(list_contains({}, {}), false)",
+                              Cast(call.arguments[0], HiveType::Array(*type)).sql,
+                              Cast(call.arguments[1], *type).sql),
+                  {TypeKind::kBoolean}, call.arguments);
+}
+
+Typed OfCoalesce(const RuleCall& call) {
+  const std::vector<Typed> values = InCommonType(call.arguments, "the arguments");
+  return Composed(fmt::format("coalesce({})", SqlListOf(values)), values[0].type, values);
+}
+
+Typed OfConcat(const RuleCall& call) {
+  std::vector<Typed> parts = call.arguments;
+  if (std::ranges::all_of(parts, [](const Typed& p) { return p.type.kind == TypeKind::kBinary; })) {
+    return CallNative("concat", parts, {TypeKind::kBinary});
+  }
+  std::optional<Constant> joined = Constant();
+  for (Typed& part : parts) {
+    part = AsJavaString(part);
+    if (!part.constant || part.constant->is_null) joined.reset();
+    if (joined) joined->text += part.constant->text;
+  }
+  return joined ? StringLiteral(joined->text) : CallNative("concat", parts, {TypeKind::kString});
+}
+
+Typed OfConcatWs(const RuleCall& call) {
+  const HiveType string{TypeKind::kString};
+  std::vector<Typed> parts = call.arguments;
+  for (Typed& part : parts) {
+    part = Cast(part, part.type.kind == TypeKind::kArray ? HiveType::Array(string) : string);
+  }
+  return CallNative("concat_ws", parts, string);
+}
+
+Typed OfCurrentDatabase(const RuleCall& call) { return StringLiteral(call.context.database); }
+
+Typed OfDecimalFloor(const RuleCall& call) {
+  const Typed& value = call.arguments[0];
+  const int digits = std::min(value.type.precision - value.type.scale + 1, kDecimalPrecisionMax);
+  return CallNative(call.name, {value}, HiveType::Decimal(digits, 0));
+}
+
+Typed OfElt(const RuleCall& call) {
+  return Subscript(MakeArray({call.arguments.begin() + 1, call.arguments.end()}),
+                   BinaryOperator("-", call.arguments[0], NumberLiteral("1L")));
+}
+
+Typed OfExtreme(const RuleCall& call) {
+  HiveType type;
+  for (const Typed& value : call.arguments) {
+    type = CommonTypeForComparison(type, value.type).value_or(HiveType{TypeKind::kDouble});
+  }
+  std::vector<Typed> values = call.arguments;
+  for (Typed& value : values) value = Cast(value, type);
+  return CallNative(call.name, values, type);
+}
+
+Typed OfField(const RuleCall& call) {
+  return CallNative("field", InCommonType(call.arguments, "the arguments"), {TypeKind::kInt});
+}
+
+Typed OfIf(const RuleCall& call) {
+  return Case(std::nullopt, {{call.arguments[0], call.arguments[1]}}, call.arguments[2]);
+}
+
+Typed OfIndex(const RuleCall& call) { return Subscript(call.arguments[0], call.arguments[1]); }
+
+Typed OfLetterCase(const RuleCall& call) {
+  const Typed& value = call.arguments[0];
+  const Typed changed = CallNative(call.name, {AsJavaString(value)}, {TypeKind::kString});
+  return value.type.IsText() ? Cast(changed, value.type) : changed;
+}
+
+Typed OfMap(const RuleCall& call) { return MakeMap(call.arguments); }
+
+Typed OfMapHalf(const RuleCall& call) {
+  const Typed& map = call.arguments[0];
+  const int half = call.name == "map_keys" ? 0 : 1;
+  Typed members = CallNative("pluck", {map, NumberLiteral(std::to_string(half))},
+                             HiveType::Array(map.type.children[half]));
+  members.sql = fmt::format("coalesce({}, [])", members.sql);
+  return members;
+}
+
+Typed OfNamedStruct(const RuleCall& call) {
+  if (call.arguments.size() % 2 != 0) {
+    throw Error({.cause = "named_struct needs a value for each name"});
+  }
+  std::vector<std::string> names;
+  std::vector<Typed> fields;
+  for (std::size_t i = 0; i < call.arguments.size(); i += 2) {
+    names.push_back(ToLower(ConstantText(call, i)));
+    if (names.back().empty() || names.back().find_first_of("<>(),:") != std::string::npos) {
+      throw Error({.cause = Quoted(names.back()) + " cannot name a field",
+                   .fix = "use letters, digits and underscores"});
+    }
+    fields.push_back(call.arguments[i + 1]);
+  }
+  return MakeStruct(std::move(names), fields);
+}
+
+Typed OfNullIf(const RuleCall& call) { return NullIf(call.arguments[0], call.arguments[1]); }
+
+Typed OfOperator(const RuleCall& call) {
+  const std::vector<Typed>& operands = call.arguments;
+  if (operands.size() == 1) return UnaryOperator(call.name == "negative" ? "-" : "+", operands[0]);
+  return BinaryOperator(call.name == "mod" ? "%" : call.name, operands[0], operands[1]);
+}
+
+Typed OfRand(const RuleCall& call) {
+  Typed value = CallNative("rand", call.arguments, {TypeKind::kDouble});
+  value.deterministic = false;
+  return value;
+}
+
+// There is no JVM, but scripts reach for a few of its methods all the time.
+Typed OfReflect(const RuleCall& call) {
+  const std::string method = ConstantText(call, 0) + '.' + ConstantText(call, 1);
+  const std::size_t count = call.arguments.size() - 2;
+  if (method == "java.util.UUID.randomUUID" && count == 0) return OfUuid(call);
+  const bool decodes = method == "java.net.URLDecoder.decode";
+  if ((decodes || method == "java.net.URLEncoder.encode") && (count == 1 || count == 2)) {
+    const HiveType string{TypeKind::kString};
+    return CallNative(decodes ? "url_decode" : "url_encode",
+                      {Cast(call.arguments[2], string),
+                       count == 2 ? Cast(call.arguments[3], string) : StringLiteral("UTF-8")},
+                      string);
+  }
+  throw Error(
+      {.cause = fmt::format("the Java method {} is not supported", Quoted(method)),
+       .fix = "only URLDecoder.decode, URLEncoder.encode and UUID.randomUUID are built in"});
+}
+
+Typed OfRound(const RuleCall& call) {
+  const Typed& value = call.arguments[0];
+  const Typed& places = call.arguments[1];
+  HiveType type = value.type;
+  if (type.kind == TypeKind::kDecimal && call.name != "trunc" &&
+      !(places.constant && places.constant->is_null)) {
+    const int wanted = ConstantIntegerArgument(call, 1);
+    const int whole = type.precision - type.scale + (wanted < type.scale ? 1 : 0);
+    type.scale = std::clamp(wanted, 0, kDecimalPrecisionMax);
+    type.precision = std::clamp(whole + type.scale, 1, kDecimalPrecisionMax);
+  }
+  return CallNative(call.name == "trunc" ? "trunc_number" : call.name, call.arguments, type);
+}
+
+Typed OfShift(const RuleCall& call) {
+  const Typed value = AtLeastInt(call.arguments[0]);
+  return CallNative(call.name, {value, call.arguments[1]}, value.type);
+}
+
+Typed OfSortArrayBy(const RuleCall& call) {
+  const Typed& array = call.arguments[0];
+  std::size_t count = call.arguments.size();
+  const std::string last = ToLower(ConstantText(call, count - 1));
+  if (count > 2 && (last == "asc" || last == "desc")) --count;
+  std::vector<Typed> arguments = {array,
+                                  BooleanLiteral(last == "desc" && count < call.arguments.size())};
+  const std::vector<std::string>& names = array.type.children[0].field_names;
+  for (std::size_t i = 1; i < count; ++i) {
+    const std::string& name = ConstantText(call, i);
+    Field(array, name);  // Refuses a wrong name.
+    const auto found = std::ranges::find_if(
+        names, [&](const std::string& known) { return EqualsIgnoreCase(known, name); });
+    arguments.push_back(NumberLiteral(std::to_string(found - names.begin())));
+  }
+  return CallNative("sort_array_by", arguments, array.type);
+}
+
+Typed OfStruct(const RuleCall& call) {
+  return MakeStruct(NumberedFieldNames("col", 1, call.arguments.size()), call.arguments);
+}
+
+Typed OfUuid(const RuleCall& /*call*/) {
+  return {.sql = "uuid()::VARCHAR", .type = {TypeKind::kString}, .deterministic = false};
+}
+
+}  // namespace forage::hiveql::builders
