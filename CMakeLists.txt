@@ -43,9 +43,10 @@ forage_folder(formats forage_types forage_storage Parquet::parquet_shared ${ORC_
 forage_folder(catalog forage_formats SQLiteCpp nlohmann_json::nlohmann_json)
 forage_folder(commit forage_catalog)
 forage_folder(warehouse forage_commit)
+forage_folder(connectors/mysql forage_types mariadb OpenSSL::SSL ${ICONV_LIBRARY} ${CMAKE_DL_LIBS})
 forage_folder(hiveql forage_catalog)
 forage_folder(engine forage_hiveql forage_warehouse duckdb ICU::uc ICU::i18n OpenSSL::Crypto ZLIB::ZLIB)
-forage_folder(transfer forage_warehouse)
+forage_folder(transfer forage_connectors_mysql forage_engine)
 forage_folder(session forage_transfer forage_hiveql $<TARGET_NAME_IF_EXISTS:forage_engine>)
 forage_folder(cli forage_session ${EDIT_LIBRARY} CLI11::CLI11)
 
@@ -55,3 +56,6 @@ target_link_libraries(forage PRIVATE forage_cli)
 target_link_options(forage PRIVATE LINKER:--unresolved-symbols=ignore-all)
 
 add_subdirectory(tests)
+
+add_executable(drain EXCLUDE_FROM_ALL bench/drain.cc)
+target_link_libraries(drain PRIVATE forage_connectors_mysql)

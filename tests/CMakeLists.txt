@@ -15,3 +15,8 @@ foreach(folder ${folders})
   set_target_properties(${folder}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/unit)
   add_dependencies(unit_tests ${folder}_test)
 endforeach()
+
+add_library(fault_injector MODULE EXCLUDE_FROM_ALL e2e/fault_injector.cc)
+target_link_libraries(fault_injector PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(fault_injector PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_custom_target(test_tools DEPENDS fault_injector)

@@ -91,6 +91,17 @@ std::string ReplaceAll(std::string_view text, std::string_view from, std::string
   return result.append(text);
 }
 
+std::string WithoutBackticks(std::string_view name) {
+  if (name.size() < 2 || !name.starts_with('`') || !name.ends_with('`')) return std::string(name);
+  return ReplaceAll(name.substr(1, name.size() - 2), "``", "`");
+}
+
+std::uint64_t StableHash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char c : text) hash = (hash ^ static_cast<std::uint8_t>(c)) * 0x100000001b3;
+  return hash;
+}
+
 std::string PercentDecode(std::string_view text) {
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {

@@ -18,6 +18,12 @@ std::vector<std::string> Split(std::string_view text, char separator);
 std::string Join(const std::vector<std::string>& parts, std::string_view separator);
 std::string ReplaceAll(std::string_view text, std::string_view from, std::string_view to);
 
+// The name inside `backticks`, or the text itself when it has none.
+std::string WithoutBackticks(std::string_view name);
+
+// FNV-1a: the same in every run and release, so it may be stored.
+std::uint64_t StableHash(std::string_view text);
+
 // Undoes %XX. A percent sign that starts no such escape stays.
 std::string PercentDecode(std::string_view text);
 

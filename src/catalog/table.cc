@@ -34,9 +34,7 @@ TableName TableName::Parse(std::string_view text) {
                  .fix = "write TABLE or DATABASE.TABLE"});
   }
   for (std::string& part : parts) {
-    if (part.size() > 2 && part.starts_with('`') && part.ends_with('`')) {
-      part = part.substr(1, part.size() - 2);
-    }
+    part = WithoutBackticks(part);
     CheckObjectName(part);
   }
   return {parts.size() == 2 ? parts.front() : std::string(kDefaultDatabase), parts.back()};

@@ -49,6 +49,7 @@ int RunCommandLine(int argc, char** argv) {
   CLI::App app("Moves data from MySQL into a Hive warehouse, and runs HiveQL on it.", "forage");
   app.set_version_flag("--version", "forage " FORAGE_VERSION);
   app.require_subcommand(1);
+  AddImportCommand(app);
   AddSqlCommand(app);
   AddFsCommand(app);
   AddTablesCommand(app);

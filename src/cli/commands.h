@@ -6,6 +6,7 @@
 // exit code than 0 by throwing an Error, or CLI::RuntimeError(code) if all has been said.
 namespace forage {
 
+void AddImportCommand(CLI::App& app);
 void AddSqlCommand(CLI::App& app);
 void AddFsCommand(CLI::App& app);
 void AddTablesCommand(CLI::App& app);

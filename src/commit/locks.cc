@@ -18,11 +18,9 @@ using LockClock = std::chrono::steady_clock;
 
 constexpr auto kLockPollInterval = std::chrono::milliseconds(20);
 
-// FNV-1a, since a resource may be a path of any length.
+// Named by a hash, since a resource may be a path of any length.
 Path LockFile(const Store& store, const Resource& resource, std::string_view suffix) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : resource) hash = (hash ^ static_cast<std::uint8_t>(c)) * 0x100000001b3;
-  return store.control_folder / fmt::format("locks/{:016x}.{}", hash, suffix);
+  return store.control_folder / fmt::format("locks/{:016x}.{}", StableHash(resource), suffix);
 }
 
 std::string WriterOf(const Store& store, const Resource& resource) {

@@ -1,0 +1,44 @@
+PREFIX ?= $(HOME)/.local
+PYTHON = $$(scripts/environment test)/bin/python
+PYTEST = $(PYTHON) -m pytest -q -p no:cacheprovider
+
+.PHONY: all demo test test-all lint format bench package install clean
+.NOTPARALLEL:
+
+all:
+	@scripts/build release forage
+
+demo: all
+	@examples/demo/run
+
+test:
+	@scripts/build release forage unit_tests test_tools
+	$(PYTEST) -m "not slow"
+
+test-all: test
+	FORAGE_FUZZ_ROUNDS=200000 $(PYTEST) tests/e2e/test_units.py
+	$(PYTEST) -m slow
+	for version in 5.7 8.0 9 mariadb; do \
+	  MYSQL_VERSION=$$version $(PYTEST) -m every_server || exit; \
+	done
+	@scripts/build sanitize forage unit_tests test_tools
+	FORAGE=build/sanitize/forage $(PYTEST) -m "not slow and not release_only"
+
+lint:
+	@scripts/lint
+
+format:
+	@scripts/lint --format
+
+bench:
+	@scripts/build release forage drain
+	PYTHONPATH=scripts $(PYTHON) bench/run.py $(BENCH)
+
+package: all
+	@$$(scripts/environment package)/bin/python packaging/package.py
+
+install: package
+	@build/package/forage/install "$(PREFIX)"
+
+clean:
+	rm -rf build dist

@@ -1,0 +1,6 @@
+# For the version matrix.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - mysql=5.7.20

@@ -1,0 +1,6 @@
+# For the version matrix.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - mysql-server=8.0.33

@@ -1,0 +1,6 @@
+# For the version matrix.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - mysql-server=9.6.0

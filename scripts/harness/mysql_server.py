@@ -1,0 +1,67 @@
+"""A private MySQL or MariaDB server."""
+
+import socket
+import subprocess
+import time
+from pathlib import Path
+from typing import Any, Self
+
+import pymysql
+
+from harness import ROOT
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+class MysqlServer:
+    def __init__(self, folder: Path, version: str = "8.4", *options: str) -> None:
+        self.folder = folder
+        self.version = version
+        self.port = free_port()
+        self.socket = folder / "mysql.sock"
+        self._process = subprocess.Popen(
+            [ROOT / "scripts/mysql-server", version, folder]
+            + ["--skip-networking=0", f"--port={self.port}", *options]
+        )
+
+    def __enter__(self) -> Self:
+        while self._process.poll() is None:
+            try:
+                self.connection = self.connect()
+                return self
+            except pymysql.OperationalError:
+                time.sleep(0.1)
+        log = self.folder / "error.log"
+        raise RuntimeError(f"MySQL did not start: {log.read_text() if log.exists() else ''}")
+
+    def __exit__(self, *_: object) -> None:
+        self._process.terminate()
+        self._process.wait()
+
+    def connect(self) -> Any:
+        return pymysql.connect(
+            unix_socket=str(self.socket),
+            user="root",
+            autocommit=True,
+            charset="utf8mb4",
+            client_flag=pymysql.constants.CLIENT.MULTI_STATEMENTS,
+            max_allowed_packet=1 << 30,
+        )
+
+    def sql(self, statements: str, parameters: Any = None) -> list[tuple[Any, ...]]:
+        """Runs statements as root, and returns the last one's rows."""
+        with self.connection.cursor() as cursor:
+            cursor.execute(statements, parameters)
+            rows = cursor.fetchall()
+            while cursor.nextset():
+                rows = cursor.fetchall()
+            return list(rows)
+
+    def fill_sessions(self, database: str, rows: int, days: int) -> None:
+        """Creates `database`.t_swmx_sl, the demo's table."""
+        self.sql(f"CREATE DATABASE IF NOT EXISTS {database}; USE {database}")
+        self.sql(f"SET @rows = {rows}, @days = {days}")
+        self.sql((ROOT / "examples/demo/sessions.sql").read_text())

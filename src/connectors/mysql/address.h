@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/secret.h"
+
+namespace forage::mysql {
+
+// As in the mysql client.
+enum class TlsMode { kDisabled, kPreferred, kRequired, kVerifyCa, kVerifyIdentity };
+
+// Where a table is, and how to sign in.
+struct Address {
+  std::string host;
+  int port = 3306;
+  std::string socket;  // Used instead of the host and port when it is set.
+  std::string user;
+  std::optional<Secret> password;
+  std::string database;
+  std::string table;
+  TlsMode tls_mode = TlsMode::kPreferred;
+  std::string tls_ca_file;
+  std::string tls_certificate_file;
+  std::string tls_key_file;
+  std::chrono::seconds read_timeout = std::chrono::minutes(10);
+
+  // With no password, for messages.
+  std::string ServerName() const;
+  std::string ToString() const;
+};
+
+// By the mysql client's names: "user", "password", "port", "socket", "ssl-mode", "ssl-ca",
+// "ssl-cert" and "ssl-key".
+using ClientOptions = std::map<std::string, std::string>;
+
+// Reads mysql://[user[:password]@]host[:port]/database[/table][?option=value&...].
+// `flags` override the URL, and `defaults` fill in what neither gives.
+Address ParseAddress(std::string_view url, const ClientOptions& flags,
+                     const ClientOptions& defaults);
+
+}  // namespace forage::mysql

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "connectors/mysql/charset.h"
+#include "connectors/mysql/type_mapping.h"
+#include "types/column_builder.h"
+#include "types/stream.h"
+
+namespace forage::mysql {
+
+// Turns row packets of the binary protocol into batches.
+class RowDecoder {
+ public:
+  struct Field {
+    ResultColumn result;
+    Charset* charset = nullptr;  // Null for UTF-8.
+    std::int64_t zero_dates = 0;
+  };
+
+  explicit RowDecoder(std::vector<Field> fields);
+
+  // Throws, naming the row and the column, on a value that Hive cannot hold.
+  void Decode(std::string_view packet);
+
+  std::int64_t pending_rows() const { return pending_rows_; }
+  Batch Finish();
+
+  const std::vector<Field>& fields() const { return fields_; }
+
+ private:
+  Error AtValue(const Error& error, std::size_t field, std::int64_t pending_row) const;
+  void CheckUtf8(const arrow::RecordBatch& batch) const;
+
+  std::vector<Field> fields_;
+  Schema schema_;
+  BatchBuilder builder_;
+  std::int64_t finished_rows_ = 0;
+  std::int64_t pending_rows_ = 0;
+};
+
+}  // namespace forage::mysql

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connectors/mysql/connection.h"
+#include "types/hive_type.h"
+
+namespace forage::mysql {
+
+// Either `query`, or the address's table with `columns` and `where`.
+struct Selection {
+  std::string query;
+  std::vector<std::string> columns;  // Empty for all.
+  std::string where;
+};
+
+struct SelectStatement {
+  std::string sql;
+  // What a table's definition adds to the result's: comments, and the types of BIT columns.
+  Schema declared;
+  std::optional<std::int64_t> estimated_rows;
+};
+
+// Reads the table's definition and statistics, and none of its rows.
+SelectStatement PlanSelect(Connection& connection, const Selection& selection);
+
+}  // namespace forage::mysql

@@ -1,0 +1,102 @@
+#include "transfer/import.h"
+
+#include <fmt/format.h>
+
+#include "base/progress.h"
+#include "base/text.h"
+#include "transfer/pump.h"
+#include "warehouse/table_files.h"
+#include "warehouse/table_sink.h"
+
+namespace forage {
+namespace {
+
+Transaction::Options TransactionOptionsFor(const ImportRequest& request) {
+  const mysql::Selection& selection = request.source.selection;
+  Transaction::Options options{.description = fmt::format("forage import {} {}",
+                                                          request.source.address.ToString(),
+                                                          request.target.ToString())};
+  if (request.mode == ImportMode::kAppend) {
+    // A hash, since the user's SQL may hold secrets.
+    options.token =
+        fmt::format("{:x}", StableHash(Join({options.description, selection.query, selection.where,
+                                             Join(selection.columns, ",")},
+                                            "\n")));
+  }
+  return options;
+}
+
+Database DatabaseFor(Warehouse& warehouse, const std::string& name) {
+  return warehouse.catalog().FindDatabase(name).value_or(
+      Database{.name = name, .location = warehouse.DefaultLocation(name)});
+}
+
+Table TargetTable(Warehouse& warehouse, const ImportRequest& request, const Schema& source) {
+  const TableName& name = request.target;
+  if (std::optional<Table> table = warehouse.catalog().FindTable(name)) {
+    if (request.mode == ImportMode::kCreate && table->kind != TableKind::kView &&
+        HoldsData(warehouse, *table)) {
+      throw Error({.place = name.ToString(),
+                   .cause = "the table exists and holds rows",
+                   .fix = "add --mode append to add to them, or --mode overwrite to replace them"});
+    }
+    AdoptShape(*table, request.shape);
+    return *table;
+  }
+  const Path location =
+      Warehouse::DefaultLocation(DatabaseFor(warehouse, name.database), name.table);
+  if (InspectFolder(warehouse.files(), location, std::nullopt).files > 0) {
+    throw Error({.place = location.ToString(),
+                 .cause = "the new table's folder already holds files",
+                 .fix = "move them away, or import into a table of another name"});
+  }
+  return NewImportTable(name, location, source, request.shape);
+}
+
+}  // namespace
+
+ImportSummary Import(Warehouse& warehouse, const ImportRequest& request) {
+  if (request.mode == ImportMode::kOverwrite && !request.source.selection.where.empty() &&
+      !request.force) {
+    throw UsageError(
+        {.cause = "--mode overwrite replaces the whole table, not only the rows that --where picks",
+         .fix = "add --force if that is meant"});
+  }
+  mysql::MysqlSource source(request.source);
+  Transaction transaction(warehouse.store(), {TableResource(request.target)},
+                          TransactionOptionsFor(request));
+
+  // Planned once before the server starts any work, and again with the types that it then sends.
+  const RowShaper trial(source.schema(), TargetTable(warehouse, request, source.schema()),
+                        request.shape);
+  const std::string progress_label = request.shows_progress ? request.target.table : "";
+  {
+    std::optional<Progress> waiting;
+    if (request.shows_progress) waiting.emplace(progress_label, std::nullopt);
+    source.Start();
+  }
+  const Table table = TargetTable(warehouse, request, source.schema());
+  const RowShaper shaper(source.schema(), table, request.shape);
+
+  const bool overwrites = request.mode == ImportMode::kOverwrite;
+  TableSink sink(warehouse, transaction,
+                 {.table = table,
+                  .replace = overwrites ? Replace::kWholeTable : Replace::kNothing,
+                  .refuses_null_lookalikes = true,
+                  .refuses_to_empty = overwrites && !request.force});
+  Pump(source, sink,
+       {.transform = [&](const Batch& batch,
+                         std::int64_t first_row) { return shaper.Shape(batch, first_row); },
+        .progress_label = progress_label});
+
+  const std::string& database = request.target.database;
+  const bool creates_database = !warehouse.catalog().FindDatabase(database);
+  if (creates_database) transaction.Change(PutDatabase{DatabaseFor(warehouse, database)});
+  ImportSummary summary{.table = table, .written = sink.Commit(), .zero_dates = source.ZeroDates()};
+  std::ranges::copy(source.Notes(), std::back_inserter(summary.written.notes));
+  if (creates_database)
+    summary.written.notes.push_back(fmt::format("Created the database {}.", database));
+  return summary;
+}
+
+}  // namespace forage

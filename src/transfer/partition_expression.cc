@@ -1,0 +1,112 @@
+#include "transfer/partition_expression.h"
+
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <mutex>
+#include <regex>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "types/column_builder.h"
+#include "types/column_view.h"
+#include "types/date_pattern.h"
+
+namespace forage {
+namespace {
+
+// date_format() of a date or a timestamp, which is what nearly every import partitions by.
+class DateFormatExpression : public PartitionExpression {
+ public:
+  DateFormatExpression(std::size_t index, HiveType input_type, DatePattern pattern)
+      : index_(index),
+        input_type_(std::move(input_type)),
+        pattern_(std::move(pattern)),
+        depends_on_day_only_(pattern_.DependsOnDayOnly()) {}
+
+  const HiveType& type() const override { return type_; }
+
+  std::shared_ptr<arrow::ArrayData> Evaluate(const Batch& batch) override {
+    const ColumnView input(input_type_, *batch->column_data(static_cast<int>(index_)));
+    const std::lock_guard lock(mutex_);
+    for (std::int64_t row = 0, rows = batch->num_rows(); row < rows; ++row) {
+      if (input.IsNull(row)) {
+        output_.AppendNull();
+        continue;
+      }
+      const Timestamp time = input.kind() == TypeKind::kDate
+                                 ? Timestamp{input.Value<std::int32_t>(row) * kSecondsPerDay}
+                                 : input.TimestampAt(row);
+      FormattedDay& cached = days_[static_cast<std::uint32_t>(time.Days()) % kCachedDays];
+      if (cached.day != time.Days() || !depends_on_day_only_) {
+        cached.day = time.Days();
+        cached.text.Truncate(0);
+        pattern_.Format(time, cached.text);
+      }
+      output_.AppendBytes(cached.text.view());
+    }
+    return output_.Finish();
+  }
+
+ private:
+  struct FormattedDay {
+    std::optional<std::int32_t> day;
+    ByteBuffer text;
+  };
+  static constexpr std::size_t kCachedDays = 8192;
+
+  const std::size_t index_;
+  const HiveType input_type_;
+  const HiveType type_{TypeKind::kString};
+  const DatePattern pattern_;
+  const bool depends_on_day_only_;
+  std::mutex mutex_;  // Guards the two below.
+  std::vector<FormattedDay> days_{kCachedDays};
+  ColumnBuilder output_{type_};
+};
+
+}  // namespace
+
+PartitionSpec PartitionSpec::Parse(std::string_view text) {
+  const std::size_t name_end = text.starts_with('`') ? text.find('`', 1) : 0;
+  const std::size_t equals = text.find('=', name_end);
+  PartitionSpec spec{.name = ToLower(WithoutBackticks(Trim(text.substr(0, equals))))};
+  if (equals != std::string_view::npos) spec.expression = Trim(text.substr(equals + 1));
+  const bool is_bare_call = name_end == 0 && spec.name.find('(') != std::string::npos;
+  if (spec.name.empty() || is_bare_call ||
+      (equals != std::string_view::npos && spec.expression.empty())) {
+    throw UsageError({.place = "--partition-by " + Quoted(text),
+                      .cause = "this is neither a column nor NAME=EXPRESSION",
+                      .fix = "write, for example, \"month=date_format(created,'yyyyMM')\""});
+  }
+  return spec;
+}
+
+std::size_t SourceColumn(const Schema& source, std::string_view name) {
+  if (const auto index = FindColumn(source, name)) return *index;
+  throw Error({.cause = "the source has no column " + Quoted(name),
+               .fix = NearNameHint(name, ColumnNames(source),
+                                   "it has " + Join(ColumnNames(source), ", "))});
+}
+
+std::unique_ptr<PartitionExpression> CompilePartitionExpression(const std::string& expression,
+                                                                const Schema& source) {
+  const std::regex call(
+      R"re(date_format\s*\(\s*(`[^`]+`|[^\s,()'"`]+)\s*,\s*(?:'([^'\\]*)'|"([^"\\]*)")\s*\))re",
+      std::regex::icase);
+  std::smatch parts;
+  if (!std::regex_match(expression, parts, call)) {
+    throw Error({.cause = "the expression " + Quoted(expression) + " is not supported",
+                 .fix = "use date_format(column,'pattern')"});
+  }
+  const std::size_t index = SourceColumn(source, WithoutBackticks(parts.str(1)));
+  const HiveType& type = source[index].type;
+  if (type.kind != TypeKind::kDate && type.kind != TypeKind::kTimestamp) {
+    throw Error({.cause = fmt::format("date_format needs a date or a timestamp, and {} is {}",
+                                      source[index].name, type.ToString())});
+  }
+  return std::make_unique<DateFormatExpression>(index, type,
+                                                DatePattern(parts.str(2) + parts.str(3)));
+}
+
+}  // namespace forage

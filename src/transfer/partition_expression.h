@@ -1,0 +1,37 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "types/stream.h"
+
+namespace forage {
+
+// One --partition-by: a source column's name, or "name=expression".
+struct PartitionSpec {
+  std::string name;
+  std::string expression;  // Empty for a column.
+
+  static PartitionSpec Parse(std::string_view text);
+};
+
+// Computes a partition column from the source's columns.
+class PartitionExpression {
+ public:
+  virtual ~PartitionExpression() = default;
+
+  virtual const HiveType& type() const = 0;
+  // Safe from any thread.
+  virtual std::shared_ptr<arrow::ArrayData> Evaluate(const Batch& batch) = 0;
+};
+
+std::unique_ptr<PartitionExpression> CompilePartitionExpression(const std::string& expression,
+                                                                const Schema& source);
+
+// Throws an Error with a near name when the source has no such column.
+std::size_t SourceColumn(const Schema& source, std::string_view name);
+
+}  // namespace forage

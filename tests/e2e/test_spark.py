@@ -1,0 +1,63 @@
+"""Real Spark reads what forage wrote, through Hive's SerDes and through its own readers."""
+
+import os
+import pickle
+import subprocess
+import sys
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from every_type import create_every_type
+
+from harness import ROOT
+
+TIMES = [
+    datetime(1583, 1, 1),
+    datetime(1899, 12, 31, 23, 59, 59, 999999),
+    datetime(1969, 12, 31, 23, 59, 58, 1),
+    datetime(1970, 1, 1),
+    datetime(1988, 7, 1, 12),
+    datetime(2021, 3, 14, 2, 30),
+    datetime(9999, 12, 31, 23, 59, 59, 999999),
+]
+PLACES = ["a/b=c%d:e", "湖北 省", "x", "x", "x", "x", None]
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("zone", ["Asia/Shanghai", pytest.param("UTC", marks=pytest.mark.slow)])
+def test_spark_reads_every_value(forage, db, tmp_path, zone):
+    every_type = create_every_type(db)
+    times = [(i, time, place) for i, (time, place) in enumerate(zip(TIMES, PLACES, strict=True))]
+    db.sql("CREATE TABLE times (id INT, ts DATETIME(6), place TEXT)")
+    for row in times:
+        db.sql("INSERT INTO times VALUES (%s, %s, %s)", row)
+    expected = {}
+    for file_format in ["text", "parquet", "orc"]:
+        for source, rows, flags in [
+            ("every_type", every_type, []),
+            ("times", times, ["--partition-by", "place"]),
+        ]:
+            name = f"{source}_{file_format}"
+            forage.run(
+                "import", db.url(source), name, "--format", file_format, *flags, env={"TZ": zone}
+            )
+            expected[name] = rows
+
+    subprocess.run(
+        [sys.executable, Path(__file__).with_name("spark_reader.py"), zone, tmp_path],
+        input=pickle.dumps({name: forage.json("describe", name) for name in expected}),
+        env=os.environ | {"PYTHONPATH": str(ROOT / "scripts"), "LC_ALL": "C.UTF-8"},
+        cwd=tmp_path,
+        check=True,
+    )
+    read = pickle.loads((tmp_path / "rows.pickle").read_bytes())
+    assert len(read) == 12
+    wrong = [
+        (name, reader, value, wanted)
+        for (name, reader), rows in read.items()
+        for row, wanted_row in zip(rows, expected[name], strict=True)
+        for value, wanted in zip(row, wanted_row, strict=True)
+        if value != wanted
+    ]
+    assert wrong == []
