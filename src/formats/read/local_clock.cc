@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/read/timestamp_formats.h"
 
 namespace forage {
 
@@ -15,6 +16,14 @@ void LocalClock::FindPeriod(std::int64_t seconds) {
   constexpr std::int64_t kYear1900 = DaysFromCivil({1900, 1, 1}) * kSecondsPerDay;
   constexpr std::int64_t kYear2020 = DaysFromCivil({2020, 1, 1}) * kSecondsPerDay;
   constexpr std::int64_t kYear10000 = DaysFromCivil({10000, 1, 1}) * kSecondsPerDay;
+  // Java names a fixed offset as "GMT+08:00".
+  std::string_view offset = std::string_view(zone_).substr(zone_.starts_with("GMT") ? 3 : 0);
+  if (const auto fixed = TakeZoneOffset(offset); fixed && offset.empty()) {
+    offset_seconds_ = *fixed;
+    begin_seconds_ = std::numeric_limits<std::int64_t>::min();
+    end_seconds_ = std::numeric_limits<std::int64_t>::max();
+    return;
+  }
   const std::chrono::time_zone* zone = nullptr;
   try {
     zone = zone_.empty() ? std::chrono::current_zone() : std::chrono::locate_zone(zone_);

@@ -97,6 +97,12 @@ bool HasHybridCalendar(const orc::Reader& reader) {
                        kCalendarField) != "\x02";
 }
 
+std::string JavaWritersZone(const orc::Reader& reader) {
+  if (reader.getWriterId() != orc::ORC_JAVA_WRITER || reader.getNumberOfStripes() == 0) return "";
+  const std::string zone = reader.getStripe(0)->getWriterTimezone();
+  return zone == "UTC" || zone == "GMT" || zone.find("..") != std::string::npos ? "" : zone;
+}
+
 std::vector<std::string> OrcFieldNames(const orc::Type& type) {
   std::vector<std::string> names;
   names.reserve(type.getSubtypeCount());
@@ -137,6 +143,7 @@ HiveType StoredOrcType(const orc::Type& type, int depth = 0) {
 
 struct OrcClock {
   LocalClock instants;
+  std::optional<LocalClock> writers;  // Unless liborc gives wall-clock times.
   bool has_hybrid_calendar;
 };
 
@@ -226,14 +233,14 @@ struct OrcCopier {
     });
   }
 
-  // Read in GMT, a plain timestamp is the writer's wall-clock time.
   void Timestamps() const {
     const bool is_instant = type.getKind() == orc::TIMESTAMP_INSTANT;
     Each<orc::TimestampVectorBatch>([&](auto& from, auto row) {
       if (!IsPlausibleTime(from.data[row])) return to.AppendNull();
       Timestamp time = Timestamp::FromNanos(from.nanoseconds[row]);
       time.seconds += from.data[row];
-      if (is_instant) time = clock.instants.At(time);
+      if (is_instant || clock.writers)
+        time = (is_instant ? clock.instants : *clock.writers).At(time);
       to.Append((clock.has_hybrid_calendar ? FromHybridCalendar(time) : time).ToNanos());
     });
   }
@@ -293,7 +300,7 @@ class OrcReader : public BatchReader {
         names_(OrcColumnNames(*file_)),
         match_(OrcFieldMatch(names_, read.layout->properties)),
         columns_(read, match_),
-        clock_{LocalClock(read.layout->timezone), HasHybridCalendar(*file_)} {
+        clock_{LocalClock(read.layout->timezone), std::nullopt, HasHybridCalendar(*file_)} {
     for (std::size_t i = 0; i < read.columns.size(); ++i) {
       if (const auto found = FindStoredColumn(names_, read.columns[i], match_)) {
         sources_.push_back(*found);
@@ -307,8 +314,14 @@ class OrcReader : public BatchReader {
     for (std::size_t& source : sources_) {
       source = std::distance(chosen.begin(), std::ranges::find(chosen, source));
     }
-    rows_ = file_->createRowReader(orc::RowReaderOptions().include(chosen).range(
-        read.begin_byte, read.end_byte - read.begin_byte));
+    orc::RowReaderOptions options;
+    options.include(chosen).range(read.begin_byte, read.end_byte - read.begin_byte);
+    if (const std::string zone = JavaWritersZone(*file_); !zone.empty()) {
+      // liborc would apply the zone's history before 1900, which Java's writer did not know.
+      options.setTimezoneName(zone);
+      clock_.writers.emplace(zone);
+    }
+    rows_ = file_->createRowReader(options);
     const auto row_count = static_cast<std::int64_t>(file_->getNumberOfRows());
     constexpr std::int64_t kUsualCompression = 8;
     vector_ = rows_->createRowBatch(

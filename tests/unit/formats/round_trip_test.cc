@@ -1,0 +1,180 @@
+#include <array>
+#include <bit>
+#include <random>
+
+#include "formats/encoders.h"
+#include "formats/reading.h"
+#include "formats/write/columnar_writer.h"
+#include "types/column_builder.h"
+#include "types/value_parse.h"
+
+namespace forage {
+namespace {
+
+constexpr std::string_view kEveryType =
+    "ti:tinyint,si:smallint,i:int,bi:bigint,f:float,d:double,m:decimal(9,2),wide:decimal(38,10),"
+    "b:boolean,s:string,v:varchar(6),c:char(4),bin:binary,dt:date,ts:timestamp,"
+    "tags:array<string>,counts:map<int,array<double>>,"
+    "home:struct<city:string,lines:array<struct<sku:string,price:decimal(6,2)>>>";
+
+class RandomRows {
+ public:
+  RandomRows(unsigned seed, FileFormat format) : random_(seed), format_(format) {}
+
+  Batch Make(const Schema& schema, std::int64_t count) {
+    BatchBuilder batch(schema);
+    for (ColumnBuilder& column : batch.columns()) {
+      for (std::int64_t row = 0; row < count; ++row)
+        Append(column, format_ != FileFormat::kOpenCsv);
+    }
+    return batch.Finish(count);
+  }
+
+ private:
+  std::int64_t Below(std::int64_t limit) { return static_cast<std::int64_t>(random_() % limit); }
+
+  std::string Text(bool may_be_empty) {
+    constexpr auto kPieces = std::to_array<std::string_view>(
+        {"\n", "\r", "a", "N", "n", " ", ",", "\"", "\\", "\t", "\1", "\2", "\3", "中", "😀", "'"});
+    const std::int64_t first = format_ == FileFormat::kOpenCsv ? 2 : 0;
+    std::string text = may_be_empty ? "" : "x";
+    for (std::int64_t count = Below(Below(8) == 0 ? 90 : 5); count > 0; --count) {
+      text += kPieces[first + Below(std::ssize(kPieces) - first)];
+    }
+    return text;
+  }
+
+  void Append(ColumnBuilder& column, bool may_be_null) {
+    const HiveType& type = column.type();
+    if (may_be_null && Below(6) == 0) return column.AppendNull();
+    if (type.IsNested()) return AppendNested(column);
+    const auto number = static_cast<std::int64_t>(random_()) >> Below(64);
+    constexpr std::int64_t kFirstDay = DaysFromCivil({1, 1, 1});
+    const std::int64_t day = kFirstDay + Below(DaysFromCivil({10000, 1, 1}) - kFirstDay);
+    switch (type.kind) {
+      case TypeKind::kBoolean:
+        return column.AppendBoolean(number < 0);
+      case TypeKind::kFloat:
+        return column.Append(std::bit_cast<float>(static_cast<std::uint32_t>(number)));
+      case TypeKind::kDouble:
+        return column.Append(std::bit_cast<double>(number));
+      case TypeKind::kDecimal:
+        return column.Append(Int128{number} * Below(1LL << 62) % PowerOfTen(type.precision));
+      case TypeKind::kDate:
+        return column.Append(static_cast<std::int32_t>(day));
+      case TypeKind::kTimestamp:
+        return column.Append(Timestamp{day * kSecondsPerDay + Below(kSecondsPerDay),
+                                       static_cast<std::int32_t>(Below(2) * Below(kNanosPerSecond))}
+                                 .ToNanos());
+      default:
+        if (!AppendParsed(type.IsInteger() ? std::to_string(number) : Text(may_be_null), column)) {
+          column.AppendNull();
+        }
+    }
+  }
+
+  // Delimited text cannot tell an array of one NULL or empty item from a NULL or empty array.
+  void AppendNested(ColumnBuilder& column) {
+    std::vector<ColumnBuilder>& children = column.children();
+    const bool is_exact = format_ != FileFormat::kText;
+    if (column.type().kind == TypeKind::kStruct) {
+      for (ColumnBuilder& field : children) Append(field, true);
+    } else {
+      const std::int64_t count = Below(4);
+      for (std::int32_t item = 0; item < count; ++item) {
+        if (children.size() == 2) children[0].Append(item);
+        Append(children.back(), is_exact || count > 1);
+      }
+    }
+    column.EndValue();
+  }
+
+  std::mt19937_64 random_;
+  FileFormat format_;
+};
+
+class RoundTrip : public testing::TestWithParam<FileFormat> {
+ protected:
+  RoundTrip()
+      : file(GetParam(),
+             std::string(GetParam() == FileFormat::kOpenCsv ? "a:string,b:string,c:string"
+                                                            : kEveryType),
+             {{"escape.delim", "\\"},
+              {"serialization.escape.crlf", "true"},
+              {"parquet.compression", "none"},
+              {"orc.compress", "none"}}) {}
+
+  static bool IsColumnar() {
+    return GetParam() == FileFormat::kParquet || GetParam() == FileFormat::kOrc;
+  }
+
+  // Three batches, which are three row groups or stripes.
+  Rows Write(unsigned seed, std::int64_t rows_per_batch) {
+    const Schema& schema = file.layout.columns;
+    const Properties& properties = file.layout.properties;
+    file.files.Remove(file.path);
+    const auto new_writer = GetParam() == FileFormat::kOrc ? NewOrcWriter : NewParquetWriter;
+    const auto writer =
+        IsColumnar() ? new_writer({file.files, file.path}, schema, properties) : nullptr;
+    const auto encoder = NewRowEncoder(GetParam(), schema, properties, {});
+    RandomRows random(seed, GetParam());
+    Rows rows;
+    ByteBuffer lines;
+    for (int part = 0; part < 3; ++part) {
+      const Batch batch = random.Make(schema, rows_per_batch);
+      AddShownRows(schema, *batch, rows);
+      if (writer) writer->Write(*batch);
+      const std::vector<ColumnView> columns = ViewColumns(schema, *batch);
+      for (std::int64_t row = 0; row < rows_per_batch && !writer; ++row) {
+        encoder->Encode(columns, row, lines);
+      }
+    }
+    writer ? writer->Close() : file.files.Append(file.path, lines.view());
+    return rows;
+  }
+
+  TestFile file;
+};
+
+TEST_P(RoundTrip, RandomRowsReadBackInAnyRanges) {
+  for (int round = 0; round < FuzzRounds(3); ++round) {
+    const Rows written = Write(round, round % 50 == 0 ? 1100 : 40);
+    const Rows read = file.ReadInSteps(round % 50 == 0 ? 400'000 : 3001);
+    ASSERT_EQ(read.size(), written.size()) << "seed " << round;
+    for (std::size_t row = 0; row < read.size(); ++row) {
+      ASSERT_EQ(read[row], written[row]) << "seed " << round << ", row " << row;
+    }
+  }
+}
+
+TEST_P(RoundTrip, DamageGivesValidRowsOrAnErrorThatNamesTheFile) {
+  const std::size_t row_count = Write(0, 4).size();
+  const std::string whole = file.files.ReadAll(file.path);
+  std::mt19937 random(4);
+  for (int round = 0; round < FuzzRounds(150); ++round) {
+    std::string bytes = whole;
+    const bool is_cut = round % 5 == 0;
+    if (is_cut) bytes.resize(1 + random() % (bytes.size() - 1));
+    for (unsigned count = is_cut ? 0 : 1 + random() % 3; count > 0; --count) {
+      bytes[random() % bytes.size()] =
+          random() % 2 == 0 ? static_cast<char>(random()) : whole[random() % whole.size()];
+    }
+    try {
+      const Rows rows = file.Read(bytes);
+      if (IsColumnar()) {
+        EXPECT_FALSE(is_cut) << "round " << round;
+        EXPECT_EQ(rows.size(), row_count) << "round " << round;
+      }
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), testing::StartsWith("/rows"));
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Formats, RoundTrip,
+                         testing::Values(FileFormat::kText, FileFormat::kParquet, FileFormat::kOrc,
+                                         FileFormat::kOpenXJson, FileFormat::kHCatalogJson,
+                                         FileFormat::kOpenCsv));
+
+}  // namespace
+}  // namespace forage
