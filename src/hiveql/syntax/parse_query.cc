@@ -57,7 +57,7 @@ void RefuseScripts(const TokenCursor& cursor) {
 }
 
 SelectItem ParseSelectItem(TokenCursor& cursor) {
-  SelectItem item{.expression = ParseExpressionOrStar(cursor)};
+  SelectItem item{.position = cursor.Here(), .expression = ParseExpressionOrStar(cursor)};
   item.end_offset = cursor.TakenEnd();
   if (item.expression.kind == ExpressionKind::kStar) return item;
   if (cursor.At("AS (")) {

@@ -143,6 +143,7 @@ struct From {
 };
 
 struct SelectItem {
+  Position position;
   Expression expression;
   std::vector<std::string> aliases;  // Several only for a table function.
   std::size_t end_offset = 0;
@@ -171,6 +172,8 @@ struct SetOperator {
   enum class Kind { kUnion, kIntersect, kExcept };
   Kind kind = Kind::kUnion;
   bool all = false;
+
+  bool operator==(const SetOperator&) const = default;
 };
 
 struct CommonTable {

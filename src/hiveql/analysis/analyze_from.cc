@@ -1,0 +1,190 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "base/text.h"
+#include "hiveql/analysis/analyzer.h"
+#include "hiveql/analysis/binder.h"
+#include "hiveql/functions/conversions.h"
+#include "hiveql/functions/functions.h"
+#include "hiveql/functions/operators.h"
+
+namespace forage::hiveql {
+namespace {
+
+// Plans one FROM, whose tables need different aliases.
+class FromAnalyzer {
+ public:
+  FromAnalyzer(Analysis& analysis, const Surroundings& surroundings)
+      : analysis_(analysis), surroundings_(surroundings) {}
+
+  Relation Analyze(const From& from) {
+    Relation relation = AnalyzeItem(from.first);
+    for (const JoinClause& join : from.joins) {
+      Relation right = AnalyzeItem(join.right);
+      if (join.using_columns.empty()) {
+        JoinOn(relation, std::move(right), join);
+      } else {
+        JoinUsing(relation, std::move(right), join);
+      }
+      relation.order.clear();
+      CheckDepth(relation.plan, join.right.position);
+      AddLateralViews(analysis_, relation, join.lateral_views, surroundings_);
+    }
+    return relation;
+  }
+
+ private:
+  static bool KeepsRightColumns(JoinKind kind) {
+    return kind != JoinKind::kLeftSemi && kind != JoinKind::kLeftAnti;
+  }
+
+  Relation AnalyzeItem(const FromItem& item) {
+    const std::string& alias = item.alias.empty() && item.table ? item.table->table : item.alias;
+    if (!alias.empty() && !aliases_.insert(alias).second) {
+      throw ErrorAt(item.position, "two tables here are called " + Quoted(alias),
+                    "give one another alias");
+    }
+    Relation relation;
+    if (item.joins) {
+      const Analysis::Descent descent(analysis_, Analysis::Descent::Into::kQuery, item.position);
+      relation = Analyze(*item.joins);
+    } else {
+      relation = item.table ? AnalyzeTable(analysis_, item, surroundings_)
+                            : AnalyzeQuery(analysis_, *item.query, surroundings_);
+      NameColumns(relation.columns, alias, item.column_aliases, item.position);
+    }
+    if (item.sample) Sample(relation, *item.sample);
+    AddLateralViews(analysis_, relation, item.lateral_views, surroundings_);
+    return relation;
+  }
+
+  void Sample(Relation& relation, const TableSample& sample) {
+    if (sample.kind == TableSample::Kind::kRows) {
+      AddOrderAndLimit(relation.plan, {}, sample.count);
+      return;
+    }
+    if (sample.kind == TableSample::Kind::kPercent) {
+      AddFilter(relation.plan, {.sql = fmt::format("random() * 100 < {}", sample.percent)});
+      return;
+    }
+    if (sample.on.empty()) {
+      throw ErrorAt(sample.position, "TABLESAMPLE (BUCKET …) without ON is not supported",
+                    "add ON and the columns that the table is clustered by");
+    }
+    const Scope scope(relation.columns);
+    Binder binder(analysis_, surroundings_, {.name = "TABLESAMPLE", .scope = &scope});
+    std::vector<Typed> keys;
+    keys.reserve(sample.on.size());
+    for (const Expression& key : sample.on) keys.push_back(binder.Bind(key));
+    const Typed hash = Located(sample.position, [&] { return CallScalar("hash", keys); });
+    AddFilter(relation.plan, {.sql = fmt::format("({} & 2147483647) % {} = {}", hash.sql,
+                                                 sample.buckets, sample.count - 1)});
+  }
+
+  void JoinOn(Relation& left, Relation right, const JoinClause& join) {
+    const std::size_t left_count = left.columns.size();
+    left.columns.insert(left.columns.end(), right.columns.begin(), right.columns.end());
+    JoinStep step{.kind = join.kind};
+    if (join.on) {
+      const Scope scope(left.columns);
+      step.on =
+          Binder(analysis_, surroundings_, {.name = "ON", .scope = &scope}).BindCondition(*join.on);
+    }
+    if (!KeepsRightColumns(join.kind)) left.columns.resize(left_count);
+    AddJoin(left.plan, std::move(right.plan), std::move(step));
+  }
+
+  // Each USING column appears once, before the others.
+  void JoinUsing(Relation& left, Relation right, const JoinClause& join) {
+    const bool merges = KeepsRightColumns(join.kind);
+    std::vector<Typed> tests;
+    std::vector<Predicate> predicates;
+    std::vector<NamedColumn> merged;
+    Definitions coalesced;
+    for (const Expression& name : join.using_columns) {
+      const Typed left_value = TakeUsingColumn(left, name, merges);
+      const Typed right_value = TakeUsingColumn(right, name, merges);
+      Located(name.position, [&] {
+        tests.push_back(BinaryOperator("=", left_value, right_value));
+        predicates.push_back(EqualityTest(tests.back(), left_value, right_value));
+        Typed value = join.kind == JoinKind::kRight ? right_value : left_value;
+        if (join.kind == JoinKind::kFull) value = CallScalar("coalesce", {left_value, right_value});
+        merged.push_back({.name = name.text, .id = analysis_.ColumnFor(value, coalesced)});
+      });
+    }
+    AddJoin(left.plan, std::move(right.plan),
+            {join.kind, {And(tests).sql, Predicate::All(std::move(predicates))}});
+    if (!merges) return;
+    AddColumns(left.plan, std::move(coalesced));
+    left.columns.insert(left.columns.begin(), merged.begin(), merged.end());
+    left.columns.insert(left.columns.end(), right.columns.begin(), right.columns.end());
+  }
+
+  Typed TakeUsingColumn(Relation& side, const Expression& name, bool hide) {
+    const Scope scope(side.columns);
+    const NamedColumn* found = scope.Find(name);
+    if (!found) throw scope.NotFound(name);
+    for (NamedColumn& column : side.columns) {
+      if (hide && column.name == name.text) {
+        column.visibility = NamedColumn::Visibility::kQualifiedOnly;
+      }
+    }
+    return analysis_.Value(found->id);
+  }
+
+  Analysis& analysis_;
+  const Surroundings& surroundings_;
+  std::set<std::string> aliases_;
+};
+
+}  // namespace
+
+Relation AnalyzeFrom(Analysis& analysis, const From& from, const Surroundings& surroundings) {
+  return FromAnalyzer(analysis, surroundings).Analyze(from);
+}
+
+void AddLateralViews(Analysis& analysis, Relation& relation, const std::vector<LateralView>& views,
+                     const Surroundings& surroundings) {
+  for (const LateralView& view : views) {
+    const Scope scope(relation.columns);
+    Binder binder(analysis, surroundings, {.name = "LATERAL VIEW", .scope = &scope});
+    const auto arguments =
+        Located(view.call.position, [&] { return binder.BindArguments(view.call); });
+    for (NamedColumn& column : AddTableFunction(analysis, relation.plan, view, arguments)) {
+      relation.columns.push_back(std::move(column));
+    }
+    CheckDepth(relation.plan, view.call.position);
+  }
+}
+
+std::vector<NamedColumn> AddTableFunction(Analysis& analysis, Plan& plan, const LateralView& view,
+                                          const std::vector<Typed>& arguments) {
+  const Expression& call = view.call;
+  const auto kind = FindFunction(call.text);
+  if (kind && kind != FunctionKind::kTable) {
+    throw ErrorAt(call.position, call.text + "() is not a table function");
+  }
+  if (call.distinct || call.window) {
+    throw ErrorAt(call.position, "a table function takes neither DISTINCT nor OVER");
+  }
+  const TableCall rows =
+      Located(call.position, [&] { return CallTableFunction(call.text, arguments, view.outer); });
+  const ColumnId element =
+      analysis.NewColumn(rows.row_is_struct ? HiveType() : rows.columns.front().type);
+  AddUnnest(plan, element, rows.rows);
+
+  std::vector<NamedColumn> columns;
+  Definitions definitions;
+  for (std::size_t i = 0; i < rows.columns.size(); ++i) {
+    const ColumnId column = analysis.ColumnFor(rows.ColumnOf(ColumnSql(element), i), definitions);
+    columns.push_back({.name = ToLower(rows.columns[i].name), .id = column});
+  }
+  AddColumns(plan, std::move(definitions));
+  NameColumns(columns, view.alias, view.column_aliases, call.position);
+  return columns;
+}
+
+}  // namespace forage::hiveql

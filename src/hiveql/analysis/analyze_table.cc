@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/text.h"
+#include "hiveql/analysis/analyzer.h"
+#include "hiveql/syntax/parser.h"
+
+namespace forage::hiveql {
+namespace {
+
+SharedRelation ShareRelation(Analysis& analysis, Relation relation) {
+  const int depth = relation.plan.depth;
+  return {analysis.writer().Share(std::move(relation.plan)), depth, std::move(relation.columns),
+          std::move(relation.order)};
+}
+
+// Each use gets columns of its own, so that a view can be joined with itself.
+Relation UseShared(Analysis& analysis, const SharedRelation& shared) {
+  Relation use{.columns = shared.columns, .order = shared.order};
+  SharedStep step{.index = shared.index};
+  std::map<ColumnId, ColumnId> copies;
+  const auto replace_with_copy = [&](ColumnId& column) {
+    const auto [entry, is_new] = copies.try_emplace(column);
+    if (is_new) entry->second = analysis.NewColumn(analysis.Value(column).type);
+    step.sources.emplace(entry->second, column);
+    column = entry->second;
+    use.plan.columns.insert(column);
+  };
+  for (NamedColumn& column : use.columns) replace_with_copy(column.id);
+  for (SortColumn& key : use.order) replace_with_copy(key.column);
+  use.plan.step = std::move(step);
+  use.plan.depth = shared.depth + 1;
+  return use;
+}
+
+// Inside its own definition, a WITH query's name means the table that it hides.
+const SharedRelation* FindCommonTable(Analysis& analysis, const std::string& name,
+                                      const Surroundings& surroundings) {
+  for (CommonTables* tables = surroundings.common_tables; tables; tables = tables->enclosing) {
+    const auto found = tables->entries.find(name);
+    if (found == tables->entries.end() || found->second.in_analysis) continue;
+    auto& [definition, in_analysis, shared] = found->second;
+    if (!shared) {
+      in_analysis = true;
+      Relation relation =
+          AnalyzeQuery(analysis, *definition->query, {surroundings.database, tables});
+      NameColumns(relation.columns, name, definition->column_aliases, definition->position);
+      shared = ShareRelation(analysis, std::move(relation));
+      in_analysis = false;
+    }
+    return &*shared;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> AllColumnNames(const Table& table) {
+  std::vector<std::string> names;
+  for (const Schema* part : {&table.columns, &table.partition_columns}) {
+    for (const Column& column : *part) names.push_back(ToLower(column.name));
+  }
+  return names;
+}
+
+const SharedRelation& AnalyzeView(Analysis& analysis, const Table& view, const Position& use) {
+  const auto [entry, is_new] = analysis.views().try_emplace(view.name);
+  if (entry->second) return *entry->second;
+  const std::string title = "view " + view.name.ToString();
+  if (!is_new) throw ErrorAt(use, fmt::format("the {} uses itself", title));
+
+  const Query query = ParseQueryText({.text = view.view_text, .name = title});
+  Relation relation = AnalyzeQuery(analysis, query, {view.name.database});
+  NameColumns(relation.columns, view.name.table, AllColumnNames(view), query.position);
+  return entry->second.emplace(ShareRelation(analysis, std::move(relation)));
+}
+
+Relation ScanTable(Analysis& analysis, Table table) {
+  Relation relation;
+  for (const Schema* part : {&table.columns, &table.partition_columns}) {
+    for (const Column& column : *part) {
+      relation.columns.push_back(
+          {.name = ToLower(column.name), .id = analysis.NewColumn(column.type)});
+    }
+  }
+  relation.columns.push_back({.name = "input__file__name",
+                              .id = analysis.NewColumn({.kind = TypeKind::kString}),
+                              .visibility = NamedColumn::Visibility::kByNameOnly});
+  std::vector<ColumnId> ids = relation.ColumnIds();
+  relation.plan.columns.insert(ids.begin(), ids.end());
+  relation.plan.step = ScanStep{std::move(table), std::move(ids)};
+  return relation;
+}
+
+Error UnknownTable(Analysis& analysis, const TableReference& reference, const TableName& name,
+                   const Surroundings& surroundings) {
+  std::vector<std::string> names = analysis.resolver()->TableNames(name.database);
+  for (const CommonTables* tables = surroundings.common_tables;
+       tables && reference.database.empty(); tables = tables->enclosing) {
+    if (tables->entries.contains(name.table)) {
+      return ErrorAt(reference.position,
+                     fmt::format("the WITH query {} uses itself", Quoted(name.table)),
+                     "recursive queries are not supported");
+    }
+    for (const auto& [common_name, entry] : tables->entries) names.push_back(common_name);
+  }
+  return ErrorAt(reference.position, "there is no table " + Quoted(name.ToString()),
+                 NearNameHint(name.table, names, "SHOW TABLES lists a database's tables"));
+}
+
+}  // namespace
+
+Relation AnalyzeTable(Analysis& analysis, const FromItem& item, const Surroundings& surroundings) {
+  const TableReference& reference = *item.table;
+  TableName name{reference.database, reference.table};
+  if (name.database.empty()) {
+    if (const SharedRelation* common = FindCommonTable(analysis, name.table, surroundings)) {
+      return UseShared(analysis, *common);
+    }
+    name.database = surroundings.database;
+    analysis.edits().push_back(
+        {reference.position, reference.position.offset, HiveName(name.database) + '.'});
+  }
+  std::optional<Table> table =
+      Located(reference.position, [&] { return analysis.resolver()->FindTable(name); });
+  if (!table) throw UnknownTable(analysis, reference, name, surroundings);
+  if (table->kind != TableKind::kView) return ScanTable(analysis, std::move(*table));
+  return UseShared(analysis, AnalyzeView(analysis, *table, reference.position));
+}
+
+}  // namespace forage::hiveql

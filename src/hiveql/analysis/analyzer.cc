@@ -1,0 +1,81 @@
+#include "hiveql/analysis/analyzer.h"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/text.h"
+#include "hiveql/syntax/cursor.h"
+
+namespace forage::hiveql {
+namespace {
+
+constexpr std::size_t kPlanColumnsMax = 1'000'000;
+
+}  // namespace
+
+std::vector<ColumnId> Relation::ColumnIds() const {
+  std::vector<ColumnId> ids;
+  ids.reserve(columns.size());
+  for (const NamedColumn& column : columns) ids.push_back(column.id);
+  return ids;
+}
+
+ColumnId Analysis::NewColumn(HiveType type) {
+  if (column_types_.size() >= kPlanColumnsMax) {
+    throw Error({.cause = fmt::format("the query's tables and steps have over {} columns in all",
+                                      WithThousands(kPlanColumnsMax)),
+                 .fix = "split the statement into steps"});
+  }
+  column_types_.push_back(std::move(type));
+  return column_types_.size() - 1;
+}
+
+ColumnId Analysis::ColumnFor(Typed value, Definitions& definitions) {
+  const auto existing = AsColumn(value.sql);
+  if (existing && column_types_[*existing] == value.type) return *existing;
+  const ColumnId column = NewColumn(value.type);
+  definitions.emplace(column, std::move(value));
+  return column;
+}
+
+Analysis::Descent::Descent(Analysis& analysis, Into into, const Position& position)
+    : depth_(into == Into::kQuery ? analysis.query_depth_ : analysis.expression_depth_) {
+  const int most = into == Into::kQuery ? kNestingMax : kExpressionHeightMax;
+  if (depth_ >= most) {
+    throw ErrorAt(
+        position,
+        fmt::format("with views and WITH queries, this is nested more than {} deep", most),
+        "split the statement into steps");
+  }
+  ++depth_;
+}
+
+void NameColumns(std::vector<NamedColumn>& columns, const std::string& alias,
+                 const std::vector<std::string>& names, const Position& position) {
+  if (!names.empty() && names.size() != columns.size()) {
+    throw ErrorAt(position, fmt::format("{} given for {}", Counted(std::ssize(names), "name"),
+                                        Counted(std::ssize(columns), "column")));
+  }
+  std::set<std::string> taken;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    NamedColumn& column = columns[i];
+    column.qualifier = alias;
+    if (!names.empty()) column = {alias, names[i], column.id};
+    if (taken.insert(column.name).second) continue;
+    if (!names.empty()) throw ErrorAt(position, "two columns are named " + Quoted(column.name));
+    column.repeated_name = std::exchange(column.name, fmt::format("_col{}", i));
+  }
+}
+
+void CheckDepth(const Plan& plan, const Position& position) {
+  if (plan.depth <= kPlanDepthMax) return;
+  throw ErrorAt(
+      position,
+      fmt::format("the query stacks more than {} joins, subqueries and other steps", kPlanDepthMax),
+      "split the statement into steps");
+}
+
+std::string HiveName(std::string_view name) { return '`' + ReplaceAll(name, "`", "``") + '`'; }
+
+}  // namespace forage::hiveql

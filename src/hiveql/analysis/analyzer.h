@@ -1,0 +1,144 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/error.h"
+#include "hiveql/analysis/plan.h"
+#include "hiveql/analysis/scope.h"
+#include "hiveql/analysis/sql_writer.h"
+#include "hiveql/analysis/translator.h"
+
+namespace forage::hiveql {
+
+class Binder;
+
+// Of the steps in a plan: a join is one, a LATERAL VIEW two, and a SELECT up to seven.
+inline constexpr int kPlanDepthMax = 400;
+
+// A plan with the names of its columns.
+struct Relation {
+  Plan plan;
+  std::vector<NamedColumn> columns;
+  std::vector<SortColumn> order;  // That its rows are known to have.
+
+  std::vector<ColumnId> ColumnIds() const;
+};
+
+// A view or a WITH query after its one analysis.
+struct SharedRelation {
+  std::size_t index = 0;
+  int depth = 0;
+  std::vector<NamedColumn> columns;
+  std::vector<SortColumn> order;
+};
+
+struct CommonTables;
+
+// What a query inherits from those around it.
+struct Surroundings {
+  std::string database;
+  CommonTables* common_tables = nullptr;
+  Binder* outer = nullptr;  // For a subquery in an expression.
+};
+
+// The queries of one WITH. Each is analysed when first used, as in Hive.
+struct CommonTables {
+  struct Entry {
+    const CommonTable* definition = nullptr;
+    bool in_analysis = false;
+    std::optional<SharedRelation> relation;
+  };
+
+  CommonTables* enclosing = nullptr;
+  std::map<std::string, Entry> entries;
+};
+
+// A change to a query's text that fixes its meaning as a view.
+struct TextEdit {
+  Position begin;
+  std::size_t end_offset = 0;
+  std::string replacement;
+};
+
+// What the parts of one statement's analysis share.
+class Analysis {
+ public:
+  // With no resolver, subqueries are refused.
+  explicit Analysis(NameResolver* resolver) : resolver_(resolver), writer_(column_types_) {}
+
+  NameResolver* resolver() const { return resolver_; }
+  SqlWriter& writer() { return writer_; }
+  std::vector<TextEdit>& edits() { return edits_; }
+  // An entry with no value is a view in analysis.
+  std::map<TableName, std::optional<SharedRelation>>& views() { return views_; }
+
+  ColumnId NewColumn(HiveType type);
+  Typed Value(ColumnId column) const { return {ColumnSql(column), column_types_[column]}; }
+  // The column that holds `value`: itself if it is one, else a new one added to `definitions`.
+  ColumnId ColumnFor(Typed value, Definitions& definitions);
+
+  // Counts one level of recursion while it lives. The parser's limits cannot see through views.
+  class Descent {
+   public:
+    enum class Into { kQuery, kExpression };
+    Descent(Analysis& analysis, Into into, const Position& position);
+    ~Descent() { --depth_; }
+    Descent(const Descent&) = delete;
+    Descent& operator=(const Descent&) = delete;
+
+   private:
+    int& depth_;
+  };
+
+ private:
+  NameResolver* resolver_;
+  std::vector<HiveType> column_types_;
+  SqlWriter writer_;
+  std::vector<TextEdit> edits_;
+  std::map<TableName, std::optional<SharedRelation>> views_;
+  int query_depth_ = 0;
+  int expression_depth_ = 0;
+};
+
+// With a target, the result is converted to its columns by position.
+Relation AnalyzeQuery(Analysis& analysis, const Query& query, Surroundings surroundings,
+                      const Schema* target = nullptr);
+// Also applies the query's ORDER BY and LIMIT.
+Relation AnalyzeSelect(Analysis& analysis, const Query& query, const Surroundings& surroundings);
+Relation AnalyzeFrom(Analysis& analysis, const From& from, const Surroundings& surroundings);
+// A table, a view or a WITH query, under the item's alias.
+Relation AnalyzeTable(Analysis& analysis, const FromItem& item, const Surroundings& surroundings);
+void AddLateralViews(Analysis& analysis, Relation& relation, const std::vector<LateralView>& views,
+                     const Surroundings& surroundings);
+
+// Multiplies the plan's rows by a table function's, and gives the new columns.
+std::vector<NamedColumn> AddTableFunction(Analysis& analysis, Plan& plan, const LateralView& view,
+                                          const std::vector<Typed>& arguments);
+
+// Makes a query's columns those of a table named `alias`. `names` may be empty.
+void NameColumns(std::vector<NamedColumn>& columns, const std::string& alias,
+                 const std::vector<std::string>& names, const Position& position);
+
+void CheckDepth(const Plan& plan, const Position& position);
+
+// In backticks.
+std::string HiveName(std::string_view name);
+
+// Runs `call`, and gives an Error that has no place this position.
+template <typename Call>
+auto Located(const Position& position, Call call) {
+  try {
+    return call();
+  } catch (const Error& error) {
+    if (!error.text().place.empty()) throw;
+    throw ErrorAt(position, error.text().cause, error.text().fix);
+  }
+}
+
+}  // namespace forage::hiveql

@@ -1,0 +1,277 @@
+#include "hiveql/analysis/binder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/text.h"
+#include "hiveql/functions/conversions.h"
+#include "hiveql/functions/operators.h"
+
+namespace forage::hiveql {
+namespace {
+
+constexpr auto kIntervalUnitsByName = std::to_array<std::pair<std::string_view, IntervalUnit>>({
+    {"year", IntervalUnit::kYear},
+    {"month", IntervalUnit::kMonth},
+    {"day", IntervalUnit::kDay},
+    {"hour", IntervalUnit::kHour},
+    {"minute", IntervalUnit::kMinute},
+    {"second", IntervalUnit::kSecond},
+    {"year to month", IntervalUnit::kYearToMonth},
+    {"day to second", IntervalUnit::kDayToSecond},
+});
+
+IntervalUnit IntervalUnitNamed(std::string_view name) {
+  return std::ranges::find(kIntervalUnitsByName, name, [](const auto& row) { return row.first; })
+      ->second;
+}
+
+}  // namespace
+
+Typed Binder::Bind(const Expression& expression) {
+  const Analysis::Descent descent(analysis_, Analysis::Descent::Into::kExpression,
+                                  expression.position);
+  return Located(expression.position, [&] {
+    if (auto value = FindReference(expression)) return std::move(*value);
+    // A literal stays one even when it is a key: functions want it as a constant.
+    const bool may_be_key = clause_.grouping && expression.kind > ExpressionKind::kTypedString;
+    const auto key = may_be_key ? clause_.grouping->FindKey(expression) : std::nullopt;
+    return key ? clause_.grouping->KeyValue(*key) : BindOperation(expression);
+  });
+}
+
+Typed Binder::BindColumn(const NamedColumn& column, const Position& position) const {
+  if (!clause_.grouping) return analysis_.Value(column.id);
+  if (const auto key = clause_.grouping->FindKey(column.id))
+    return clause_.grouping->KeyValue(*key);
+  if (clause_.follows_distinct) {
+    throw ErrorAt(position,
+                  fmt::format("the column {} is not in SELECT DISTINCT", Quoted(column.name)),
+                  "sort by what is selected");
+  }
+  throw ErrorAt(position, fmt::format("the column {} is not in GROUP BY", Quoted(column.name)),
+                "add it there, or use it in an aggregate such as max()");
+}
+
+std::optional<Typed> Binder::FindReference(const Expression& reference) {
+  if (auto value = FindLocalReference(reference)) return value;
+  if (!surroundings_.outer) return std::nullopt;
+  if (reference.kind != ExpressionKind::kName) {
+    // A nearer alias or struct of that name hides the outer table.
+    const std::string qualifier = QualifierOf(reference);
+    if (qualifier.empty() || clause_.scope->HasQualifier(qualifier)) return std::nullopt;
+    const NamedColumn* column = clause_.scope->Find(reference.operands.front());
+    if (column && analysis_.Value(column->id).type.IsNested()) return std::nullopt;
+  }
+  auto value = surroundings_.outer->FindReference(reference);
+  // The parentheses keep it from passing for a column of this query's own plan.
+  if (value) value->sql = '(' + value->sql + ')';
+  return value;
+}
+
+std::optional<Typed> Binder::FindLocalReference(const Expression& reference) {
+  const bool is_name = reference.kind == ExpressionKind::kName;
+  if (const NamedColumn* output = clause_.outputs ? clause_.outputs->Find(reference) : nullptr) {
+    return analysis_.Value(output->id);
+  }
+  const NamedColumn* column = clause_.scope->Find(reference);
+  if (is_name && clause_.aliases && !(column && clause_.grouping->FindKey(column->id))) {
+    if (const auto alias = clause_.aliases->find(reference.text); alias != clause_.aliases->end()) {
+      Clause without_aliases = clause_;
+      without_aliases.aliases = nullptr;
+      return With(without_aliases).Bind(*alias->second);
+    }
+  }
+  if (column) return BindColumn(*column, reference.position);
+  if (!is_name || reference.text != "grouping__id") return std::nullopt;
+  if (auto id = clause_.grouping ? clause_.grouping->GroupingId() : std::nullopt) return id;
+  if (clause_.follows_distinct) return std::nullopt;
+  throw Error({.cause = "GROUPING__ID needs ROLLUP, CUBE or GROUPING SETS"});
+}
+
+Typed Binder::BindField(const Expression& field) {
+  const Expression& container = field.operands.front();
+  if (container.kind != ExpressionKind::kName) return Field(Bind(container), field.text);
+  const bool is_alias = clause_.scope->HasQualifier(container.text);
+  const auto value = FindReference(container);
+  if (value && (!is_alias || value->type.IsNested())) return Field(*value, field.text);
+  for (const Binder* binder = this; binder; binder = binder->surroundings_.outer) {
+    const Scope& scope = *binder->clause_.scope;
+    if (scope.HasQualifier(container.text)) throw scope.NotFound(field);
+  }
+  throw clause_.scope->NotFound(field);
+}
+
+std::vector<Typed> Binder::BindOperands(const Expression& expression) {
+  std::vector<Typed> values;
+  values.reserve(expression.operands.size());
+  for (const Expression& operand : expression.operands) values.push_back(Bind(operand));
+  return values;
+}
+
+Typed Binder::BindOperation(const Expression& expression) {
+  using enum ExpressionKind;
+  const std::string& text = expression.text;
+  if (expression.query) return BindSubquery(expression);
+  if (expression.kind == kName) throw clause_.scope->NotFound(expression);
+  if (expression.kind == kField) return BindField(expression);
+  if (expression.kind == kCall) return BindCall(expression);
+  if (expression.kind == kCase || expression.kind == kCaseOf) return BindCase(expression);
+
+  const std::vector<Typed> values = BindOperands(expression);
+  switch (expression.kind) {
+    case kNull:
+      return NullLiteral();
+    case kBoolean:
+      return BooleanLiteral(text == "true");
+    case kNumber:
+      return NumberLiteral(text);
+    case kString:
+      return StringLiteral(text);
+    case kTypedString:
+      return expression.type.kind == TypeKind::kDate ? DateLiteral(text) : TimestampLiteral(text);
+    case kInterval:
+      return Interval(values[0], IntervalUnitNamed(text));
+    case kSubscript:
+      return Subscript(values[0], values[1]);
+    case kUnary:
+      return UnaryOperator(text, values[0]);
+    case kBinary:
+      return BinaryOperator(text, values[0], values[1]);
+    case kAnd:
+      return And(values);
+    case kOr:
+      return Or(values);
+    case kIsNull:
+      return IsNull(values[0]);
+    case kBetween:
+      return Between(values[0], values[1], values[2]);
+    case kIn:
+      return In(values[0], {values.begin() + 1, values.end()});
+    case kCast:
+      return Cast(values[0], expression.type);
+    default:
+      throw Error({.cause = "* is not allowed here"});
+  }
+}
+
+Typed Binder::BindCase(const Expression& expression) {
+  std::vector<Typed> values = BindOperands(expression);
+  std::size_t next = 0;
+  std::optional<Typed> operand;
+  if (expression.kind == ExpressionKind::kCaseOf) operand = std::move(values[next++]);
+  std::vector<CaseBranch> branches;
+  for (; next + 1 < values.size(); next += 2) {
+    branches.push_back({std::move(values[next]), std::move(values[next + 1])});
+  }
+  return Case(operand, branches, next < values.size() ? std::optional(values[next]) : std::nullopt);
+}
+
+Typed Binder::BindSubquery(const Expression& expression) {
+  if (!analysis_.resolver()) throw Error({.cause = "a subquery is not allowed here"});
+  Surroundings inner = surroundings_;
+  inner.outer = this;
+  Relation relation = AnalyzeQuery(analysis_, *expression.query, inner);
+
+  // It counts as not deterministic, since pruning cannot run it.
+  Typed result{.type = {.kind = TypeKind::kBoolean}, .deterministic = false};
+  if (expression.kind == ExpressionKind::kExists) {
+    result.sql = fmt::format("(EXISTS ({}))", analysis_.writer().Write(relation.plan, {}));
+    return result;
+  }
+  if (relation.columns.size() != 1) {
+    throw Error({.cause = fmt::format("this subquery must have one column, but has {}",
+                                      relation.columns.size())});
+  }
+  const Typed selected = analysis_.Value(relation.columns.front().id);
+  if (expression.kind == ExpressionKind::kSubquery) {
+    // Pruning drops this one anyway, for naming a column of its own.
+    return {'(' + analysis_.writer().Write(relation.plan, relation.ColumnIds()) + ')',
+            selected.type};
+  }
+
+  const Typed sought = Bind(expression.operands.front());
+  const auto type = CommonTypeForComparison(sought.type, selected.type);
+  if (!type) {
+    throw Error({.cause = fmt::format("IN cannot compare {} with {}", sought.type.ToString(),
+                                      selected.type.ToString())});
+  }
+  Definitions conversion;
+  const ColumnId compared = analysis_.ColumnFor(Convert(selected, *type), conversion);
+  AddColumns(relation.plan, std::move(conversion));
+  result.sql = fmt::format("({} IN ({}))", Convert(sought, *type).sql,
+                           analysis_.writer().Write(relation.plan, {compared}));
+  return result;
+}
+
+BoundCondition Binder::BindCondition(const Expression& expression) {
+  BoundCondition condition;
+  condition.sql = BindTest(expression, condition.predicate).sql;
+  return condition;
+}
+
+Typed Binder::BindTest(const Expression& expression, Predicate& predicate) {
+  const bool is_and = expression.kind == ExpressionKind::kAnd;
+  const bool is_key = clause_.grouping && clause_.grouping->FindKey(expression);
+  return Located(expression.position, [&] {
+    if (!is_key && (is_and || expression.kind == ExpressionKind::kOr)) {
+      std::vector<Typed> tests;
+      std::vector<Predicate> parts;
+      tests.reserve(expression.operands.size());
+      for (const Expression& operand : expression.operands) {
+        tests.push_back(BindTest(operand, parts.emplace_back()));
+      }
+      predicate = is_and ? Predicate::All(std::move(parts)) : Predicate::Any(std::move(parts));
+      return is_and ? And(tests) : Or(tests);
+    }
+    if (!is_key && expression.kind == ExpressionKind::kBinary && expression.text == "=") {
+      const std::vector<Typed> sides = BindOperands(expression);
+      Typed test = Condition(BinaryOperator("=", sides[0], sides[1]));
+      predicate = EqualityTest(test, sides[0], sides[1]);
+      return test;
+    }
+    Typed test = Condition(Bind(expression));
+    if (test.deterministic) predicate = Predicate::Test(test.sql);
+    return test;
+  });
+}
+
+Predicate EqualityTest(const Typed& equality, const Typed& left, const Typed& right) {
+  if (!equality.deterministic) return {};
+  Predicate test = Predicate::Test(equality.sql);
+  const auto left_column = AsColumn(left.sql);
+  const auto right_column = AsColumn(right.sql);
+  // 0.0 equals -0.0, but a test can tell them apart.
+  const bool exact = left.type == right.type && !left.type.IsFloating() && !left.type.IsNested();
+  if (left_column && right_column && exact) test.equated = {*left_column, *right_column};
+  return test;
+}
+
+std::optional<std::size_t> AsItemNumber(const Expression& key) {
+  return key.kind == ExpressionKind::kNumber ? ParseInteger(key.text) : std::nullopt;
+}
+
+std::vector<SortColumn> BindOrder(Analysis& analysis, Binder& binder, const Query& query,
+                                  const std::vector<NamedColumn>& outputs,
+                                  Definitions& definitions) {
+  // There is one reducer, so DISTRIBUTE BY has only to make sense.
+  for (const Expression& key : query.distribute_by) binder.Bind(key);
+
+  std::vector<SortColumn> order;
+  for (const auto& [key, descending, nulls_first] : query.order_by) {
+    const auto number = AsItemNumber(key);
+    if (number && (*number < 1 || *number > outputs.size())) {
+      throw ErrorAt(key.position, fmt::format("there is no column {} to sort by", *number),
+                    "the query has " + Counted(std::ssize(outputs), "column"));
+    }
+    const ColumnId column =
+        number ? outputs[*number - 1].id : analysis.ColumnFor(binder.Bind(key), definitions);
+    order.push_back({column, descending, nulls_first});
+  }
+  return order;
+}
+
+}  // namespace forage::hiveql

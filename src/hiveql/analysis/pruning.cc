@@ -1,0 +1,107 @@
+#include "hiveql/analysis/pruning.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <span>
+
+#include "hiveql/analysis/translator.h"
+
+namespace forage::hiveql {
+namespace {
+
+Predicate OnlyOver(const Predicate& predicate, const ColumnSet& columns) {
+  return predicate.WithColumns([&](ColumnId column) {
+    return columns.contains(column) ? std::optional(ColumnSql(column)) : std::nullopt;
+  });
+}
+
+// Dropping a row from the optional side of an outer join puts NULLs in its place, so a test may
+// drop it only if those NULLs fail the test too.
+Predicate OrTrueOfNulls(const Predicate& predicate, const std::vector<HiveType>& types) {
+  return predicate.WithTests([&](const std::string& test) {
+    const auto of_nulls = ReplaceColumns(
+        test, [&](ColumnId column) { return std::optional(NullLiteral(types[column]).sql); });
+    return std::optional(fmt::format("({} OR {})", test, *of_nulls));
+  });
+}
+
+// Restates tests of the other side's columns for the columns of `side` that `equalities` ties to
+// them: a.dt = b.dt AND a.dt = '1' gives b.dt = '1'.
+Predicate AcrossEqualities(const Predicate& predicate, const Predicate& equalities,
+                           const ColumnSet& side) {
+  std::map<ColumnId, ColumnId> twins;
+  const bool is_list = equalities.kind == Predicate::Kind::kAll;
+  for (const Predicate& part : is_list ? std::span(equalities.parts) : std::span(&equalities, 1)) {
+    if (!part.equated) continue;
+    const auto [first, second] = *part.equated;
+    if (side.contains(first) && !side.contains(second)) twins[second] = first;
+    if (side.contains(second) && !side.contains(first)) twins[first] = second;
+  }
+  if (twins.empty()) return {};
+  return predicate.WithColumns([&](ColumnId column) {
+    const auto twin = twins.find(column);
+    return twin == twins.end() ? std::nullopt : std::optional(ColumnSql(twin->second));
+  });
+}
+
+}  // namespace
+
+Predicate PushThroughSelect(const SelectStep& select, const Predicate& above) {
+  using enum SelectStep::Role;
+  Predicate below;
+  if (select.limit) {
+    // Dropping rows would let others in.
+  } else if (select.role == kGroup || select.role == kWindow) {
+    below = OnlyOver(above, select.separating_columns);
+  } else {
+    below = above.WithColumns([&](ColumnId column) -> std::optional<std::string> {
+      const auto definition = select.definitions.find(column);
+      if (definition == select.definitions.end()) return ColumnSql(column);
+      if (select.role == kUnnest || !definition->second.deterministic) return std::nullopt;
+      return definition->second.sql;
+    });
+  }
+  return Predicate::All({below, select.where.predicate});
+}
+
+Predicate PushThroughJoin(const Plan& join, std::size_t input, const Predicate& above,
+                          const std::vector<HiveType>& types) {
+  const auto& [kind, on] = std::get<JoinStep>(join.step);
+  const ColumnSet& side = join.inputs[input].columns;
+  const Predicate both = Predicate::All({above, on.predicate});
+  if (kind == JoinKind::kInner || kind == JoinKind::kLeftSemi) {
+    return Predicate::All({OnlyOver(both, side), AcrossEqualities(both, both, side)});
+  }
+  if (kind == JoinKind::kFull) return OrTrueOfNulls(OnlyOver(above, side), types);
+
+  const bool keeps_unmatched_rows = input == (kind == JoinKind::kRight ? 1 : 0);
+  if (keeps_unmatched_rows) return OnlyOver(above, side);
+  return Predicate::All({OnlyOver(on.predicate, side), OrTrueOfNulls(OnlyOver(above, side), types),
+                         AcrossEqualities(both, on.predicate, side)});
+}
+
+Predicate PushIntoShared(std::vector<Predicate> uses) {
+  // It can double at each view that uses another twice.
+  constexpr std::size_t kMergedBytesMax = 1 << 15;
+  if (uses.size() == 1) return std::move(uses.front());
+  Predicate any = Predicate::Any(std::move(uses));
+  if (any.ToSql().size() > kMergedBytesMax) return {};
+  return any;
+}
+
+std::string PartitionPredicate(const ScanStep& scan, const Predicate& above) {
+  if (scan.table.partition_columns.empty()) return "";
+  const auto first = scan.columns.begin() + std::ssize(scan.table.columns);
+  const auto last = first + std::ssize(scan.table.partition_columns);
+  const auto by_position = [&](ColumnId column) {
+    const auto found = std::find(first, last, column);
+    return found == last ? std::nullopt
+                         : std::optional(PositionalName(found - scan.columns.begin()));
+  };
+  return above.WithColumns(by_position).ToSql();
+}
+
+}  // namespace forage::hiveql

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "hiveql/analysis/plan.h"
+#include "hiveql/analysis/translator.h"
+
+namespace forage::hiveql {
+
+// Writes the plans of one statement as SQL. It leaves out the columns that nothing reads, and
+// notes each scan's columns and partitions on the way down.
+class SqlWriter {
+ public:
+  // `column_types` must outlive it, and may grow.
+  explicit SqlWriter(const std::vector<HiveType>& column_types) : column_types_(column_types) {}
+
+  // Takes the plan of a view or a WITH query, and gives its SharedStep::index.
+  std::size_t Share(Plan plan);
+
+  // A SELECT of these columns under their positional names.
+  std::string Write(const Plan& plan, const std::vector<ColumnId>& columns,
+                    const Predicate& above = {});
+
+  // After the last Write(): "WITH … ", or empty when no shared plan was used.
+  std::string WriteShared();
+  std::vector<QueryScan> TakeScans() { return std::move(scans_); }
+
+ private:
+  // What the steps above want of a plan.
+  struct Demand {
+    ColumnSet columns;
+    Predicate predicate;
+  };
+
+  struct SharedPlan {
+    Plan plan;
+    ColumnSet columns;
+    std::vector<Predicate> uses;
+  };
+
+  // These give what may follow FROM.
+  std::string WritePlan(const Plan& plan, Demand demand);
+  std::string WriteStep(const ValuesStep& values, const Plan& plan, const Demand& demand);
+  std::string WriteStep(const ScanStep& scan, const Plan& plan, const Demand& demand);
+  std::string WriteStep(const SelectStep& select, const Plan& plan, const Demand& demand);
+  std::string WriteStep(const JoinStep& join, const Plan& plan, const Demand& demand);
+  std::string WriteStep(const SetStep& set, const Plan& plan, const Demand& demand);
+  std::string WriteStep(const SharedStep& use, const Plan& plan, const Demand& demand);
+
+  const std::vector<HiveType>& column_types_;
+  std::vector<SharedPlan> shared_;  // Each after those that it uses.
+  std::vector<QueryScan> scans_;
+};
+
+}  // namespace forage::hiveql

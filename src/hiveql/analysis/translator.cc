@@ -1,0 +1,77 @@
+#include "hiveql/analysis/translator.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "base/text.h"
+#include "hiveql/analysis/analyzer.h"
+#include "hiveql/analysis/binder.h"
+#include "hiveql/functions/conversions.h"
+
+namespace forage::hiveql {
+
+std::string PositionalName(std::size_t column) { return fmt::format("c{}", column); }
+
+TranslatedQuery TranslateQuery(const Query& query, NameResolver& resolver,
+                               const TranslateOptions& options) {
+  Analysis analysis(&resolver);
+  const Relation relation = AnalyzeQuery(analysis, query, {resolver.CurrentDatabase()},
+                                         options.target ? &*options.target : nullptr);
+  TranslatedQuery translated{.ordered = !relation.order.empty()};
+  for (const NamedColumn& column : relation.columns) {
+    translated.schema.push_back({column.name, analysis.Value(column.id).type});
+    translated.headings.push_back((column.qualifier.empty() ? "" : column.qualifier + '.') +
+                                  column.name);
+  }
+  if (options.target) translated.schema = *options.target;
+  const std::string select = analysis.writer().Write(relation.plan, relation.ColumnIds());
+  translated.sql = analysis.writer().WriteShared() + select;
+  translated.scans = analysis.writer().TakeScans();
+  return translated;
+}
+
+std::string ExpandViewText(const Query& query, NameResolver& resolver) {
+  Analysis analysis(&resolver);
+  AnalyzeQuery(analysis, query, {resolver.CurrentDatabase()});
+  std::map<std::size_t, const TextEdit*> edits;
+  for (const TextEdit& edit : analysis.edits()) {
+    if (edit.begin.source == query.position.source) edits.emplace(edit.begin.offset, &edit);
+  }
+  const std::string& written = query.position.source->text;
+  std::string text;
+  std::size_t copied = query.position.offset;
+  for (const auto& [offset, edit] : edits) {
+    text.append(written, copied, offset - copied);
+    if (offset > 0 && written[offset - 1] > ' ') text += ' ';  // As in "SELECT*".
+    text += edit->replacement;
+    copied = edit->end_offset;
+  }
+  return text.append(written, copied, query.end_offset - copied);
+}
+
+TranslatedExpression TranslateExpression(const Expression& expression, const Schema& input,
+                                         const std::optional<HiveType>& target) {
+  Analysis analysis(nullptr);
+  std::vector<NamedColumn> columns;
+  columns.reserve(input.size());
+  for (const Column& column : input) {
+    columns.push_back({.name = ToLower(column.name), .id = analysis.NewColumn(column.type)});
+  }
+  const Scope scope(std::move(columns));
+  const Surroundings surroundings{.database = std::string(kDefaultDatabase)};
+  Typed value =
+      Binder(analysis, surroundings, {.name = "this expression", .scope = &scope}).Bind(expression);
+  if (target) value = Located(expression.position, [&] { return Cast(value, *target); });
+
+  // The input's columns were made first, so their numbers are their positions.
+  ColumnSet used;
+  AddColumnsOf(value.sql, used);
+  return {.sql = *ReplaceColumns(value.sql, PositionalName),
+          .type = std::move(value.type),
+          .used_columns = {used.begin(), used.end()}};
+}
+
+}  // namespace forage::hiveql

@@ -1,0 +1,112 @@
+"""The cases of tests/query-cases, and random queries that partition pruning must not change."""
+
+import itertools
+import random
+
+import pytest
+from harness import ROOT
+
+CASES = ROOT / "tests/query-cases"
+SEPARATOR = "next case"
+
+
+def run_each(forage, queries):
+    """What each query prints, from one run of the program."""
+    script = forage.folder / "queries.hql"
+    script.write_text("".join(f"{query};\nselect '{SEPARATOR}';\n" for query in queries))
+    outputs = forage.run("sql", "-S", "-f", script).stdout.split(SEPARATOR + "\n")
+    return [output.splitlines() for output in outputs[:-1]]
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in CASES.glob("*.cases")))
+def test_cases(forage, name):
+    forage.run("sql", "-f", CASES / "tables.hql")
+    answers = {}
+    for case in (CASES / f"{name}.cases").read_text().split("\n\n"):
+        query, expected = case.split("\n---- ")
+        source, *lines = expected.splitlines()
+        if source == "refused":
+            assert lines[0] in forage.run("sql", "-e", query, code=1).stderr, query
+        else:
+            answers[query] = lines
+    assert dict(zip(answers, run_each(forage, answers), strict=True)) == answers
+
+
+def random_test(rng, aliases, depth=2):
+    if depth and rng.random() < 0.4:
+        left, right = (random_test(rng, aliases, depth - 1) for _ in range(2))
+        return rng.choice(["({} and {})", "({} or {})", "not ({} and {})"]).format(left, right)
+    left, right = (f"{rng.choice(aliases)}.{rng.choice('ppqv')}" for _ in range(2))
+    forms = ["{0} = {2}", "{0} > {2}", "{0} is null", "nvl({0}, 1) = {2}", "{0} = {1}"]
+    return rng.choice(forms).format(left, right, rng.randrange(3))
+
+
+def random_query(rng, depth):
+    """A query over TABLE, with its columns p, q and v."""
+    if depth == 0:
+        return "select p, q, v from TABLE"
+    a, b = (f"({random_query(rng, rng.randrange(depth))}) {alias}" for alias in "ab")
+    kind = rng.choice(["", "left", "right", "full", "left semi", "left anti"])
+    sides = "a" if " " in kind else "ab"
+    on = f"a.{rng.choice('pq')} = b.{rng.choice('pq')} and {random_test(rng, 'ab', 1)}"
+    joined = ", ".join(f"{rng.choice(sides)}.{column}" for column in "pqv")
+    join = f"select {joined} from {a} {kind} join {b} on {on} where {random_test(rng, sides)}"
+    set_operator = rng.choice(["union all", "union", "intersect", "except all"])
+    inner = rng.choice(
+        [
+            *[join] * 5,
+            f"select q + 1 as p, p as q, v from {a}",
+            f"select p, max(q) as q, count(*) as v from {a} group by p",
+            f"select p, q, count(*) as v from {a} group by p, q with cube",
+            f"select p, q, count(*) over (partition by {rng.choice('pq')}) as v from {a}",
+            f"select * from {a} order by p, q, v limit 9",
+            f"select * from {a} {set_operator} select q, p, v from {b}",
+            f"with w as (select * from {a}) select * from w where p = 1 union all select * from w",
+        ]
+    )
+    return f"select * from ({inner}) a where {random_test(rng, 'a')}"
+
+
+def test_pruning_changes_no_answer(forage):
+    rows = itertools.product(["0", "1", "2", "null"], repeat=2)
+    values = ", ".join(f"({i % 3}, {p}, {q})" for i, (p, q) in enumerate(rows))
+    setup = f"""
+        create table whole (v int, p int, q int);
+        create table parted (v int) partitioned by (p int, q int);
+        insert into whole values {values};
+        insert into parted partition (p, q) select * from whole"""
+    forage.run("sql", "-e", setup)
+    queries = [random_query(random.Random(seed), 1 + seed % 2) for seed in range(150)]
+    whole, parted = (
+        run_each(forage, [query.replace("TABLE", table) for query in queries])
+        for table in ("whole", "parted")
+    )
+    assert sum(map(bool, whole)) > len(queries) / 4
+    for query, expected, actual in zip(queries, whole, parted, strict=True):
+        assert sorted(actual) == sorted(expected), query
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("select " + "(select " * 90 + "7" + ")" * 90, "7"),
+        ("select n from (" * 190 + "select 0 as n" + ") t where n < 1" * 190, "0"),
+        ("select " + " + ".join(["n"] * 490) + " from (select 1 as n) t", "490"),
+        (
+            "select 1 from (select 2999 n) t where " + " or ".join(f"n = {i}" for i in range(3000)),
+            "1",
+        ),
+        ("select count(*) from (" + " union all ".join(["select 1"] * 2000) + ") t", "2000"),
+        (
+            "with w0 as (select 1 as n)"
+            + "".join(
+                f", w{i + 1} as (select max(a.n + b.n) as n from w{i} a, w{i} b)" for i in range(20)
+            )
+            + " select n from w20",
+            str(2**20),
+        ),
+    ],
+    ids=["subqueries", "tables", "sum", "or", "union", "with"],
+)
+def test_large_queries_below_the_limits_run(forage, query, answer):
+    assert run_each(forage, [query]) == [[answer]]
