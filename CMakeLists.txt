@@ -47,13 +47,11 @@ forage_folder(connectors/mysql forage_types mariadb OpenSSL::SSL ${ICONV_LIBRARY
 forage_folder(hiveql forage_catalog)
 forage_folder(engine forage_hiveql forage_warehouse duckdb ICU::uc ICU::i18n OpenSSL::Crypto ZLIB::ZLIB)
 forage_folder(transfer forage_connectors_mysql forage_engine)
-forage_folder(session forage_transfer forage_hiveql $<TARGET_NAME_IF_EXISTS:forage_engine>)
+forage_folder(session forage_transfer forage_engine)
 forage_folder(cli forage_session ${EDIT_LIBRARY} CLI11::CLI11)
 
 add_executable(forage src/cli/main.cc)
 target_link_libraries(forage PRIVATE forage_cli)
-# Until the translator, the engine and the table readers are all in the tree.
-target_link_options(forage PRIVATE LINKER:--unresolved-symbols=ignore-all)
 
 add_subdirectory(tests)
 

@@ -98,8 +98,9 @@ void Execute(SessionState& session, const hiveql::CreateTable& create) {
   Table table = DefinedTable(session, create);
   table.name = name;
   CheckTableDefinition(table);
-  table.location = Warehouse::DefaultLocation(database, name.table);
-  if (create.location) PlaceTable(session, table, ResolvePath(*create.location));
+  PlaceTable(session, table,
+             create.location ? ResolvePath(*create.location)
+                             : Warehouse::DefaultLocation(database, name.table));
   WarnOfSurprises(session, table);
   if (hidden) transaction.Change(PutDatabase{*hidden});
 

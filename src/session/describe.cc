@@ -40,7 +40,8 @@ class Description {
 
   void ColumnsWithHeading(const Schema& columns) {
     Add({"# col_name", "data_type", "comment"},
-        Join({PaddedCell("# col_name"), PaddedCell("data_type"), PaddedCell("comment")}, "\t"));
+        Join({"# " + PaddedCell("col_name"), PaddedCell("data_type"), PaddedCell("comment")},
+             "\t"));
     Blank();
     Columns(columns);
   }

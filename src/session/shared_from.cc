@@ -30,7 +30,8 @@ hiveql::Query SelectAllFrom(hiveql::FromItem item, std::vector<hiveql::CommonTab
   const hiveql::Position position = item.position;
   item.lateral_views.clear();
   hiveql::Select select;
-  select.items.push_back({.expression = {.kind = hiveql::ExpressionKind::kStar, .position = position}});
+  select.items.push_back(
+      {.expression = {.kind = hiveql::ExpressionKind::kStar, .position = position}});
   select.from = std::make_shared<const hiveql::From>(std::move(item));
   return {.position = position, .with = std::move(with), .select = std::move(select)};
 }

@@ -104,7 +104,7 @@ void ApplyExternalProperty(Table& table) {
 void PlaceTable(const SessionState& session, Table& table, const Path& location) {
   table.location = location;
   table.properties.erase(std::string(kSharedFolderProperty));
-  if (table.kind == TableKind::kManaged &&
+  if (table.kind == TableKind::kManaged && session.files.Exists(location) &&
       FolderGuard(session.warehouse, {table.name}).OverlapsAnotherTable(location)) {
     table.properties.emplace(kSharedFolderProperty, "true");
   }

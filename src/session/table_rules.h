@@ -15,7 +15,7 @@ void ApplyStorageClause(const hiveql::StorageClause& clause, StorageFormat& form
 void FitColumnsToFormat(const StorageFormat& format, Schema& columns);
 // Turns the property EXTERNAL into the table's kind.
 void ApplyExternalProperty(Table& table);
-// For a folder that the user chose. Notes if another table is there, and warns if the user seems
+// Sets the location. Notes if another table is there, and warns if the user seems
 // to mean the machine's folder of that name.
 void PlaceTable(const SessionState& session, Table& table, const Path& location);
 void WarnIfOnlyOnMachine(const SessionState& session, const Path& location);

@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from sql_support import Sql
 
 from harness import ROOT
 from harness.mysql_server import MysqlServer
@@ -91,6 +92,11 @@ class Database:
 @pytest.fixture
 def forage(tmp_path):
     return Forage(tmp_path)
+
+
+@pytest.fixture
+def sql(forage):
+    return Sql(forage)
 
 
 @pytest.fixture(scope="session")

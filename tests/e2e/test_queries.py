@@ -4,6 +4,7 @@ import itertools
 import random
 
 import pytest
+
 from harness import ROOT
 
 CASES = ROOT / "tests/query-cases"
