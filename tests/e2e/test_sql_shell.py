@@ -70,6 +70,7 @@ def test_history_lasts_and_holds_no_secret(sql):
         assert shell.process.wait(60) == 0
     assert "hunter2" not in (sql.home / "sql_history").read_text()
     with open_shell(sql) as shell:
+        shell.type("\x1b[A", "quit")
         shell.type("\x1b[A\n", "42")
 
 

@@ -84,6 +84,17 @@ void RefuseUnsupportedStatements(const TokenCursor& cursor) {
   }
 }
 
+void RefuseOtherEncodings(const SourceText& source) {
+  if (IsValidUtf8(source.text)) return;
+  std::size_t offset = 0;
+  for (const std::string& word : Split(ReplaceAll(source.text, "\n", " "), ' ')) {
+    if (!IsValidUtf8(word)) break;
+    offset += word.size() + 1;
+  }
+  throw ErrorAt({std::make_shared<const SourceText>(source), offset}, "this text is not UTF-8",
+                "convert the script, as with iconv -f GBK -t UTF-8");
+}
+
 Statement ParseSqlStatement(TokenCursor& cursor) {
   if (cursor.Accept("CREATE")) return ParseCreate(cursor);
   if (cursor.Accept("ALTER")) return ParseAlter(cursor);
@@ -108,6 +119,7 @@ Statement ParseSqlStatement(TokenCursor& cursor) {
 }  // namespace
 
 Statement ParseStatement(const SourceText& source) {
+  RefuseOtherEncodings(source);
   const std::string_view text = Trim(source.text);
   const std::string word = CommandWord(text);
   const std::string argument(Trim(text.substr(word.size())));
