@@ -36,7 +36,7 @@ endfunction()
 
 # A folder may use only those above it.
 forage_folder(base fmt::fmt yaml-cpp::yaml-cpp simdjson::simdjson utf8proc::utf8proc Threads::Threads)
-forage_folder(types forage_base Arrow::arrow_shared ${PCRE2_LIBRARY})
+forage_folder(types forage_base Arrow::arrow_shared ${PCRE2_LIBRARY} ICU::uc ICU::i18n)
 forage_folder(storage forage_base)
 forage_folder(formats forage_types forage_storage Parquet::parquet_shared ${ORC_LIBRARY}
               ${ICONV_LIBRARY} ZLIB::ZLIB)

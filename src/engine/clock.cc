@@ -1,76 +1,11 @@
 #include "engine/clock.h"
 
-#include <unicode/locid.h>
-#include <unicode/timezone.h>
-
 #include <chrono>
 
 #include "base/error.h"
 #include "base/text.h"
 
 namespace forage::engine {
-
-struct TimeZone::Rules {
-  struct Offsets {
-    std::int32_t standard_millis = 0;
-    std::int32_t summer_millis = 0;
-
-    std::int32_t Seconds() const { return (standard_millis + summer_millis) / 1000; }
-  };
-
-  Offsets At(Timestamp time, bool is_wall_clock) const {
-    Offsets offsets;
-    UErrorCode status = U_ZERO_ERROR;
-    if (is_utc) return offsets;
-    zone->getOffset(static_cast<double>(time.seconds) * 1000, static_cast<UBool>(is_wall_clock),
-                    offsets.standard_millis, offsets.summer_millis, status);
-    return offsets;
-  }
-
-  std::unique_ptr<icu::TimeZone> zone;
-  bool is_utc = false;
-};
-
-std::optional<TimeZone> TimeZone::Find(std::string_view name) {
-  std::unique_ptr<icu::TimeZone> zone(
-      name.empty() ? icu::TimeZone::createDefault()
-                   : icu::TimeZone::createTimeZone(icu::UnicodeString::fromUTF8(name)));
-  if (!name.empty() && *zone == icu::TimeZone::getUnknown()) return std::nullopt;
-  icu::UnicodeString id;
-  const bool is_utc = zone->getID(id) == u"UTC" || id == u"Etc/UTC";
-  TimeZone found;
-  found.rules_ = std::make_shared<const Rules>(Rules{std::move(zone), is_utc});
-  return found;
-}
-
-std::int32_t TimeZone::OffsetSecondsAt(Timestamp utc) const {
-  return rules_->At(utc, false).Seconds();
-}
-
-Timestamp TimeZone::ToWallClock(Timestamp utc) const {
-  return {utc.seconds + OffsetSecondsAt(utc), utc.nanos};
-}
-
-Timestamp TimeZone::ToUtc(Timestamp wall_clock) const {
-  return {wall_clock.seconds - rules_->At(wall_clock, true).Seconds(), wall_clock.nanos};
-}
-
-// ICU has short names only for American zones. Most others are the initials of the long name.
-std::string TimeZone::AbbreviationAt(Timestamp utc) const {
-  if (rules_->is_utc) return "UTC";
-  icu::UnicodeString name;
-  std::string words;
-  rules_->zone
-      ->getDisplayName(static_cast<UBool>(rules_->At(utc, false).summer_millis != 0),
-                       icu::TimeZone::LONG, icu::Locale::getUS(), name)
-      .toUTF8String(words);
-  if (words.starts_with("GMT")) return words;
-  std::string initials;
-  for (const char letter : ReplaceAll(words, "European Standard", "European")) {
-    if (letter >= 'A' && letter <= 'Z') initials += letter;
-  }
-  return initials;
-}
 
 QueryClock::QueryClock(const Settings& settings) {
   const auto found = TimeZone::Find(settings.timezone);

@@ -1,35 +1,9 @@
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "base/settings.h"
-#include "types/calendar.h"
+#include "types/time_zone.h"
 
 namespace forage::engine {
-
-// A zone by Java's names: Asia/Shanghai, GMT+8, PST. The rules are ICU's, which travel inside its
-// library. Safe from any thread.
-class TimeZone {
- public:
-  // Nothing for an unknown name. The empty name is the machine's zone.
-  static std::optional<TimeZone> Find(std::string_view name);
-  static TimeZone Utc() { return *Find("UTC"); }
-
-  std::int32_t OffsetSecondsAt(Timestamp utc) const;
-  Timestamp ToWallClock(Timestamp utc) const;
-  // As in Java, a time that the clocks skipped or repeated counts as standard time.
-  Timestamp ToUtc(Timestamp wall_clock) const;
-  // Such as CEST.
-  std::string AbbreviationAt(Timestamp utc) const;
-
- private:
-  struct Rules;
-  std::shared_ptr<const Rules> rules_;
-};
 
 // The time as one query sees it.
 struct QueryClock {

@@ -1,44 +1,26 @@
 #include "formats/read/local_clock.h"
 
-#include <algorithm>
-#include <chrono>
-#include <limits>
-#include <stdexcept>
-
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/read/timestamp_formats.h"
 
 namespace forage {
 
-void LocalClock::FindPeriod(std::int64_t seconds) {
-  using std::chrono::sys_seconds;
-  constexpr std::int64_t kYear1900 = DaysFromCivil({1900, 1, 1}) * kSecondsPerDay;
-  constexpr std::int64_t kYear2020 = DaysFromCivil({2020, 1, 1}) * kSecondsPerDay;
-  constexpr std::int64_t kYear10000 = DaysFromCivil({10000, 1, 1}) * kSecondsPerDay;
-  // Java names a fixed offset as "GMT+08:00".
-  std::string_view offset = std::string_view(zone_).substr(zone_.starts_with("GMT") ? 3 : 0);
-  if (const auto fixed = TakeZoneOffset(offset); fixed && offset.empty()) {
-    offset_seconds_ = *fixed;
-    begin_seconds_ = std::numeric_limits<std::int64_t>::min();
-    end_seconds_ = std::numeric_limits<std::int64_t>::max();
-    return;
+Timestamp LocalClock::At(Timestamp instant) {
+  constexpr std::uint32_t kKnownDaysMax = 4096;
+  if (!zone_) {
+    zone_ = TimeZone::Find(name_);
+    if (!zone_) throw Error({.cause = "there is no time zone " + Quoted(name_)});
+    known_days_.resize(kKnownDaysMax);
   }
-  const std::chrono::time_zone* zone = nullptr;
-  try {
-    zone = zone_.empty() ? std::chrono::current_zone() : std::chrono::locate_zone(zone_);
-  } catch (const std::runtime_error&) {
-    throw Error({.cause = "the time zone " + Quoted(zone_) + " is unknown",
-                 .fix = "set FORAGE_TIMEZONE to a name such as Asia/Shanghai"});
+  const std::int32_t day = instant.Days();
+  KnownDay& known = known_days_[static_cast<std::uint32_t>(day) % kKnownDaysMax];
+  if (known.day != day) {
+    const std::int32_t first = zone_->OffsetSecondsAt({day * kSecondsPerDay});
+    const std::int32_t last = zone_->OffsetSecondsAt({(day + 1) * kSecondsPerDay - 1});
+    known = {day, first == last ? std::optional(first) : std::nullopt};
   }
-  // java.util.TimeZone knows no history before 1900, and uses today's standard time there.
-  const bool is_early = seconds < kYear1900;
-  const auto period = zone->get_info(
-      sys_seconds(std::chrono::seconds(is_early ? kYear2020 : std::min(seconds, kYear10000))));
-  offset_seconds_ = (is_early ? period.offset - period.save : period.offset).count();
-  begin_seconds_ = is_early ? std::numeric_limits<std::int64_t>::min()
-                            : std::max(period.begin.time_since_epoch().count(), kYear1900);
-  end_seconds_ = is_early ? kYear1900 : period.end.time_since_epoch().count();
+  if (!known.offset_seconds) return zone_->ToWallClock(instant);
+  return {instant.seconds + *known.offset_seconds, instant.nanos};
 }
 
 std::int32_t FromHybridCalendar(std::int32_t days) {

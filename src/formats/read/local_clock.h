@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
+#include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
-#include "types/calendar.h"
+#include "types/time_zone.h"
 
 namespace forage {
 
@@ -12,22 +15,20 @@ namespace forage {
 class LocalClock {
  public:
   // Empty for the machine's zone. It is looked up on first use.
-  explicit LocalClock(std::string zone) : zone_(std::move(zone)) {}
+  explicit LocalClock(std::string zone) : name_(std::move(zone)) {}
 
-  Timestamp At(Timestamp instant) {
-    if (instant.seconds < begin_seconds_ || instant.seconds >= end_seconds_) {
-      FindPeriod(instant.seconds);
-    }
-    return {instant.seconds + offset_seconds_, instant.nanos};
-  }
+  Timestamp At(Timestamp instant);
 
  private:
-  void FindPeriod(std::int64_t seconds);
+  // Asking the zone is slow, and on most days its offset never changes.
+  struct KnownDay {
+    std::int32_t day = std::numeric_limits<std::int32_t>::min();
+    std::optional<std::int32_t> offset_seconds;
+  };
 
-  std::string zone_;
-  std::int64_t begin_seconds_ = 0;
-  std::int64_t end_seconds_ = 0;
-  std::int64_t offset_seconds_ = 0;
+  std::string name_;
+  std::optional<TimeZone> zone_;
+  std::vector<KnownDay> known_days_;
 };
 
 // Hive 2 and Spark 2 count the days before 15 October 1582 on the Julian calendar. These give the

@@ -56,6 +56,13 @@ TEST(OpenXJson, ReadsTimestampsOfEveryForm) {
             "2021-03-05 09:02:03", "2021-03-05 09:02:03.456", "1970-01-01 08:00:01.5"}));
 }
 
+TEST(OpenXJson, InstantsFollowAChangeOfTheClocks) {
+  TestFile file = OpenX("t:timestamp");
+  file.layout.timezone = "Europe/Berlin";
+  EXPECT_EQ(file.Read("{t:1616893199}\n{t:1616893200}"),
+            (Rows{"2021-03-28 01:59:59", "2021-03-28 03:00:00"}));
+}
+
 TEST(OpenXJson, AFaultNamesItsFileAndLine) {
   TestFile file = OpenX("a:int");
   EXPECT_THAT([&] { file.Read("{a:1}\n{a:2,A:3}"); }, FailsWith("same key twice"));
