@@ -8,7 +8,9 @@ from typing import Any
 from pyspark.sql import SparkSession
 
 
-def start_spark(folder: Path, time_zone: str = "UTC", cores: str = "1", memory: str = "1g") -> Any:
+def start_spark(
+    folder: Path, time_zone: str = "UTC", cores: str = "1", memory: str = "1g", jar: str = ""
+) -> Any:
     """Once in a process: the JVM takes its zone when it starts."""
     os.environ["JAVA_HOME"] = str(Path(sys.prefix) / "lib/jvm")
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
@@ -17,6 +19,7 @@ def start_spark(folder: Path, time_zone: str = "UTC", cores: str = "1", memory: 
     settings = {
         "spark.driver.memory": memory,
         "spark.driver.extraJavaOptions": java_options + " -Dfile.encoding=UTF-8",
+        "spark.driver.extraClassPath": jar,
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.log.level": "ERROR",

@@ -1,0 +1,99 @@
+"""Packs build/forage, its libraries and their licences into dist/forage-VERSION-linux-ARCH.tar.gz."""
+
+import json
+import platform
+import re
+import shutil
+import subprocess
+import tarfile
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+PROGRAM = ROOT / "build/forage"
+TOOLCHAIN = Path((ROOT / "build/toolchain").read_text().strip())
+STAGE = ROOT / "build/package/forage"
+# The connector loads these itself, so no list of linked libraries has them.
+SIGN_IN_PLUGINS = ["caching_sha2_password", "sha256_password", "client_ed25519"]
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.check_output(command, text=True)
+
+
+def bundled_libraries() -> list[Path]:
+    """All that the program loads from the toolchain's environment; glibc stays the machine's."""
+    plugins = [TOOLCHAIN / f"lib/mariadb/plugin/{name}.so" for name in SIGN_IN_PLUGINS]
+    found = re.findall(r"=> (/.*) \(0x", output_of("ldd", PROGRAM, *plugins))
+    linked = {Path(path).parent.resolve() / Path(path).name for path in found}
+    return plugins + sorted(path for path in linked if path.is_relative_to(TOOLCHAIN.resolve()))
+
+
+def copy_binary(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(source, target)
+    target.chmod(0o755)
+    up = "../" * len(target.parent.relative_to(STAGE).parts)
+    search_path = f"$ORIGIN/{up}lib:$ORIGIN/{up}lib/mariadb"
+    patchelf = TOOLCHAIN / "bin/patchelf"
+    # An RPATH, unlike a RUNPATH, wins over a Hadoop machine's LD_LIBRARY_PATH.
+    subprocess.run([patchelf, "--force-rpath", "--set-rpath", search_path, target], check=True)
+
+
+def in_toolchain(path: Path) -> Path:
+    return (path.parent.resolve() / path.name).relative_to(TOOLCHAIN.resolve())
+
+
+def copy_licences(shipped: list[Path]) -> None:
+    """Of each conda package that gives a shipped file, or headers whose code is in the program."""
+    files = {str(in_toolchain(path.resolve())) for path in shipped}
+    also = {"cli11", "nlohmann_json", "sqlitecpp", "tzdata"}
+    packages: list[Any] = [
+        json.loads(file.read_text()) for file in TOOLCHAIN.glob("conda-meta/*.json")
+    ]
+    index = []
+    for package in sorted(packages, key=lambda package: package["name"]):
+        if package["name"] not in also and files.isdisjoint(package["files"]):
+            continue
+        index.append(f"{package['name']} {package['version']}: {package['license']}\n")
+        texts = Path(package["extracted_package_dir"]) / "info/licenses"
+        if not texts.parent.is_dir():
+            raise SystemExit(f"{texts.parent} is gone: remove {TOOLCHAIN} and run this again")
+        if texts.is_dir():
+            shutil.copytree(texts, STAGE / "licenses" / package["name"])
+    (STAGE / "licenses/INDEX").write_text("".join(index))
+
+
+def glibc_floor(binaries: list[Path]) -> str:
+    (objdump,) = TOOLCHAIN.glob("bin/*-conda-linux-gnu-objdump")
+    versions = re.findall(r"GLIBC_(\d+)\.(\d+)", output_of(objdump, "-p", *binaries))
+    return ".".join(max(versions, key=lambda version: tuple(map(int, version))))
+
+
+def main() -> None:
+    shutil.rmtree(STAGE, ignore_errors=True)
+    libraries = bundled_libraries()
+    copy_binary(PROGRAM, STAGE / "bin/forage")
+    for library in libraries:
+        copy_binary(library, STAGE / in_toolchain(library))
+    shutil.copytree(TOOLCHAIN / "share/zoneinfo", STAGE / "share/zoneinfo")
+    shutil.copytree(ROOT / "docs", STAGE / "docs")
+    for file in (ROOT / "README.md", ROOT / "packaging/install"):
+        shutil.copy(file, STAGE)
+    copy_licences(libraries)
+
+    name = "-".join(
+        [*output_of(STAGE / "bin/forage", "--version").split(), "linux", platform.machine()]
+    )
+    archive = ROOT / f"dist/{name}.tar.gz"
+    archive.parent.mkdir(exist_ok=True)
+    with tarfile.open(archive, "w:gz", compresslevel=6) as tar:
+        tar.add(STAGE, name, filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname=""))
+    floor = glibc_floor([PROGRAM, *libraries])
+    print(
+        f"{archive.relative_to(ROOT)}: {archive.stat().st_size / 1e6:.0f} MB, needs glibc {floor}"
+    )
+
+
+if __name__ == "__main__":
+    main()
