@@ -8,7 +8,9 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <limits>
 #include <stdexcept>
+#include <utility>
 
 namespace forage {
 namespace {
@@ -34,6 +36,22 @@ char* WriteInteger(Integer value, char* out) {
   return std::to_chars(out, out + kScalarTextMaxBytes, value).ptr;
 }
 
+// Before Java 19, a whole number below 2^63 showed all its digits but those that are far finer
+// than the type's steps: the float 123456792 is 1.23456792E8, though 1.2345679E8 would do.
+char* WriteWholeAsJava(double value, int significant_bits, char* out) {
+  if (value < 0) *out++ = '-';
+  const int fine_bits = std::max(std::ilogb(value) - significant_bits - 1, 0);
+  std::uint64_t unit = 1;
+  while (unit * 10 <= std::uint64_t{1} << fine_bits) unit *= 10;
+  const auto whole = static_cast<std::uint64_t>(std::abs(value));
+  char* end = WriteInteger((whole + unit / 2) / unit * unit, out + 1);
+  const auto exponent = end - out - 2;
+  out[0] = std::exchange(out[1], '.');
+  while (end > out + 3 && end[-1] == '0') --end;
+  *end = 'E';
+  return WriteInteger(exponent, end + 1);
+}
+
 template <typename Floating>
 char* WriteAsJava(Floating value, char* out) {
   if (std::isnan(value)) return WriteLiteral("NaN", out);
@@ -43,6 +61,9 @@ char* WriteAsJava(Floating value, char* out) {
   if (size == 0 || (size >= 1e-3 && size < 1e7)) {
     char* end = std::to_chars(out, limit, value, std::chars_format::fixed).ptr;
     return std::find(out, end, '.') == end ? WriteLiteral(".0", end) : end;
+  }
+  if (size < 0x1p63 && size == std::floor(size)) {
+    return WriteWholeAsJava(value, std::numeric_limits<Floating>::digits, out);
   }
   char* end = std::to_chars(out, limit, value, std::chars_format::scientific).ptr;
   if (std::find(out, end, '.') == end) {  // Java shows at least two digits, the nearest ones.

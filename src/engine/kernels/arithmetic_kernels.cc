@@ -130,10 +130,13 @@ void Remainder(KernelCall& call) {
       return kIsPositive ? std::fmod(std::fmod(a, b) + b, b) : std::fmod(a, b);
     });
   }
-  MapRows(call, [](std::int64_t a, std::int64_t b) -> std::optional<std::int64_t> {
+  const bool is_bigint = call.out.kind() == TypeKind::kBigInt;
+  MapRows(call, [&](std::int64_t a, std::int64_t b) -> std::optional<std::int64_t> {
     if (b == 0) return std::nullopt;
-    const std::int64_t rest = b == -1 ? 0 : a % b;
-    return kIsPositive && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+    if (b == -1) return 0;
+    if (!kIsPositive) return a % b;
+    const Int128 sum = Int128{a % b} + b;  // It wraps in Hive, and buckets must stay the same.
+    return (is_bigint ? static_cast<std::int64_t>(sum) : static_cast<std::int32_t>(sum)) % b;
   });
 }
 

@@ -166,9 +166,9 @@ std::string FormattedArgument(const FormatPiece& piece, const VectorReader& in, 
   const char conversion = static_cast<char>(piece.conversion | 0x20);
   if (conversion == 'b' && in.kind() != TypeKind::kBoolean)
     return in.IsNull(row) ? "false" : "true";
-  if (in.IsNull(row)) return conversion == 'b' ? "false" : "null";
-  if (conversion == 's' || conversion == 'b') {
-    const std::string text = JavaStringOf(in, row);
+  if (in.IsNull(row) || conversion == 's' || conversion == 'b') {
+    const char* for_null = conversion == 'b' ? "false" : "null";
+    const std::string text = in.IsNull(row) ? for_null : JavaStringOf(in, row);
     return text.substr(0, BytesOfCharacters(text, piece.precision.value_or(INT32_MAX)));
   }
   const bool wants_fraction = conversion >= 'e' && conversion <= 'g';

@@ -120,6 +120,24 @@ void Spaces(KernelCall& call) {
   });
 }
 
+void Replace(KernelCall& call) {
+  MapRows(call, [&](Text text, Text from, Text to) {
+    ByteBuffer& replaced = call.Scratch();
+    for (std::size_t at = text.find(from); at != Text::npos; at = text.find(from)) {
+      replaced.Append(text.substr(0, at));
+      replaced.Append(to);
+      CheckTextSize(replaced.size());
+      if (text.empty()) break;
+      // The empty text is found before each character, and at the end.
+      const std::size_t stepped = from.empty() ? BytesOfCharacters(text, 1) : 0;
+      replaced.Append(text.substr(0, stepped));
+      text.remove_prefix(at + from.size() + stepped);
+    }
+    replaced.Append(text);
+    return replaced.view();
+  });
+}
+
 void Reverse(KernelCall& call) {
   MapRows(call, [&](Text text) {
     ByteBuffer& reversed = call.Scratch();
@@ -313,6 +331,7 @@ constexpr auto kTextKernels = std::to_array<Kernel>({
     {"lpad", Pad<true>},
     {"ltrim", TrimSpaces<true, false>},
     {"repeat", Repeat},
+    {"replace", Replace},
     {"reverse", Reverse},
     {"rpad", Pad<false>},
     {"rtrim", TrimSpaces<false, true>},

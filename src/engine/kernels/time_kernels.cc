@@ -147,7 +147,12 @@ std::optional<Timestamp> ReadLeadingDate(std::string_view text) {
       return Timestamp{*days * kSecondsPerDay};
     }
   }
-  return ReadWallClock(pattern, text);
+  const auto midnight = ReadWallClock(pattern, text);
+  if (!midnight) return std::nullopt;
+  // Java shows a year before 1 without its era, so MySQL's 0000-00-00 becomes 0002-11-30.
+  CivilDate date = CivilFromDays(midnight->Days());
+  date.year = std::max(date.year, 1 - date.year);
+  return Timestamp{DaysFromCivil(date) * kSecondsPerDay};
 }
 
 void ReadDate(KernelCall& call) {

@@ -190,8 +190,10 @@ Typed OfRound(const RuleCall& call) {
   const Typed& value = call.arguments[0];
   const Typed& places = call.arguments[1];
   HiveType type = value.type;
-  if (type.kind == TypeKind::kDecimal && call.name != "trunc" &&
-      !(places.constant && places.constant->is_null)) {
+  if (type.kind == TypeKind::kDecimal && call.name == "trunc" &&
+      !(value.constant && places.constant)) {
+    if (type.precision - type.scale <= 20) type = HiveType::Decimal(kDecimalPrecisionMax, 18);
+  } else if (type.kind == TypeKind::kDecimal && !(places.constant && places.constant->is_null)) {
     const int wanted = ConstantIntegerArgument(call, 1);
     const int whole = type.precision - type.scale + (wanted < type.scale ? 1 : 0);
     type.scale = std::clamp(wanted, 0, kDecimalPrecisionMax);
