@@ -11,6 +11,20 @@
 
 namespace forage {
 
+// memcpy(), with no call for the short values that tables are mostly made of.
+inline void CopyBytes(char* to, const char* from, std::size_t size) {
+  if (size >= 8 && size <= 32) {  // Words that may overlap.
+    const std::size_t middle = size > 16 ? 8 : 0;
+    const auto copy_word = [&](std::size_t at) { std::memcpy(to + at, from + at, 8); };
+    copy_word(0);
+    copy_word(middle);
+    copy_word(size - 8 - middle);
+    copy_word(size - 8);
+  } else if (size > 0) {
+    std::memcpy(to, from, size);
+  }
+}
+
 // Growing bytes for inner loops. Unlike std::string, it lets callers write into spare room that
 // nobody had to clear first.
 class ByteBuffer {
@@ -33,8 +47,7 @@ class ByteBuffer {
   void Keep(const char* end) { size_ = end - data_; }
 
   void Append(std::string_view bytes) {
-    if (bytes.empty()) return;
-    std::memcpy(Room(bytes.size()), bytes.data(), bytes.size());
+    CopyBytes(Room(bytes.size()), bytes.data(), bytes.size());
     size_ += bytes.size();
   }
 

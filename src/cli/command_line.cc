@@ -1,6 +1,9 @@
+#include <dlfcn.h>
 #include <fmt/format.h>
+#include <malloc.h>
 #include <CLI/CLI.hpp>
 
+#include <filesystem>
 #include <regex>
 
 #include "base/cancellation.h"
@@ -15,6 +18,20 @@ namespace {
 std::string WithoutPasswords(const std::string& message) {
   return std::regex_replace(message, std::regex(R"((://[^:/@ ]*:).*@|(password[= ])\S+|( -p)\S+)"),
                             "$1$2$3*** ");
+}
+
+// Left alone, the allocator hands each batch's memory back to the kernel and faults it in again.
+void KeepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 16 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
+// liborc needs zone files even for UTC, and a slim machine has none. Ours lie beside the libraries.
+void UseBundledZones() {
+  Dl_info library = {};
+  if (dladdr(dlsym(RTLD_DEFAULT, "utf8proc_version"), &library) == 0) return;
+  const auto zones = std::filesystem::path(library.dli_fname).parent_path() / "../share/zoneinfo";
+  setenv("TZDIR", zones.lexically_normal().c_str(), /*replace=*/0);
 }
 
 int ReportFailure(std::string_view message, int exit_code) {
@@ -45,6 +62,8 @@ int ReportUsage(const CLI::App& app, const CLI::ParseError& error, const std::st
 }  // namespace
 
 int RunCommandLine(int argc, char** argv) {
+  KeepFreedMemory();
+  UseBundledZones();
   CancelOnSignals();
   CLI::App app("Moves data from MySQL into a Hive warehouse, and runs HiveQL on it.", "forage");
   app.set_version_flag("--version", "forage " FORAGE_VERSION);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <functional>
 #include <string>
@@ -11,15 +12,45 @@
 
 namespace forage {
 
+// One partition's encoded rows, in blocks, so that growing never copies them.
+class RowBuffer {
+ public:
+  explicit RowBuffer(StagedPartition* partition) : partition_(partition) {}
+
+  // Where the next row goes.
+  ByteBuffer& BlockForRow() {
+    ++row_count_;
+    if (last_.capacity() - last_.size() < kRowRoomBytes) StartBlock();
+    return last_;
+  }
+  void Prefetch() const { __builtin_prefetch(last_.view().end() + 32, 1); }
+
+  void ListBlocks(RowBlocks& blocks) const;
+  // Hands the rows to the partition, and frees their memory.
+  void Flush();
+  void Clear();
+
+  StagedPartition* partition() const { return partition_; }
+  std::size_t held_bytes() const { return full_bytes_ + last_.capacity(); }
+  // Ever, not only now.
+  std::int64_t row_count() const { return row_count_; }
+
+ private:
+  // A longer row makes its block grow.
+  static constexpr std::size_t kRowRoomBytes = 192;
+
+  void StartBlock();
+
+  ByteBuffer last_;
+  std::size_t full_bytes_ = 0;
+  std::int64_t row_count_ = 0;
+  std::vector<ByteBuffer> full_;
+  StagedPartition* partition_;
+};
+
 // Encodes one thread's rows into a buffer for each partition, within a memory budget.
 class RowRouter {
  public:
-  struct Buffer {
-    StagedPartition* partition = nullptr;
-    ByteBuffer bytes;
-    std::int64_t rows = 0;  // Ever, not only now.
-  };
-
   // Gives the partition for values of the dynamic partition columns.
   using FindPartition = std::function<StagedPartition*(std::vector<std::string> values)>;
 
@@ -28,26 +59,33 @@ class RowRouter {
 
   void Route(const arrow::RecordBatch& batch, std::int64_t first_row, std::size_t budget_bytes);
 
-  std::deque<Buffer>& buffers() { return buffers_; }
+  std::deque<RowBuffer>& buffers() { return buffers_; }
 
  private:
   struct KeyHash : std::hash<std::string_view> {
     using is_transparent = void;
   };
 
-  Buffer& BufferFor(const std::vector<ColumnView>& keys, std::int64_t row);
-  Buffer& AddKey(std::string_view key, const std::vector<ColumnView>& keys, std::int64_t row);
+  // Most keys are short, and are found here with no call and one cache miss.
+  struct RecentKey {
+    std::array<std::uint64_t, 2> words = {};
+    RowBuffer* buffer = nullptr;
+  };
+  static constexpr int kRecentKeyBits = 14;
+
+  RowBuffer* BufferFor(const std::vector<ColumnView>& keys, std::int64_t row);
+  RowBuffer* LookUp(std::string_view key, const std::vector<ColumnView>& keys, std::int64_t row);
   void ShrinkTo(std::size_t held_bytes);
 
   const StagingContext& context_;
   std::unique_ptr<RowEncoder> encoder_;
   Schema dynamic_columns_;
   FindPartition find_partition_;
-  std::deque<Buffer> buffers_;
+  std::deque<RowBuffer> buffers_;
   // Several keys share the default partition.
-  std::unordered_map<StagedPartition*, Buffer*> by_partition_;
-  std::unordered_map<std::string, Buffer*, KeyHash, std::equal_to<>> by_key_;
-  const std::pair<const std::string, Buffer*>* last_key_ = nullptr;
+  std::unordered_map<StagedPartition*, RowBuffer*> by_partition_;
+  std::unordered_map<std::string, RowBuffer*, KeyHash, std::equal_to<>> by_key_;
+  std::vector<RecentKey> recent_keys_{1 << kRecentKeyBits};
   ByteBuffer packed_key_;
   std::size_t held_bytes_ = 0;
 };

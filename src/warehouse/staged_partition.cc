@@ -3,6 +3,8 @@
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "base/cancellation.h"
 #include "base/text.h"
 #include "formats/write/packed_rows.h"
@@ -18,13 +20,27 @@ constexpr std::size_t kRowGroupMinBytes = 2 << 20;
 constexpr std::size_t kStagedFileBytes = 1 << 30;
 constexpr std::int64_t kRetainedBytesMax = 96 << 20;
 
+std::size_t TotalBytes(const RowBlocks& blocks) {
+  return std::transform_reduce(blocks.begin(), blocks.end(), std::size_t{0}, std::plus(),
+                               [](std::string_view block) { return block.size(); });
+}
+
+// For one write instead of many.
+std::string_view JoinBlocks(const RowBlocks& blocks, std::size_t bytes, ByteBuffer& out) {
+  out.Room(bytes);
+  for (const std::string_view block : blocks) out.Append(block);
+  return out.view();
+}
+
 class TextPartition : public StagedPartition {
  public:
   TextPartition(StagingContext& context, Path folder, Path scratch)
       : StagedPartition(context, std::move(folder), std::move(scratch)) {}
 
  private:
-  void AddLocked(std::string_view rows) override {
+  void AddLocked(const RowBlocks& blocks, std::size_t bytes) override {
+    ByteBuffer joined;
+    const std::string_view rows = JoinBlocks(blocks, bytes, joined);
     if (!file_) {
       file_ = NextFile();
       std::string start = SkippedLines("skip.header.line.count");
@@ -43,8 +59,8 @@ class TextPartition : public StagedPartition {
     if (file_bytes_ >= kStagedFileBytes) EndFile();
   }
 
-  void Complete(const std::vector<std::string_view>& last_rows) override {
-    for (const std::string_view rows : last_rows) AddLocked(rows);
+  void Complete(const RowBlocks& last_blocks, std::size_t bytes) override {
+    if (bytes > 0) AddLocked(last_blocks, bytes);
     if (file_) EndFile();
     if (with_backslashes_.empty() || context.escaping_trial->first_need) return;
     for (const Path& file : with_backslashes_) HalveBackslashes(file);
@@ -86,32 +102,31 @@ class TextPartition : public StagedPartition {
 };
 
 // Rows too few for a row group, or with no memory left for one more open file, wait in the
-// scratch file as blocks of a length and packed rows.
+// scratch file as records of a length and packed rows.
 class ColumnarPartition : public StagedPartition {
  public:
   ColumnarPartition(StagingContext& context, Path folder, Path scratch)
       : StagedPartition(context, std::move(folder), std::move(scratch)) {}
 
  private:
-  void AddLocked(std::string_view rows) override {
+  void AddLocked(const RowBlocks& blocks, std::size_t bytes) override {
     const bool can_write = writer_ || context.retained_bytes < kRetainedBytesMax;
-    if (can_write && spilled_bytes_ + rows.size() >= kRowGroupMinBytes) {
-      WriteSpilledAnd({rows});
+    if (can_write && spilled_bytes_ + bytes >= kRowGroupMinBytes) {
+      WriteSpilledAnd(blocks);
       return;
     }
-    ByteBuffer block;
-    block.AppendValue(rows.size());
-    block.Append(rows);
-    context.files.Append(scratch, block.view());
-    spilled_bytes_ += block.size();
+    ByteBuffer record;
+    record.AppendValue(bytes);
+    context.files.Append(scratch, JoinBlocks(blocks, bytes, record));
+    spilled_bytes_ += record.size();
   }
 
-  void Complete(const std::vector<std::string_view>& last_rows) override {
-    WriteSpilledAnd(last_rows);
+  void Complete(const RowBlocks& last_blocks, std::size_t /*bytes*/) override {
+    WriteSpilledAnd(last_blocks);
     if (writer_) CloseFile();
   }
 
-  void WriteSpilledAnd(const std::vector<std::string_view>& more_rows) {
+  void WriteSpilledAnd(const RowBlocks& more_rows) {
     BatchBuilder builder(context.columns);
     std::int64_t row_count = 0;
     std::size_t packed_bytes = 0;
@@ -120,7 +135,7 @@ class ColumnarPartition : public StagedPartition {
       WriteRowGroup(*builder.Finish(std::exchange(row_count, 0)), std::exchange(packed_bytes, 0));
     };
     const auto add = [&](std::string_view rows) {
-      if (packed_bytes >= kRowGroupBytes) write_group();
+      if (packed_bytes >= kRowGroupBytes + kRowGroupMinBytes) write_group();
       row_count += UnpackRows(rows, builder);
       packed_bytes += rows.size();
     };
@@ -195,14 +210,14 @@ std::size_t StagedPartition::FullBufferBytes(const StagingContext& context) {
   return context.IsColumnar() ? kRowGroupBytes : kTextAppendBytes;
 }
 
-void StagedPartition::Add(std::string_view rows) {
+void StagedPartition::Add(const RowBlocks& blocks) {
   const std::lock_guard lock(mutex_);
-  AddLocked(rows);
+  AddLocked(blocks, TotalBytes(blocks));
 }
 
-void StagedPartition::Finish(const std::vector<std::string_view>& last_rows) {
+void StagedPartition::Finish(const RowBlocks& last_blocks) {
   ThrowIfCancelled();
-  Complete(last_rows);
+  Complete(last_blocks, TotalBytes(last_blocks));
 }
 
 Path StagedPartition::NextFile() { return folder_ / DataFileName(file_count_++); }

@@ -26,6 +26,8 @@ struct StagingContext {
   std::unique_ptr<ColumnarWriter> NewColumnarWriter(const Path& file) const;
 };
 
+using RowBlocks = std::vector<std::string_view>;
+
 // Hive's name for a writer's file: "000000_0".
 std::string DataFileName(std::size_t index);
 
@@ -39,10 +41,10 @@ class StagedPartition {
   // The size at which a buffer is worth adding.
   static std::size_t FullBufferBytes(const StagingContext& context);
 
-  // Takes whole rows. Safe from any thread.
-  void Add(std::string_view rows);
+  // Each block holds whole rows. Safe from any thread.
+  void Add(const RowBlocks& blocks);
   // Adds the last rows and completes the files. It does not sync them.
-  void Finish(const std::vector<std::string_view>& last_rows);
+  void Finish(const RowBlocks& last_blocks);
 
   const Path& folder() const { return folder_; }
   std::size_t file_count() const { return file_count_; }
@@ -51,8 +53,8 @@ class StagedPartition {
   StagedPartition(StagingContext& context, Path folder, Path scratch)
       : context(context), scratch(std::move(scratch)), folder_(std::move(folder)) {}
 
-  virtual void AddLocked(std::string_view rows) = 0;
-  virtual void Complete(const std::vector<std::string_view>& last_rows) = 0;
+  virtual void AddLocked(const RowBlocks& blocks, std::size_t bytes) = 0;
+  virtual void Complete(const RowBlocks& last_blocks, std::size_t bytes) = 0;
 
   Path NextFile();
 

@@ -164,10 +164,9 @@ class TableSink::State {
   }
 
   StagedTable FinishFiles() {
-    std::map<StagedPartition*, std::vector<RowRouter::Buffer*>> buffers;
+    std::map<StagedPartition*, std::vector<RowBuffer*>> buffers;
     for (RowRouter& router : routers_) {
-      for (RowRouter::Buffer& buffer : router.buffers())
-        buffers[buffer.partition].push_back(&buffer);
+      for (RowBuffer& buffer : router.buffers()) buffers[buffer.partition()].push_back(&buffer);
     }
     StagedTable staged;
     std::vector<std::pair<StagedPartition*, Statistics*>> work;
@@ -178,13 +177,13 @@ class TableSink::State {
     }
     ParallelFor(work.size(), std::min(CoreCount(), kFinishingThreadsMax), [&](std::size_t index) {
       const auto [partition, statistics] = work[index];
-      std::vector<std::string_view> last_rows;
-      for (const RowRouter::Buffer* buffer : buffers.at(partition)) {
-        statistics->rows += buffer->rows;
-        if (buffer->bytes.size() > 0) last_rows.push_back(buffer->bytes.view());
+      RowBlocks last_blocks;
+      for (const RowBuffer* buffer : buffers.at(partition)) {
+        statistics->rows += buffer->row_count();
+        buffer->ListBlocks(last_blocks);
       }
-      partition->Finish(last_rows);
-      for (RowRouter::Buffer* buffer : buffers.at(partition)) buffer->bytes = {};
+      partition->Finish(last_blocks);
+      for (RowBuffer* buffer : buffers.at(partition)) buffer->Clear();
       statistics->files = static_cast<std::int64_t>(partition->file_count());
       statistics->bytes = InspectFolder(context_.files, partition->folder(), std::nullopt).bytes;
     });

@@ -1,6 +1,7 @@
 #include "formats/write/columnar_writer.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "formats/write/packed_rows.h"
@@ -22,10 +23,10 @@ void AppendingFile::Flush() {
 }
 
 bool RepeatsOften(const ColumnView& column, std::int64_t rows) {
-  constexpr std::int64_t kSampleRows = 2048;
+  const auto stride = static_cast<std::int64_t>(std::sqrt(rows) / 4) + 1;
   std::vector<std::size_t> hashes;
   ByteBuffer value;
-  for (std::int64_t row = 0; row < rows; row += std::max<std::int64_t>(rows / kSampleRows, 1)) {
+  for (std::int64_t row = 0; row < rows; row += stride) {
     if (column.IsNull(row)) continue;
     value.Truncate(0);
     PackValue(column, row, value);
