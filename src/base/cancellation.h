@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <list>
+#include <utility>
 
 #include "base/error.h"
 
@@ -11,6 +12,7 @@ namespace forage {
 class Cancelled : public Error {
  public:
   Cancelled() : Error({.cause = "interrupted; nothing was changed"}) {}
+  explicit Cancelled(ErrorText text) : Error(std::move(text)) {}
 };
 
 // Turns SIGINT, SIGTERM and SIGHUP into a request to cancel. A second signal ends the process at

@@ -102,6 +102,13 @@ std::uint64_t StableHash(std::string_view text) {
   return hash;
 }
 
+std::string WithoutTrailingZeros(std::string number) {
+  if (number.find('.') == std::string::npos) return number;
+  number.erase(number.find_last_not_of('0') + 1);
+  if (number.ends_with('.')) number.pop_back();
+  return number;
+}
+
 std::string PercentDecode(std::string_view text) {
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {

@@ -24,6 +24,9 @@ std::string WithoutBackticks(std::string_view name);
 // FNV-1a: the same in every run and release, so it may be stored.
 std::uint64_t StableHash(std::string_view text);
 
+// Of a number's fraction: "1.50" gives "1.5", and "2.0" gives "2".
+std::string WithoutTrailingZeros(std::string number);
+
 // Undoes %XX. A percent sign that starts no such escape stays.
 std::string PercentDecode(std::string_view text);
 

@@ -106,6 +106,9 @@ void AddSqlCommand(CLI::App& app) {
   const auto arguments = std::make_shared<SqlArguments>();
   CLI::App* command = app.add_subcommand(
       "sql", "Run HiveQL from -e, -f or standard input; on a terminal, start a shell");
+  // Scripts write -hiveconf, which -h would take for a successful request for help.
+  command->set_help_flag("--help", "Print this help and exit");
+  command->allow_non_standard_option_names();
   const auto add_repeated = [&](const char* names, std::vector<std::string>& values,
                                 const char* type, const char* help) {
     command->add_option(names, values, help)->type_name(type)->allow_extra_args(false);
@@ -114,8 +117,8 @@ void AddSqlCommand(CLI::App& app) {
   text->type_name("SQL");
   command->add_option("-f", arguments->file, "Run this script")->type_name("FILE")->excludes(text);
   command->add_flag("-S,--silent", arguments->is_silent, "Print only results, warnings and errors");
-  add_repeated("-d,--define,--hivevar", arguments->hivevars, "NAME=VALUE", "Set ${NAME}");
-  add_repeated("--hiveconf", arguments->hiveconfs, "NAME=VALUE",
+  add_repeated("-d,-hivevar,--define,--hivevar", arguments->hivevars, "NAME=VALUE", "Set ${NAME}");
+  add_repeated("-hiveconf,--hiveconf", arguments->hiveconfs, "NAME=VALUE",
                "Set a Hive setting, or ${hiveconf:NAME}");
   add_repeated("-i", arguments->init_files, "FILE", "Run this script first, in place of .hiverc");
   command->add_option("--database", arguments->database, "Start in this database")

@@ -79,7 +79,7 @@ void RunSqlShell(Session& session, const std::filesystem::path& history_file) {
   PrintMessage("End a statement with a semicolon. Tab completes, Ctrl-C cancels, Ctrl-D leaves.");
   while (!session.has_ended()) {
     ResetCancel();
-    if (IsAskedToEnd()) throw Cancelled();
+    if (IsAskedToEnd()) throw Cancelled({.cause = "the shell was asked to end"});
     const std::string prompt = fmt::format("forage ({})> ", session.database());
     const std::optional<std::string> line =
         editor.ReadLine(typed.empty() ? prompt : std::string(DisplayWidth(prompt) - 2, ' ') + "> ");

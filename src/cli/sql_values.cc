@@ -46,10 +46,7 @@ void AppendStrictJsonScalar(const ColumnView& column, std::int64_t row, bool as_
 void AppendHiveJsonScalar(const ColumnView& column, std::int64_t row, ByteBuffer& out) {
   const TypeKind kind = column.kind();
   std::string text = kind == TypeKind::kChar ? PaddedChar(column, row) : ScalarText(column, row);
-  if (kind == TypeKind::kDecimal && column.type().scale > 0) {
-    text.erase(text.find_last_not_of('0') + 1);
-    if (text.ends_with('.')) text.pop_back();
-  }
+  if (kind == TypeKind::kDecimal) text = WithoutTrailingZeros(text);
   if (column.type().IsText() || kind == TypeKind::kDate || kind == TypeKind::kTimestamp) {
     AppendJsonText(text, out);
   } else {

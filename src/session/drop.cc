@@ -102,9 +102,9 @@ void Execute(SessionState& session, const hiveql::DropPartitions& drop) {
       guard.CheckMayDrop(table, partition.location);
       folders.insert(partition.location);
     }
-    for (const Path& folder : WithEmptiedParents(session.files, table, folders)) {
-      transaction.Remove(folder);
-    }
+    folders = WithEmptiedParents(session.files, table, folders);
+    if (folders.size() > 1) transaction.NewStagingFolder(table.location);  // One for them all.
+    for (const Path& folder : folders) transaction.Remove(folder);
   }
   for (const Partition& partition : partitions) {
     transaction.Change(DropPartition{table.name, partition.values});
@@ -124,6 +124,8 @@ void Execute(SessionState& session, const hiveql::Truncate& truncate) {
   const FolderGuard guard(session.warehouse, {table.name});
   std::vector<Partition> partitions = GetPartitions(session.catalog, table, truncate.target);
   CheckSparesOtherPartitions(session, table, partitions);
+  // One staging folder takes all the old files, or else each partition would get its own.
+  if (!partitions.empty()) transaction.NewStagingFolder(table.location);
   for (Partition& partition : partitions) {
     guard.CheckMayEmpty(partition.location);
     transaction.Empty(partition.location);

@@ -33,19 +33,27 @@ constexpr auto kKnownSettings = std::to_array<KnownSetting>({
     {"hive.resultset.use.unique.column.names", "true|false"},
     {"hive.variable.substitute", "true|false"},
 
+    {"fs.default.name", "", "set FORAGE_FILESYSTEM instead"},
+    {"fs.defaultFS", "", "set FORAGE_FILESYSTEM instead"},
     {"hive.compat", "0.12|0.13|latest"},
     {"hive.create.as.acid", "false"},
     {"hive.create.as.insert.only", "false"},
+    {"hive.ddl.output.format", "text", "use --output json"},
     {"hive.decode.partition.name", "false"},
     {"hive.default.nulls.last", "false", "write NULLS LAST after each sort key"},
     {"hive.default.serde", "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"},
+    {"hive.display.partition.cols.separately", "true"},
     {"hive.exec.default.partition.name", kDefaultPartitionValue},
     {"hive.fetch.output.serde", "org.apache.hadoop.hive.serde2.DelimitedJSONSerDe", "use --output"},
+    {"hive.insert.into.external.tables", "true"},
     {"hive.lazysimple.extended_boolean_literal", "false"},
     {"hive.local.time.zone", "LOCAL", "set FORAGE_TIMEZONE instead"},
     {"hive.metastore.uris", "", "forage keeps its own catalog"},
+    {"hive.orderby.position.alias", "true"},
     {"hive.parquet.timestamp.skip.conversion", "true"},
+    {"hive.test.currenttimestamp", ""},
     {"hive.test.mode", "false"},
+    {"hive.typecheck.on.insert", "true", "put the partition values in quotes"},
     {"orc.force.positional.evolution", "false"},
     {"parquet.column.index.access", "false", "name the columns as the files do"},
     {"textinputformat.record.delimiter", "\\n"},
@@ -53,15 +61,21 @@ constexpr auto kKnownSettings = std::to_array<KnownSetting>({
 
 constexpr std::string_view kWarehouseSetting = "hive.metastore.warehouse.dir";
 
-void CheckHiveSetting(std::string_view name, std::string_view value) {
+bool IsTrueOrFalse(std::string_view text) {
+  return EqualsIgnoreCase(text, "true") || EqualsIgnoreCase(text, "false");
+}
+
+// The value that takes effect.
+std::string CheckedHiveSetting(std::string_view name, const std::string& value) {
   const auto known = std::ranges::find(kKnownSettings, name, &KnownSetting::name);
-  if (known == kKnownSettings.end()) return;
+  if (known == kKnownSettings.end() || value == known->values) return value;
   const std::vector<std::string> values = Split(known->values, '|');
-  if (value == known->values || std::ranges::any_of(values, [&](const std::string& allowed) {
-        return EqualsIgnoreCase(allowed, value);
-      })) {
-    return;
+  for (const std::string& allowed : values) {
+    if (EqualsIgnoreCase(allowed, value)) return value;
   }
+  // Hive takes a misspelt boolean for the default, so scripts have them.
+  if (!values.empty() && IsTrueOrFalse(values.front()) && !IsTrueOrFalse(value))
+    return values.front();
   throw Error({.cause = fmt::format("{}={} is not supported", name, Printable(value)),
                .fix = values.size() > 1 ? "use " + Join(values, " or ") : std::string(known->fix)});
 }
@@ -107,7 +121,7 @@ void HiveSettings::Set(std::string_view name, std::string_view value) {
     space = &variables_.system;
   } else {
     if (!ConsumePrefix(name, "hiveconf:")) ConsumePrefix(name, "metaconf:");
-    CheckHiveSetting(name, text);
+    text = CheckedHiveSetting(name, text);
     if (name == kWarehouseSetting && Path::Parse(text) != Path::Parse(Get(name))) {
       throw Error({.cause = fmt::format("{} cannot be changed by a script", name),
                    .fix = "set FORAGE_WAREHOUSE instead"});

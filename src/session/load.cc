@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <set>
@@ -90,6 +91,14 @@ void CopyFileDurably(FileSystem& files, const Path& from, const Path& to) {
   files.Sync(to);
 }
 
+bool AreOnOneDisk(const FileSystem& files, const Path& left, const Path& right) {
+  struct stat left_status = {};
+  struct stat right_status = {};
+  return stat(files.MachinePath(left).c_str(), &left_status) == 0 &&
+         stat(files.MachinePath(right).c_str(), &right_status) == 0 &&
+         left_status.st_dev == right_status.st_dev;
+}
+
 void PlanFileLoads(const SessionState& session, Transaction& transaction,
                    const hiveql::LoadData& load, const std::vector<FileInfo>& sources,
                    const Path& folder) {
@@ -112,8 +121,8 @@ void PlanFileLoads(const SessionState& session, Transaction& transaction,
   for (const FileInfo& source : sources) {
     if (staying.contains(source.path)) continue;
     const std::string name = ClaimFileName(source.path.Name(), taken);
-    // A rename cannot cross file systems, nor reach into a folder that has just been removed.
-    if (!load.source.is_local && source.path.on_machine() == folder.on_machine() &&
+    // A rename cannot cross disks, nor reach into a folder that has just been removed.
+    if (!load.source.is_local && AreOnOneDisk(session.files, source.path, staging) &&
         transaction.WillExist(source.path)) {
       transaction.Move(source.path, folder / name);
       continue;

@@ -86,7 +86,8 @@ std::optional<std::string> NormalPartitionValue(const HiveType& type, const std:
   ColumnBuilder column(type);
   if (!AppendParsed(text, column)) return std::nullopt;
   const std::shared_ptr<arrow::ArrayData> array = column.Finish();
-  return ScalarText(ColumnView(type, *array), 0);
+  const std::string value = ScalarText(ColumnView(type, *array), 0);
+  return type.kind == TypeKind::kDecimal ? WithoutTrailingZeros(value) : value;
 }
 
 PartitionValues NamedPartitionValues(Catalog& catalog, const Table& table,
@@ -161,9 +162,11 @@ std::vector<Partition> GetPartitions(Catalog& catalog, const Table& table,
   std::vector<Partition> partitions = catalog.ListPartitions(table.name);
   std::erase_if(partitions,
                 [&](const Partition& partition) { return !filter.Passes(partition.values); });
-  const bool names_values = std::ranges::any_of(
+  const auto named = std::ranges::count_if(
       part.partition, [](const hiveql::PartitionTerm& term) { return term.value.has_value(); });
-  if (partitions.empty() && names_values) throw NoSuchPartition(table, part);
+  if (partitions.empty() && named > 0 && named == std::ssize(table.partition_columns)) {
+    throw NoSuchPartition(table, part);
+  }
   return partitions;
 }
 

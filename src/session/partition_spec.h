@@ -42,7 +42,7 @@ class PartitionFilter {
   std::vector<Test> tests_;
 };
 
-// Those that pass the clause. If it is not empty, some must.
+// Those that pass the clause. A partition that it names in full must exist.
 std::vector<Partition> GetPartitions(Catalog& catalog, const Table& table,
                                      const hiveql::TablePart& part);
 

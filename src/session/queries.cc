@@ -59,7 +59,7 @@ void Execute(SessionState& session, const hiveql::Explain& explain) {
     const SnapshotQueries queries(session, {{&query}});
     text += Join(session.engine.Explain(queries.translated().front()), "\n") + '\n';
   }
-  session.List(DocumentListing("Explain", text));
+  session.List(DocumentListing("Explain", session.temporary_tables.WithUsersNames(text)));
 }
 
 }  // namespace forage

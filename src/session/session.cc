@@ -35,20 +35,25 @@ hiveql::SourceText WithVariablesReplaced(const SessionState& session, hiveql::So
   return std::move(result.source);
 }
 
+bool ShowsCaret(const Error& error) { return std::string_view(error.what()).ends_with('^'); }
+
 // An error that does not point into the script gets the statement's line.
 void RunStatement(SessionState& session, const hiveql::SourceText& source) {
-  ThrowIfCancelled();
+  const hiveql::Position start = {std::make_shared<const hiveql::SourceText>(source), 0};
   session.statement_start = std::chrono::steady_clock::now();
   try {
+    ThrowIfCancelled();
     std::visit([&](const auto& statement) { Execute(session, statement); },
                ParseStatement(WithVariablesReplaced(session, source)));
+  } catch (const Cancelled& error) {
+    if (ShowsCaret(error)) throw;
+    throw Cancelled(ErrorAt(start, "interrupted; the statements before this one stand").text());
   } catch (const Error& error) {
     const bool is_plain = typeid(error) == typeid(Error) || typeid(error) == typeid(UsageError);
-    if (!is_plain || std::string_view(error.what()).ends_with('^')) throw;
+    if (!is_plain || ShowsCaret(error)) throw;
     const ErrorText& text = error.text();
-    throw hiveql::ErrorAt({std::make_shared<const hiveql::SourceText>(source), 0},
-                          text.place.empty() ? text.cause : text.place + ": " + text.cause,
-                          text.fix);
+    const std::string cause = text.place.empty() ? text.cause : text.place + ": " + text.cause;
+    throw ErrorAt(start, session.temporary_tables.WithUsersNames(cause), text.fix);
   }
 }
 

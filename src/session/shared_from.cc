@@ -94,7 +94,7 @@ void SharedFrom::Store(hiveql::FromItem& item) {
                        .location = database.location / name};
   Transaction transaction = session_.Begin({TableResource(table.name)});
   transaction.Change(PutDatabase{database});
-  WriteAndCommit(session_, transaction, {{&query, {.table = table}, table.columns}});
+  WriteAndCommit(session_, transaction, {{&query, {.table = table}, table.columns, false}});
   tables_.push_back(table);
 
   item = {.position = item.position,

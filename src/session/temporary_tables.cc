@@ -4,8 +4,10 @@
 
 #include <random>
 
+#include "base/cancellation.h"
 #include "base/console.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "session/folder_guard.h"
 
 namespace forage {
@@ -34,7 +36,7 @@ TemporaryTables::TemporaryTables(Warehouse& warehouse)
 }
 
 TemporaryTables::~TemporaryTables() {
-  if (id_.empty()) return;
+  if (id_.empty() || IsCancelled()) return;  // No commit follows a request to cancel.
   lock_.reset();
   RemoveIfDead(id_);
 }
@@ -68,6 +70,10 @@ Database TemporaryTables::DatabaseFor(const std::string& database) {
     id_ = id;
   }
   return {.name = HiddenDatabaseName(id_, database), .location = root_ / id_ / database};
+}
+
+std::string TemporaryTables::WithUsersNames(std::string_view text) const {
+  return ReplaceAll(text, HiddenDatabaseName(id_, ""), "");
 }
 
 void TemporaryTables::RemoveIfDead(const std::string& session_id) {

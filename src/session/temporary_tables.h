@@ -24,6 +24,9 @@ class TemporaryTables {
   // The hidden database beside `database`. The caller puts it in the catalog.
   Database DatabaseFor(const std::string& database);
 
+  // A message from the layers below, with the hidden databases called as the user calls them.
+  std::string WithUsersNames(std::string_view text) const;
+
  private:
   void RemoveIfDead(const std::string& session_id);
   void RemoveTablesOf(const std::string& session_id);

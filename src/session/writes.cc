@@ -82,7 +82,9 @@ void PumpQuery(const SessionState& session, const hiveql::TranslatedQuery& query
 
 void ReportWrite(const SessionState& session, const TableWrite& write,
                  const CommitSummary& summary) {
-  for (const std::string& note : summary.notes) session.output.Warn(note);
+  for (const std::string& note : summary.notes) {
+    session.output.Warn(session.temporary_tables.WithUsersNames(note));
+  }
   if (session.settings.IsTrue("hive.exec.compress.output") &&
       write.table.format.Kind() != FileFormat::kParquet &&
       write.table.format.Kind() != FileFormat::kOrc) {
@@ -113,7 +115,7 @@ void WriteAndCommit(const SessionState& session, Transaction& transaction,
     sink_of_write.push_back(FirstWriteToTarget(writes, i));
   }
 
-  std::vector<std::pair<const TableWrite*, CommitSummary>> staged;
+  std::vector<std::pair<const QueryWrite*, CommitSummary>> staged;
   {
     const SnapshotQueries queries(session, requests);
     // One sink at a time, so that memory does not grow with their number.
@@ -123,16 +125,18 @@ void WriteAndCommit(const SessionState& session, Transaction& transaction,
       for (std::size_t i = first; i < writes.size(); ++i) {
         if (sink_of_write[i] == first) PumpQuery(session, queries.translated()[i], writes[i], sink);
       }
-      staged.emplace_back(&writes[first].write, sink.Stage());
+      staged.emplace_back(&writes[first], sink.Stage());
     }
   }
   // A long write does not hold the lock of its database.
-  for (const auto& [write, summary] : staged) {
-    if (!write->is_plain_folder)
-      session.GetDatabase({.text = UsersName(write->table.name).database});
+  for (const QueryWrite& each : writes) {
+    if (each.write.is_plain_folder) continue;
+    session.GetDatabase({.text = UsersName(each.write.table.name).database});
   }
   transaction.Commit();
-  for (const auto& [write, summary] : staged) ReportWrite(session, *write, summary);
+  for (const auto& [each, summary] : staged) {
+    if (each->is_reported) ReportWrite(session, each->write, summary);
+  }
 }
 
 }  // namespace forage

@@ -16,6 +16,7 @@ struct QueryWrite {
   TableWrite write;
   // The columns that the query fills, in its order. The sink's others get NULL.
   Schema given_columns;
+  bool is_reported = true;
 };
 
 // The table's columns, then its dynamic partition columns.

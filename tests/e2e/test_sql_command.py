@@ -35,6 +35,12 @@ def test_variables_come_from_flags_and_the_environment(sql):
     assert sql("set c=4; reset; set c; set nope", *flags) == "c=3\nnope is undefined\n"
 
 
+def test_arguments_as_old_scripts_write_them(sql):
+    script = "-- a comment first\nselect ${hiveconf:a}, '${b}'"
+    assert sql(script, "-hiveconf", "a=1", "-hivevar", "b=[x,y]") == "1\t[x,y]\n"
+    assert sql("set hive.cli.print.header=ture; select 1") == "1\n"
+
+
 def test_an_undefined_variable_is_reported(sql):
     done = sql.command("-S", "--hiveconf", "day=1", "-e", "select '${day}'")
     assert done.stdout == "${day}\n"

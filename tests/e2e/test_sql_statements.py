@@ -1,6 +1,9 @@
 """Statements beyond the recorded cases. Expected listings are as Hive 2.3.9 prints them."""
 
+import random
 import re
+import tempfile
+from pathlib import Path
 
 import pytest
 from sql_support import write
@@ -100,6 +103,12 @@ def test_partition_values_take_their_columns_type(sql):
     assert "below the dynamic" in sql.error("insert into t partition (d, h = 1) select 1, null")
 
 
+def test_a_static_and_a_dynamic_value_name_the_same_partition(sql):
+    assert sql.lines("""create table t (a int) partitioned by (m decimal(5,2), f double, c char(3));
+        insert into t partition (m = '1.50', f = 1, c = 'a') values (1);
+        insert into t values (2, 1.5, 1, 'a'); show partitions t""") == ["m=1.5/f=1.0/c=a"]
+
+
 def test_a_range_spares_the_partition_of_nulls(sql):
     assert sql.lines("""create table t (a int) partitioned by (p string);
         insert into t partition (p) values (1, 'a'), (2, null);
@@ -176,6 +185,14 @@ def test_load_takes_wildcards_and_keeps_every_file(sql):
     assert sql(f"load data inpath '{own_file}' overwrite into table t; select * from t") == "2\n"
 
 
+def test_load_moves_files_from_another_disk(sql):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        rows = write(Path(folder) / "rows", "1\n")
+        load = f"load data inpath 'file://{rows}' into table t"
+        assert sql(f"create table t (a int); {load}; select * from t") == "1\n"
+        assert not rows.exists()
+
+
 def test_load_refuses_files_of_another_format(sql):
     rows = write(sql.work / "rows", "ORCID\n")
     sql("create table p stored as parquet as select 1 a; create table t (a string)")
@@ -195,3 +212,43 @@ def test_explain_runs_nothing(sql):
     plan = sql("create table t as select 1 a; explain insert into t select a + 1 from t")
     assert "default.t" in plan
     assert sql("select * from t") == "1\n"
+
+
+@pytest.mark.parametrize("stored_as", ["textfile", "orc"])
+def test_random_changes_agree_with_a_model(sql, stored_as):
+    chance = random.Random(stored_as)
+    model = {}
+    script = [f"create table t (a int) partitioned by (p string) stored as {stored_as}"]
+    expected = []
+    for row in range(60):
+        p, other = chance.sample(["x", "a/b", "10:30", "上海", "50%"], 2)
+        part = f"partition (p = '{p}')"
+        write(sql.work / f"rows{row}", f"{row}\n")
+        match chance.randrange(7):
+            case 0 | 1:
+                script.append(f"insert into t {part} values ({row})")
+                model.setdefault(p, []).append(row)
+            case 2:
+                script.append(
+                    f"insert overwrite table t select a, '{other}' from t where p = '{p}'"
+                )
+                model |= {other: list(model[p])} if model.get(p) else {}
+            case 3:
+                script.append(f"alter table t drop {part}")
+                model.pop(p, None)
+            case 4 if p in model and other not in model:
+                script.append(f"alter table t {part} rename to partition (p = '{other}')")
+                model[other] = model.pop(p)
+            case 5 if p in model:
+                script.append(f"truncate table t {part}")
+                model[p] = []
+            case 6 if stored_as == "textfile":
+                script.append(f"load data local inpath 'rows{row}' overwrite into table t {part}")
+                model[p] = [row]
+            case _:
+                script.append("alter table t rename to u; alter table u rename to t; msck table t")
+        if row % 4 == 0:
+            script.append("select p, a from t order by p, a")
+            expected += [f"{p}\t{a}" for p in sorted(model) for a in sorted(model[p])]
+    assert sql.lines(";\n".join(script)) == expected
+    assert sql.forage.leftovers() == []

@@ -14,11 +14,7 @@ namespace {
 // Hive reads the number first, so month=01 names the partition 1 even in a string column.
 std::string PartitionNumberText(std::string text) {
   if (text.find_first_of("eE") != std::string::npos) return text;
-  text.erase(text.find_last_of("0123456789") + 1);
-  if (text.find('.') != std::string::npos) {
-    text.erase(text.find_last_not_of('0') + 1);
-    if (text.ends_with('.')) text.pop_back();
-  }
+  text = WithoutTrailingZeros(text.substr(0, text.find_last_of("0123456789") + 1));
   text.erase(0, text.find_first_not_of('0'));
   return text.empty() || text.starts_with('.') ? '0' + text : text;
 }
