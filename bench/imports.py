@@ -17,6 +17,7 @@ FORAGE = ROOT / "build/forage"
 PEERS = Path(__file__).with_name("peers.py")
 BY_MONTH = "up_mouth=date_format(srun_uptime,'yyyyMM')"
 BY_DAY = "day=date_format(srun_uptime,'yyyyMMdd')"
+DISTINCT_ROWS_MAX = 20_000_000  # Beyond it rows are repeated, which is quicker than making them.
 FORMATS = ("text", "parquet", "orc")
 
 
@@ -29,7 +30,10 @@ def source_url(server: MysqlServer, rows: int, days: int) -> str:
     ):
         print(f"Filling {database} ...", file=sys.stderr)
         server.sql(f"DROP DATABASE IF EXISTS {database}")
-        server.fill_sessions(database, rows, days)
+        server.fill_sessions(database, min(rows, DISTINCT_ROWS_MAX), days)
+        for filled in range(DISTINCT_ROWS_MAX, rows, DISTINCT_ROWS_MAX):
+            more = min(rows - filled, DISTINCT_ROWS_MAX)
+            server.sql(f"INSERT INTO t_swmx_sl SELECT * FROM t_swmx_sl LIMIT {more}")
         server.sql("CREATE TABLE filled (n INT)")
     server.sql(f"USE {database}; SELECT COUNT(srun_ip) FROM t_swmx_sl")  # Warms the caches.
     return f"mysql://root:@127.0.0.1:{server.port}/{database}/t_swmx_sl"

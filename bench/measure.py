@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,7 +32,7 @@ def run(*command: str | Path) -> Measurement:
     return Measurement(time.perf_counter() - start, usage.ru_maxrss * 1024, output)
 
 
-def medians(works: dict[str, Work], rounds: int) -> dict[str, Measurement]:
+def medians(works: Mapping[str, Work], rounds: int) -> dict[str, Measurement]:
     """The works take turns, so that a slow minute of the machine touches them all."""
     runs: dict[str, list[Measurement]] = {name: [] for name in works}
     for _ in range(rounds):

@@ -8,11 +8,12 @@ import tempfile
 from pathlib import Path
 
 import imports
+import queries
 
 from harness import ROOT
 from harness.mysql_server import MysqlServer
 
-PARTS = ["monthly", "daily"]
+PARTS = ["monthly", "daily", "hiveql"]
 
 
 def install_connectorx() -> None:
@@ -60,6 +61,8 @@ def main() -> None:
             imports.monthly(server, rows, Path(scratch), rounds, with_peers)
         if "daily" in parts:
             imports.daily(server, rows, Path(scratch), rounds)
+        if "hiveql" in parts:
+            queries.hiveql(server, rows, Path(scratch), rounds, with_peers)
 
 
 if __name__ == "__main__":

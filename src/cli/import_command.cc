@@ -202,7 +202,7 @@ void AddImportCommand(CLI::App& app) {
   command.add_option("table", arguments->table, "[DATABASE.]TABLE")->required();
   command
       .add_option("--partition-by", arguments->partition_by,
-                  "A column, or as in \"month=date_format(created,'yyyyMM')\"; repeats")
+                  "A column, or NAME=HIVEQL as in \"month=date_format(created,'yyyyMM')\"; repeats")
       ->allow_extra_args(false)
       ->type_name("SPEC");
   command.add_option("--format", arguments->format, "Of a new table (parquet)")

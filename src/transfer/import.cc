@@ -17,11 +17,11 @@ Transaction::Options TransactionOptionsFor(const ImportRequest& request) {
                                                           request.source.address.ToString(),
                                                           request.target.ToString())};
   if (request.mode == ImportMode::kAppend) {
+    std::vector<std::string> parts = selection.columns;
+    parts.insert(parts.end(), {options.description, selection.query, selection.where});
+    for (const PartitionSpec& spec : request.shape.partition_by) parts.push_back(spec.expression);
     // A hash, since the user's SQL may hold secrets.
-    options.token =
-        fmt::format("{:x}", StableHash(Join({options.description, selection.query, selection.where,
-                                             Join(selection.columns, ",")},
-                                            "\n")));
+    options.token = fmt::format("{:x}", StableHash(Join(parts, "\n")));
   }
   return options;
 }
@@ -50,7 +50,7 @@ Table TargetTable(Warehouse& warehouse, const ImportRequest& request, const Sche
                  .cause = "the new table's folder already holds files",
                  .fix = "move them away, or import into a table of another name"});
   }
-  return NewImportTable(name, location, source, request.shape);
+  return NewImportTable(name, location, source, request.shape, warehouse.settings());
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ ImportSummary Import(Warehouse& warehouse, const ImportRequest& request) {
 
   // Planned once before the server starts any work, and again with the types that it then sends.
   const RowShaper trial(source.schema(), TargetTable(warehouse, request, source.schema()),
-                        request.shape);
+                        request.shape, warehouse.settings());
   const std::string progress_label = request.shows_progress ? request.target.table : "";
   {
     std::optional<Progress> waiting;
@@ -76,7 +76,7 @@ ImportSummary Import(Warehouse& warehouse, const ImportRequest& request) {
     source.Start();
   }
   const Table table = TargetTable(warehouse, request, source.schema());
-  const RowShaper shaper(source.schema(), table, request.shape);
+  const RowShaper shaper(source.schema(), table, request.shape, warehouse.settings());
 
   const bool overwrites = request.mode == ImportMode::kOverwrite;
   TableSink sink(warehouse, transaction,

@@ -18,13 +18,16 @@ namespace {
 // Where a table keeps the expression of a partition column, for the next import.
 std::string ExpressionProperty(const std::string& column) { return "forage.partition." + column; }
 
-std::unique_ptr<PartitionExpression> CompileFor(const std::string& column,
-                                                const std::string& expression,
-                                                const Schema& source) {
+std::unique_ptr<PartitionExpression> CompileFor(const PartitionSpec& spec, const Schema& source,
+                                                const Settings& settings) {
   try {
-    return CompilePartitionExpression(expression, source);
+    if (FindColumn(source, spec.name)) {
+      throw Error({.cause = "the source has a column of this name, whose values would be lost",
+                   .fix = "give the partition column another name"});
+    }
+    return CompilePartitionExpression(spec.expression, source, settings);
   } catch (const Error& error) {
-    throw error.At("partition column " + column);
+    throw error.At("partition column " + spec.name);
   }
 }
 
@@ -42,30 +45,26 @@ void CheckSourceNames(const Schema& source) {
   }
 }
 
-Column NewPartitionColumn(const PartitionSpec& spec, const Schema& source) {
+Column NewPartitionColumn(const PartitionSpec& spec, const Schema& source,
+                          const Settings& settings) {
   if (spec.expression.empty()) {
     const Column& column = source[SourceColumn(source, spec.name)];
     return {spec.name, column.type, column.comment};
   }
-  if (FindColumn(source, spec.name)) {
-    throw Error({.place = "partition column " + spec.name,
-                 .cause = "the source has a column of this name, whose values would be lost",
-                 .fix = "give the partition column another name"});
-  }
   CheckObjectName(spec.name);
-  return {spec.name, CompileFor(spec.name, spec.expression, source)->type()};
+  return {spec.name, CompileFor(spec, source, settings)->type()};
 }
 
 }  // namespace
 
 Table NewImportTable(const TableName& name, const Path& location, const Schema& source,
-                     const ImportShape& shape) {
+                     const ImportShape& shape, const Settings& settings) {
   CheckSourceNames(source);
   Table table{.name = name,
               .format = StorageFormat::Of(shape.format.value_or(FileFormat::kParquet)),
               .location = location};
   for (const PartitionSpec& spec : shape.partition_by) {
-    const Column column = NewPartitionColumn(spec, source);
+    const Column column = NewPartitionColumn(spec, source, settings);
     const auto refuse = [&](std::string cause, std::string fix) {
       return Error({"partition column " + spec.name, std::move(cause), std::move(fix)});
     };
@@ -117,7 +116,8 @@ void AdoptShape(Table& table, const ImportShape& shape) {
   }
 }
 
-RowShaper::RowShaper(const Schema& source, const Table& table, const ImportShape& shape)
+RowShaper::RowShaper(const Schema& source, const Table& table, const ImportShape& shape,
+                     const Settings& settings)
     : source_(source), target_(table.columns) {
   CheckSourceNames(source);
   target_.insert(target_.end(), table.partition_columns.begin(), table.partition_columns.end());
@@ -130,7 +130,7 @@ RowShaper::RowShaper(const Schema& source, const Table& table, const ImportShape
          .fix = "add it to the table, or leave it out with --columns"});
   }
   for (std::size_t i = 0; i < target_.size(); ++i) {
-    const Origin& origin = origins_.emplace_back(FindOrigin(table, i, shape));
+    const Origin& origin = origins_.emplace_back(FindOrigin(table, i, shape, settings));
     if ((!origin.source_index && !origin.expression) || MayConvert(TypeOf(origin), target_[i].type))
       continue;
     throw Error({.place = fmt::format("{}, column {}", table.name.ToString(), target_[i].name),
@@ -141,14 +141,16 @@ RowShaper::RowShaper(const Schema& source, const Table& table, const ImportShape
 }
 
 RowShaper::Origin RowShaper::FindOrigin(const Table& table, std::size_t target_index,
-                                        const ImportShape& shape) const {
+                                        const ImportShape& shape, const Settings& settings) const {
   const std::string& name = target_[target_index].name;
   const bool is_partition = target_index >= table.columns.size();
   const auto expression = FindProperty(table.properties, ExpressionProperty(name));
   const std::optional<std::size_t> index = FindColumn(source_, name);
   if (is_partition && expression && !(index && shape.partition_by.empty())) {
-    NewPartitionColumn({name, *expression}, source_);  // Refuses to shadow a source column.
-    return {.expression = CompileFor(name, *expression, source_)};
+    auto compiled = CompileFor({name, *expression}, source_, settings);
+    // A remembered constant would put today's rows into the partition of an earlier day.
+    if (compiled->UsesColumns() || !shape.partition_by.empty())
+      return {.expression = std::move(compiled)};
   }
   if (index || (!is_partition && shape.has_chosen_columns)) return {.source_index = index};
   throw Error({.place = table.name.ToString(),

@@ -19,7 +19,7 @@ struct ImportShape {
 
 // The table that an import makes when there is none.
 Table NewImportTable(const TableName& name, const Path& location, const Schema& source,
-                     const ImportShape& shape);
+                     const ImportShape& shape, const Settings& settings);
 
 // Refuses a shape that contradicts an existing table, and records in the table the partition
 // expressions that it gives.
@@ -28,7 +28,8 @@ void AdoptShape(Table& table, const ImportShape& shape);
 // Turns the source's batches into a table's: columns by name, then the partition columns.
 class RowShaper {
  public:
-  RowShaper(const Schema& source, const Table& table, const ImportShape& shape);
+  RowShaper(const Schema& source, const Table& table, const ImportShape& shape,
+            const Settings& settings);
 
   // Safe from any thread.
   Batch Shape(const Batch& batch, std::int64_t first_row) const;
@@ -40,7 +41,8 @@ class RowShaper {
     std::unique_ptr<PartitionExpression> expression;
   };
 
-  Origin FindOrigin(const Table& table, std::size_t target_index, const ImportShape& shape) const;
+  Origin FindOrigin(const Table& table, std::size_t target_index, const ImportShape& shape,
+                    const Settings& settings) const;
   const HiveType& TypeOf(const Origin& origin) const;
 
   Schema source_;

@@ -4,10 +4,11 @@
 #include <fmt/format.h>
 
 #include <mutex>
-#include <regex>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/engine.h"
+#include "hiveql/syntax/parser.h"
 #include "types/column_builder.h"
 #include "types/column_view.h"
 #include "types/date_pattern.h"
@@ -25,6 +26,7 @@ class DateFormatExpression : public PartitionExpression {
         depends_on_day_only_(pattern_.DependsOnDayOnly()) {}
 
   const HiveType& type() const override { return type_; }
+  bool UsesColumns() const override { return true; }
 
   std::shared_ptr<arrow::ArrayData> Evaluate(const Batch& batch) override {
     const ColumnView input(input_type_, *batch->column_data(static_cast<int>(index_)));
@@ -65,6 +67,44 @@ class DateFormatExpression : public PartitionExpression {
   ColumnBuilder output_{type_};
 };
 
+class HiveQlExpression : public PartitionExpression {
+ public:
+  HiveQlExpression(const Settings& settings, const Schema& source,
+                   const hiveql::TranslatedExpression& expression)
+      : type_(expression.type),
+        uses_columns_(!expression.used_columns.empty()),
+        calculator_(settings, source, {expression}) {}
+
+  const HiveType& type() const override { return type_; }
+  bool UsesColumns() const override { return uses_columns_; }
+
+  std::shared_ptr<arrow::ArrayData> Evaluate(const Batch& batch) override {
+    return calculator_.Compute(batch)->column_data(0);
+  }
+
+ private:
+  HiveType type_;
+  bool uses_columns_;
+  Calculator calculator_;
+};
+
+// Null for any other expression.
+std::unique_ptr<PartitionExpression> AsDateFormat(const hiveql::Expression& call,
+                                                  const Schema& source) {
+  using hiveql::ExpressionKind;
+  if (call.kind != ExpressionKind::kCall || !EqualsIgnoreCase(call.text, "date_format") ||
+      call.operands.size() != 2 || call.operands[0].kind != ExpressionKind::kName ||
+      call.operands[1].kind != ExpressionKind::kString) {
+    return nullptr;
+  }
+  const std::size_t index = SourceColumn(source, call.operands[0].text);
+  const HiveType& type = source[index].type;
+  DatePattern pattern(call.operands[1].text);
+  if ((type.kind != TypeKind::kDate && type.kind != TypeKind::kTimestamp) || pattern.ShowsZone())
+    return nullptr;
+  return std::make_unique<DateFormatExpression>(index, type, std::move(pattern));
+}
+
 }  // namespace
 
 PartitionSpec PartitionSpec::Parse(std::string_view text) {
@@ -89,24 +129,21 @@ std::size_t SourceColumn(const Schema& source, std::string_view name) {
                                    "it has " + Join(ColumnNames(source), ", "))});
 }
 
-std::unique_ptr<PartitionExpression> CompilePartitionExpression(const std::string& expression,
-                                                                const Schema& source) {
-  const std::regex call(
-      R"re(date_format\s*\(\s*(`[^`]+`|[^\s,()'"`]+)\s*,\s*(?:'([^'\\]*)'|"([^"\\]*)")\s*\))re",
-      std::regex::icase);
-  std::smatch parts;
-  if (!std::regex_match(expression, parts, call)) {
-    throw Error({.cause = "the expression " + Quoted(expression) + " is not supported",
-                 .fix = "use date_format(column,'pattern')"});
+std::unique_ptr<PartitionExpression> CompilePartitionExpression(const std::string& text,
+                                                                const Schema& source,
+                                                                const Settings& settings) {
+  try {
+    const hiveql::Expression expression = hiveql::ParseExpressionText({.text = text});
+    if (auto quick = AsDateFormat(expression, source)) return quick;
+    return std::make_unique<HiveQlExpression>(settings, source,
+                                              hiveql::TranslateExpression(expression, source));
+  } catch (const Error& error) {
+    // One line: a place in a script and its caret would mean little here.
+    const auto first_line = [](const std::string& lines) {
+      return lines.substr(0, lines.find('\n'));
+    };
+    throw Error({Quoted(text), first_line(error.text().cause), first_line(error.text().fix)});
   }
-  const std::size_t index = SourceColumn(source, WithoutBackticks(parts.str(1)));
-  const HiveType& type = source[index].type;
-  if (type.kind != TypeKind::kDate && type.kind != TypeKind::kTimestamp) {
-    throw Error({.cause = fmt::format("date_format needs a date or a timestamp, and {} is {}",
-                                      source[index].name, type.ToString())});
-  }
-  return std::make_unique<DateFormatExpression>(index, type,
-                                                DatePattern(parts.str(2) + parts.str(3)));
 }
 
 }  // namespace forage

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/settings.h"
 #include "types/stream.h"
 
 namespace forage {
@@ -24,12 +25,15 @@ class PartitionExpression {
   virtual ~PartitionExpression() = default;
 
   virtual const HiveType& type() const = 0;
+  virtual bool UsesColumns() const = 0;
   // Safe from any thread.
   virtual std::shared_ptr<arrow::ArrayData> Evaluate(const Batch& batch) = 0;
 };
 
-std::unique_ptr<PartitionExpression> CompilePartitionExpression(const std::string& expression,
-                                                                const Schema& source);
+// Of any HiveQL expression over one row.
+std::unique_ptr<PartitionExpression> CompilePartitionExpression(const std::string& text,
+                                                                const Schema& source,
+                                                                const Settings& settings);
 
 // Throws an Error with a near name when the source has no such column.
 std::size_t SourceColumn(const Schema& source, std::string_view name);

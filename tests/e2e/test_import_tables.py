@@ -69,6 +69,24 @@ def test_partition_values_land_where_hive_puts_them(forage, db):
     assert [row[1] for row in read_table(forage, "t")] == [value or DEFAULT for value in values]
 
 
+def test_any_hiveql_expression_partitions(forage, people):
+    specs = ["initial=substr(name, 1, 1)", "bucket=pmod(id * 7, 4)", "y=year(born)"]
+    forage.run("import", people, "t", *(f"--partition-by={spec}" for spec in specs))
+    forage.run("import", people, "t", "--mode", "append", "--where", "id = 1")
+    first = ("张", "3", "1990")
+    assert [row[3:] for row in read_table(forage, "t")] == [first, first, (DEFAULT, "2", DEFAULT)]
+    types = [column["type"] for column in forage.json("describe", "t")["partition_columns"]]
+    assert types == ["string", "int", "int"]
+
+
+def test_a_constant_partition_must_be_named_each_time(forage, people):
+    append = ("import", people, "t", "--mode", "append", "--where", "id = 1")
+    forage.run(*append, "--partition-by", "dt='20210314'")
+    assert "--partition-by" in forage.refuses(*append)
+    forage.run(*append, "--partition-by", "dt='20210315'")
+    assert [row[3] for row in read_table(forage, "t")] == ["20210314", "20210315"]
+
+
 def test_a_partition_value_too_long_for_a_folder(forage, db, people):
     db.sql("UPDATE people SET name = REPEAT('x', 300) WHERE id = 2")
     assert "row 2, column name" in forage.refuses("import", people, "t", "--partition-by", "name")
@@ -182,6 +200,9 @@ def test_views_reserved_words_and_chinese_names(forage, db):
         (["--partition-by", "m=date_format(born,'yyyy-qq')"], 1, "'q' is not a pattern letter"),
         (["--partition-by", "date_format(born,'yyyy')"], 2, "NAME=EXPRESSION"),
         (["--partition-by", "born=date_format(born,'yyyy')"], 1, "would be lost"),
+        (["--partition-by", "m=substr(name,"], 1, "partition column m"),
+        (["--partition-by", "m=count(id)"], 1, "partition column m"),
+        (["--partition-by", "m=array(id)"], 1, "array<int>"),
         (["--partition-by", "id", "--partition-by", "id"], 1, "twice"),
         (["--columns", "id", "--partition-by", "id"], 1, "not a partition column"),
         (["--columns", "id,nmae"], 1, "did you mean 'name'?"),

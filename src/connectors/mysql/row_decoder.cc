@@ -128,7 +128,7 @@ void DecodeDateTime(PacketCursor in, RowDecoder::Field& field, ColumnBuilder& co
   const int second = in.TakeOrZero<std::uint8_t>();
   const auto micros = in.TakeOrZero<std::uint32_t>();
   const bool is_date = column.type().kind == TypeKind::kDate;
-  if (date.year > 0 && IsRealDate(date)) [[likely]] {
+  if (date.year > 0 && date.year <= 9999 && IsRealDate(date)) [[likely]] {
     const std::int32_t days = DaysFromCivil(date);
     if (is_date) return column.Append(days);
     const std::int64_t seconds = days * kSecondsPerDay + hour * 3600 + minute * 60 + second;
