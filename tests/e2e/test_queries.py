@@ -90,7 +90,13 @@ def test_pruning_changes_no_answer(forage):
 @pytest.mark.parametrize(
     ("query", "answer"),
     [
-        ("select " + "(select " * 90 + "7" + ")" * 90, "7"),
+        ("select " + "(select " * 16 + "7" + ")" * 16, "7"),
+        (
+            "select if(n > 0, n, n + 1) as n from (" * 40
+            + "select 1 as n"
+            + ") t where n = 1" * 40,
+            "1",
+        ),
         ("select n from (" * 190 + "select 0 as n" + ") t where n < 1" * 190, "0"),
         ("select " + " + ".join(["n"] * 490) + " from (select 1 as n) t", "490"),
         (
@@ -107,7 +113,7 @@ def test_pruning_changes_no_answer(forage):
             str(2**20),
         ),
     ],
-    ids=["subqueries", "tables", "sum", "or", "union", "with"],
+    ids=["subqueries", "redefinitions", "tables", "sum", "or", "union", "with"],
 )
 def test_large_queries_below_the_limits_run(forage, query, answer):
     assert run_each(forage, [query]) == [[answer]]

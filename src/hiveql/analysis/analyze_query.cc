@@ -146,8 +146,12 @@ Relation CombineRelations(Analysis& analysis, Relation first, std::span<const Qu
     AddColumns(operand.plan, std::move(conversions));
     inputs.push_back(std::move(operand.plan));
   }
-  for (std::size_t i = 0; i < types.size(); ++i)
-    result.columns[i].id = analysis.NewColumn(types[i]);
+  for (std::size_t i = 0; i < types.size(); ++i) {
+    std::vector<ColumnId> sources;
+    sources.reserve(operands.size());
+    for (const auto& columns : step.input_columns) sources.push_back(columns[i]);
+    result.columns[i].id = analysis.NewColumn(types[i], sources);
+  }
   step.columns = result.ColumnIds();
   result.plan = Combine(std::move(inputs), std::move(step));
   NameColumns(result.columns, "_u1", {}, others.front().position);  // Hive's own alias.

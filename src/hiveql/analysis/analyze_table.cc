@@ -22,7 +22,7 @@ Relation UseShared(Analysis& analysis, const SharedRelation& shared) {
   std::map<ColumnId, ColumnId> copies;
   const auto replace_with_copy = [&](ColumnId& column) {
     const auto [entry, is_new] = copies.try_emplace(column);
-    if (is_new) entry->second = analysis.NewColumn(analysis.Value(column).type);
+    if (is_new) entry->second = analysis.NewColumn(analysis.Value(column).type, {column});
     step.sources.emplace(entry->second, column);
     column = entry->second;
     use.plan.columns.insert(column);

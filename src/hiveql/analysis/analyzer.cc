@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/text.h"
@@ -11,6 +12,7 @@ namespace forage::hiveql {
 namespace {
 
 constexpr std::size_t kPlanColumnsMax = 1'000'000;
+constexpr std::size_t kSpelledOutSizeMax = 500;
 
 }  // namespace
 
@@ -21,12 +23,15 @@ std::vector<ColumnId> Relation::ColumnIds() const {
   return ids;
 }
 
-ColumnId Analysis::NewColumn(HiveType type) {
+ColumnId Analysis::NewColumn(HiveType type, const std::vector<ColumnId>& sources) {
   if (column_types_.size() >= kPlanColumnsMax) {
     throw Error({.cause = fmt::format("the query's tables and steps have over {} columns in all",
                                       WithThousands(kPlanColumnsMax)),
                  .fix = "split the statement into steps"});
   }
+  std::size_t size = 1;
+  for (const ColumnId source : sources) size = std::max(size, spelled_out_sizes_[source]);
+  spelled_out_sizes_.push_back(size);
   column_types_.push_back(std::move(type));
   return column_types_.size() - 1;
 }
@@ -35,6 +40,16 @@ ColumnId Analysis::ColumnFor(Typed value, Definitions& definitions) {
   const auto existing = AsColumn(value.sql);
   if (existing && column_types_[*existing] == value.type) return *existing;
   const ColumnId column = NewColumn(value.type);
+  std::size_t size = 0;
+  for (const ColumnId used : MentionedColumns(value.sql)) size += spelled_out_sizes_[used];
+  if (size <= kSpelledOutSizeMax) {
+    spelled_out_sizes_[column] = std::max<std::size_t>(size, 1);
+  } else {
+    // To move a filter down, DuckDB copies definitions into it, which can multiply it at each
+    // subquery. It leaves a random definition where it is.
+    value.sql = fmt::format("(CASE WHEN random() < 2 THEN {} END)", value.sql);
+    value.deterministic = false;
+  }
   definitions.emplace(column, std::move(value));
   return column;
 }

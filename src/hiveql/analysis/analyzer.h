@@ -45,6 +45,7 @@ struct Surroundings {
   std::string database;
   CommonTables* common_tables = nullptr;
   Binder* outer = nullptr;  // For a subquery in an expression.
+  int subquery_depth = 0;
 };
 
 // The queries of one WITH. Each is analysed when first used, as in Hive.
@@ -78,7 +79,8 @@ class Analysis {
   // An entry with no value is a view in analysis.
   std::map<TableName, std::optional<SharedRelation>>& views() { return views_; }
 
-  ColumnId NewColumn(HiveType type);
+  // `sources` are the columns whose values it takes as they are.
+  ColumnId NewColumn(HiveType type, const std::vector<ColumnId>& sources = {});
   Typed Value(ColumnId column) const { return {ColumnSql(column), column_types_[column]}; }
   // The column that holds `value`: itself if it is one, else a new one added to `definitions`.
   ColumnId ColumnFor(Typed value, Definitions& definitions);
@@ -99,6 +101,8 @@ class Analysis {
  private:
   NameResolver* resolver_;
   std::vector<HiveType> column_types_;
+  // By column: how many columns its SQL would name with every definition put in its place.
+  std::vector<std::size_t> spelled_out_sizes_;
   SqlWriter writer_;
   std::vector<TextEdit> edits_;
   std::map<TableName, std::optional<SharedRelation>> views_;

@@ -13,6 +13,9 @@
 namespace forage::hiveql {
 namespace {
 
+// DuckDB's time to plan them doubles with each level.
+constexpr int kSubqueryDepthMax = 16;
+
 constexpr auto kIntervalUnitsByName = std::to_array<std::pair<std::string_view, IntervalUnit>>({
     {"year", IntervalUnit::kYear},
     {"month", IntervalUnit::kMonth},
@@ -174,6 +177,11 @@ Typed Binder::BindSubquery(const Expression& expression) {
   if (!analysis_.resolver()) throw Error({.cause = "a subquery is not allowed here"});
   Surroundings inner = surroundings_;
   inner.outer = this;
+  if (++inner.subquery_depth > kSubqueryDepthMax) {
+    throw Error({.cause = fmt::format("subqueries in expressions are nested more than {} deep",
+                                      kSubqueryDepthMax),
+                 .fix = "move the inner ones to a WITH clause"});
+  }
   Relation relation = AnalyzeQuery(analysis_, *expression.query, inner);
 
   // It counts as not deterministic, since pruning cannot run it.

@@ -48,10 +48,16 @@ std::optional<ColumnId> AsColumn(std::string_view sql) {
   return mention->end == sql.size() ? std::optional(mention->column) : std::nullopt;
 }
 
-void AddColumnsOf(std::string_view sql, ColumnSet& columns) {
+std::vector<ColumnId> MentionedColumns(std::string_view sql) {
+  std::vector<ColumnId> columns;
   for (auto mention = NextMention(sql, 0); mention; mention = NextMention(sql, mention->end)) {
-    columns.insert(mention->column);
+    columns.push_back(mention->column);
   }
+  return columns;
+}
+
+void AddColumnsOf(std::string_view sql, ColumnSet& columns) {
+  for (const ColumnId column : MentionedColumns(sql)) columns.insert(column);
 }
 
 std::optional<std::string> ReplaceColumns(std::string_view sql, const ColumnReplacer& replacer) {

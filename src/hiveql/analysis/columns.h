@@ -22,6 +22,8 @@ std::string ColumnsSql(const std::vector<ColumnId>& columns);
 // The column, if the SQL is a column and nothing more.
 std::optional<ColumnId> AsColumn(std::string_view sql);
 
+// In order, with repeats.
+std::vector<ColumnId> MentionedColumns(std::string_view sql);
 void AddColumnsOf(std::string_view sql, ColumnSet& columns);
 
 // Gives a column's new SQL, or nothing if it has none.

@@ -143,6 +143,9 @@ TEST(Translator, RefusesWhatHasNoEnd) {
   for (int i = 1; i <= 1000; ++i) chain += fmt::format(", w{} as (select * from w{})", i, i - 1);
   EXPECT_THAT([&] { resolver.Translate(chain + " select * from w1000"); },
               FailsWith("nested more than"));
+  EXPECT_THAT(
+      [&] { resolver.Translate("select " + Repeated("(select ", 17) + "1" + Repeated(")", 17)); },
+      FailsWith("nested more than 16"));
   EXPECT_THAT([&] { resolver.Translate("select 1 from t" + Repeated(", (select 1)", 1000)); },
               FailsWith("stacks more than"));
 }
