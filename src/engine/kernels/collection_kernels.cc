@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 
 #include "base/error.h"
 #include "engine/kernels/registry.h"
@@ -163,6 +165,41 @@ void PositionAmongArguments(KernelCall& call) {
   }
 }
 
+void AppendBigEndian(Int128 bits, std::size_t width_bytes, ByteBuffer& key) {
+  while (width_bytes-- > 0) key.AppendValue(static_cast<char>(bits >> (8 * width_bytes)));
+}
+
+// Bytes that sort as CompareValues() does. Each value or element starts with 1, and 0 ends a list.
+void AppendSortKey(const VectorReader& in, Row row, ByteBuffer& key) {
+  key.AppendValue(!in.IsNull(row));
+  if (in.IsNull(row)) return;
+  if (in.kind() == TypeKind::kStruct) {
+    for (const VectorReader& field : in.children()) AppendSortKey(field, row, key);
+  } else if (in.type().IsNested()) {
+    for (const Row element : in.Elements(row)) {
+      key.AppendValue(true);
+      for (const VectorReader& child : in.children()) AppendSortKey(child, element, key);
+    }
+    key.AppendValue(false);
+  } else if (in.width_bytes() == 0) {
+    for (const char byte : in.Text(row)) key.AppendValue(std::array<char, 2>{1, byte});
+    key.AppendValue(false);
+  } else if (in.type().IsFloating()) {
+    const double value = std::isnan(in.Real(row)) ? std::nan("") : in.Real(row) + 0.0;
+    const auto bits = std::bit_cast<std::int64_t>(value);
+    AppendBigEndian(bits < 0 ? ~bits : bits | INT64_MIN, sizeof bits, key);
+  } else {
+    AppendBigEndian(in.Wide(row) ^ Int128{1} << (8 * in.width_bytes() - 1), in.width_bytes(), key);
+  }
+}
+
+void SortKey(KernelCall& call) {
+  SetRows(call, 1, [&](Row row) {
+    AppendSortKey(call.in[0], row, call.Scratch());
+    call.out.SetText(row, call.memory.scratch.view());
+  });
+}
+
 void AssertTrue(KernelCall& call) {
   for (const Row row : call.Rows()) {
     if (call.in[0].IsNull(row) || !call.in[0].Get<bool>(row)) {
@@ -187,6 +224,7 @@ constexpr auto kCollectionKernels = std::to_array<Kernel>({
     {"posexplode", WithPositions},
     {"sort_array", SortArray},
     {"sort_array_by", SortArrayByFields},
+    {"sort_key", SortKey},
 });
 
 }  // namespace

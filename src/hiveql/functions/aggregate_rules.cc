@@ -35,6 +35,15 @@ Typed OfCount(const RuleCall& call) {
       type, values);
 }
 
+Typed OfMinOrMax(const RuleCall& call) {
+  const Typed& value = call.arguments[0];
+  if (!value.type.IsNested()) return Aggregate(call, call.name, value, value.type);
+  // Inside a value DuckDB puts NULL last, so max(struct(time, id)) would pick a row with no time.
+  const Typed key = CallNative("sort_key", {value}, {TypeKind::kBinary});
+  return Composed(call.Aggregated(fmt::format("arg_{}", call.name), SqlListOf({value, key})),
+                  value.type, {value});
+}
+
 Typed DecimalSum(const RuleCall& call) {
   const Typed& value = call.arguments[0];
   return Aggregate(call, "sum", value, HiveType::Decimal(kDecimalPrecisionMax, value.type.scale));
@@ -126,8 +135,8 @@ constexpr auto kAggregateRules = std::to_array<FunctionRule>({
     {"covar_pop", "double, double", "double", "covar_pop({distinct}{0}, {1}){over}"},
     {"covar_samp", "double, double", "double", "covar_samp({distinct}{0}, {1}){over}"},
     {"histogram_numeric", "double, int", "array<struct<x:double,y:double>>", "", OfHistogram},
-    {"max", "any", "same", "max({0}){over}"},
-    {"min", "any", "same", "min({0}){over}"},
+    {"max", "any", "same", "", OfMinOrMax},
+    {"min", "any", "same", "", OfMinOrMax},
     {"percentile", "double, any", "double or array<double>", "", OfPercentile},
     {"percentile_approx", "double, any, int=10000", "double or array<double>", "", OfPercentile},
     {"regr_avgx", "double, double", "double", "regr_avgx({distinct}{0}, {1}){over}"},

@@ -224,6 +224,56 @@ TEST_F(Queries, CancellingEndsAQueryThatWouldRunForDays) {
   ResetCancel();
 }
 
+TEST_F(Queries, MinAndMaxOfNestedValuesPutNullFirst) {
+  const Schema schema = SchemaOf(std::string(kScalarColumns) + "; a array<string>");
+  Store("t", FileFormat::kParquet, schema, RandomRows(5).Make(schema, 300));
+  for (const char* value :
+       {"struct(bo, ti)", "struct(d, s)", "struct(s, d38)", "array(ts, null)", "a"}) {
+    EXPECT_THAT(Select(fmt::format("select min({0}) = sort_array(collect_list({0}))[0], "
+                                   "max({0}) = sort_array(collect_list({0}))[count({0}) - 1] "
+                                   "from t group by pmod(i, 20)",
+                                   value)),
+                testing::Each("true|true"))
+        << value;
+  }
+  EXPECT_THAT(Select("select max(struct(n, 0)).col1 from (select explode(array(1, null)) n)"),
+              ElementsAre("1"));
+}
+
+// DuckDB would rewrite these shapes, but not their twins.
+TEST_F(Queries, ShortcutsGiveTheRowsOfAFullSort) {
+  for (const FileFormat format : {FileFormat::kParquet, FileFormat::kText}) {
+    const std::string table = fmt::format("in_{}", FormatName(format));
+    StoreQuery(
+        table, format,
+        "select n, nullif(n % 7, 0) k, if(n < 7, null, n) v, if(n < 7, null, concat('s', n)) s, "
+        "cast(n * 1000 as timestamp) ts, nullif(n % 5, 0) * 1.5 d, n % 3 as p from " +
+            Numbers(60),
+        1);
+    for (const char* window : {"partition by k order by v", "partition by k order by s desc",
+                               "partition by p, d order by ts desc", "partition by k order by d, n",
+                               "order by ts", "partition by k order by v desc nulls first"}) {
+      for (const char* test : {"= 1", "<= 3", "= 2"}) {
+        const auto top = [&](const char* rank) {
+          return Select(fmt::format(
+              "select * from (select *, row_number() over ({}) r from {}) where {} {} order by n",
+              window, table, rank, test));
+        };
+        EXPECT_EQ(top("r"), top("abs(r)")) << table << ": " << window << ' ' << test;
+      }
+    }
+    const auto totals = [&](const char* frame) {
+      return Select(
+          fmt::format("select * from (select n, p, count(*) over w c, sum(d) over w, max(s) over w "
+                      "from {} window w as (partition by k, p {})) where c > 2 order by n",
+                      table, frame));
+    };
+    EXPECT_EQ(totals(""), totals("order by n rows between 99 preceding and 99 following"));
+    EXPECT_THAT(Select("select n, s, p from " + table + " order by v desc limit 2"),
+                ElementsAre("59|s59|2", "58|s58|1"));
+  }
+}
+
 TEST_F(Queries, AggregatesKeepHivesRules) {
   StoreQuery("t", FileFormat::kText,
              "select stack(5, 3, 'z', 1, 'b', 3, null, 10, 'z', null, 'a') as (n, s)");
