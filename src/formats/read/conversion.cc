@@ -3,6 +3,7 @@
 #include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/util/byte_size.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -141,14 +142,16 @@ void StoredColumns::Add(std::size_t wanted_index, const HiveType& stored_type) {
   builders_.emplace_back(stored_type);
 }
 
-std::int64_t StoredColumns::BatchRowsMax(std::int64_t usual_row_bytes) const {
-  constexpr std::int64_t kBytesMax = 8 << 20;
+std::int64_t StoredColumns::BatchRowsMax() const {
   constexpr std::int64_t kValuesMax = 1 << 18;
   constexpr std::int64_t kRowsMax = 8192;
   std::int64_t leaves = 1;
   for (const WantedColumn& wanted : read_.columns) leaves += CountLeaves(wanted.column.type);
-  return std::clamp<std::int64_t>(
-      std::min(kValuesMax / leaves, kBytesMax / std::max(usual_row_bytes, 1L)), 1, kRowsMax);
+  return std::clamp<std::int64_t>(kValuesMax / leaves, 1, kRowsMax);
+}
+
+std::int64_t StoredColumns::NextBatchRows() const {
+  return std::min(next_batch_rows_, BatchRowsMax());
 }
 
 Batch StoredColumns::Finish(std::int64_t row_count) {
@@ -166,7 +169,10 @@ Batch StoredColumns::Finish(std::int64_t row_count) {
       throw error.At("column " + column.name);
     }
   }
-  return arrow::RecordBatch::Make(schema_, row_count, std::move(arrays));
+  constexpr std::int64_t kBatchBytes = 8 << 20;
+  Batch batch = arrow::RecordBatch::Make(schema_, row_count, std::move(arrays));
+  next_batch_rows_ = 1 + kBatchBytes * row_count / (1 + arrow::util::TotalBufferSize(*batch));
+  return batch;
 }
 
 StoredColumns::Array StoredColumns::Convert(const HiveType& from, Array array, const HiveType& to) {

@@ -32,7 +32,10 @@ class StoredColumns {
 
   std::span<ColumnBuilder> builders() { return builders_; }
   // Fewer for wide rows, so that a batch of nothing but NULLs stays small too.
-  std::int64_t BatchRowsMax(std::int64_t usual_row_bytes = 0) const;
+  std::int64_t BatchRowsMax() const;
+  // For files whose size says little about their values': it starts small, and then follows the
+  // size of the last batch's rows.
+  std::int64_t NextBatchRows() const;
 
   Batch Finish(std::int64_t row_count);
 
@@ -47,6 +50,7 @@ class StoredColumns {
   FieldMatch match_;
   TextRepair repair_;
   std::shared_ptr<arrow::Schema> schema_;
+  std::int64_t next_batch_rows_ = 64;
   std::vector<ColumnBuilder> builders_;
   std::vector<std::optional<std::size_t>> builder_of_wanted_;
 };

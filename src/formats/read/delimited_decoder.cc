@@ -165,13 +165,13 @@ class DelimitedDecoder : public LineDecoder {
   }
 
   void Decode(std::string_view& lines, std::int64_t rows_max, std::span<ColumnBuilder> columns,
-              std::int64_t& rows) override {
+              DecodedCounts& counts) override {
     const char* const begin = lines.data();
     index_.Build(lines, rows_max, values_.layout());
     block_ = {begin, lines.data()};
     is_utf8_.reset();
     for (std::size_t i = 0; i < columns.size(); ++i) DecodeColumn(positions_[i], columns[i]);
-    rows = index_.row_count();
+    counts = {index_.row_count(), index_.row_count()};
   }
 
  private:

@@ -113,6 +113,10 @@ class JsonDecoder : public SingleLineDecoder {
   }
 
  private:
+  bool IsRow(std::string_view line) const override {
+    return layout_.is_openx || !Trim(line).empty();
+  }
+
   void DecodeLine(std::string_view line, std::span<ColumnBuilder> columns) override {
     static constexpr JsonValue kNoRow;
     const JsonValue* row = ParseRow(line);
@@ -126,9 +130,8 @@ class JsonDecoder : public SingleLineDecoder {
     const std::string_view text = Trim(line);
     if (!text.starts_with('{') && !(layout_.is_openx && text.starts_with('['))) {
       if (layout_.is_openx) return nullptr;
-      throw Error(
-          {.cause = text.empty() ? "it is empty" : "it starts no JSON object: " + Quoted(line),
-           .fix = "put exactly one object on each line"});
+      throw Error({.cause = "it starts no JSON object: " + Quoted(line),
+                   .fix = "put exactly one object on each line"});
     }
     const JsonValue* row = parser_.Parse(line);
     if (row != nullptr || layout_.ignores_malformed) return row;

@@ -23,6 +23,7 @@ bool IsJsonNumber(std::string_view text) {
     return text.size() < before;
   };
   take("-");
+  if (text == "NaN" || text == "Infinity") return true;  // Hive and Python write them.
   if (!take_digits() || (take(".") && !take_digits())) return false;
   if (!take("eE")) return text.empty();
   take("+-");

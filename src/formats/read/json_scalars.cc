@@ -53,7 +53,8 @@ JsonScalars::Outcome JsonScalars::Append(std::string_view text, ColumnBuilder& c
       return is_openx_ ? or_null(AppendParsed(text.substr(0, text.find_first_of(" T")), column))
                        : or_misfit(AppendParsed(text, column));
     case TypeKind::kTimestamp: {
-      const auto time = is_openx_ ? ParseOpenXTimestamp(text) : timestamps_.Parse(text);
+      auto time = is_openx_ ? ParseOpenXTimestamp(text) : timestamps_.Parse(text);
+      if (!time) time = ParseTimestamp(ReplaceAll(text, "T", " "));
       if (time) column.Append(time->ToNanos());
       return or_misfit(time.has_value());
     }

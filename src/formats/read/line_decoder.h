@@ -12,6 +12,11 @@
 
 namespace forage {
 
+struct DecodedCounts {
+  std::int64_t lines = 0;
+  std::int64_t rows = 0;
+};
+
 // A SerDe's reading half. It fills one builder for each of the layout's columns that it was given
 // the position of.
 class LineDecoder {
@@ -19,9 +24,9 @@ class LineDecoder {
   virtual ~LineDecoder() = default;
 
   // Takes at least one line off a block of LineBlocks, and not many more than `rows_max`.
-  // `rows` counts the lines that were decoded, also when the next one throws.
+  // `counts` is kept up to date, also when a line throws.
   virtual void Decode(std::string_view& lines, std::int64_t rows_max,
-                      std::span<ColumnBuilder> columns, std::int64_t& rows) = 0;
+                      std::span<ColumnBuilder> columns, DecodedCounts& counts) = 0;
 };
 
 // For the SerDes that take one line at a time, as a Java string.
@@ -30,15 +35,20 @@ class SingleLineDecoder : public LineDecoder {
   explicit SingleLineDecoder(const FileRead& read) : repair_(read.met_invalid_text) {}
 
   void Decode(std::string_view& lines, std::int64_t rows_max, std::span<ColumnBuilder> columns,
-              std::int64_t& rows) final {
-    for (; rows < rows_max && !lines.empty(); ++rows) {
+              DecodedCounts& counts) final {
+    for (; counts.rows < rows_max && !lines.empty(); ++counts.lines) {
       const std::size_t size = lines.find('\n');
-      DecodeLine(repair_.AsUtf8(lines.substr(0, size)), columns);
+      const std::string_view line = repair_.AsUtf8(lines.substr(0, size));
+      if (IsRow(line)) {
+        DecodeLine(line, columns);
+        ++counts.rows;
+      }
       lines.remove_prefix(size + 1);
     }
   }
 
  private:
+  virtual bool IsRow(std::string_view /*line*/) const { return true; }
   virtual void DecodeLine(std::string_view line, std::span<ColumnBuilder> columns) = 0;
 
   TextRepair repair_;

@@ -47,16 +47,19 @@ class LineReader : public BatchReader {
   }
 
   Batch Next() override {
-    if (lines_.empty()) lines_ = blocks_.Next();
-    if (lines_.empty()) return nullptr;
-    std::int64_t rows = 0;
-    try {
-      decoder_->Decode(lines_, rows_max_, columns_.builders(), rows);
-    } catch (const Error& error) {
-      throw error.At(fmt::format("line {}", blocks_.CountLinesBefore() + rows_read_ + rows + 1));
+    DecodedCounts counts;
+    while (counts.rows == 0) {
+      if (lines_.empty()) lines_ = blocks_.Next();
+      if (lines_.empty()) return nullptr;
+      try {
+        decoder_->Decode(lines_, rows_max_, columns_.builders(), counts);
+      } catch (const Error& error) {
+        throw error.At(
+            fmt::format("line {}", blocks_.CountLinesBefore() + lines_read_ + counts.lines + 1));
+      }
     }
-    rows_read_ += rows;
-    return columns_.Finish(rows);
+    lines_read_ += counts.lines;
+    return columns_.Finish(counts.rows);
   }
 
  private:
@@ -65,7 +68,7 @@ class LineReader : public BatchReader {
   std::unique_ptr<LineDecoder> decoder_;
   std::string_view lines_;
   std::int64_t rows_max_ = 0;
-  std::int64_t rows_read_ = 0;
+  std::int64_t lines_read_ = 0;
 };
 
 }  // namespace

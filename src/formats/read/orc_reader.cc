@@ -322,13 +322,13 @@ class OrcReader : public BatchReader {
       clock_.writers.emplace(zone);
     }
     rows_ = file_->createRowReader(options);
-    const auto row_count = static_cast<std::int64_t>(file_->getNumberOfRows());
-    constexpr std::int64_t kUsualCompression = 8;
-    vector_ = rows_->createRowBatch(
-        columns_.BatchRowsMax(kUsualCompression * file.size_bytes() / std::max(row_count, 1L)));
   }
 
   Batch Next() override {
+    const auto capacity = static_cast<std::uint64_t>(columns_.NextBatchRows());
+    if (!vector_ || capacity < vector_->capacity / 2 || capacity > vector_->capacity * 2) {
+      vector_ = rows_->createRowBatch(capacity);
+    }
     if (!rows_->next(*vector_)) return nullptr;
     const auto count = static_cast<std::int64_t>(vector_->numElements);
     const auto& fields = static_cast<const orc::StructVectorBatch&>(*vector_).fields;

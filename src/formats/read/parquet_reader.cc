@@ -232,7 +232,7 @@ class ParquetReader : public BatchReader {
     while (rows_left_ <= 0) {
       if (!StartNextRowGroup()) return nullptr;
     }
-    const std::int64_t rows = std::min(rows_left_, batch_rows_);
+    const std::int64_t rows = std::min(rows_left_, columns_.NextBatchRows());
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       ColumnBuilder& column = columns_.builders()[i];
       if (fields_[i].children.empty()) {
@@ -259,7 +259,6 @@ class ParquetReader : public BatchReader {
       group_ = file_->RowGroup(next_group_ - 1);
       leaves_.StartRowGroup(*group_);
       rows_left_ = group->num_rows();
-      batch_rows_ = columns_.BatchRowsMax(group->total_byte_size() / rows_left_);
       return true;
     }
     return false;
@@ -275,7 +274,6 @@ class ParquetReader : public BatchReader {
   std::vector<ParquetField> fields_;
   int next_group_ = 0;
   std::int64_t rows_left_ = 0;
-  std::int64_t batch_rows_ = 0;
 };
 
 }  // namespace

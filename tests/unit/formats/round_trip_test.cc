@@ -171,6 +171,28 @@ TEST_P(RoundTrip, DamageGivesValidRowsOrAnErrorThatNamesTheFile) {
   }
 }
 
+TEST(LongRepeatedValues, ComeInSmallBatches) {
+  for (const FileFormat format : {FileFormat::kParquet, FileFormat::kOrc}) {
+    TestFile file(format, "s:string");
+    const Schema& schema = file.layout.columns;
+    BatchBuilder rows(schema);
+    for (int row = 0; row < 400; ++row) rows.columns()[0].AppendBytes(std::string(100'000, 'x'));
+    const auto new_writer = format == FileFormat::kOrc ? NewOrcWriter : NewParquetWriter;
+    const auto writer = new_writer({file.files, file.path}, schema, {});
+    writer->Write(*rows.Finish(400));
+    writer->Close();
+
+    const auto reader = OpenFileReader(
+        file.files, {std::make_shared<FileLayout>(file.layout), file.path, {{0, schema[0]}}});
+    std::int64_t total = 0;
+    while (const Batch batch = reader->Next()) {
+      EXPECT_LT(batch->num_rows(), 100);
+      total += batch->num_rows();
+    }
+    EXPECT_EQ(total, 400);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Formats, RoundTrip,
                          testing::Values(FileFormat::kText, FileFormat::kParquet, FileFormat::kOrc,
                                          FileFormat::kOpenXJson, FileFormat::kHCatalogJson,

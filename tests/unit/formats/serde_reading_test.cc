@@ -79,8 +79,14 @@ TEST(HCatalogJson, IsStrict) {
   for (const char* line : {"{a:1}", R"({"a":1,})", R"({"a":TRUE})", R"({"a":1)", R"({"a":"\'"})"}) {
     EXPECT_THAT([&] { file.Read(line); }, FailsWith("line 1: malformed JSON")) << line;
   }
-  EXPECT_THAT([&] { file.Read("{}\n\n"); }, FailsWith("line 2: it is empty"));
+  EXPECT_THAT([&] { file.Read("{}\n\nx\n"); }, FailsWith("line 3: it starts no JSON object"));
   EXPECT_THAT([&] { file.Read(R"({"m":[1]})"); }, FailsWith("cannot be read as map"));
+}
+
+TEST(HCatalogJson, TakesWhatOtherProgramsWrite) {
+  EXPECT_EQ(HCatalog("d:double,t:timestamp")
+                .Read("\n{\"d\":-Infinity,\"t\":\"2021-03-05T01:02:03\"}\n \n\n"),
+            Rows{"-Infinity|2021-03-05 01:02:03"});
 }
 
 // The expected rows are those of Hive 2.3.9.
