@@ -16,7 +16,7 @@ namespace {
 
 std::string WriteTargetName(const TableWrite& write) {
   if (write.is_plain_folder) return write.table.location.ToString();
-  const std::string table = ShownName(write.table.name);
+  std::string table = ShownName(write.table.name);
   if (write.static_partition.empty()) return table;
   return table + '/' + PartitionName(write.table.partition_columns, write.static_partition);
 }

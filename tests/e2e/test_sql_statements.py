@@ -42,7 +42,7 @@ def test_show_create_table(sql):
     "definition",
     [
         "table d.t (a map<string,struct<x:int,`from`:string>>) stored as orc",
-        r"table d.t (`名` string comment '换\n行') row format delimited fields terminated by '\001'",
+        r"table d.t (`名` date comment '换\n行') row format delimited fields terminated by '\001'",
         "table d.t (a int) clustered by (a) into 2 buckets stored as parquet",
         "table d.t (a int) row format serde 'org.apache.hadoop.hive.serde2.OpenCSVSerde'",
         "view d.t (a, b) as select 1, 'x;y'",
@@ -78,7 +78,8 @@ def test_row_count_is_true_or_absent(sql):
 def test_values_convert_from_their_text(sql):
     assert (
         sql("""create table t (s string, b string, i tinyint, d decimal(20,2), f boolean);
-        insert into t values (1.50, true, 300, 123456789012345678.12, false), (007, 'x', 1.9, '1', null);
+        insert into t values (1.50, true, 300, 123456789012345678.12, false),
+          (007, 'x', 1.9, '1', null);
         select * from t""")
         == "1.50\tTRUE\tNULL\t123456789012345678.12\tfalse\n007\tx\t1\t1.00\tNULL\n"
     )
@@ -143,7 +144,8 @@ def test_multi_insert_branches_see_the_same_random_rows(sql):
         create table train (i int); create table test (i int);
         from (select i, rand() as r from s) x
           insert into train select i where r < 0.5 insert into test select x.i where r >= 0.5;
-        select count(*), count(distinct i) from (select i from train union all select i from test) u;
+        select count(*), count(distinct i)
+          from (select i from train union all select i from test) u;
         show tables""") == ["500\t500", "s", "test", "train"]
 
 

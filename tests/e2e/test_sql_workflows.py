@@ -38,7 +38,8 @@ def test_daily_json_is_cleaned_into_a_folder_that_is_removed_after_export(sql):
         create database site; use site;
         CREATE EXTERNAL TABLE raw(date string, curesNum int
         )ROW FORMAT SERDE 'org.openx.data.jsonserde.JsonSerDe' STORED AS TEXTFILE;
-        create table cleanEd(date string, cured int) row format delimited fields terminated by '\t'""")
+        create table cleanEd(date string, cured int)
+        row format delimited fields terminated by '\t'""")
     folder = sql.warehouse / "site.db/cleaned"
     for _ in range(2):
         sql("""set hive.exec.mode.local.auto=true; use site;

@@ -48,7 +48,7 @@ TEST(SplitScript, GivesBackWhatWasJoined) {
                                            "'\\''",  "`;--`",    "'\\\\'", "/*;*/",
                                            "'--\n'", "'/*上海'", "1",      "\n"};
   const std::vector<std::string> separators = {";", " ;\r\n", "; -- x;'\n", "-- \"\n;;", ";/*;*/"};
-  std::mt19937 random(3);
+  std::mt19937 random(GTEST_FLAG_GET(random_seed));
   for (int round = 0; round < 500; ++round) {
     std::vector<std::string> statements(1 + random() % 4, "select ");
     std::string script;
@@ -106,23 +106,22 @@ TEST(ParseStatement, ReadsPartitionValuesAsHiveDoes) {
 // Cut, shuffled and spliced statements parse or fail with an Error, and never crash.
 TEST(ParseStatement, SurvivesMangledStatements) {
   const std::vector<std::string> samples = {
-      "create external table if not exists d . t ( a int comment 'x' , primary key ( a ) disable "
-      "novalidate ) comment 'c' partitioned by ( p string ) clustered by ( a ) sorted by ( a desc "
-      ") "
-      "into 2 buckets row format delimited fields terminated by ',' escaped by 'x' stored as orc "
-      "location '/x' tblproperties ( 'a' = 'b' )",
+      "create table d . t ( a int comment 'x' , primary key ( a ) disable novalidate )",
+      "create table t ( a int ) partitioned by ( p string ) clustered by ( a ) into 2 buckets",
+      "create table t row format delimited fields terminated by ',' escaped by 'x' as select 1",
+      "create external table t like u stored as orc location '/x' tblproperties ( 'a' = 'b' )",
       "create or replace view v ( a comment 'x' ) as select 1",
       "alter table t partition ( p = 1 ) change column a b array < int > after c cascade",
       "alter table t drop if exists partition ( p < 'a' ) , partition ( p = - 1 ) purge",
       "alter table t attach partitions like '{p}'",
-      "with q as ( select 1 ) from q insert into t partition ( p ) ( a ) select * insert overwrite "
-      "local directory 'x' stored as parquet select 1",
+      "with q as ( select 1 ) from q insert into t partition ( p ) ( a ) select *",
+      "from q insert into t select * insert overwrite local directory 'x' stored as orc select 1",
       "explain insert into t values ( 1 , 2 )",
       "load data local inpath 'x' overwrite into table t partition ( p = 'a' )",
       "describe formatted d . t partition ( p = 1 ) a . '$elem$'",
       "show table extended in d like 'a*' partition ( p = 1 )",
       "analyze table t partition ( p ) compute statistics for columns a , b"};
-  std::mt19937 random(7);
+  std::mt19937 random(GTEST_FLAG_GET(random_seed));
   for (const std::string& sample : samples) {
     ASSERT_NO_THROW(ParseStatement({sample})) << sample;
     int refused = 0;
