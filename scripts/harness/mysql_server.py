@@ -23,7 +23,7 @@ class MysqlServer:
         self.port = free_port()
         self.socket = folder / "mysql.sock"
         self._process = subprocess.Popen(
-            [ROOT / "scripts/mysql-server", version, folder]
+            [str(ROOT / "scripts/mysql-server"), version, str(folder)]
             + ["--skip-networking=0", f"--port={self.port}", *options]
         )
 

@@ -60,10 +60,10 @@ Transaction::~Transaction() {
 
 Path Transaction::StagingRootIn(const Path& folder) {
   Path root = folder / fmt::format("{}-staging-{}", kControlPrefix, id());
-  if (std::ranges::find(staging_roots_, root) == staging_roots_.end()) {
+  if (!staged_in_.contains(folder)) {
     entry_->ListStagingRoot(root);
     store_.files.MakeFolders(root);
-    staging_roots_.push_back(root);
+    staged_in_.insert(folder);
   }
   return root;
 }
@@ -129,10 +129,9 @@ void Transaction::Move(const Path& from, const Path& to) {
 void Transaction::Remove(const Path& path) {
   if (!WillExist(path)) return;
   // It moves into a staging root, where it can be taken back until the commit is done.
-  const auto above = std::ranges::find_if(
-      staging_roots_, [&](const Path& root) { return root.Parent().Contains(path.Parent()); });
-  PlanRename(path,
-             NewNameIn(above != staging_roots_.end() ? *above : StagingRootIn(path.Parent())));
+  Path above = path.Parent();
+  while (!staged_in_.contains(above) && !above.IsRoot()) above = above.Parent();
+  PlanRename(path, NewNameIn(StagingRootIn(staged_in_.contains(above) ? above : path.Parent())));
 }
 
 void Transaction::Empty(const Path& folder) {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -72,7 +73,7 @@ class Transaction {
   Locks writer_locks_;
   Intent intent_;
   std::unique_ptr<JournalEntry> entry_;
-  std::vector<Path> staging_roots_;
+  std::set<Path> staged_in_;  // The folders that hold a staging root.
   // The last step that touches each path.
   std::map<Path, std::size_t> last_steps_;
   int names_used_ = 0;

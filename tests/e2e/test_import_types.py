@@ -106,10 +106,9 @@ def test_computed_bits_that_could_be_digits(forage, db):
               CREATE VIEW v AS SELECT COALESCE(b, b) b FROM t""")
     forage.run("import", db.url("v"), "v")
     assert read_table(forage, "v") == [(5,)]
-    result = forage.run(
-        "import", db.url(), "t", "--query", "SELECT COALESCE(b, b) b FROM t", code=None
-    )
-    assert "AS UNSIGNED" in result.stderr or read_table(forage, "t") == [(5,)]
+    for name, query in [("a", "SELECT COALESCE(b, b) b FROM t"), ("b", "SELECT b FROM v")]:
+        result = forage.run("import", db.url(), name, "--query", query, code=None)
+        assert "AS UNSIGNED" in result.stderr or read_table(forage, name) == [(5,)]
 
 
 def test_time_zone_changes_timestamps_only(forage, db):

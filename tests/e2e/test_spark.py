@@ -58,6 +58,7 @@ def test_spark_reads_every_value(forage, db, tmp_path, zone):
         for (name, reader), rows in read.items()
         for row, wanted_row in zip(rows, expected[name], strict=True)
         for value, wanted in zip(row, wanted_row, strict=True)
-        if value != wanted
+        # Hive's SerDes show a NULL partition by its folder's name.
+        if (None if value == "__HIVE_DEFAULT_PARTITION__" else value) != wanted
     ]
     assert wrong == []

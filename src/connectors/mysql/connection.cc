@@ -139,12 +139,15 @@ void Connection::SetTimeZone(const std::string& zone) {
   Query("SET SESSION time_zone = " + QuoteText(EqualsIgnoreCase(zone, "UTC") ? "+00:00" : zone));
 }
 
-Connection::Rows Connection::Query(const std::string& sql) {
+Connection::Rows Connection::Query(const std::string& sql, std::vector<ResultColumn>* columns) {
   NoteActivity();
   if (mysql_real_query(handle(), sql.data(), sql.size()) != 0) Fail();
   const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(
       mysql_store_result(handle()), mysql_free_result);
   if (!result && mysql_field_count(handle()) != 0) Fail();
+  for (unsigned int i = 0; columns != nullptr && i < mysql_field_count(handle()); ++i) {
+    columns->push_back(MapColumn(*mysql_fetch_field_direct(result.get(), i)));
+  }
   Rows rows;
   while (MYSQL_ROW row = result ? mysql_fetch_row(result.get()) : nullptr) {
     const unsigned long* lengths = mysql_fetch_lengths(result.get());

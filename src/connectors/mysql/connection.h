@@ -10,6 +10,7 @@
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "connectors/mysql/address.h"
+#include "connectors/mysql/type_mapping.h"
 
 struct st_mysql;
 
@@ -35,7 +36,7 @@ class Connection {
 
   // For small results. NULL comes as an empty string.
   using Rows = std::vector<std::vector<std::string>>;
-  Rows Query(const std::string& sql);
+  Rows Query(const std::string& sql, std::vector<ResultColumn>* columns = nullptr);
 
   // The zone in which TIMESTAMP values are shown: a name, or an offset such as +08:00.
   void SetTimeZone(const std::string& zone);

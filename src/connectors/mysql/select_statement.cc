@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "connectors/mysql/type_mapping.h"
 
 namespace forage::mysql {
 namespace {
@@ -15,7 +14,6 @@ Schema ListColumns(Connection& connection, const std::string& table) {
   for (const auto& row : connection.Query("SHOW FULL COLUMNS FROM " + table)) {
     const std::string& comment = row.at(kCommentField);
     columns.push_back({.name = row[0], .comment = IsValidUtf8(comment) ? comment : ""});
-    if (row[1].starts_with("bit(")) columns.back().type = TypeOfBits(std::stoi(row[1].substr(4)));
   }
   return columns;
 }
@@ -58,14 +56,18 @@ SelectStatement PlanSelect(Connection& connection, const Selection& selection) {
     columns = ChooseColumns(columns, selection.columns, address);
   }
 
-  SelectStatement statement{.declared = columns};
-  std::vector<std::string> names;
-  for (const Column& column : columns) {
+  std::vector<std::string> names = ColumnNames(columns);
+  for (std::string& name : names) name = QuoteName(name);
+  std::vector<ResultColumn> results;
+  connection.Query(fmt::format("SELECT {} FROM {} LIMIT 0", Join(names, ", "), table), &results);
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (results[i].width_bits == 0) continue;
     // A view's BIT column may come as bits or as digits; a number is the same either way.
-    const bool is_bits = column.type.kind != TypeKind::kVoid;
-    const std::string name = QuoteName(column.name);
-    names.push_back(is_bits ? fmt::format("CAST({0} AS UNSIGNED) AS {0}", name) : name);
+    names[i] = fmt::format("CAST({0} AS UNSIGNED) AS {0}", names[i]);
+    columns[i].type = results[i].column.type;
   }
+
+  SelectStatement statement{.declared = columns};
   statement.sql = fmt::format("SELECT {} FROM {}", Join(names, ", "), table);
   if (selection.where.empty()) {
     statement.estimated_rows = EstimateRows(connection);

@@ -37,9 +37,15 @@ ResultColumn MapDecimal(const MYSQL_FIELD& field) {
   return Mapped(HiveType::Decimal(precision, scale), WireForm::kDecimalText);
 }
 
+HiveType TypeOfBits(int count) {
+  if (count == 1) return {TypeKind::kBoolean};
+  return count < 64 ? HiveType{TypeKind::kBigInt} : HiveType::Decimal(20, 0);
+}
+
 ResultColumn MapBits(const MYSQL_FIELD& field) {
   const auto count = static_cast<int>(field.length);
-  const bool is_stored = field.org_table_length != 0;
+  // A view's computed column names the view, but no database.
+  const bool is_stored = field.org_table_length != 0 && field.db_length != 0;
   ResultColumn mapped =
       Mapped(TypeOfBits(count), is_stored ? WireForm::kBits : WireForm::kBitsOrDigits);
   mapped.width_bits = count;
@@ -99,11 +105,6 @@ ResultColumn MapType(const MYSQL_FIELD& field) {
 }
 
 }  // namespace
-
-HiveType TypeOfBits(int count) {
-  if (count == 1) return {TypeKind::kBoolean};
-  return count < 64 ? HiveType{TypeKind::kBigInt} : HiveType::Decimal(20, 0);
-}
 
 ResultColumn MapColumn(const st_mysql_field& field) {
   ResultColumn mapped = MapType(field);

@@ -35,6 +35,4 @@ struct ResultColumn {
 // The mapping of docs/types.md.
 ResultColumn MapColumn(const st_mysql_field& field);
 
-HiveType TypeOfBits(int count);
-
 }  // namespace forage::mysql
