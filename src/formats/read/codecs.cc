@@ -29,8 +29,8 @@ Error DamagedStream(std::string_view detail) {
 
 Error CutOffStream() { return DamagedStream("it ends too early"); }
 
-const std::uint8_t* AsUnsigned(const char* bytes) {
-  return reinterpret_cast<const std::uint8_t*>(bytes);
+const std::uint8_t* AsUnsigned(std::string_view bytes) {
+  return reinterpret_cast<const std::uint8_t*>(bytes.data());
 }
 
 // gzip, zlib, bzip2 or Zstandard streams, one after another.
@@ -52,7 +52,7 @@ class MemberStream : public ByteStream {
         if (unread_.empty()) break;
         Check(member_->Reset());
       }
-      const auto step = member_->Decompress(std::ssize(unread_), AsUnsigned(unread_.data()),
+      const auto step = member_->Decompress(std::ssize(unread_), AsUnsigned(unread_),
                                             static_cast<std::int64_t>(into.size() - filled),
                                             reinterpret_cast<std::uint8_t*>(&into[filled]));
       if (!step.ok()) throw DamagedStream(step.status().message());
@@ -115,9 +115,8 @@ using BlockDecoder =
 BlockDecoder ArrowBlockDecoder(arrow::Compression::type compression) {
   const std::shared_ptr codec = Unwrap(arrow::util::Codec::Create(compression));
   return [codec](std::string_view block, std::span<char> into) -> std::optional<std::size_t> {
-    const auto size =
-        codec->Decompress(std::ssize(block), AsUnsigned(block.data()), std::ssize(into),
-                          reinterpret_cast<std::uint8_t*>(into.data()));
+    const auto size = codec->Decompress(std::ssize(block), AsUnsigned(block), std::ssize(into),
+                                        reinterpret_cast<std::uint8_t*>(into.data()));
     return size.ok() ? std::optional<std::size_t>(*size) : std::nullopt;
   };
 }
@@ -164,8 +163,8 @@ class LzopStream : public PiecewiseStream {
   static constexpr std::uint32_t kHeaderCrc = 0x1000;
 
   static std::uint32_t Checksum(bool is_crc, std::string_view bytes) {
-    return is_crc ? crc32_z(0, AsUnsigned(bytes.data()), bytes.size())
-                  : adler32_z(1, AsUnsigned(bytes.data()), bytes.size());
+    return is_crc ? crc32_z(0, AsUnsigned(bytes), bytes.size())
+                  : adler32_z(1, AsUnsigned(bytes), bytes.size());
   }
 
   // False at the end of the file.

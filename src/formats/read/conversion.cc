@@ -56,7 +56,8 @@ bool CanConvert(const HiveType& from, const HiveType& to) {
 // The values lie end to end, so one check covers them if none starts inside a character.
 bool AreAllUtf8(const ColumnView& column, std::int64_t row_count) {
   if (row_count == 0) return true;
-  const std::string_view all(column.Bytes(0).data(), column.End(row_count - 1));
+  const char* const first = column.Bytes(0).data();
+  const std::string_view all(first, column.End(row_count - 1));
   for (std::int64_t row = 0; row < row_count; ++row) {
     const std::string_view value = column.Bytes(row);
     if (!value.empty() && (value[0] & 0xC0) == 0x80) return false;

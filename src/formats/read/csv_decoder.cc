@@ -55,7 +55,7 @@ class CsvDecoder : public SingleLineDecoder {
       return true;
     };
     while (!rest.empty() && starts_.size() <= fields_needed_) {
-      const std::string_view before(line.data(), rest.data());
+      const std::string_view before = line.substr(0, line.size() - rest.size());
       if (take(layout_.escape)) {
         if (!take_literally(layout_.quote)) take_literally(layout_.escape);
       } else if (take(layout_.quote)) {

@@ -110,10 +110,11 @@ class FieldIndex {
 };
 
 // One to eight digits at once. It reads eight bytes, which a block's padding allows.
-inline bool ParseEightDigits(const char* digits, std::size_t count, std::uint64_t& number) {
+inline bool ParseEightDigits(std::string_view digits, std::uint64_t& number) {
+  const char* const bytes = digits.data();
   static_assert(std::endian::native == std::endian::little);
-  std::uint64_t word = (LoadUnaligned<std::uint64_t>(digits) ^ 0x3030303030303030)
-                       << (64 - 8 * count);
+  std::uint64_t word = (LoadUnaligned<std::uint64_t>(bytes) ^ 0x3030303030303030)
+                       << (64 - 8 * digits.size());
   if (((word | (word + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0) != 0) return false;
   word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
   word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
@@ -130,8 +131,8 @@ inline bool AppendPlainInteger(std::string_view field, ColumnBuilder& column) {
   const std::size_t high_count = field.size() > 8 ? field.size() - 8 : 0;
   std::uint64_t high = 0;
   std::uint64_t low = 0;
-  if ((high_count > 0 && !ParseEightDigits(field.data(), high_count, high)) ||
-      !ParseEightDigits(field.data() + high_count, field.size() - high_count, low)) {
+  if ((high_count > 0 && !ParseEightDigits(field.substr(0, high_count), high)) ||
+      !ParseEightDigits(field.substr(high_count), low)) {
     return false;
   }
   const std::uint64_t size = high * 100'000'000 + low;
@@ -166,9 +167,9 @@ class DelimitedDecoder : public LineDecoder {
 
   void Decode(std::string_view& lines, std::int64_t rows_max, std::span<ColumnBuilder> columns,
               DecodedCounts& counts) override {
-    const char* const begin = lines.data();
+    const std::string_view before = lines;
     index_.Build(lines, rows_max, values_.layout());
-    block_ = {begin, lines.data()};
+    block_ = before.substr(0, before.size() - lines.size());
     is_utf8_.reset();
     for (std::size_t i = 0; i < columns.size(); ++i) DecodeColumn(positions_[i], columns[i]);
     counts = {index_.row_count(), index_.row_count()};
@@ -206,8 +207,7 @@ class DelimitedDecoder : public LineDecoder {
     index_.ForEach(
         position, values_.layout().last_column_takes_rest && position == last_position_,
         [&](std::string_view field) {
-          const bool may_be_null =
-              (field.size() == null_text.size()) & (field.empty() | (*field.data() == null_start));
+          const bool may_be_null = field.empty() || (field[0] == null_start && field == null_text);
           if (may_be_null || !append_plain(field)) values_.Append(field, column);
         },
         [&] { column.AppendNull(); });

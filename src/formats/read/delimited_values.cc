@@ -18,14 +18,14 @@ std::size_t SeparatorsNeeded(const HiveType& type) {
   return deepest + (type.kind == TypeKind::kMap ? 2 : type.IsNested() ? 1 : 0);
 }
 
-constexpr std::int8_t kNotBase64 = -1;
-constexpr std::int8_t kBase64Filler = -2;
+constexpr int kNotBase64 = -1;
+constexpr int kBase64Filler = -2;
 
 // Both alphabets, as Apache's decoder takes them.
 constexpr auto kBase64Values = [] {
-  std::array<std::int8_t, 256> values{};
+  std::array<int, 256> values{};
   values.fill(kNotBase64);
-  std::int8_t next = 0;
+  int next = 0;
   for (const char symbol :
        std::string_view("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/")) {
     values[symbol] = next++;

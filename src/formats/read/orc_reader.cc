@@ -77,11 +77,11 @@ std::string_view ProtobufField(std::string_view message, std::uint64_t wanted) {
   };
   while (!message.empty()) {
     const std::uint64_t tag = take_number();
-    const char* const start = message.data();
+    const std::string_view start = message;
     const std::uint64_t number = take_number();
     const bool is_nested = (tag & 7) == 2;
     const auto value =
-        is_nested ? message.substr(0, number) : std::string_view(start, message.data());
+        is_nested ? message.substr(0, number) : start.substr(0, start.size() - message.size());
     if (tag >> 3 == wanted) return value;
     if (is_nested) message.remove_prefix(value.size());
   }
