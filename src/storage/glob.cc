@@ -22,9 +22,10 @@ std::vector<std::string> ExpandFirstBraces(const std::string& pattern) {
   for (std::size_t i = 0; i < pattern.size(); ++i) {
     const char symbol = pattern[i];
     if (symbol == '\\') ++i;
-    if ((symbol == '{' && ++depth == 1) || (symbol == ',' && depth == 1)) marks.push_back(i);
-    if (symbol != '}' || depth == 0 || --depth > 0) continue;
-    marks.push_back(i);
+    if (symbol == '{') ++depth;
+    if (depth == 1 && (symbol == '{' || symbol == ',' || symbol == '}')) marks.push_back(i);
+    if (symbol == '}' && depth > 0) --depth;
+    if (depth > 0 || marks.empty()) continue;
     std::vector<std::string> choices;
     for (std::size_t mark = 1; mark < marks.size(); ++mark) {
       choices.push_back(pattern.substr(0, marks[0])

@@ -45,9 +45,9 @@ bool TakeNumber(std::string_view& text, std::size_t least_digits, std::size_t mo
 // Matches eight bytes at once against a shape such as "00:00:00", where 0 is any digit.
 class EightSymbols {
  public:
-  EightSymbols(const char* text, std::string_view shape)
-      : digits_(LoadUnaligned<std::uint64_t>(text) ^ LoadUnaligned<std::uint64_t>(shape.data())),
-        shape_(LoadUnaligned<std::uint64_t>(shape.data())) {}
+  EightSymbols(const char* text, const char* shape)
+      : digits_(LoadUnaligned<std::uint64_t>(text) ^ LoadUnaligned<std::uint64_t>(shape)),
+        shape_(LoadUnaligned<std::uint64_t>(shape)) {}
 
   bool Matches() const {
     constexpr std::uint64_t kOnes = 0x0101010101010101;
@@ -65,9 +65,9 @@ class EightSymbols {
 };
 
 // Nearly every date starts with exactly yyyy-mm-dd.
-inline std::optional<std::int32_t> ParseUsualDate(const char* text) {
-  const EightSymbols front(text, "0000-00-");
-  const EightSymbols back(text + 2, "00-00-00");
+inline std::optional<std::int32_t> ParseUsualDate(std::string_view text) {
+  const EightSymbols front(&text.front(), "0000-00-");
+  const EightSymbols back(&text[2], "00-00-00");
   const CivilDate date = {front.PairAt(0) * 100 + front.PairAt(2), back.PairAt(3), back.PairAt(6)};
   if (!front.Matches() || !back.Matches() || date.month < 1 || date.month > 12 || date.day < 1 ||
       date.day > 31) {
@@ -118,12 +118,13 @@ std::optional<Floating> ParseAsJava(std::string_view text) {
     return std::nullopt;
   }
   Floating value = 0;
-  const char* end = text.data() + text.size();
-  const auto result = is_hex ? std::from_chars(text.data() + 2, end, value, std::chars_format::hex)
-                             : std::from_chars(text.data(), end, value);
-  if (result.ptr != end) return std::nullopt;
+  const std::string_view whole = text;
+  text.remove_prefix(is_hex ? 2 : 0);
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), value,
+                                      is_hex ? std::chars_format::hex : std::chars_format::general);
+  if (result.ptr != text.data() + text.size()) return std::nullopt;
   if (result.ec == std::errc::result_out_of_range) {  // Java gives infinity or zero.
-    const bool huge = std::strtod(std::string(text).c_str(), nullptr) > 1;
+    const bool huge = std::strtod(std::string(whole).c_str(), nullptr) > 1;
     value = huge ? std::numeric_limits<Floating>::infinity() : 0;
   }
   return sign * value;
@@ -206,8 +207,7 @@ std::optional<Int128> ParseDecimal(std::string_view text, int precision, int sca
 }
 
 std::optional<std::int32_t> ParseDate(std::string_view text) {
-  if (const auto usual = text.size() == 10 ? ParseUsualDate(text.data()) : std::nullopt)
-    return usual;
+  if (const auto usual = text.size() == 10 ? ParseUsualDate(text) : std::nullopt) return usual;
   const auto days = TakeDate(text);
   return text.empty() ? days : std::nullopt;
 }
@@ -215,7 +215,7 @@ std::optional<std::int32_t> ParseDate(std::string_view text) {
 std::optional<Timestamp> ParseTimestamp(std::string_view text) {
   if (text.size() == 19 && text[10] == ' ') {
     const EightSymbols time(&text[11], "00:00:00");
-    if (const auto days = ParseUsualDate(text.data()); days && time.Matches()) {
+    if (const auto days = ParseUsualDate(text); days && time.Matches()) {
       return Timestamp{*days * kSecondsPerDay + time.PairAt(0) * 3600 + time.PairAt(3) * 60 +
                        time.PairAt(6)};
     }

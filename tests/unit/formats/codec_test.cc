@@ -56,8 +56,8 @@ TEST_P(Codec, ADamagedFileIsAnErrorOrKeepsItsLength) {
   const std::string text = CompressedSampleText();
   const bool has_checksums = GetParam().ends_with(".lzo") || GetParam().ends_with(".bz2") ||
                              GetParam().ends_with(".deflate");
-  std::mt19937 random(2);
   for (int round = 0; round < FuzzRounds(30); ++round) {
+    std::mt19937 random(round);
     std::string bytes = whole;
     bytes[random() % (round % 2 == 0 ? 64 : bytes.size())] ^= static_cast<char>(1 + random() % 255);
     try {
@@ -90,8 +90,8 @@ TEST(Archives, AreRefusedByName) {
 }
 
 TEST(Lzo, RandomBlocksStayInsideTheirOutput) {
-  std::mt19937 random(3);
   for (int round = 0; round < FuzzRounds(2000); ++round) {
+    std::mt19937 random(round);
     std::vector<char> block(random() % 24);
     for (char& byte : block) byte = static_cast<char>(random() % 2 == 0 ? random() : random() % 24);
     block.insert(block.end(), {0x11, 0, 0});

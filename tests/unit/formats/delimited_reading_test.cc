@@ -110,8 +110,8 @@ TEST(Lines, EndAtAnyLineBreakAndLoseTheByteOrderMark) {
 }
 
 TEST(Lines, AnyRangesTogetherGiveEachRowOnce) {
-  std::mt19937 random(1);
   for (int round = 0; round < FuzzRounds(20); ++round) {
+    std::mt19937 random(round);
     std::string text;
     while (text.size() < 40) text += "ab|\r\n\n"[random() % 6];
     TestFile file =

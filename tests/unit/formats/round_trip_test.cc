@@ -150,8 +150,8 @@ TEST_P(RoundTrip, RandomRowsReadBackInAnyRanges) {
 TEST_P(RoundTrip, DamageGivesValidRowsOrAnErrorThatNamesTheFile) {
   const std::size_t row_count = Write(0, 4).size();
   const std::string whole = file.files.ReadAll(file.path);
-  std::mt19937 random(4);
   for (int round = 0; round < FuzzRounds(150); ++round) {
+    std::mt19937 random(round);
     std::string bytes = whole;
     const bool is_cut = round % 5 == 0;
     if (is_cut) bytes.resize(1 + random() % (bytes.size() - 1));
