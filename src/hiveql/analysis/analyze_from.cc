@@ -14,6 +14,24 @@
 namespace forage::hiveql {
 namespace {
 
+// Puts each subquery of an ON on the side whose columns it uses.
+void ComputeBeforeJoin(const Definitions& subqueries, Plan& left, Plan& right,
+                       const Position& position) {
+  for (const auto& [column, value] : subqueries) {
+    const std::vector<ColumnId> used = MentionedColumns(value.sql);
+    const auto uses = [&](const Plan& side) {
+      return std::ranges::any_of(used, [&](ColumnId id) { return side.columns.contains(id); });
+    };
+    if (uses(left) && uses(right)) {
+      throw ErrorAt(position, "a subquery in this ON cannot use both sides of the join",
+                    "only an inner join allows that");
+    }
+    AddColumns(uses(left) ? left : right, {{column, value}});
+    CheckDepth(left, position);
+    CheckDepth(right, position);
+  }
+}
+
 // Plans one FROM, whose tables need different aliases.
 class FromAnalyzer {
  public:
@@ -90,8 +108,12 @@ class FromAnalyzer {
     JoinStep step{.kind = join.kind};
     if (join.on) {
       const Scope scope(left.columns);
-      step.on =
-          Binder(analysis_, surroundings_, {.name = "ON", .scope = &scope}).BindCondition(*join.on);
+      Definitions subqueries;
+      const Clause clause{.name = "ON",
+                          .scope = &scope,
+                          .subqueries = join.kind == JoinKind::kInner ? nullptr : &subqueries};
+      step.on = Binder(analysis_, surroundings_, clause).BindCondition(*join.on);
+      ComputeBeforeJoin(subqueries, left.plan, right.plan, join.on->position);
     }
     if (!KeepsRightColumns(join.kind)) left.columns.resize(left_count);
     AddJoin(left.plan, std::move(right.plan), std::move(step));

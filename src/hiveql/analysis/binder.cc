@@ -118,7 +118,11 @@ std::vector<Typed> Binder::BindOperands(const Expression& expression) {
 Typed Binder::BindOperation(const Expression& expression) {
   using enum ExpressionKind;
   const std::string& text = expression.text;
-  if (expression.query) return BindSubquery(expression);
+  if (expression.query) {
+    Typed value = BindSubquery(expression);
+    if (!clause_.subqueries) return value;
+    return analysis_.Value(analysis_.ColumnFor(std::move(value), *clause_.subqueries));
+  }
   if (expression.kind == kName) throw clause_.scope->NotFound(expression);
   if (expression.kind == kField) return BindField(expression);
   if (expression.kind == kCall) return BindCall(expression);

@@ -34,6 +34,8 @@ struct Clause {
   const Scope* outputs = nullptr;
   // The select list's aliases, which HAVING falls back on.
   const std::map<std::string, const Expression*>* aliases = nullptr;
+  // When set, each subquery becomes a column defined here, for where DuckDB takes no subquery.
+  Definitions* subqueries = nullptr;
 };
 
 // Resolves the names in expressions, and gives their types and SQL.
