@@ -29,7 +29,8 @@ std::vector<Words> ReadFuzzCorpus() {
     std::ifstream file(path);
     std::string query;
     for (std::string line; std::getline(file, line);) {
-      query = line.empty() ? "" : query + line + '\n';
+      if (line.empty()) query.clear();
+      query.append(line).append("\n");
       if (!line.starts_with("----")) continue;
       Words& words = corpus.emplace_back();
       for (TokenCursor cursor({query}); !cursor.AtEnd();) {
