@@ -36,7 +36,7 @@ DuckDb::DuckDb(const Settings& settings, QueryClock clock, const Options& option
       {"autoload_known_extensions", "false"},
       {"allow_community_extensions", "false"},
       {"enable_external_file_cache", "false"},
-      // In 1.5.1 it picks the wrong row for WHERE rank = 1 when a sort key is NULL.
+      // In 1.5.1 this rewrite of WHERE row_number() = 1 can fail, or pick the wrong rows.
       {"disabled_optimizers", "top_n_window_elimination"},
       // The parser sets the limit on nesting, and its one level may be several here.
       {"max_expression_depth", "100000"},

@@ -22,9 +22,9 @@ constexpr std::string_view kJsonEscapedBytes = "\b\t\n\f\r";
 // After "\u".
 std::optional<char32_t> Utf16UnitAt(std::string_view text) {
   std::uint16_t unit = 0;
-  if (text.size() < 4) return std::nullopt;
-  const char* end = std::from_chars(text.data(), text.data() + 4, unit, 16).ptr;
-  return end == text.data() + 4 ? std::optional<char32_t>(unit) : std::nullopt;
+  text = text.substr(0, 4);
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), unit, 16).ptr;
+  return end - text.data() == 4 ? std::optional<char32_t>(unit) : std::nullopt;
 }
 
 // These two give 0 for what is malformed.
@@ -32,7 +32,8 @@ std::size_t JsonStringSize(std::string_view text) {
   for (std::size_t i = 1; i < text.size(); ++i) {
     if (text[i] == '"') return i + 1;
     if (text[i] != '\\') continue;
-    if (text.substr(++i, 1) == "u" && !Utf16UnitAt(text.substr(i + 1))) return 0;
+    ++i;
+    if (text.substr(i, 1) == "u" && !Utf16UnitAt(text.substr(i + 1))) return 0;
   }
   return 0;
 }

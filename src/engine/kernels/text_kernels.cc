@@ -71,7 +71,8 @@ void SubstringIndex(KernelCall& call) {
       if (at == Text::npos || count == 1) return text.substr(0, at);
     }
     for (; count < 0; ++count) {
-      if (at == 0 || (at = text.rfind(delimiter, at - 1)) == Text::npos) return text;
+      at = at == 0 ? Text::npos : text.rfind(delimiter, at - 1);
+      if (at == Text::npos) return text;
     }
     return text.substr(at + delimiter.size());
   });

@@ -127,7 +127,7 @@ std::optional<HiveType> CommonTypeForComparison(const HiveType& left, const Hive
   if (auto common = CommonTypeInFamily(left, right, CommonTypeForComparison)) return common;
   if (left.IsText() && IsDateOrTimestamp(right)) return right;
   if (right.IsText() && IsDateOrTimestamp(left)) return left;
-  const HiveType as_double{TypeKind::kDouble};
+  HiveType as_double{TypeKind::kDouble};
   if (CanCast(left, as_double) && CanCast(right, as_double)) return as_double;
   return std::nullopt;
 }

@@ -53,20 +53,21 @@ TEST(Calculator, IdentitiesHoldOnRandomColumns) {
            "cast(cast(ts as string) as timestamp) = ts",
            "date_format(ts, 'yyyy-MM-dd') = cast(to_date(ts) as string)",
            "datediff(date_add(dt, ti), dt) = ti",
-           "unix_timestamp(date_format(ts, 'dd MMM yyyy hh:mm:ss a'), 'dd MMM yyyy hh:mm:ss a') ="
-           "cast(ts as bigint)",
+           "unix_timestamp(date_format(dt, 'd MMM yyyy'), 'd MMM yyyy') = unix_timestamp(dt)",
+           "unix_timestamp(date_format(ts, 'yyyyDDDhhmmssa'), 'yyyyDDDhhmmssa')=cast(ts as bigint)",
            "conv(conv(bi, 10, 36), 36, -10) = cast(bi as string)",
            "concat(substr(s, 1, 3), substr(s, 4)) = s and reverse(reverse(s)) = s",
            "concat_ws(',', split(s, ',')) = s",
            "unbase64(base64(bin)) = bin and unhex(hex(bin)) = bin",
            "decode(encode(s, 'GB18030'), 'GB18030') = s",
            "get_json_object(concat('{\"k\":[\"', s, '\"]}'), '$.k[0]') = s",
-           "size(sort_array(a)) = size(a) and hash(sort_array(sort_array(a))) = "
+           "size(sort_array(a)) = size(a)",
+           "hash(sort_array(sort_array(a))) = "
            "hash(sort_array(a))",
            "r.t.s[1] <=> r[1].t.s and size(r.n) = size(r)",
            "hash(if(bo, r, array(named_struct('n', d38, 't', r[0].t)))[0].t) = hash(r[0].t)",
-           "size(map_keys(m)) = greatest(size(m), 0) and map(s, m)[s]['a'][0] <=> m['a'][0] or s "
-           "is null",
+           "size(map_keys(m)) = greatest(size(m), 0)",
+           "map(s, m)[s]['a'][0] <=> m['a'][0] or s is null",
        }) {
     const std::vector<std::string> verdicts = Computed(identity, batch);
     EXPECT_EQ(std::ranges::count(verdicts, "false"), 0) << identity;

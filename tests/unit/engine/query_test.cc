@@ -274,6 +274,31 @@ TEST_F(Queries, ShortcutsGiveTheRowsOfAFullSort) {
   }
 }
 
+TEST_F(Queries, PartitionValuesSurviveDuckDbsParquetShortcuts) {
+  const std::string rows =
+      "select n, concat('s', n) s, n * 7 % 10 v, concat('p', n % 4) p, n % 3 q from " + Numbers(60);
+  StoreQuery("direct", FileFormat::kParquet, rows, 2);
+  StoreQuery("scanned", FileFormat::kText, rows, 2);
+  for (const char* query : {
+           "select * from {0} order by n desc limit 5",
+           "select * from {0} order by q desc, n limit 3, 5",
+           "select s, p from {0} where q = 2 and v > 3 order by v, n limit 4",
+           "select n, s, input__file__name like '%q=1%' from {0} limit 7, 9",
+           "select * from {0} where p = 'p2' or v = 1 order by n",
+           "select p, count(*), min(n), max(q) from {0} where if(rand() < 2, q, 0) = 1 group by p "
+           "order by p",
+           "select max(p), min(q), count(*), min(n) from {0}",
+           "select a.n, b.p from {0} a join (select * from {0} where n = 5) b on a.p = b.p and a.q "
+           "= b.q order by a.n",
+           "with w as (select * from {0}) select n from w where q = 1 union all select v from w "
+           "where p = 'p3' order by n",
+       }) {
+    const Rows expected = Select(fmt::format(fmt::runtime(query), "scanned"));
+    EXPECT_FALSE(expected.empty()) << query;
+    EXPECT_EQ(Select(fmt::format(fmt::runtime(query), "direct")), expected) << query;
+  }
+}
+
 TEST_F(Queries, AggregatesKeepHivesRules) {
   StoreQuery("t", FileFormat::kText,
              "select stack(5, 3, 'z', 1, 'b', 3, null, 10, 'z', null, 'a') as (n, s)");
