@@ -62,8 +62,7 @@ TEST(Calculator, IdentitiesHoldOnRandomColumns) {
            "decode(encode(s, 'GB18030'), 'GB18030') = s",
            "get_json_object(concat('{\"k\":[\"', s, '\"]}'), '$.k[0]') = s",
            "size(sort_array(a)) = size(a)",
-           "hash(sort_array(sort_array(a))) = "
-           "hash(sort_array(a))",
+           "hash(sort_array(sort_array(a))) = hash(sort_array(a))",
            "r.t.s[1] <=> r[1].t.s and size(r.n) = size(r)",
            "hash(if(bo, r, array(named_struct('n', d38, 't', r[0].t)))[0].t) = hash(r[0].t)",
            "size(map_keys(m)) = greatest(size(m), 0)",
