@@ -68,6 +68,16 @@ def random_query(rng, depth):
     return f"select * from ({inner}) a where {random_test(rng, 'a')}"
 
 
+def every_outer_join():
+    """Random queries seldom test the side that an outer join fills with NULLs."""
+    for kind, side in itertools.product(["left", "right", "full"], "ab"):
+        yield " union all ".join(
+            f"select a.*, b.v as w from TABLE a {kind} join TABLE b on {on} where {side}.{test}"
+            for on in ["a.p = b.p", "a.v = b.v and a.p = 1", "a.v = b.v and b.p = 1"]
+            for test in ["p is null", "p = 2"]
+        )
+
+
 def test_pruning_changes_no_answer(forage):
     rows = itertools.product(["0", "1", "2", "null"], repeat=2)
     values = ", ".join(f"({i % 3}, {p}, {q})" for i, (p, q) in enumerate(rows))
@@ -77,7 +87,8 @@ def test_pruning_changes_no_answer(forage):
         insert into whole values {values};
         insert into parted partition (p, q) select * from whole"""
     forage.run("sql", "-e", setup)
-    queries = [random_query(random.Random(seed), 1 + seed % 2) for seed in range(150)]
+    queries = [random_query(random.Random(seed), 1 + seed % 2) for seed in range(80)]
+    queries += every_outer_join()
     whole, parted = (
         run_each(forage, [query.replace("TABLE", table) for query in queries])
         for table in ("whole", "parted")
