@@ -41,6 +41,10 @@ class Catalog {
  public:
   virtual ~Catalog() = default;
 
+  // Where this catalog's commits keep their journal and locks. It never changes, and no other
+  // catalog has the same.
+  virtual Path ControlFolder() = 0;
+
   virtual std::vector<std::string> ListDatabases() = 0;
   virtual std::optional<Database> FindDatabase(std::string_view name) = 0;
   virtual std::vector<std::string> ListTables(std::string_view database) = 0;

@@ -71,7 +71,7 @@ FORAGE_DOCUMENT(TableName, database, table)
 FORAGE_DOCUMENT(Database, name, location, comment, properties)
 FORAGE_DOCUMENT(Table, name, kind, columns, partition_columns, format, location, properties,
                 view_text, created_seconds, statistics)
-FORAGE_DOCUMENT(Partition, values, columns, format, location, statistics)
+FORAGE_DOCUMENT(Partition, values, format, location, statistics)
 FORAGE_DOCUMENT(PutDatabase, database)
 FORAGE_DOCUMENT(DropDatabase, name)
 FORAGE_DOCUMENT(PutTable, table)

@@ -16,6 +16,9 @@ void to_json(nlohmann::json& json, const Database& database);
 void from_json(const nlohmann::json& json, Database& database);
 void to_json(nlohmann::json& json, const Table& table);
 void from_json(const nlohmann::json& json, Table& table);
+void to_json(nlohmann::json& json, const Column& column);
+void from_json(const nlohmann::json& json, Column& column);
+// Without its columns, which are stored once for all the partitions that share them.
 void to_json(nlohmann::json& json, const Partition& partition);
 void from_json(const nlohmann::json& json, Partition& partition);
 void to_json(nlohmann::json& json, const CatalogChange& change);

@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <map>
+#include <random>
 
 #include "base/error.h"
 #include "catalog/documents.h"
@@ -17,6 +19,8 @@ constexpr int kCatalogVersion = 1;
 constexpr int kBusyTimeoutMillis = 120'000;
 
 constexpr const char* kCatalogSchema = R"(
+  CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+  CREATE TABLE IF NOT EXISTS schemas (id INTEGER PRIMARY KEY, columns TEXT NOT NULL UNIQUE);
   CREATE TABLE IF NOT EXISTS databases (name TEXT PRIMARY KEY, document TEXT NOT NULL);
   CREATE TABLE IF NOT EXISTS tables (
     database TEXT, name TEXT, document TEXT NOT NULL, PRIMARY KEY (database, name));
@@ -34,6 +38,10 @@ class SqliteCatalog : public Catalog {
       db_->exec("PRAGMA synchronous = EXTRA");
       CreateOrCheckVersion();
     });
+  }
+
+  Path ControlFolder() override {
+    return Path::Parse(Texts("SELECT value FROM facts WHERE name = 'control_folder'", {}).at(0));
   }
 
   std::vector<std::string> ListDatabases() override {
@@ -68,23 +76,25 @@ class SqliteCatalog : public Catalog {
   }
 
   std::vector<Partition> ListPartitions(const TableName& table) override {
-    auto partitions = Documents<Partition>(
-        "SELECT document FROM partitions WHERE database = ? AND table_name = ?",
-        {table.database, table.table});
+    auto partitions =
+        Partitions("SELECT document FROM partitions WHERE database = ? AND table_name = ?",
+                   {table.database, table.table});
     std::ranges::sort(partitions, {}, &Partition::values);
     return partitions;
   }
 
   std::optional<Partition> FindPartition(const TableName& table,
                                          const std::vector<std::string>& values) override {
-    return FindOne<Partition>(
+    auto found = Partitions(
         "SELECT document FROM partitions"
         " WHERE database = ? AND table_name = ? AND partition_values = ?",
         {table.database, table.table, DocumentText(values)});
+    return found.empty() ? std::nullopt : std::optional(std::move(found.front()));
   }
 
   void Apply(const std::vector<CatalogChange>& changes) override {
     if (changes.empty()) return;
+    last_stored_.reset();
     Guarded([&] {
       SQLite::Transaction transaction(*db_, SQLite::TransactionBehavior::IMMEDIATE);
       for (const CatalogChange& change : changes) {
@@ -114,6 +124,8 @@ class SqliteCatalog : public Catalog {
     if (version != 0) return;
     SQLite::Transaction transaction(*db_, SQLite::TransactionBehavior::IMMEDIATE);
     db_->exec(kCatalogSchema);
+    Texts("INSERT OR IGNORE INTO facts VALUES ('control_folder', ?)",
+          {(warehouse_ / fmt::format(".forage/{:08x}", std::random_device()())).ToString()});
     db_->exec(fmt::format("PRAGMA user_version = {}", kCatalogVersion));
     transaction.commit();
   }
@@ -138,13 +150,37 @@ class SqliteCatalog : public Catalog {
     Texts("DELETE FROM tables WHERE database = ? AND name = ?", name);
   }
   void Make(const PutPartition& put) {
+    nlohmann::json document = put.partition;
+    document["schema"] = StoreSchema(put.partition.columns);
     Texts("REPLACE INTO partitions VALUES (?, ?, ?, ?)",
           {put.table.database, put.table.table, DocumentText(put.partition.values),
-           DocumentText(put.partition)});
+           DocumentText(document)});
   }
   void Make(const DropPartition& drop) {
     Texts("DELETE FROM partitions WHERE database = ? AND table_name = ? AND partition_values = ?",
           {drop.table.database, drop.table.table, DocumentText(drop.values)});
+  }
+
+  // Returns its id. A stored schema never changes.
+  std::string StoreSchema(const SharedSchema& columns) {
+    if (last_stored_ && *last_stored_->first.get() == *columns.get()) return last_stored_->second;
+    const std::string text = DocumentText(*columns.get());
+    Texts("INSERT OR IGNORE INTO schemas (columns) VALUES (?)", {text});
+    return last_stored_
+        .emplace(columns, Texts("SELECT id FROM schemas WHERE columns = ?", {text}).at(0))
+        .second;
+  }
+
+  std::vector<Partition> Partitions(const char* sql, Parameters parameters) {
+    std::vector<Partition> partitions;
+    for (const std::string& text : Texts(sql, parameters)) {
+      const nlohmann::json document = nlohmann::json::parse(text);
+      const std::string id = document.at("schema");
+      if (!schemas_.contains(id))
+        schemas_[id] = FindOne<Schema>("SELECT columns FROM schemas WHERE id = ?", {id}).value();
+      partitions.emplace_back(document.get<Partition>()).columns = schemas_[id];
+    }
+    return partitions;
   }
 
   // Runs a statement, and returns the first column of its rows.
@@ -187,6 +223,8 @@ class SqliteCatalog : public Catalog {
   std::string file_;
   Path warehouse_;
   std::optional<SQLite::Database> db_;
+  std::map<std::string, SharedSchema> schemas_;
+  std::optional<std::pair<SharedSchema, std::string>> last_stored_;  // Within one Apply().
 };
 
 }  // namespace

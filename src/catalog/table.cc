@@ -27,6 +27,10 @@ bool IsWordOfAnyScript(std::string_view text) {
 }  // namespace
 
 TableName TableName::Parse(std::string_view text) {
+  if (text.find("://") != std::string_view::npos) {  // Not repeated, as it may hold a password.
+    throw Error({.cause = "a URL stands where a table's name should",
+                 .fix = "write TABLE or DATABASE.TABLE"});
+  }
   std::vector<std::string> parts = Split(ToLower(text), '.');
   if (parts.size() > 2) {
     throw Error({.place = Quoted(text),
@@ -38,6 +42,16 @@ TableName TableName::Parse(std::string_view text) {
     CheckObjectName(part);
   }
   return {parts.size() == 2 ? parts.front() : std::string(kDefaultDatabase), parts.back()};
+}
+
+bool IsTemporaryDatabase(const std::string& database) {
+  return database.starts_with(kHiddenDatabasePrefix);
+}
+
+TableName UsersName(const TableName& name) {
+  const std::size_t prefix_length = kHiddenDatabasePrefix.size() + kSessionIdLength + 1;
+  if (!IsTemporaryDatabase(name.database) || name.database.size() < prefix_length) return name;
+  return {name.database.substr(prefix_length), name.table};
 }
 
 void CheckObjectName(std::string_view name) {

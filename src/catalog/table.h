@@ -3,6 +3,7 @@
 #include <compare>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,6 +34,15 @@ struct TableName {
 // of any script.
 void CheckObjectName(std::string_view name);
 
+// A session's temporary tables lie in databases named PREFIX, its id, '_' and the user's database.
+inline constexpr std::string_view kHiddenDatabasePrefix = "_session_";
+inline constexpr std::size_t kSessionIdLength = 16;
+
+bool IsTemporaryDatabase(const std::string& database);
+// The name that the user gave a table.
+TableName UsersName(const TableName& name);
+inline std::string ShownName(const TableName& name) { return UsersName(name).ToString(); }
+
 struct Database {
   std::string name;
   Path location;
@@ -62,11 +72,24 @@ struct Table {
   std::optional<Statistics> statistics;  // Only when it has no partition columns.
 };
 
+// Columns that thousands of partitions can have in common at the cost of one.
+class SharedSchema {
+ public:
+  SharedSchema(Schema columns = {})
+      : columns_(std::make_shared<const Schema>(std::move(columns))) {}
+
+  operator const Schema&() const { return *columns_; }
+  const Schema* get() const { return columns_.get(); }
+
+ private:
+  std::shared_ptr<const Schema> columns_;
+};
+
 struct Partition {
   // One per partition column, as text and not escaped. NULL is kDefaultPartitionValue.
   std::vector<std::string> values;
   // As when the partition was made: the table's may have changed since.
-  Schema columns;
+  SharedSchema columns;
   StorageFormat format;
   Path location;
   std::optional<Statistics> statistics;

@@ -5,7 +5,6 @@
 #include "base/console.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "session/temporary_tables.h"
 #include "warehouse/table_files.h"
 
 namespace forage {

@@ -4,7 +4,6 @@
 #include <CLI/CLI.hpp>
 
 #include <filesystem>
-#include <regex>
 
 #include "base/cancellation.h"
 #include "base/console.h"
@@ -14,10 +13,25 @@
 namespace forage {
 namespace {
 
-// CLI11 repeats the arguments that it rejects, and one may be a URL with a password.
+// A message may repeat an argument, and that may be a URL given in the wrong place.
+std::string WithoutUrlPasswords(std::string message) {
+  for (std::size_t at = 0; (at = message.find("://", at)) != std::string::npos;) {
+    const std::size_t colon = message.find_first_of(":/@ ", at += 3);
+    if (colon == std::string::npos || message[colon] != ':') continue;
+    const std::size_t end = message.rfind('@', message.find_first_of(" \n", colon));
+    if (end != std::string::npos && end > colon) message.replace(colon + 1, end - colon - 1, "***");
+  }
+  return message;
+}
+
+// CLI11 repeats the arguments that it rejects, such as the mysql client's flags for a password.
 std::string WithoutPasswords(const std::string& message) {
-  return std::regex_replace(message, std::regex(R"((://[^:/@ ]*:).*@|(password[= ])\S+|( -p)\S+)"),
-                            "$1$2$3*** ");
+  if (message.find(" -p") == std::string::npos &&
+      message.find(" --password") == std::string::npos &&
+      message.find("password=") == std::string::npos) {
+    return WithoutUrlPasswords(message);
+  }
+  return message.substr(0, message.find(':')) + " (not shown, as it may hold a password)";
 }
 
 // Left alone, the allocator hands each batch's memory back to the kernel and faults it in again.
@@ -35,7 +49,7 @@ void UseBundledZones() {
 }
 
 int ReportFailure(std::string_view message, int exit_code) {
-  PrintMessage(fmt::format("forage: {}", message));
+  PrintMessage("forage: " + WithoutUrlPasswords(std::string(message)));
   return exit_code;
 }
 

@@ -77,10 +77,6 @@ mysql::Address SourceAddress(const ImportArguments& arguments) {
 }
 
 TableName TargetName(const std::string& text) {
-  if (text.find("://") != std::string::npos) {
-    throw UsageError(
-        {.cause = "the second argument is a URL", .fix = "give the source first, then the table"});
-  }
   try {
     return TableName::Parse(text);
   } catch (const Error& error) {
@@ -130,7 +126,8 @@ void PrintImportSummary(const ImportSummary& summary, const ImportArguments& arg
                                          {"zero_dates", summary.zero_dates},
                                          {"seconds", std::round(seconds * 1000) / 1000},
                                          {"notes", written.notes}};
-    PrintResult(json.dump() + '\n');
+    // Not PrintResult(), whose failure would end a committed import with another code than 0.
+    std::puts(json.dump().c_str());
   } else if (!arguments.is_quiet) {
     PrintMessage(fmt::format(
         "Imported {} into {} in {:.1f} s ({} rows/s): {}{}, {} of {}.",
@@ -148,11 +145,7 @@ void RunImport(const ImportArguments& arguments) {
   Warehouse warehouse(LoadSettings());
   const ImportSummary summary = Import(warehouse, request);
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  try {
-    PrintImportSummary(summary, arguments, elapsed.count());
-  } catch (const Error& error) {  // The exit code must still say that the rows are in.
-    PrintMessage(fmt::format("Warning: the import is committed, but {}", error.what()));
-  }
+  PrintImportSummary(summary, arguments, elapsed.count());
 }
 
 void AddConnectionOptions(CLI::App& command, ImportArguments& arguments) {
@@ -214,7 +207,9 @@ void AddImportCommand(CLI::App& app) {
       AddText(command, "--query", arguments->query, "SQL", "Import this SELECT's rows");
   AddText(command, "--where", arguments->where, "SQL", "Only the rows that match")->excludes(query);
   AddText(command, "--columns", arguments->columns, "A,B", "Only these columns")->excludes(query);
-  command.add_flag("--force", arguments->force, "Allow an overwrite with --where, or with no rows");
+  command.add_flag(
+      "--force", arguments->force,
+      "Allow an overwrite with --where or with no rows, or a new partition expression");
   command.add_flag("-q,--quiet", arguments->is_quiet, "Show no progress and no summary");
   command.add_flag("--json", arguments->as_json, "Print the summary as JSON");
   AddConnectionOptions(command, *arguments);

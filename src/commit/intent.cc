@@ -48,7 +48,15 @@ void WriteIntent(const Intent& intent, const std::function<void(std::string_view
     if (step.from) line["from"] = *step.from;
     add_line(line);
   }
-  for (const CatalogChange& change : intent.changes) add_line(change);
+  const Schema* columns = nullptr;  // Of the partitions that follow.
+  for (const CatalogChange& change : intent.changes) {
+    const auto* put = std::get_if<PutPartition>(&change);
+    if (put != nullptr && (columns == nullptr || *columns != *put->partition.columns.get())) {
+      columns = put->partition.columns.get();
+      add_line({{"columns", *columns}});
+    }
+    add_line(change);
+  }
   write(piece);
 }
 
@@ -66,13 +74,18 @@ Intent ParseIntent(std::string_view text) {
     Intent intent{.description = header.at("description"),
                   .token = header.at("token"),
                   .resources = header.at("resources")};
+    SharedSchema columns;
     while (!text.empty()) {
       const nlohmann::json line = next_line();
       if (line.contains("to")) {
         intent.steps.push_back({.to = line["to"]});
         if (line.contains("from")) intent.steps.back().from = line["from"].get<Path>();
+      } else if (line.contains("columns")) {
+        columns = line["columns"].get<Schema>();
       } else {
         intent.changes.push_back(line);
+        if (auto* put = std::get_if<PutPartition>(&intent.changes.back()))
+          put->partition.columns = columns;
       }
     }
     return intent;
@@ -95,6 +108,12 @@ void RunSteps(FileSystem& files, const std::vector<Step>& steps) {
 void FinishSteps(FileSystem& files, const std::vector<Step>& steps) {
   for (const Step& step : steps) {
     if (step.from) {
+      const bool is_staged = step.from->absolute().find(kStagingPrefix) != std::string::npos;
+      if (is_staged && files.Exists(*step.from) && files.Exists(step.to)) {
+        throw Error({.place = files.MachinePath(step.to),
+                     .cause = "another program has taken this name since the commit began",
+                     .fix = "rename it, and run the command again"});
+      }
       RenameUnlessDone(files, *step.from, step.to);
     } else {
       files.MakeFolders(step.to);

@@ -8,6 +8,8 @@
 
 namespace forage {
 
+inline constexpr std::string_view kStagingPrefix = ".forage-staging-";
+
 // Renames `from` to `to`, or with no `from` makes the folder `to`.
 struct Step {
   std::optional<Path> from;

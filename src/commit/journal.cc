@@ -31,23 +31,43 @@ bool MayInvolve(const JournalEntry& entry, const std::vector<Resource>& resource
   }
 }
 
-void Settle(const Store& store, JournalEntry& entry) {
-  if (const std::optional<CommitState> state = entry.State()) {
-    const Intent intent = entry.ReadIntent(*state);
-    if (state == CommitState::kUndoing) {
-      UndoSteps(store.files, intent.steps);
-      entry.Clear();
-      return;
-    }
-    if (state == CommitState::kIntended) {
-      FinishSteps(store.files, intent.steps);
-      store.catalog.Apply(intent.changes);
-      entry.Advance(CommitState::kIntended, CommitState::kDone);
-    }
-    store.recovered_tokens->insert(intent.token);
-    PrintMessage("Finished the commit of an interrupted command: " + intent.description);
+// Someone may have removed a staging folder by hand, as on a full disk. Running the steps without
+// it, in either direction, would remove live files and put nothing in their place.
+bool LostItsStagedFiles(const Store& store, const JournalEntry& entry, const Intent& intent) {
+  const std::vector<Path> roots = entry.StagingRoots();
+  const auto is_there = [&](const Path& root) { return store.files.Exists(root); };
+  const auto missing = std::ranges::find_if_not(roots, is_there);
+  if (missing == roots.end()) return false;
+  if (std::ranges::any_of(roots, is_there)) {
+    throw Error({.place = store.files.MachinePath(*missing),
+                 .cause = "this staging folder is gone, so the commit cannot be finished",
+                 .fix = fmt::format("put it back, or give the commit up by removing every {}{}",
+                                    kStagingPrefix, intent.id)});
   }
-  entry.Clear();
+  PrintMessage(fmt::format(
+      "Warning: gave up the commit of an interrupted command, whose staged files are gone: {}. "
+      "Check {}, which it may have changed in part.",
+      intent.description, Join(intent.resources, ", ")));
+  return true;
+}
+
+void Settle(const Store& store, JournalEntry& entry) {
+  const std::optional<CommitState> state = entry.State();
+  if (!state) return;
+  const Intent intent = entry.ReadIntent(*state);
+  const bool has_steps_left = state == CommitState::kIntended || state == CommitState::kUndoing;
+  if (has_steps_left && LostItsStagedFiles(store, entry, intent)) return entry.RemoveRecord(*state);
+  if (state == CommitState::kUndoing) return UndoSteps(store.files, intent.steps);
+  if (state == CommitState::kIntended) {
+    FinishSteps(store.files, intent.steps);
+    entry.Advance(CommitState::kIntended, CommitState::kMoved);
+  }
+  if (state != CommitState::kDone) {
+    store.catalog.Apply(intent.changes);
+    entry.Advance(CommitState::kMoved, CommitState::kDone);
+  }
+  store.recovered_tokens->insert(intent.token);
+  PrintMessage("Finished the commit of an interrupted command: " + intent.description);
 }
 
 }  // namespace
@@ -61,7 +81,7 @@ Path JournalEntry::LockFile(const Store& store, const std::string& id) {
 }
 
 Path JournalEntry::RecordFile(CommitState state) const {
-  constexpr auto kSuffixes = std::to_array({"intent", "undo", "done"});
+  constexpr auto kSuffixes = std::to_array({"intent", "moved", "undo", "done"});
   return WithSuffix(stem_, kSuffixes[static_cast<int>(state)]);
 }
 
@@ -87,7 +107,8 @@ void JournalEntry::Advance(CommitState from, CommitState to) {
 
 std::optional<CommitState> JournalEntry::State() const {
   // In the order in which a record is renamed, so that a rename meanwhile cannot hide it.
-  for (const auto state : {CommitState::kIntended, CommitState::kUndoing, CommitState::kDone}) {
+  for (const auto state :
+       {CommitState::kIntended, CommitState::kMoved, CommitState::kUndoing, CommitState::kDone}) {
     if (files_.Exists(RecordFile(state))) return state;
   }
   return std::nullopt;
@@ -96,29 +117,37 @@ std::optional<CommitState> JournalEntry::State() const {
 Intent JournalEntry::ReadIntent(CommitState state) const {
   const std::string text = files_.ReadAll(RecordFile(state));
   try {
-    return ParseIntent(text);
+    Intent intent = ParseIntent(text);
+    intent.id = stem_.Name();
+    return intent;
   } catch (const Error& error) {
     throw error.At(files_.MachinePath(RecordFile(state)));
   }
 }
 
+void JournalEntry::RemoveRecord(CommitState state) {
+  files_.Remove(RecordFile(state));
+  files_.Sync(stem_.Parent());
+}
+
+std::vector<Path> JournalEntry::StagingRoots() const {
+  std::vector<Path> roots;
+  for (const std::string& text : Split(files_.ReadAll(WithSuffix(stem_, "staging")), '\0')) {
+    // The last may have been cut off, before its folder was made.
+    if (text.ends_with(stem_.Name())) roots.push_back(Path::Parse(text));
+  }
+  return roots;
+}
+
 void JournalEntry::Clear() {
   // An undo that ran again once the staged files were gone would take live files for them.
-  if (State() == CommitState::kUndoing) {
-    files_.Remove(RecordFile(CommitState::kUndoing));
-    files_.Sync(stem_.Parent());
-  }
-  const Path list = WithSuffix(stem_, "staging");
-  std::vector<std::string> roots = Split(files_.ReadAll(list), '\0');
-  roots.pop_back();  // Empty, or cut off before its folder was made.
-  for (const std::string& text : roots) {
-    if (!text.ends_with(stem_.Name())) continue;
-    const Path root = Path::Parse(text);
+  if (State() == CommitState::kUndoing) RemoveRecord(CommitState::kUndoing);
+  for (const Path& root : StagingRoots()) {
     files_.Remove(root);
     if (files_.Exists(root.Parent())) files_.Sync(root.Parent());
   }
   files_.Remove(WithSuffix(stem_, "draft"));
-  files_.Remove(list);
+  files_.Remove(WithSuffix(stem_, "staging"));
   // Last, so that a rerun after a kill learns for as long as possible that this commit was made.
   files_.Remove(RecordFile(CommitState::kDone));
 }
@@ -140,6 +169,7 @@ void Recover(const Store& store, const std::vector<Resource>& needed) {
       }
       JournalEntry entry(store, id, std::move(lock));
       Settle(store, entry);
+      entry.Clear();
     } catch (const Error& error) {
       const Error failure = error.At("while clearing up after an interrupted command");
       if (MayInvolve(unheld, needed)) throw Error(failure);

@@ -11,7 +11,7 @@
 namespace forage {
 
 // The suffix of the record says how far its commit has come.
-enum class CommitState { kIntended, kUndoing, kDone };
+enum class CommitState { kIntended, kMoved, kUndoing, kDone };
 
 // One transaction's files in the journal. Its lock tells a live writer from a dead one.
 class JournalEntry {
@@ -24,6 +24,8 @@ class JournalEntry {
   // Call it before the folder is made, so that no crash can leave one that is not listed.
   void ListStagingRoot(const Path& folder);
 
+  std::vector<Path> StagingRoots() const;
+
   // The commit point: once the record has its name, the next command finishes the commit.
   void Record(const Intent& intent);
   void Advance(CommitState from, CommitState to);
@@ -31,6 +33,8 @@ class JournalEntry {
   // Empty before the commit point.
   std::optional<CommitState> State() const;
   Intent ReadIntent(CommitState state) const;
+
+  void RemoveRecord(CommitState state);
 
   // Removes the staging roots, with the replaced files that they hold, and then the entry.
   void Clear();

@@ -22,6 +22,14 @@ std::string NewTransactionId() {
 
 }  // namespace
 
+void StopIfJustRecovered(const Store& store, const std::string& token) {
+  if (token.empty() || store.recovered_tokens->erase(token) == 0) return;
+  throw CommitUnknown(
+      {.cause = "an interrupted run of this same command had reached its commit, and its rows "
+                "are now in the table, so this run added nothing",
+       .fix = "run it again only if you want the rows added once more"});
+}
+
 ReadSnapshot::ReadSnapshot(const Store& store, const std::vector<Resource>& resources)
     : locks_(AcquireLocks(store, resources, LockPurpose::kRead)) {
   if (!resources.empty()) Recover(store, resources);
@@ -35,13 +43,7 @@ Transaction::Transaction(const Store& store, std::vector<Resource> resources, Op
               .token = std::move(options.token),
               .resources = std::move(resources)} {
   Recover(store_, intent_.resources);
-  if (!intent_.token.empty() && store_.recovered_tokens->erase(intent_.token) > 0) {
-    throw CommitUnknown(
-        {.place = Join(intent_.resources, ", "),
-         .cause = "an interrupted run of this same command had reached its commit, and its rows "
-                  "are now in the table, so this run added nothing",
-         .fix = "run it again only if you want the rows added once more"});
-  }
+  StopIfJustRecovered(store_, intent_.token);
   store_.files.MakeFolders(JournalEntry::Folder(store_));
   entry_ = std::make_unique<JournalEntry>(
       store_, id(),
@@ -59,7 +61,7 @@ Transaction::~Transaction() {
 }
 
 Path Transaction::StagingRootIn(const Path& folder) {
-  Path root = folder / fmt::format("{}-staging-{}", kControlPrefix, id());
+  Path root = folder / (std::string(kStagingPrefix) + id());
   if (!staged_in_.contains(folder)) {
     entry_->ListStagingRoot(root);
     store_.files.MakeFolders(root);
@@ -148,12 +150,13 @@ void Transaction::Commit() {
   try {
     entry_->Record(intent_);
     RunSteps(store_.files, intent_.steps);
+    entry_->Advance(CommitState::kIntended, CommitState::kMoved);
     store_.catalog.Apply(intent_.changes);
   } catch (const std::exception& failure) {
     Abandon(failure);
   }
   try {
-    entry_->Advance(CommitState::kIntended, CommitState::kDone);
+    entry_->Advance(CommitState::kMoved, CommitState::kDone);
   } catch (const Error&) {
     is_left_to_recovery_ = true;  // The commit stands, and replaying it changes nothing.
   }
@@ -164,8 +167,8 @@ void Transaction::Abandon(const std::exception& failure) {
   is_left_to_recovery_ = true;
   try {
     if (dynamic_cast<const CommitUnknown*>(&failure) == nullptr) {
-      if (entry_->State()) {
-        entry_->Advance(CommitState::kIntended, CommitState::kUndoing);
+      if (const std::optional<CommitState> state = entry_->State()) {
+        entry_->Advance(*state, CommitState::kUndoing);
         UndoSteps(store_.files, intent_.steps);
       }
       is_left_to_recovery_ = false;

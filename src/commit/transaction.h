@@ -12,6 +12,9 @@
 
 namespace forage {
 
+// Throws CommitUnknown if this process has finished the commit of a killed run with this token.
+void StopIfJustRecovered(const Store& store, const std::string& token);
+
 // While it lives, no commit changes the resources' files or catalog entries. Take it before
 // looking them up, and drop it before committing a Transaction.
 class ReadSnapshot {
@@ -30,8 +33,8 @@ class Transaction {
   struct Options {
     // Names this writer to those who wait for it. No secrets.
     std::string description;
-    // Equal for every run of one request that must not be applied twice by accident. If a killed
-    // run with this token turns out to have committed, the constructor throws CommitUnknown.
+    // Equal for every run of one request that must not be applied twice by accident. The
+    // constructor passes it to StopIfJustRecovered().
     std::string token;
   };
 

@@ -82,8 +82,7 @@ class PartitionFinder {
 
   void PlanAdding(Transaction& transaction) const {
     for (const auto& [values, folder] : found_) {
-      transaction.Change(
-          PutPartition{table_.name, {values, table_.columns, table_.format, folder}});
+      transaction.Change(PutPartition{table_.name, {values, columns_, table_.format, folder}});
     }
   }
 
@@ -125,6 +124,7 @@ class PartitionFinder {
 
   const SessionState& session_;
   const Table& table_;
+  const SharedSchema columns_ = table_.columns;
   std::map<PartitionValues, Path> known_;
   std::set<Path> known_folders_;
   std::map<PartitionValues, Path> found_;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "session/folder_guard.h"
 #include "session/state.h"
+#include "warehouse/folder_guard.h"
 
 // What CREATE, ALTER and DROP have in common.
 namespace forage {

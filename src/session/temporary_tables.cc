@@ -8,13 +8,11 @@
 #include "base/console.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "session/folder_guard.h"
+#include "warehouse/folder_guard.h"
 
 namespace forage {
 namespace {
 
-constexpr std::string_view kHiddenDatabasePrefix = "_session_";
-constexpr std::size_t kSessionIdLength = 16;
 constexpr std::string_view kSessionLockSuffix = ".lock";
 
 std::string HiddenDatabaseName(std::string_view session_id, std::string_view database) {
@@ -107,16 +105,6 @@ void TemporaryTables::RemoveTablesOf(const std::string& session_id) {
     transaction.Change(DropDatabase{database});
     transaction.Commit();
   }
-}
-
-bool IsTemporaryDatabase(const std::string& database) {
-  return database.starts_with(kHiddenDatabasePrefix);
-}
-
-TableName UsersName(const TableName& name) {
-  const std::size_t prefix_length = kHiddenDatabasePrefix.size() + kSessionIdLength + 1;
-  if (!IsTemporaryDatabase(name.database) || name.database.size() < prefix_length) return name;
-  return {name.database.substr(prefix_length), name.table};
 }
 
 }  // namespace forage

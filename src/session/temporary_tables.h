@@ -37,9 +37,4 @@ class TemporaryTables {
   std::unique_ptr<FileLock> lock_;
 };
 
-bool IsTemporaryDatabase(const std::string& database);
-// The name that the user gave a table.
-TableName UsersName(const TableName& name);
-inline std::string ShownName(const TableName& name) { return UsersName(name).ToString(); }
-
 }  // namespace forage

@@ -121,7 +121,12 @@ void WriteAndCommit(const SessionState& session, Transaction& transaction,
     // One sink at a time, so that memory does not grow with their number.
     for (std::size_t first = 0; first < writes.size(); ++first) {
       if (sink_of_write[first] != first) continue;
-      TableSink sink(session.warehouse, transaction, writes[first].write);
+      TableWrite write = writes[first].write;
+      for (std::size_t i = 0; i < writes.size(); ++i) {
+        write.shares_table |=
+            sink_of_write[i] != first && writes[i].write.table.name == write.table.name;
+      }
+      TableSink sink(session.warehouse, transaction, std::move(write));
       for (std::size_t i = first; i < writes.size(); ++i) {
         if (sink_of_write[i] == first) PumpQuery(session, queries.translated()[i], writes[i], sink);
       }

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "transfer/pump.h"
+#include "warehouse/folder_guard.h"
 #include "warehouse/table_files.h"
 #include "warehouse/table_sink.h"
 
@@ -18,7 +19,8 @@ Transaction::Options TransactionOptionsFor(const ImportRequest& request) {
                                                           request.target.ToString())};
   if (request.mode == ImportMode::kAppend) {
     std::vector<std::string> parts = selection.columns;
-    parts.insert(parts.end(), {options.description, selection.query, selection.where});
+    parts.insert(parts.end(), {options.description, request.source.address.socket, selection.query,
+                               selection.where});
     for (const PartitionSpec& spec : request.shape.partition_by) parts.push_back(spec.expression);
     // A hash, since the user's SQL may hold secrets.
     options.token = fmt::format("{:x}", StableHash(Join(parts, "\n")));
@@ -31,15 +33,32 @@ Database DatabaseFor(Warehouse& warehouse, const std::string& name) {
       Database{.name = name, .location = warehouse.DefaultLocation(name)});
 }
 
+void CheckMayChange(Warehouse& warehouse, const ImportRequest& request, const Table& table) {
+  const auto refuse = [&](std::string cause, std::string fix) {
+    return Error({table.name.ToString(), std::move(cause), std::move(fix)});
+  };
+  if (table.kind == TableKind::kView) throw refuse("a view cannot be written to", "");
+  if (request.mode == ImportMode::kOverwrite) {
+    FolderGuard(warehouse, {table.name}).CheckMayEmpty(table.location);
+    return;
+  }
+  const bool is_immutable =
+      EqualsIgnoreCase(FindProperty(table.properties, "immutable").value_or(""), "true");
+  if (request.mode == ImportMode::kCreate && HoldsData(warehouse, table)) {
+    throw refuse("the table exists and holds rows",
+                 "add --mode append to add to them, or --mode overwrite to replace them");
+  }
+  if (is_immutable && HoldsData(warehouse, table)) {
+    throw refuse("the table is immutable, and already holds rows", "use --mode overwrite");
+  }
+}
+
 Table TargetTable(Warehouse& warehouse, const ImportRequest& request, const Schema& source) {
   const TableName& name = request.target;
   if (std::optional<Table> table = warehouse.catalog().FindTable(name)) {
-    if (request.mode == ImportMode::kCreate && table->kind != TableKind::kView &&
-        HoldsData(warehouse, *table)) {
-      throw Error({.place = name.ToString(),
-                   .cause = "the table exists and holds rows",
-                   .fix = "add --mode append to add to them, or --mode overwrite to replace them"});
-    }
+    CheckMayChange(warehouse, request, *table);
+    if (request.mode == ImportMode::kAppend && !request.force)
+      CheckSameExpressions(*table, request.shape);
     AdoptShape(*table, request.shape);
     return *table;
   }
@@ -62,9 +81,11 @@ ImportSummary Import(Warehouse& warehouse, const ImportRequest& request) {
         {.cause = "--mode overwrite replaces the whole table, not only the rows that --where picks",
          .fix = "add --force if that is meant"});
   }
+  const Transaction::Options options = TransactionOptionsFor(request);
+  // Before connecting: a failure to connect would say that nothing changed, and invite a retry.
+  StopIfJustRecovered(warehouse.store(), options.token);
   mysql::MysqlSource source(request.source);
-  Transaction transaction(warehouse.store(), {TableResource(request.target)},
-                          TransactionOptionsFor(request));
+  Transaction transaction(warehouse.store(), {TableResource(request.target)}, options);
 
   // Planned once before the server starts any work, and again with the types that it then sends.
   const RowShaper trial(source.schema(), TargetTable(warehouse, request, source.schema()),
@@ -83,6 +104,7 @@ ImportSummary Import(Warehouse& warehouse, const ImportRequest& request) {
                  {.table = table,
                   .replace = overwrites ? Replace::kWholeTable : Replace::kNothing,
                   .refuses_null_lookalikes = true,
+                  .refuses_unlisted_files = true,
                   .refuses_to_empty = overwrites && !request.force});
   Pump(source, sink,
        {.transform = [&](const Batch& batch,

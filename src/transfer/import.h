@@ -17,7 +17,8 @@ struct ImportRequest {
   TableName target;
   ImportShape shape;
   ImportMode mode = ImportMode::kCreate;
-  // Lets an overwrite replace the whole table with part of the source, or with no rows.
+  // Lets an overwrite replace the whole table with part of the source, or with no rows, and an
+  // append change a partition expression.
   bool force = false;
   bool shows_progress = false;
 };

@@ -94,8 +94,6 @@ void AdoptShape(Table& table, const ImportShape& shape) {
     return Error({table.name.ToString(), std::move(cause),
                   fmt::format("leave out {}, or import into a new table", flag)});
   };
-  if (table.kind == TableKind::kView)
-    throw Error({table.name.ToString(), "a view cannot be written to"});
   if (shape.format && *shape.format != table.format.Kind()) {
     throw conflict(fmt::format("the table's format is {}", FormatName(table.format.Kind())),
                    "--format");
@@ -108,11 +106,25 @@ void AdoptShape(Table& table, const ImportShape& shape) {
                    "--partition-by");
   }
   for (const PartitionSpec& spec : shape.partition_by) {
-    if (spec.expression.empty()) {
+    // A remembered constant would put today's rows into the partition of an earlier day.
+    if (!spec.UsesColumns()) {
       table.properties.erase(ExpressionProperty(spec.name));
     } else {
       table.properties[ExpressionProperty(spec.name)] = spec.expression;
     }
+  }
+}
+
+void CheckSameExpressions(const Table& table, const ImportShape& shape) {
+  for (const PartitionSpec& spec : shape.partition_by) {
+    const auto remembered = FindProperty(table.properties, ExpressionProperty(spec.name));
+    if (!remembered || !spec.UsesColumns() ||
+        ReplaceAll(*remembered, " ", "") == ReplaceAll(spec.expression, " ", ""))
+      continue;
+    throw Error(
+        {.place = table.name.ToString(),
+         .cause = fmt::format("its partition column {} is {}", spec.name, Printable(*remembered)),
+         .fix = "leave out --partition-by, or add --force to change it from now on"});
   }
 }
 
@@ -144,13 +156,15 @@ RowShaper::Origin RowShaper::FindOrigin(const Table& table, std::size_t target_i
                                         const ImportShape& shape, const Settings& settings) const {
   const std::string& name = target_[target_index].name;
   const bool is_partition = target_index >= table.columns.size();
-  const auto expression = FindProperty(table.properties, ExpressionProperty(name));
   const std::optional<std::size_t> index = FindColumn(source_, name);
-  if (is_partition && expression && !(index && shape.partition_by.empty())) {
-    auto compiled = CompileFor({name, *expression}, source_, settings);
-    // A remembered constant would put today's rows into the partition of an earlier day.
-    if (compiled->UsesColumns() || !shape.partition_by.empty())
-      return {.expression = std::move(compiled)};
+  if (is_partition) {
+    const PartitionSpec spec =
+        shape.partition_by.empty()
+            ? PartitionSpec{name, index ? ""
+                                        : FindProperty(table.properties, ExpressionProperty(name))
+                                              .value_or("")}
+            : shape.partition_by[target_index - table.columns.size()];
+    if (!spec.expression.empty()) return {.expression = CompileFor(spec, source_, settings)};
   }
   if (index || (!is_partition && shape.has_chosen_columns)) return {.source_index = index};
   throw Error({.place = table.name.ToString(),

@@ -25,6 +25,10 @@ Table NewImportTable(const TableName& name, const Path& location, const Schema& 
 // expressions that it gives.
 void AdoptShape(Table& table, const ImportShape& shape);
 
+// Refuses an expression other than the one that the table remembers, unless it is a constant:
+// the rows would be partitioned in two ways.
+void CheckSameExpressions(const Table& table, const ImportShape& shape);
+
 // Turns the source's batches into a table's: columns by name, then the partition columns.
 class RowShaper {
  public:

@@ -26,7 +26,6 @@ class DateFormatExpression : public PartitionExpression {
         depends_on_day_only_(pattern_.DependsOnDayOnly()) {}
 
   const HiveType& type() const override { return type_; }
-  bool UsesColumns() const override { return true; }
 
   std::shared_ptr<arrow::ArrayData> Evaluate(const Batch& batch) override {
     const ColumnView input(input_type_, *batch->column_data(static_cast<int>(index_)));
@@ -71,12 +70,9 @@ class HiveQlExpression : public PartitionExpression {
  public:
   HiveQlExpression(const Settings& settings, const Schema& source,
                    const hiveql::TranslatedExpression& expression)
-      : type_(expression.type),
-        uses_columns_(!expression.used_columns.empty()),
-        calculator_(settings, source, {expression}) {}
+      : type_(expression.type), calculator_(settings, source, {expression}) {}
 
   const HiveType& type() const override { return type_; }
-  bool UsesColumns() const override { return uses_columns_; }
 
   std::shared_ptr<arrow::ArrayData> Evaluate(const Batch& batch) override {
     return calculator_.Compute(batch)->column_data(0);
@@ -84,9 +80,13 @@ class HiveQlExpression : public PartitionExpression {
 
  private:
   HiveType type_;
-  bool uses_columns_;
   Calculator calculator_;
 };
+
+bool NamesAColumn(const hiveql::Expression& expression) {
+  return expression.kind == hiveql::ExpressionKind::kName ||
+         std::ranges::any_of(expression.operands, NamesAColumn);
+}
 
 // Null for any other expression.
 std::unique_ptr<PartitionExpression> AsDateFormat(const hiveql::Expression& call,
@@ -119,7 +119,22 @@ PartitionSpec PartitionSpec::Parse(std::string_view text) {
                       .cause = "this is neither a column nor NAME=EXPRESSION",
                       .fix = "write, for example, \"month=date_format(created,'yyyyMM')\""});
   }
+  // The shell takes the quotes off dt='2021-03-15', and what is left is a subtraction.
+  if (spec.expression.find_first_not_of("0123456789-/") == std::string::npos &&
+      spec.expression.find_first_of("-/", 1) != std::string::npos) {
+    throw UsageError({.place = "--partition-by " + Quoted(text),
+                      .cause = "a date without quotes would be read as arithmetic",
+                      .fix = fmt::format("write \"{}='{}'\"", spec.name, spec.expression)});
+  }
   return spec;
+}
+
+bool PartitionSpec::UsesColumns() const {
+  try {
+    return !expression.empty() && NamesAColumn(hiveql::ParseExpressionText({.text = expression}));
+  } catch (const Error&) {  // Compiling it says what is wrong.
+    return false;
+  }
 }
 
 std::size_t SourceColumn(const Schema& source, std::string_view name) {

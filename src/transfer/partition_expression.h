@@ -17,6 +17,9 @@ struct PartitionSpec {
   std::string expression;  // Empty for a column.
 
   static PartitionSpec Parse(std::string_view text);
+
+  // Whether it is an expression that names a column.
+  bool UsesColumns() const;
 };
 
 // Computes a partition column from the source's columns.
@@ -25,7 +28,6 @@ class PartitionExpression {
   virtual ~PartitionExpression() = default;
 
   virtual const HiveType& type() const = 0;
-  virtual bool UsesColumns() const = 0;
   // Safe from any thread.
   virtual std::shared_ptr<arrow::ArrayData> Evaluate(const Batch& batch) = 0;
 };

@@ -76,8 +76,9 @@ class PumpRun {
       try {
         work(index);
       } catch (...) {
-        has_failed_ = true;
+        if (has_failed_.exchange(true)) return;  // It only follows from the first failure.
         queue_.Close();
+        source_.Abort();
         throw;
       }
     });

@@ -33,6 +33,9 @@ class Source {
   // Once for each split. The reader must not outlive the source.
   virtual std::unique_ptr<BatchReader> OpenSplit(std::size_t index) = 0;
 
+  // Makes a reader that is waiting for rows throw. Safe from any thread.
+  virtual void Abort() {}
+
   // Only for showing progress.
   virtual std::optional<std::int64_t> EstimatedRows() const { return std::nullopt; }
   // What the user should know about the rows read, once all have been.

@@ -66,7 +66,7 @@ class PublishPlanner {
 
   void PlanPartition(const std::vector<std::string>& values, const StagedFiles& files) {
     const std::optional<Partition> old = Surviving(values);
-    Partition partition{values, table_.columns, table_.format,
+    Partition partition{values, columns_, table_.format,
                         old ? old->location : DefaultFolder(values)};
     if (old && write_.replace == Replace::kNothing && old->format != table_.format &&
         InspectFolder(warehouse_.files(), old->location, std::nullopt).bytes > 0) {
@@ -74,6 +74,14 @@ class PublishPlanner {
                                         PartitionName(table_.partition_columns, values)),
                    .cause = "the partition's files have another format than the table has now",
                    .fix = "overwrite the partition instead of adding to it"});
+    }
+    if (!old && write_.refuses_unlisted_files && write_.replace == Replace::kNothing &&
+        InspectFolder(warehouse_.files(), partition.location, std::nullopt).bytes > 0) {
+      throw Error(
+          {.place = partition.location.ToString(),
+           .cause =
+               "this folder holds files that are not in the table, and would join the new rows",
+           .fix = "move them away, or add them to the table first with MSCK REPAIR TABLE"});
     }
     partition.statistics = Fill(partition.location, old ? old->statistics : std::nullopt, files);
     transaction_.Change(PutPartition{table_.name, std::move(partition)});
@@ -93,7 +101,7 @@ class PublishPlanner {
     }
     if (replaces) transaction_.Empty(folder);
     for (std::int64_t i = 0; i < added.files; ++i) {
-      transaction_.Move(staged.folder / DataFileName(i), FreeName(folder, DataFileName(i)));
+      transaction_.Move(staged.folder / DataFileName(i, suffix_), FreeName(folder, i));
     }
     if (replaces) return added;
     const FolderContents before = InspectFolder(warehouse_.files(), folder, recorded);
@@ -102,10 +110,10 @@ class PublishPlanner {
                       before.bytes + added.bytes};
   }
 
-  Path FreeName(const Path& folder, const std::string& name) const {
-    Path file = folder / name;
+  Path FreeName(const Path& folder, std::size_t index) const {
+    Path file = folder / DataFileName(index, suffix_);
     for (int copy = 1; transaction_.WillExist(file); ++copy) {
-      file = folder / fmt::format("{}_copy_{}", name, copy);
+      file = folder / DataFileName(index, fmt::format("_copy_{}{}", copy, suffix_));
     }
     return file;
   }
@@ -114,6 +122,8 @@ class PublishPlanner {
   Transaction& transaction_;
   const TableWrite& write_;
   const Table& table_;
+  const SharedSchema columns_ = table_.columns;
+  const std::string_view suffix_ = DataFileSuffix(table_.format);
   bool is_moved_whole_ = false;
 };
 

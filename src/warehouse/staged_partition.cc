@@ -7,6 +7,7 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "formats/write/lzop_framer.h"
 #include "formats/write/packed_rows.h"
 #include "formats/write/text_encoder.h"
 
@@ -18,6 +19,9 @@ constexpr std::size_t kTextAppendBytes = 1 << 20;
 constexpr std::size_t kRowGroupBytes = 8 << 20;
 constexpr std::size_t kRowGroupMinBytes = 2 << 20;
 constexpr std::size_t kStagedFileBytes = 1 << 30;
+// A NULL packs into one byte, and unpacks into as many as any number.
+constexpr std::int64_t kRowGroupValuesMax = 1 << 20;
+constexpr std::size_t kSpillRecordBytes = 128 << 10;
 constexpr std::int64_t kRetainedBytesMax = 96 << 20;
 
 std::size_t TotalBytes(const RowBlocks& blocks) {
@@ -62,8 +66,12 @@ class TextPartition : public StagedPartition {
   void Complete(const RowBlocks& last_blocks, std::size_t bytes) override {
     if (bytes > 0) AddLocked(last_blocks, bytes);
     if (file_) EndFile();
-    if (with_backslashes_.empty() || context.escaping_trial->first_need) return;
-    for (const Path& file : with_backslashes_) HalveBackslashes(file);
+    if (!with_backslashes_.empty() && !context.escaping_trial->first_need) {
+      for (const Path& file : with_backslashes_) Rewrite(file, BackslashHalver());
+    }
+    for (std::size_t i = 0; i < file_count() && context.suffix == kLzopSuffix; ++i) {
+      Rewrite(folder() / DataFileName(i, context.suffix), LzopFramer());
+    }
   }
 
   // Readers of such a table drop lines from each file, and those must not be rows.
@@ -81,16 +89,17 @@ class TextPartition : public StagedPartition {
     file_bytes_ = 0;
   }
 
-  void HalveBackslashes(const Path& file) {
+  // The filter is given the file in pieces, the last of them empty.
+  void Rewrite(const Path& file, auto filter) {
     const std::unique_ptr<InputFile> input = context.files.Open(file);
-    std::string piece(kTextAppendBytes, '\0');
-    BackslashHalver halver;
-    ByteBuffer plain;
-    for (std::int64_t offset = 0; offset < input->size_bytes(); offset += std::ssize(piece)) {
+    std::string piece(kLzopBlockBytes, '\0');
+    ByteBuffer filtered;
+    for (std::int64_t offset = 0, size = 1; size > 0; offset += size) {
       ThrowIfCancelled();
-      plain.Truncate(0);
-      halver.Append({piece.data(), input->ReadAt(offset, piece)}, plain);
-      context.files.Append(scratch, plain.view());
+      size = static_cast<std::int64_t>(input->ReadAt(offset, piece));
+      filtered.Truncate(0);
+      filter.Append(std::string_view(piece).substr(0, size), filtered);
+      context.files.Append(scratch, filtered.view());
     }
     context.files.Remove(file);
     context.files.Rename(scratch, file);
@@ -115,10 +124,17 @@ class ColumnarPartition : public StagedPartition {
       WriteSpilledAnd(blocks);
       return;
     }
-    ByteBuffer record;
-    record.AppendValue(bytes);
-    context.files.Append(scratch, JoinBlocks(blocks, bytes, record));
-    spilled_bytes_ += record.size();
+    ByteBuffer records;
+    records.Room(bytes + blocks.size() * sizeof bytes);
+    for (auto block = blocks.begin(); block != blocks.end();) {
+      auto end = block;
+      std::size_t size = 0;
+      while (end != blocks.end() && size < kSpillRecordBytes) size += (end++)->size();
+      records.AppendValue(size);
+      for (; block != end; ++block) records.Append(*block);
+    }
+    context.files.Append(scratch, records.view());
+    spilled_bytes_ += records.size();
   }
 
   void Complete(const RowBlocks& last_blocks, std::size_t /*bytes*/) override {
@@ -135,7 +151,10 @@ class ColumnarPartition : public StagedPartition {
       WriteRowGroup(*builder.Finish(std::exchange(row_count, 0)), std::exchange(packed_bytes, 0));
     };
     const auto add = [&](std::string_view rows) {
-      if (packed_bytes >= kRowGroupBytes + kRowGroupMinBytes) write_group();
+      if (packed_bytes >= kRowGroupBytes + kRowGroupMinBytes ||
+          row_count * std::ssize(context.columns) >= kRowGroupValuesMax) {
+        write_group();
+      }
       row_count += UnpackRows(rows, builder);
       packed_bytes += rows.size();
     };
@@ -169,7 +188,9 @@ class ColumnarPartition : public StagedPartition {
     writer_->Write(batch);
     CountRetained(writer_->RetainedBytes());
     file_bytes_ += packed_bytes;
-    if (file_bytes_ >= kStagedFileBytes) CloseFile();
+    // An open file's footer grows with each row group.
+    if (file_bytes_ >= kStagedFileBytes || context.retained_bytes > kRetainedBytesMax / 2 * 3)
+      CloseFile();
   }
 
   void CloseFile() {
@@ -196,7 +217,14 @@ std::unique_ptr<ColumnarWriter> StagingContext::NewColumnarWriter(const Path& fi
   return open({files, file}, columns, properties);
 }
 
-std::string DataFileName(std::size_t index) { return fmt::format("{:06}_0", index); }
+std::string_view DataFileSuffix(const StorageFormat& format) {
+  // That input format skips all other files.
+  return format.input_format.ends_with("LzoTextInputFormat") ? kLzopSuffix : "";
+}
+
+std::string DataFileName(std::size_t index, std::string_view suffix) {
+  return fmt::format("{:06}_0{}", index, suffix);
+}
 
 std::unique_ptr<StagedPartition> StagedPartition::New(StagingContext& context, Path folder,
                                                       Path scratch) {
@@ -220,6 +248,6 @@ void StagedPartition::Finish(const RowBlocks& last_blocks) {
   Complete(last_blocks, TotalBytes(last_blocks));
 }
 
-Path StagedPartition::NextFile() { return folder_ / DataFileName(file_count_++); }
+Path StagedPartition::NextFile() { return folder_ / DataFileName(file_count_++, context.suffix); }
 
 }  // namespace forage

@@ -18,6 +18,7 @@ struct StagingContext {
   FileFormat format;
   Schema columns;
   Properties properties;
+  std::string_view suffix;
   std::unique_ptr<EscapingTrial> escaping_trial;
   // Of the open columnar files.
   std::atomic<std::int64_t> retained_bytes = 0;
@@ -29,7 +30,8 @@ struct StagingContext {
 using RowBlocks = std::vector<std::string_view>;
 
 // Hive's name for a writer's file: "000000_0".
-std::string DataFileName(std::size_t index);
+std::string DataFileName(std::size_t index, std::string_view suffix);
+std::string_view DataFileSuffix(const StorageFormat& format);
 
 // Turns one partition's encoded rows into files in a staging folder.
 class StagedPartition {

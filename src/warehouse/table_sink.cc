@@ -51,7 +51,8 @@ class TableSink::State {
         write_(std::move(write)),
         table_(write_.table),
         context_{warehouse.files(), table_.format.Kind(), table_.columns,
-                 EffectiveProperties(table_.format, table_.properties)} {
+                 EffectiveProperties(table_.format, table_.properties),
+                 DataFileSuffix(table_.format)} {
     if (MayTurnOnEscaping()) context_.escaping_trial = std::make_unique<EscapingTrial>();
     CheckWritable();
     staged_root_ = transaction.NewStagingFolder(table_.location);
@@ -119,7 +120,7 @@ class TableSink::State {
 
   bool MayTurnOnEscaping() const {
     return context_.format == FileFormat::kText && table_.kind == TableKind::kManaged &&
-           !write_.is_plain_folder && CanTryEscaping(context_.properties) &&
+           !write_.is_plain_folder && !write_.shares_table && CanTryEscaping(context_.properties) &&
            (write_.replace != Replace::kNothing || !HoldsData(warehouse_, table_));
   }
 
@@ -194,7 +195,7 @@ class TableSink::State {
     std::vector<Path> paths;
     for (const auto& [values, files] : staged) {
       for (std::int64_t i = 0; i < files.statistics.files; ++i) {
-        paths.push_back(files.folder / DataFileName(i));
+        paths.push_back(files.folder / DataFileName(i, context_.suffix));
       }
     }
     paths.insert(paths.end(), staged_folders_.begin(), staged_folders_.end());

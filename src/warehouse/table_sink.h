@@ -29,6 +29,10 @@ struct TableWrite {
   bool is_plain_folder = false;
   // Refuse text that would read back as NULL. In HiveQL that is the table's declared meaning.
   bool refuses_null_lookalikes = false;
+  // Refuse to make a partition of a folder that already holds files. Hive's INSERT adopts them.
+  bool refuses_unlisted_files = false;
+  // Another sink of the transaction writes this table too, so this one cannot change its format.
+  bool shares_table = false;
   // Refuse rather than replace rows with none.
   bool refuses_to_empty = false;
 };

@@ -65,7 +65,7 @@ class Forage:
 
     def leftovers(self):
         """Staging folders and journal records."""
-        return [*self.home.rglob(".forage-*"), *self.warehouse.glob(".forage/journal/*")]
+        return [*self.home.rglob(".forage-*"), *self.warehouse.glob(".forage/*/journal/*")]
 
 
 class Database:

@@ -103,6 +103,38 @@ def test_rerunning_a_killed_append_never_doubles_it(forage, loaded):
     assert codes == {0, 3}
 
 
+def kill_at_commit_point(forage, command):
+    for _ in faulty_runs(forage, "kill", command):
+        if list(forage.warehouse.glob(".forage/*/journal/*.intent")):
+            return
+
+
+@pytest.mark.release_only
+def test_staged_files_removed_by_hand_cost_no_old_rows(forage, loaded):
+    kill_at_commit_point(forage, ("import", loaded.url("t"), "t", "--mode", "overwrite"))
+    shutil.rmtree(*forage.warehouse.glob("t/.forage-staging-*"))
+    assert "gave up the commit" in forage.run("tables").stderr
+    assert read_table(forage, "t") == OLD
+    assert forage.leftovers() == []
+
+
+@pytest.mark.release_only
+def test_recovery_belongs_to_the_catalog_and_needs_no_server(forage, loaded):
+    command = ("import", loaded.url("t"), "t", "--mode", "append")
+    kill_at_commit_point(forage, command)
+    neighbour = {"FORAGE_HOME": f"{forage.folder}/other", "FORAGE_FILESYSTEM": f"{forage.home}/fs"}
+    assert forage.json("tables", env=neighbour) == []
+
+    taken = forage.warehouse / "t/p=b/000000_0_copy_1"
+    taken.write_text("9\n")
+    assert "has taken this name" in forage.run("describe", "t", code=1).stderr
+    taken.unlink()
+
+    loaded.sql(f"DROP USER {loaded.name}@'127.0.0.1'")
+    forage.run(*command, code=3, env={"FORAGE_WAREHOUSE": "/moved"})
+    assert read_table(forage, "t") == OLD + NEW
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("file_format", ["text", "parquet", "orc"])
 def test_kills_at_random_moments(forage, db, file_format):
@@ -161,6 +193,14 @@ def test_a_broken_connection(forage, loaded, tls, drops, message):
         assert message in forage.refuses(*command, "--ssl-mode", tls, "--read-timeout", "2")
     assert forage.leftovers() == []
     assert read_table(forage, "t") == OLD
+
+
+def test_a_refused_value_ends_a_scan_that_has_gone_quiet(forage, loaded):
+    grow(loaded, 14)
+    query = """SELECT 'x' id, p FROM t UNION ALL SELECT SLEEP(1000), 'p'"""
+    assert "row 1," in forage.refuses(
+        "import", loaded.url(), "t", "--mode", "append", "--query", query
+    )
 
 
 def test_a_query_that_fails_midway(forage, loaded):

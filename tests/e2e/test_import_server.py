@@ -75,6 +75,10 @@ def test_the_password_stays_out_of_messages_and_files(forage, one_row):
         forage.run("import", url, "t", "--password", "s3cret", code=2),
         forage.run("import", url.replace("@", ""), "t", code=2),
         forage.run(url, code=2),
+        forage.run("import", url, "t", "-p", "s3cret", code=2),
+        forage.run("import", one_row.url("t?password=a&s3cret", password=""), "t", code=2),
+        forage.run("tables", url, code=1),
+        forage.run("describe", url, code=1),
     ]
     assert not [result for result in results if "s3cret" in result.stdout + result.stderr]
     assert not [

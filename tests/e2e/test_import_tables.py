@@ -158,6 +158,46 @@ def test_flags_that_contradict_the_table_are_refused(forage, people):
     assert "no partitions" in forage.refuses(*append, "--partition-by", "born")
 
 
+def test_an_append_keeps_the_partition_expression(forage, people):
+    append = ("import", people, "t", "--mode", "append", "--partition-by")
+    forage.run(*append, "m=date_format(born,'yyyyMM')")
+    forage.run(*append, "m = date_format(born, 'yyyyMM')")
+    assert "--force" in forage.refuses(*append, "m=date_format(born,'yyyymm')")
+    forage.run(*append, "m=date_format(born,'yyyy')", "--force")
+
+
+def test_an_import_leaves_files_that_are_not_the_tables(forage, people):
+    (forage.folder / "data/id=1").mkdir(parents=True)
+    (forage.folder / "data/id=1/old").write_text("x\n")
+    forage.run(
+        "sql",
+        "-e",
+        f"""
+        create external table home (id int, name string, born date) location 'file://{forage.folder}';
+        create external table late (name string, born date) partitioned by (id int) location 'file://{forage.folder}/data'""",
+    )
+    assert "would wipe" in forage.refuses("import", people, "home", "--mode", "overwrite")
+    assert "MSCK" in forage.refuses("import", people, "late")
+    assert data_files(forage.folder / "data") == [forage.folder / "data/id=1/old"]
+
+
+def test_an_lzo_table_gets_files_that_its_input_format_reads(forage, people):
+    forage.run(
+        "sql",
+        "-e",
+        """create table t (id int, name string, born date) stored as
+        inputformat 'com.hadoop.mapred.DeprecatedLzoTextInputFormat'
+        outputformat 'org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat'""",
+    )
+    for _ in range(2):
+        forage.run("import", people, "t", "--mode", "append")
+    assert [file.name for file in data_files(forage.warehouse / "t")] == [
+        "000000_0.lzo",
+        "000000_0_copy_1.lzo",
+    ]
+    assert forage.run("sql", "-e", "select name from t where id = 1").stdout == "张三\n" * 2
+
+
 def test_escaping_turns_on_only_when_a_value_needs_it(forage, db):
     db.sql(r"CREATE TABLE t (id INT, s TEXT); INSERT INTO t VALUES (1, 'C:\\new\\\\'), (2, NULL)")
     forage.run("import", db.url("t"), "t", "--format", "text")
@@ -201,6 +241,7 @@ def test_views_reserved_words_and_chinese_names(forage, db):
         (["--partition-by", "date_format(born,'yyyy')"], 2, "NAME=EXPRESSION"),
         (["--partition-by", "born=date_format(born,'yyyy')"], 1, "would be lost"),
         (["--partition-by", "m=substr(name,"], 1, "partition column m"),
+        (["--partition-by", "dt=2021-03-15"], 2, "\"dt='2021-03-15'\""),
         (["--partition-by", "m=count(id)"], 1, "partition column m"),
         (["--partition-by", "m=array(id)"], 1, "array<int>"),
         (["--partition-by", "id", "--partition-by", "id"], 1, "twice"),

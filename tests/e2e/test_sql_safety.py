@@ -110,7 +110,7 @@ def test_temporary_tables_are_private_and_do_not_outlive_a_kill(sql):
     ) as process:
         assert process.stdout.readline() == "ready\n"
         assert sql("select * from t; show databases") == "permanent\ndefault\n"
-        scratch = sql.warehouse / ".forage/temporary"
+        scratch = next(sql.warehouse.glob(".forage/*/temporary"))
         assert [path.read_text() for path in scratch.rglob("0*_0")] == ["temporary\n"]
         process.kill()
     assert sql("select * from t") == "permanent\n"

@@ -40,7 +40,9 @@ void ReadUrlOptions(std::string_view query, ClientOptions& options) {
     const std::string name = ReplaceAll(ToLower(key), "_", "-");
     if (std::ranges::find(kUrlOptions, name) == kUrlOptions.end()) {
       throw UsageError({.place = "the MySQL URL",
-                        .cause = "the option " + Quoted(key) + " is not supported",
+                        .cause = options.contains("password")
+                                     ? "an option is not supported (write %26 for & in a password)"
+                                     : "the option " + Quoted(key) + " is not supported",
                         .fix = NearNameHint(name, kUrlOptions, "use " + Join(kUrlOptions, ", "))});
     }
     options[name] = PercentDecode(value);

@@ -117,13 +117,13 @@ ClientOptions UserDefaults() {
 
 std::string ReadPasswordFile(const std::filesystem::path& file) {
   std::string text = ReadSmallTextFile(file);
-  text.erase(text.find_last_not_of("\r\n") + 1);
-  if (text.find_first_of("\r\n") != std::string::npos) {
+  const std::size_t line_end = std::min(text.find_first_of("\r\n"), text.size());
+  if (line_end == 0 || !Trim(std::string_view(text).substr(line_end)).empty()) {
     throw Error({.place = file,
-                 .cause = "the file has several lines",
+                 .cause = Trim(text).empty() ? "the file is empty" : "the file has several lines",
                  .fix = "keep only the password in it"});
   }
-  return text;
+  return text.substr(0, line_end);
 }
 
 std::optional<Secret> AskPassword(const Address& address) {

@@ -40,6 +40,7 @@ class MysqlSource : public Source {
   const Schema& schema() const override { return schema_; }
   std::size_t SplitCount() const override { return 1; }
   std::unique_ptr<BatchReader> OpenSplit(std::size_t index) override;
+  void Abort() override { connection_.Abort(); }
   std::optional<std::int64_t> EstimatedRows() const override { return select_.estimated_rows; }
   std::vector<std::string> Notes() const override;
 

@@ -1,11 +1,10 @@
-#include "session/folder_guard.h"
+#include "warehouse/folder_guard.h"
 
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
 #include "base/error.h"
-#include "session/temporary_tables.h"
 
 namespace forage {
 namespace {
