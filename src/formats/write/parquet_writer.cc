@@ -220,6 +220,7 @@ class ParquetWriter : public ColumnarWriter {
     properties.created_by("forage version " FORAGE_VERSION)
         ->version(parquet::ParquetVersion::PARQUET_1_0)
         ->compression(codec_)
+        ->data_pagesize(128 << 10)  // A page is copied three times, and this fits the cache.
         ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
         ->disable_write_page_index();
     parquet::schema::NodeVector fields;
@@ -267,7 +268,7 @@ class ParquetWriter : public ColumnarWriter {
   template <typename Physical, typename Stored>
   static void WriteNumbers(const LeafShredder& shredded, parquet::ColumnWriter& writer) {
     WriteAs<Physical>(shredded, writer,
-                      [&](int row) { return shredded.leaf().Value<Stored>(row); });
+                      [&](int row) { return +shredded.leaf().Value<Stored>(row); });
   }
 
   void WriteValues(const LeafShredder& shredded, parquet::ColumnWriter& writer) {
