@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
+#include <parquet/statistics.h>
 
 #include <algorithm>
 
@@ -12,7 +13,7 @@
 #include "base/text.h"
 #include "formats/read/text_repair.h"
 #include "hiveql/functions/conversions.h"
-#include "hiveql/functions/native.h"
+#include "hiveql/functions/narrow.h"
 #include "types/column_builder.h"
 #include "types/value_format.h"
 #include "types/value_parse.h"
@@ -28,6 +29,19 @@ bool IsSignedInteger(const parquet::LogicalType& logical, int bits) {
          (bits >= 32 && logical.is_none());
 }
 
+// DuckDB takes the two ends of 64 bits for infinities, which are no time but not NULL either.
+bool HoldsInfinity(const parquet::FileMetaData& footer, const parquet::ColumnDescriptor& stored) {
+  const int column = footer.schema()->ColumnIndex(*stored.schema_node());
+  for (int group = 0; group < footer.num_row_groups(); ++group) {
+    const auto range = std::static_pointer_cast<parquet::Int64Statistics>(
+        footer.RowGroup(group)->ColumnChunk(column)->statistics());
+    if (range && range->HasMinMax() && (range->min() <= -INT64_MAX || range->max() == INT64_MAX)) {
+      return true;
+    }
+  }
+  return false;
+}
+
 // DuckDB keeps microseconds, and shifts neither the zone nor the calendar.
 bool ReadsTimestampsAlike(const parquet::FileMetaData& footer,
                           const parquet::ColumnDescriptor& stored) {
@@ -40,7 +54,8 @@ bool ReadsTimestampsAlike(const parquet::FileMetaData& footer,
   if (!stored.logical_type()->is_timestamp()) return false;
   const auto& meaning = static_cast<const parquet::TimestampLogicalType&>(*stored.logical_type());
   return !meaning.is_adjusted_to_utc() &&
-         meaning.time_unit() == parquet::LogicalType::TimeUnit::MICROS;
+         meaning.time_unit() == parquet::LogicalType::TimeUnit::MICROS &&
+         !HoldsInfinity(footer, stored);
 }
 
 bool ReadsTypeAlike(const parquet::FileMetaData& footer, const parquet::ColumnDescriptor& stored,
@@ -111,11 +126,11 @@ bool ReadsFileAlike(const hiveql::QueryScan& scan, const ScanFile& file, const s
   }
 }
 
-std::string StoredColumnSql(const Column& column) {
+std::string StoredColumnSql(const Table& table, std::size_t index) {
+  const Column& column = table.columns[index];
   const std::string name = "stored." + hiveql::QuoteIdentifier(column.name);
-  if (column.type.kind == TypeKind::kTimestamp) {
-    const hiveql::Typed micros{fmt::format("epoch_us({})", name), {TypeKind::kBigInt}};
-    return hiveql::CallNative("from_micros", {micros}, column.type).sql;
+  if (column.type.kind == TypeKind::kTimestamp && !hiveql::MayBeNarrow(table, index)) {
+    return hiveql::WidenedTime(name).sql;
   }
   return column.type.IsText() ? hiveql::Cast({name, {TypeKind::kString}}, column.type).sql : name;
 }
@@ -163,7 +178,7 @@ std::optional<std::string> DirectParquetSelect(const hiveql::QueryScan& scan,
   for (const std::size_t index : scan.used_columns) {
     std::string sql;
     if (index < table.columns.size()) {
-      sql = StoredColumnSql(table.columns[index]);
+      sql = StoredColumnSql(table, index);
     } else {
       const std::size_t key = index - table.columns.size();
       const HiveType& type = table.partition_columns[key].type;
@@ -181,6 +196,17 @@ std::optional<std::string> DirectParquetSelect(const hiveql::QueryScan& scan,
   }
   return fmt::format("SELECT {} FROM read_parquet([{}], hive_partitioning = false) AS stored",
                      items.empty() ? "true AS filler" : Join(items, ", "), Join(paths, ", "));
+}
+
+std::string WidenedSelect(const hiveql::QueryScan& scan, const std::string& direct_select) {
+  std::vector<std::string> items;
+  for (const std::size_t index : scan.used_columns) {
+    if (!hiveql::MayBeNarrow(scan.table, index)) continue;
+    const std::string name = hiveql::PositionalName(index);
+    items.push_back(hiveql::WidenedTime(name).sql + " AS " + name);
+  }
+  if (items.empty()) return direct_select;
+  return fmt::format("SELECT * REPLACE ({}) FROM ({})", Join(items, ", "), direct_select);
 }
 
 }  // namespace forage::engine

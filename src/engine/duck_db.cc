@@ -37,6 +37,7 @@ DuckDb::DuckDb(const Settings& settings, QueryClock clock, const Options& option
       {"allow_community_extensions", "false"},
       {"enable_external_file_cache", "false"},
       // In 1.5.1 this rewrite of WHERE row_number() = 1 can fail, or pick the wrong rows.
+      // Shortcuts::first_rows does its job.
       {"disabled_optimizers", "top_n_window_elimination"},
       // The parser sets the limit on nesting, and its one level may be several here.
       {"max_expression_depth", "100000"},
@@ -161,7 +162,7 @@ void DuckDb::Fail(const char* message) {
   failures_.RethrowIfCauseOf(text);
   const std::string first_line(text.substr(0, text.find('\n')));
   if (text.starts_with("Out of Memory")) {
-    throw Error(
+    throw OutOfMemoryError(
         {.cause = first_line,
          .fix = "raise the setting memory_limit, or free the disk that holds forage's home"});
   }

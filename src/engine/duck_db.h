@@ -24,6 +24,11 @@ class DuckDbError : public Error {
   using Error::Error;
 };
 
+class OutOfMemoryError : public Error {
+ public:
+  using Error::Error;
+};
+
 // An empty DuckDB in memory, for one query. It registers the kernels that its SQL calls.
 class DuckDb {
  public:

@@ -85,16 +85,18 @@ class QueryRun : public Source {
   }
 
   void Start() {
+    may_group_first_rows_ = FirstRowsSeemToFit();
     try {
-      StartWith(/*may_read_directly=*/true);
+      StartWithinMemory(/*may_read_directly=*/true);
     } catch (const DuckDbError&) {
       // Ours mends text that is not UTF-8, and says better what is wrong with a file.
       if (std::ranges::none_of(inputs_, &Input::is_read_directly)) throw;
-      StartWith(false);
+      StartWithinMemory(false);
     }
   }
 
   std::vector<std::string> Explain() {
+    may_group_first_rows_ = FirstRowsSeemToFit();
     Connect(true);
     std::vector<std::string> lines;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
@@ -107,7 +109,7 @@ class QueryRun : public Source {
                       Counted(std::ssize(input.scan->files()), "file"), HumanBytes(input.bytes),
                       input.is_read_directly ? ", with DuckDB's Parquet reader" : ""));
     }
-    for (std::string& line : Split(Trim(duckdb_->Plan(query_.sql)), '\n'))
+    for (std::string& line : Split(Trim(duckdb_->Plan(chosen_.sql)), '\n'))
       lines.push_back(std::move(line));
     return lines;
   }
@@ -167,16 +169,55 @@ class QueryRun : public Source {
     return input;
   }
 
+  // Whether memory would hold the input even if every row were a first one.
+  bool FirstRowsSeemToFit() const {
+    constexpr std::int64_t kRowBytes = 128;
+    constexpr std::int64_t kValueBytes = 48;
+    const auto groups = [](const hiveql::FasterSql& form) { return form.shortcuts.first_rows; };
+    if (std::ranges::none_of(query_.faster, groups)) return false;
+    Int128 bytes = 0;
+    for (const Input& input : inputs_) {
+      const Int128 rows = input.scan->EstimatedRows().value_or(input.bytes);
+      bytes +=
+          rows * (kRowBytes + kValueBytes * std::ssize(input.schema)) + Int128{input.bytes} * 2;
+    }
+    return bytes <= MemoryLimitBytes(settings_);
+  }
+
+  hiveql::FasterSql ChooseSql() const {
+    bool may_be_narrow = true;
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const hiveql::QueryScan& scan = query_.scans[i];
+      for (const std::size_t column : scan.used_columns) {
+        may_be_narrow &= inputs_[i].is_read_directly || !hiveql::MayBeNarrow(scan.table, column);
+      }
+    }
+    for (const hiveql::FasterSql& form : query_.faster) {
+      if ((may_be_narrow || !form.shortcuts.narrow_timestamps) &&
+          (may_group_first_rows_ || !form.shortcuts.first_rows)) {
+        return form;
+      }
+    }
+    return {.sql = query_.sql};
+  }
+
   void Connect(bool may_read_directly) {
     duckdb_.emplace(settings_, clock_, options_);
+    std::vector<std::optional<std::string>> direct_selects(inputs_.size());
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      if (may_read_directly) {
+        direct_selects[i] = DirectParquetSelect(query_.scans[i], inputs_[i].scan->files(), files_);
+      }
+      inputs_[i].is_read_directly = direct_selects[i].has_value();
+    }
+    chosen_ = ChooseSql();
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       const hiveql::QueryScan& scan = query_.scans[i];
       const TableScan* rows = inputs_[i].scan.get();
-      const auto direct =
-          may_read_directly ? DirectParquetSelect(scan, rows->files(), files_) : std::nullopt;
-      inputs_[i].is_read_directly = direct.has_value();
-      if (direct) {
-        duckdb_->DefineView(scan.relation, *direct);
+      if (const auto& direct = direct_selects[i]) {
+        duckdb_->DefineView(scan.relation, chosen_.shortcuts.narrow_timestamps
+                                               ? *direct
+                                               : WidenedSelect(scan, *direct));
         continue;
       }
       duckdb_->DefineRelation(
@@ -192,8 +233,19 @@ class QueryRun : public Source {
 
   void StartWith(bool may_read_directly) {
     Connect(may_read_directly);
-    duckdb_->Prepare(query_.sql, query_.schema);
+    duckdb_->Prepare(chosen_.sql, query_.schema);
     duckdb_->Start();
+  }
+
+  // Joins and well compressed files can make the rows larger than they seemed.
+  void StartWithinMemory(bool may_read_directly) {
+    try {
+      StartWith(may_read_directly);
+    } catch (const OutOfMemoryError&) {
+      if (!chosen_.shortcuts.first_rows) throw;
+      may_group_first_rows_ = false;
+      StartWith(may_read_directly);
+    }
   }
 
   Settings settings_;
@@ -201,6 +253,8 @@ class QueryRun : public Source {
   QueryClock clock_;
   hiveql::TranslatedQuery query_;
   std::vector<Input> inputs_;
+  bool may_group_first_rows_ = false;
+  hiveql::FasterSql chosen_;
   DuckDb::Options options_;
   std::optional<DuckDb> duckdb_;
 };

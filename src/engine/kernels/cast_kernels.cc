@@ -219,6 +219,13 @@ void CastVector(const VectorReader& in, VectorWriter& out, const TimeZone& zone)
   }
 }
 
+// Rounds down, and stays within what DuckDB's TIMESTAMP holds.
+std::int64_t WholeMicros(Int128 nanos) {
+  constexpr Int128 kMicrosMax = 9'223'372'022'400'000'000;
+  const Int128 micros = nanos / 1000 - (nanos % 1000 < 0 ? 1 : 0);
+  return static_cast<std::int64_t>(std::clamp(micros, -kMicrosMax, kMicrosMax));
+}
+
 constexpr auto kCastKernels = std::to_array<Kernel>({
     {"cast", [](KernelCall& call) { CastVector(call.in[0], call.out, call.clock.zone); }},
     {"from_micros",
@@ -226,6 +233,12 @@ constexpr auto kCastKernels = std::to_array<Kernel>({
        MapRows(call, [](std::int64_t micros) { return Int128{micros} * 1000; });
      }},
     {"low_bits", [](KernelCall& call) { MapRows(call, [](Int128 value) { return value; }); }},
+    {"micros_above",
+     [](KernelCall& call) {
+       MapRows(call, [](Int128 nanos) { return WholeMicros(nanos + 999); });
+     }},
+    {"micros_below",
+     [](KernelCall& call) { MapRows(call, [](Int128 nanos) { return WholeMicros(nanos); }); }},
 });
 
 }  // namespace

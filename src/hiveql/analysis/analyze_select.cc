@@ -194,7 +194,7 @@ class SelectAnalyzer {
     if (grouping_) grouping_->ApplyTo(input_.plan);
     if (having_) AddFilter(input_.plan, std::move(*having_));
     AddWindows(input_.plan, std::move(windows_.definitions),
-               windows_.partition_columns.value_or(ColumnSet()));
+               windows_.partition_columns.value_or(ColumnSet()), std::move(windows_.row_numbers));
   }
 
   Relation AnalyzeList() {

@@ -23,6 +23,7 @@ Relation UseShared(Analysis& analysis, const SharedRelation& shared) {
   const auto replace_with_copy = [&](ColumnId& column) {
     const auto [entry, is_new] = copies.try_emplace(column);
     if (is_new) entry->second = analysis.NewColumn(analysis.Value(column).type, {column});
+    if (analysis.IsNarrow(column)) analysis.MarkNarrow(entry->second);
     step.sources.emplace(entry->second, column);
     column = entry->second;
     use.plan.columns.insert(column);
@@ -86,6 +87,9 @@ Relation ScanTable(Analysis& analysis, Table table) {
                               .id = analysis.NewColumn({.kind = TypeKind::kString}),
                               .visibility = NamedColumn::Visibility::kByNameOnly});
   std::vector<ColumnId> ids = relation.ColumnIds();
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    if (analysis.allowed().narrow_timestamps && MayBeNarrow(table, i)) analysis.MarkNarrow(ids[i]);
+  }
   relation.plan.columns.insert(ids.begin(), ids.end());
   relation.plan.step = ScanStep{std::move(table), std::move(ids)};
   return relation;

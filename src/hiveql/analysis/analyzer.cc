@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "hiveql/functions/narrow.h"
 #include "hiveql/syntax/cursor.h"
 
 namespace forage::hiveql {
@@ -36,10 +37,18 @@ ColumnId Analysis::NewColumn(HiveType type, const std::vector<ColumnId>& sources
   return column_types_.size() - 1;
 }
 
+Typed Analysis::Value(ColumnId column) const {
+  if (IsNarrow(column)) return WidenedTime(ColumnSql(column));
+  return {ColumnSql(column), column_types_[column]};
+}
+
 ColumnId Analysis::ColumnFor(Typed value, Definitions& definitions) {
+  const auto narrow = AsNarrow(value);
+  if (narrow) value.sql = *narrow;
   const auto existing = AsColumn(value.sql);
   if (existing && column_types_[*existing] == value.type) return *existing;
   const ColumnId column = NewColumn(value.type);
+  if (narrow) MarkNarrow(column);
   std::size_t size = 0;
   for (const ColumnId used : MentionedColumns(value.sql)) size += spelled_out_sizes_[used];
   if (size <= kSpelledOutSizeMax) {

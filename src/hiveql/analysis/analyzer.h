@@ -71,9 +71,11 @@ struct TextEdit {
 class Analysis {
  public:
   // With no resolver, subqueries are refused.
-  explicit Analysis(NameResolver* resolver) : resolver_(resolver), writer_(column_types_) {}
+  explicit Analysis(NameResolver* resolver, Shortcuts allowed = {})
+      : resolver_(resolver), allowed_(allowed), writer_(column_types_, narrow_columns_, allowed) {}
 
   NameResolver* resolver() const { return resolver_; }
+  const Shortcuts& allowed() const { return allowed_; }
   SqlWriter& writer() { return writer_; }
   std::vector<TextEdit>& edits() { return edits_; }
   // An entry with no value is a view in analysis.
@@ -81,7 +83,10 @@ class Analysis {
 
   // `sources` are the columns whose values it takes as they are.
   ColumnId NewColumn(HiveType type, const std::vector<ColumnId>& sources = {});
-  Typed Value(ColumnId column) const { return {ColumnSql(column), column_types_[column]}; }
+  // A narrow column holds its timestamps in the form that functions/narrow.h describes.
+  bool IsNarrow(ColumnId column) const { return narrow_columns_.contains(column); }
+  void MarkNarrow(ColumnId column) { narrow_columns_.insert(column); }
+  Typed Value(ColumnId column) const;
   // The column that holds `value`: itself if it is one, else a new one added to `definitions`.
   ColumnId ColumnFor(Typed value, Definitions& definitions);
 
@@ -100,7 +105,9 @@ class Analysis {
 
  private:
   NameResolver* resolver_;
+  Shortcuts allowed_;
   std::vector<HiveType> column_types_;
+  ColumnSet narrow_columns_;
   // By column: how many columns its SQL would name with every definition put in its place.
   std::vector<std::size_t> spelled_out_sizes_;
   SqlWriter writer_;

@@ -7,6 +7,7 @@
 #include "hiveql/analysis/binder.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/functions.h"
+#include "hiveql/functions/narrow.h"
 
 namespace forage::hiveql {
 namespace {
@@ -146,22 +147,27 @@ Typed Binder::BindWindowCall(const Expression& call) {
   inside.windows = nullptr;
   Binder binder = With(inside);
 
-  ColumnSet partition_columns;
+  WindowKeys keys;
   const std::vector<Typed> arguments = binder.BindArguments(call);
-  const AggregateOptions options{
-      .distinct = call.distinct,
-      .over = binder.BindWindow(call, *windows->named, partition_columns)};
+  const AggregateOptions options{.distinct = call.distinct,
+                                 .over = binder.BindWindow(call, *windows->named, keys)};
+  ColumnSet partition_columns;
+  for (const std::string& key : keys.partition) {
+    if (const auto column = AsColumn(key)) partition_columns.insert(*column);
+  }
   if (windows->partition_columns) {
     std::erase_if(partition_columns,
                   [&](ColumnId column) { return !windows->partition_columns->contains(column); });
   }
   windows->partition_columns = std::move(partition_columns);
-  return analysis_.Value(
-      analysis_.ColumnFor(CallAggregate(call.text, arguments, options), windows->definitions));
+  const ColumnId column =
+      analysis_.ColumnFor(CallAggregate(call.text, arguments, options), windows->definitions);
+  if (call.text == "row_number") windows->row_numbers.emplace(column, std::move(keys));
+  return analysis_.Value(column);
 }
 
 std::string Binder::BindWindow(const Expression& call, const std::vector<NamedWindow>& named,
-                               ColumnSet& partition_columns) {
+                               WindowKeys& bound) {
   auto [partition_by, order_by, frame] = ResolveWindow(*call.window, named);
   // Ranks, lag() and their kin ignore a frame.
   if (FindFunction(call.text) == FunctionKind::kWindow && !call.text.ends_with("_value")) {
@@ -173,19 +179,16 @@ std::string Binder::BindWindow(const Expression& call, const std::vector<NamedWi
     throw ErrorAt(call.window->position, "RANGE with a distance takes one sort key");
   }
 
-  std::vector<std::string> keys;
-  for (const Expression& key : *partition_by) {
-    keys.push_back(Bind(key).sql);
-    if (const auto column = AsColumn(keys.back())) partition_columns.insert(*column);
-  }
-  std::string sql = keys.empty() ? "" : "PARTITION BY " + Join(keys, ", ");
+  for (const Expression& key : *partition_by) bound.partition.push_back(KeySql(Bind(key)));
+  std::string sql = partition_by->empty() ? "" : "PARTITION BY " + Join(bound.partition, ", ");
 
-  keys.clear();
+  std::vector<std::string> keys;
   std::string_view zeros;
   for (const auto& [key, descending, nulls_first] : *order_by) {
     const Typed value = measures ? RangeKey(Bind(key)) : Bind(key);
     if (measures && value.type.kind == TypeKind::kTimestamp) zeros = "000000000";
-    keys.push_back(SortKeySql(value.sql, descending, nulls_first));
+    bound.order.push_back({measures ? value.sql : KeySql(value), descending, nulls_first});
+    keys.push_back(SortKeySql(bound.order.back().sql, descending, nulls_first));
   }
   if (keys.empty() && clause_.row_order && !clause_.grouping && !RanksByPeers(call.text)) {
     keys.push_back(OrderSql(*clause_.row_order));

@@ -18,6 +18,7 @@ struct WindowCalls {
   Definitions definitions;
   // The columns that every call partitions by. Nothing before the first call.
   std::optional<ColumnSet> partition_columns;
+  std::map<ColumnId, WindowKeys> row_numbers;
 };
 
 // What the expressions of one clause may use. All of it must outlive the Binder.
@@ -68,7 +69,7 @@ class Binder {
   Typed BindGroupingCall(const Expression& call);
   Typed BindWindowCall(const Expression& call);
   std::string BindWindow(const Expression& call, const std::vector<NamedWindow>& named,
-                         ColumnSet& partition_columns);
+                         WindowKeys& bound);
 
   Analysis& analysis_;
   const Surroundings& surroundings_;

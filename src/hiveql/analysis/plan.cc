@@ -60,10 +60,12 @@ void AddColumns(Plan& plan, Definitions definitions) {
   if (!definitions.empty()) Define(plan, SelectStep::Role::kRow, std::move(definitions));
 }
 
-void AddWindows(Plan& plan, Definitions definitions, ColumnSet partition_columns) {
+void AddWindows(Plan& plan, Definitions definitions, ColumnSet partition_columns,
+                std::map<ColumnId, WindowKeys> row_numbers) {
   if (definitions.empty()) return;
-  Define(plan, SelectStep::Role::kWindow, std::move(definitions)).separating_columns =
-      std::move(partition_columns);
+  SelectStep& select = Define(plan, SelectStep::Role::kWindow, std::move(definitions));
+  select.separating_columns = std::move(partition_columns);
+  select.row_numbers = std::move(row_numbers);
 }
 
 void AddUnnest(Plan& plan, ColumnId element, const Typed& list) {

@@ -35,6 +35,18 @@ std::string OrderSql(const std::vector<SortColumn>& order);
 // Columns that a step computes.
 using Definitions = std::map<ColumnId, Typed>;
 
+struct WindowSortKey {
+  std::string sql;
+  bool descending = false;
+  bool nulls_first = true;
+};
+
+// A window's PARTITION BY and ORDER BY.
+struct WindowKeys {
+  std::vector<std::string> partition;
+  std::vector<WindowSortKey> order;
+};
+
 struct ScanStep {
   Table table;
   std::vector<ColumnId> columns;  // The table's, the partition columns, then the file's name.
@@ -56,6 +68,7 @@ struct SelectStep {
   Definitions definitions;
   // Rows that differ in one of these never meet in a group or a window.
   ColumnSet separating_columns;
+  std::map<ColumnId, WindowKeys> row_numbers;  // The definitions that are row_number().
   std::string group_by;
   std::vector<SortColumn> order;
   std::optional<std::int64_t> limit;
@@ -90,7 +103,8 @@ struct Plan {
 // Each of these puts a step on top of `plan`, or extends the SELECT that is there.
 void AddFilter(Plan& plan, BoundCondition where);
 void AddColumns(Plan& plan, Definitions definitions);
-void AddWindows(Plan& plan, Definitions definitions, ColumnSet partition_columns);
+void AddWindows(Plan& plan, Definitions definitions, ColumnSet partition_columns,
+                std::map<ColumnId, WindowKeys> row_numbers);
 void AddUnnest(Plan& plan, ColumnId element, const Typed& list);
 // `sets` is empty, or what follows GROUP BY in place of the keys.
 void AddGrouping(Plan& plan, const std::vector<ColumnId>& keys, std::string sets,

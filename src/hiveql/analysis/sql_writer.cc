@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "base/text.h"
+#include "hiveql/analysis/first_rows.h"
 #include "hiveql/analysis/pruning.h"
+#include "hiveql/functions/narrow.h"
 
 namespace forage::hiveql {
 namespace {
@@ -64,7 +66,10 @@ std::string SqlWriter::Write(const Plan& plan, const std::vector<ColumnId>& colu
   std::vector<std::string> items;
   items.reserve(columns.size());
   for (const ColumnId column : columns) {
-    items.push_back(fmt::format("{} AS {}", ColumnSql(column), PositionalName(items.size())));
+    const std::string name = ColumnSql(column);
+    items.push_back(fmt::format("{} AS {}",
+                                narrow_columns_.contains(column) ? WidenedTime(name).sql : name,
+                                PositionalName(items.size())));
   }
   return SelectFrom(items, WritePlan(plan, {ColumnSet(columns.begin(), columns.end()), above}));
 }
@@ -109,6 +114,7 @@ std::string SqlWriter::WriteStep(const ScanStep& scan, const Plan& /*plan*/, con
   for (std::size_t i = 0; i + 1 < scan.columns.size(); ++i) {
     if (!demand.columns.contains(scan.columns[i])) continue;
     noted.used_columns.push_back(i);
+    taken_.narrow_timestamps |= narrow_columns_.contains(scan.columns[i]);
     items.push_back(Renamed(PositionalName(i), scan.columns[i]));
   }
   if (noted.uses_file_name) items.push_back(Renamed(kFileNameColumn, scan.columns.back()));
@@ -135,10 +141,19 @@ std::string SqlWriter::WriteStep(const SelectStep& select, const Plan& plan, con
   if (!select.where.sql.empty()) clauses += " WHERE " + select.where.sql;
   if (!select.group_by.empty()) clauses += " GROUP BY " + select.group_by;
   AddColumnsOf(clauses, below.columns);
+  std::string from = WritePlan(plan.inputs.front(), std::move(below));
+  if (auto first = allowed_.first_rows ? AsFirstRows(plan, given, demand.predicate, column_types_)
+                                       : std::nullopt) {
+    taken_.first_rows = true;
+    from = fmt::format("({}{} GROUP BY {})", SelectFrom(first->grouped_items, from), clauses,
+                       first->group_by);
+    items = std::move(first->items);
+    clauses.clear();
+  }
   if (!select.order.empty()) clauses += " ORDER BY " + OrderSql(select.order);
   if (select.limit) clauses += fmt::format(" LIMIT {}", *select.limit);
   if (select.offset > 0) clauses += fmt::format(" OFFSET {}", select.offset);
-  return '(' + SelectFrom(items, WritePlan(plan.inputs.front(), std::move(below))) + clauses + ')';
+  return '(' + SelectFrom(items, from) + clauses + ')';
 }
 
 std::string SqlWriter::WriteStep(const JoinStep& join, const Plan& plan, const Demand& demand) {

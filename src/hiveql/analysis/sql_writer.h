@@ -13,19 +13,22 @@ namespace forage::hiveql {
 // notes each scan's columns and partitions on the way down.
 class SqlWriter {
  public:
-  // `column_types` must outlive it, and may grow.
-  explicit SqlWriter(const std::vector<HiveType>& column_types) : column_types_(column_types) {}
+  // `column_types` and `narrow_columns` must outlive it, and may grow.
+  SqlWriter(const std::vector<HiveType>& column_types, const ColumnSet& narrow_columns,
+            Shortcuts allowed)
+      : column_types_(column_types), narrow_columns_(narrow_columns), allowed_(allowed) {}
 
   // Takes the plan of a view or a WITH query, and gives its SharedStep::index.
   std::size_t Share(Plan plan);
 
-  // A SELECT of these columns under their positional names.
+  // A SELECT of these columns under their positional names, none of them narrow.
   std::string Write(const Plan& plan, const std::vector<ColumnId>& columns,
                     const Predicate& above = {});
 
   // After the last Write(): "WITH … ", or empty when no shared plan was used.
   std::string WriteShared();
   std::vector<QueryScan> TakeScans() { return std::move(scans_); }
+  const Shortcuts& taken() const { return taken_; }
 
  private:
   // What the steps above want of a plan.
@@ -50,6 +53,9 @@ class SqlWriter {
   std::string WriteStep(const SharedStep& use, const Plan& plan, const Demand& demand);
 
   const std::vector<HiveType>& column_types_;
+  const ColumnSet& narrow_columns_;
+  Shortcuts allowed_;
+  Shortcuts taken_;
   std::vector<SharedPlan> shared_;  // Each after those that it uses.
   std::vector<QueryScan> scans_;
 };

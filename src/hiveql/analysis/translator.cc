@@ -13,11 +13,33 @@
 
 namespace forage::hiveql {
 
-std::string PositionalName(std::size_t column) { return fmt::format("c{}", column); }
+namespace {
 
-TranslatedQuery TranslateQuery(const Query& query, NameResolver& resolver,
-                               const TranslateOptions& options) {
-  Analysis analysis(&resolver);
+// Gives each translation of a query the same tables.
+class RememberingResolver : public NameResolver {
+ public:
+  explicit RememberingResolver(NameResolver& resolver) : resolver_(resolver) {}
+
+  std::string CurrentDatabase() override { return resolver_.CurrentDatabase(); }
+  std::optional<Table> FindTable(const TableName& name) override {
+    const auto [entry, is_new] = tables_.try_emplace(name);
+    if (is_new) entry->second = resolver_.FindTable(name);
+    return entry->second;
+  }
+  std::vector<std::string> TableNames(const std::string& database) override {
+    return resolver_.TableNames(database);
+  }
+
+ private:
+  NameResolver& resolver_;
+  std::map<TableName, std::optional<Table>> tables_;
+};
+
+// With the shortcuts that it took.
+std::pair<TranslatedQuery, Shortcuts> TranslateWith(Shortcuts allowed, const Query& query,
+                                                    NameResolver& resolver,
+                                                    const TranslateOptions& options) {
+  Analysis analysis(&resolver, allowed);
   const Relation relation = AnalyzeQuery(analysis, query, {resolver.CurrentDatabase()},
                                          options.target ? &*options.target : nullptr);
   TranslatedQuery translated{.ordered = !relation.order.empty()};
@@ -30,7 +52,36 @@ TranslatedQuery TranslateQuery(const Query& query, NameResolver& resolver,
   const std::string select = analysis.writer().Write(relation.plan, relation.ColumnIds());
   translated.sql = analysis.writer().WriteShared() + select;
   translated.scans = analysis.writer().TakeScans();
-  return translated;
+  return {std::move(translated), analysis.writer().taken()};
+}
+
+}  // namespace
+
+std::string PositionalName(std::size_t column) { return fmt::format("c{}", column); }
+
+bool MayBeNarrow(const Table& table, std::size_t column) {
+  return column < table.columns.size() && table.columns[column].type.kind == TypeKind::kTimestamp &&
+         table.format.input_format == StorageFormat::Of(FileFormat::kParquet).input_format;
+}
+
+TranslatedQuery TranslateQuery(const Query& query, NameResolver& resolver,
+                               const TranslateOptions& options) {
+  RememberingResolver tables(resolver);
+  const auto translate = [&](Shortcuts allowed) {
+    return TranslateWith(allowed, query, tables, options);
+  };
+  auto [fastest, taken] = translate({.narrow_timestamps = true, .first_rows = true});
+  if (taken == Shortcuts()) return std::move(fastest);
+
+  TranslatedQuery plain = translate({}).first;
+  plain.faster.push_back({taken, std::move(fastest.sql)});
+  if (taken.narrow_timestamps && taken.first_rows) {
+    for (const Shortcuts one :
+         {Shortcuts{.first_rows = true}, Shortcuts{.narrow_timestamps = true}}) {
+      plain.faster.push_back({one, translate(one).first.sql});
+    }
+  }
+  return plain;
 }
 
 std::string ExpandViewText(const Query& query, NameResolver& resolver) {

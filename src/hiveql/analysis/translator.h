@@ -43,6 +43,24 @@ struct QueryScan {
   std::string partition_predicate;
 };
 
+// Faster ways to the same rows. Only the engine can tell whether the tables' files allow them.
+struct Shortcuts {
+  // Scans give each column for which MayBeNarrow() holds as DuckDB's TIMESTAMP.
+  bool narrow_timestamps = false;
+  // A grouping, which cannot spill, stands for a sort under row_number() = 1.
+  bool first_rows = false;
+
+  bool operator==(const Shortcuts&) const = default;
+};
+
+// `column` counts as in QueryScan::used_columns.
+bool MayBeNarrow(const Table& table, std::size_t column);
+
+struct FasterSql {
+  Shortcuts shortcuts;
+  std::string sql;
+};
+
 struct TranslatedQuery {
   std::string sql;  // One SELECT, which may start with WITH.
   Schema schema;    // Under Hive's names, which may repeat.
@@ -50,6 +68,7 @@ struct TranslatedQuery {
   std::vector<std::string> headings;
   bool ordered = false;  // The query sorts its result, so the rows' order must be kept.
   std::vector<QueryScan> scans;
+  std::vector<FasterSql> faster;  // Other forms of `sql` over the same scans, the best first.
 };
 
 struct TranslateOptions {

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "hiveql/functions/constructors.h"
 #include "hiveql/functions/conversions.h"
+#include "hiveql/functions/narrow.h"
 #include "hiveql/functions/native.h"
 #include "hiveql/functions/rule.h"
 
@@ -28,7 +29,8 @@ Typed OfCount(const RuleCall& call) {
   const std::vector<Typed>& values = call.arguments;
   const HiveType type{TypeKind::kBigInt};
   if (values.empty()) return {.sql = fmt::format("(count(*){})", call.OverClause()), .type = type};
-  if (values.size() == 1) return Aggregate(call, "count", values[0], type);
+  if (values.size() == 1)
+    return Composed(call.Aggregated("count", KeySql(values[0])), type, values);
   const Typed row = MakeStruct(NumberedFieldNames("col", 1, values.size()), values);
   return Composed(
       call.Aggregated("count", row.sql, SqlListOf(values, " IS NOT NULL AND ") + " IS NOT NULL"),
@@ -37,6 +39,9 @@ Typed OfCount(const RuleCall& call) {
 
 Typed OfMinOrMax(const RuleCall& call) {
   const Typed& value = call.arguments[0];
+  if (const auto narrow = AsNarrow(value)) {
+    return Composed(WidenedTime(call.Aggregated(call.name, *narrow)).sql, value.type, {value});
+  }
   if (!value.type.IsNested()) return Aggregate(call, call.name, value, value.type);
   // Inside a value DuckDB puts NULL last, so max(struct(time, id)) would pick a row with no time.
   const Typed key = CallNative("sort_key", {value}, {TypeKind::kBinary});

@@ -12,6 +12,7 @@
 #include "hiveql/functions/arithmetic.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/functions.h"
+#include "hiveql/functions/narrow.h"
 #include "hiveql/functions/native.h"
 
 namespace forage::hiveql {
@@ -78,7 +79,11 @@ Typed Compared(std::string_view sql_symbol, const Typed& left, const Typed& righ
     const char* kernel = sql_symbol.starts_with("IS") ? "order_with_nulls" : "order";
     return compare({CallNative(kernel, sides, {TypeKind::kInt}), NumberLiteral("0")});
   }
-  return compare({Cast(sides[0], *type), Cast(sides[1], *type)});
+  for (Typed& side : sides) side = Cast(side, *type);
+  if (auto narrow = NarrowComparison(sql_symbol, sides[0], sides[1])) {
+    return Composed(std::move(*narrow), {TypeKind::kBoolean}, sides);
+  }
+  return compare(sides);
 }
 
 Typed Liked(const Typed& text, const Typed& pattern) {
@@ -132,7 +137,7 @@ Typed And(const std::vector<Typed>& operands) { return Connected(operands, " AND
 Typed Or(const std::vector<Typed>& operands) { return Connected(operands, " OR "); }
 
 Typed IsNull(const Typed& value) {
-  return Composed(fmt::format("({} IS NULL)", value.sql), {TypeKind::kBoolean}, {value});
+  return Composed(fmt::format("({} IS NULL)", KeySql(value)), {TypeKind::kBoolean}, {value});
 }
 
 Typed Between(const Typed& value, const Typed& low, const Typed& high) {
