@@ -9,7 +9,6 @@ dependencies:
   - ninja=1.13.2
   - ccache=4.14
   - mold=2.40.4
-  - pkg-config=0.29.2
   - patchelf=0.19.2
   - libarrow=25.0.0
   - libparquet=25.0.0
@@ -25,6 +24,10 @@ dependencies:
   - pcre2=10.47
   - libutf8proc=2.11.3
   - libedit=3.1.20260512
+  - icu=78.3
+  - openssl=3.6.5
+  - zlib=1.3.2
+  - libiconv=1.18
   - tzdata=2026c
   - gtest=1.17.0
   - gmock=1.17.0

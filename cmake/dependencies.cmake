@@ -1,6 +1,5 @@
 # The libraries of environment.yml, as CMake targets.
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(simdjson REQUIRED)
@@ -27,5 +26,4 @@ find_library(EDIT_LIBRARY edit REQUIRED)
 find_library(ICONV_LIBRARY iconv REQUIRED)
 
 find_package(ICU REQUIRED COMPONENTS uc i18n)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 include(${CMAKE_CURRENT_LIST_DIR}/duckdb.cmake)

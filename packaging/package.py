@@ -88,7 +88,11 @@ def main() -> None:
     archive = ROOT / f"dist/{name}.tar.gz"
     archive.parent.mkdir(exist_ok=True)
     with tarfile.open(archive, "w:gz", compresslevel=6) as tar:
-        tar.add(STAGE, name, filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname=""))
+        tar.add(
+            STAGE,
+            name,
+            filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname="", deep=False),
+        )
     floor = glibc_floor([PROGRAM, *libraries])
     print(
         f"{archive.relative_to(ROOT)}: {archive.stat().st_size / 1e6:.0f} MB, needs glibc {floor}"

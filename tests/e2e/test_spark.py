@@ -21,6 +21,9 @@ TIMES = [
     datetime(2021, 3, 14, 2, 30),
     datetime(9999, 12, 31, 23, 59, 59, 999999),
 ]
+NESTED = """SELECT 1 id, array(array(1, NULL), array(2)) a, map('k', named_struct('x', 'y', 'z', array(1.5D))) m
+            UNION ALL SELECT 2, NULL, map('k', if(1 = 0, named_struct('x', '', 'z', array(0D)), NULL))"""
+NESTED_ROWS = [(1, [[1, None], [2]], {"k": ("y", [1.5])}), (2, None, {"k": None})]
 PLACES = ["a/b=c%d:e", "湖北 省", "x", "x", "x", "x", None]
 
 
@@ -43,6 +46,11 @@ def test_spark_reads_every_value(forage, db, tmp_path, zone):
                 "import", db.url(source), name, "--format", file_format, *flags, env={"TZ": zone}
             )
             expected[name] = rows
+        stored_as = file_format.replace("text", "textfile")
+        forage.run(
+            "sql", "-e", f"CREATE TABLE nested_{file_format} STORED AS {stored_as} AS {NESTED}"
+        )
+        expected[f"nested_{file_format}"] = NESTED_ROWS
 
     subprocess.run(
         [sys.executable, Path(__file__).with_name("spark_reader.py"), zone, tmp_path],
@@ -52,7 +60,7 @@ def test_spark_reads_every_value(forage, db, tmp_path, zone):
         check=True,
     )
     read = pickle.loads((tmp_path / "rows.pickle").read_bytes())
-    assert len(read) == 12
+    assert len(read) == 18
     wrong = [
         (name, reader, value, wanted)
         for (name, reader), rows in read.items()
