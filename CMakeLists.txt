@@ -23,6 +23,7 @@ if(FORAGE_SANITIZE)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/zones.cmake)
 
 # forage_folder(<folder> <libraries>...) builds src/<folder> as the library forage_<folder>.
 function(forage_folder folder)

@@ -76,7 +76,7 @@ def main() -> None:
     copy_binary(PROGRAM, STAGE / "bin/forage")
     for library in libraries:
         copy_binary(library, STAGE / in_toolchain(library))
-    shutil.copytree(TOOLCHAIN / "share/zoneinfo", STAGE / "share/zoneinfo")
+    shutil.copytree(PROGRAM.with_name("zoneinfo"), STAGE / "bin/zoneinfo")
     shutil.copytree(ROOT / "docs", STAGE / "docs")
     for file in (ROOT / "README.md", ROOT / "packaging/install"):
         shutil.copy(file, STAGE)

@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <malloc.h>
 #include <CLI/CLI.hpp>
@@ -40,12 +39,12 @@ void KeepFreedMemory() {
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
 }
 
-// liborc needs zone files even for UTC, and a slim machine has none. Ours lie beside the libraries.
+// liborc needs zone files even for UTC, and a slim machine has none.
 void UseBundledZones() {
-  Dl_info library = {};
-  if (dladdr(dlsym(RTLD_DEFAULT, "utf8proc_version"), &library) == 0) return;
-  const auto zones = std::filesystem::path(library.dli_fname).parent_path() / "../share/zoneinfo";
-  setenv("TZDIR", zones.lexically_normal().c_str(), /*replace=*/0);
+  std::error_code unknown;
+  const auto program = std::filesystem::read_symlink("/proc/self/exe", unknown);
+  const auto zones = program.parent_path() / "zoneinfo";
+  if (std::filesystem::exists(zones, unknown)) setenv("TZDIR", zones.c_str(), /*replace=*/1);
 }
 
 int ReportFailure(std::string_view message, int exit_code) {

@@ -4,11 +4,14 @@ import datetime
 import decimal
 import gzip
 import json
+import shutil
 
 import pyarrow as pa
 import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
+
+from harness import ROOT
 
 OPENX = "row format serde 'org.openx.data.jsonserde.JsonSerDe'"
 HCATALOG = "row format serde 'org.apache.hive.hcatalog.data.JsonSerDe'"
@@ -113,3 +116,10 @@ def test_a_table_whose_folder_was_removed_is_empty_and_takes_rows(forage):
     assert (
         sql(forage, "select count(*) from t; insert into t values (2); select * from t") == "0\n2\n"
     )
+
+
+def test_orc_written_in_a_zone_that_only_java_names(forage):
+    """Spark wrote the file with -Duser.timezone=GMT+08:00."""
+    folder = external(forage, "ts timestamp", "stored as orc")
+    shutil.copy(ROOT / "tests/unit/formats/data/java_gmt8.orc", folder)
+    assert sql(forage, "select ts from t") == "2021-03-15 03:04:05.25\n"
