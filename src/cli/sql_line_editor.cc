@@ -145,6 +145,8 @@ LineEditor::~LineEditor() = default;
 std::optional<std::string> LineEditor::ReadLine(std::string prompt) {
   state_->prompt = std::move(prompt);
   el_resize(state_->editor.get());
+  // Before the prompt shows: libedit would switch only after it, and garble a quick Ctrl-D.
+  el_set(state_->editor.get(), EL_PREP_TERM, 1);
   int count = 0;
   const char* line = el_gets(state_->editor.get(), &count);
   if (line != nullptr && count > 0 && !IsCancelled()) return line;
