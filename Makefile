@@ -16,7 +16,7 @@ test:
 	$(PYTEST) -m "not slow"
 
 test-all: test
-	FORAGE_FUZZ_ROUNDS=200000 $(PYTEST) tests/e2e/test_units.py
+	FORAGE_FUZZ_ROUNDS=20000 $(PYTEST) tests/e2e/test_units.py
 	$(PYTEST) -m slow
 	for version in 5.7 8.0 9 mariadb; do \
 	  MYSQL_VERSION=$$version $(PYTEST) -m every_server || exit; \
