@@ -24,7 +24,7 @@ def output_of(*command: str | Path) -> str:
 def bundled_libraries() -> list[Path]:
     """All that the program loads from the toolchain's environment; glibc stays the machine's."""
     plugins = [TOOLCHAIN / f"lib/mariadb/plugin/{name}.so" for name in SIGN_IN_PLUGINS]
-    found = re.findall(r"=> (/.*) \(0x", output_of("ldd", PROGRAM, *plugins))
+    found = re.findall(r"\s(/.*) \(0x", output_of("ldd", PROGRAM, *plugins))
     linked = {Path(path).parent.resolve() / Path(path).name for path in found}
     return plugins + sorted(path for path in linked if path.is_relative_to(TOOLCHAIN.resolve()))
 
@@ -36,6 +36,11 @@ def copy_binary(source: Path, target: Path) -> None:
     up = "../" * len(target.parent.relative_to(STAGE).parts)
     search_path = f"$ORIGIN/{up}lib:$ORIGIN/{up}lib/mariadb"
     patchelf = TOOLCHAIN / "bin/patchelf"
+    for needed in output_of(patchelf, "--print-needed", target).splitlines():
+        if "/" in needed:  # A library with no name of its own, as SQLite's, is linked by its path.
+            subprocess.run(
+                [patchelf, "--replace-needed", needed, Path(needed).name, target], check=True
+            )
     # An RPATH, unlike a RUNPATH, wins over a Hadoop machine's LD_LIBRARY_PATH.
     subprocess.run([patchelf, "--force-rpath", "--set-rpath", search_path, target], check=True)
 
@@ -61,6 +66,10 @@ def copy_licences(shipped: list[Path]) -> None:
             raise SystemExit(f"{texts.parent} is gone: remove {TOOLCHAIN} and run this again")
         if texts.is_dir():
             shutil.copytree(texts, STAGE / "licenses" / package["name"])
+        for name in package["files"]:  # Where GCC's runtime keeps its own.
+            if name.startswith("share/licenses/"):
+                (STAGE / "licenses" / package["name"]).mkdir(exist_ok=True)
+                shutil.copy(TOOLCHAIN / name, STAGE / "licenses" / package["name"])
     (STAGE / "licenses/INDEX").write_text("".join(index))
 
 

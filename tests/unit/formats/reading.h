@@ -16,7 +16,8 @@ namespace forage {
 
 inline int FuzzRounds(int usual) {
   const char* asked = std::getenv("FORAGE_FUZZ_ROUNDS");
-  return asked == nullptr ? usual : std::stoi(asked);
+  // Rounds differ widely in cost, which their usual numbers reflect.
+  return asked == nullptr ? usual : std::min(std::stoi(asked), 30 * usual);
 }
 
 // One file of a table, and its rows.
