@@ -203,7 +203,7 @@ class OrcWriter : public ColumnarWriter {
     }
     orc::WriterOptions options;
     options.setCompression(codec_)
-        .setFileVersion(orc::FileVersion::v_0_11())  // Its run lengths take a third of the time.
+        .setFileVersion(orc::FileVersion::v_0_11())  // Its run lengths are quicker to encode.
         .setCompressionBlockSize(64 << 10)
         .setStripeSize(1)  // Ends a stripe at each add().
         .setDictionaryKeySizeThreshold(all_text_repeats ? 0.8 : 0)
