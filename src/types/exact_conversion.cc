@@ -45,8 +45,7 @@ std::string NeutralText(const ColumnView& column, std::int64_t row, const HiveTy
   const std::size_t point = text.find('.');
   if (point != std::string::npos &&
       text.find_first_not_of("0123456789", point + 1) == std::string::npos) {
-    text.erase(text.find_last_not_of('0') + 1);
-    if (text.ends_with('.')) text.pop_back();
+    text = WithoutTrailingZeros(text);
   }
   if (text.ends_with(" 00:00:00")) text.resize(text.size() - 9);
   return text;

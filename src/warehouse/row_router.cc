@@ -17,10 +17,7 @@ namespace {
 std::string PartitionValueText(const ColumnView& column, std::int64_t row) {
   if (column.IsNull(row)) return std::string(kDefaultPartitionValue);
   std::string text = ScalarText(column, row);
-  if (column.kind() == TypeKind::kDecimal && column.type().scale > 0) {  // As Hive names it.
-    text.erase(text.find_last_not_of('0') + 1);
-    if (text.ends_with('.')) text.pop_back();
-  }
+  if (column.kind() == TypeKind::kDecimal) text = WithoutTrailingZeros(text);  // As Hive names it.
   return text.empty() ? std::string(kDefaultPartitionValue) : text;
 }
 
