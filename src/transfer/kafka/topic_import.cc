@@ -28,7 +28,7 @@ std::string ReadingOf(const KafkaRequest& request) {
   std::string text = format.kind == kafka::MessageKind::kJson ? "--source-format json"
                      : format.kind == kafka::MessageKind::kRaw
                          ? "--source-format raw"
-                         : "--delimiter " + Quoted({&format.delimiter, 1});
+                         : "--delimiter " + Quoted(fmt::format("{}", format.delimiter));
   if (!format.has_quotes) text += " --no-quotes";
   if (!spelling.zone.empty()) text += " --to-zone " + spelling.zone;
   if (spelling.date_order != DateOrder::kUnknown)
