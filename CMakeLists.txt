@@ -45,6 +45,7 @@ endfunction()
 forage_folder(base pugixml::pugixml fmt::fmt yaml-cpp::yaml-cpp simdjson::simdjson utf8proc::utf8proc Threads::Threads)
 forage_folder(types forage_base Arrow::arrow_shared ${XXHASH_LIBRARY} ${PCRE2_LIBRARY} ICU::uc ICU::i18n)
 forage_folder(storage forage_base CURL::libcurl Arrow::arrow_shared nlohmann_json::nlohmann_json)
+target_link_libraries(forage_storage PRIVATE ${CRC32C_LIBRARY} absl::crc32c OpenSSL::Crypto)
 forage_folder(thrift forage_base ${THRIFT_LIBRARY} ${GSSAPI_LIBRARY})
 forage_folder(formats forage_types forage_storage Parquet::parquet_shared ${ORC_LIBRARY}
               ${ICONV_LIBRARY} ZLIB::ZLIB)

@@ -25,7 +25,7 @@ std::size_t TextBytesOf(ColumnBuilder& column) {
 }  // namespace
 
 DuckDb::DuckDb(const Settings& settings, QueryClock clock, const Options& options)
-    : clock_(std::move(clock)), deadline_(options.deadline) {
+    : clock_(std::move(clock)), stopper_(options.deadline, [this] { Interrupt(); }) {
   if (options.may_spill) spill_folder_.emplace(settings.home / "spill");
   const std::vector<std::pair<const char*, std::string>> values = {
       {"threads", std::to_string(options.threads)},
@@ -59,13 +59,28 @@ DuckDb::DuckDb(const Settings& settings, QueryClock clock, const Options& option
   duckdb_connection connection = nullptr;
   if (duckdb_connect(database, &connection) == DuckDBError) Fail("cannot connect");
   connection_.reset(connection);
-  interrupter_.emplace([connection] { duckdb_interrupt(connection); });
-  if (deadline_) alarm_.emplace(*deadline_, [connection] { duckdb_interrupt(connection); });
+  SetInterruptible(connection);
 }
 
 DuckDb::~DuckDb() {
-  duckdb_interrupt(connection_.get());
+  // Each of these steps may wait for DuckDB's threads.
+  const QueryStopper::Call call(stopper_);
+  Interrupt();
+  SetInterruptible(nullptr);
   duckdb_destroy_result(&result_);
+  statement_.reset();
+  connection_.reset();
+  database_.reset();
+}
+
+void DuckDb::SetInterruptible(duckdb_connection connection) {
+  const std::lock_guard lock(interrupt_mutex_);
+  interruptible_ = connection;
+}
+
+void DuckDb::Interrupt() {
+  const std::lock_guard lock(interrupt_mutex_);
+  if (interruptible_ != nullptr) duckdb_interrupt(interruptible_);
 }
 
 void DuckDb::DefineRelation(const std::string& name, Relation relation) {
@@ -92,8 +107,9 @@ void DuckDb::Prepare(const std::string& select, Schema schema) {
 void DuckDb::PrepareStatement(const std::string& sql) {
   for (hiveql::NativeSignature& signature : hiveql::FindNativeCalls(sql)) {
     if (!kernel_names_.insert(signature.name).second) continue;
-    RegisterKernel(connection_.get(), std::move(signature), clock_, failures_);
+    RegisterKernel(connection_.get(), std::move(signature), clock_, stopper_, failures_);
   }
+  const QueryStopper::Call call(stopper_);
   duckdb_prepared_statement statement = nullptr;
   const duckdb_state state = duckdb_prepare(connection_.get(), sql.c_str(), &statement);
   statement_.reset(statement);
@@ -101,7 +117,8 @@ void DuckDb::PrepareStatement(const std::string& sql) {
 }
 
 void DuckDb::Start() {
-  ThrowIfStopped();
+  stopper_.CheckCauses();
+  const QueryStopper::Call call(stopper_);
   duckdb_destroy_result(&result_);
   ended_ = false;
   if (duckdb_execute_prepared_streaming(statement_.get(), &result_) == DuckDBError) {
@@ -111,7 +128,8 @@ void DuckDb::Start() {
 
 OwnedChunk DuckDb::Fetch() {
   const std::lock_guard lock(result_mutex_);
-  ThrowIfStopped();
+  stopper_.CheckCauses();
+  const QueryStopper::Call call(stopper_);
   OwnedChunk chunk(ended_ ? nullptr : duckdb_fetch_chunk(result_));
   if (chunk) return chunk;
   ended_ = true;
@@ -157,13 +175,8 @@ std::string DuckDb::Plan(const std::string& select) {
   return std::string(ViewColumns(schema_, *batch)[1].Bytes(0));
 }
 
-void DuckDb::ThrowIfStopped() const {
-  ThrowIfCancelled();
-  if (deadline_) deadline_->ThrowIfPassed();
-}
-
 void DuckDb::Fail(const char* message) {
-  ThrowIfStopped();
+  stopper_.CheckCauses();
   const std::string_view text = message == nullptr ? "it failed and gave no reason" : message;
   failures_.RethrowIfCauseOf(text);
   const std::string first_line(text.substr(0, text.find('\n')));

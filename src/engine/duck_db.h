@@ -13,6 +13,7 @@
 #include "engine/callback_failures.h"
 #include "engine/clock.h"
 #include "engine/duckdb_api.h"
+#include "engine/query_stopper.h"
 #include "engine/relation.h"
 #include "engine/spill_folder.h"
 #include "types/stream.h"
@@ -61,19 +62,20 @@ class DuckDb {
  private:
   void PrepareStatement(const std::string& sql);
   OwnedChunk Fetch();
+  void SetInterruptible(duckdb_connection connection);
+  void Interrupt();
   Batch Collect(std::int64_t rows_max, std::size_t bytes_max);
-  void ThrowIfStopped() const;
   [[noreturn]] void Fail(const char* message);
 
   QueryClock clock_;
   CallbackFailures failures_;
   std::optional<SpillFolder> spill_folder_;
+  std::mutex interrupt_mutex_;
+  duckdb_connection interruptible_ = nullptr;  // The connection, while it is open.
+  QueryStopper stopper_;                       // Kernels use it until the database is closed.
   Owned<duckdb_database, duckdb_close> database_;
   Owned<duckdb_connection, duckdb_disconnect> connection_;
   Owned<duckdb_prepared_statement, duckdb_destroy_prepare> statement_;
-  std::optional<OnCancel> interrupter_;
-  std::optional<Deadline> deadline_;
-  std::optional<OnDeadline> alarm_;
   std::set<std::string> kernel_names_;
   Schema schema_;
   std::mutex result_mutex_;

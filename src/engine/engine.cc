@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/parallel.h"
@@ -12,6 +13,7 @@
 #include "engine/direct_parquet.h"
 #include "engine/duck_db.h"
 #include "engine/hbase_scan.h"
+#include "storage/local_input_file.h"
 #include "types/column_view.h"
 #include "types/value_parse.h"
 #include "warehouse/table_scan.h"
@@ -25,6 +27,8 @@ constexpr std::int64_t kParallelInputMinBytes = 1 << 20;
 constexpr std::int64_t kResultBatchRows = 8192;
 // HBase keeps no count, and its tables tend to be the large side of a join.
 constexpr std::int64_t kHBaseRowsGuess = 10'000'000;
+// Checking this much takes about 4 ms, which is under 5% of even the shortest command.
+constexpr std::int64_t kCheckedForDisplayBytes = 32 << 20;
 
 // Which of the partitions pass the scan's predicate.
 std::vector<bool> TestPartitions(const Settings& settings, const QueryClock& clock,
@@ -86,6 +90,22 @@ class QueryRun : public Source {
     options_.keeps_order = order == RowOrder::kKept || query_.ordered || options_.threads == 1;
     options_.may_spill = true;
     options_.deadline = deadline;
+  }
+
+  // DuckDB reads Parquet files past forage's checksums, so they are checked before it starts.
+  void CheckParquetFiles(std::int64_t table_bytes_max) const {
+    std::set<std::string> unique_paths;
+    for (const Input& input : inputs_) {
+      if (!input.scan || input.bytes > table_bytes_max) continue;
+      for (const ScanFile& file : input.scan->files()) {
+        if (file.format == FileFormat::kParquet && files_.IsOnMachine(file.info.path)) {
+          unique_paths.insert(files_.MachinePath(file.info.path));
+        }
+      }
+    }
+    const std::vector paths(unique_paths.begin(), unique_paths.end());
+    ParallelFor(paths.size(), options_.threads,
+                [&](std::size_t i) { LocalInputFile(paths[i]).CheckAll(); });
   }
 
   void Start() {
@@ -296,6 +316,16 @@ std::unique_ptr<Source> Engine::Run(const hiveql::TranslatedQuery& query, RowOrd
                                     std::optional<Deadline> deadline) const {
   auto run =
       std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, query, order, deadline);
+  run->CheckParquetFiles(INT64_MAX);
+  run->Start();
+  return run;
+}
+
+std::unique_ptr<Source> Engine::RunForDisplay(const hiveql::TranslatedQuery& query,
+                                              std::optional<Deadline> deadline) const {
+  auto run = std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, query,
+                                                RowOrder::kKept, deadline);
+  run->CheckParquetFiles(engine::kCheckedForDisplayBytes);
   run->Start();
   return run;
 }

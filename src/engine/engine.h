@@ -30,9 +30,14 @@ class Engine {
 
   // Hold a ReadSnapshot of the scans' tables until the last batch is read. The catalog is used only
   // during this call. A failure throws here or from a reader, and Ctrl-C throws Cancelled.
-  // At the deadline the work stops, and they throw TimedOut.
+  // At the deadline the work stops, and they throw TimedOut. No row comes from a damaged file.
   std::unique_ptr<Source> Run(const hiveql::TranslatedQuery& query, RowOrder order,
                               std::optional<Deadline> deadline = std::nullopt) const;
+
+  // The same, for rows that are only shown. It leaves out the pass that checks a large Parquet
+  // table for damage, which can take much longer than the query.
+  std::unique_ptr<Source> RunForDisplay(const hiveql::TranslatedQuery& query,
+                                        std::optional<Deadline> deadline = std::nullopt) const;
 
   // Lines: the tables, partitions and files to be read, then DuckDB's plan.
   std::vector<std::string> Explain(const hiveql::TranslatedQuery& query) const;

@@ -11,6 +11,7 @@
 #include "session/statements.h"
 #include "session/table_rules.h"
 #include "storage/glob.h"
+#include "storage/stored_checksums.h"
 #include "warehouse/table_bookmark.h"
 
 namespace forage {
@@ -123,6 +124,9 @@ void PlanFileLoads(const SessionState& session, Transaction& transaction,
     }
   }
   for (const FileInfo& source : sources) {
+    if (!load.source.is_local && session.files.IsOnMachine(source.path)) {
+      AddMissingChecksums(session.files.MachinePath(source.path));
+    }
     if (staying.contains(source.path)) continue;
     const std::string name = ClaimFileName(source.path.Name(), taken);
     // A rename cannot cross disks, nor reach into a folder that has just been removed.

@@ -51,7 +51,7 @@ Schema ColumnsOfQuery(const SessionState& session, const hiveql::Query& query) {
 void Execute(SessionState& session, const hiveql::Query& query) {
   const SnapshotQueries queries(session, {{&query}});
   const hiveql::TranslatedQuery& translated = queries.translated().front();
-  const std::unique_ptr<Source> rows = session.NewEngine().Run(translated, RowOrder::kKept);
+  const std::unique_ptr<Source> rows = session.NewEngine().RunForDisplay(translated);
   const std::vector<std::string> headings =
       session.settings.IsTrue("hive.resultset.use.unique.column.names")
           ? translated.headings

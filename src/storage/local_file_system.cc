@@ -13,71 +13,29 @@
 #include <utility>
 
 #include "base/error.h"
+#include "storage/local_input_file.h"
+#include "storage/stored_checksums.h"
 
 namespace forage {
 namespace {
-
-class Descriptor {
- public:
-  Descriptor(std::string path, int flags)
-      : path_(std::move(path)), number_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
-    if (number_ < 0) Fail("cannot open");
-  }
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  int number() const { return number_; }
-
-  struct stat Status() const {
-    struct stat status = {};
-    if (fstat(number_, &status) != 0) Fail("cannot inspect");
-    return status;
-  }
-
-  // Network file systems report a failed write only here.
-  void CloseWritten() {
-    if (close(std::exchange(number_, -1)) != 0) Fail("cannot write");
-  }
-
-  [[noreturn]] void Fail(std::string_view action) const { throw SystemError(path_, action, errno); }
-
- private:
-  std::string path_;
-  int number_;
-};
-
-class LocalInputFile : public InputFile {
- public:
-  explicit LocalInputFile(std::string path)
-      : descriptor_(std::move(path), O_RDONLY), size_bytes_(descriptor_.Status().st_size) {}
-
-  std::int64_t size_bytes() const override { return size_bytes_; }
-
-  std::size_t ReadAt(std::int64_t offset, std::span<char> into) const override {
-    std::size_t filled = 0;
-    while (filled < into.size()) {
-      const ssize_t count = TEMP_FAILURE_RETRY(
-          pread(descriptor_.number(), &into[filled], into.size() - filled, offset + filled));
-      if (count < 0) descriptor_.Fail("cannot read");
-      if (count == 0) break;
-      filled += count;
-    }
-    return filled;
-  }
-
- private:
-  Descriptor descriptor_;
-  std::int64_t size_bytes_;
-};
 
 struct LocalFileLock : FileLock {
   explicit LocalFileLock(std::string path) : descriptor(std::move(path), O_RDWR | O_CREAT) {}
 
   Descriptor descriptor;
 };
+
+bool IsInStagingFolder(const Path& file) {
+  return file.absolute().find("/.forage-staging-") != std::string::npos;
+}
+
+// The journal and the locks need no checksums.
+bool GetsChecksums(const Path& file) {
+  return IsInStagingFolder(file) || file.absolute().find("/.forage/") == std::string::npos;
+}
+
+// The user's own folders on the machine are kept free of sidecars, unless a commit writes to them.
+bool MayHaveSidecar(const Path& file) { return !file.on_machine() || IsInStagingFolder(file); }
 
 }  // namespace
 
@@ -105,9 +63,9 @@ std::vector<FileInfo> LocalFileSystem::List(const Path& folder) {
   std::vector<FileInfo> entries;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(MachinePath(folder), error)) {
-    if (auto info = Stat(folder / entry.path().filename().string())) {
-      entries.push_back(std::move(*info));
-    }
+    const std::string name = entry.path().filename();
+    if (IsSidecarName(name)) continue;
+    if (auto info = Stat(folder / name)) entries.push_back(std::move(*info));
   }
   if (error && error != std::errc::no_such_file_or_directory) {
     throw SystemError(MachinePath(folder), "cannot list", error.value());
@@ -127,11 +85,15 @@ void LocalFileSystem::Append(const Path& file, std::string_view bytes) {
   static std::atomic<std::size_t> appended_bytes = 0;  // By this process.
   const bool is_bulk = (appended_bytes += bytes.size()) > kCachedBytesMax;
   const bool is_large = bytes.size() >= kEarlyWritebackBytes;
-  while (!bytes.empty()) {
-    const ssize_t count =
-        TEMP_FAILURE_RETRY(write(descriptor.number(), bytes.data(), bytes.size()));
-    if (count < 0) descriptor.Fail("cannot write");
-    bytes.remove_prefix(count);
+  std::optional<ChunkChecksums> checksums = TakeUnstored(file);
+  if (!checksums && GetsChecksums(file)) {
+    checksums = descriptor.Status().st_size == 0 ? ChunkChecksums() : LoadChecksums(descriptor);
+  }
+  descriptor.Write(bytes);
+  if (checksums) {
+    checksums->Add(bytes);
+    const std::lock_guard lock(mutex_);
+    unstored_.emplace(file, *std::move(checksums));
   }
   // The disk works while the source is read, which leaves little for the final Sync().
   if (is_large) sync_file_range(descriptor.number(), 0, 0, SYNC_FILE_RANGE_WRITE);
@@ -141,8 +103,28 @@ void LocalFileSystem::Append(const Path& file, std::string_view bytes) {
   descriptor.CloseWritten();
 }
 
+std::optional<ChunkChecksums> LocalFileSystem::TakeUnstored(const Path& file) {
+  const std::lock_guard lock(mutex_);
+  auto entry = unstored_.extract(file);
+  return entry ? std::optional(std::move(entry.mapped())) : std::nullopt;
+}
+
+LocalFileSystem::ChecksumsByFile LocalFileSystem::TakeUnstoredWithin(const Path& path) {
+  ChecksumsByFile taken;
+  const std::lock_guard lock(mutex_);
+  for (auto next = unstored_.lower_bound(path);
+       next != unstored_.end() && next->first.absolute().starts_with(path.absolute());) {
+    const auto entry = next++;
+    if (path.Contains(entry->first)) taken.insert(unstored_.extract(entry));
+  }
+  return taken;
+}
+
 void LocalFileSystem::Sync(const Path& path) {
   const Descriptor descriptor(MachinePath(path), O_RDONLY);
+  if (const auto checksums = TakeUnstored(path)) {
+    StoreChecksums(descriptor, *checksums, MayHaveSidecar(path));
+  }
   if (fsync(descriptor.number()) != 0) descriptor.Fail("cannot sync");
 }
 
@@ -156,15 +138,21 @@ bool LocalFileSystem::MakeFolder(const Path& folder) {
 void LocalFileSystem::Rename(const Path& from, const Path& to) {
   const std::string action = "cannot move to " + MachinePath(to);
   if (Exists(to)) throw SystemError(MachinePath(from), action, EEXIST);
-  if (std::rename(MachinePath(from).c_str(), MachinePath(to).c_str()) != 0) {
-    throw SystemError(MachinePath(from), action, errno);
-  }
+  if (!Move(from, to)) throw SystemError(MachinePath(from), action, errno);
 }
 
 void LocalFileSystem::Replace(const Path& from, const Path& to) {
-  if (std::rename(MachinePath(from).c_str(), MachinePath(to).c_str()) != 0) {
-    throw SystemError(MachinePath(to), "cannot replace", errno);
+  if (!Move(from, to)) throw SystemError(MachinePath(to), "cannot replace", errno);
+}
+
+bool LocalFileSystem::Move(const Path& from, const Path& to) {
+  for (const auto& [file, checksums] : TakeUnstoredWithin(from)) {
+    StoreChecksums({MachinePath(file), O_RDONLY}, checksums, MayHaveSidecar(file));
   }
+  if (std::rename(MachinePath(from).c_str(), MachinePath(to).c_str()) != 0) return false;
+  TakeUnstored(to);
+  MoveSidecar(MachinePath(from), MachinePath(to));
+  return true;
 }
 
 void LocalFileSystem::SetModified(const Path& path, std::int64_t seconds) {
@@ -176,8 +164,10 @@ void LocalFileSystem::SetModified(const Path& path, std::int64_t seconds) {
 
 void LocalFileSystem::Remove(const Path& path) {
   std::error_code error;
+  TakeUnstoredWithin(path);
   std::filesystem::remove_all(MachinePath(path), error);
   if (error) throw SystemError(MachinePath(path), "cannot remove", error.value());
+  RemoveSidecar(MachinePath(path));
 }
 
 std::unique_ptr<FileLock> LocalFileSystem::TryLock(const Path& file, LockMode mode) {

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <mutex>
 
+#include "storage/chunk_checksums.h"
 #include "storage/file_system.h"
 
 namespace forage {
 
 // This machine's disks. Paths with no scheme lie below `root`, which is created if missing.
+// Append() computes checksums, Sync() or a rename stores them, and reads check them.
 class LocalFileSystem : public FileSystem {
  public:
   explicit LocalFileSystem(const std::filesystem::path& root);
@@ -25,7 +29,16 @@ class LocalFileSystem : public FileSystem {
   std::string MachinePath(const Path& path) const override;
 
  private:
+  using ChecksumsByFile = std::map<Path, ChunkChecksums>;
+
+  std::optional<ChunkChecksums> TakeUnstored(const Path& file);
+  ChecksumsByFile TakeUnstoredWithin(const Path& path);
+  // Renames a path along with its checksums. On failure, it returns false and sets errno.
+  bool Move(const Path& from, const Path& to);
+
   Path root_;
+  std::mutex mutex_;
+  ChecksumsByFile unstored_;  // For the files that are being written.
 };
 
 }  // namespace forage

@@ -11,6 +11,7 @@
 #include <string>
 #include <utility>
 
+#include "base/cancellation.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -236,6 +237,7 @@ struct JavaRegex::State {
         match(pcre2_match_data_create_from_pattern(compiled->anywhere(), nullptr)) {}
 
   bool Match(const pcre2_code* code, std::size_t from_byte) {
+    ThrowIfCancelled();  // Each match may backtrack for a while, and callers make many.
     const auto run = [&](std::uint32_t flags) {
       return pcre2_match(code, reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), from_byte,
                          PCRE2_NO_UTF_CHECK | flags, match.get(), nullptr);

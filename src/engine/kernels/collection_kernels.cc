@@ -71,6 +71,7 @@ void MapOfArrays(KernelCall& call) {
     DropRepeats(keys, distinct);
     Row next = call.out.SetElements(row, distinct.size());
     for (const Row key : distinct) {
+      call.stopper.ThrowIfStopped();
       const Row last = distinct.size() == all.size() ? key : *FindKey(keys, all, keys, key);
       call.out.children()[0].Copy(next, keys, key);
       call.out.children()[1].Copy(next++, call.in[1].children()[0],

@@ -13,6 +13,7 @@
 
 #include "base/byte_buffer.h"
 #include "engine/clock.h"
+#include "engine/query_stopper.h"
 #include "engine/vectors.h"
 
 namespace forage::engine {
@@ -29,6 +30,8 @@ struct KernelCall {
   VectorWriter out;
   std::size_t row_count;
   const QueryClock& clock;
+  // MapRows() and SetRows() ask it before each row. A kernel that can be slow on one row asks too.
+  const QueryStopper& stopper;
   KernelMemory& memory;
 
   RowRange Rows() const { return {0, row_count}; }
@@ -86,9 +89,11 @@ void WriteValue(VectorWriter& vector, Row row, const Value& value) {
 
 template <typename Function, typename Result, typename... Values>
 void MapVectorsAs(std::span<const VectorReader> in, VectorWriter& out, std::size_t row_count,
-                  const Function& function, Result (Function::* /*signature*/)(Values...) const) {
+                  const auto& before_row, const Function& function,
+                  Result (Function::* /*signature*/)(Values...) const) {
   [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
     for (Row row = 0; row < row_count; ++row) {
+      before_row();
       if ((in[kIndex].IsNull(row) || ...)) {
         out.SetNull(row);
       } else {
@@ -102,17 +107,20 @@ void MapVectorsAs(std::span<const VectorReader> in, VectorWriter& out, std::size
 // A NULL argument or an empty optional gives NULL.
 template <typename Function>
 void MapRows(KernelCall& call, const Function& function) {
-  MapVectorsAs(call.in, call.out, call.row_count, function, &Function::operator());
+  MapVectorsAs(
+      call.in, call.out, call.row_count, [&stopper = call.stopper] { stopper.ThrowIfStopped(); },
+      function, &Function::operator());
 }
 
 template <typename Function>
 void MapVector(const VectorReader& in, VectorWriter& out, const Function& function) {
-  MapVectorsAs({&in, 1}, out, in.size(), function, &Function::operator());
+  MapVectorsAs({&in, 1}, out, in.size(), [] {}, function, &Function::operator());
 }
 
 // Calls `set` for the rows whose first `strict_count` arguments are there. The others are NULL.
 void SetRows(KernelCall& call, std::size_t strict_count, const auto& set) {
   for (const Row row : call.Rows()) {
+    call.stopper.ThrowIfStopped();
     bool has_null = false;
     for (std::size_t i = 0; i < strict_count; ++i) has_null |= call.in[i].IsNull(row);
     if (has_null) {

@@ -127,6 +127,7 @@ void TextToMap(KernelCall& call) {
   std::vector<std::string_view> halves;
   std::vector<std::pair<std::string_view, std::optional<std::string_view>>> entries;
   for (const Row row : call.Rows()) {
+    call.stopper.ThrowIfStopped();
     const auto delimiter = [&](int index, std::string_view otherwise) -> JavaRegex& {
       const VectorReader& given = call.in[index + 1];
       return caches[index].Get(given.IsNull(row) ? otherwise : given.Text(row));
@@ -155,7 +156,48 @@ void TextToMap(KernelCall& call) {
   }
 }
 
+// Only the last % is ever retried, so the work is at most the text's length times the pattern's.
+// In Hive a backslash escapes only % and _.
+bool IsLike(std::string_view text, std::string_view pattern, const QueryStopper& stopper) {
+  const auto after_character = [&](std::size_t at) {
+    return at + BytesOfCharacters(text.substr(at), 1);
+  };
+  std::size_t at = 0;
+  std::size_t next = 0;  // In the pattern.
+  std::size_t retry_at = 0;
+  std::size_t retry_next = 0;  // Just after the last %, or 0 before the first.
+  while (at < text.size()) {
+    const std::string_view rest = pattern.substr(next);
+    const std::size_t escape = rest.starts_with("\\%") || rest.starts_with("\\_") ? 1 : 0;
+    if (rest.starts_with('%')) {
+      if (rest.size() == 1) return true;
+      retry_at = at;
+      retry_next = ++next;
+    } else if (rest.starts_with('_')) {
+      at = after_character(at);
+      ++next;
+    } else if (!rest.empty() && rest[escape] == text[at]) {
+      ++at;
+      next += escape + 1;
+    } else if (retry_next > 0) {
+      stopper.ThrowIfStopped();
+      at = retry_at = after_character(retry_at);
+      next = retry_next;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('%', next) == std::string_view::npos;
+}
+
+void Like(KernelCall& call) {
+  MapRows(call, [&](std::string_view text, std::string_view pattern) {
+    return IsLike(text, pattern, call.stopper);
+  });
+}
+
 constexpr auto kRegexKernels = std::to_array<Kernel>({
+    {"like", Like},
     {"regexp_extract", RegexExtract},
     {"regexp_replace", RegexReplace},
     {"rlike", RegexSearch},

@@ -12,6 +12,7 @@ struct RegisteredKernel {
   hiveql::NativeSignature signature;
   const Kernel* kernel;
   const QueryClock* clock;
+  const QueryStopper* stopper;
   CallbackFailures* failures;
 };
 
@@ -34,9 +35,11 @@ void RunKernel(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector
   const auto& registered =
       *static_cast<RegisteredKernel*>(duckdb_scalar_function_get_extra_info(info));
   const auto run = [&] {
+    registered.stopper->ThrowIfStopped();
     KernelCall call{.out = {registered.signature.result, output},
                     .row_count = duckdb_data_chunk_get_size(input),
                     .clock = *registered.clock,
+                    .stopper = *registered.stopper,
                     .memory = *static_cast<KernelMemory*>(duckdb_scalar_function_get_state(info))};
     call.in.reserve(registered.signature.parameters.size());
     for (const HiveType& type : registered.signature.parameters) {
@@ -52,7 +55,8 @@ void RunKernel(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector
 }  // namespace
 
 void RegisterKernel(duckdb_connection connection, hiveql::NativeSignature signature,
-                    const QueryClock& clock, CallbackFailures& failures) {
+                    const QueryClock& clock, const QueryStopper& stopper,
+                    CallbackFailures& failures) {
   const Kernel& kernel = FindKernel(signature.kernel);
   const Owned<duckdb_scalar_function, duckdb_destroy_scalar_function> owner(
       duckdb_create_scalar_function());
@@ -67,7 +71,7 @@ void RegisterKernel(duckdb_connection connection, hiveql::NativeSignature signat
   duckdb_scalar_function_set_init(function, StartKernel);
   duckdb_scalar_function_set_function(function, RunKernel);
   duckdb_scalar_function_set_extra_info(
-      function, new RegisteredKernel{std::move(signature), &kernel, &clock, &failures},
+      function, new RegisteredKernel{std::move(signature), &kernel, &clock, &stopper, &failures},
       DeleteState<RegisteredKernel>);
   if (duckdb_register_scalar_function(connection, function) == DuckDBError) {
     throw Error({.cause = "DuckDB refused the kernel " + Quoted(kernel.name)});

@@ -25,8 +25,9 @@ std::span<const Kernel> TextKernels();
 std::span<const Kernel> TimeKernels();
 std::span<const Kernel> UrlKernels();
 
-// The clock and the failures must outlive the database.
+// The clock, the stopper and the failures must outlive the database.
 void RegisterKernel(duckdb_connection connection, hiveql::NativeSignature signature,
-                    const QueryClock& clock, CallbackFailures& failures);
+                    const QueryClock& clock, const QueryStopper& stopper,
+                    CallbackFailures& failures);
 
 }  // namespace forage::engine

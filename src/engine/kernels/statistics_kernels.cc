@@ -29,11 +29,13 @@ std::vector<double> NumbersOf(const VectorReader& list, Row row) {
 }
 
 // Ben-Haim and Tom-Tov's streaming histogram: the two nearest bins merge when there are too many.
-std::vector<HistogramBin> MergedBins(const std::vector<double>& numbers, std::size_t bins_max) {
+std::vector<HistogramBin> MergedBins(const std::vector<double>& numbers, std::size_t bins_max,
+                                     const QueryStopper& stopper) {
   constexpr int kHiveSeed = 31183;
   JavaRandom tie_breaker(kHiveSeed);
   std::vector<HistogramBin> bins;
   for (const double number : numbers) {
+    stopper.ThrowIfStopped();
     auto bin = std::ranges::lower_bound(bins, number, {}, &HistogramBin::centre);
     if (bin == bins.end() || bin->centre != number) bin = bins.insert(bin, {number, 0});
     ++bin->count;
@@ -105,7 +107,8 @@ void ApproximatePercentile(KernelCall& call) {
     if (numbers.empty()) return call.out.SetNull(row);
     const std::size_t wanted = BinCountArgument(call.in[2], row);
     if (wanted > kMergedBinsMax) std::ranges::sort(numbers);
-    const auto bins = MergedBins(numbers, wanted > kMergedBinsMax ? numbers.size() : wanted);
+    const auto bins =
+        MergedBins(numbers, wanted > kMergedBinsMax ? numbers.size() : wanted, call.stopper);
     const auto total = static_cast<double>(numbers.size());
     SetQuantiles(call, row, [&](double fraction) {
       double below = 0;
@@ -122,7 +125,8 @@ void ApproximatePercentile(KernelCall& call) {
 void Histogram(KernelCall& call) {
   std::vector<VectorWriter>& fields = call.out.children()[0].children();
   for (const Row row : call.Rows()) {
-    const auto bins = MergedBins(NumbersOf(call.in[0], row), BinCountArgument(call.in[1], row));
+    const auto bins =
+        MergedBins(NumbersOf(call.in[0], row), BinCountArgument(call.in[1], row), call.stopper);
     Row next = call.out.SetElements(row, bins.size());
     if (bins.empty()) call.out.SetNull(row);
     for (const HistogramBin& bin : bins) {

@@ -212,6 +212,7 @@ void Translate(KernelCall& call) {
     const std::u32string& to = caches[1].Get(to_text).code_points;
     ByteBuffer& translated = call.Scratch();
     for (const char32_t letter : CodePointsOf(text)) {
+      call.stopper.ThrowIfStopped();
       const std::size_t index = from.find(letter);
       if (index == std::u32string::npos) AppendCodePoint(letter, translated);
       if (index < to.size()) AppendCodePoint(to[index], translated);
@@ -233,11 +234,12 @@ void CharacterOfCode(KernelCall& call) {
 }
 
 void EditDistance(KernelCall& call) {
-  MapRows(call, [](Text left, Text right) {
+  MapRows(call, [&](Text left, Text right) {
     const std::u32string letters = CodePointsOf(right);
     std::vector<int> costs(letters.size() + 1);
     std::iota(costs.begin(), costs.end(), 0);
     for (const char32_t letter : CodePointsOf(left)) {
+      call.stopper.ThrowIfStopped();
       int diagonal = costs[0]++;
       for (std::size_t i = 1; i < costs.size(); ++i) {
         const int replacing = diagonal + (letter == letters[i - 1] ? 0 : 1);
@@ -304,19 +306,6 @@ void Sentences(KernelCall& call) {
   });
 }
 
-// For LIKE ... ESCAPE '\'. In Hive a backslash escapes only % and _.
-void LikePattern(KernelCall& call) {
-  MapRows(call, [&](Text pattern) {
-    ByteBuffer& escaped = call.Scratch();
-    for (std::size_t i = 0; i < pattern.size(); ++i) {
-      const Text next = pattern.substr(i + 1, 1);
-      if (pattern[i] == '\\' && next != "%" && next != "_") escaped.AppendValue('\\');
-      escaped.AppendValue(pattern[i]);
-    }
-    return escaped.view();
-  });
-}
-
 constexpr auto kTextKernels = std::to_array<Kernel>({
     {"ascii", FirstByte},
     {"chr", CharacterOfCode},
@@ -326,7 +315,6 @@ constexpr auto kTextKernels = std::to_array<Kernel>({
     {"find_in_set", FindInSet},
     {"initcap", CapitalizeWords},
     {"levenshtein", EditDistance},
-    {"like_pattern", LikePattern},
     {"locate", Locate},
     {"lower", ChangeLetterCase<false>},
     {"lpad", Pad<true>},

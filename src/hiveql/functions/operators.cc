@@ -88,12 +88,12 @@ Typed Compared(std::string_view sql_symbol, const Typed& left, const Typed& righ
 
 Typed Liked(const Typed& text, const Typed& pattern) {
   const HiveType string{TypeKind::kString};
-  const bool is_plain = pattern.constant && pattern.constant->text.find('\\') == std::string::npos;
-  const std::vector<Typed> sides = {
-      Cast(text, string), is_plain ? Cast(pattern, string)
-                                   : CallNative("like_pattern", {Cast(pattern, string)}, string)};
-  return Composed(fmt::format("({}{})", SqlListOf(sides, " LIKE "), is_plain ? "" : " ESCAPE '\\'"),
-                  {TypeKind::kBoolean}, sides);
+  const std::vector<Typed> sides = {Cast(text, string), Cast(pattern, string)};
+  // DuckDB is fast on a constant pattern with no wildcard but %, and exponential on the others.
+  if (!pattern.constant || pattern.constant->text.find_first_of("\\_") != std::string::npos) {
+    return CallNative("like", sides, {TypeKind::kBoolean});
+  }
+  return Composed('(' + SqlListOf(sides, " LIKE ") + ')', {TypeKind::kBoolean}, sides);
 }
 
 Typed Connected(std::vector<Typed> operands, std::string_view connective) {

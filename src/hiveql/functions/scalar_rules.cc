@@ -16,7 +16,7 @@ constexpr auto kScalarRules = std::to_array<FunctionRule>({
     {"isnull", "any", "boolean", "{0} IS NULL"},
     {"least", "primitive, primitive, primitive...", "their common type", "", OfExtreme},
     {"nullif", "any, any", "same", "", OfNullIf},
-    {"nvl", "any, any", "their common type", "", OfCoalesce},
+    {"nvl ifnull", "any, any", "their common type", "", OfCoalesce},
 
     // Numbers.
     {"abs", "number", "number", "", OfAbs},

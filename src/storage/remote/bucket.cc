@@ -1,10 +1,13 @@
 #include "storage/remote/bucket.h"
 
 #include <arrow/filesystem/s3fs.h>
+#include <arrow/util/base64.h>
 #include <curl/curl.h>
 #include <fmt/format.h>
+#include <openssl/evp.h>
 #include <pugixml.hpp>
 
+#include <array>
 #include <ctime>
 
 #include "base/environment.h"
@@ -32,6 +35,17 @@ pugi::xml_document ParseXml(const HttpReply& reply) {
 std::int64_t IsoSeconds(const char* text) {
   std::tm time = {};
   return strptime(text, "%Y-%m-%dT%H:%M:%S", &time) != nullptr ? timegm(&time) : 0;
+}
+
+// The server refuses a body that does not match this header.
+std::string ContentMd5Header(std::string_view body) {
+  std::array<char, 16> digest = {};
+  // FIPS mode offers no MD5 by default, and here it guards against accidents only.
+  if (EVP_Q_digest(nullptr, "MD5", "-fips", body.data(), body.size(),
+                   reinterpret_cast<unsigned char*>(digest.data()), nullptr) != 1) {
+    throw Error({.cause = "OpenSSL cannot compute an MD5", .fix = "use an https:// endpoint"});
+  }
+  return "Content-MD5: " + arrow::util::base64_encode({digest.data(), digest.size()});
 }
 
 // The AWS SDK's chain: variables, ~/.aws, a web identity, the container's or the machine's role.
@@ -87,7 +101,8 @@ void Bucket::ThrowIfRefused(const HttpReply& reply, const std::string& key) cons
   const std::string cause =
       error ? fmt::format("{}: {}", Printable(code), Printable(error.child_value("Message")))
             : fmt::format("the server answered with status {}", reply.status);
-  if (reply.status < 300 || reply.status >= 500 || reply.status == 429 || code == "RequestTimeout")
+  if (reply.status < 300 || reply.status >= 500 || reply.status == 429 ||
+      code == "RequestTimeout" || code == "BadDigest")
     throw PassingError({Place(key), cause, "try again later"});
   const auto region = reply.headers.find("x-amz-bucket-region");
   throw Error(
@@ -102,6 +117,9 @@ void Bucket::ThrowIfRefused(const HttpReply& reply, const std::string& key) cons
 HttpReply Bucket::Send(const std::string& method, const std::string& key, const std::string& query,
                        std::vector<std::string> headers, std::string_view body) {
   headers.emplace_back("x-amz-content-sha256: UNSIGNED-PAYLOAD");
+  // TLS notices damage on the way by itself, and much more cheaply.
+  if (!body.empty() && !base_url_.starts_with("https://"))
+    headers.push_back(ContentMd5Header(body));
   return Persist(has_answered_ ? patience_ : std::chrono::seconds(0), [&] {
     const Keys keys = keys_();
     HttpRequest request{

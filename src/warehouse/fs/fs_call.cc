@@ -10,7 +10,9 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "commit/journal.h"
 #include "storage/glob.h"
+#include "storage/local_input_file.h"
 
 namespace forage {
 namespace {
@@ -134,6 +136,12 @@ void FsCall::CheckParent(const FsItem& item) const {
   if (!parent->is_folder) throw FsFailure(item, "Parent path is not a directory");
 }
 
+std::unique_ptr<InputFile> FsCall::Open(const FsItem& file) const {
+  if (file.info.is_folder) throw FsFailure(file, "Is a directory");
+  if (!Has("-ignoreCrc") || !files.IsOnMachine(file.info.path)) return files.Open(file.info.path);
+  return std::make_unique<LocalInputFile>(files.MachinePath(file.info.path), /*checks=*/false);
+}
+
 void FsCall::ReadPieces(const FsItem& file,
                         const std::function<void(std::string_view)>& take) const {
   if (file.info.is_folder) throw FsFailure(file, "Is a directory");
@@ -143,8 +151,8 @@ void FsCall::ReadPieces(const FsItem& file,
     if (size > 0) take({piece.data(), size});
     return size;
   };
-  if (!file.info.path.on_machine()) {
-    const std::unique_ptr<InputFile> input = files.Open(file.info.path);
+  if (!file.info.path.on_machine() || file.info.size_bytes > 0) {
+    const std::unique_ptr<InputFile> input = Open(file);
     for (std::int64_t offset = 0; offset < input->size_bytes(); offset += std::ssize(piece)) {
       pass_on(input->ReadAt(offset, piece));
     }
@@ -161,6 +169,44 @@ void FsCall::ReadPieces(const FsItem& file,
     if (std::ferror(stream) != 0) throw SystemError(file.shown, "cannot read", errno);
     pass_on(size);
   }
+}
+
+Path FsCall::RealPath(const Path& path) const {
+  if (!files.IsOnMachine(path)) return path;
+  std::error_code unresolved;
+  const std::string name = files.MachinePath(path);
+  const std::string resolved = std::filesystem::weakly_canonical(name, unresolved);
+  return Path::OnMachine(unresolved ? name : resolved);
+}
+
+std::vector<Resource> FsCall::TablesAt(const std::vector<Path>& paths) const {
+  if (!table_folders_) {
+    std::vector<std::pair<Resource, Path>> folders;
+    for (const std::string& database : store.catalog.ListDatabases()) {
+      for (const SurveyedTable& entry : store.catalog.SurveyTables(database)) {
+        if (!entry.has_folder) continue;
+        folders.emplace_back(TableResource(entry.table.name), RealPath(entry.table.location));
+      }
+    }
+    table_folders_ = std::move(folders);
+  }
+  std::set<Resource> tables;
+  for (const Path& path : paths) {
+    const Path real = RealPath(path);
+    for (const auto& [table, folder] : *table_folders_) {
+      if (folder.Contains(real) || real.Contains(folder)) tables.insert(table);
+    }
+  }
+  return {tables.begin(), tables.end()};
+}
+
+Locks FsCall::LockTablesAt(const std::vector<Path>& paths) const {
+  const std::vector<Resource> tables = TablesAt(paths);
+  if (tables.empty()) return {};
+  Locks locks = AcquireLocks(store, tables, LockPurpose::kWrite, "forage fs -" + verb_);
+  Recover(store, tables);
+  std::ranges::move(AcquireLocks(store, tables, LockPurpose::kPublish), std::back_inserter(locks));
+  return locks;
 }
 
 Error FsFailure(const FsItem& item, std::string cause, std::string fix) {

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/error.h"
+#include "commit/locks.h"
 #include "warehouse/fs/fs_shell.h"
 
 namespace forage {
@@ -54,7 +56,16 @@ class FsCall {
   // Throws unless the path's parent is a folder.
   void CheckParent(const FsItem& item) const;
 
+  std::unique_ptr<InputFile> Open(const FsItem& file) const;
   void ReadPieces(const FsItem& file, const std::function<void(std::string_view)>& take) const;
+
+  // With links resolved. One file can have a name on both sides, so this is the machine's name.
+  Path RealPath(const Path& path) const;
+  // The tables whose folders hold one of the paths, or lie in one.
+  std::vector<Resource> TablesAt(const std::vector<Path>& paths) const;
+  // Waits until no statement uses those tables, and keeps new ones out. Without that, a query could
+  // see half of a change, and a compaction or a merge could undo it.
+  [[nodiscard]] Locks LockTablesAt(const std::vector<Path>& paths) const;
 
   const Store& store;
   FileSystem& files;
@@ -65,6 +76,8 @@ class FsCall {
 
  private:
   std::string verb_;
+  // Each table with its real folder. It is read from the catalog when first needed.
+  mutable std::optional<std::vector<std::pair<Resource, Path>>> table_folders_;
 };
 
 Error FsFailure(const FsItem& item, std::string cause, std::string fix = "");

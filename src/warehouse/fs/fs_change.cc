@@ -36,7 +36,14 @@ void RemoveToTrash(const FsCall& call, const std::vector<Path>& paths) {
   transaction.Commit();
 }
 
-void RemoveMatches(FsCall& call, const std::vector<FsItem>& items) {
+void RemoveMatches(FsCall& call, const std::string& operand) {
+  std::vector<Path> matched;
+  for (const FsItem& item : call.Match(operand)) {
+    if (!item.info.path.IsRoot()) matched.push_back(item.info.path);
+  }
+  const Locks locks = matched.empty() ? Locks() : call.LockTablesAt(matched);
+  // The statement that held the locks may have changed the files.
+  const std::vector<FsItem> items = call.Has("-f") ? call.Match(operand) : call.Expand(operand);
   std::vector<Path> paths;
   std::string report;
   for (const FsItem& item : items) {
@@ -99,8 +106,7 @@ void FsTouch(FsCall& call) {
 
 void FsRemove(FsCall& call) {
   for (const std::string& operand : call.operands) {
-    call.Try(
-        [&] { RemoveMatches(call, call.Has("-f") ? call.Match(operand) : call.Expand(operand)); });
+    call.Try([&] { RemoveMatches(call, operand); });
   }
 }
 

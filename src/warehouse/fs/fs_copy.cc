@@ -11,6 +11,20 @@
 namespace forage {
 namespace {
 
+// Gives `use` a free, hidden name, and removes what it has made there if it fails.
+void WithHiddenPathBeside(const FsCall& call, const Path& path,
+                          const std::function<void(const Path&)>& use) {
+  std::random_device random;
+  const Path hidden =
+      path.Parent() / fmt::format("{}{:08x}{:08x}", kCopyingPrefix, random(), random());
+  try {
+    use(hidden);
+  } catch (const std::exception&) {
+    call.files.Remove(hidden);
+    throw;
+  }
+}
+
 // Builds a file or folder under a hidden name beside its target, then renames it.
 void PublishWhole(const FsCall& call, const FsItem& target,
                   const std::function<void(const Path&)>& build) {
@@ -22,17 +36,13 @@ void PublishWhole(const FsCall& call, const FsItem& target,
     throw FsFailure(target, existing->is_folder ? "Is a directory" : "Is not a regular file");
   }
   call.CheckParent(target);
-  std::random_device random;
-  const Path hidden =
-      path.Parent() / fmt::format("{}{:08x}{:08x}", kCopyingPrefix, random(), random());
-  try {
+  WithHiddenPathBeside(call, path, [&](const Path& hidden) {
     build(hidden);
+    // A new file disturbs no statement, which has listed its files already or will find it whole.
+    const Locks locks = existing ? call.LockTablesAt({path}) : Locks();
     ThrowIfCancelled();
     existing ? call.files.Replace(hidden, path) : call.files.Rename(hidden, path);
-  } catch (const std::exception&) {
-    call.files.Remove(hidden);
-    throw;
-  }
+  });
   call.files.Sync(path.Parent());
 }
 
@@ -60,18 +70,12 @@ void CopyToNewPath(const FsCall& call, const FsItem& source, const Path& target)
   call.files.Sync(target);
 }
 
-// One file can have a name on both sides, so this compares the machine's own.
 void CheckApart(const FsCall& call, const FsItem& source, const FsItem& target) {
-  const auto real = [&](const FsItem& item) {
-    if (!call.files.IsOnMachine(item.info.path)) return item.info.path;
-    std::error_code unresolved;
-    const std::string name = call.files.MachinePath(item.info.path);
-    const std::string resolved = std::filesystem::weakly_canonical(name, unresolved);
-    return Path::OnMachine(unresolved ? name : resolved);
-  };
-  if (!real(source).Contains(real(target))) return;
-  throw FsFailure(source, real(source) == real(target) ? "Is the same as its destination"
-                                                       : "Its destination lies inside it");
+  const Path from = call.RealPath(source.info.path);
+  const Path to = call.RealPath(target.info.path);
+  if (!from.Contains(to)) return;
+  throw FsFailure(source,
+                  from == to ? "Is the same as its destination" : "Its destination lies inside it");
 }
 
 // A folder that is there already is merged into, as in Hadoop.
@@ -158,6 +162,7 @@ void FsMoveFromLocal(FsCall& call) {
                     }
                     CheckMovable(call, source, target);
                     CopyItem(call, source, target);
+                    const Locks locks = call.LockTablesAt({source.info.path});
                     call.files.Remove(source.info.path);
                   });
 }
@@ -168,6 +173,7 @@ void FsMove(FsCall& call) {
                     if (source.info.path.on_machine() != target.info.path.on_machine()) {
                       throw FsFailure(source, "Does not match target filesystem", "use -cp");
                     }
+                    const Locks locks = call.LockTablesAt({source.info.path, target.info.path});
                     CheckMovable(call, source, target);
                     call.CheckParent(target);
                     call.files.Rename(source.info.path, target.info.path);
@@ -217,8 +223,23 @@ void FsAppend(FsCall& call) {
       CheckApart(call, source, target);
     }
     call.files.MakeFolders(target.info.path.Parent());
-    for (const FsItem& source : sources) AppendFile(call, source, target.info.path);
-    call.files.Sync(target.info.path);
+    const auto append_sources = [&](const Path& file) {
+      for (const FsItem& source : sources) AppendFile(call, source, file);
+    };
+    if (call.TablesAt({target.info.path}).empty()) {
+      append_sources(target.info.path);
+      call.files.Sync(target.info.path);
+    } else {
+      // The input is read before the table is locked, as it may be a pipe from a query of that
+      // table.
+      WithHiddenPathBeside(call, target.info.path, [&](const Path& hidden) {
+        append_sources(hidden);
+        const Locks locks = call.LockTablesAt({target.info.path});
+        AppendFile(call, {{hidden}, target.shown}, target.info.path);
+        call.files.Sync(target.info.path);
+        call.files.Remove(hidden);
+      });
+    }
     call.files.Sync(target.info.path.Parent());
   });
 }

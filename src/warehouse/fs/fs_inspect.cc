@@ -113,11 +113,6 @@ std::string StatField(const FsCall& call, char letter, const FsItem& item) {
   }
 }
 
-std::unique_ptr<InputFile> OpenFsFile(const FsCall& call, const FsItem& item) {
-  if (item.info.is_folder) throw FsFailure(item, "Is a directory");
-  return call.files.Open(item.info.path);
-}
-
 void PrintStream(const FsCall& call, ByteStream& stream) {
   std::string piece(256 << 10, '\0');
   while (const std::size_t size = stream.Read(piece)) {
@@ -256,7 +251,7 @@ void FsCat(FsCall& call) {
 
 void FsText(FsCall& call) {
   call.ForEachMatch([&](const FsItem& item) {
-    const std::unique_ptr<InputFile> file = OpenFsFile(call, item);
+    const std::unique_ptr<InputFile> file = call.Open(item);
     std::string start(4, '\0');
     file->ReadAt(0, start);
     if (start == "SEQ\x06" || start == "Obj\x01") {
@@ -274,7 +269,7 @@ void FsText(FsCall& call) {
 
 void FsHead(FsCall& call) {
   call.ForEachMatch([&](const FsItem& item) {
-    const std::unique_ptr<InputFile> file = OpenFsFile(call, item);
+    const std::unique_ptr<InputFile> file = call.Open(item);
     PrintStream(call, *StreamRange(*file, 0, std::min(kFsGlimpseBytes, file->size_bytes())));
   });
 }
@@ -283,7 +278,7 @@ void FsTail(FsCall& call) {
   call.ForEachMatch([&](const FsItem& item) {
     std::int64_t offset = std::max<std::int64_t>(item.info.size_bytes - kFsGlimpseBytes, 0);
     while (true) {
-      const std::unique_ptr<InputFile> file = OpenFsFile(call, item);
+      const std::unique_ptr<InputFile> file = call.Open(item);
       PrintStream(call, *StreamRange(*file, offset, file->size_bytes()));
       offset = file->size_bytes();
       if (!call.Has("-f")) return;

@@ -28,7 +28,7 @@ struct FsVerb {
 
 using enum FsEffect;
 
-// -l, -d and -ignoreCrc ask for less care than is taken anyway, and -x skips snapshots.
+// -l and -d ask for less care than is taken anyway, and -x skips snapshots.
 constexpr auto kFsVerbs = std::to_array<FsVerb>({
     {"-appendToFile", kWrites, "", "LOCAL... PATH", FsAppend},
     {"-cat", kReads, "-ignoreCrc", "PATH...", FsCat},

@@ -1,0 +1,44 @@
+#include "engine/query_stopper.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "base/console.h"
+
+namespace forage::engine {
+
+QueryStopper::QueryStopper(std::optional<Deadline> deadline, std::function<void()> interrupt)
+    : deadline_(deadline), interrupt_(std::move(interrupt)), on_cancel_([this] {
+        may_be_stopped_ = true;
+        if (watchdog_) return;
+        stuck_since_ = Deadline::Clock::now();
+        watchdog_.emplace(Deadline(std::chrono::seconds(0)), [this] { WatchCancelledCalls(); });
+      }) {
+  if (!deadline_) return;
+  alarm_.emplace(*deadline_, [this] {
+    may_be_stopped_ = true;
+    interrupt_();
+  });
+}
+
+void QueryStopper::CheckCauses() const {
+  ThrowIfCancelled();
+  if (deadline_) deadline_->ThrowIfPassed();
+}
+
+void QueryStopper::WatchCancelledCalls() {
+  constexpr auto kGrace = std::chrono::seconds(3);
+  const auto now = Deadline::Clock::now();
+  if (calls_ == 0 || !IsCancelled()) {
+    stuck_since_ = now;
+    return;
+  }
+  interrupt_();
+  if (now - stuck_since_ < kGrace) return;
+  PrintMessage(
+      "forage: interrupted; the query did not stop by itself, so the next command clears up");
+  _exit(3);
+}
+
+}  // namespace forage::engine
