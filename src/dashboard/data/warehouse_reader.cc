@@ -168,7 +168,7 @@ class WarehouseReader : public QueryReader {
   void Run(const hiveql::Query& query, std::int64_t skipped, std::int64_t limit,
            const RowVisitor& visit) {
     const Engine engine(warehouse_.settings(), warehouse_.files(), warehouse_.catalog());
-    const auto source = engine.Run(TranslateQuery(query, resolver_), RowOrder::kKept, deadline_);
+    const auto source = engine.RunForDisplay(TranslateQuery(query, resolver_), deadline_);
     const auto reader = source->OpenSplit(0);
     for (Batch batch; limit > 0 && (batch = reader->Next());) {
       const std::vector<ColumnView> views = ViewColumns(source->schema(), *batch);
