@@ -6,6 +6,7 @@
 #include <openssl/crypto.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <vector>
@@ -51,6 +52,14 @@ bool IsLoopback(const std::string& host) {
 Guard::Guard(const std::optional<Secret>& password)
     : password_digest_(password ? DigestOf(password->Reveal()) : ""),
       cookie_name_("forage_" + RandomHex(4)) {}
+
+void Guard::CheckAccount(const Request& request) const {
+  if (HasPassword() || request.account == geteuid()) return;
+  throw HttpError(
+      403, {.cause = fmt::format("with no password, forage answers only the account that runs it{}",
+                                 request.account ? "" : ", and cannot tell whose this request is"),
+            .fix = "to let others in, serve with --password-file or FORAGE_SERVE_PASSWORD"});
+}
 
 void Guard::CheckHost(const Request& request) const {
   if (HasPassword()) return;

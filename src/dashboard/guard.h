@@ -22,6 +22,8 @@ class Guard {
 
   bool HasPassword() const { return !password_digest_.empty(); }
 
+  // With no password, only the account that runs the server is answered.
+  void CheckAccount(const Request& request) const;
   // With no password, only a loopback name will do: another site's name can be pointed at this
   // machine, and its scripts could then read the answers.
   void CheckHost(const Request& request) const;

@@ -146,6 +146,7 @@ Reply Site::Handle(const Request& request) {
 }
 
 Reply Site::Route(const Request& request) {
+  guard_.CheckAccount(request);
   guard_.CheckHost(request);
   if (HasPath(request, {"api", "session"})) return ChangeSession(request);
   if (request.method != "GET") throw HttpError(405, {.cause = "this site only reads"});

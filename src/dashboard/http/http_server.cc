@@ -13,6 +13,7 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "dashboard/http/peer_account.h"
 
 namespace forage::dashboard {
 namespace {
@@ -56,12 +57,16 @@ class ThreadPerConnection : public httplib::TaskQueue {
   int open_ = 0;
 };
 
+// The library gives a handler no way to its socket, but each connection has a thread of its own.
+thread_local std::optional<uid_t> connection_account;
+
 Request PlainRequest(const httplib::Request& request) {
   Request plain{.method = request.method == "HEAD" ? "GET" : request.method,
                 .path = Split(request.path, '/'),
                 .parameters = request.params,
                 .body = request.body,
-                .client = request.remote_addr};
+                .client = request.remote_addr,
+                .account = connection_account};
   std::erase(plain.path, "");
   for (const auto& [name, value] : request.headers) {
     const auto [entry, is_first] = plain.headers.try_emplace(ToLower(name), value);
@@ -149,6 +154,7 @@ class HttpServer::Library : public httplib::Server {
     std::string client;
     int client_port = 0;
     httplib::detail::get_remote_ip_and_port(socket, client, client_port);
+    connection_account = PeerAccount(socket);
     const auto serve = [&](bool is_last, bool& is_closed) {
       httplib::detail::SocketStream stream(socket, kStallSeconds, 0, kStallSeconds, 0,
                                            kRequestReadMillis, std::chrono::steady_clock::now());

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <cstdio>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,6 +23,8 @@ struct Request {
   std::map<std::string, std::string> headers;  // By their names in lower case.
   std::string body;
   std::string client;  // Its address.
+  // The account that opened the connection. None if that is on another machine, or is unknown.
+  std::optional<uid_t> account;
 
   // These give empty text for what is missing.
   std::string_view Header(const std::string& name) const;
