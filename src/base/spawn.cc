@@ -52,6 +52,13 @@ pid_t Spawn(SpawnRequest request) {
   return child;
 }
 
+int AwaitExit(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
 std::string HowItEnded(int status) {
   return WIFEXITED(status) ? fmt::format("ended with code {}", WEXITSTATUS(status))
                            : fmt::format("was ended by signal {}", WTERMSIG(status));

@@ -18,6 +18,9 @@ struct SpawnRequest {
 // Starts a program with no input, and with the signals back that forage blocks or ignores.
 pid_t Spawn(SpawnRequest request);
 
+// Waits for the child to end, and gives its status.
+int AwaitExit(pid_t child);
+
 // "ended with code 1" or "was ended by signal 9", for a status from waitpid().
 std::string HowItEnded(int status);
 

@@ -2,13 +2,13 @@
 #include <nlohmann/json.hpp>
 
 #include "base/console.h"
+#include "base/secret_mask.h"
 #include "base/text.h"
 #include "catalog/metastore/metastore_catalog.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "connectors/hbase/client.h"
 #include "connectors/hive2/hive2_session.h"
-#include "pipeline/history/secret_mask.h"
 #include "storage/open_file_system.h"
 #include "warehouse/warehouse.h"
 
@@ -70,12 +70,12 @@ void RunDoctor(bool as_json) {
   for (const Finding& finding : ListFindings(settings)) {
     const auto origin = settings.origins.find(finding.setting);
     auto& row = rows.emplace_back(std::vector<std::string>{
-        finding.setting, pipeline::WithoutUrlPasswords(finding.value),
+        finding.setting, WithoutUrlPasswords(finding.value),
         origin == settings.origins.end() ? "default" : origin->second, ""});
     try {
       if (finding.check) row[3] = "ok: " + finding.check();
     } catch (const Error& error) {
-      row[3] = "FAILS: " + pipeline::WithoutUrlPasswords(error.what());
+      row[3] = "FAILS: " + WithoutUrlPasswords(error.what());
       is_well = false;
     }
     report[finding.setting] = {{"value", row[1]}, {"from", row[2]}, {"state", row[3]}};

@@ -38,9 +38,12 @@ void ListSettings(const SessionState& session) {
   const hiveql::Variables& variables = session.settings.variables();
   std::string text;
   for (const auto& [prefix, values] :
-       {std::pair("", &variables.hiveconf), std::pair("hivevar:", &variables.hivevar),
+       {std::pair("hiveconf:", &variables.hiveconf), std::pair("hivevar:", &variables.hivevar),
         std::pair("system:", &variables.system)}) {
-    for (const auto& [name, value] : *values) text += fmt::format("{}{}={}\n", prefix, name, value);
+    for (const auto& [name, value] : *values) {
+      text += fmt::format("{}{}={}\n", values == &variables.hiveconf ? "" : prefix, name,
+                          session.settings.Shown(prefix + name));
+    }
   }
   session.output.Text(text);
 }
@@ -53,8 +56,8 @@ void RunSet(SessionState& session, std::string_view argument) {
     return session.settings.Set(name, Trim(argument.substr(equals + 1)));
   }
   if (ToLower(name).starts_with("role ")) throw Error({.cause = "roles are not supported"});
-  if (const auto value = session.settings.Find(name)) {
-    session.output.Text(fmt::format("{}={}\n", name, *value));
+  if (session.settings.Find(name)) {
+    session.output.Text(fmt::format("{}={}\n", name, session.settings.Shown(name)));
   } else if (name.find(':') == std::string_view::npos) {
     session.output.Text(fmt::format("{} is undefined\n", name));
   } else {

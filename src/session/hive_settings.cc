@@ -7,6 +7,7 @@
 #include <array>
 #include <filesystem>
 
+#include "base/secret_mask.h"
 #include "base/text.h"
 #include "catalog/table.h"
 
@@ -114,8 +115,9 @@ HiveSettings::HiveSettings(const Settings& settings) {
 }
 
 void HiveSettings::Set(std::string_view name, std::string_view value) {
-  std::string text(value);
-  if (IsTrue("hive.variable.substitute")) text = Substitute({text}, variables_).source.text;
+  hiveql::Substitution filled = {{std::string(value)}};
+  if (IsTrue("hive.variable.substitute")) filled = Substitute(filled.source, variables_);
+  std::string text = filled.source.text;
   if (name.starts_with("env:")) throw Error({.cause = "env: variables cannot be set"});
   Properties* space = &variables_.hiveconf;
   if (ConsumePrefix(name, "hivevar:")) {
@@ -134,6 +136,11 @@ void HiveSettings::Set(std::string_view name, std::string_view value) {
   }
   if (name.empty()) throw Error({.cause = "a variable has no name", .fix = "write name=value"});
   (*space)[std::string(name)] = text;
+  const char* prefix = space == &variables_.hivevar  ? "hivevar:"
+                       : space == &variables_.system ? "system:"
+                                                     : "hiveconf:";
+  variables_.derived_secrets.erase(prefix + std::string(name));
+  if (!filled.secrets.empty()) variables_.derived_secrets.insert(prefix + std::string(name));
   if (name == "mapred.output.compression.codec") (*space)[std::string(kOutputCodecSetting)] = text;
 }
 
@@ -148,6 +155,13 @@ void HiveSettings::Reset(std::string_view name) {
 std::optional<std::string> HiveSettings::Find(std::string_view name) const {
   const std::optional<std::string> variable = variables_.Find(name);
   return variable ? variable : FindProperty(variables_.hiveconf, name);
+}
+
+std::string HiveSettings::Shown(std::string_view name) const {
+  const std::string full_name = (variables_.Find(name) ? "" : "hiveconf:") + std::string(name);
+  const std::string value = Find(name).value_or("");
+  const bool is_secret = variables_.IsSecret(full_name) && !value.empty() && !IsTrueOrFalse(value);
+  return is_secret ? std::string(kStars) : SecretMask().HideCredentials(value);
 }
 
 std::string HiveSettings::Get(std::string_view name) const {

@@ -24,6 +24,8 @@ class HiveSettings {
   // `name` may start with "hivevar:", "hiveconf:" or "system:". The value's own variables are
   // replaced now, where they are defined.
   void Set(std::string_view name, std::string_view value);
+  // For a variable whose name does not show it. The name has its namespace.
+  void MarkSecret(const std::string& name) { variables_.derived_secrets.insert(name); }
   // A server judges its own settings, so none is refused here.
   void SetIsForServer(bool is_for_server) { is_for_server_ = is_for_server; }
   // Makes the present settings the ones that Reset() restores.
@@ -33,6 +35,8 @@ class HiveSettings {
 
   // As SET name shows it: a bare name is a hivevar if there is one, and otherwise a setting.
   std::optional<std::string> Find(std::string_view name) const;
+  // The same value for printing, with *** for a secret.
+  std::string Shown(std::string_view name) const;
   // A setting's value, or its default.
   std::string Get(std::string_view name) const;
   bool IsTrue(std::string_view name) const;

@@ -78,7 +78,12 @@ Hive2Session& SessionServer::Connected() {
 bool SessionServer::Takes(std::string_view statement) const {
   statement = Trim(statement);
   const std::string word = hiveql::CommandWord(statement);
-  if (word == "set") return !IsClientsSetting(ArgumentOfSet(statement));
+  if (word == "set") {
+    const std::string_view argument = ArgumentOfSet(statement);
+    // A server may print a secret that the script has set, so forage answers for it.
+    const std::optional<std::string> value = session_.settings.Find(argument);
+    return !IsClientsSetting(argument) && (!value || *value == session_.settings.Shown(argument));
+  }
   return word != "source" && word != "!" && !EqualsIgnoreCase(statement, "quit") &&
          !EqualsIgnoreCase(statement, "exit");
 }

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "hiveql/statements/script.h"
 #include "hiveql/syntax/parameters.h"
+#include "session/statement_secrets.h"
 #include "session/statements.h"
 
 namespace forage {
@@ -21,11 +22,11 @@ namespace {
 
 constexpr int kScriptNestingMax = 32;
 
-hiveql::SourceText WithVariablesReplaced(const SessionState& session, hiveql::SourceText source) {
+hiveql::Substitution WithVariablesReplaced(const SessionState& session, hiveql::SourceText source) {
   // SET replaces those of its value itself, and may leave some for later.
   if (!session.settings.IsTrue("hive.variable.substitute") ||
       hiveql::CommandWord(source.text) == "set") {
-    return source;
+    return {std::move(source)};
   }
   hiveql::Substitution result = Substitute(std::move(source), session.settings.variables());
   for (const std::string& name : result.undefined) {
@@ -37,12 +38,16 @@ hiveql::SourceText WithVariablesReplaced(const SessionState& session, hiveql::So
     session.output.Warn(
         fmt::format("${{{}}} is not defined, and stays as it is{}", Printable(name), fix));
   }
-  return std::move(result.source);
+  return result;
 }
 
-void ParseAndExecute(SessionState& session, hiveql::SourceText source) {
-  session.output.Starting(source.text);
+// `mask` learns the statement's secrets.
+void ParseAndExecute(SessionState& session, hiveql::Substitution filled, SecretMask& mask) {
+  hiveql::SourceText& source = filled.source;
+  for (const auto& [name, value] : filled.secrets) mask.Add(value);
+  session.output.Starting(mask.Masked(mask.HideCredentials(source.text)));
   source.parameters = session.parameters;
+  RefuseStoredSecrets(filled);
   if (session.server && session.server->Takes(source.text)) return session.server->Run(source);
   const hiveql::Statement statement = ParseStatement(source);
   if (source.parameters && std::holds_alternative<hiveql::CreateView>(statement) &&
@@ -63,18 +68,21 @@ bool ShowsCaret(const Error& error) { return std::string_view(error.what()).ends
 void RunStatement(SessionState& session, const hiveql::SourceText& source) {
   const hiveql::Position start = {std::make_shared<const hiveql::SourceText>(source), 0};
   session.statement_start = std::chrono::steady_clock::now();
+  SecretMask mask;
   try {
     ThrowIfCancelled();
-    ParseAndExecute(session, WithVariablesReplaced(session, source));
+    ParseAndExecute(session, WithVariablesReplaced(session, source), mask);
   } catch (const Cancelled& error) {
     if (ShowsCaret(error)) throw;
     throw Cancelled(ErrorAt(start, "interrupted; the statements before this one stand").text());
   } catch (const Error& error) {
     const bool is_plain = typeid(error) == typeid(Error) || typeid(error) == typeid(UsageError);
-    if (!is_plain || ShowsCaret(error)) throw;
+    if (!is_plain) throw;
     const ErrorText& text = error.text();
+    if (ShowsCaret(error)) throw WithoutSecrets(error, mask);
     const std::string cause = text.place.empty() ? text.cause : text.place + ": " + text.cause;
-    throw ErrorAt(start, session.temporary_tables.WithUsersNames(cause), text.fix);
+    throw WithoutSecrets(ErrorAt(start, session.temporary_tables.WithUsersNames(cause), text.fix),
+                         mask);
   }
 }
 

@@ -13,6 +13,7 @@
 #include "base/cancellation.h"
 #include "base/environment.h"
 #include "base/old_cluster.h"
+#include "base/pipe_log.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/sql/sql_output.h"
@@ -62,9 +63,11 @@ std::string ReadScript(int descriptor, const std::string& name) {
     if (poll(&request, 1, kCancelCheckMilliseconds) <= 0) continue;
     const ssize_t count = read(descriptor, buffer.data(), buffer.size());
     if (count < 0) throw SystemError(name, "cannot read the script", errno);
-    if (count == 0) return text;
+    if (count == 0) break;
     text.append(buffer.data(), count);
   }
+  CheckPipeWriters(descriptor, name);
+  return text;
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "base/cancellation.h"
 #include "base/console.h"
+#include "base/secret_mask.h"
 #include "base/text.h"
 #include "cli/sql/sql_line_editor.h"
 #include "hiveql/functions/functions.h"
@@ -49,10 +50,11 @@ std::vector<std::string> SqlCompletions(const Session& session, std::string_view
 
 bool MayHoldSecret(std::string_view text) {
   const std::string lower = ToLower(text);
-  return std::ranges::any_of(
-      std::array{"password", "passwd", "secret", "access.key", "aes_encrypt", "aes_decrypt",
-                 "jdbc:"},
-      [&](const char* word) { return lower.find(word) != std::string::npos; });
+  return SecretMask().HideCredentials(text) != text ||
+         std::ranges::any_of(
+             std::array{"password", "passwd", "secret", "access.key", "aes_encrypt", "aes_decrypt",
+                        "jdbc:"},
+             [&](const char* word) { return lower.find(word) != std::string::npos; });
 }
 
 // People leave the semicolon off these.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/console.h"
+#include "base/secret_mask.h"
 #include "base/text.h"
 #include "cli/sqoop/flags.h"
 #include "cli/sqoop/import_source.h"
@@ -19,6 +20,12 @@ constexpr const char* kRequiresPassword = "db.require.password";
 bool RecordsPasswords(const Arguments& job) {
   return EqualsIgnoreCase(SiteProperty(job, "sqoop.metastore.client.record.password").value_or(""),
                           "true");
+}
+
+bool HasPasswordInUrl(const Arguments& job) {
+  return job.Has("connect") &&
+         mysql::WithoutJdbcSecrets(job.Get("connect")) != job.Get("connect") &&
+         ServerOf(job).address.password.has_value();
 }
 
 // The command after "--", with the job's own -D options.
@@ -53,12 +60,13 @@ Arguments JobToRun(Context& context, const Arguments& arguments) {
   if (gives_password) {
     for (const char* flag : {"password", "password-file"}) job.flags.erase(flag);
   }
-  context.lacks_password = job.properties.contains(kRequiresPassword) && !gives_password;
+  const bool is_password_missing = job.properties.contains(kRequiresPassword) && !gives_password;
   context.restarts_job = given.Has("last-value");
   given.flags.merge(job.flags);
   given.properties.insert(arguments.properties.begin(), arguments.properties.end());
   given.properties.merge(job.properties);
   if (given.extra.empty()) given.extra = job.extra;
+  context.lacks_password = is_password_missing && !HasPasswordInUrl(given);
   return given;
 }
 
@@ -78,6 +86,11 @@ void ChangeJob(Warehouse& warehouse, const std::string& name, const std::functio
 void CreateJob(Context& context, const Arguments& arguments) {
   const std::string name = arguments.Get("create");
   Arguments job = CommandToSave(arguments);
+  if (job.Has("connect") && !RecordsPasswords(job)) {
+    if (HasPasswordInUrl(job) && !job.Has("password-file"))
+      job.properties[kRequiresPassword] = "true";
+    job.flags["connect"] = mysql::WithoutJdbcSecrets(job.Get("connect"));
+  }
   if (job.Has("password") || job.Has("P")) {
     if (RecordsPasswords(job)) {
       job.flags["password"] = SignIn(context, job).address.password->Reveal();
@@ -91,7 +104,8 @@ void CreateJob(Context& context, const Arguments& arguments) {
   std::erase_if(job.properties, [](const auto& property) {
     const std::string key = ToLower(property.first);
     return key != kRequiresPassword &&
-           (key.find("password") != std::string::npos || key.find("secret") != std::string::npos);
+           (key.find("password") != std::string::npos || key.find("secret") != std::string::npos ||
+            NamesCredential(key));
   });
   const SavedArguments jobs = SavedArguments::Jobs();
   // A job that was deleted while it ran may have left a bookmark.
@@ -120,7 +134,9 @@ void ShowJob(Warehouse& warehouse, const std::string& name) {
         "{} = {}\n", known == nullptr || known->property.empty() ? flag : known->property, value);
   }
   for (const auto& [property, value] : job.properties)
-    text += fmt::format("{} = {}\n", property, value);
+    text +=
+        fmt::format("{} = {}\n", property,
+                    property != kRequiresPassword && NamesCredential(property) ? kStars : value);
   PrintResult(text);
 }
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/private_folder.h"
 #include "base/settings.h"
 #include "base/text.h"
 #include "base/text_file.h"
@@ -63,6 +64,7 @@ void SavedArguments::Put(const std::string& name, const Arguments& arguments) co
   const Path folder = Path::OnMachine(folder_.string());
   const Path draft = folder / fmt::format("{}.draft", getpid());
   const std::string text = saved.dump(2) + '\n';
+  MakePrivateFolder(LoadSettings().home);
   files.MakeFolders(folder);
   std::filesystem::permissions(folder_, perms::owner_all);
   files.Remove(draft);

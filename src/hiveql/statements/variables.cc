@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "base/secret_mask.h"
 #include "base/text.h"
 
 namespace forage::hiveql {
@@ -45,6 +46,7 @@ class Substituter {
   }
 
   const std::set<std::string>& undefined() const { return undefined_; }
+  const Properties& secrets() const { return secrets_; }
 
  private:
   std::optional<std::string> ValueOf(const std::string& name, int depth) {
@@ -64,11 +66,14 @@ class Substituter {
           {.cause = "the variables expand to more than " + HumanBytes(kSubstitutedBytesMax)});
     }
     std::vector<Replacement> inner;
-    return Expand(*value, depth + 1, inner);
+    std::string expanded = Expand(*value, depth + 1, inner);
+    if (expanded.size() >= kSecretMinBytes && variables_.IsSecret(name)) secrets_[name] = expanded;
+    return expanded;
   }
 
   const Variables& variables_;
   std::set<std::string> undefined_;
+  Properties secrets_;
   std::size_t substituted_bytes_ = 0;
 };
 
@@ -83,13 +88,22 @@ std::optional<std::string> Variables::Find(std::string_view name) const {
   return FindProperty(hivevar, name);
 }
 
+bool Variables::IsSecret(std::string_view name) const {
+  const std::size_t colon = name.find(':');
+  const bool is_bare = colon == std::string_view::npos;
+  return NamesCredential(is_bare ? name : name.substr(colon + 1)) ||
+         derived_secrets.contains((is_bare ? "hivevar:" : "") + std::string(name));
+}
+
 Substitution Substitute(SourceText source, const Variables& variables) {
   if (source.text.find("${") == std::string::npos) return {std::move(source)};
   Substituter substituter(variables);
   SourceText result = source;
   result.text = substituter.Expand(source.text, 0, result.replacements);
   result.written = std::make_shared<const SourceText>(std::move(source));
-  return {std::move(result), {substituter.undefined().begin(), substituter.undefined().end()}};
+  return {std::move(result),
+          {substituter.undefined().begin(), substituter.undefined().end()},
+          substituter.secrets()};
 }
 
 }  // namespace forage::hiveql

@@ -35,8 +35,29 @@ void PlanShell(const YamlNode& action, const StepValues& values, PlannedStep& st
           fmt::format("write \"$FORAGE_{}\", or give the value a name under env", ToUpper(name)));
     }
   }
+  values.mask().AddShellScript(script);
+  values.mask().AddEnvironment();
+  for (const auto& [name, value] : step.job.environment) values.mask().AddVariable(name, value);
   step.job.script = script;
   step.shown = script;
+}
+
+// `key` is the connection's own, such as token or header, and `node` its value or a part of that.
+void AddOptionSecrets(const std::string& key, const YamlNode& node, SecretMask& mask) {
+  if (!node.IsText()) {
+    for (const YamlNode& part : node.IsList() ? node.Items() : node.Entries())
+      AddOptionSecrets(key, part, mask);
+    return;
+  }
+  std::string value;
+  try {
+    value = WithEnvironment(node);
+  } catch (const Error&) {
+    return;  // Only a step that uses the option needs its variables, and it adds the value itself.
+  }
+  const bool is_secret_property = key == "property" && IsSecretClientProperty(node.key());
+  if (NamesSecret(key) || NamesSecret(node.key()) || is_secret_property) mask.Add(value);
+  mask.HideArguments({"import", "--" + key, value});
 }
 
 PlannedStep PlanStep(const StepDefinition& definition, std::string name, const StepValues& values) {
@@ -62,7 +83,7 @@ PlannedStep PlanStep(const StepDefinition& definition, std::string name, const S
                     : action == "sql" || action == "check" ? PlanSql
                                                            : PlanCommand;
   plan(definition.action, values, step);
-  step.shown = values.mask().Masked(SecretMask().Hide(step.shown));
+  step.shown = SecretMask().Hide(values.mask().Masked(step.shown));
   return step;
 }
 
@@ -91,7 +112,11 @@ Plan PlanRun(const Pipeline& pipeline, const LogicalTime& time) {
   constexpr std::size_t kStepsMax = 2000;
   Plan plan;
   plan.mask.AddEnvironment();
-  for (const auto& entry : pipeline.connections) plan.mask.Hide(entry.second.url.Reveal());
+  for (const auto& [name, connection] : pipeline.connections) {
+    plan.mask.Hide(connection.url.Reveal());
+    for (const YamlNode& option : connection.options)
+      AddOptionSecrets(option.key(), option, plan.mask);
+  }
   std::map<std::string, std::vector<std::string>> names_by_definition;
   std::set<const StepDefinition*> hooks = {pipeline.on_failure.get()};
   for (const StepDefinition& definition : pipeline.steps) {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "base/secret_mask.h"
 #include "pipeline/file/pipeline.h"
 #include "pipeline/history/history.h"
-#include "pipeline/history/secret_mask.h"
 
 // A pipeline's steps for one logical time, with every value filled in and checked.
 namespace forage::pipeline {

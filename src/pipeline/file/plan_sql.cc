@@ -9,9 +9,11 @@
 #include "base/text.h"
 #include "hiveql/statements/script.h"
 #include "hiveql/syntax/parameters.h"
+#include "pipeline/file/references.h"
 #include "pipeline/file/step_values.h"
 #include "session/hive_settings.h"
 #include "session/script_progress.h"
+#include "session/statement_secrets.h"
 
 namespace forage::pipeline {
 namespace {
@@ -43,6 +45,20 @@ class ScriptReview {
     for (const auto& [name, value] : job.environment) given_environment_.insert("env:" + name);
   }
 
+  // Under any name, a variable is secret if the file fills it from a secret of the environment.
+  void MarkSecretVariables(const YamlNode& action) {
+    for (const std::string space : {"hivevar", "hiveconf"}) {
+      if (!action.IsMap() || action.Find(space) == nullptr) continue;
+      for (const YamlNode& entry : action.Get(space).Entries()) {
+        FillReferences(entry, [&](std::string_view name, std::string_view /*before*/) {
+          if (NamesCredential(name.substr(0, name.find(':'))))
+            settings_.MarkSecret(space + ':' + entry.key());
+          return "";
+        });
+      }
+    }
+  }
+
   void Read(std::string_view text, const std::string& name, int depth = 0) {
     for (hiveql::SourceText& source : hiveql::SplitScript(text, name).statements) {
       const hiveql::Position start = {std::make_shared<const hiveql::SourceText>(source)};
@@ -53,6 +69,7 @@ class ScriptReview {
           if (!given_environment_.contains(variable)) throw Undefined(start, variable);
         }
         if (!filled.undefined.empty()) continue;  // Only the step's process has the value.
+        RefuseStoredSecrets(filled);
         source = std::move(filled.source);
       }
       source.parameters = parameters_;
@@ -111,7 +128,9 @@ class ScriptReview {
       Read(ReadScript(values_.PathOf(file)), file, depth + 1);
     } else if (command.word == "set" && equals != std::string_view::npos) {
       try {
-        settings_.Set(Trim(argument.substr(0, equals)), Trim(argument.substr(equals + 1)));
+        const std::string_view name = Trim(argument.substr(0, equals));
+        settings_.Set(name, Trim(argument.substr(equals + 1)));
+        if (NamesCredential(name)) values_.mask().Add(settings_.Find(name).value_or(""));
       } catch (const Error& error) {
         throw ErrorAt(start, error.text().cause, error.text().fix);
       }
@@ -137,6 +156,7 @@ void ReadSqlOptions(const YamlNode& action, const StepValues& values, Job& job) 
       (option.key() == "params" ? job.parameters[entry.key()]
                                 : job.variables[option.key() + ':' + entry.key()]) =
           values.Filled(entry);
+      values.mask().AddVariable(entry.key(), values.Filled(entry));
     }
   }
 }
@@ -163,6 +183,7 @@ void PlanSql(const YamlNode& action, const StepValues& values, PlannedStep& step
     CheckObjectName(job.database);
     if (file != nullptr) job.script = ReadScript(values.PathOf(job.script_name));
     ScriptReview review(job, values);
+    review.MarkSecretVariables(action);
     review.Read(job.script, job.script_name);
     if (job.action == "check" && (review.queries != 1 || review.others > 0)) {
       throw Error({.cause = "a check is one query", .fix = "move the rest to a sql step"});

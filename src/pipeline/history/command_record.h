@@ -4,10 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "base/secret_mask.h"
 #include "pipeline/history/recorder.h"
-#include "pipeline/history/secret_mask.h"
 
 namespace forage::pipeline {
+
+using forage::WithoutUrlPasswords;
 
 // Puts a single command in the history. Nothing that goes wrong with that reaches the command.
 class CommandRecord {

@@ -49,8 +49,7 @@ std::filesystem::path HistoryDatabase::FileIn(const std::filesystem::path& home)
 
 HistoryDatabase::HistoryDatabase(const std::filesystem::path& home, bool is_durable)
     : file_(FileIn(home)) {
-  std::error_code shows_on_opening;
-  create_directories(file_.parent_path(), shows_on_opening);
+  MakeRunsFolder(home);
   try {
     connection_.emplace(file_, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE,
                         is_durable ? 60'000 : 2000);

@@ -8,11 +8,19 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/private_folder.h"
 #include "base/text.h"
 
 namespace forage::pipeline {
 
 std::filesystem::path RunsFolder(const std::filesystem::path& home) { return home / "runs"; }
+
+void MakeRunsFolder(const std::filesystem::path& home) {
+  MakePrivateFolder(home);
+  MakePrivateFolder(RunsFolder(home));
+  std::error_code not_ours;
+  permissions(RunsFolder(home), std::filesystem::perms::owner_all, not_ours);
+}
 
 std::filesystem::path RunFolder(const std::filesystem::path& home, std::int64_t run) {
   return RunsFolder(home) / std::to_string(run);

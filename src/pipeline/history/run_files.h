@@ -8,6 +8,8 @@
 namespace forage::pipeline {
 
 std::filesystem::path RunsFolder(const std::filesystem::path& home);
+// Makes that folder, or closes the one that exists to other accounts: errors and logs quote data.
+void MakeRunsFolder(const std::filesystem::path& home);
 std::filesystem::path RunFolder(const std::filesystem::path& home, std::int64_t run);
 // `extension` is ".log" or the like.
 std::filesystem::path StepFile(const std::filesystem::path& home, std::int64_t run,

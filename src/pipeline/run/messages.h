@@ -11,6 +11,7 @@
 namespace forage::pipeline {
 
 // The hidden command that a step's process runs, and the descriptors that it starts with.
+inline constexpr const char* kOwnProgram = "/proc/self/exe";
 inline constexpr const char* kStepCommand = "step";
 inline constexpr int kRunnerSocket = 3;
 inline constexpr int kInheritedLock = 4;

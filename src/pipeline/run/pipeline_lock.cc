@@ -19,6 +19,7 @@ PipelineLock::PipelineLock(const Pipeline& pipeline, IfBusy if_busy) {
   const std::filesystem::path path =
       RunsFolder(pipeline.settings.home) /
       fmt::format("pipeline-{:016x}.lock", StableHash(pipeline.identity));
+  MakeRunsFolder(pipeline.settings.home);
   file_ = Descriptor::Open(path);
   History history(pipeline.settings.home);
   for (std::int64_t polls = 0; flock(file_.number(), LOCK_EX | LOCK_NB) != 0; ++polls) {

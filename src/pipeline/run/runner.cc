@@ -14,6 +14,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "pipeline/history/recorder.h"
+#include "pipeline/run/resume.h"
 #include "pipeline/run/step_process.h"
 
 namespace forage::pipeline {
@@ -187,13 +188,14 @@ class Run {
     JobReport report;
     try {
       log.emplace(FileOf(name, ".log"), request_.is_quiet ? "" : name, plan_.mask);
+      Record([&] { RecordDefinition(pipeline_, recorder_.id(), step); });
       report = RunWithRetries(step, JobOf(step, name), *log, [&] {
         Publish(step, outcome);
         log->AddNote(fmt::format("attempt {}, {}", step.record.attempts,
                                  LogicalTime::OfInstant(pipeline_.zone, NowSeconds()).Text()));
       });
     } catch (const std::exception& error) {
-      report = {.exit_code = 1, .error = error.what()};
+      report = {.exit_code = 1, .error = plan_.mask.MaskedMessage(error.what())};
       if (!log) log.emplace("", "", plan_.mask);
     }
     outcome.status = StatusOfExit(report.exit_code);
@@ -294,33 +296,7 @@ class Run {
 
 Plan PlanRequest(const Pipeline& pipeline, const RunRequest& request) {
   Plan plan = PlanRun(pipeline, TimeOfRequest(pipeline, request));
-  if (!request.resumed) return plan;
-  std::map<std::string, StepRecord> earlier;
-  for (const StepRecord& step : History(pipeline.settings.home).Steps(*request.resumed)) {
-    earlier[step.name] = step;
-  }
-  std::string added;
-  for (PlannedStep& step : plan.steps) {
-    const auto found = earlier.extract(step.record.name);
-    if (found.empty()) {
-      added = step.record.name;
-      continue;
-    }
-    step.record.attempts = found.mapped().attempts;
-    if (found.mapped().outcome.status == Status::kSucceeded)
-      step.record.outcome = found.mapped().outcome;
-  }
-  // Steps are known by their names, so a renamed one would be applied twice.
-  for (const auto& [name, gone] : earlier) {
-    const bool changed_nothing = gone.attempts == 0 || gone.action == "check" ||
-                                 gone.action == "verify" ||
-                                 (gone.outcome.status == Status::kFailed && gone.action != "sql");
-    if (added.empty() || changed_nothing) continue;
-    throw Error({.place = fmt::format("run {}", request.resumed->id),
-                 .cause = fmt::format("its step {} is gone from the file, and {} is new",
-                                      Quoted(name), Quoted(added)),
-                 .fix = "give a renamed step its old name back to resume, or start a new run"});
-  }
+  if (request.resumed) TakeOverEarlierSteps(pipeline, *request.resumed, plan);
   return plan;
 }
 

@@ -17,10 +17,10 @@ constexpr std::size_t kLogTailBytes = 64 << 10;
 
 }  // namespace
 
-StepLog::StepLog(const std::filesystem::path& file, std::string label, const SecretMask& mask)
+StepLog::StepLog(const std::filesystem::path& file, std::string label, SecretMask mask)
     : file_(file.empty() ? Descriptor() : Descriptor::Open(file)),
       label_(std::move(label)),
-      mask_(mask) {}
+      mask_(std::move(mask)) {}
 
 void StepLog::AddOutput(std::string_view bytes) {
   for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
@@ -35,8 +35,17 @@ void StepLog::AddOutput(std::string_view bytes) {
   AddLine(masked.substr(0, masked.size() / 2));
 }
 
-void StepLog::AddLine(std::string line) {
+// A line of `set -x` is a command. It shows the secrets that a script reads from a file, or that
+// are in a script which the step calls. Any other line may be prose or data, so it teaches nothing.
+std::string StepLog::WithoutSecrets(std::string line) {
   line = mask_.Masked(std::move(line));
+  if (!line.starts_with('+')) return SecretMask().HideCredentials(line);
+  mask_.AddShellScript(line);
+  return mask_.Masked(mask_.Hide(line));
+}
+
+void StepLog::AddLine(std::string line) {
+  line = WithoutSecrets(std::move(line));
   if (!label_.empty()) PrintMessage(fmt::format("{} | {}", label_, line));
   line += '\n';
   if (written_bytes_ < kLogHeadBytes) {

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/secret_mask.h"
 #include "pipeline/history/run_files.h"
-#include "pipeline/history/secret_mask.h"
 
 namespace forage::pipeline {
 
@@ -14,7 +14,7 @@ namespace forage::pipeline {
 class StepLog {
  public:
   // With no file it keeps only tail(). With no label it prints nothing.
-  StepLog(const std::filesystem::path& file, std::string label, const SecretMask& mask);
+  StepLog(const std::filesystem::path& file, std::string label, SecretMask mask);
 
   void AddOutput(std::string_view bytes);
   // The runner's own words, for the file only. It first completes the output so far.
@@ -24,12 +24,13 @@ class StepLog {
   std::string Tail(int lines) const;
 
  private:
+  std::string WithoutSecrets(std::string line);
   void AddLine(std::string line);
   void Write(std::string_view text) const;
 
   Descriptor file_;
   std::string label_;
-  const SecretMask& mask_;
+  SecretMask mask_;  // Its own copy, which learns from what the step prints.
   std::string open_line_;
   std::string tail_;
   std::size_t written_bytes_ = 0;

@@ -15,22 +15,15 @@
 #include "base/cancellation.h"
 #include "base/spawn.h"
 #include "base/tally.h"
+#include "pipeline/run/shell_job.h"
 
 namespace forage::pipeline {
 namespace {
 
 using StepClock = std::chrono::steady_clock;
 
-constexpr const char* kOwnProgram = "/proc/self/exe";
 // From SIGTERM to SIGKILL.
 constexpr auto kStopGrace = std::chrono::seconds(10);
-
-int AwaitExit(pid_t child) {
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status;
-}
 
 // The runner's end and the step's.
 std::pair<Descriptor, Descriptor> NewChannel(bool is_socket) {
@@ -111,26 +104,12 @@ void DieWithRunner() {
   kill(0, SIGKILL);
 }
 
-JobReport RunShell(const std::string& script) {
-  // Under cron the PATH is short, and the script may call forage.
-  const char* path = std::getenv("PATH");
-  const std::string folder = std::filesystem::read_symlink(kOwnProgram).parent_path();
-  setenv("PATH", ((path != nullptr ? path : "/usr/bin:/bin") + (':' + folder)).c_str(), 1);
-  const int status = AwaitExit(Spawn({"/bin/sh", {"sh", "-ec", script}}));
-  if (status == 0) return {};
-  const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 1;
-  const bool cannot_start = code == 126 || code == 127;
-  return {.exit_code = code == 3 ? 3 : 1,
-          .may_retry = code != 3 && !cannot_start,
-          .error = "the command " + HowItEnded(status)};
-}
-
 JobReport DoJob(const Job& job, const std::function<JobReport(const Job&)>& run) {
   try {
     if (chdir(job.folder.c_str()) != 0) throw SystemError(job.folder, "cannot enter", errno);
     for (const auto& [name, value] : job.environment) setenv(name.c_str(), value.c_str(), 1);
     ThrowIfCancelled();
-    return job.action == "shell" ? RunShell(job.script) : run(job);
+    return job.action == "shell" ? RunShellJob(job) : run(job);
   } catch (const Error& error) {
     return {.exit_code = error.ExitCode(),
             .may_retry = dynamic_cast<const PassingError*>(&error) != nullptr,

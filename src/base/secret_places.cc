@@ -1,30 +1,17 @@
-#include "pipeline/history/secret_mask.h"
-
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <functional>
 #include <utility>
 
+#include "base/secret_mask.h"
 #include "base/shell_words.h"
 #include "base/text.h"
 
-namespace forage::pipeline {
+// The half of SecretMask that finds secrets by where they stand.
+namespace forage {
 namespace {
 
-constexpr std::string_view kStars = "***";
 constexpr std::size_t kNowhere = std::string::npos;
-
-constexpr auto kSecretEndings = std::to_array<std::string_view>(
-    {"password", "passwd", "passphrase", "pwd", "secret", "token", "apikey", "accesskey",
-     "secretkey", "credential", "credentials", "authorization", "cookie", "signature"});
-constexpr auto kSecretWords = std::to_array<std::string_view>({"pass", "pw", "auth", "key", "sig"});
-// Such a name tells where a secret is, or is about a table's keys.
-constexpr auto kHarmlessWords =
-    std::to_array<std::string_view>({"file", "path", "dir", "sock", "alias", "url", "ssl", "update",
-                                     "merge", "primary", "row", "partition"});
 
 bool IsNameByte(char byte) {
   return std::isalnum(static_cast<unsigned char>(byte)) != 0 || byte == '_' || byte == '-' ||
@@ -81,64 +68,65 @@ std::string WithoutWebOptions(const std::string& argument) {
   return result + '?' + Join(options, "&");
 }
 
-// Kafka's, which also hold keys and whole log-ins under other names.
-bool IsSecretClientProperty(const std::string& name) {
-  return std::ranges::any_of(
-      std::array{"password", "passphrase", "secret", "key.pem", "jaas", "oauthbearer.config"},
-      [&](const char* word) { return ToLower(name).find(word) != kNowhere; });
+// Where a quoted value ends, given where it begins.
+std::size_t ClosingQuote(const std::string& text, std::size_t at, char quote) {
+  while (at < text.size() && text[at] != quote) at += text[at] == '\\' ? 2 : 1;
+  return std::min(at, text.size());
+}
+
+// Where the value of a URL's option ends. What follows an & and is no option is the rest of a
+// password that was not encoded.
+std::size_t OptionEnd(const std::string& text, std::size_t begin) {
+  std::size_t end = text.find_first_of("&\n", begin);
+  while (end < text.size() && text[end] == '&') {
+    const std::size_t next = text.find_first_of("=&\n", end + 1);
+    if (next != kNowhere && text[next] == '=') break;
+    end = next;
+  }
+  return end;
+}
+
+bool IsHeaderName(const std::string& name) {
+  return name.find('-') != kNowhere || EqualsIgnoreCase(name, "authorization") ||
+         EqualsIgnoreCase(name, "cookie");
+}
+
+bool FollowsSet(std::string_view before) {
+  before = Trim(before);
+  return before.size() >= 3 && EqualsIgnoreCase(before.substr(before.size() - 3), "set");
+}
+
+// Whether the program takes a password as the word after this flag.
+bool PrecedesPassword(const std::string& client, const std::string& flag) {
+  return flag == "--password" || flag == "-password" ||
+         (flag == "-p" && (client == "beeline" || client == "sshpass")) ||
+         (flag == "-a" && client == "redis-cli");
 }
 
 }  // namespace
-
-bool NamesSecret(std::string_view name) {
-  std::string spaced = ToLower(name);
-  std::ranges::replace_if(
-      spaced, [](char byte) { return std::isalpha(static_cast<unsigned char>(byte)) == 0; }, ' ');
-  std::vector<std::string> words = Split(spaced, ' ');
-  std::erase(words, "");
-  if (name == "PWD" || name == "OLDPWD" || words == std::vector<std::string>{"key"}) return false;
-  const auto is_secret = [](const std::string& word) {
-    return std::ranges::find(kSecretWords, word) != kSecretWords.end() ||
-           std::ranges::any_of(kSecretEndings, [&](auto ending) { return word.ends_with(ending); });
-  };
-  if (std::ranges::none_of(words, is_secret)) return false;
-  const auto is_harmless = [](const std::string& word) {
-    return std::ranges::find(kHarmlessWords, word) != kHarmlessWords.end();
-  };
-  const bool ends_with_key = words.back() == "key" && is_harmless(words[words.size() - 2]);
-  return !is_harmless(words.back()) && !ends_with_key;
-}
 
 std::string WithoutUrlPasswords(std::string text) {
   return ReplaceUrlPasswords(std::move(text), " \n", [](auto) { return std::string(kStars); });
 }
 
-void SecretMask::Add(std::string_view secret) {
-  // Masking anything shorter would leave no text to read, and show the secret by the gaps.
-  constexpr std::size_t kSecretMinBytes = 3;
-  for (const std::string& line : Split(secret, '\n')) {
-    const std::string value(Trim(line));
-    if (value.size() < kSecretMinBytes || value == kStars || value == "true" || value == "false")
-      continue;
-    secrets_.insert({value, PercentDecode(value)});
-    if (value.starts_with("Bearer ") || value.starts_with("Basic "))
-      Add(value.substr(value.find(' ')));
-  }
+// Where a value has no quotes of its own, its end is in doubt: it may be the end of the word, of
+// the quotes around the whole assignment, or of the line.
+void SecretMask::AddUnquoted(const std::string& value) {
+  Add(value);
+  Add(value.substr(0, value.find_first_of("'\"")));
+  const std::string word = value.substr(0, value.find_first_of(" \t"));
+  if (word == "Bearer" || word == "Basic" || word == "Token") return;
+  Add(word);
+  Add(word.substr(0, word.find_last_not_of(";&|)`'\"") + 1));
 }
 
-void SecretMask::AddVariable(std::string_view name, std::string_view value) {
-  if (NamesSecret(name)) Add(value);
+std::string SecretMask::Hide(std::string_view text) { return HideByPlace(text, Doubt::kHides); }
+
+std::string SecretMask::HideCredentials(std::string_view text) {
+  return HideByPlace(text, Doubt::kShows);
 }
 
-void SecretMask::AddEnvironment() {
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::size_t equals = text.find('=');
-    if (equals != kNowhere) AddVariable(text.substr(0, equals), text.substr(equals + 1));
-  }
-}
-
-std::string SecretMask::Hide(std::string_view text) {
+std::string SecretMask::HideByPlace(std::string_view text, Doubt doubt) {
   // Where the text is one URL, its password may hold blanks.
   const char* ends = text.find("://") < text.find_first_of(" \n") ? "" : " \n";
   std::vector<std::string> lines = Split(text, '\n');
@@ -148,7 +136,8 @@ std::string SecretMask::Hide(std::string_view text) {
     const std::size_t url_end = line.find(' ', line.find("://", connect));
     if (url_end != kNowhere) line.replace(url_end + 1, kNowhere, kStars);
   }
-  std::string hidden = HideAfterWords(HideAssignments(Join(lines, "\n")));
+  std::string hidden =
+      HideCipherKeys(HideAfterWords(HideAssignments(Join(lines, "\n"), doubt), doubt));
   return ReplaceUrlPasswords(std::move(hidden), ends, [&](std::string_view password) {
     Add(password);
     return std::string(kStars);
@@ -156,38 +145,41 @@ std::string SecretMask::Hide(std::string_view text) {
 }
 
 // name=value, 'name' = 'value' and "name": "value".
-std::string SecretMask::HideAssignments(std::string text) {
+std::string SecretMask::HideAssignments(std::string text, Doubt doubt) {
   for (std::size_t sign = 0; (sign = text.find_first_of("=:", sign + 1)) != kNowhere;) {
     const std::size_t name_end = text.find_last_not_of(" '\"`", sign - 1) + 1;
     std::size_t name_begin = name_end;
     while (name_begin > 0 && IsNameByte(text[name_begin - 1])) --name_begin;
     const std::string name = text.substr(name_begin, name_end - name_begin);
     const char before = name_begin > 0 ? text[name_begin - 1] : ' ';
-    const bool is_key_option = name == "key" && (before == '?' || before == '&');
-    const bool compares_key = name_end < sign && ToLower(name).ends_with("_key");
     std::size_t begin = text.find_first_not_of(' ', sign + 1);
-    if (begin == kNowhere || before == '/' || compares_key || !(is_key_option || NamesSecret(name)))
-      continue;
+    if (begin == kNowhere || before == '/') continue;
     const char quote = text[begin] == '\'' || text[begin] == '"' ? text[begin++] : '\0';
-    std::size_t end =
-        quote != '\0' ? begin
-                      : text.find_first_of(before == '?' || before == '&' ? "&\n" : ";\n", begin);
-    while (quote != '\0' && end < text.size() && text[end] != quote)
-      end += text[end] == '\\' ? 2 : 1;
-    // What follows an & and is no option is the rest of a password that was not encoded.
-    while (quote == '\0' && end < text.size() && text[end] == '&') {
-      const std::size_t next = text.find_first_of("=&\n", end + 1);
-      if (next != kNowhere && text[next] == '=') break;
-      end = next;
-    }
-    Add(text.substr(begin, end - begin));
+    const bool is_option = before == '?' || before == '&';
+    const bool is_spaced = name_end < sign;
+    const bool is_set = before == ':' || FollowsSet(std::string_view(text).substr(0, name_begin));
+    const bool is_plain = text[sign] == '=' ? quote != '\0' || !is_spaced || is_set
+                                            : (quote != '\0' && is_spaced) || IsHeaderName(name);
+    const bool compares_key = is_spaced && ToLower(name).ends_with("_key");
+    const bool is_secret = (is_plain && NamesCredential(name)) || (is_option && name == "key") ||
+                           (text[sign] == '=' && shell_variables_.contains(name)) ||
+                           (doubt == Doubt::kHides && !compares_key && NamesSecret(name));
+    if (!is_secret) continue;
+    const bool ends_at_blank = doubt == Doubt::kShows && text[sign] == '=' && !is_set;
+    const std::size_t end = quote != '\0' ? ClosingQuote(text, begin, quote)
+                            : is_option
+                                ? OptionEnd(text, begin)
+                                : text.find_first_of(ends_at_blank ? "; \t\n" : ";\n", begin);
+    const std::string value = text.substr(begin, end - begin);
+    quote != '\0' ? Add(value) : AddUnquoted(value);
     text.replace(begin, end - begin, kStars);
   }
   return text;
 }
 
-// In a script: --password VALUE, beeline's -p VALUE, mysql's -pVALUE and IDENTIFIED BY 'VALUE'.
-std::string SecretMask::HideAfterWords(std::string text) {
+// In a script: --password VALUE, beeline's -p VALUE, mysql's -pVALUE, curl's -u USER:VALUE and
+// IDENTIFIED BY 'VALUE'.
+std::string SecretMask::HideAfterWords(std::string text, Doubt doubt) {
   constexpr const char* kBlanks = " \t\n";
   std::string client;
   std::string previous;
@@ -195,26 +187,59 @@ std::string SecretMask::HideAfterWords(std::string text) {
   for (std::size_t at = 0; (at = text.find_first_not_of(kBlanks, at)) != kNowhere;) {
     const std::string word = ToLower(text.substr(at, text.find_first_of(kBlanks, at) - at));
     const bool is_attached = client == "mysql" && word.size() > 2 && text.compare(at, 2, "-p") == 0;
+    const bool is_account = client == "curl" && (previous == "-u" || previous == "--user") &&
+                            word.find(':') != kNowhere;
     if (word == "\\") {
       ++at;
-    } else if (is_attached || std::exchange(follows_flag, false)) {
+      continue;
+    }
+    if (is_attached || is_account || std::exchange(follows_flag, false)) {
       if (is_attached) at += 2;
       const char quote = text[at] == '\'' || text[at] == '"' ? text[at++] : '\0';
+      if (is_account) at = text.find(':', at) + 1;
       const std::size_t end =
           quote != '\0' ? text.find(quote, at) : text.find_first_of(kBlanks, at);
-      Add(text.substr(at, end - at));
+      const std::string value = text.substr(at, end - at);
+      quote != '\0' ? Add(value) : AddUnquoted(value);
       text.replace(at, end - at, kStars);
       at += kStars.size();
+      previous.clear();
     } else {
-      for (const char* name : {"mysql", "beeline", "mkdir"}) {
-        if (word.find(name) != kNowhere) client = name;
+      for (const char* name : {"mysql", "beeline", "curl", "sshpass", "redis-cli", "mkdir"}) {
+        if (word.find(name) != kNowhere && word.find("://") == kNowhere) client = name;
       }
+      const bool may_be_flag = doubt == Doubt::kHides && word.starts_with("--") &&
+                               word.find('=') == kNowhere && NamesSecret(word);
       follows_flag =
-          (word.starts_with("--") && word.find('=') == kNowhere && NamesSecret(word)) ||
-          (word == "-p" && client == "beeline") ||
+          may_be_flag || PrecedesPassword(client, word) ||
           (word == "by" && (previous == "identified" || previous.ends_with("_password")));
       previous = word;
       at += word.size();
+    }
+    // The next command's -p means something else.
+    if (word == "|" || word == "&&" || word == "||" || text[at] == '\n') client.clear();
+  }
+  return text;
+}
+
+// The key of aes_encrypt(value, 'key') and aes_decrypt(value, 'key').
+std::string SecretMask::HideCipherKeys(std::string text) {
+  for (const std::string_view call : {"aes_encrypt(", "aes_decrypt("}) {
+    for (std::size_t start = 0; (start = ToLower(text).find(call, start)) != kNowhere;) {
+      start += call.size();
+      bool is_in_key = false;
+      for (std::size_t at = start, depth = 1; at < text.size() && depth > 0; ++at) {
+        if (text[at] == '(') ++depth;
+        if (text[at] == ')') --depth;
+        if (text[at] == ',' && depth == 1) is_in_key = true;
+        if (text[at] != '\'' && text[at] != '"') continue;
+        const std::size_t size = ClosingQuote(text, at + 1, text[at]) - at - 1;
+        if (is_in_key) {
+          Add(text.substr(at + 1, size));
+          text.replace(at + 1, size, kStars);
+        }
+        at += (is_in_key ? kStars.size() : size) + 1;
+      }
     }
   }
   return text;
@@ -276,21 +301,4 @@ std::string SecretMask::HideArguments(const std::vector<std::string>& arguments)
   return Join(words, " ");
 }
 
-std::string SecretMask::Masked(std::string text) const {
-  for (const std::string& secret : secrets_) {
-    if (text.find(secret) != kNowhere) text = ReplaceAll(text, secret, kStars);
-  }
-  return WithoutUrlPasswords(std::move(text));
-}
-
-std::string SecretMask::MaskedMessage(const std::string& message) const {
-  const std::size_t quoted = std::min(message.find('\n'), message.size());
-  return Masked(message.substr(0, quoted) + SecretMask().Hide(message.substr(quoted)));
-}
-
-Error SecretMask::Masked(const Error& error) const {
-  const ErrorText& text = error.text();
-  return Error({Masked(text.place), MaskedMessage(text.cause), MaskedMessage(text.fix)});
-}
-
-}  // namespace forage::pipeline
+}  // namespace forage

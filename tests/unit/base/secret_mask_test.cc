@@ -1,10 +1,12 @@
-#include "pipeline/history/secret_mask.h"
+#include "base/secret_mask.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <array>
 #include <random>
 
-namespace forage::pipeline {
+namespace forage {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -67,6 +69,67 @@ TEST(SecretMask, MasksWhatItHasLearnt) {
   EXPECT_EQ(mask.Masked("p@ss abcdef hunter2 /work"), "*** *** *** /work");
 }
 
+TEST(SecretMask, MasksEscapedAndEncodedForms) {
+  SecretMask mask;
+  mask.Add("it's a/\"pä🔑\"");
+  for (const char* form : {"it%27s%20a%2f%22p%C3%A4%F0%9F%94%91%22", "it's+a/%22pä🔑%22",
+                           "it'\\''s a/\"pä🔑\"", R"(it's a\/\"p\u00e4\uD83D\udd11\")"}) {
+    EXPECT_EQ(mask.Masked(std::string("<") + form + ">"), "<***>");
+  }
+  mask.Add("hunter2?>");
+  // After "", "u:", "ab:" and "abc:", and in the alphabet for URLs.
+  for (const char* form : {"aHVudGVyMj8+", "dTpodW50ZXIyPz4=", "YWI6aHVudGVyMj8+",
+                           "YWJjOmh1bnRlcjI/Pg==", "YWJjOmh1bnRlcjI_Pg"}) {
+    EXPECT_EQ(mask.Masked(std::string("Basic ") + form + "."), "Basic ***.");
+  }
+}
+
+TEST(SecretMask, MasksASecretHoweverManyOfItsBytesAreEscaped) {
+  std::mt19937 random(24);
+  for (int round = 0; round < 2000; ++round) {
+    std::string secret = "z";
+    std::string escaped = "z";
+    while (secret.size() < 8) {
+      secret += "@:/?&=#'\";+z"[random() % 12];
+      const int code = secret.back();
+      escaped += std::array{std::string(1, secret.back()), fmt::format("%{:02X}", code),
+                            fmt::format("\\u{:04x}", code)}[random() % 3];
+    }
+    SecretMask mask;
+    mask.Add(secret);
+    ASSERT_EQ(mask.Masked("a " + escaped + " b"), "a *** b") << secret;
+  }
+}
+
+TEST(SecretMask, LearnsFromAShellScript) {
+  for (const char* script : {"export MYSQL_PWD=hunter2", "MYSQL_PWD=hunter2 mysql -e 'DO 1'",
+                             "(sqoop --password hunter2)", "A_TOKEN=abc B_TOKEN=hunter2 run",
+                             "A=hunter2; B=$A; sqoop --password \"${B}\"", "curl -u etl:hunter2 h",
+                             "curl -H \"Authorization: Bearer hunter2\" h",
+                             "curl -H 'X-Api-Key: hunter2' h", "mysqldump \\\n -phunter2 db",
+                             "sshpass -p hunter2 ssh h", "hive -e 'set fs.s3a.secret.key=hunter2'",
+                             "hive -e \"select aes_encrypt(f(a, b), 'hunter2')\""}) {
+    SecretMask mask;
+    mask.AddShellScript(script);
+    EXPECT_EQ(mask.Masked("a hunter2 b"), "a *** b") << script;
+  }
+  SecretMask mask;
+  mask.AddShellScript("mysql -e 'DO 1'\nfind . -print");
+  EXPECT_EQ(mask.Masked("print"), "print");
+}
+
+TEST(SecretMask, HidesCredentialsButNotProse) {
+  for (const char* text : {"Access denied (using password: YES)", "no token: give --token TOKEN",
+                           "ON a.token = b.token AND join_key='abc'"}) {
+    EXPECT_EQ(SecretMask().HideCredentials(text), text);
+  }
+  for (const char* text :
+       {"set fs.s3a.secret.key = hunter2", "> Authorization: Basic hunter2",
+        R"({"access_token": "hunter2"})", "DB_PASS=hunter2", "a --password hunter2"}) {
+    EXPECT_THAT(SecretMask().HideCredentials(text), Not(testing::HasSubstr("hunter2")));
+  }
+}
+
 TEST(SecretMask, NeverShowsAUrlsPassword) {
   std::mt19937 random(6);
   for (int round = 0; round < 2000; ++round) {
@@ -79,4 +142,4 @@ TEST(SecretMask, NeverShowsAUrlsPassword) {
 }
 
 }  // namespace
-}  // namespace forage::pipeline
+}  // namespace forage
