@@ -1,16 +1,18 @@
 #include "engine/direct_parquet.h"
 
 #include <arrow/array/data.h>
-#include <arrow/util/key_value_metadata.h>
 #include <fmt/format.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 #include <parquet/statistics.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "formats/parquet_times.h"
+#include "formats/read/parquet_reader.h"
 #include "formats/read/text_repair.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/narrow.h"
@@ -42,16 +44,35 @@ bool HoldsInfinity(const parquet::FileMetaData& footer, const parquet::ColumnDes
   return false;
 }
 
-// DuckDB keeps microseconds, and shifts neither the zone nor the calendar.
+// Java's writers may count days before 15 October 1582 on the Julian calendar.
+bool HoldsOnlyGregorianDays(const parquet::FileMetaData& footer,
+                            const parquet::ColumnDescriptor& stored) {
+  const int column = footer.schema()->ColumnIndex(*stored.schema_node());
+  for (int group = 0; group < footer.num_row_groups(); ++group) {
+    const auto range = std::static_pointer_cast<parquet::Int32Statistics>(
+        footer.RowGroup(group)->ColumnChunk(column)->statistics());
+    if (!range ||
+        (range->HasMinMax() ? range->min() < kFirstGregorianDay : range->num_values() > 0)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+std::optional<std::int64_t> NumberNote(const parquet::FileMetaData& footer, std::string_view key) {
+  return ParseInteger(FooterNote(footer, key).value_or(""));
+}
+
+// DuckDB keeps microseconds, and shifts neither the zone nor the calendar. The query can add one
+// offset to all instants.
 bool ReadsTimestampsAlike(const parquet::FileMetaData& footer,
                           const parquet::ColumnDescriptor& stored) {
+  const bool by_java = IsJavaParquetWriter(footer.created_by());
   if (stored.physical_type() == parquet::Type::INT96) {
-    const auto& notes = footer.key_value_metadata();
-    const auto digits =
-        notes ? ParseInteger(notes->Get("forage.timestamp.digits").ValueOr("")) : std::nullopt;
-    return digits && *digits <= 6;
+    return NumberNote(footer, kTimestampDigitsNote).value_or(9) <= 6 &&
+           (!by_java || NumberNote(footer, kOtherOffsetsNote) == 0);
   }
-  if (!stored.logical_type()->is_timestamp()) return false;
+  if (by_java || !stored.logical_type()->is_timestamp()) return false;
   const auto& meaning = static_cast<const parquet::TimestampLogicalType&>(*stored.logical_type());
   return !meaning.is_adjusted_to_utc() &&
          meaning.time_unit() == parquet::LogicalType::TimeUnit::MICROS &&
@@ -63,7 +84,6 @@ bool ReadsTypeAlike(const parquet::FileMetaData& footer, const parquet::ColumnDe
   using Physical = parquet::Type;
   const parquet::LogicalType& logical = *stored.logical_type();
   const Physical::type physical = stored.physical_type();
-  const bool by_java = footer.created_by().starts_with("parquet-mr");
   if (type.IsInteger()) {
     const int bits = static_cast<int>(FixedWidthOf(type.kind)) * 8;
     return physical == (bits == 64 ? Physical::INT64 : Physical::INT32) &&
@@ -82,9 +102,10 @@ bool ReadsTypeAlike(const parquet::FileMetaData& footer, const parquet::ColumnDe
     case TypeKind::kBinary:
       return physical == Physical::BYTE_ARRAY && logical.is_none();
     case TypeKind::kDate:
-      return !by_java && logical.is_date();
+      return logical.is_date() &&
+             (!IsJavaParquetWriter(footer.created_by()) || HoldsOnlyGregorianDays(footer, stored));
     case TypeKind::kTimestamp:
-      return !by_java && ReadsTimestampsAlike(footer, stored);
+      return ReadsTimestampsAlike(footer, stored);
     default:
       return false;
   }
@@ -103,7 +124,9 @@ bool ReadsColumnAlike(const parquet::FileMetaData& footer, const Column& column)
                         column.type);
 }
 
-bool ReadsFileAlike(const hiveql::QueryScan& scan, const ScanFile& file, const std::string& path) {
+// Adds the file's offset of instants to `offsets_seconds`, if the scan uses a timestamp.
+bool ReadsFileAlike(const hiveql::QueryScan& scan, const ScanFile& file, const std::string& path,
+                    std::set<std::int64_t>& offsets_seconds) {
   const Table& table = scan.table;
   const Properties properties = EffectiveProperties(
       file.partition != nullptr ? file.partition->format : table.format, table.properties);
@@ -119,16 +142,25 @@ bool ReadsFileAlike(const hiveql::QueryScan& scan, const ScanFile& file, const s
       if (EqualsIgnoreCase(root.field(i)->name(), kFileIndexColumn)) return false;
     }
     return std::ranges::all_of(scan.used_columns, [&](std::size_t index) {
-      return index >= table.columns.size() || ReadsColumnAlike(*footer, table.columns[index]);
+      if (index >= table.columns.size()) return true;
+      if (table.columns[index].type.kind == TypeKind::kTimestamp) {
+        const bool has_instants = IsJavaParquetWriter(footer->created_by());
+        offsets_seconds.insert(has_instants ? NumberNote(*footer, kStandardOffsetNote).value_or(0)
+                                            : 0);
+      }
+      return ReadsColumnAlike(*footer, table.columns[index]);
     });
   } catch (const parquet::ParquetException&) {
     return false;  // Our reader says what is wrong.
   }
 }
 
-std::string StoredColumnSql(const Table& table, std::size_t index) {
+std::string StoredColumnSql(const Table& table, std::size_t index, std::int64_t offset_seconds) {
   const Column& column = table.columns[index];
-  const std::string name = "stored." + hiveql::QuoteIdentifier(column.name);
+  std::string name = "stored." + hiveql::QuoteIdentifier(column.name);
+  if (column.type.kind == TypeKind::kTimestamp && offset_seconds != 0) {
+    name = fmt::format("make_timestamp(epoch_us({}) + {})", name, offset_seconds * 1'000'000);
+  }
   if (column.type.kind == TypeKind::kTimestamp && !hiveql::MayBeNarrow(table, index)) {
     return hiveql::WidenedTime(name).sql;
   }
@@ -167,11 +199,13 @@ std::optional<std::string> DirectParquetSelect(const hiveql::QueryScan& scan,
                                                const FileSystem& file_system) {
   if (files.empty()) return std::nullopt;
   std::vector<std::string> paths;
+  std::set<std::int64_t> offsets_seconds;
   for (const ScanFile& file : files) {
     ThrowIfCancelled();
     if (!file_system.IsOnMachine(file.info.path)) return std::nullopt;
     const std::string path = file_system.MachinePath(file.info.path);
-    if (!ReadsFileAlike(scan, file, path)) return std::nullopt;
+    if (!ReadsFileAlike(scan, file, path, offsets_seconds) || offsets_seconds.size() > 1)
+      return std::nullopt;
     paths.push_back(hiveql::QuoteString(path));
   }
   const Table& table = scan.table;
@@ -179,7 +213,7 @@ std::optional<std::string> DirectParquetSelect(const hiveql::QueryScan& scan,
   for (const std::size_t index : scan.used_columns) {
     std::string sql;
     if (index < table.columns.size()) {
-      sql = StoredColumnSql(table, index);
+      sql = StoredColumnSql(table, index, offsets_seconds.empty() ? 0 : *offsets_seconds.begin());
     } else {
       const std::size_t key = index - table.columns.size();
       const HiveType& type = table.partition_columns[key].type;

@@ -23,7 +23,7 @@ std::unique_ptr<RowEncoder> NewRowEncoder(FileFormat format, const Schema& schem
       return NewTextEncoder(schema, properties, options);
     case FileFormat::kParquet:
     case FileFormat::kOrc:
-      return NewRowPacker(schema, format);
+      return NewRowPacker(schema, format, properties);
     case FileFormat::kOpenXJson:
     case FileFormat::kHCatalogJson:
       return NewJsonEncoder(format, schema, properties);

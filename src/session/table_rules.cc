@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 #include "catalog/hbase_table.h"
+#include "formats/parquet_times.h"
+#include "types/arrow_form.h"
 
 namespace forage {
 namespace {
@@ -60,6 +62,7 @@ void CheckTableDefinition(const Table& table) {
     if (ParseInteger(count).value_or(-1) >= 0) continue;
     throw Error({.cause = fmt::format("{} is {}, not a number of lines", name, Quoted(count))});
   }
+  ParquetInstantZone(properties);  // It refuses an unknown zone.
   if (!IsHBaseTable(table) && table.format.Kind() == FileFormat::kRegex &&
       !properties.contains("input.regex")) {
     throw Error({.cause = "RegexSerDe needs the property input.regex",
@@ -136,9 +139,7 @@ void CheckMayAppend(const SessionState& session, const Table& table,
                .fix = "use OVERWRITE"});
 }
 
-bool HoldsVoid(const HiveType& type) {
-  return type.kind == TypeKind::kVoid || std::ranges::any_of(type.children, HoldsVoid);
-}
+bool HoldsVoid(const HiveType& type) { return HoldsKind(type, TypeKind::kVoid); }
 
 Schema WithVoidAsString(Schema columns) {
   for (Column& column : columns) ReplaceVoid(column.type);

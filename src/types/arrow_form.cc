@@ -2,6 +2,8 @@
 
 #include <arrow/type.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace forage {
@@ -59,6 +61,12 @@ std::shared_ptr<arrow::Schema> ArrowSchemaOf(const Schema& schema) {
     fields.push_back(arrow::field(column.name, ArrowTypeOf(column.type)));
   }
   return arrow::schema(std::move(fields));
+}
+
+bool HoldsKind(const HiveType& type, TypeKind kind) {
+  return type.kind == kind || std::ranges::any_of(type.children, [&](const HiveType& child) {
+           return HoldsKind(child, kind);
+         });
 }
 
 void Check(const arrow::Status& status) {

@@ -14,6 +14,9 @@ namespace forage {
 std::shared_ptr<arrow::DataType> ArrowTypeOf(const HiveType& type);
 std::shared_ptr<arrow::Schema> ArrowSchemaOf(const Schema& schema);
 
+// Whether the type is of this kind, or has it inside at any depth.
+bool HoldsKind(const HiveType& type, TypeKind kind);
+
 // These turn Arrow's returned failures into an Error.
 void Check(const arrow::Status& status);
 

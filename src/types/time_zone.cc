@@ -1,5 +1,6 @@
 #include "types/time_zone.h"
 
+#include <fmt/format.h>
 #include <unicode/locid.h>
 #include <unicode/timezone.h>
 
@@ -21,15 +22,18 @@ struct TimeZone::Rules {
     if (is_utc) return offsets;
     // java.util.TimeZone knows no history before 1900, and uses today's standard time there.
     constexpr std::int64_t kYear1900 = DaysFromCivil({1900, 1, 1}) * kSecondsPerDay;
-    if (time.seconds - (is_wall_clock ? standard_millis / 1000 : 0) < kYear1900)
+    if (!has_early_history &&
+        time.seconds - (is_wall_clock ? standard_millis / 1000 : 0) < kYear1900) {
       return {standard_millis};
+    }
     zone->getOffset(static_cast<double>(time.seconds) * 1000, static_cast<UBool>(is_wall_clock),
                     offsets.standard_millis, offsets.summer_millis, status);
     return offsets;
   }
 
-  std::unique_ptr<icu::TimeZone> zone;
+  std::shared_ptr<const icu::TimeZone> zone;
   bool is_utc = false;
+  bool has_early_history = false;
   std::int32_t standard_millis = zone->getRawOffset();
 };
 
@@ -44,6 +48,34 @@ std::optional<TimeZone> TimeZone::Find(std::string_view name) {
   found.rules_ = std::make_shared<const Rules>(Rules{std::move(zone), is_utc});
   return found;
 }
+
+TimeZone TimeZone::WithEarlyHistory() const {
+  TimeZone copy;
+  copy.rules_ = std::make_shared<const Rules>(Rules{rules_->zone, rules_->is_utc, true});
+  return copy;
+}
+
+std::string TimeZone::Name() const {
+  if (rules_->is_utc) return "UTC";
+  icu::UnicodeString id;
+  std::string name;
+  rules_->zone->getID(id).toUTF8String(name);
+  // With TZ=CST-8, the machine's zone is called CST, which is also a name of Chicago's.
+  const std::optional<TimeZone> named = name.empty() ? std::nullopt : Find(name);
+  const std::int32_t offset = StandardOffsetSeconds();
+  if (!named || named->StandardOffsetSeconds() != offset) {
+    return fmt::format("GMT{}{:02}:{:02}", offset < 0 ? '-' : '+', std::abs(offset) / 3600,
+                       std::abs(offset) / 60 % 60);
+  }
+  if (name.find('/') != std::string::npos) return name;
+  // Hive takes no short name, such as PST.
+  icu::UnicodeString canonical;
+  UErrorCode status = U_ZERO_ERROR;
+  name.clear();
+  return icu::TimeZone::getCanonicalID(id, canonical, status).toUTF8String(name);
+}
+
+std::int32_t TimeZone::StandardOffsetSeconds() const { return rules_->standard_millis / 1000; }
 
 std::int32_t TimeZone::OffsetSecondsAt(Timestamp utc) const {
   return rules_->At(utc, false).Seconds();

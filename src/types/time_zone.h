@@ -18,6 +18,14 @@ class TimeZone {
   static std::optional<TimeZone> Find(std::string_view name);
   static TimeZone Utc() { return *Find("UTC"); }
 
+  // The same zone with its local mean times before 1900, which java.time knows. Otherwise today's
+  // standard time holds there, as in java.util.TimeZone.
+  TimeZone WithEarlyHistory() const;
+
+  // A name that Java takes for the same zone on any machine.
+  std::string Name() const;
+  std::int32_t StandardOffsetSeconds() const;
+
   std::int32_t OffsetSecondsAt(Timestamp utc) const;
   Timestamp ToWallClock(Timestamp utc) const;
   // As in Java, a time that the clocks skipped or repeated counts as standard time.

@@ -118,6 +118,12 @@ bool AppendConverted(const ColumnView& from, std::int64_t row, ColumnBuilder& to
 
 }  // namespace
 
+bool AreUnnamed(const std::vector<std::string>& names) {
+  return std::ranges::all_of(names, [](std::string_view name) {
+    return name.starts_with("_col") && ParseInteger(name.substr(4));
+  });
+}
+
 std::optional<std::size_t> FindStoredColumn(const std::vector<std::string>& stored_names,
                                             const WantedColumn& wanted, FieldMatch match) {
   if (match == FieldMatch::kByPosition) {

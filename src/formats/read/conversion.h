@@ -15,6 +15,9 @@ namespace forage {
 // How the columns of a file, and the fields of its structs, find those that the table declares.
 enum class FieldMatch { kByPosition, kByName };
 
+// Whether they are all like _col0. Hive before 2.0 named each column of a file by its position.
+bool AreUnnamed(const std::vector<std::string>& names);
+
 // The place of a wanted column among a file's own.
 std::optional<std::size_t> FindStoredColumn(const std::vector<std::string>& stored_names,
                                             const WantedColumn& wanted, FieldMatch match);

@@ -280,12 +280,8 @@ std::vector<std::string> OrcColumnNames(const orc::Reader& file) {
   return names;
 }
 
-// Hive before 2.0 named every column by its position.
 FieldMatch OrcFieldMatch(const std::vector<std::string>& names, const Properties& properties) {
-  const bool is_unnamed = std::ranges::all_of(names, [](std::string_view name) {
-    return name.starts_with("_col") && ParseInteger(name.substr(4));
-  });
-  return is_unnamed || IsTrueProperty(properties, "orc.force.positional.evolution")
+  return AreUnnamed(names) || IsTrueProperty(properties, "orc.force.positional.evolution")
              ? FieldMatch::kByPosition
              : FieldMatch::kByName;
 }
@@ -370,12 +366,13 @@ std::unique_ptr<BatchReader> OpenOrcReader(const InputFile& file, const FileRead
   return std::make_unique<OrcReader>(file, read, misfits);
 }
 
-Schema OrcSchemaOf(const InputFile& file) {
+Schema OrcSchemaOf(const InputFile& file, UnreadableColumns* unreadable) {
   const std::unique_ptr<orc::Reader> reader = OpenOrcFile(file);
   Schema schema;
   for (const std::string& name : OrcColumnNames(*reader)) {
     const orc::Type& type = *reader->getType().getSubtype(schema.size());
-    schema.push_back({name, DeclaredOrcType(type, StoredOrcType(type))});
+    AddStoredColumn(schema, name, unreadable,
+                    [&] { return DeclaredOrcType(type, StoredOrcType(type)); });
   }
   return schema;
 }

@@ -2,6 +2,7 @@
 
 #include "formats/read/file_reader.h"
 #include "formats/read/misfits.h"
+#include "formats/read/unreadable_columns.h"
 
 namespace orc {
 class Reader;
@@ -17,7 +18,7 @@ std::unique_ptr<BatchReader> OpenOrcReader(const InputFile& file, const FileRead
                                            Misfits misfits = Misfits::kBecomeNull);
 
 // The columns as the file itself declares them.
-Schema OrcSchemaOf(const InputFile& file);
+Schema OrcSchemaOf(const InputFile& file, UnreadableColumns* unreadable = nullptr);
 
 std::int64_t CountOrcRows(const InputFile& file);
 

@@ -1,5 +1,8 @@
 #include "formats/read/parquet_leaf.h"
 
+#include <arrow/util/decimal.h>
+#include <arrow/util/float16.h>
+#include <fmt/format.h>
 #include <parquet/column_reader.h>
 
 #include <algorithm>
@@ -8,6 +11,7 @@
 
 #include "base/error.h"
 #include "formats/read/local_clock.h"
+#include "types/arrow_form.h"
 #include "types/value_parse.h"
 
 namespace forage {
@@ -55,14 +59,30 @@ Int128 FromTwosComplement(std::string_view big_endian) {
   return static_cast<Int128>(value);
 }
 
+// With all `scale` digits, and no exponent.
+std::string WideDecimalText(std::string_view big_endian, int scale) {
+  const arrow::Decimal256 value = Unwrap(
+      arrow::Decimal256::FromBigEndian(reinterpret_cast<const std::uint8_t*>(big_endian.data()),
+                                       static_cast<int>(big_endian.size())));
+  std::string text = fmt::format(
+      "{:0>{}}", arrow::Decimal256(arrow::Decimal256::Abs(value)).ToIntegerString(), scale + 1);
+  if (scale > 0) text.insert(text.size() - scale, ".");
+  return value.IsNegative() ? '-' + text : text;
+}
+
+int FractionDigitsOf(parquet::LogicalType::TimeUnit::unit unit) {
+  using Unit = parquet::LogicalType::TimeUnit;
+  return unit == Unit::MILLIS ? 3 : unit == Unit::MICROS ? 6 : 9;
+}
+
 // Turns what a file stores into a wall-clock time.
 class ParquetTimes {
  public:
-  ParquetTimes(bool is_instant, const std::string& zone, const ParquetClock& clock)
-      : clock_(zone),
+  ParquetTimes(bool is_instant, const ParquetTimeRules& rules, Misfits misfits)
+      : clock_(rules.zone, rules.has_early_history),
         is_instant_(is_instant),
-        has_hybrid_calendar_(clock.has_hybrid_calendar),
-        misfits_(clock.misfits) {}
+        has_hybrid_calendar_(is_instant && rules.has_hybrid_calendar),
+        misfits_(misfits) {}
 
   void Append(Timestamp time, ColumnBuilder& column) {
     if (!IsPlausibleTime(time.seconds)) return AppendMisfit(misfits_, column);
@@ -84,7 +104,9 @@ class ParquetLeafMaker {
 
   std::unique_ptr<ParquetLeaf> Make() const {
     if (logical_.is_decimal()) return Decimals();
-    if (logical_.is_time() || logical_.is_interval() || logical_.is_float16()) throw Unsupported();
+    if (logical_.is_time()) return TimesOfDay();
+    if (logical_.is_float16()) return HalfFloats();
+    if (logical_.is_interval()) throw Unsupported();
     switch (column_.physical_type()) {
       case parquet::Type::BOOLEAN:
         return Leaf<parquet::BooleanType>({TypeKind::kBoolean},
@@ -141,8 +163,13 @@ class ParquetLeafMaker {
   std::unique_ptr<ParquetLeaf> Decimals() const {
     const int precision = column_.type_precision();
     const int scale = column_.type_scale();
-    if (precision < 1 || precision > kDecimalPrecisionMax || scale < 0 || scale > precision) {
+    if (precision < 1 || precision > arrow::Decimal256::kMaxPrecision || scale < 0 ||
+        scale > precision) {
       throw Unsupported();
+    }
+    if (precision > kDecimalPrecisionMax) {
+      return Bytes({TypeKind::kString},
+                   [=](auto bytes, auto& to) { to.AppendBytes(WideDecimalText(bytes, scale)); });
     }
     const HiveType type = HiveType::Decimal(precision, scale);
     const auto append = [limit = PowerOfTen(precision), misfits = clock_.misfits](
@@ -159,21 +186,42 @@ class ParquetLeafMaker {
   }
 
   std::unique_ptr<ParquetLeaf> Dates() const {
-    return Leaf<parquet::Int32Type>(
-        {TypeKind::kDate}, [is_hybrid = clock_.has_hybrid_calendar, misfits = clock_.misfits](
-                               auto days, ColumnBuilder& to) {
-          if (!IsPlausibleTime(days * kSecondsPerDay)) return AppendMisfit(misfits, to);
-          to.Append(is_hybrid ? FromHybridCalendar(days) : days);
-        });
+    return Leaf<parquet::Int32Type>({TypeKind::kDate},
+                                    [is_hybrid = clock_.has_hybrid_dates, misfits = clock_.misfits](
+                                        auto days, ColumnBuilder& to) {
+                                      if (!IsPlausibleTime(days * kSecondsPerDay))
+                                        return AppendMisfit(misfits, to);
+                                      to.Append(is_hybrid ? FromHybridCalendar(days) : days);
+                                    });
+  }
+
+  // As MySQL shows a TIME: with all the fractional digits that the column has.
+  std::unique_ptr<ParquetLeaf> TimesOfDay() const {
+    const int digits =
+        FractionDigitsOf(static_cast<const parquet::TimeLogicalType&>(logical_).time_unit());
+    const auto append = [digits, per_second = static_cast<std::uint64_t>(PowerOfTen(digits))](
+                            std::int64_t count, ColumnBuilder& to) {
+      const auto size = static_cast<std::uint64_t>(count < 0 ? -Int128{count} : count);
+      const std::uint64_t seconds = size / per_second;
+      to.AppendBytes(fmt::format("{}{:02}:{:02}:{:02}.{:0{}}", count < 0 ? "-" : "", seconds / 3600,
+                                 seconds / 60 % 60, seconds % 60, size % per_second, digits));
+    };
+    return column_.physical_type() == parquet::Type::INT32
+               ? Leaf<parquet::Int32Type>({TypeKind::kString}, append)
+               : Leaf<parquet::Int64Type>({TypeKind::kString}, append);
+  }
+
+  std::unique_ptr<ParquetLeaf> HalfFloats() const {
+    return Leaf<parquet::FLBAType>({TypeKind::kFloat}, [](auto value, ColumnBuilder& to) {
+      to.Append(arrow::util::Float16::FromLittleEndian(value.ptr).ToFloat());
+    });
   }
 
   std::unique_ptr<ParquetLeaf> Int64Times() const {
-    using Unit = parquet::LogicalType::TimeUnit;
     const auto& meaning = static_cast<const parquet::TimestampLogicalType&>(logical_);
-    const std::int64_t unit_nanos = meaning.time_unit() == Unit::MILLIS   ? 1'000'000
-                                    : meaning.time_unit() == Unit::MICROS ? 1'000
-                                                                          : 1;
-    ParquetTimes times(meaning.is_adjusted_to_utc(), clock_.instant_zone, clock_);
+    const auto unit_nanos =
+        static_cast<std::int64_t>(PowerOfTen(9 - FractionDigitsOf(meaning.time_unit())));
+    ParquetTimes times(meaning.is_adjusted_to_utc(), clock_.int64_instants, clock_.misfits);
     return Leaf<parquet::Int64Type>({TypeKind::kTimestamp}, [=](auto count, auto& to) mutable {
       times.Append(Timestamp::FromNanos(Int128{count} * unit_nanos), to);
     });
@@ -181,7 +229,7 @@ class ParquetLeafMaker {
 
   // The nanoseconds of the day, then the Julian day number.
   std::unique_ptr<ParquetLeaf> Int96Times() const {
-    ParquetTimes times(clock_.int96_is_instant, clock_.int96_zone, clock_);
+    ParquetTimes times(clock_.int96_is_instant, clock_.int96, clock_.misfits);
     return Leaf<parquet::Int96Type>({TypeKind::kTimestamp}, [=](auto& stored, auto& to) mutable {
       Timestamp time = Timestamp::FromNanos(LoadUnaligned<std::int64_t>(&stored.value[0]));
       time.seconds +=

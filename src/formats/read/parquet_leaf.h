@@ -15,12 +15,19 @@ class ColumnReader;
 
 namespace forage {
 
+// How a Parquet file's writer meant the timestamps of one physical type.
+struct ParquetTimeRules {
+  std::string zone;  // Of instants. Empty for the machine's.
+  bool has_hybrid_calendar = false;
+  bool has_early_history = false;  // As in TimeZone::WithEarlyHistory().
+};
+
 // How a Parquet file's writer meant its dates and timestamps.
 struct ParquetClock {
-  std::string int96_zone;  // Empty for the machine's.
-  std::string instant_zone;
+  ParquetTimeRules int96;
+  ParquetTimeRules int64_instants;
   bool int96_is_instant = false;
-  bool has_hybrid_calendar = false;
+  bool has_hybrid_dates = false;
   Misfits misfits = Misfits::kBecomeNull;
 };
 
@@ -28,7 +35,7 @@ struct ParquetClock {
 // repetition level, and those that are fully defined have a value.
 class ParquetLeaf {
  public:
-  // Refuses a type that Hive has no equal of.
+  // A time of day and a decimal of over 38 digits become text. Refuses an interval.
   static std::unique_ptr<ParquetLeaf> New(const parquet::ColumnDescriptor& column,
                                           const ParquetClock& clock);
   virtual ~ParquetLeaf() = default;

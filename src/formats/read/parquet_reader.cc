@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "formats/parquet_times.h"
 #include "formats/read/conversion.h"
 #include "formats/read/parquet_leaf.h"
 
@@ -45,24 +46,39 @@ class ParquetInput : public arrow::io::RandomAccessFile {
   std::int64_t offset_ = 0;
 };
 
-// Hive's rule: only Java's writer stores INT96 as an instant.
-ParquetClock ClockOf(const parquet::FileMetaData& footer, const std::string& timezone,
+// Follows Hive's and Spark's own rules. Only Java's writer stores INT96 as an instant.
+ParquetClock ClockOf(const parquet::FileMetaData& footer, const FileLayout& layout,
                      Misfits misfits) {
-  const auto note = [&](std::string_view key) {
-    const auto& notes = footer.key_value_metadata();
-    return notes ? notes->Get(key).ValueOr("") : "";
+  const auto note = [&](std::string_view key) { return FooterNote(footer, key).value_or(""); };
+  const bool by_java = IsJavaParquetWriter(footer.created_by());
+  const std::string spark = note("org.apache.spark.version");
+  const auto is_hybrid = [&](std::string_view spark_since, std::string_view spark_key) {
+    if (!by_java) return false;
+    if (spark.empty()) return note("writer.date.proleptic") != "true";
+    return spark < spark_since || FooterNote(footer, spark_key).has_value();
   };
-  const bool by_java = footer.created_by().starts_with("parquet-mr");
+  const bool has_hybrid_dates = is_hybrid("3.0.0", "org.apache.spark.legacyDateTime");
+  const bool has_hybrid_int96 = is_hybrid("3.1.0", "org.apache.spark.legacyINT96");
+  const std::string table_zone = ParquetInstantZone(layout.properties);
+  const std::string& zone = table_zone.empty() ? layout.timezone : table_zone;
   const std::string writer_zone = note("writer.time.zone");
-  const bool by_spark_3 = note("org.apache.spark.version") >= "3";
-  const bool says_legacy =
-      by_spark_3 && footer.key_value_metadata()->Contains("org.apache.spark.legacyDateTime");
-  return {.int96_zone = writer_zone.empty() ? timezone : writer_zone,
-          .instant_zone = timezone,
+  // Hive began to name its zone when it moved to java.time.
+  const bool uses_java_time =
+      spark.empty() ? !writer_zone.empty() && note("writer.zone.conversion.legacy") != "true"
+                    : !has_hybrid_int96;
+  return {.int96 = {writer_zone.empty() ? zone : writer_zone, has_hybrid_int96, uses_java_time},
+          .int64_instants = {zone, has_hybrid_dates, !has_hybrid_dates},
           .int96_is_instant = by_java,
-          .has_hybrid_calendar =
-              by_java && (by_spark_3 ? says_legacy : note("writer.date.proleptic") != "true"),
+          .has_hybrid_dates = has_hybrid_dates,
           .misfits = misfits};
+}
+
+Int128 RowsInGroups(const parquet::FileMetaData& footer) {
+  Int128 rows = 0;
+  for (int group = 0; group < footer.num_row_groups(); ++group) {
+    rows += std::max<std::int64_t>(footer.RowGroup(group)->num_rows(), 0);
+  }
+  return rows;
 }
 
 // A part of a column's type, with the levels at which its leaves' entries describe it.
@@ -217,7 +233,7 @@ class ParquetReader : public BatchReader {
         size_bytes_(file.size_bytes()),
         file_(OpenParquetFile(file)),
         footer_(file_->metadata()),
-        leaves_(*footer_->schema(), ClockOf(*footer_, read.layout->timezone, misfits)),
+        leaves_(*footer_->schema(), ClockOf(*footer_, *read.layout, misfits)),
         columns_(read, FieldMatch::kByName) {
     const parquet::schema::GroupNode& root = *footer_->schema()->group_node();
     std::vector<std::string> names;
@@ -229,6 +245,7 @@ class ParquetReader : public BatchReader {
     for (std::size_t i = 0; i < read.columns.size(); ++i) {
       if (const auto found = FindStoredColumn(names, read.columns[i], match)) {
         fields_.push_back(leaves_.FieldOf(*root.field(static_cast<int>(*found)), {}));
+        CheckTimeIsText(fields_.back(), read.columns[i].column);
         columns_.Add(i, fields_.back().type);
       }
     }
@@ -255,6 +272,15 @@ class ParquetReader : public BatchReader {
   }
 
  private:
+  // As any other type, the text would be NULL.
+  static void CheckTimeIsText(const ParquetField& field, const Column& wanted) {
+    if (field.meaning == nullptr || !field.meaning->is_time() || wanted.type.IsText()) return;
+    throw Error(
+        {.place = "column " + wanted.name,
+         .cause = "the file holds a time of day, which cannot be read as " + wanted.type.ToString(),
+         .fix = "declare the column as string"});
+  }
+
   bool StartNextRowGroup() {
     while (next_group_ < footer_->num_row_groups()) {
       const auto group = footer_->RowGroup(next_group_++);
@@ -290,13 +316,19 @@ std::unique_ptr<parquet::ParquetFileReader> OpenParquetFile(const InputFile& fil
   properties.set_buffer_size(64 << 10);
   properties.set_page_checksum_verification(true);
   auto reader = parquet::ParquetFileReader::Open(std::make_shared<ParquetInput>(file), properties);
-  const auto footer = reader->metadata();
-  Int128 rows = 0;
-  for (int group = 0; group < footer->num_row_groups(); ++group) {
-    rows += std::max<std::int64_t>(footer->RowGroup(group)->num_rows(), 0);
+  const Int128 rows = RowsInGroups(*reader->metadata());
+  // Some writers leave the footer's own count at 0.
+  const std::int64_t counted = reader->metadata()->num_rows();
+  if (rows > INT64_MAX || (rows != counted && counted != 0)) {
+    throw parquet::ParquetException("its row counts disagree");
   }
-  if (rows != footer->num_rows()) throw parquet::ParquetException("its row counts disagree");
   return reader;
+}
+
+std::optional<std::string> FooterNote(const parquet::FileMetaData& footer, std::string_view key) {
+  const auto& notes = footer.key_value_metadata();
+  if (!notes || !notes->Contains(key)) return std::nullopt;
+  return *notes->Get(key);
 }
 
 std::unique_ptr<BatchReader> OpenParquetReader(const InputFile& file, const FileRead& read,
@@ -304,19 +336,20 @@ std::unique_ptr<BatchReader> OpenParquetReader(const InputFile& file, const File
   return std::make_unique<ParquetReader>(file, read, misfits);
 }
 
-Schema ParquetSchemaOf(const InputFile& file) {
+Schema ParquetSchemaOf(const InputFile& file, UnreadableColumns* unreadable) {
   const auto footer = OpenParquetFile(file)->metadata();
   const parquet::schema::GroupNode& root = *footer->schema()->group_node();
   ParquetFields fields(*footer->schema(), {});
   Schema schema;
   for (int i = 0; i < root.field_count(); ++i) {
-    schema.push_back({root.field(i)->name(), fields.FieldOf(*root.field(i), {}).DeclaredType()});
+    AddStoredColumn(schema, root.field(i)->name(), unreadable,
+                    [&] { return fields.FieldOf(*root.field(i), {}).DeclaredType(); });
   }
   return schema;
 }
 
 std::int64_t CountParquetRows(const InputFile& file) {
-  return OpenParquetFile(file)->metadata()->num_rows();
+  return static_cast<std::int64_t>(RowsInGroups(*OpenParquetFile(file)->metadata()));
 }
 
 }  // namespace forage

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "formats/read/codecs.h"
+#include "formats/read/conversion.h"
 #include "formats/read/naming_file.h"
 #include "formats/read/orc_reader.h"
 #include "formats/read/parquet_reader.h"
@@ -20,6 +21,7 @@ namespace {
 struct ColumnarFile {
   RecordInput input;
   Schema stored;
+  UnreadableColumns unreadable;
   std::vector<std::string> names;  // The column that each stored one goes to.
 
   FileFormat Format() const {
@@ -43,6 +45,24 @@ HiveType WithLegalNames(HiveType type) {
   type.field_names = NameColumns(DistinctKeysOf(type.field_names), {});
   for (HiveType& child : type.children) child = WithLegalNames(child);
   return type;
+}
+
+// The column that each of the file's goes to. Unnamed ones fill a table's columns in order.
+std::vector<std::string> TargetNames(const ColumnarFile& file, const ColumnChoice& choice) {
+  std::vector<std::string> names = ColumnNames(file.stored);
+  const auto is_in_table = [&](const auto& name) {
+    return FindColumn(choice.table, name).has_value();
+  };
+  if (!choice.table.empty() && AreUnnamed(names) && std::ranges::none_of(names, is_in_table)) {
+    if (names.size() > choice.table.size()) {
+      throw Error({.place = file.input.name,
+                   .cause = fmt::format("its {} columns have no names, and the table has only {}",
+                                        names.size(), choice.table.size()),
+                   .fix = "add the missing columns to the table, or import into a new one"});
+    }
+    for (std::size_t i = 0; i < names.size(); ++i) names[i] = choice.table[i].name;
+  }
+  return NameColumns(DistinctKeysOf(names), choice.table);
 }
 
 // Of a column that two files store differently.
@@ -139,8 +159,7 @@ class ColumnarSetReader : public BatchReader {
 
 class ColumnarRecords : public RecordSet {
  public:
-  ColumnarRecords(const std::string& zone, ScratchFile& scratch)
-      : zone_(zone.empty() ? "UTC" : zone), scratch_(scratch) {}
+  ColumnarRecords(const std::string& zone, ScratchFile& scratch) : zone_(zone), scratch_(scratch) {}
 
   InputSurvey Add(RecordInput input) override {
     ColumnarFile& file = files_.emplace_back(std::move(input));
@@ -148,7 +167,8 @@ class ColumnarRecords : public RecordSet {
       if (HasCodecSuffix(file.input.codec_suffix)) Unpack(file.input);
       const auto bytes = file.input.open();
       const bool is_orc = file.Format() == FileFormat::kOrc;
-      file.stored = is_orc ? OrcSchemaOf(*bytes) : ParquetSchemaOf(*bytes);
+      file.stored = is_orc ? OrcSchemaOf(*bytes, &file.unreadable)
+                           : ParquetSchemaOf(*bytes, &file.unreadable);
       return InputSurvey{.records = is_orc ? CountOrcRows(*bytes) : CountParquetRows(*bytes)};
     });
   }
@@ -157,7 +177,7 @@ class ColumnarRecords : public RecordSet {
     std::vector<SourceKey> keys;
     std::vector<std::string> names;
     for (ColumnarFile& file : files_) {
-      file.names = NameColumns(DistinctKeysOf(ColumnNames(file.stored)), choice.table);
+      file.names = TargetNames(file, choice);
       for (std::size_t i = 0; i < file.names.size(); ++i) {
         if (choice.IsChosen(file.names[i])) AddColumn(file, i, choice);
         if (std::ranges::find(names, file.names[i]) != names.end()) continue;
@@ -187,6 +207,11 @@ class ColumnarRecords : public RecordSet {
 
   void AddColumn(const ColumnarFile& file, std::size_t index, const ColumnChoice& choice) {
     const std::string& name = file.names[index];
+    if (file.unreadable.contains(index)) {
+      throw Error({.place = fmt::format("{}, column {}", file.input.name, name),
+                   .cause = file.unreadable.at(index),
+                   .fix = "name the other columns with --columns"});
+    }
     const HiveType stored = WithLegalNames(file.stored[index].type);
     const HiveType* declared = choice.DeclaredType(name);
     if (!FindColumn(schema_, name))

@@ -35,6 +35,8 @@ class AppendingFile {
   // Also frees the buffer.
   void Flush();
   std::int64_t size_bytes() const { return size_bytes_; }
+  FileSystem& files() const { return files_; }
+  const Path& path() const { return path_; }
 
  private:
   FileSystem& files_;

@@ -5,7 +5,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/parquet_times.h"
 #include "formats/write/text_run.h"
+#include "types/arrow_form.h"
 #include "types/value_format.h"
 
 namespace forage {
@@ -105,33 +107,33 @@ void UnpackNested(std::size_t count, const char*& in, ColumnBuilder& column) {
   column.EndValue();
 }
 
-bool ContainsKind(const HiveType& type, TypeKind kind) {
-  return type.kind == kind || std::ranges::any_of(type.children, [&](const HiveType& child) {
-           return ContainsKind(child, kind);
-         });
-}
-
 class RowPacker : public RowEncoder {
  public:
-  RowPacker(const Schema& schema, FileFormat target) : names_(ColumnNames(schema)) {
+  RowPacker(const Schema& schema, FileFormat target, const Properties& properties)
+      : names_(ColumnNames(schema)) {
+    if (target == FileFormat::kParquet) {
+      const std::string zone = ParquetInstantZone(properties);
+      if (!zone.empty()) hive_times_.emplace(zone);
+    }
     for (std::size_t i = 0; i < schema.size(); ++i) {
       const HiveType& type = schema[i].type;
       for (const TypeKind kind :
            {TypeKind::kVoid, TypeKind::kIntervalYearMonth, TypeKind::kIntervalDayTime}) {
-        if (ContainsKind(type, kind)) {
+        if (HoldsKind(type, kind)) {
           throw Error({.place = "column " + names_[i],
                        .cause = "Parquet and ORC cannot store the type " + type.ToString(),
                        .fix = "cast the value to another type"});
         }
       }
-      if (target == FileFormat::kOrc && ContainsKind(type, TypeKind::kTimestamp)) {
-        orc_timestamp_columns_.push_back(i);
+      if (((target == FileFormat::kOrc || hive_times_) && HoldsKind(type, TypeKind::kTimestamp)) ||
+          (hive_times_ && HoldsKind(type, TypeKind::kDate))) {
+        checked_columns_.push_back(i);
       }
     }
   }
 
   void Encode(std::span<const ColumnView> columns, std::int64_t row, ByteBuffer& out) override {
-    for (const std::size_t i : orc_timestamp_columns_) CheckOrcTimestamps(columns[i], row, i);
+    for (const std::size_t i : checked_columns_) CheckColumn(columns[i], row, i);
     for (const ColumnView& column : columns) PackValue(column, row, out);
   }
 
@@ -150,7 +152,7 @@ class RowPacker : public RowEncoder {
     const std::span<const Field> fields = fields_;
     char* at = out.Room(room_bytes);
     for (std::int64_t row = begin; row < end; ++row) {
-      for (const std::size_t i : orc_timestamp_columns_) CheckOrcTimestamps(columns[i], row, i);
+      for (const std::size_t i : checked_columns_) CheckColumn(columns[i], row, i);
       for (const Field& field : fields) {
         const ColumnView& column = *field.column;
         if (column.IsNull(row)) {
@@ -179,41 +181,53 @@ class RowPacker : public RowEncoder {
     TextRun text;
   };
 
-  void CheckOrcTimestamps(const ColumnView& column, std::int64_t row, std::size_t index) const {
-    const bool is_after_1969 =
-        column.kind() == TypeKind::kTimestamp && column.Value<Int128>(row) >= 0;
-    if (!is_after_1969) CheckEarlyOrcTimestamps(column, row, index);
+  void CheckColumn(const ColumnView& column, std::int64_t row, std::size_t index) {
+    const bool is_orc_after_1969 =
+        !hive_times_ && column.kind() == TypeKind::kTimestamp && column.Value<Int128>(row) >= 0;
+    if (is_orc_after_1969) return;
+    try {
+      CheckTimes(column, row);
+    } catch (const Error& error) {
+      throw error.At("column " + names_[index]);
+    }
   }
 
-  // ORC rounds seconds towards zero and has no negative zero (ORC-763).
-  void CheckEarlyOrcTimestamps(const ColumnView& column, std::int64_t row,
-                               std::size_t index) const {
+  void CheckTimes(const ColumnView& column, std::int64_t row) {
     if (column.IsNull(row)) return;
     if (column.kind() == TypeKind::kTimestamp) {
-      const auto nanos = column.Value<Int128>(row);
-      if (nanos >= 0 || nanos < 1'000'000 - kNanosPerSecond) return;
-      throw Error({.place = "column " + names_[index],
-                   .cause = "ORC would read " + Quoted(ScalarText(column, row)) + " a second late",
-                   .fix = "use Parquet or text, which hold the last second of 1969"});
+      if (!hive_times_) return CheckOrcTimestamp(column, row);
+      hive_times_->Instant(column.TimestampAt(row));
+    } else if (column.kind() == TypeKind::kDate && hive_times_) {
+      HiveTimeEncoder::Date(column.Value<std::int32_t>(row));
     }
     const bool is_struct = column.kind() == TypeKind::kStruct;
     for (const ColumnView& child : column.children()) {
       const std::int64_t end = is_struct ? row + 1 : column.End(row);
       for (std::int64_t item = is_struct ? row : column.Begin(row); item < end; ++item) {
-        CheckOrcTimestamps(child, item, index);
+        CheckTimes(child, item);
       }
     }
   }
 
+  // ORC rounds seconds towards zero and has no negative zero (ORC-763).
+  static void CheckOrcTimestamp(const ColumnView& column, std::int64_t row) {
+    const auto nanos = column.Value<Int128>(row);
+    if (nanos >= 0 || nanos < 1'000'000 - kNanosPerSecond) return;
+    throw Error({.cause = "ORC would read " + Quoted(ScalarText(column, row)) + " a second late",
+                 .fix = "use Parquet or text, which hold the last second of 1969"});
+  }
+
   std::vector<std::string> names_;
   std::vector<Field> fields_;
-  std::vector<std::size_t> orc_timestamp_columns_;
+  std::vector<std::size_t> checked_columns_;
+  std::optional<HiveTimeEncoder> hive_times_;  // For Parquet with instants.
 };
 
 }  // namespace
 
-std::unique_ptr<RowEncoder> NewRowPacker(const Schema& schema, FileFormat target) {
-  return std::make_unique<RowPacker>(schema, target);
+std::unique_ptr<RowEncoder> NewRowPacker(const Schema& schema, FileFormat target,
+                                         const Properties& properties) {
+  return std::make_unique<RowPacker>(schema, target, properties);
 }
 
 void PackValue(const ColumnView& column, std::int64_t row, ByteBuffer& out) {

@@ -11,7 +11,8 @@
 namespace forage {
 
 // It refuses the values that `target` cannot hold, while their row number is still known.
-std::unique_ptr<RowEncoder> NewRowPacker(const Schema& schema, FileFormat target);
+std::unique_ptr<RowEncoder> NewRowPacker(const Schema& schema, FileFormat target,
+                                         const Properties& properties = {});
 
 void PackValue(const ColumnView& column, std::int64_t row, ByteBuffer& out);
 

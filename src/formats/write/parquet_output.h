@@ -3,12 +3,10 @@
 #include <arrow/io/interfaces.h>
 #include <parquet/properties.h>
 
+#include "formats/parquet_times.h"
 #include "formats/write/columnar_writer.h"
 
 namespace forage {
-
-// The footer's note of the longest fraction of a second in the file.
-inline constexpr const char* kTimestampDigitsNote = "forage.timestamp.digits";
 
 class ParquetOutput : public arrow::io::OutputStream {
  public:
@@ -32,6 +30,7 @@ inline void ChoosePortableParquet(parquet::WriterProperties::Builder& properties
   properties.version(parquet::ParquetVersion::PARQUET_1_0)
       ->data_pagesize(64 << 10)  // A page is copied three times, and this fits the cache.
       ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
+      ->enable_page_checksum()
       ->disable_write_page_index();
 }
 

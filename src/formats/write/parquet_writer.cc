@@ -1,3 +1,5 @@
+#include "formats/write/parquet_writer.h"
+
 #include <arrow/record_batch.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/column_writer.h>
@@ -24,7 +26,7 @@ int ParquetDecimalBytes(int precision) {
 }
 
 parquet::schema::NodePtr ParquetNode(const std::string& name, const HiveType& type,
-                                     parquet::Repetition::type repetition) {
+                                     parquet::Repetition::type repetition, TimestampLayout layout) {
   using parquet::LogicalType;
   using parquet::Repetition;
   using parquet::Type;
@@ -37,7 +39,7 @@ parquet::schema::NodePtr ParquetNode(const std::string& name, const HiveType& ty
   const auto child = [&](const std::string& child_name, std::size_t index) {
     const bool is_key = type.kind == TypeKind::kMap && index == 0;
     return ParquetNode(child_name, type.children[index],
-                       is_key ? Repetition::REQUIRED : Repetition::OPTIONAL);
+                       is_key ? Repetition::REQUIRED : Repetition::OPTIONAL, layout);
   };
   switch (type.kind) {
     case TypeKind::kBoolean:
@@ -62,7 +64,11 @@ parquet::schema::NodePtr ParquetNode(const std::string& name, const HiveType& ty
     case TypeKind::kDate:
       return leaf(Type::INT32, LogicalType::Date());
     case TypeKind::kTimestamp:
-      return leaf(Type::INT96);  // The only form that Hive 2 reads.
+      if (layout == TimestampLayout::kInt96) return leaf(Type::INT96);
+      return leaf(Type::INT64, LogicalType::Timestamp(/*is_adjusted_to_utc=*/false,
+                                                      layout == TimestampLayout::kInt64Nanos
+                                                          ? LogicalType::TimeUnit::NANOS
+                                                          : LogicalType::TimeUnit::MICROS));
     case TypeKind::kArray:
       return GroupNode::Make(name, repetition,
                              {GroupNode::Make("list", Repetition::REPEATED, {child("element", 0)})},
@@ -164,8 +170,11 @@ class LeafShredder {
 
 class ParquetWriter : public ColumnarWriter {
  public:
-  ParquetWriter(AppendingFile file, const Schema& schema, const Properties& properties)
+  ParquetWriter(AppendingFile file, const Schema& schema, const Properties& properties,
+                std::vector<TimestampLayout> layouts)
       : schema_(schema),
+        layouts_(std::move(layouts)),
+        zone_(ParquetInstantZone(properties)),
         codec_(ParquetCodec(properties)),
         output_(std::make_shared<ParquetOutput>(std::move(file))) {}
 
@@ -176,17 +185,20 @@ class ParquetWriter : public ColumnarWriter {
     const std::vector<ColumnView> columns = ViewColumns(schema_, batch);
     if (!writer_) Open(columns, batch.num_rows());
     parquet::RowGroupWriter* group = writer_->AppendRowGroup();
-    for (const ColumnView& column : columns) WriteLeaves({&column}, batch.num_rows(), *group);
+    if (!zone_.empty()) hive_times_.emplace(zone_);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      layout_ = layouts_[i];
+      WriteLeaves({&columns[i]}, batch.num_rows(), *group);
+    }
+    hive_times_.reset();  // Its cache is too large to keep for each open file.
     group->Close();
     output_->file.Flush();
   }
 
   void Close() override {
-    writer_->AddKeyValueMetadata(arrow::key_value_metadata(
-        // The first three tell Hive and Spark to shift neither the zone nor the calendar.
-        {"writer.time.zone", "writer.date.proleptic", "org.apache.spark.version",
-         kTimestampDigitsNote},
-        {"UTC", "true", "3.5.0", std::to_string(timestamp_digits_)}));
+    const auto notes = std::make_shared<arrow::KeyValueMetadata>();
+    for (const auto& [name, text] : TimeNotes()) notes->Append(name, text);
+    writer_->AddKeyValueMetadata(notes);
     writer_->Close();
     output_->file.Flush();
   }
@@ -197,15 +209,36 @@ class ParquetWriter : public ColumnarWriter {
   }
 
  private:
+  // They tell Hive and Spark the zone and the calendar. Without a version of its own, Spark
+  // refuses old dates.
+  Properties TimeNotes() const {
+    Properties notes = {{"writer.time.zone", zone_.empty() ? "UTC" : zone_},
+                        {"writer.date.proleptic", zone_.empty() ? "true" : "false"},
+                        {"org.apache.spark.version", "3.5.0"},
+                        {kTimestampDigitsNote, std::to_string(timestamp_digits_)}};
+    if (zone_.empty()) return notes;
+    // Hive 2 knows only the hybrid calendar and java.util's zones, and later readers can follow it.
+    notes.insert({{"writer.zone.conversion.legacy", "true"},
+                  {"org.apache.spark.legacyDateTime", ""},
+                  {"org.apache.spark.legacyINT96", ""},
+                  {"org.apache.spark.timeZone", zone_},
+                  {kStandardOffsetNote, std::to_string(standard_offset_seconds_)},
+                  {kOtherOffsetsNote, has_other_offsets_ ? "1" : "0"}});
+    return notes;
+  }
+
   void Open(const std::vector<ColumnView>& columns, std::int64_t rows) {
     parquet::WriterProperties::Builder properties;
-    // Hive shifts the timestamps of a file that says it comes from parquet-mr.
-    properties.created_by("forage version " FORAGE_VERSION)->compression(codec_);
+    // Hive takes INT96 for an instant only if the writer's name starts with parquet-mr.
+    properties
+        .created_by(zone_.empty() ? "forage version " FORAGE_VERSION
+                                  : "parquet-mr-forage version " FORAGE_VERSION " (build n/a)")
+        ->compression(codec_);
     ChoosePortableParquet(properties);
     parquet::schema::NodeVector fields;
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      fields.push_back(
-          ParquetNode(schema_[i].name, schema_[i].type, parquet::Repetition::OPTIONAL));
+      fields.push_back(ParquetNode(schema_[i].name, schema_[i].type, parquet::Repetition::OPTIONAL,
+                                   layouts_[i]));
       if (!schema_[i].type.IsNested() && !RepeatsOften(columns[i], rows)) {
         properties.disable_dictionary(schema_[i].name);
       }
@@ -261,8 +294,12 @@ class ParquetWriter : public ColumnarWriter {
       case TypeKind::kSmallInt:
         return WriteNumbers<parquet::Int32Type, std::int16_t>(shredded, writer);
       case TypeKind::kInt:
-      case TypeKind::kDate:
         return WriteNumbers<parquet::Int32Type, std::int32_t>(shredded, writer);
+      case TypeKind::kDate:
+        if (!hive_times_) return WriteNumbers<parquet::Int32Type, std::int32_t>(shredded, writer);
+        return WriteAs<parquet::Int32Type>(shredded, writer, [&](int row) {
+          return HiveTimeEncoder::Date(leaf.Value<std::int32_t>(row));
+        });
       case TypeKind::kBigInt:
         return WriteNumbers<parquet::Int64Type, std::int64_t>(shredded, writer);
       case TypeKind::kFloat:
@@ -272,8 +309,7 @@ class ParquetWriter : public ColumnarWriter {
       case TypeKind::kDecimal:
         return WriteDecimals(shredded, writer);
       case TypeKind::kTimestamp:
-        return WriteAs<parquet::Int96Type>(shredded, writer,
-                                           [&](int row) { return ToInt96(leaf.TimestampAt(row)); });
+        return WriteTimestamps(shredded, writer);
       default:
         return WriteAs<parquet::ByteArrayType>(
             shredded, writer, [&](int row) { return parquet::ByteArray(leaf.Bytes(row)); });
@@ -292,6 +328,31 @@ class ParquetWriter : public ColumnarWriter {
     });
   }
 
+  void WriteTimestamps(const LeafShredder& shredded, parquet::ColumnWriter& writer) {
+    const ColumnView& leaf = shredded.leaf();
+    if (layout_ == TimestampLayout::kInt64Micros) {
+      WriteAs<parquet::Int64Type>(shredded, writer, [&](int row) {
+        const Timestamp time = leaf.TimestampAt(row);
+        return time.seconds * 1'000'000 + time.nanos / 1000;
+      });
+    } else if (layout_ == TimestampLayout::kInt64Nanos) {
+      WriteAs<parquet::Int64Type>(shredded, writer, [&](int row) {
+        return static_cast<std::int64_t>(leaf.Value<Int128>(row));
+      });
+    } else {
+      WriteAs<parquet::Int96Type>(shredded, writer, [&](int row) {
+        const Timestamp time = leaf.TimestampAt(row);
+        return ToInt96(hive_times_ ? ToInstant(time) : time);
+      });
+    }
+  }
+
+  Timestamp ToInstant(Timestamp wall_clock) {
+    const Timestamp instant = hive_times_->Instant(wall_clock);
+    has_other_offsets_ |= wall_clock.seconds - instant.seconds != standard_offset_seconds_;
+    return instant;
+  }
+
   parquet::Int96 ToInt96(Timestamp time) {
     while (time.nanos != 0 &&
            time.nanos % static_cast<int>(PowerOfTen(9 - timestamp_digits_)) != 0) {
@@ -304,18 +365,27 @@ class ParquetWriter : public ColumnarWriter {
   }
 
   const Schema& schema_;
+  std::vector<TimestampLayout> layouts_;
+  std::string zone_;  // Empty for wall-clock times.
+  std::int32_t standard_offset_seconds_ =
+      zone_.empty() ? 0 : TimeZone::Find(zone_).value_or(TimeZone::Utc()).StandardOffsetSeconds();
   parquet::Compression::type codec_;
   std::shared_ptr<ParquetOutput> output_;
   std::unique_ptr<parquet::ParquetFileWriter> writer_;
   // The longest fraction in the file. Up to 6, a reader that keeps microseconds loses nothing.
   int timestamp_digits_ = 0;
+  bool has_other_offsets_ = false;
+  // These two serve the row group and the column that are being written.
+  std::optional<HiveTimeEncoder> hive_times_;
+  TimestampLayout layout_ = TimestampLayout::kInt96;
 };
 
 }  // namespace
 
-std::unique_ptr<ColumnarWriter> NewParquetWriter(AppendingFile file, const Schema& schema,
-                                                 const Properties& properties) {
-  return std::make_unique<ParquetWriter>(std::move(file), schema, properties);
+std::unique_ptr<ColumnarWriter> NewFixedParquetWriter(AppendingFile file, const Schema& schema,
+                                                      const Properties& properties,
+                                                      std::vector<TimestampLayout> layouts) {
+  return std::make_unique<ParquetWriter>(std::move(file), schema, properties, std::move(layouts));
 }
 
 }  // namespace forage

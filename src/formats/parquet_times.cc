@@ -1,0 +1,45 @@
+#include "formats/parquet_times.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "types/value_format.h"
+
+namespace forage {
+namespace {
+
+constexpr const char* kUseZonelessFormat = "correct it, or use ORC or text, which hold any time";
+
+}  // namespace
+
+std::string ParquetInstantZone(const Properties& properties) {
+  const std::string value = FindProperty(properties, kParquetTimesProperty).value_or("");
+  if (value.empty() || value == kWallClockInt64 || value == kWallClockInt96) return "";
+  if (const std::optional<TimeZone> zone = TimeZone::Find(value)) return zone->Name();
+  throw Error({.place = fmt::format("property {}", kParquetTimesProperty),
+               .cause = "there is no time zone " + Quoted(value),
+               .fix = fmt::format("use a name such as Asia/Shanghai, or {} or {}", kWallClockInt64,
+                                  kWallClockInt96)});
+}
+
+std::int32_t HiveTimeEncoder::JulianDate(std::int32_t days) {
+  if (const std::optional<std::int32_t> julian = ToHybridCalendar(days)) return *julian;
+  std::array<char, kScalarTextMaxBytes> text;
+  throw Error({.cause = fmt::format("Hive's Parquet cannot hold {}: its calendar skips from 4 to "
+                                    "15 October 1582",
+                                    std::string_view(text.data(), WriteDate(days, text.data()))),
+               .fix = kUseZonelessFormat});
+}
+
+void HiveTimeEncoder::RefuseSkipped(Timestamp wall_clock) const {
+  std::array<char, kScalarTextMaxBytes> text;
+  throw Error({.cause = fmt::format(
+                   "the clocks of {} skipped {}, so Parquet in that zone cannot hold it", zone_,
+                   std::string_view(text.data(), WriteTimestamp(wall_clock, text.data()))),
+               .fix = kUseZonelessFormat});
+}
+
+}  // namespace forage
