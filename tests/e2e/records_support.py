@@ -11,6 +11,13 @@ from urllib.parse import parse_qsl, urlsplit
 import pyarrow.parquet
 
 
+def write(forage, name, content):
+    path = forage.folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
 def stored_rows(forage, table="t"):
     """As another reader sees an unpartitioned Parquet table."""
     files = sorted((forage.warehouse / table).glob("0*"))

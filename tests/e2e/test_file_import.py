@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.orc
 import pyarrow.parquet
 import pytest
-from records_support import column_types, sorted_rows
+from records_support import column_types, sorted_rows, write
 
 CSV = 'id,name,day,amount\n1,"武汉, 湖北",2020-01-24,1234.50\n2,Ann,2020-03-05,-3.25\n'
 ROWS = [
@@ -27,13 +27,6 @@ ARRAY = "[" + LINES.replace("}\n{", "},{") + "]"
 
 def parted(text, delimiter):
     return text.replace(",", delimiter).replace(f"汉{delimiter} ", "汉, ")
-
-
-def write(forage, name, content):
-    path = forage.folder / name
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return name
 
 
 SAVED = {
@@ -203,7 +196,6 @@ def test_a_glob_joins_files_by_column_name(forage):
         [3, None, None],
     ]
     assert "no file" in forage.refuses("import", "in/*.tsv", "u")
-    assert "folder" in forage.refuses("import", "in", "u")
     assert "does not apply to csv" in forage.refuses(
         "import", "in/*", "u", "--records", "a", code=2
     )

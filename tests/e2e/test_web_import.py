@@ -196,7 +196,7 @@ def test_an_error_object_among_bare_arrays_is_no_row(forage, serve):
 
 
 def test_types_come_from_all_the_pages(forage, serve):
-    server = serve(in_turn([{"a": 1}], [{"A": "x", "b": [1]}], []))
+    server = serve(in_turn([{"a": 1}], [{"A": "x", "b": [1]}], [], []))
     forage.run("import", server.url, "t", "--paging", "page")
     assert sorted_rows(forage) == [{"a": "1", "b": None}, {"a": "x", "b": [1]}]
 
@@ -288,7 +288,7 @@ def test_waits_as_long_as_asked(forage, serve, headers):
 
 def test_a_retried_page_is_taken_once(forage, serve):
     cut_off = Reply(json.dumps(ROWS[3:]).encode()[:-1], missing_bytes=1)
-    server = serve(in_turn(ROWS[:3], cut_off, ROWS[3:], []))
+    server = serve(in_turn(ROWS[:3], cut_off, ROWS[3:], [], []))
     forage.run("import", server.url, "t", "--paging", "page")
     assert sorted_rows(forage) == ROWS
 

@@ -42,13 +42,14 @@ void RefuseOtherOptions(const CLI::App& command, kafka::MessageKind kind) {
 }
 
 kafka::MessageFormat MessageFormatFor(const std::string& name, const RecordOptions& options) {
-  kafka::MessageFormat format{.null_texts = options.null_texts, .has_quotes = options.has_quotes};
+  kafka::MessageFormat format{.null_texts = options.null_texts,
+                              .has_quotes = options.has_quotes.value_or(true)};
   if (EqualsIgnoreCase(name, kRawFormat)) {
     format.kind = kafka::MessageKind::kRaw;
   } else if (options.format ? IsDelimited(*options.format) : options.delimiter.has_value()) {
     format.kind = kafka::MessageKind::kDelimited;
     format.delimiter =
-        options.delimiter.value_or(options.format == RecordFormat::kTsv ? '\t' : ',');
+        options.delimiter.value_or(options.format == RecordFormat::kTsv ? "\t" : ",");
   } else if (options.format && IsColumnar(*options.format)) {
     throw UsageError({.cause = "messages cannot be read as " + name,
                       .fix = "give --source-format json, csv, tsv or raw"});

@@ -2,9 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/infer/symbols.h"
 #include "formats/read/codecs.h"
+#include "hiveql/syntax/lexer.h"
 
 namespace forage {
 namespace {
@@ -31,20 +35,28 @@ std::string MachinePathArgument(const std::string& text) {
   return text.starts_with("file:") ? Path::Parse(text).absolute() : text;
 }
 
-char DelimiterArgument(const std::string& text) {
-  if (text == "\\t" || EqualsIgnoreCase(text, "tab")) return '\t';
-  if (text == "\\001") return '\001';
-  if (text.size() == 1 && IsValidUtf8(text) && text.find_first_of("\"\r\n") == std::string::npos)
-    return text[0];
-  throw UsageError({.cause = "--delimiter " + Quoted(text) + " cannot part fields",
-                    .fix = "give one ASCII character, such as ';' or '|', or the word tab"});
+std::string DelimiterArgument(const std::string& text) {
+  if (EqualsIgnoreCase(text, "tab")) return "\t";
+  std::string delimiter = text;
+  if (text.size() > 1 && text.find('\\') != std::string::npos)
+    delimiter = hiveql::UnescapeString(ReplaceAll(text, "\\x", "\\u00"));
+  // A word such as "comma" is a mistake.
+  const bool is_word = delimiter.size() > 1 && std::ranges::all_of(delimiter, IsLetterSymbol);
+  if (!is_word && !delimiter.empty() && IsValidUtf8(delimiter) &&
+      delimiter.find_first_of(std::string_view("\"\r\n\0", 4)) == std::string::npos) {
+    return delimiter;
+  }
+  throw UsageError(
+      {.cause = "--delimiter " + Quoted(text) + " cannot part fields",
+       .fix = "give the characters themselves, such as ';' or '|+|', or the word tab"});
 }
 
 CLI::Option* AddRecordFormat(CLI::App& command, const std::string& flag, std::string& value,
-                             const std::string& help, const char* other_name) {
-  const auto check = [other_name](const std::string& name) -> std::string {
-    if (other_name != nullptr && EqualsIgnoreCase(name, other_name)) return "";
-    return FindRecordFormat(name) ? "" : "give csv, tsv, json, jsonl, parquet or orc";
+                             const std::string& help, const std::vector<std::string>& other_names) {
+  const auto check = [other_names](const std::string& name) -> std::string {
+    if (FindRecordFormat(name) || std::ranges::count(other_names, ToLower(name)) > 0) return "";
+    return fmt::format("give csv, tsv, json, jsonl, {}{}parquet or orc", Join(other_names, ", "),
+                       other_names.empty() ? "" : ", ");
   };
   return command.add_option(flag, value, help)->type_name("FORMAT")->check(check);
 }
@@ -56,7 +68,7 @@ void AddFileExportOptions(CLI::App& command, FileExportArguments& arguments) {
            AddText(command, "--encoding", arguments.encoding, "NAME", "Such as GBK (UTF-8)"),
            command.add_flag("--bom", arguments.bom, "Start with a byte order mark, for Excel"),
            command.add_option("--delimiter", arguments.delimiter, "Between fields")
-               ->type_name("CHAR"),
+               ->type_name("TEXT"),
            command.add_flag("--no-header", arguments.no_header, "Write no line of column names"),
            command.add_option("--null", arguments.null_text, "Stands for NULL (nothing)"),
            command
@@ -80,7 +92,7 @@ FileExport FileExportFor(const std::string& target, const FileExportArguments& a
       .is_gzip = ToLower(target).ends_with(".gz"),
       .encoding = arguments.encoding,
       .has_byte_order_mark = arguments.bom || EqualsIgnoreCase(arguments.encoding, "utf-8-sig"),
-      .delimited = {.delimiter = format == RecordFormat::kTsv ? '\t' : ',',
+      .delimited = {.delimiter = format == RecordFormat::kTsv ? "\t" : ",",
                     .has_header = !arguments.no_header,
                     .null_text = arguments.null_text}};
   if (!style.is_gzip && HasCodecSuffix(target)) {
@@ -99,8 +111,8 @@ FileExport FileExportFor(const std::string& target, const FileExportArguments& a
   }
   if (!arguments.delimiter.empty())
     style.delimited.delimiter = DelimiterArgument(arguments.delimiter);
-  if (style.delimited.null_text.find_first_of(std::string("\"\r\n") + style.delimited.delimiter) !=
-      std::string::npos) {
+  if (style.delimited.null_text.find_first_of(std::string("\"\r\n") +
+                                              style.delimited.delimiter[0]) != std::string::npos) {
     throw UsageError({.cause = "--null cannot hold a quote, a line break or the delimiter",
                       .fix = "give a word such as NULL"});
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "cli/options.h"
 #include "transfer/records/file_export.h"
@@ -26,10 +27,11 @@ FileExport FileExportFor(const std::string& target, const FileExportArguments& a
 
 // A path, or that of a file URL.
 std::string MachinePathArgument(const std::string& text);
-// The one byte that --delimiter names, also as "tab" or "\t".
-char DelimiterArgument(const std::string& text);
-// Takes the names that FindRecordFormat() knows, and `other_name`.
+// The text that --delimiter names, also as "tab", "\t", "\001" or "\x01".
+std::string DelimiterArgument(const std::string& text);
+// Takes the names that FindRecordFormat() knows, and `other_names`.
 CLI::Option* AddRecordFormat(CLI::App& command, const std::string& flag, std::string& value,
-                             const std::string& help, const char* other_name = nullptr);
+                             const std::string& help,
+                             const std::vector<std::string>& other_names = {});
 
 }  // namespace forage

@@ -22,9 +22,14 @@ struct RecordArguments {
   std::string delimiter;
   std::optional<std::int64_t> skip_lines;
   std::optional<std::int64_t> skip_footer;
+  std::string line_end;
+  bool has_header = false;
   bool no_header = false;
+  bool quotes = false;
   bool no_quotes = false;
   bool keep_empty_rows = false;
+  bool skip_empty_rows = false;
+  bool ignore_folders = false;
   std::vector<std::string> null_texts;
   std::vector<std::string> types;
   std::string date_order;
@@ -34,9 +39,12 @@ struct RecordArguments {
 };
 
 void AddRecordOptions(CLI::App& command, RecordArguments& arguments);
+// For Kafka's messages. It refuses the formats that only files have.
 RecordOptions RecordOptionsFor(const RecordArguments& arguments);
 Schema AskedTypes(const RecordArguments& arguments);
-// `source` is a path, a glob, or a file, http or https URL. It touches neither file nor network.
+// Such as hdfs:///in/a.csv or s3a://bucket/in, which name files in forage's file system.
+bool IsHadoopUrl(const std::string& source);
+// `source` is a path, a glob or a URL. It reads none of the source.
 RecordRequest RecordRequestFor(const std::string& source, const RecordArguments& arguments);
 
 }  // namespace forage

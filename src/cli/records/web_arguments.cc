@@ -36,7 +36,11 @@ http::Paging PagingFor(const WebArguments& arguments) {
   const std::string name = arguments.paging.empty() ? "link" : arguments.paging;
   http::Paging paging = arguments.request.paging;
   paging.kind = kKinds.at(name);
-  const bool is_numbered = paging.kind == PagingKind::kPage || paging.kind == PagingKind::kOffset;
+  paging.may_lack_next = paging.next_path.ends_with('?');
+  if (paging.may_lack_next) paging.next_path.pop_back();
+  paging.ignores_counts = paging.total_path == "none";
+  if (paging.ignores_counts) paging.total_path.clear();
+  const bool is_numbered = paging.IsNumbered();
   const bool is_cursor = paging.kind == PagingKind::kCursor;
   const auto refuse_if = [&](bool is_needless, std::string_view flag) {
     if (!is_needless) return;
@@ -66,9 +70,15 @@ void AddPagingOptions(CLI::App& command, WebArguments& arguments) {
                ->type_name("N")
                ->check(CLI::Range(0LL, 1LL << 60).description("")),
            AddText(command, "--next", paging.next_path, "PATH",
-                   "Where a reply has the next cursor or address"),
+                   "Where a reply has the next cursor or address, as in meta.next, data[-1].id or "
+                   "header:X-Next"),
            AddText(command, "--total", paging.total_path, "PATH",
-                   "Where it has the count of all records, to check"),
+                   "Where it has the count of all records, to check; or none"),
+           command
+               .add_option("--end-status", paging.end_status,
+                           "The server's answer past the last page, such as 404")
+               ->type_name("N")
+               ->check(CLI::Range(200, 499).description("")),
            command.add_option("--max-pages", paging.pages_max, "Fail beyond this many (10000)")
                ->type_name("N")
                ->check(CLI::PositiveNumber.description("")),

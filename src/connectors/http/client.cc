@@ -41,7 +41,8 @@ std::chrono::milliseconds BackOff(int attempt) {
 
 }  // namespace
 
-Reply Client::Fetch(const Call& call, const std::string& name) {
+Reply Client::Fetch(const Call& call, const std::string& name, bool may_be_invalid) {
+  may_be_invalid_ = may_be_invalid;
   for (int attempt = 0;; ++attempt) {
     asked_wait_ = 0s;
     try {
@@ -94,8 +95,12 @@ Reply Client::FetchOnce(Call call) {
     }
     // Not 202 or 206, whose bodies are not the whole answer.
     if (!IsOneOf(status, {200, 201, 203, 204})) Refuse(status, BodyFrom(begin_byte));
-    return {call.url, status != 204, ToLower(exchange_.Header("Content-Type")),
-            exchange_.Header("Link"), BodyFrom(begin_byte)};
+    return {call.url,
+            status != 204,
+            ToLower(exchange_.Header("Content-Type")),
+            exchange_.AllHeaders(),
+            exchange_.IsUnframed(),
+            BodyFrom(begin_byte)};
   }
   throw Error({.cause = fmt::format("the server redirected more than {} times", kRedirectsMax),
                .fix = "check the address, and whether it needs a token"});
@@ -139,7 +144,8 @@ RecordInput Client::BodyFrom(std::size_t begin_byte) const {
 void Client::Refuse(int status, const RecordInput& body) {
   const std::string cause = fmt::format("the server answered {}{}", status, ExcerptOfBody(body));
   const auto asked = AskedWait(exchange_.Header("Retry-After"), exchange_.Header("Date"));
-  if (IsOneOf(status, {408, 425, 429, 500, 502, 503, 504}) || (status == 403 && asked)) {
+  if (IsOneOf(status, {408, 425, 429, 502, 503, 504}) || (status == 500 && !may_be_invalid_) ||
+      (status == 403 && asked)) {
     asked_wait_ = asked.value_or(0s);
     throw PassingError({.cause = cause,
                         .fix = status == 429 ? "try later, or lower --request-rate" : "try later"});

@@ -22,8 +22,9 @@ struct Reply {
   Url url;  // After redirects.
   bool has_content = true;
   std::string content_type;
-  std::string links;
-  RecordInput body;  // Its format is not yet known.
+  Headers headers;
+  bool is_unframed = false;  // It has no stated length, so may have been cut off.
+  RecordInput body;          // Its format is not yet known.
 };
 
 // Gets successful replies: it follows redirects, keeps to the rate, and retries passing faults.
@@ -36,8 +37,9 @@ class Client {
         bodies_(bodies),
         exchange_(request, endpoint, bodies) {}
 
-  // Errors have `name` as their place.
-  Reply Fetch(const Call& call, const std::string& name);
+  // Errors have `name` as their place. A call that `may_be_invalid` gets a StatusError for 500 too,
+  // with no retry, as that is how many servers refuse a page that does not exist.
+  Reply Fetch(const Call& call, const std::string& name, bool may_be_invalid = false);
 
   // The call that a redirect or a next link leads to. Refuses one that would drop TLS, or carry the
   // body to another host.
@@ -58,6 +60,7 @@ class Client {
   std::chrono::steady_clock::time_point next_start_;
   std::chrono::seconds asked_wait_{0};
   int retries_ = 0;
+  bool may_be_invalid_ = false;
 };
 
 }  // namespace forage::http

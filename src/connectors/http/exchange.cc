@@ -115,6 +115,22 @@ std::string Exchange::Header(const char* name) const {
   return Join(values, ", ");
 }
 
+Headers Exchange::AllHeaders() const {
+  Headers headers;
+  curl_header* header = nullptr;
+  while ((header = curl_easy_nextheader(curl_.get(), CURLH_HEADER, -1, header)) != nullptr)
+    headers.emplace(ToLower(header->name), "");
+  for (auto& [name, value] : headers) value = Trim(Header(name.c_str()));
+  return headers;
+}
+
+bool Exchange::IsUnframed() const {
+  long version = 0;
+  curl_easy_getinfo(curl_.get(), CURLINFO_HTTP_VERSION, &version);
+  return version < CURL_HTTP_VERSION_2_0 && Header("Content-Length").empty() &&
+         Header("Transfer-Encoding").empty();
+}
+
 void Exchange::OnBody(std::string_view bytes) {
   const std::int64_t before = std::exchange(body_bytes_, body_bytes_ + std::ssize(bytes));
   if (body_bytes_ > kReplyBytesMax) {

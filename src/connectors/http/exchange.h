@@ -8,6 +8,7 @@
 #include <string>
 
 #include "connectors/http/endpoint.h"
+#include "connectors/http/reply_headers.h"
 #include "formats/records/scratch_file.h"
 
 namespace forage::http {
@@ -24,6 +25,9 @@ class Exchange {
 
   // Of the last reply. Repeated headers are joined by commas.
   std::string Header(const char* name) const;
+  Headers AllHeaders() const;
+  // Only a closed connection ended the last reply, so libcurl cannot tell if it was cut off.
+  bool IsUnframed() const;
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -5,64 +5,19 @@
 #include <algorithm>
 #include <set>
 
+#include "base/cancellation.h"
 #include "base/text.h"
 #include "connectors/http/client.h"
-#include "connectors/http/reply_headers.h"
-#include "formats/json/json_parser.h"
-#include "formats/json_layout.h"
+#include "connectors/http/page_call.h"
+#include "connectors/http/page_tally.h"
+#include "connectors/http/page_values.h"
 
 namespace forage::http {
 namespace {
 
 constexpr int kEmptyPagesMax = 100;
-
-bool IsSet(const TextValue& value) {
-  return value.kind != TextValue::Kind::kNull && !value.IsContainer() && !value.text.empty() &&
-         value.text != "false" && value.text != "0";
-}
-
-// The path of the first member, at any depth of objects, that has one of the keys and is set or
-// not. The keys are in lower case, with no _ or -.
-std::optional<std::string> FindSign(const TextValue& object, const std::set<std::string>& keys,
-                                    bool is_set) {
-  std::optional<std::string> path;
-  object.ForEachItem([&](const TextValue& member) {
-    if (path || member.kind == TextValue::Kind::kArray) return;
-    if (member.kind == TextValue::Kind::kObject) {
-      const auto inner = FindSign(member, keys, is_set);
-      if (inner) path = fmt::format("{}.{}", member.key, *inner);
-    } else if (keys.contains(ReplaceAll(LegalName(member.key), "_", "")) &&
-               IsSet(member) == is_set) {
-      path = member.key;
-    }
-  });
-  return path;
-}
-
-std::optional<std::string> SignOfMore(const TextValue& envelope) {
-  return FindSign(envelope,
-                  {"next", "nexturl", "nextlink", "odatanextlink", "nextpage", "nextpageurl",
-                   "nextcursor", "nexttoken", "nextpagetoken", "hasmore", "hasnext", "hasnextpage"},
-                  true);
-}
-
-bool SaysMoreFollow(const TextValue& envelope) {
-  return FindSign(envelope, {"hasmore", "hasnext", "hasnextpage"}, true).has_value();
-}
-
-bool SaysItIsLast(const TextValue& envelope) {
-  return FindSign(envelope, {"hasmore", "hasnext", "hasnextpage"}, false).has_value();
-}
-
-// 0 if nothing in the envelope looks like a count of all the records.
-std::int64_t ApparentTotal(const TextValue& envelope) {
-  const auto path = FindSign(envelope,
-                             {"total", "totalcount", "totalelements", "totalitems", "totalrecords",
-                              "totalresults", "totalrows", "count"},
-                             true);
-  const TextValue* total = path ? FindByPath(envelope, ParseJsonPath(*path)) : nullptr;
-  return total == nullptr ? 0 : ParseInteger(total->text).value_or(0);
-}
+constexpr std::string_view kPagingFix =
+    "say how to get them with --paging and --next, or take this one alone with --paging none";
 
 std::optional<RecordFormat> NamedFormatOf(const Reply& reply) {
   if (reply.content_type.find("json") != std::string::npos) return RecordFormat::kJson;
@@ -71,79 +26,81 @@ std::optional<RecordFormat> NamedFormatOf(const Reply& reply) {
   return RecordFormatOfFile(reply.url.path);
 }
 
+// With no stated length, only its last line end shows that CSV was not cut inside a row.
+void CheckEndsInLineEnd(const Reply& reply) {
+  if (!reply.is_unframed || !IsDelimited(NamedFormatOf(reply).value_or(RecordFormat::kJson)))
+    return;
+  RecordInput body = reply.body;
+  RecognizeInput(body, RecordFormat::kCsv, RecordFormat::kCsv, true);
+  if (!body.codec_suffix.empty()) return;
+  const std::unique_ptr<ByteStream> text = StreamInput(body);
+  std::string piece(1 << 20, '\0');
+  char last = '\n';
+  while (const std::size_t size = text->Read(piece)) last = piece[size - 1];
+  if (last == '\n' || last == '\r') return;
+  throw PassingError({body.name,
+                      "the reply states no length and ends inside a line, so may be cut off",
+                      "try later, or download it, check it and import the file"});
+}
+
+// The first page's number or offset, if the user has given one.
+std::optional<std::int64_t> GivenStart(const Paging& paging, const Call& call) {
+  if (paging.start || !paging.IsNumbered()) return paging.start;
+  return ParseInteger(call.url.Parameter(paging.parameter).value_or(""));
+}
+
 class Pager {
  public:
-  Pager(const WebRequest& request, ScratchFile& bodies, const ReadPage& read)
+  Pager(const WebRequest& request, const JsonPath& records_path, ScratchFile& bodies,
+        PageReader& reader)
       : paging_(request.paging),
-        read_(read),
+        records_path_(records_path),
+        reader_(reader),
         endpoint_(ResolveEndpoint(request)),
-        client_(request, endpoint_, bodies) {}
+        client_(request, endpoint_, bodies),
+        start_(GivenStart(paging_, endpoint_.call)),
+        number_(start_.value_or(paging_.kind == PagingKind::kPage ? 1 : 0)),
+        tally_(paging_, endpoint_.secrets, number_ > 1) {}
 
   std::vector<std::string> Run() {
     for (std::optional<Call> call = FirstCall(); call;) {
       CheckMayGoOn(*call);
       const std::optional<Reply> reply = Fetch(*call);
-      if (!reply || !reply->has_content) break;
-      const InputSurvey page = read_(reply->body, NamedFormatOf(*reply));
+      if (!reply) break;
+      CheckEndsInLineEnd(*reply);
+      const InputSurvey page = reader_.Read(reply->body, NamedFormatOf(*reply));
       try {
-        const TextValue& envelope = parser_.Parse(page.envelope.empty() ? "{}" : page.envelope)[0];
-        Count(page, envelope);
-        call = NextCall({reply->url, call->body}, *reply, envelope);
+        PageValues values(page, reply->headers, records_path_);
+        Count(page, values);
+        call = NextCall({reply->url, call->body}, *reply, values);
       } catch (const Error& error) {
+        ThrowIfCancelled();
         throw error.At(PageName());
       }
+      if (call && tally_.ReachesNamedTotal()) CheckNothingFollowsTotal(*std::exchange(call, {}));
     }
-    if (total_ && *total_ != records_) {
-      throw Error({endpoint_.name,
-                   fmt::format("the server counts {}, but sent {}", Counted(*total_, "record"),
-                               WithThousands(records_)),
-                   "check the paging options, or try again if the data was changing"});
-    }
-    CheckBeganAtFirstPage();
-    if (pages_ > 1) notes_.push_back(fmt::format("Asked for {}.", Counted(pages_, "page")));
+    CheckIsWhole();
+    std::vector<std::string> notes;
+    if (pages_ > 1) notes.push_back(fmt::format("Asked for {}.", Counted(pages_, "page")));
     if (client_.retries() > 0) {
-      notes_.push_back(
+      notes.push_back(
           fmt::format("Repeated {} after a passing fault.", Counted(client_.retries(), "request")));
     }
-    return notes_;
+    return notes;
   }
 
  private:
-  bool IsNumbered() const {
-    return paging_.kind == PagingKind::kPage || paging_.kind == PagingKind::kOffset;
-  }
-
   std::string PageName() const {
     return pages_ > 1 ? fmt::format("{}, page {}", endpoint_.name, pages_) : endpoint_.name;
   }
 
-  Call FirstCall() {
-    if (paging_.kind == PagingKind::kCursor) return CallFor("");
-    if (!IsNumbered()) return endpoint_.call;
-    const auto in_url = ParseInteger(endpoint_.call.url.Parameter(paging_.parameter).value_or(""));
-    number_ = paging_.start.value_or(in_url.value_or(paging_.kind == PagingKind::kPage ? 1 : 0));
-    return CallFor(std::to_string(number_));
+  Call CallFor(const std::string& page) const {
+    return CallForPage(endpoint_.call, paging_.parameter, page);
   }
 
-  Call CallFor(const std::string& page) const {
-    const Call& first = endpoint_.call;
-    Call call = first;
-    const std::string encoded = PercentEncode(page);
-    const auto fill = [&](std::string& text) {
-      text = ReplaceAll(ReplaceAll(text, kPageMark, encoded), PercentEncode(kPageMark), encoded);
-    };
-    fill(call.url.path);
-    std::ranges::for_each(call.url.query, fill);
-    if (call.body && (Trim(*call.body).starts_with('{') || Trim(*call.body).starts_with('['))) {
-      ByteBuffer literal;
-      AppendJsonLiteral(page, literal);
-      call.body = ReplaceAll(*call.body, kPageMark, literal.view().substr(1, literal.size() - 2));
-    } else if (call.body) {
-      fill(*call.body);
-    }
-    const bool has_mark = call.body != first.body || call.url.ToString() != first.url.ToString();
-    if (!has_mark && !page.empty()) call.url.SetParameter(paging_.parameter, page);
-    return call;
+  Call FirstCall() const {
+    if (paging_.kind == PagingKind::kCursor) return CallFor("");
+    return paging_.IsNumbered() ? CallFor(std::to_string(number_)) : endpoint_.call;
   }
 
   void CheckMayGoOn(const Call& call) {
@@ -154,7 +111,7 @@ class Pager {
       throw refuse("the paging goes in a loop, back to an earlier page",
                    "check the paging options");
     }
-    if (empty_pages_ == kEmptyPagesMax) {
+    if (tally_.empty_pages_in_a_row() == kEmptyPagesMax) {
       throw refuse(fmt::format("{} pages in a row had no records", kEmptyPagesMax),
                    "check --records and --next");
     }
@@ -165,129 +122,195 @@ class Pager {
     ++pages_;
   }
 
-  // Some servers refuse a number past the end. After a page that was not full, that is all it is.
+  // Nothing past the last page.
   std::optional<Reply> Fetch(const Call& call) {
     try {
-      return client_.Fetch(call, PageName());
+      Reply reply = client_.Fetch(call, PageName());
+      if (reply.has_content) return reply;
+      if (tally_.last_signs().more.empty() || paging_.end_status == 204) return std::nullopt;
+      throw Error({PageName(), "the server sent no content, though it had said that more follow",
+                   "try again, or add --end-status 204 if this is how the pages end"});
     } catch (const StatusError& error) {
-      const bool may_be_past_end =
-          IsNumbered() && pages_ > 1 && (error.status() == 400 || error.status() == 404);
-      if (!may_be_past_end) throw;
-      if (last_records_ < records_max_) return std::nullopt;
+      if (pages_ == 1) throw;
+      if (error.status() == paging_.end_status) return std::nullopt;
+      if (!paging_.IsNumbered() || (error.status() != 400 && error.status() != 404)) throw;
+      if (IsPastEnd(error.status())) return std::nullopt;
       throw Error(
           {error.text().place, error.text().cause,
-           "if that is past the last page, give the path of the records' count with --total"});
+           fmt::format("if that is how the pages end, add --end-status {}, or give the path "
+                       "of the records' count with --total",
+                       error.status())});
     }
   }
 
-  void Count(const InputSurvey& page, const TextValue& envelope) {
-    if (IsNumbered() && page.records > 0 &&
-        !sent_.insert(page.records_hash + page.records).second) {
+  // Servers answer 400 at their limit for deep paging too, so a short page does not excuse it.
+  bool IsPastEnd(int status) {
+    if (tally_.ShowsEnd()) return true;
+    const PageSigns& signs = tally_.last_signs();
+    return status == 404 && tally_.EndsInShortPage() && signs.more.empty() && signs.next.empty() &&
+           !HasUnseenRecords(CallFor(std::to_string(number_ + Step())));
+  }
+
+  // Asks for a page that should not exist, and imports nothing of it.
+  bool HasUnseenRecords(const Call& call) {
+    std::optional<Reply> reply;
+    try {
+      reply = client_.Fetch(call, endpoint_.name, /*may_be_invalid=*/true);
+    } catch (const StatusError& error) {
+      if (error.status() == 401 || error.status() == 403) throw;
+      return false;
+    }
+    try {
+      const InputSurvey page = reader_.Inspect(reply->body, NamedFormatOf(*reply));
+      return page.records > 0 && page.form == RecordsForm::kList && !sent_.contains(Digest(page));
+    } catch (const Error&) {
+      ThrowIfCancelled();
+      return false;  // The reply is a complaint, with no records at their path.
+    }
+  }
+
+  static std::uint64_t Digest(const InputSurvey& page) { return page.records_hash + page.records; }
+
+  std::int64_t Step() const {
+    return paging_.kind == PagingKind::kPage ? 1 : tally_.last_records();
+  }
+
+  void Count(const InputSurvey& page, const PageValues& values) {
+    if (page.records > 0 && !sent_.insert(Digest(page)).second && paging_.IsNumbered()) {
       throw Error(
           {.cause = "the paging goes in a loop: the server sent an earlier page's records again",
            .fix = "check --page-param and --page-start, or say where it ends with --total"});
     }
-    records_ += last_records_ = page.records;
-    records_max_ = std::max(records_max_, page.records);
-    empty_pages_ = page.records == 0 ? empty_pages_ + 1 : 0;
-    if (pages_ == 1) apparent_total_ = ApparentTotal(envelope);
-    if (paging_.total_path.empty()) return;
-    const TextValue* total = FindByPath(envelope, ParseJsonPath(paging_.total_path));
-    const std::optional<std::int64_t> count =
-        total == nullptr ? std::nullopt : ParseInteger(total->text);
-    if (count) total_ = std::max(*count, page.records == 0 ? total_.value_or(0) : 0);
-    if (!total_)
-      throw Error(
-          {.cause = "no count is at " + Quoted(paging_.total_path), .fix = "check --total"});
+    std::optional<std::int64_t> total;
+    if (!paging_.total_path.empty()) {
+      total = ParseInteger(CountInHeader(values.At(paging_.total_path).value_or("")));
+      if (!total && pages_ == 1)
+        throw Error(
+            {.cause = "no count is at " + Quoted(paging_.total_path), .fix = "check --total"});
+    }
+    tally_.Add(page, values.Signs(), total);
   }
 
-  std::optional<Call> NextCall(const Call& last, const Reply& reply, const TextValue& envelope) {
-    if (paging_.kind == PagingKind::kNone || (total_ && records_ >= *total_)) return std::nullopt;
-    if (IsNumbered()) {
-      if (last_records_ == 0 && SaysMoreFollow(envelope)) {
+  std::optional<Call> NextCall(const Call& last, const Reply& reply, const PageValues& values) {
+    if (paging_.kind == PagingKind::kNone) return std::nullopt;
+    const PageSigns& signs = tally_.last_signs();
+    const bool is_empty = tally_.last_records() == 0;
+    if (paging_.IsNumbered()) {
+      const bool says_more = !signs.more.empty() || (!signs.next.empty() && !tally_.ShowsEnd());
+      if (is_empty && says_more && paging_.end_status != 200) {
         throw Error({.cause = "the page has no records, but says that more follow",
-                     .fix = "try again, or check --page-param"});
+                     .fix = "try again, check --page-param, or add --end-status 200 if this is how "
+                            "the pages end"});
       }
-      if (last_records_ == 0 || SaysItIsLast(envelope)) return std::nullopt;
-      number_ += paging_.kind == PagingKind::kPage ? 1 : last_records_;
+      if (is_empty || signs.says_last) return std::nullopt;
+      number_ += Step();
       return CallFor(std::to_string(number_));
     }
-    const std::optional<std::string> next =
-        paging_.next_path.empty() ? NextLink(reply.links) : NextInBody(envelope);
-    if (!next) {
-      CheckIsLast(envelope);
+    const auto links = reply.headers.find("link");
+    const std::optional<std::string> next = !paging_.next_path.empty()     ? NamedNext(values)
+                                            : links != reply.headers.end() ? NextLink(links->second)
+                                                                           : std::nullopt;
+    // A cursor that stays put on an empty page is how search engines end.
+    if (!next || (std::exchange(last_next_, *next) == *next && is_empty)) {
+      CheckIsLast();
       return std::nullopt;
     }
-    // A cursor that stays put on an empty page is how search engines end.
-    if (std::exchange(last_next_, *next) == *next && last_records_ == 0) return std::nullopt;
     return paging_.kind == PagingKind::kCursor ? CallFor(*next) : client_.Follow(last, *next);
   }
 
-  std::optional<std::string> NextInBody(const TextValue& envelope) {
-    const TextValue* next = FindByPath(envelope, ParseJsonPath(paging_.next_path));
-    if (next != nullptr && next->IsContainer()) {
-      throw Error({.cause = "an array or an object is at " + Quoted(paging_.next_path),
-                   .fix = "point --next at the cursor or the address itself"});
+  std::optional<std::string> NamedNext(const PageValues& values) const {
+    const PageSigns& signs = tally_.last_signs();
+    const std::optional<std::string> next = values.At(paging_.next_path);
+    const bool has_records = tally_.last_records() > 0;
+    if (signs.says_last) return std::nullopt;
+    if (values.IsInLastRecord(paging_.next_path) && has_records) {
+      if (next && !next->empty()) return next;
+      throw Error({.cause = "the last record has no cursor at " + Quoted(paging_.next_path),
+                   .fix = "check --next"});
     }
-    if (next == nullptr && pages_ == 1) {
-      notes_.push_back(fmt::format("The reply has nothing at {}, so it was taken as the only page.",
-                                   Quoted(paging_.next_path)));
-    }
-    if (next == nullptr || !IsSet(*next) || SaysItIsLast(envelope)) return std::nullopt;
-    return std::string(next->text);
+    if (next) return IsSet(*next) ? next : std::nullopt;
+    if (pages_ > 1 || !has_records || paging_.may_lack_next || tally_.MatchesTotal())
+      return std::nullopt;
+    CheckIsLast();
+    throw Error(
+        {.cause = "the reply has nothing at " + Quoted(paging_.next_path),
+         .fix = "check --next, or end it in ? if the server leaves it out of an only page"});
   }
 
-  // Some servers count their pages from 0, and then page 1 is the second.
-  void CheckBeganAtFirstPage() const {
-    const bool has_guessed = paging_.kind == PagingKind::kPage && !paging_.start &&
-                             !endpoint_.call.url.Parameter(paging_.parameter);
-    if (!has_guessed || apparent_total_ <= records_) return;
+  // Throws if a reply that leads to no next page shows that there is one.
+  void CheckIsLast() const {
+    const PageSigns& signs = tally_.last_signs();
+    if (signs.says_last) return;
+    // Once --next has led to a second page, its end overrules other cursors.
+    const bool heeds_next = (pages_ == 1 || paging_.next_path.empty()) && tally_.records() > 0;
+    const std::string& sign = signs.more.empty() && heeds_next ? signs.next : signs.more;
+    if (!sign.empty()) {
+      throw Error({.cause = fmt::format("the reply's {} says that more pages follow", Quoted(sign)),
+                   .fix = std::string(kPagingFix)});
+    }
+    if (pages_ > 1 || !paging_.next_path.empty() || tally_.ShowsEnd()) return;
+    tally_.CheckCounts(false);
+    const auto size = signs.page_size ? signs.page_size->number : AskedPageSize(endpoint_.call);
+    if (size != tally_.records() || size == 0) return;
+    throw Error({.cause = fmt::format("the reply is a full page of {}, so more pages may follow",
+                                      Counted(*size, "record")),
+                 .fix = std::string(kPagingFix)});
+  }
+
+  // --total may name the count of one page, or one that the server caps.
+  void CheckNothingFollowsTotal(const Call& next) {
+    const bool is_sure = paging_.IsNumbered() && pages_ > 1 && tally_.last_signs().more.empty();
+    if (is_sure || !HasUnseenRecords(next)) return;
+    throw Error({endpoint_.name,
+                 fmt::format("more records follow the {} that {} counts",
+                             WithThousands(tally_.records()), Quoted(paging_.total_path)),
+                 "check --total, or leave it out"});
+  }
+
+  void CheckIsWhole() {
+    const bool may_count_from_zero = paging_.kind == PagingKind::kPage && !start_;
+    try {
+      tally_.CheckCounts(may_count_from_zero);
+    } catch (const Error& error) {
+      throw error.At(endpoint_.name);
+    }
+    // An apparent total that one page meets may be that page's own count.
+    const bool is_counted = tally_.MatchesTotal() && sent_.size() > 1;
+    if (may_count_from_zero && !is_counted) CheckHasNoPageZero();
+  }
+
+  void CheckHasNoPageZero() {
+    std::string cause = "page 0 has other records than the pages from 1 on";
+    try {
+      if (!HasUnseenRecords(CallFor("0"))) return;
+    } catch (const Error& error) {
+      ThrowIfCancelled();
+      cause = "cannot tell if there is a page 0: " + error.text().cause;
+    }
     throw Error(
-        {endpoint_.name,
-         fmt::format("the reply counts {}, but the pages from 1 on had {}",
-                     Counted(apparent_total_, "record"), WithThousands(records_)),
+        {endpoint_.name, cause,
          "add --page-start 0 if the server counts pages from 0, and otherwise --page-start 1"});
   }
 
-  // Importing the first page as if it were all would go unnoticed.
-  void CheckIsLast(const TextValue& envelope) const {
-    if (SaysItIsLast(envelope)) return;
-    const std::optional<std::string> sign =
-        pages_ == 1 || SaysMoreFollow(envelope) ? SignOfMore(envelope) : std::nullopt;
-    const bool is_short = pages_ == 1 && records_ > 1 && apparent_total_ > records_;
-    if (!sign && !is_short) return;
-    throw Error(
-        {.cause = sign ? fmt::format("the reply's {} says that more pages follow", Quoted(*sign))
-                       : fmt::format("the reply counts {}, but holds {}",
-                                     Counted(apparent_total_, "record"), WithThousands(records_)),
-         .fix = "say how to get them with --paging and --next, or take this one alone with "
-                "--paging none"});
-  }
-
   const Paging& paging_;
-  const ReadPage& read_;
+  const JsonPath& records_path_;
+  PageReader& reader_;
   const Endpoint endpoint_;
   Client client_;
-  JsonParser parser_;
+  const std::optional<std::int64_t> start_;
+  std::int64_t number_;
+  PageTally tally_;
   std::set<std::uint64_t> asked_;
   std::set<std::uint64_t> sent_;
   std::int64_t pages_ = 0;
-  std::int64_t number_ = 0;
-  std::int64_t records_ = 0;
-  std::int64_t last_records_ = 0;
-  std::int64_t records_max_ = 0;
-  int empty_pages_ = 0;
-  std::optional<std::int64_t> total_;
-  std::int64_t apparent_total_ = 0;
   std::string last_next_;
-  std::vector<std::string> notes_;
 };
 
 }  // namespace
 
-std::vector<std::string> FetchPages(const WebRequest& request, ScratchFile& bodies,
-                                    const ReadPage& read) {
-  return Pager(request, bodies, read).Run();
+std::vector<std::string> FetchPages(const WebRequest& request, const JsonPath& records_path,
+                                    ScratchFile& bodies, PageReader& reader) {
+  return Pager(request, records_path, bodies, reader).Run();
 }
 
 }  // namespace forage::http

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,12 +9,19 @@
 
 namespace forage::http {
 
-// `named` is the format that the reply's type or the URL's suffix names.
-using ReadPage = std::function<InputSurvey(RecordInput page, std::optional<RecordFormat> named)>;
+class PageReader {
+ public:
+  virtual ~PageReader() = default;
+
+  // `named` is the format that the reply's type or the URL's suffix names.
+  virtual InputSurvey Read(RecordInput page, std::optional<RecordFormat> named) = 0;
+  // As Read(), but the page's records are not imported.
+  virtual InputSurvey Inspect(RecordInput page, std::optional<RecordFormat> named) = 0;
+};
 
 // Fetches every page into the scratch file, and has each read before it asks for the next. It
 // throws rather than stop early. Returns what the user should know.
-std::vector<std::string> FetchPages(const WebRequest& request, ScratchFile& bodies,
-                                    const ReadPage& read);
+std::vector<std::string> FetchPages(const WebRequest& request, const JsonPath& records_path,
+                                    ScratchFile& bodies, PageReader& reader);
 
 }  // namespace forage::http

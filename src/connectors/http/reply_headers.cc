@@ -44,16 +44,26 @@ std::string HeaderParameter(std::string_view value, std::string_view name) {
   return "";
 }
 
-}  // namespace
-
-std::optional<std::string> NextLink(std::string_view links) {
+std::optional<std::string> LinkTarget(std::string_view links, std::string_view relation) {
   for (const std::string_view link : SplitHeader(links, ',')) {
     const std::vector<std::string> relations = Split(HeaderParameter(link, "rel"), ' ');
-    if (link.starts_with('<') && std::ranges::count(relations, "next") > 0) {
+    if (link.starts_with('<') && std::ranges::count(relations, relation) > 0) {
       return std::string(link.substr(1, link.find('>') - 1));
     }
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> NextLink(std::string_view links) { return LinkTarget(links, "next"); }
+
+bool HasPageLink(std::string_view links) {
+  return LinkTarget(links, "first") || LinkTarget(links, "last") || LinkTarget(links, "prev");
+}
+
+std::string_view CountInHeader(std::string_view value) {
+  return value.substr(value.rfind('/') + 1);
 }
 
 std::optional<std::chrono::seconds> AskedWait(const std::string& retry_after,

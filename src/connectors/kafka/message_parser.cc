@@ -61,45 +61,18 @@ std::span<TextValue> MessageParser::ParseJson(std::string_view json) {
   return values;
 }
 
-std::string_view MessageParser::TakeQuoted(std::string_view& rest) {
-  const std::size_t begin = unquoted_.size();
-  do {
-    const std::size_t close = rest.find('"', 1);
-    if (close == std::string_view::npos) break;
-    // The second of two quotes opens the next piece.
-    const bool is_doubled = rest.substr(close + 1).starts_with('"');
-    unquoted_.Append(rest.substr(1, is_doubled ? close : close - 1));
-    rest.remove_prefix(close + 1);
-    if (rest.empty() || rest[0] == format_.delimiter) return unquoted_.view().substr(begin);
-  } while (rest[0] == '"');
-  throw Error({.cause = "a quoted field is not closed, or text follows its closing quote",
-               .fix = "add --no-quotes if quotes are part of the text"});
-}
-
 void MessageParser::ParseDelimited(std::string_view row) {
   if (!IsValidUtf8(row)) throw NotText();
   if (row.ends_with('\n')) row.remove_suffix(1);
   if (row.ends_with('\r')) row.remove_suffix(1);
-  unquoted_.Truncate(0);
-  unquoted_.Room(row.size());  // So that no cell moves.
+  splitter_.Split(row, cells_);
   const std::vector<std::string>& names = format_.field_names;
-  std::size_t count = 0;
-  for (std::string_view rest = row;; rest.remove_prefix(1)) {
-    TextValue cell{TextValue::Kind::kCell};
-    if (format_.has_quotes && rest.starts_with('"')) {
-      cell.text = TakeQuoted(rest);
-    } else {
-      cell.text = rest.substr(0, rest.find(format_.delimiter));
-      rest.remove_prefix(cell.text.size());
-      if (format_.null_texts.empty() ? cell.text.empty() : IsNullText(cell.text))
-        cell.kind = TextValue::Kind::kNull;
-    }
-    if (count < names.size()) cells_.emplace_back(cell).key = names[count];
-    ++count;
-    if (rest.empty()) break;
+  const std::size_t count = cells_.size() - 1;
+  if (count == names.size()) {
+    cells_[0].span = static_cast<std::uint32_t>(cells_.size());
+    for (std::size_t i = 0; i < count; ++i) cells_[i + 1].key = names[i];
+    return;
   }
-  cells_[0].span = static_cast<std::uint32_t>(cells_.size());
-  if (count == names.size()) return;
   throw Error(
       {.cause = fmt::format("the message {} has {}, and not {}", Quoted(row),
                             Counted(static_cast<std::int64_t>(count), "field"), names.size()),

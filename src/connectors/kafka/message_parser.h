@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "formats/json/json_parser.h"
+#include "formats/records/delimited_cells.h"
 
 namespace forage::kafka {
 
@@ -14,7 +15,7 @@ struct MessageFormat {
   MessageKind kind = MessageKind::kJson;
   std::vector<std::string> null_texts;
   // The rest are for delimited messages.
-  char delimiter = ',';
+  std::string delimiter = ",";
   bool has_quotes = true;
   std::vector<std::string> field_names;
 };
@@ -23,7 +24,11 @@ struct MessageFormat {
 class MessageParser {
  public:
   // The format must outlive it.
-  explicit MessageParser(const MessageFormat& format) : format_(format) {}
+  explicit MessageParser(const MessageFormat& format)
+      : format_(format),
+        splitter_({.delimiter = format.delimiter,
+                   .has_quotes = format.has_quotes,
+                   .null_texts = format.null_texts}) {}
 
   // An object, then all that it holds. Valid until the next call, and while `value` is.
   std::span<TextValue> Parse(std::string_view value);
@@ -31,13 +36,12 @@ class MessageParser {
  private:
   std::span<TextValue> ParseJson(std::string_view json);
   void ParseDelimited(std::string_view row);
-  std::string_view TakeQuoted(std::string_view& rest);
   bool IsNullText(std::string_view text) const;
 
   const MessageFormat& format_;
   JsonParser json_;
   std::vector<TextValue> cells_;
-  ByteBuffer unquoted_;
+  CellSplitter splitter_;
 };
 
 }  // namespace forage::kafka

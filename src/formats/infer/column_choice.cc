@@ -95,13 +95,15 @@ std::vector<std::string> ColumnChoice::Review(const std::vector<SourceKey>& keys
   for (const std::vector<std::string>& given : {names, ColumnNames(asked)}) {
     for (const std::string& name : given) {
       const auto is_it = [&](const std::string& other) { return IsSameName(name, other); };
-      if (FindColumn(table, name) || std::ranges::any_of(key_names, is_it)) continue;
+      if (FindColumn(table, name) || std::ranges::any_of(key_names, is_it) ||
+          std::ranges::any_of(supplied, is_it))
+        continue;
       throw Error({.cause = "no record has the field " + Quoted(name),
                    .fix = NearNameHint(name, key_names, "they have " + SomeOf(key_names))});
     }
   }
   std::vector<std::string> renamed;
-  std::set<std::string> filled;
+  std::set<std::string> filled(supplied.begin(), supplied.end());
   for (std::size_t i = 0; i < keys.size(); ++i) {
     if (!IsChosen(key_names[i])) continue;
     filled.insert(key_names[i]);

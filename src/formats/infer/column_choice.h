@@ -26,9 +26,10 @@ std::vector<std::string> NameColumns(const std::vector<SourceKey>& keys, const S
 
 // Which of a source's fields are imported, and as what.
 struct ColumnChoice {
-  Schema table;                    // Empty for a new one.
-  Schema asked;                    // The types that the user gave.
-  std::vector<std::string> names;  // Only these fields. Empty for all.
+  Schema table;                       // Empty for a new one.
+  Schema asked;                       // The types that the user gave.
+  std::vector<std::string> names;     // Only these fields. Empty for all.
+  std::vector<std::string> supplied;  // Columns that get their values elsewhere, as from folders.
 
   bool IsChosen(const std::string& name) const;
   // Null if the type is to be inferred.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "formats/json/json_parser.h"
 #include "formats/read/delimited_values.h"
 #include "types/value_format.h"
 #include "types/value_parse.h"
@@ -68,6 +69,10 @@ Error Misfit(const TextValue& value, const ValuePlan& plan, std::string fix) {
 void ScalarAppender::Append(const TextValue& value, const ValuePlan& plan, ColumnBuilder& column) {
   const HiveType& type = plan.type;
   bool fits = false;
+  if (spelling_.has_raw_bytes) {
+    if (type.kind == TypeKind::kBinary) return column.AppendBytes(value.text);
+    if (!IsValidUtf8(value.text)) throw WrongEncoding().At("column " + plan.path);
+  }
   if (type.IsText()) {
     fits = AppendText(value, column);
   } else if (value.IsContainer()) {

@@ -6,7 +6,8 @@
 namespace forage {
 
 const TextValue* TextValue::Find(std::string_view step) const {
-  const std::int64_t wanted = ParseInteger(step).value_or(-1);
+  std::optional<std::int64_t> wanted = ParseInteger(step);
+  if (wanted && *wanted < 0) ForEachItem([&](const TextValue&) { ++*wanted; });
   const TextValue* found = nullptr;
   std::int64_t index = 0;
   ForEachItem([&](const TextValue& item) {

@@ -33,7 +33,8 @@ struct TextValue {
     for (const TextValue* item = this + 1; item != this + span; item += item->span) visit(*item);
   }
 
-  // An object's member by its key, or an array's item by its number. Null if there is none.
+  // An object's member by its key, or an array's item by its number, which counts from the end if
+  // negative. Null if there is none.
   const TextValue* Find(std::string_view step) const;
   void AppendJson(ByteBuffer& out) const;
 };
@@ -43,8 +44,9 @@ enum class DateOrder { kUnknown, kDayFirst, kMonthFirst };
 // What the user has said of how the source writes its values.
 struct Spelling {
   DateOrder date_order = DateOrder::kUnknown;
-  char decimal_mark = 0;  // Once it is known, digits may be grouped too.
-  std::string zone;       // Times that carry an offset become its wall-clock times.
+  char decimal_mark = 0;       // Once it is known, digits may be grouped too.
+  std::string zone;            // Times that carry an offset become its wall-clock times.
+  bool has_raw_bytes = false;  // Binary values are not base64, so text is checked cell by cell.
 };
 
 }  // namespace forage

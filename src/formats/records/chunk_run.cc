@@ -25,8 +25,10 @@ ChunkRun::ChunkRun(const RecordInput& input, const RecordOptions& options,
       take_(std::move(take)),
       slots_(SlotCount()) {
   try {
-    splitter_ =
-        IsDelimited(input.format) ? SplitDelimited(input, options) : SplitJson(input, options);
+    const auto split = options.layout == RecordLayout::kLines ? SplitLines
+                       : IsDelimited(input.format)            ? SplitDelimited
+                                                              : SplitJson;
+    splitter_ = split(input, options);
   } catch (const Error&) {
     Fail(std::current_exception(), 0, std::nullopt);
   }

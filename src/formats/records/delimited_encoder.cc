@@ -36,8 +36,9 @@ bool IsFormula(std::string_view text) {
 DelimitedEncoder::DelimitedEncoder(const Schema& schema, DelimitedStyle style)
     : style_(std::move(style)), names_(ColumnNames(schema)) {
   // With other delimiters in quotes too, no spreadsheet or reader that guesses splits a value.
+  // The first byte of a long delimiter counts, as the end of a value could complete it.
   const std::string special =
-      (style_.delimiter == '\t' ? "\"\r\n" : "\"\r\n,;|\t") + std::string(1, style_.delimiter);
+      (style_.delimiter == "\t" ? "\"\r\n" : "\"\r\n,;|\t") + style_.delimiter.substr(0, 1);
   for (const unsigned char symbol : special) needs_quotes_[symbol] = true;
 }
 
@@ -45,7 +46,7 @@ void DelimitedEncoder::EncodeHeader(ByteBuffer& out) {
   if (!style_.has_header) return;
   for (const std::string& name : names_) {
     AppendCell(Defused(name, name), out);
-    out.AppendValue(&name == &names_.back() ? '\n' : style_.delimiter);
+    out.Append(&name == &names_.back() ? "\n" : style_.delimiter);
   }
 }
 
@@ -61,9 +62,13 @@ void DelimitedEncoder::Encode(std::span<const ColumnView> columns, std::int64_t 
           column.type().IsText() ? Defused(column.Bytes(row), names_[i]) : TextOf(column, row),
           out);
     }
-    out.AppendValue(i + 1 == columns.size() ? '\n' : style_.delimiter);
+    if (i + 1 == columns.size()) break;
+    style_.delimiter.size() == 1 ? out.AppendValue(style_.delimiter[0])
+                                 : out.Append(style_.delimiter);
   }
-  if (columns.size() > 1 && out.size() - size_before == columns.size()) ++empty_rows_;
+  const std::size_t delimiter_bytes = (columns.size() - 1) * style_.delimiter.size();
+  if (columns.size() > 1 && out.size() - size_before == delimiter_bytes) ++empty_rows_;
+  out.AppendValue('\n');
 }
 
 std::string_view DelimitedEncoder::TextOf(const ColumnView& column, std::int64_t row) {
@@ -97,7 +102,8 @@ std::string_view DelimitedEncoder::Defused(std::string_view text, const std::str
 
 void DelimitedEncoder::AppendCell(std::string_view text, ByteBuffer& out) const {
   const bool is_plain =
-      !text.empty() && text != style_.null_text && text.front() != ' ' && text.back() != ' ' &&
+      !text.empty() && text != style_.null_text && text != "\\N" && text.front() != ' ' &&
+      text.back() != ' ' &&
       std::ranges::none_of(text, [&](unsigned char symbol) { return needs_quotes_[symbol]; });
   if (is_plain) return out.Append(text);
   out.AppendValue('"');
@@ -115,9 +121,9 @@ std::vector<std::string> DelimitedEncoder::Notes() const {
                                 Counted(escaped_values_, "value")));
   }
   if (empty_rows_ > 0) {
-    notes.push_back(fmt::format(
-        "Wrote {} of nothing but NULL, which an import keeps only with --keep-empty-rows.",
-        Counted(empty_rows_, "row")));
+    notes.push_back(
+        fmt::format("Wrote {} of nothing but NULL, so import the file with --keep-empty-rows.",
+                    Counted(empty_rows_, "row")));
   }
   return notes;
 }

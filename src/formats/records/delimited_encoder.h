@@ -12,7 +12,7 @@ namespace forage {
 enum class Formulas { kRefuse, kKeep, kEscape };
 
 struct DelimitedStyle {
-  char delimiter = ',';
+  std::string delimiter = ",";
   bool has_header = true;
   std::string null_text;
   Formulas formulas = Formulas::kRefuse;

@@ -3,25 +3,19 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "formats/records/delimited_cells.h"
 #include "formats/records/text_window.h"
 
 namespace forage {
 
-struct Dialect {
-  char delimiter = ',';
-  bool has_quotes = true;
-  bool has_space_after_delimiter = false;
-};
-
 // The row that the window starts with, without its line end, which is skipped too. Nothing at the
-// end. Quotes are checked here, because Arrow's parser would drop stray ones without a word.
+// end.
 std::optional<std::string_view> TakeRow(TextWindow& window, const Dialect& dialect);
 
-// Judges by the first rows of the text.
-Dialect SniffDialect(std::string_view text, RecordFormat format, const RecordOptions& options);
-
-// For a dialect that has a space after its delimiter.
-std::string WithoutDelimiterSpaces(std::string_view row, const Dialect& dialect);
+// The first rows that are not blank, as far as the window holds them whole. It skips none.
+std::vector<std::string_view> PeekRows(const TextWindow& window, const Dialect& dialect,
+                                       std::size_t rows_max);
 
 }  // namespace forage

@@ -1,4 +1,3 @@
-#include <arrow/csv/parser.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,45 +6,25 @@
 #include <set>
 
 #include "base/text.h"
-#include "formats/infer/scalar_shape.h"
 #include "formats/infer/value_shape.h"
 #include "formats/json/json_parser.h"
 #include "formats/records/delimited_rows.h"
+#include "formats/records/dialect_choice.h"
+#include "formats/records/header_evidence.h"
 #include "formats/records/record_splitter.h"
-#include "types/arrow_form.h"
 
 namespace forage {
 namespace {
 
-arrow::csv::ParseOptions ArrowOptionsOf(const Dialect& dialect) {
-  return {.delimiter = dialect.delimiter,
-          .quoting = dialect.has_quotes,
-          .newlines_in_values = true,
-          .ignore_empty_lines = false};
-}
-
-std::string_view CellText(const std::uint8_t* bytes, std::uint32_t size) {
-  return {reinterpret_cast<const char*>(bytes), size};
-}
-
-std::vector<std::string> CellsOfRow(std::string_view row, const Dialect& dialect) {
-  if (!IsValidUtf8(row)) throw WrongEncoding();
-  arrow::csv::BlockParser parser(ArrowOptionsOf(dialect), -1, -1, 1);
-  std::uint32_t parsed_bytes = 0;
-  Check(parser.ParseFinal(std::string(row) + '\n', &parsed_bytes));
-  std::vector<std::string> cells;
-  Check(parser.VisitLastRow([&](const std::uint8_t* bytes, std::uint32_t size, bool /*quoted*/) {
-    cells.emplace_back(Trim(CellText(bytes, size)));
-    return arrow::Status::OK();
-  }));
-  return cells;
-}
-
-// Years and dates may name columns, but hardly the first.
-bool LooksLikeValue(const std::string& name, bool is_first) {
-  const std::int64_t year = ParseInteger(name).value_or(0);
-  const bool is_year = year >= 1800 && year <= 2200;
-  return is_first ? ScanNumber(name) || ScanTime(name) : ScanNumber(name) && !is_year;
+CellTexts CellsOfRow(std::string_view row, const Dialect& dialect, bool blanks_nulls = false) {
+  CellSplitter splitter(dialect);
+  std::vector<TextValue> cells;
+  splitter.Split(row, cells);
+  CellTexts texts;
+  texts.reserve(cells.size());
+  for (const TextValue& cell : cells)
+    texts.emplace_back(blanks_nulls && cell.kind == TextValue::Kind::kNull ? "" : Trim(cell.text));
+  return texts;
 }
 
 bool IsWordForTotal(std::string_view cell) {
@@ -64,22 +43,23 @@ class DelimitedSplitter : public RecordSplitter {
 
   std::optional<std::string_view> Next() override {
     if (!std::exchange(has_started_, true)) ReadPreamble();
-    if (keys_.empty() && options_.has_header) return std::nullopt;
+    if (keys_.empty() && options_.HasHeader()) return std::nullopt;
     const std::optional<std::string_view> row =
         options_.footer_rows ? NextAboveFooter() : NextUnlessTotal();
-    if (row && !header_row_.empty() && *row == header_row_) {
+    if (!row) return row;
+    if (!header_row_.empty() && *row == header_row_) {
       throw Error({.cause = "it repeats the header, as when files have been joined",
                    .fix = "import the files with a glob, or keep it as data with --skip-lines 0"});
     }
-    if (!row || std::exchange(has_rows_, true)) return row;
-    const std::vector<std::string> cells = CellsOfRow(*row, dialect_);
-    options_.has_header ? CheckIsNoTitle(cells) : NameByPosition(cells.size());
+    CheckFollowsNoEmptyRow();
+    if (!std::exchange(has_rows_, true) && !options_.HasHeader())
+      NameByPosition(CellsOfRow(*row, dialect_));
     return row;
   }
 
   ChunkParser NewParser() const override {
-    return [this, cells = std::vector<TextValue>()](
-               RecordChunk& chunk, const TakeRecord& take) mutable { Parse(chunk, cells, take); };
+    return [this, splitter = std::make_shared<CellSplitter>(dialect_)](
+               RecordChunk& chunk, const TakeRecord& take) { Parse(chunk, *splitter, take); };
   }
 
  private:
@@ -91,39 +71,101 @@ class DelimitedSplitter : public RecordSplitter {
     if (window_.rest().size() < (64 << 10)) window_.Grow();
     // Excel's way to name the delimiter.
     RecordOptions options = options_;
+    offset_ = window_.offset();
     const std::string_view line = window_.rest().substr(0, window_.rest().find_first_of("\r\n"));
     if (line.size() == 5 && line.starts_with("sep=")) {
-      options.delimiter = options.delimiter.value_or(line[4]);
+      options.delimiter = options.delimiter.value_or(std::string(1, line[4]));
       TakeRow(window_, plain_lines);
     }
-    dialect_ = SniffDialect(window_.rest(), format_, options);
-    if (!options_.has_header) return;
+    dialect_ = ChooseDialect(window_, format_, options);
+    blanks_ = dialect_.delimiter + " \t";
+    if (!options_.HasHeader()) return;
     if (const auto header = NextRow()) {
-      NameByHeader(CellsOfRow(*header, dialect_));
+      if (!IsValidUtf8(*header)) throw WrongEncoding();
+      const CellTexts names = CellsOfRow(*header, dialect_);
+      NameByHeader(names);
       if (keys_.size() > 1 && !options_.skipped_lines) header_row_ = *header;
+      CheckIsHeader(names);
     }
     empty_rows_ = 0;
+    first_empty_offset_.reset();
+  }
+
+  // The cells of the next rows, up to a malformed one, which is reported when its turn comes.
+  std::vector<CellTexts> SampleRows() {
+    constexpr std::size_t kSampleRows = 100;
+    const auto footer = static_cast<std::size_t>(options_.footer_rows.value_or(0));
+    std::vector<std::string_view> rows = PeekRows(window_, dialect_, kSampleRows + footer);
+    while (rows.size() <= footer && window_.Grow(kQuotesFix))
+      rows = PeekRows(window_, dialect_, kSampleRows + footer);
+    rows.resize(rows.size() - std::min(footer, rows.size()));
+    std::vector<CellTexts> sample;
+    try {
+      for (const std::string_view row : rows) {
+        if (row != header_row_ && !IsEmptyRow(row))
+          sample.push_back(CellsOfRow(row, dialect_, true));
+      }
+    } catch (const Error&) {
+      return sample;
+    }
+    return sample;
+  }
+
+  void CheckIsHeader(const CellTexts& names) {
+    const bool is_stated = options_.has_header.has_value() || options_.skipped_lines;
+    std::vector<CellTexts> below = SampleRows();
+    if (!below.empty() && !is_stated) CheckIsNoTitle(below[0]);
+    // The next row is refused for its width, which says more.
+    if (!below.empty() && below[0].size() != names.size()) return;
+    std::erase_if(below, [&](const CellTexts& row) { return row.size() != names.size(); });
+    const std::optional<std::string> doubt = DoubtAboutHeader(names, below, options_.known_names);
+    if (!doubt) return;
+    if (!is_stated) {
+      const std::int64_t header_offset = offset_;
+      // A malformed first row is the better reason.
+      if (const auto row = NextRow(); row && below.empty()) CellsOfRow(*row, dialect_);
+      offset_ = header_offset;
+      throw Error({.cause = *doubt,
+                   .fix = "add --has-header or --no-header, pass over a title with --skip-lines, "
+                          "or take each line whole with --source-format lines"});
+    }
+    // Where one file was split into parts, only the first has the header.
+    const std::vector<std::string>& earlier = options_.earlier_header;
+    if (earlier.empty() || std::ranges::find_first_of(names, earlier) != names.end()) return;
+    throw Error({.cause = "its first row shares no name with the header of the files before it",
+                 .fix = "import it by itself, with --no-header if it has none"});
   }
 
   bool HasOneColumn() const { return (keys_.empty() ? options_.field_names : keys_).size() == 1; }
 
+  bool IsEmptyRow(std::string_view row) const {
+    return row.find_first_not_of(blanks_) == std::string_view::npos &&
+           (dialect_.delimiter.size() == 1 ||
+            Trim(ReplaceAll(row, dialect_.delimiter, "")).empty());
+  }
+
   std::optional<std::string_view> NextRow() {
-    const std::string blanks = {dialect_.delimiter, ' ', '\t'};
     while (true) {
       offset_ = window_.offset();
       const std::optional<std::string_view> row = TakeRow(window_, dialect_);
-      if (!row) return std::nullopt;
-      // With one column, an empty line is the only way to write NULL.
-      if (row->find_first_not_of(blanks) == std::string_view::npos && !HasOneColumn()) {
-        if (row->find(dialect_.delimiter) == std::string_view::npos) continue;
-        if (!options_.keeps_empty_rows) {
-          ++empty_rows_;
-          continue;
-        }
-      }
-      if (!dialect_.has_space_after_delimiter) return row;
-      return plain_row_ = WithoutDelimiterSpaces(*row, dialect_);
+      // With one column, an empty line is the only way to write NULL. MySQL writes no empty rows.
+      if (!row || !IsEmptyRow(*row) || HasOneColumn() || dialect_.has_escapes) return row;
+      if (row->find(dialect_.delimiter) == std::string_view::npos) continue;
+      if (options_.keeps_empty_rows.value_or(false)) return row;
+      ++empty_rows_;
+      if (!first_empty_offset_) first_empty_offset_ = offset_;
     }
+  }
+
+  // Below the data, empty rows are a spreadsheet's padding. Among it, they may be rows of NULLs.
+  void CheckFollowsNoEmptyRow() {
+    if (!first_empty_offset_ || *first_empty_offset_ > offset_ ||
+        options_.keeps_empty_rows.has_value()) {
+      return;
+    }
+    offset_ = *first_empty_offset_;
+    throw Error({.cause = "the row is empty but for its delimiters, so may be a row of NULLs",
+                 .fix = "add --keep-empty-rows or --skip-empty-rows"});
   }
 
   std::optional<std::string_view> NextAboveFooter() {
@@ -132,9 +174,9 @@ class DelimitedSplitter : public RecordSplitter {
       if (!row) return std::nullopt;
       held_rows_.emplace_back(*row, offset_);
     }
-    std::tie(plain_row_, offset_) = std::move(held_rows_.front());
+    std::tie(released_row_, offset_) = std::move(held_rows_.front());
     held_rows_.pop_front();
-    return plain_row_;
+    return released_row_;
   }
 
   // Imported, a row of totals would double every sum. A word that other rows start with too is
@@ -143,10 +185,10 @@ class DelimitedSplitter : public RecordSplitter {
     const std::int64_t last_offset = offset_;
     const std::optional<std::string_view> row = NextRow();
     if (row) {
-      const bool is_total = IsWordForTotal(row->substr(0, row->find(dialect_.delimiter)));
+      const bool is_total = IsWordForTotal(row->substr(0, row->find(dialect_.delimiter[0])));
       follows_total_ = is_total && has_rows_;
       total_rows_ += is_total ? 1 : 0;
-    } else if (follows_total_ && total_rows_ == 1 && keys_.size() > 1) {
+    } else if (follows_total_ && total_rows_ == 1 && keys_.size() > 1 && !dialect_.has_escapes) {
       offset_ = last_offset;
       throw Error({.cause = "the last row looks like a total of the others",
                    .fix = "leave it out with --skip-footer 1, or keep it with --skip-footer 0"});
@@ -154,17 +196,12 @@ class DelimitedSplitter : public RecordSplitter {
     return row;
   }
 
-  void NameByHeader(std::vector<std::string> names) {
+  void NameByHeader(const CellTexts& names) {
     CheckWidth(names.size());
-    header_offset_ = offset_;
     std::set<std::string> taken(names.begin(), names.end());
     std::set<std::string> seen;
     for (const std::string& name : names) {
       if (name.find('\0') != std::string::npos) throw WrongEncoding();
-      if (!options_.skipped_lines && LooksLikeValue(name, keys_.empty())) {
-        throw Error({.cause = "it should name the columns, but holds the value " + Quoted(name),
-                     .fix = "add --no-header, or --skip-lines 0 if it is the header"});
-      }
       const std::string stem = name.empty() ? fmt::format("c{}", keys_.size() + 1) : name;
       std::string key = stem;
       if (name.empty() || !seen.insert(name).second) {
@@ -177,8 +214,14 @@ class DelimitedSplitter : public RecordSplitter {
     }
   }
 
-  void NameByPosition(std::size_t count) {
+  void NameByPosition(const CellTexts& first_row) {
+    const std::size_t count = first_row.size();
     CheckWidth(count);
+    if (count > 1 && !options_.skipped_lines &&
+        std::ranges::equal(first_row, options_.field_names, {}, LegalName, LegalName)) {
+      throw Error({.cause = "the first row holds the columns' names, so is a header",
+                   .fix = "leave it out with --skip-lines 1, or keep it with --skip-lines 0"});
+    }
     keys_ = options_.field_names;
     keys_.resize(std::min(count, keys_.size()));
     while (keys_.size() < count) keys_.push_back(fmt::format("c{}", keys_.size() + 1));
@@ -192,76 +235,64 @@ class DelimitedSplitter : public RecordSplitter {
   }
 
   // One unnamed column is common: it numbers the rows.
-  void CheckIsNoTitle(const std::vector<std::string>& first_row) {
+  void CheckIsNoTitle(const CellTexts& first_row) const {
     std::size_t unnamed = 0;
     for (std::size_t i = 0; i < first_row.size(); ++i) {
       if (!first_row[i].empty() && (i >= keys_.size() || field_names_[i].empty())) ++unnamed;
     }
-    if (unnamed < 2 || options_.skipped_lines) return;
-    offset_ = header_offset_;
-    throw Error({.cause = fmt::format("it leaves {} columns unnamed, so may be a title", unnamed),
-                 .fix = "give the number of lines above the header with --skip-lines"});
+    const bool names_only_first = keys_.size() == 2 && !field_names_[0].empty();
+    if (unnamed < (names_only_first ? 1U : 2U)) return;
+    throw Error({.cause = fmt::format("it leaves {} unnamed, so may be a title",
+                                      Counted(static_cast<std::int64_t>(unnamed), "column")),
+                 .fix = "give the number of lines above the header with --skip-lines, or add "
+                        "--has-header or --no-header"});
   }
 
-  Error Ragged(int field_count, std::string_view row) const {
-    return Error({.cause = fmt::format("the row {} has {}, where the first has {}", Quoted(row),
-                                       Counted(field_count, "field"), keys_.size()),
-                  .fix = fmt::format("mend it, name another --delimiter than {}, or pass over a "
-                                     "title with --skip-lines",
-                                     Quoted({&dialect_.delimiter, 1}))});
+  Error Ragged(std::size_t field_count, std::string_view row) const {
+    const bool may_be_escaped = !dialect_.has_escapes && row.find('\\') != std::string_view::npos;
+    return Error(
+        {.cause =
+             fmt::format("the row {} has {}, where the first has {}", Quoted(row),
+                         Counted(static_cast<std::int64_t>(field_count), "field"), keys_.size()),
+         .fix = may_be_escaped
+                    ? "mend it, or add --source-format mysql if backslashes escape its text"
+                    : fmt::format("mend it, name another --delimiter than {}, pass over a title "
+                                  "with --skip-lines, or take a log with --source-format lines",
+                                  Quoted(dialect_.delimiter))});
   }
 
-  bool IsNull(std::string_view text) const {
-    const std::vector<std::string>& nulls = options_.null_texts;
-    return nulls.empty() ? text.empty() : std::ranges::find(nulls, text) != nulls.end();
+  void Parse(RecordChunk& chunk, CellSplitter& splitter, const TakeRecord& take) const {
+    if (!options_.spelling.has_raw_bytes) chunk.CheckIsUtf8();
+    const bool may_be_dump = !options_.HasHeader() && !dialect_.has_escapes &&
+                             dialect_.null_texts.empty() &&
+                             chunk.text.view().find("\\N") != std::string_view::npos;
+    std::vector<TextValue> record;  // An object, followed by its cells.
+    for (chunk.current = 0; chunk.current < chunk.records.size(); ++chunk.current) {
+      const std::string_view row = chunk.TextOf(chunk.records[chunk.current]);
+      record.resize(1);
+      splitter.Split(row, record);
+      if (record.size() != keys_.size() + 1) throw Ragged(record.size() - 1, row);
+      if (may_be_dump) CheckHasNoNullMark(row);
+      take(AsRecord(record.data()));
+    }
   }
 
-  void Parse(RecordChunk& chunk, std::vector<TextValue>& cells, const TakeRecord& take) const {
-    const std::size_t rows = chunk.records.size();
-    if (!IsValidUtf8(chunk.text.view())) {
-      while (IsValidUtf8(chunk.TextOf(chunk.records[chunk.current]))) ++chunk.current;
-      throw WrongEncoding();
-    }
-    std::optional<Error> ragged;
-    arrow::csv::ParseOptions options = ArrowOptionsOf(dialect_);
-    options.invalid_row_handler = [&](const arrow::csv::InvalidRow& row) {
-      chunk.current = row.number - 1;
-      ragged = Ragged(row.actual_columns, row.text);
-      return arrow::csv::InvalidRowResult::Error;
-    };
-    const auto width = static_cast<std::int32_t>(keys_.size());
-    arrow::csv::BlockParser parser(options, width, 1, static_cast<std::int32_t>(rows));
-    std::uint32_t parsed_bytes = 0;
-    const arrow::Status status = parser.ParseFinal(chunk.text.view(), &parsed_bytes);
-    if (ragged) throw Error(ragged->text());
-    Check(status);
-    if (parsed_bytes != chunk.text.size() || std::cmp_not_equal(parser.num_rows(), rows)) {
-      throw std::logic_error("the splitter and the parser disagree on where rows end");
-    }
-
-    // Each row is an object, followed by its cells.
-    cells.resize(rows * (width + 1));
-    for (std::int32_t column = 0; column < width; ++column) {
-      std::size_t at = column + 1;
-      Check(parser.VisitColumn(column, [&](const std::uint8_t* bytes, auto size, bool is_quoted) {
-        const std::string_view text = CellText(bytes, size);
-        const bool is_null = !is_quoted && IsNull(text);
-        cells[at] = {is_null ? TextValue::Kind::kNull : TextValue::Kind::kCell, 1, keys_[column],
-                     text};
-        at += width + 1;
-        return arrow::Status::OK();
-      }));
-    }
-    for (chunk.current = 0; chunk.current < rows; ++chunk.current) {
-      take(AsRecord(&cells[chunk.current * (width + 1)]));
-    }
+  void CheckHasNoNullMark(std::string_view row) const {
+    const std::string& delimiter = dialect_.delimiter;
+    const std::string fenced = fmt::format("{0}{1}{0}", delimiter, row);
+    if (fenced.find(fmt::format("{0}\\N{0}", delimiter)) == std::string::npos) return;
+    throw Error({.cause = "a field is \\N, which MySQL and Hive write for NULL",
+                 .fix = "add --source-format mysql for the text of INTO OUTFILE, --null '\\N' for "
+                        "Hive's, or --null '' if it is a value"});
   }
 
   // The empty cells of unnamed columns are left out, and with them the columns that have no other.
   const TextValue& AsRecord(TextValue* row) const {
     std::uint32_t span = 1;
     for (std::size_t i = 1; i <= keys_.size(); ++i) {
-      if (!field_names_[i - 1].empty() || !Trim(row[i].text).empty()) row[span++] = row[i];
+      if (field_names_[i - 1].empty() && Trim(row[i].text).empty()) continue;
+      if (span != i) row[span] = row[i];
+      row[span++].key = keys_[i - 1];
     }
     return *row = {TextValue::Kind::kObject, span};
   }
@@ -272,9 +303,10 @@ class DelimitedSplitter : public RecordSplitter {
   Dialect dialect_;
   std::vector<std::string> keys_;
   std::string header_row_;  // Empty if a row may equal it.
-  std::string plain_row_;
+  std::string blanks_;      // The bytes that an empty row is made of.
+  std::string released_row_;
   std::deque<std::pair<std::string, std::int64_t>> held_rows_;  // With their offsets.
-  std::int64_t header_offset_ = 0;
+  std::optional<std::int64_t> first_empty_offset_;
   std::int64_t total_rows_ = 0;
   bool follows_total_ = false;
   bool has_started_ = false;

@@ -75,7 +75,10 @@ class JsonSplitter : public RecordSplitter {
       if (!first) return std::nullopt;
       if (first != '{' && first != '[') throw NotJson();
       ++documents_;
-      if (first == '{' && path_.empty()) return NextLine();
+      if (first == '{' && path_.empty()) {
+        form_ = documents_ == 1 ? RecordsForm::kObject : RecordsForm::kList;
+        return NextLine();
+      }
       if (const auto object = StartDocument()) return object;
     }
   }
@@ -159,12 +162,18 @@ class JsonSplitter : public RecordSplitter {
     depth_ = 0;
     const bool is_found = std::ranges::all_of(path_, [&](auto& step) { return Enter(step); });
     const char first = PeekInside();
+    if (first == 'n' && options_.allows_null_records) {
+      form_ = RecordsForm::kNull;
+      Keep(TakeValue());
+      return std::nullopt;
+    }
     if (!is_found || (first != '[' && first != '{')) RefuseDocument();
     envelope_ += "[]";
     if (first == '{') {
       const std::string_view object = TakeValue();
       // Servers send {} for no records. As a record, it would be a row of NULLs.
       if (object.substr(object.find_first_not_of(kJsonSpace, 1)) == "}") return std::nullopt;
+      form_ = RecordsForm::kObject;
       return object;
     }
     Take(1);
@@ -217,6 +226,7 @@ class JsonSplitter : public RecordSplitter {
       container->ForEachItem([&](const TextValue& member) { count += member.key == step ? 1 : 0; });
       if (count > 1) throw MalformedJson(fmt::format("it has the key {} twice", Quoted(step)));
       container = container->Find(step);
+      if (container == nullptr) break;
     }
   }
 
@@ -238,7 +248,6 @@ class JsonSplitter : public RecordSplitter {
 
   Error NotJson() const {
     const std::string_view text = window_.rest();
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) return WrongEncoding();
     return Error({.cause = "a JSON object or array should start here, not " +
                            Excerpt(text.substr(0, text.find('\n')), input_.secrets),
                   .fix = "mend it, or name another format with --source-format"});

@@ -1,6 +1,7 @@
 #include "formats/records/record_input.h"
 
 #include <fmt/format.h>
+#include <unicode/ucnv.h>
 
 #include <utility>
 
@@ -42,16 +43,23 @@ std::string FirstBytes(ByteStream& stream) {
   return bytes;
 }
 
-void RefuseOtherKinds(std::string_view start, const RecordInput& input) {
+void RefuseOtherKinds(std::string_view start, const RecordInput& input, bool takes_markup) {
   if (start.starts_with("PK\3\4") || start.starts_with("\xD0\xCF\x11\xE0")) {
     throw Error({.cause = "it is a spreadsheet or a zip archive, and those are not supported",
                  .fix = "save it as CSV, or unpack it"});
   }
   for (const std::string_view tag : {"<!doctype", "<html", "<?xml", "<head", "<body", "<h1"}) {
-    if (!ToLower(Trim(start)).starts_with(tag)) continue;
+    if (takes_markup || !ToLower(Trim(start)).starts_with(tag)) continue;
     throw Error({.cause = "it is a web page or XML, not records: " + Excerpt(start, input.secrets),
                  .fix = "check where it came from"});
   }
+}
+
+// The lines of many logs start with a bracket too, as in "[2024-01-31 08:30:00]".
+bool StartsLikeJson(std::string_view text) {
+  if (!text.starts_with('[')) return text.starts_with('{');
+  text = Trim(text.substr(1));
+  return text.empty() || text[0] == '{' || text[0] == '[' || text[0] == ']';
 }
 
 }  // namespace
@@ -71,14 +79,8 @@ JsonPath ParseJsonPath(std::string_view text) {
   return path;
 }
 
-const TextValue* FindByPath(const TextValue& root, const JsonPath& path) {
-  const TextValue* value = &root;
-  for (const std::string& step : path) value = value == nullptr ? nullptr : value->Find(step);
-  return value;
-}
-
-void RecognizeInput(RecordInput& input, std::optional<RecordFormat> format,
-                    RecordFormat otherwise) {
+void RecognizeInput(RecordInput& input, std::optional<RecordFormat> format, RecordFormat otherwise,
+                    bool takes_markup) {
   try {
     const auto file = input.open();
     const bool is_gzip =
@@ -89,7 +91,12 @@ void RecognizeInput(RecordInput& input, std::optional<RecordFormat> format,
     }
     UnpackedInput unpacked(input);
     const std::string bytes = FirstBytes(unpacked);
-    RefuseOtherKinds(bytes, input);
+    RefuseOtherKinds(bytes, input, takes_markup);
+    UErrorCode status = U_ZERO_ERROR;
+    const char* marked = ucnv_detectUnicodeSignature(
+        bytes.data(), static_cast<std::int32_t>(bytes.size()), nullptr, &status);
+    // UTF-7's mark is plain ASCII, with which any text may start.
+    if (marked != nullptr && std::string_view(marked) != "UTF-7") input.encoding = marked;
     if (format) {
       input.format = *format;
     } else if (bytes.starts_with("PAR1")) {
@@ -98,8 +105,7 @@ void RecognizeInput(RecordInput& input, std::optional<RecordFormat> format,
       input.format = RecordFormat::kOrc;
     } else {
       const std::string text = ReplaceAll(FirstBytes(*StreamInput(input)), "\uFEFF", "");
-      const bool is_json = Trim(text).starts_with('{') || Trim(text).starts_with('[');
-      input.format = is_json ? RecordFormat::kJson : otherwise;
+      input.format = StartsLikeJson(Trim(text)) ? RecordFormat::kJson : otherwise;
     }
   } catch (const Cancelled&) {
     throw;

@@ -17,9 +17,18 @@ namespace forage {
 using JsonPath = std::vector<std::string>;
 
 // "data.items", "$.data[0].items", or "/data/a.b" as a JSON pointer. "$" is the document itself.
+// A negative number counts from an array's end, except in the path of the records.
 JsonPath ParseJsonPath(std::string_view text);
-// Null if the path leads nowhere.
-const TextValue* FindByPath(const TextValue& root, const JsonPath& path);
+
+// What stands at the path of a JSON document's records.
+enum class RecordsForm { kList, kObject, kNull };
+
+// How text that is not JSON holds its records.
+enum class RecordLayout {
+  kCsv,
+  kMysql,  // As SELECT ... INTO OUTFILE writes it.
+  kLines,  // Each line is a record of one field.
+};
 
 // What the user has said of how to read the records.
 struct RecordOptions {
@@ -28,14 +37,22 @@ struct RecordOptions {
   std::vector<std::string> null_texts;
   Spelling spelling;
   JsonPath records_path;
-  // The rest are for CSV and TSV.
-  std::optional<char> delimiter;
+  bool allows_null_records = false;  // A page of an API may have null for no records.
+  // The rest are for text that is not JSON. Those that are not set were not stated.
+  RecordLayout layout = RecordLayout::kCsv;
+  std::optional<std::string> delimiter;
+  std::string line_end;  // Only MySQL's text needs it.
   std::optional<std::int64_t> skipped_lines;
   std::optional<std::int64_t> footer_rows;
-  bool has_header = true;
-  bool has_quotes = true;
-  bool keeps_empty_rows = false;
+  std::optional<bool> has_header;
+  std::optional<bool> has_quotes;
+  std::optional<bool> keeps_empty_rows;
   std::vector<std::string> field_names;  // Of a file with no header.
+  // The legal names of the columns that are expected, by which a header is recognised.
+  std::vector<std::string> known_names;
+  std::vector<std::string> earlier_header;  // The names in the headers of the inputs so far.
+
+  bool HasHeader() const { return has_header.value_or(layout == RecordLayout::kCsv); }
 };
 
 // A file or a reply. It can be read any number of times.
@@ -50,9 +67,11 @@ struct RecordInput {
   std::vector<Secret> secrets;  // A message that quotes the input leaves these out.
 };
 
-// Completes an input by its first bytes: gzip, and the format unless one is given. Text that is not
-// JSON is taken as `otherwise`. Refuses by name what is no file of records, such as a web page.
-void RecognizeInput(RecordInput& input, std::optional<RecordFormat> format, RecordFormat otherwise);
+// Completes an input by its first bytes: gzip, the encoding that a byte order mark names, and the
+// format unless one is given. Text that is not JSON is taken as `otherwise`. Refuses by name what
+// is no file of records, such as a web page, unless it `takes_markup`.
+void RecognizeInput(RecordInput& input, std::optional<RecordFormat> format, RecordFormat otherwise,
+                    bool takes_markup);
 
 // Decompressed, and as UTF-8 in which bytes that were no character are not valid either.
 std::unique_ptr<ByteStream> StreamInput(const RecordInput& input);

@@ -17,6 +17,8 @@ struct InputSurvey {
   std::int64_t records = 0;
   std::uint64_t records_hash = 0;  // Equal for a page that was sent twice.
   std::string envelope;            // The JSON around the records, if there is any.
+  std::string last_record;         // Of JSON.
+  RecordsForm form = RecordsForm::kList;
 };
 
 // The records of several inputs, read twice: once for their types, and once for their values.

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
+#include "formats/json/json_parser.h"
 #include "formats/records/text_window.h"
 
 namespace forage {
@@ -27,6 +29,13 @@ struct RecordChunk {
   std::string_view TextOf(const Record& record) const {
     return text.view().substr(record.begin_byte, record.size_bytes);
   }
+
+  // Throws, with `current` at the first record that is not.
+  void CheckIsUtf8() {
+    if (IsValidUtf8(text.view())) return;
+    while (IsValidUtf8(TextOf(records[current]))) ++current;
+    throw WrongEncoding();
+  }
 };
 
 using TakeRecord = std::function<void(const TextValue& record)>;
@@ -45,21 +54,24 @@ class RecordSplitter {
 
   // Where the last record starts in the text, or the one that Next() failed on.
   std::int64_t offset() const { return offset_; }
-  // These three are complete once Next() has given nothing.
+  // These are complete once Next() has given nothing.
   const std::vector<std::string>& field_names() const { return field_names_; }
   std::int64_t empty_rows() const { return empty_rows_; }
   // The last JSON document, with [] for its records.
   const std::string& envelope() const { return envelope_; }
+  RecordsForm form() const { return form_; }
 
  protected:
   std::int64_t offset_ = 0;
   std::vector<std::string> field_names_;  // A header's. Those of unnamed columns are empty.
   std::int64_t empty_rows_ = 0;
   std::string envelope_;
+  RecordsForm form_ = RecordsForm::kList;
 };
 
 // Both arguments must outlive the splitter.
 std::unique_ptr<RecordSplitter> SplitJson(const RecordInput& input, const RecordOptions& options);
+std::unique_ptr<RecordSplitter> SplitLines(const RecordInput& input, const RecordOptions& options);
 std::unique_ptr<RecordSplitter> SplitDelimited(const RecordInput& input,
                                                const RecordOptions& options);
 

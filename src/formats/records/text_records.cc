@@ -64,11 +64,15 @@ class TextRecords : public RecordSet {
     while (const std::optional<std::size_t> slot = run.Next()) {
       shape_.MergeRecords(std::exchange(shapes[*slot], {}));
       if (survey.records_hash == 0) survey.records_hash = StableHash(run.chunk(*slot).text.view());
+      const RecordChunk& chunk = run.chunk(*slot);
+      if (!IsDelimited(inputs_.back().format))
+        survey.last_record = chunk.TextOf(chunk.records.back());
     }
     AddHeader(run.splitter().field_names());
     empty_rows_ += run.splitter().empty_rows();
     records_ += survey.records = run.records();
     survey.envelope = run.splitter().envelope();
+    survey.form = run.splitter().form();
     return survey;
   }
 
@@ -98,11 +102,16 @@ class TextRecords : public RecordSet {
   }
 
  private:
-  // So that a file of no rows has columns too.
+  // A file of no rows has columns too, and its names show that the next file has a header.
   void AddHeader(const std::vector<std::string>& names) {
     std::vector<TextValue> record = {{TextValue::Kind::kObject}};
     for (const std::string& name : names) {
-      if (!name.empty()) record.push_back({.key = name});
+      if (name.empty()) continue;
+      record.push_back({.key = name});
+      if (std::ranges::find(options_.earlier_header, name) != options_.earlier_header.end())
+        continue;
+      options_.earlier_header.push_back(name);
+      options_.known_names.push_back(LegalName(name));
     }
     record[0].span = static_cast<std::uint32_t>(record.size());
     shape_.AddRecord(record[0], options_.spelling);

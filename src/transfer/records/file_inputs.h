@@ -8,11 +8,34 @@
 
 namespace forage {
 
-// The file of that name, or else those that it matches as a glob, sorted. Throws if there is none.
-std::vector<std::string> FindRecordFiles(const std::string& location);
+// A folder named as Hive names a partition's, such as dt=2024-01-31.
+struct PartitionFolder {
+  std::string key;
+  std::optional<std::string> value;  // Unescaped. Nothing for Hive's default partition.
+  bool is_typed = false;             // The user wrote it out, so all the files share it.
+};
 
-// What cannot be read twice, such as a pipe, is copied into `scratch`, which must outlive it.
-RecordInput OpenRecordFile(const std::string& path, ScratchFile& scratch);
+struct RecordFile {
+  std::string path;
+  std::vector<PartitionFolder> folders;
+};
+
+// Finds and opens the files of an import.
+class RecordFiles {
+ public:
+  // `remote` is forage's file system, or null for this machine's. It must outlive the inputs.
+  explicit RecordFiles(FileSystem* remote) : remote_(remote) {}
+
+  // The file of that name, those below the folder, or those that a glob matches, sorted. Throws if
+  // there is none.
+  std::vector<RecordFile> Find(const std::string& location) const;
+
+  // What cannot be read twice, such as a pipe, is copied into `scratch`, which must outlive it.
+  RecordInput Open(const std::string& path, ScratchFile& scratch) const;
+
+ private:
+  FileSystem* remote_;
+};
 
 // For messages.
 std::string RecordFileName(const std::string& location);

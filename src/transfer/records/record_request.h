@@ -14,12 +14,15 @@ namespace forage {
 
 // Records in files, or behind a URL.
 struct RecordRequest {
-  std::string location;  // A path or a glob on this machine, or "-" for standard input.
+  std::string location;                 // A file, a folder, a glob, or "-" for standard input.
+  bool is_on_machine = true;            // Otherwise the location is in forage's file system.
   std::optional<http::WebRequest> web;  // Instead of the location.
   RecordOptions options;
-  Schema types;                      // Of some columns, instead of those inferred.
-  std::vector<std::string> columns;  // Only these fields. Empty for all.
-  bool allows_empty = false;         // Otherwise a source with no record is an error.
+  Schema types;                       // Of some columns, instead of those inferred.
+  std::vector<std::string> columns;   // Only these fields. Empty for all.
+  bool allows_empty = false;          // Otherwise a source with no record is an error.
+  bool ignores_folders = false;       // Otherwise folders such as dt=2024-01-31 give columns.
+  std::vector<std::string> computed;  // The partition columns that the import computes itself.
 };
 
 // For messages. It has no secrets.

@@ -65,7 +65,7 @@ TEST(MessageParser, AnyBytesGiveAnObjectOrAnError) {
 TEST(MessageParser, RefusesStrayQuotes) {
   MessageParser parser(kThreeCells);
   for (const char* message : {R"(1,2,"x)", R"(1,"x"y,3)", R"(1,2,"x"")"})
-    EXPECT_THAT([&] { parser.Parse(message); }, FailsWith("quoted field"));
+    EXPECT_THAT([&] { parser.Parse(message); }, FailsWith("--no-quotes"));
 }
 
 }  // namespace
