@@ -10,6 +10,7 @@
 #include "base/console.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "commit/receipts.h"
 #include "pipeline/history/command_record.h"
 
 namespace forage {
@@ -118,6 +119,7 @@ int RunCommandLine(int argc, char** argv) {
   AddBookmarkCommand(app);
   AddCompactCommand(app);
   AddRestoreCommand(app);
+  AddSettleCommand(app);
   AddDoctorCommand(app);
   AddPipelineCommands(app);
   AddServeCommand(app);
@@ -131,6 +133,8 @@ int RunCommandLine(int argc, char** argv) {
   });
   const Ending ending = ParseAndRun(app, argc, argv);
   if (record) record->Finish(ending.exit_code, ending.error);
+  record.reset();
+  GiveUpReceiptsOfEndedRuns();
   return ending.exit_code;
 }
 

@@ -21,6 +21,7 @@ void AddDescribeCommand(CLI::App& app);
 void AddBookmarkCommand(CLI::App& app);
 void AddCompactCommand(CLI::App& app);
 void AddRestoreCommand(CLI::App& app);
+void AddSettleCommand(CLI::App& app);
 void AddDoctorCommand(CLI::App& app);
 void AddPipelineCommands(CLI::App& app);
 void AddServeCommand(CLI::App& app);

@@ -93,11 +93,12 @@ mysql::Address MysqlAddress(const std::string& url, const ConnectionArguments& a
 }
 
 void AddOnceOption(CLI::App& command, std::string& key) {
-  AddText(command, "--once", key, "KEY", "Skip what an earlier run with this key has committed");
+  AddText(command, "--once", key, "KEY",
+          "Do nothing if a run with this key has committed to this target");
 }
 
 void ReportAlreadyCommitted(bool as_json) {
-  PrintMessage("Skipped: an earlier run with this key has committed.");
+  PrintMessage("Skipped: an earlier run has committed this.");
   if (as_json) PrintCommitted(R"({"rows":0,"skipped":true})");
 }
 

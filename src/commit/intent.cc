@@ -31,10 +31,6 @@ void RenameUnlessDone(FileSystem& files, const Path& from, const Path& to) {
   files.Rename(from, to);
 }
 
-bool IsStaged(const Path& path) {
-  return path.absolute().find(kStagingPrefix) != std::string::npos;
-}
-
 Error NameTaken(const FileSystem& files, const Path& path) {
   return Error({.place = files.MachinePath(path),
                 .cause = "another program has taken this name since the commit began",
@@ -61,6 +57,7 @@ void WriteIntent(const Intent& intent, const std::function<void(std::string_view
   add_line({{"version", kIntentVersion},
             {"description", intent.description},
             {"token", intent.token},
+            {"run", intent.run},
             {"resources", intent.resources}});
   for (const Step& step : intent.steps) {
     nlohmann::json line = {{"to", step.to}};
@@ -92,6 +89,7 @@ Intent ParseIntent(std::string_view text) {
     }
     Intent intent{.description = header.at("description"),
                   .token = header.at("token"),
+                  .run = header.value("run", ""),
                   .resources = header.at("resources")};
     SharedSchema columns;
     while (!text.empty()) {

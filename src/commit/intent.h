@@ -10,6 +10,10 @@ namespace forage {
 
 inline constexpr std::string_view kStagingPrefix = ".forage-staging-";
 
+inline bool IsStaged(const Path& path) {
+  return path.absolute().find(kStagingPrefix) != std::string::npos;
+}
+
 // Renames `from` to `to`, or with no `from` makes the folder `to`.
 struct Step {
   std::optional<Path> from;
@@ -20,7 +24,8 @@ struct Step {
 struct Intent {
   std::string id;
   std::string description;
-  std::string token;
+  std::string token;  // Of an append. See Receipts.
+  std::string run;    // The id of the run whose receipt this becomes.
   std::vector<Resource> resources;
   std::vector<Step> steps;
   std::vector<CatalogChange> changes;

@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
-#include <mutex>
 #include <set>
 
 #include "base/console.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "commit/receipts.h"
 #include "commit/trash.h"
 
 namespace forage {
@@ -30,9 +29,11 @@ bool MayInvolve(const JournalEntry& entry, const std::vector<Resource>& resource
   if (resources.empty()) return false;
   try {
     const std::optional<CommitState> state = entry.State();
-    if (!state || state == CommitState::kDone) return false;
-    const std::vector<Resource> changed = entry.ReadIntent(*state).resources;
-    return std::ranges::find_first_of(changed, resources) != changed.end();
+    if (!state) return false;
+    const Intent header = entry.ReadHeader(*state);
+    // An append is not over until its record has become a receipt.
+    if (state == CommitState::kDone && header.token.empty()) return false;
+    return std::ranges::find_first_of(header.resources, resources) != header.resources.end();
   } catch (const Error&) {
     return true;
   }
@@ -56,28 +57,6 @@ bool LostItsStagedFiles(const Store& store, const JournalEntry& entry, const Int
       "Check {}, which it may have changed in part.",
       intent.description, Join(intent.resources, ", ")));
   return true;
-}
-
-bool HasToken(FileSystem& files, const Path& record) {
-  const std::string text = files.ReadAll(record);
-  return !ParseIntent(std::string_view(text).substr(0, text.find('\n'))).token.empty();
-}
-
-// An append's record is all that tells a rerun that the killed run had committed. So it stays,
-// locked, through whatever the command does last, such as writing its history. The next one takes
-// its place.
-void RemoveAtExit(std::unique_ptr<FileLock> lock, std::vector<std::string> machine_paths) {
-  struct Leftover {
-    ~Leftover() {
-      for (const std::string& path : machine_paths) std::remove(path.c_str());
-    }
-    std::unique_ptr<FileLock> lock;
-    std::vector<std::string> machine_paths;
-  };
-  static std::mutex mutex;
-  static std::unique_ptr<Leftover> last;
-  const std::lock_guard guard(mutex);
-  last = std::make_unique<Leftover>(std::move(lock), std::move(machine_paths));
 }
 
 void ApplyAgain(const Store& store, const Intent& intent) {
@@ -111,7 +90,6 @@ void Settle(const Store& store, JournalEntry& entry) {
     ApplyAgain(store, intent);
     entry.Advance(CommitState::kMoved, CommitState::kDone);
   }
-  store.recovered_tokens->insert(intent.token);
   PrintMessage("Finished the commit of an interrupted command: " + intent.description);
 }
 
@@ -137,10 +115,15 @@ void JournalEntry::ListStagingRoot(const Path& folder) {
   files_.Sync(list.Parent());
 }
 
-void JournalEntry::WriteDraft(const Intent& intent) {
+std::int64_t JournalEntry::WriteDraft(const Intent& intent) {
   const Path draft = WithSuffix(stem_, "draft");
-  WriteIntent(intent, [&](std::string_view piece) { files_.Append(draft, piece); });
+  std::int64_t bytes = 0;
+  WriteIntent(intent, [&](std::string_view piece) {
+    files_.Append(draft, piece);
+    bytes += std::ssize(piece);
+  });
   files_.Sync(draft);
+  return bytes;
 }
 
 void JournalEntry::RemoveDraft() { files_.Remove(WithSuffix(stem_, "draft")); }
@@ -177,6 +160,11 @@ Intent JournalEntry::ReadIntent(CommitState state) const {
   }
 }
 
+Intent JournalEntry::ReadHeader(CommitState state) const {
+  const std::string text = files_.ReadAll(RecordFile(state));
+  return ParseIntent(std::string_view(text).substr(0, text.find('\n')));
+}
+
 void JournalEntry::RemoveRecord(CommitState state) {
   files_.Remove(RecordFile(state));
   files_.Sync(stem_.Parent());
@@ -201,13 +189,11 @@ void JournalEntry::Clear() {
     if (files_.Exists(root.Parent())) files_.Sync(root.Parent());
   }
   RemoveDraft();
-  if (state == CommitState::kDone && files_.IsOnMachine(stem_) &&
-      HasToken(files_, RecordFile(*state))) {
-    return RemoveAtExit(std::move(lock_), {files_.MachinePath(WithSuffix(stem_, "staging")),
-                                           files_.MachinePath(RecordFile(*state))});
+  if (state == CommitState::kDone) {
+    const Intent header = ReadHeader(*state);
+    if (!header.token.empty()) KeepAsReceipt(store_, header, RecordFile(*state));
   }
   files_.Remove(WithSuffix(stem_, "staging"));
-  // Last, so that a rerun after a kill learns for as long as possible that this commit was made.
   files_.Remove(RecordFile(CommitState::kDone));
 }
 

@@ -26,7 +26,8 @@ class JournalEntry {
 
   std::vector<Path> StagingRoots() const;
 
-  void WriteDraft(const Intent& intent);
+  // Returns its size in bytes.
+  std::int64_t WriteDraft(const Intent& intent);
   void RemoveDraft();
   // The commit point: once the draft is the record, the next command finishes the commit.
   void Record();
@@ -35,10 +36,13 @@ class JournalEntry {
   // Empty before the commit point.
   std::optional<CommitState> State() const;
   Intent ReadIntent(CommitState state) const;
+  // Without the id, the steps and the changes.
+  Intent ReadHeader(CommitState state) const;
 
   void RemoveRecord(CommitState state);
 
-  // Moves the replaced files to the trash, and removes the staging roots and then the entry.
+  // Moves the replaced files to the trash, and removes the staging roots and then the entry. An
+  // append's record becomes its receipt.
   void Clear();
 
  private:

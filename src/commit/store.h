@@ -10,6 +10,9 @@
 
 namespace forage {
 
+class Receipts;
+std::shared_ptr<Receipts> NewReceipts();
+
 // What a commit changes, and where it keeps its journal and its locks.
 struct Store {
   FileSystem& files;
@@ -18,9 +21,7 @@ struct Store {
   std::chrono::seconds lock_timeout;
   std::chrono::hours trash_hours;
   std::chrono::seconds reader_patience;
-  // The tokens of killed runs whose commits this process found and finished.
-  std::shared_ptr<std::set<std::string>> recovered_tokens =
-      std::make_shared<std::set<std::string>>();
+  std::shared_ptr<Receipts> receipts = NewReceipts();
 };
 
 }  // namespace forage

@@ -10,15 +10,23 @@
 #include "base/console.h"
 #include "base/old_cluster.h"
 #include "base/text.h"
+#include "commit/receipts.h"
 #include "commit/trash.h"
 
 namespace forage {
 namespace {
 
 Locks LockForWriting(const Store& store, const std::vector<Resource>& resources,
-                     const std::string& holder) {
+                     const Transaction::Options& options) {
   CheckMayWrite();
-  return AcquireLocks(store, resources, LockPurpose::kWrite, holder);
+  store.receipts->AwaitRunWith(store, options.token);
+  return AcquireLocks(store, resources, LockPurpose::kWrite, options.description);
+}
+
+Transaction::Options WithFrontsToken(const Store& store, Transaction::Options options) {
+  if (!options.token.empty())
+    options.token = store.receipts->token_override.value_or(options.token);
+  return options;
 }
 
 // The names of other resources start with a word and a blank.
@@ -41,33 +49,30 @@ std::string NewTransactionId() {
 
 }  // namespace
 
-void StopIfJustRecovered(const Store& store, const std::string& token) {
-  if (token.empty() || store.recovered_tokens->erase(token) == 0) return;
-  throw CommitUnknown(
-      {.cause = "an interrupted run of this same command had reached its commit, and its rows "
-                "are now in the table, so this run added nothing",
-       .fix = "run it again only if you want the rows added once more"});
-}
-
 ReadSnapshot::ReadSnapshot(const Store& store, const std::vector<Resource>& resources)
     : locks_(AcquireLocks(store, resources, LockPurpose::kRead)) {
   if (!resources.empty()) Recover(store, resources);
+  store.receipts->NoteRead(resources);
 }
 
 Transaction::Transaction(const Store& store, std::vector<Resource> resources, Options options)
     : store_(store),
-      writer_locks_(LockForWriting(store, resources, options.description)),
+      options_(WithFrontsToken(store, std::move(options))),
+      reserve_(store, options_.frees_space),
+      writer_locks_(LockForWriting(store, resources, options_)),
       intent_{.id = NewTransactionId(),
-              .description = Printable(options.description),
-              .token = std::move(options.token),
-              .resources = std::move(resources)},
-      once_(std::move(options.once)) {
+              .description = Printable(options_.description),
+              .resources = std::move(resources)} {
   Recover(store_, intent_.resources);
   for (const Resource& resource : intent_.resources) {
     if (const auto table = TableOfResource(resource)) store_.catalog.CheckMayChange(*table);
   }
-  if (WasCommitted(store_, once_)) throw AlreadyCommitted();
-  StopIfJustRecovered(store_, intent_.token);
+  if (WasCommitted(store_, options_.statement_key) ||
+      (!options_.once.empty() &&
+       WasCommitted(store_, options_.once, TableOfResource(intent_.resources.at(0)).value()))) {
+    throw AlreadyCommitted();
+  }
+  store_.receipts->Check(store_, options_.token);
   ExpireTrash(store_);
   store_.files.MakeFolders(JournalEntry::Folder(store_));
   entry_ = std::make_unique<JournalEntry>(
@@ -173,14 +178,62 @@ void Transaction::Change(CatalogChange change) { intent_.changes.push_back(std::
 
 void Transaction::SkipTrash() { skips_trash_ = true; }
 
-void Transaction::Commit() {
-  if (!once_.empty()) {
-    const Path mark = NewOnceMark(store_, once_);
-    Move(NewStagingFolder(mark.Parent()), mark);
+// A table's --once keys are renamed and dropped with it, and a new table starts with none.
+void Transaction::PlanMarksOfChangedTables() {
+  std::set<TableName> dropped;
+  std::set<TableName> put;
+  for (const CatalogChange& change : intent_.changes) {
+    if (const auto* drop = std::get_if<DropTable>(&change)) dropped.insert(drop->name);
+    if (const auto* each = std::get_if<PutTable>(&change)) {
+      dropped.erase(each->table.name);
+      put.insert(each->table.name);
+    }
   }
+  for (const TableName& name : put) {
+    const Path marks = OnceMarksOf(store_, name);
+    // A restore has planned to bring the marks back.
+    if (!last_steps_.contains(marks) && WillExist(marks) && !store_.catalog.FindTable(name))
+      Remove(marks);
+  }
+  for (const TableName& name : dropped) {
+    const Path marks = OnceMarksOf(store_, name);
+    if (!WillExist(marks)) continue;
+    const bool is_rename =
+        dropped.size() == 1 && put.size() == 1 && !store_.catalog.FindTable(*put.begin());
+    is_rename ? Move(marks, OnceMarksOf(store_, *put.begin())) : Remove(marks);
+  }
+}
+
+// Staged apart from the marks of the table, which this commit may remove.
+void Transaction::PlanMark(const Path& mark) {
+  Move(NewStagingFolder(store_.control_folder), mark);
+}
+
+void Transaction::PlanReceipts() {
+  Receipts& receipts = *store_.receipts;
+  if (options_.discards_rows && !removals_.empty() && !receipts.HasRead(intent_.resources)) {
+    std::set<Path> removed;
+    for (const std::size_t step : removals_) removed.insert(*intent_.steps[step].from);
+    for (const Path& receipt : receipts.VoidedBy(store_, removed)) {
+      StagingRootIn(store_.control_folder);
+      Remove(receipt);
+    }
+  }
+  if (options_.token.empty() || AddedPaths(store_, intent_).empty()) return;
+  intent_.token = options_.token;
+  intent_.run = receipts.Open(store_);
+}
+
+void Transaction::Commit() {
+  PlanMarksOfChangedTables();
+  if (!options_.once.empty())
+    PlanMark(NewOnceMark(store_, options_.once, TableOfResource(intent_.resources[0]).value()));
+  if (!options_.statement_key.empty()) PlanMark(NewOnceMark(store_, options_.statement_key));
+  PlanReceipts();
   const Locks publishing = AcquireLocks(store_, intent_.resources, LockPurpose::kPublish);
-  if (!skips_trash_) DraftTrashEntry(store_, intent_, removals_, emptied_);
-  entry_->WriteDraft(intent_);
+  if (!skips_trash_)
+    DraftTrashEntry(store_, intent_, removals_, emptied_, trash_label_, keeps_trash_);
+  reserve_.GrowFor(entry_->WriteDraft(intent_));
   CheckStillLocked(store_);
   ThrowIfCancelled();  // The last chance: from here on, finishing is quicker than undoing.
   try {
@@ -196,6 +249,11 @@ void Transaction::Commit() {
     entry_->Advance(CommitState::kMoved, CommitState::kDone);
   } catch (const Error&) {
     is_left_to_recovery_ = true;  // The commit stands, and replaying it changes nothing.
+  }
+  if (reserve_.found_disk_full() && !skips_trash_ && !removals_.empty() &&
+      store_.trash_hours.count() > 0) {
+    PrintMessage(
+        "The disk is full, and the trash keeps these files until 'forage restore --purge'.");
   }
 }
 

@@ -9,12 +9,10 @@
 #include "commit/journal.h"
 #include "commit/locks.h"
 #include "commit/once.h"
+#include "commit/space_reserve.h"
 #include "commit/store.h"
 
 namespace forage {
-
-// Throws CommitUnknown if this process has finished the commit of a killed run with this token.
-void StopIfJustRecovered(const Store& store, const std::string& token);
 
 // While it lives, no commit changes the resources' files or catalog entries. Take it before
 // looking them up, and drop it before committing a Transaction.
@@ -34,12 +32,17 @@ class Transaction {
   struct Options {
     // Names this writer to those who wait for it. No secrets.
     std::string description;
-    // Equal for every run of one request that must not be applied twice by accident. The
-    // constructor passes it to StopIfJustRecovered().
+    // Equal for every run of one append. The constructor passes it to Receipts::Check().
     std::string token;
-    // A caller's key, which the commit records. With a key that is on record, the constructor
-    // throws AlreadyCommitted.
+    // The user's key for the first resource, which is a table. The commit records it, and with a
+    // key that is on record the constructor throws AlreadyCommitted.
     std::string once;
+    // The same for a key that only one statement of one pipeline's run has, whatever it changes.
+    std::string statement_key;
+    // The rows of the files that the commit removes are not carried over into its new files.
+    bool discards_rows = false;
+    // The commit only deletes, and may use the space that is held back for a full disk.
+    bool frees_space = false;
   };
 
   // Waits for other writers of the resources. Look the resources up only afterwards.
@@ -64,6 +67,10 @@ class Transaction {
   void Change(CatalogChange change);
   // What is removed goes to the trash, unless this is called.
   void SkipTrash();
+  // Files on the machine go to the trash too, though the commit changes no table.
+  void KeepTrash() { keeps_trash_ = true; }
+  // Becomes TrashEntry::label.
+  void LabelTrash(std::string label) { trash_label_ = std::move(label); }
 
   // Whether the path will exist after the steps planned so far.
   bool WillExist(const Path& path) const;
@@ -76,12 +83,16 @@ class Transaction {
   Path NewNameIn(const Path& staging_root);
   Path StagingRootIn(const Path& folder);
   void PlanRename(const Path& from, const Path& to);
+  void PlanMarksOfChangedTables();
+  void PlanMark(const Path& mark);
+  void PlanReceipts();
   [[noreturn]] void Abandon(const std::exception& failure);
 
   Store store_;
+  Options options_;
+  SpaceReserve reserve_;
   Locks writer_locks_;
   Intent intent_;
-  std::string once_;
   std::unique_ptr<JournalEntry> entry_;
   std::set<Path> staged_in_;  // The folders that hold a staging root.
   // The last step that touches each path.
@@ -89,6 +100,8 @@ class Transaction {
   std::vector<std::size_t> removals_;  // Positions in the steps.
   std::vector<Path> emptied_;
   bool skips_trash_ = false;
+  bool keeps_trash_ = false;
+  std::string trash_label_;
   int names_used_ = 0;
   bool is_left_to_recovery_ = false;
 };

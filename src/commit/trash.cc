@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/documents.h"
+#include "commit/once.h"
 #include "commit/undoing.h"
 
 namespace forage {
@@ -42,11 +43,11 @@ bool DropsUsersObject(const CatalogChange& change) {
 }
 
 bool DeservesTrash(const Store& store, const Intent& intent,
-                   const std::vector<std::size_t>& removals) {
+                   const std::vector<std::size_t>& removals, bool keeps_machine_files) {
   const auto is_users = [&](std::size_t step) {
     const Path& path = *intent.steps[step].from;
-    const bool is_outside =
-        path.on_machine() && !store.control_folder.on_machine() && intent.changes.empty();
+    const bool is_outside = !keeps_machine_files && path.on_machine() &&
+                            !store.control_folder.on_machine() && intent.changes.empty();
     return !store.control_folder.Contains(path) && !is_outside;
   };
   // A rename drops one name and puts another, and loses nothing.
@@ -72,7 +73,7 @@ nlohmann::json DescribeCommit(const Store& store, const Intent& intent,
                               const std::vector<std::size_t>& removals) {
   // Restoring must not bring back a used entry, or forget a caller's key.
   const auto is_restorable = [&](const Path& path) {
-    return !TrashFolder(store).Contains(path) && !(store.control_folder / "once").Contains(path);
+    return !TrashFolder(store).Contains(path) && !IsOnceMark(store, path);
   };
   std::vector<Path> removed;
   std::vector<Path> staged;
@@ -146,13 +147,17 @@ std::uint64_t FileFingerprint(const FileSystem& files, const FileInfo& file) {
 }
 
 void DraftTrashEntry(const Store& store, const Intent& intent,
-                     const std::vector<std::size_t>& removals, const std::vector<Path>& emptied) {
-  if (store.trash_hours.count() == 0 || !DeservesTrash(store, intent, removals)) return;
+                     const std::vector<std::size_t>& removals, const std::vector<Path>& emptied,
+                     const std::string& label, bool keeps_machine_files) {
+  if (store.trash_hours.count() == 0 ||
+      !DeservesTrash(store, intent, removals, keeps_machine_files))
+    return;
   const std::int64_t expires = std::time(nullptr) + std::chrono::seconds(store.trash_hours).count();
   const Path folder = TrashFolder(store) / fmt::format("{}.{}", expires, intent.id);
   store.files.MakeFolders(folder);
   nlohmann::json summary = DescribeCommit(store, intent, removals);
   summary["emptied"] = emptied;
+  summary["label"] = label;
   store.files.Append(folder / "draft", DocumentText(summary));
   WriteIntent({.changes = ChangesThatUndo(store.catalog, intent.changes)},
               [&](std::string_view piece) { store.files.Append(folder / "catalog", piece); });
@@ -185,7 +190,8 @@ std::vector<TrashEntry> ListTrash(const Store& store) {
       entries.push_back({found.path, Split(found.path.Name(), '.').back(), summary.at("created"),
                          expires, summary.at("description"), summary.at("resources"),
                          summary.at("dropped"), summary.at("removed"), summary.at("emptied"),
-                         summary.at("added"), summary.at("fingerprint")});
+                         summary.at("added"), summary.at("fingerprint"),
+                         summary.value("label", "")});
     } catch (const Error& error) {
       if (store.files.Exists(found.path / "summary"))
         PrintMessage(fmt::format("Warning: {}", error.what()));

@@ -23,6 +23,7 @@ struct TrashEntry {
   std::vector<Path> emptied;
   std::vector<Path> added;
   std::uint64_t added_fingerprint = 0;  // Of the files that the commit added.
+  std::string label;                    // The kind of commit, where its writer has named one.
 
   Path KeptPath(std::size_t index) const { return folder / std::to_string(index); }
 };
@@ -33,7 +34,8 @@ std::uint64_t FileFingerprint(const FileSystem& files, const FileInfo& file);
 // Before the commit point: writes a draft of the entry, if the commit removes anything of a user's.
 // `removals` are positions in the intent's steps.
 void DraftTrashEntry(const Store& store, const Intent& intent,
-                     const std::vector<std::size_t>& removals, const std::vector<Path>& emptied);
+                     const std::vector<std::size_t>& removals, const std::vector<Path>& emptied,
+                     const std::string& label, bool keeps_machine_files);
 // After a commit, moves what it removed into its draft, which becomes an entry. Otherwise it
 // removes the draft. It may be killed and repeated.
 void SettleTrashDraft(const Store& store, const std::string& id, bool is_committed);

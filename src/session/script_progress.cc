@@ -53,7 +53,43 @@ std::string FingerprintOf(const std::string& database, const hiveql::SourceText&
   return std::to_string(StableHash(text));
 }
 
+bool Appends(const hiveql::Statement& statement) {
+  if (const auto* insert = std::get_if<hiveql::Insert>(&statement)) {
+    return std::ranges::any_of(insert->branches, [](const hiveql::InsertBranch& branch) {
+      return !branch.overwrites && !branch.directory;
+    });
+  }
+  const auto* load = std::get_if<hiveql::LoadData>(&statement);
+  return load != nullptr && !load->overwrites;
+}
+
+template <typename... Kinds>
+bool IsOneOf(const hiveql::Statement& statement) {
+  return (std::holds_alternative<Kinds>(statement) || ...);
+}
+
 }  // namespace
+
+void RunUnlessDone(SessionState& session, const hiveql::SourceText& source,
+                   const hiveql::Statement& statement, const std::function<void()>& execute) {
+  const bool appends = Appends(statement);
+  const bool deletes = IsOneOf<hiveql::Truncate, hiveql::DropTableStatement, hiveql::DropPartitions,
+                               hiveql::DropDatabaseStatement>(statement);
+  const bool overwrites = !appends && IsOneOf<hiveql::Insert, hiveql::LoadData>(statement);
+  session.commit_options = {.discards_rows = deletes || overwrites, .frees_space = deletes};
+  if (session.progress) return session.progress->Run(source, statement, execute);
+  if (!appends) return execute();
+  // A script may hold the same statement twice.
+  const std::string fingerprint = FingerprintOf(session.database, source, statement);
+  session.commit_options.token = fmt::format("{}-{}", fingerprint, ++session.appends[fingerprint]);
+  try {
+    execute();
+  } catch (const AlreadyCommitted&) {
+    session.output.Report(fmt::format("Skipped line {}: an earlier run ran it", source.first_line));
+  } catch (const CommitUnknown& unknown) {
+    throw CommitUnknown(unknown.At(fmt::format("line {}", source.first_line)).text());
+  }
+}
 
 std::vector<hiveql::TableReference> TablesChangedBy(const hiveql::Statement& statement) {
   std::vector<hiveql::TableReference> tables;
@@ -95,7 +131,7 @@ void ScriptProgress::Run(const hiveql::SourceText& source, const hiveql::Stateme
                          const std::function<void()>& execute) {
   const StatementEffect effect = EffectOf(session_, statement);
   const bool is_behind = next_ < finished_.size();
-  session_.once.clear();
+  session_.commit_options.statement_key.clear();
   if (effect == StatementEffect::kNone && is_behind) return;
   if (is_behind && next_ > 0 && effect == StatementEffect::kOnSession &&
       !TablesChangedBy(statement).empty()) {
@@ -107,7 +143,7 @@ void ScriptProgress::Run(const hiveql::SourceText& source, const hiveql::Stateme
   const std::string fingerprint = FingerprintOf(session_.database, source, statement);
   if (!is_behind) {
     Record(next_, fingerprint);
-    session_.once = KeyOf(next_++);
+    session_.commit_options.statement_key = KeyOf(next_++);
     execute();
     return Record(next_, std::string(kNotStartedYet));
   }

@@ -15,6 +15,11 @@ class SessionState;
 // The tables whose rows or definition the statement changes.
 std::vector<hiveql::TableReference> TablesChangedBy(const hiveql::Statement& statement);
 
+// Calls `execute`, unless an interrupted run of the script has made the statement's change. Where
+// only the user can say whether to make it again, this throws CommitUnknown.
+void RunUnlessDone(SessionState& session, const hiveql::SourceText& source,
+                   const hiveql::Statement& statement, const std::function<void()>& execute);
+
 enum class StatementEffect { kNone, kOnSession, kLasting, kOnBoth };
 
 // Lets a script be run again after a failure or a crash, with each lasting change made once.

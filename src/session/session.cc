@@ -58,8 +58,7 @@ void ParseAndExecute(SessionState& session, hiveql::Substitution filled, SecretM
   const auto execute = [&] {
     std::visit([&](const auto& each) { Execute(session, each); }, statement);
   };
-  if (!session.progress) return execute();
-  session.progress->Run(source, statement, execute);
+  RunUnlessDone(session, source, statement, execute);
 }
 
 bool ShowsCaret(const Error& error) { return std::string_view(error.what()).ends_with('^'); }

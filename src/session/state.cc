@@ -87,9 +87,9 @@ Transaction SessionState::Begin(std::vector<Resource> resources) const {
   // A statement may fill scratch tables before its own commit.
   const bool is_scratch = std::ranges::all_of(
       resources, [](const Resource& name) { return name.starts_with(kHiddenDatabasePrefix); });
-  return {warehouse.store(),
-          std::move(resources),
-          {.description = "forage sql", .once = is_scratch ? "" : once}};
+  Transaction::Options options = is_scratch ? Transaction::Options() : commit_options;
+  options.description = "forage sql";
+  return {warehouse.store(), std::move(resources), std::move(options)};
 }
 
 Transaction SessionState::BeginOn(const hiveql::TableReference& reference) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -60,7 +61,8 @@ class SessionState {
   std::shared_ptr<const hiveql::Parameters> parameters;
   std::optional<ScriptProgress> progress;
   std::optional<SessionServer> server;  // Without one, forage runs the statements itself.
-  std::string once;                     // The key for the present statement's commit.
+  Transaction::Options commit_options;  // For the present statement.
+  std::map<std::string, int> appends;   // How often the session has run each, by its fingerprint.
   int script_depth = 0;
   bool has_ended = false;
   bool has_ignored_errors = false;

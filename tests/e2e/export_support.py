@@ -86,22 +86,25 @@ class Tap:
         with contextlib.suppress(OSError):
             target.shutdown(socket.SHUT_RDWR)
 
-    def cut_at(self, statement, reaches_server):
-        """Once, loses the statement or else its reply."""
+    def cut_at(self, statement, reaches_server, stays_down=False):
+        """Once, loses the statement or else its reply. If it stays down, it does until mend()."""
 
         def lose_reply(_):
-            self.to_client = lambda data: data
+            if not stays_down:
+                self.mend()
 
         def watch(data):
             if not data[5:].startswith(statement):
                 return data
             self.to_server = lambda data: data
-            if not reaches_server:
-                return None
-            self.to_client = lose_reply
-            return data
+            if reaches_server or stays_down:
+                self.to_client = lose_reply
+            return data if reaches_server else None
 
         self.to_server = watch
+
+    def mend(self):
+        self.to_client = lambda data: data
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import random
 import re
-import subprocess
 import time
 
 import pytest
@@ -16,41 +15,87 @@ def through(tap, target, *flags):
     return ["export", "--query", TWO_ROWS, url, "--ssl-mode=DISABLED", *flags]
 
 
+def settle(forage, message, answer):
+    forage.run("settle", re.search(r"forage settle (\w+)", message)[1], answer)
+
+
 @pytest.mark.parametrize("has_committed", [False, True])
-def test_a_lost_commit_is_an_unknown_outcome(forage, target, tap, has_committed):
+@pytest.mark.parametrize("flags", [(), ("--once", "monday", "--no-xa")])
+def test_a_lost_commit_stops_every_rerun_until_it_is_settled(
+    forage, target, tap, flags, has_committed
+):
     target.sql("CREATE TABLE t (id INT)")
+    command = through(tap, target, *flags)
     tap.cut_at(b"COMMIT", has_committed)
-    assert "only if it is missing" in forage.refuses(*through(tap, target), code=3)
-    assert len(target.rows()) == 2 * has_committed
-
-
-@pytest.mark.parametrize("has_committed", [False, True])
-@pytest.mark.parametrize("statement", [b"COMMIT", b"RENAME"])
-def test_once_settles_a_lost_commit(forage, target, tap, statement, has_committed):
-    if statement == b"COMMIT":
-        target.sql("CREATE TABLE t (id INT); INSERT INTO t VALUES (8), (9)")
-    target.grant("CREATE, ALTER, DROP")
-    command = through(tap, target, "--once", "monday")
-    tap.cut_at(statement, has_committed)
-    assert "same --once key" in forage.refuses(*command, code=3)
-    assert forage.json(*command)["rows"] == (0 if has_committed else 2)
-    assert forage.json(*command)["skipped"]
-    assert target.sql("SELECT * FROM t WHERE id < 8") == [(1,), (2,)]
-    assert target.tables() == ["t"]
-
-
-@pytest.mark.parametrize("has_committed", [False, True])
-def test_once_asks_when_others_have_changed_the_table(forage, target, tap, has_committed):
-    target.sql("CREATE TABLE t (id INT)")
-    command = through(tap, target, "--once", "monday")
-    tap.cut_at(b"COMMIT", has_committed)
-    forage.refuses(*command, code=3)
-    target.sql("INSERT INTO t VALUES (8), (9)")
-    line = forage.refuses(*command, code=3)
-    advice = re.search("mv '.*' '.*'" if has_committed else "rm '[^']*'", line)[0]
-    subprocess.run(advice, shell=True, check=True)
+    message = forage.refuses(*command, code=3)
+    drained = target.rows()
+    target.sql("DELETE FROM t")
+    for _ in range(2):
+        assert "added nothing" in forage.refuses(*command, code=3)
+    assert "forage export mysql://" in forage.run("settle").stdout
+    settle(forage, message, "--skip" if has_committed else "--repeat")
     forage.run(*command)
-    assert target.rows() == [(1,), (2,), (8,), (9,)]
+    assert drained + target.rows() == [(1,), (2,)]
+    assert forage.json(*command)["rows"] == (0 if flags else 2)
+
+
+@pytest.mark.parametrize("stays_down", [False, True])
+@pytest.mark.parametrize("arrives", [False, True])
+@pytest.mark.parametrize("statement", [b"XA PREPARE", b"XA COMMIT", b"RENAME"])
+def test_once_finds_out_how_a_lost_commit_ended(
+    forage, target, tap, statement, arrives, stays_down
+):
+    if statement == b"RENAME":
+        target.grant("CREATE, ALTER, DROP")
+    else:
+        target.sql("CREATE TABLE t (id INT)")
+    command = through(tap, target, "--once", "monday")
+    tap.cut_at(statement, arrives, stays_down)
+    commits = statement == b"XA COMMIT" or (statement == b"RENAME" and arrives)
+    forage.run(*command, code=3 if stays_down else 0 if commits else 1)
+    tap.mend()
+    drained = target.rows() if "t" in target.tables() else []
+    if drained:
+        target.sql("DELETE FROM t")
+    assert forage.json(*command)["rows"] == (0 if commits else 2)
+    assert forage.json(*command)["skipped"]
+    assert drained + target.rows() == [(1,), (2,)]
+    assert target.tables() == ["t"]
+    assert "forage" not in target.sql("SHOW CREATE TABLE t")[0][1]
+    assert target.sql("XA RECOVER") == []
+
+
+def test_any_export_to_the_table_ends_a_prepared_transaction(forage, target, tap):
+    target.sql("CREATE TABLE t (id INT)")
+    command = through(tap, target, "--once", "monday")
+    tap.cut_at(b"XA COMMIT", reaches_server=False, stays_down=True)
+    assert "same --once key" in forage.refuses(*command, code=3)
+    tap.mend()
+    assert target.export("SELECT 7 AS id", "--mode", "overwrite")["replaced_rows"] == 2
+    assert forage.json(*command)["skipped"]
+    assert target.rows() == [(7,)]
+
+
+@pytest.mark.parametrize("answer", ["--skip", "--repeat"])
+def test_a_note_of_release_0_2_still_stops_the_rerun(forage, target, answer):
+    target.sql("CREATE TABLE t (id INT)")
+    forage.run("sql", "-e", "CREATE TABLE h (id INT)")
+    notes = next(forage.warehouse.glob(".forage/*")) / "exports"
+    notes.mkdir()
+    (notes / "01969b8677122719").write_text("2 2 4242 end")  # Of the key "monday".
+    message = target.refuses(TWO_ROWS, "--once", "monday", code=3)
+    settle(forage, message, answer)
+    for _ in range(2):
+        target.export(TWO_ROWS, "--once", "monday")
+        assert len(target.rows()) == (0 if answer == "--skip" else 2)
+
+
+def test_a_half_written_table_stops_the_rerun(forage, target):
+    target.sql("CREATE TABLE t (id INT PRIMARY KEY) ENGINE = MyISAM; INSERT INTO t VALUES (2)")
+    target.refuses(TWO_ROWS, "--force", code=3)
+    target.sql("ALTER TABLE t DROP PRIMARY KEY")
+    target.refuses(TWO_ROWS, "--force", code=3)
+    assert target.rows() == [(1,), (2,)]
 
 
 def test_a_connection_lost_before_the_commit_changes_nothing(forage, target, tap):
@@ -186,10 +231,15 @@ def test_a_kill_at_each_step_of_the_record_doubles_nothing(forage, target, has_k
         forage.run(*command, env=fault | {"LD_PRELOAD": str(injector)}, code=None)
         if not mark.exists():
             break
-        was_committed = len(target.rows()) == 4
-        if was_committed and not has_key and not list(forage.warehouse.glob(".forage/*/exports/*")):
-            continue  # The run had finished.
-        codes.add(forage.run(*command, code=3 if was_committed and not has_key else 0).returncode)
-        assert target.rows() == [(1,), (2,), (8,), (9,)]
+        drained = target.sql("SELECT * FROM t WHERE id < 8")
+        if drained:
+            target.sql("DELETE FROM t WHERE id < 8")
+        rerun = forage.run(*command, code=None)
+        codes.add(rerun.returncode)
+        if rerun.returncode == 3:
+            settle(forage, rerun.stderr, "--skip" if drained else "--repeat")
+            forage.run(*command)
+        assert drained + target.rows() == [(1,), (2,), (8,), (9,)]
     assert 3 < step < 99
     assert codes == ({0} if has_key else {0, 3})
+    assert target.sql("XA RECOVER") == []

@@ -32,6 +32,7 @@ struct ExportArguments {
   HBaseArguments hbase;
   std::string once;
   bool force = false;
+  bool avoids_xa = false;
   bool is_quiet = false;
   bool as_json = false;
 };
@@ -49,7 +50,8 @@ mysql::WriteRequest MysqlTarget(const std::string& url, const ExportArguments& a
                               .replace_where = arguments.replace_where,
                               .key = ColumnList(arguments.key),
                               .time_zone = arguments.connection.time_zone,
-                              .force = arguments.force};
+                              .force = arguments.force,
+                              .allows_xa = !arguments.avoids_xa};
   if (arguments.mode == "overwrite") request.mode = mysql::WriteMode::kOverwrite;
   if (arguments.mode == "upsert") request.mode = mysql::WriteMode::kUpsert;
   if (request.address.database.empty() || request.address.table.empty()) {
@@ -84,7 +86,7 @@ HBaseExport HBaseDestination(const CLI::App& command, const ExportArguments& arg
   }
   HBaseExport job = HBaseExportFor(arguments.target, arguments.key, arguments.hbase);
   job.column_count = ColumnList(arguments.columns).size();
-  job.load.target.once = arguments.once;
+  job.once = arguments.once;
   job.load.shows_progress = !arguments.is_quiet;
   return job;
 }
@@ -218,13 +220,16 @@ ExportReport RunJob(Warehouse& warehouse, const ExportJob& job, const ExportArgu
 void RunExport(const CLI::App& command, const ExportArguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
   ExportReport report;
-  try {
-    const ExportJob job = BuildExportJob(command, arguments);
-    WithLittleMemory(LoadSettings(),
-                     [&](Warehouse& warehouse) { report = RunJob(warehouse, job, arguments); });
-  } catch (const AlreadyCommitted&) {
-    return ReportAlreadyCommitted(arguments.as_json);
-  }
+  bool is_skipped = false;
+  const ExportJob job = BuildExportJob(command, arguments);
+  WithLittleMemory(LoadSettings(), [&](Warehouse& warehouse) {
+    try {
+      report = RunJob(warehouse, job, arguments);
+    } catch (const AlreadyCommitted&) {  // Caught in here, so that the run counts as ended well.
+      is_skipped = true;
+    }
+  });
+  if (is_skipped) return ReportAlreadyCommitted(arguments.as_json);
   const double seconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   for (const std::string& note : report.notes) PrintMessage(note);
@@ -271,6 +276,10 @@ void AddExportCommand(CLI::App& app) {
   command
       .add_flag("--force", arguments->force,
                 "Allow an overwrite with --where or with no rows, or a table that cannot roll back")
+      ->group(kToMysqlGroup);
+  command
+      .add_flag("--no-xa", arguments->avoids_xa,
+                "Commit a --once append without XA, which stops a replica that filters the table")
       ->group(kToMysqlGroup);
   AddConnectionOptions(command, arguments->connection);
   AddFileExportOptions(command, arguments->file);

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <map>
-#include <random>
 #include <span>
 
 #include "base/console.h"
@@ -14,7 +12,9 @@
 #include "commit/journal.h"
 #include "commit/locks.h"
 #include "commit/once.h"
+#include "commit/receipts.h"
 #include "connectors/mysql/shards.h"
+#include "transfer/import/run_identity.h"
 
 namespace forage {
 namespace {
@@ -80,7 +80,7 @@ std::string NamesFlag(std::string_view flag, std::span<const TableImport> import
 }
 
 std::string SkippedNote(const std::string& name) {
-  return fmt::format("Skipped {}, which a run with this key imported.", name);
+  return fmt::format("Skipped {}, which an earlier run imported.", name);
 }
 
 std::vector<TableImport> PlanTables(Warehouse& warehouse, const DatabaseRequest& request,
@@ -95,7 +95,7 @@ std::vector<TableImport> PlanTables(Warehouse& warehouse, const DatabaseRequest&
     address.password = listed[0].address.password;
     each.target.table = ToLower(name);
     if (!each.once.empty()) each.once += '/' + name;
-    if (WasCommitted(warehouse.store(), each.once)) {
+    if (WasCommitted(warehouse.store(), each.once, each.target)) {
       notes.push_back(SkippedNote(name));
     } else {
       imports.push_back({name, std::move(each)});
@@ -134,75 +134,60 @@ void CheckTables(Warehouse& warehouse, const std::vector<TableImport>& imports) 
   throw Error(text);
 }
 
-bool RerunAddsRowsAgain(const ImportRequest& each) {
-  return each.mode == ImportMode::kAppend && !each.increment && each.key.empty() &&
-         each.replace_where.empty() && each.once.empty();
+// Empty unless a second run would add the rows again.
+std::string TokenOf(const TableImport& table) { return TransactionOptionsFor(table.request).token; }
+
+// Lets the rerun of an interrupted append go on with the remaining tables. The locks that it
+// returns keep a second rerun from appending them too.
+Locks LeaveOutAppendedTables(const Store& store, const DatabaseRequest& request,
+                             std::vector<TableImport>& imports, std::vector<std::string>& notes) {
+  const std::string& database = request.each.target.database;
+  const std::string source = std::get<mysql::ReadRequest>(request.each.source).address.ToString();
+  const std::string batch = fmt::format("{:016x}", StableHash(source + '\n' + database));
+  Locks locks = AcquireLocks(store, {fmt::format("the append {} to {}", batch, database)},
+                             LockPurpose::kWrite, "another run of this command");
+  std::vector<Resource> tables;
+  for (const TableImport& each : imports) tables.push_back(TableResource(each.request.target));
+  Recover(store, tables);
+  Receipts& receipts = *store.receipts;
+  // With no table left, this run cannot tell a rerun from the next day's run, and so it asks.
+  const bool has_work = !std::ranges::all_of(
+      imports, [&](const TableImport& each) { return receipts.WasMade(store, TokenOf(each)); });
+  receipts.BeginBatch(store, batch);
+  std::erase_if(imports, [&](const TableImport& each) {
+    try {
+      receipts.Check(store, TokenOf(each), has_work ? batch : "");
+      return false;
+    } catch (const AlreadyCommitted&) {
+      notes.push_back(SkippedNote(each.mysql_name));
+      return true;
+    }
+  });
+  receipts.EndEarlierBatches(store, batch);
+  return locks;
 }
 
-// A folder that exists while an append runs, so that only a kill leaves it behind. Each table
-// commits under a key made of its name, which tells the next run how far this one came.
-class AppendMark {
- public:
-  // Throws if a killed run of the same request had committed tables.
-  AppendMark(const Store& store, const DatabaseRequest& request, std::vector<TableImport>& imports)
-      : store_(store), folder_(store.control_folder / "appends" / NameFor(request)) {
-    const std::string what =
-        fmt::format("the append {} to {}", folder_.Name(), request.each.target.database);
-    locks_ = AcquireLocks(store, {what}, LockPurpose::kWrite, "another run of this command");
-    Recover(store, {});
-    for (const FileInfo& run : store.files.List(folder_)) StopIfBegun(run.path, imports);
-    const Path run =
-        folder_ / fmt::format("{:x}-{:x}",
-                              std::chrono::system_clock::now().time_since_epoch().count(),
-                              std::random_device()());
-    store.files.MakeFolders(run);
-    for (TableImport& each : imports) each.request.once = KeyFor(run, each);
+// forage 0.2 left a folder here for a killed append, and committed each table under a key.
+Path OldRunsFolder(const Store& store, const DatabaseRequest& request) {
+  const auto& read = std::get<mysql::ReadRequest>(request.each.source);
+  const std::string identity =
+      Join({read.address.ToString(), read.address.socket, read.selection.where,
+            request.each.target.database, Join(request.tables, ","), Join(request.excluded, ",")},
+           "\n");
+  return store.control_folder / fmt::format("appends/{:016x}", StableHash(identity));
+}
+
+void LeaveOutTablesOfOldRun(const Store& store, const DatabaseRequest& request,
+                            std::vector<TableImport>& imports, std::vector<std::string>& notes) {
+  for (const FileInfo& run : store.files.List(OldRunsFolder(store, request))) {
+    std::erase_if(imports, [&](const TableImport& each) {
+      if (!WasCommitted(store, fmt::format("append {}/{}", run.path.Name(), each.mysql_name)))
+        return false;
+      notes.push_back(SkippedNote(each.mysql_name));
+      return true;
+    });
   }
-
-  ~AppendMark() {
-    try {
-      store_.files.Remove(folder_);
-    } catch (const std::exception& error) {
-      PrintMessage(
-          fmt::format("Warning: the next run will take this one as killed: {}", error.what()));
-    }
-  }
-
-  AppendMark(const AppendMark&) = delete;
-  AppendMark& operator=(const AppendMark&) = delete;
-
- private:
-  static std::string NameFor(const DatabaseRequest& request) {
-    const auto& read = std::get<mysql::ReadRequest>(request.each.source);
-    return fmt::format(
-        "{:016x}", StableHash(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", read.address.ToString(),
-                                          read.address.socket, read.selection.where,
-                                          request.each.target.database, Join(request.tables, ","),
-                                          Join(request.excluded, ","))));
-  }
-
-  static std::string KeyFor(const Path& run, const TableImport& table) {
-    return fmt::format("append {}/{}", run.Name(), table.mysql_name);
-  }
-
-  void StopIfBegun(const Path& run, std::vector<TableImport> rest) const {
-    const std::size_t total = rest.size();
-    const std::size_t done = std::erase_if(
-        rest, [&](const TableImport& each) { return WasCommitted(store_, KeyFor(run, each)); });
-    store_.files.Remove(run);
-    if (done == 0) return;
-    throw CommitUnknown(
-        {.cause = fmt::format("an interrupted run of this same command had appended {} of {} "
-                              "tables, so this run added nothing",
-                              done, total),
-         .fix = rest.empty() ? "run it again only if you want the rows added once more"
-                             : "import the rest with " + NamesFlag("--tables", rest)});
-  }
-
-  const Store& store_;
-  const Path folder_;
-  Locks locks_;
-};
+}
 
 // Called while `failure`, of the table after the first `done`, is being handled.
 [[noreturn]] void FailMidway(const std::exception& failure, std::span<const TableImport> imports,
@@ -216,11 +201,13 @@ class AppendMark {
     throw;
   }
   const auto rest = imports.subspan(is_unknown ? done + 1 : done);
-  throw CommitUnknown(
-      {.place =
-           fmt::format("only {} of {} tables were imported, and those stay", done, imports.size()),
-       .cause = fmt::format("{}: {}", place, failure.what()),
-       .fix = rest.empty() ? "" : "then import the rest with " + NamesFlag("--tables", rest)});
+  const std::string fix = TokenOf(imports[done]).empty()
+                              ? "then import the rest with " + NamesFlag("--tables", rest)
+                              : "then run the same command again, which imports only the rest";
+  throw CommitUnknown({.place = fmt::format("only {} of {} tables were imported, and those stay",
+                                            done, imports.size()),
+                       .cause = fmt::format("{}: {}", place, failure.what()),
+                       .fix = rest.empty() ? "" : fix});
 }
 
 }  // namespace
@@ -231,8 +218,13 @@ std::vector<std::string> ImportDatabase(
   std::vector<std::string> notes;
   std::vector<TableImport> imports = PlanTables(warehouse, request, notes);
   CheckTables(warehouse, imports);
-  std::optional<AppendMark> mark;
-  if (RerunAddsRowsAgain(request.each)) mark.emplace(warehouse.store(), request, imports);
+  const Store& store = warehouse.store();
+  const bool is_append = !imports.empty() && !TokenOf(imports[0]).empty();
+  Locks locks;
+  if (is_append) {
+    locks = LeaveOutAppendedTables(store, request, imports, notes);
+    LeaveOutTablesOfOldRun(store, request, imports, notes);
+  }
   for (std::size_t done = 0; done < imports.size(); ++done) {
     try {
       on_imported(Import(warehouse, imports[done].request));
@@ -242,6 +234,7 @@ std::vector<std::string> ImportDatabase(
       FailMidway(failure, imports, done);
     }
   }
+  if (is_append) store.files.Remove(OldRunsFolder(store, request));
   return notes;
 }
 

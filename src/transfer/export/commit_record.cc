@@ -2,125 +2,194 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <random>
+
 #include "base/console.h"
 #include "base/text.h"
-#include "commit/once.h"
+#include "connectors/mysql/write/commit_outcome.h"
 
 namespace forage {
 namespace {
 
-// A larger table is not read through for the sake of a crash that is unlikely.
-constexpr std::int64_t kFingerprintRowsMax = 500'000;
+using NoteState = CommitNote::State;
 
-std::string NoteName(const ExportRequest& request) {
+// A hash, since the user's SQL may hold secrets. forage 0.2 named its notes thus.
+std::string ExportToken(const ExportRequest& request) {
   const mysql::Address& address = request.target.address;
   const std::string run = Join({address.ToString(), address.socket, request.source_identity}, "\n");
-  // A hash, since the user's SQL may hold secrets.
   return fmt::format("{:016x}", StableHash(request.once.empty() ? run : request.once));
 }
 
-}  // namespace
-
-bool MarkCommitted(const Store& store, const std::string& key, std::vector<std::string>& notes) {
-  if (key.empty()) return true;
-  try {
-    const Path mark = NewOnceMark(store, key);
-    store.files.MakeFolder(mark);
-    store.files.Sync(mark.Parent());
-    return true;
-  } catch (const Error& error) {
-    notes.push_back(fmt::format("The --once key could not be put on record: {}", error.what()));
-    return false;
-  }
+std::string LookAndSettle(const std::string& id) {
+  return "look for the rows in MySQL; " + HowToSettle(id);
 }
+
+}  // namespace
 
 CommitRecord::CommitRecord(const Store& store, const ExportRequest& request)
     : store_(store),
       request_(request),
       is_append_(request.target.mode == mysql::WriteMode::kAppend &&
                  request.target.replace_where.empty()),
-      note_(store.control_folder / "exports" / NoteName(request)) {}
+      token_(ExportToken(request)) {
+  const std::string address = mysql::NameByAddress(request.target.address);
+  std::random_device random;
+  note_ = {.id = fmt::format("{:016x}", StableHash(address + '\0' + request.once)),
+           .description = "forage export " + request.target.address.ToString(),
+           .key = {request.once, {address}}};
+  note_.commit_id = fmt::format("forage-{}-{:08x}{:08x}", note_.id, random(), random());
+  if (note_.key.WasCommitted(store) && !FindCommitNote(store, note_.id)) throw AlreadyCommitted();
+  if (is_append_ && request.once.empty()) store.receipts->AwaitRunWith(store, token_);
+}
 
-// The sink holds the table's export lock, so the server has ended the earlier run's transaction.
-void CommitRecord::SettleEarlierRun(mysql::MysqlSink& sink) {
-  if (WasCommitted(store_, request_.once)) throw AlreadyCommitted();
-  if (!is_append_ || !store_.files.Exists(note_)) return;
-  // The rows sent, and if they were taken, the table's rows and checksum with them in it.
-  const std::vector<std::string> fields = Split(store_.files.ReadAll(note_), ' ');
-  if (fields.size() != 4) return store_.files.Remove(note_);  // Cut short, so before the COMMIT.
-  const std::int64_t rows = ParseInteger(fields[0]).value_or(0);
-  const std::optional<std::int64_t> rows_after = ParseInteger(fields[1]);
-  const mysql::Fingerprint now = sink.TakeFingerprint(!fields[2].empty());
-  if (now.rows < rows || now.rows + rows == rows_after) return store_.files.Remove(note_);
-  const std::string place = request_.target.address.ToString();
-  const std::string cause = fmt::format(
-      "an earlier run of this export was cut off at its COMMIT, so its {} may be in the table, "
-      "and this run added nothing",
-      Counted(rows, "row"));
-  if (request_.once.empty()) {
-    store_.files.Remove(note_);
-    throw CommitUnknown(
-        {place, cause,
-         "look for one of them in MySQL, and run the command again only if it is missing"});
+mysql::WriteRequest CommitRecord::Target() const {
+  mysql::WriteRequest target = request_.target;
+  if (is_append_ && !request_.once.empty()) target.commit_id = note_.commit_id;
+  return target;
+}
+
+bool CommitRecord::IsOwn(const CommitNote& note) const {
+  if (note.commit_id.empty()) return note.id == token_;
+  return note.key.key == request_.once &&
+         (note.id == note_.id || note.key.target_names.back() == note_.key.target_names.back());
+}
+
+// Ends a transaction that is still prepared. Returns whether the rows are committed, if known.
+std::optional<bool> CommitRecord::Outcome(mysql::Connection& connection,
+                                          const CommitNote& note) const {
+  if (note.state == NoteState::kPublishing) return mysql::WasPublished(connection, note.commit_id);
+  if (note.state == NoteState::kUnknown) return std::nullopt;
+  const bool commits = note.state == NoteState::kPrepared || note.state == NoteState::kSkip;
+  const bool was_prepared =
+      !note.commit_id.empty() && mysql::EndPrepared(connection, note.commit_id, commits);
+  // The server that prepared it keeps it until it is committed. Another may never have had it.
+  if (note.state == NoteState::kPrepared && !was_prepared &&
+      note.key.target_names.back() != note_.key.target_names.back()) {
+    return std::nullopt;
   }
-  if (now.rows != rows_after || now.checksum != fields[2])
-    throw CommitUnknown({place, cause, HowToSettle()});
-  if (std::vector<std::string> notes; MarkCommitted(store_, request_.once, notes)) RemoveNote();
-  throw AlreadyCommitted();
+  return commits;
 }
 
-std::string CommitRecord::HowToSettle() const {
-  const auto shell_word = [&](const Path& path) {
-    return "'" + ReplaceAll(store_.files.MachinePath(path), "'", "'\\''") + "'";
-  };
-  const bool is_here = store_.files.IsOnMachine(note_);  // `forage fs` does not touch these.
-  return fmt::format(
-      "look for one of them in MySQL; if it is missing, {2} {0} and run the command again; "
-      "if it is there, {3} {0} {4}{1}",
-      shell_word(note_), shell_word(NewOnceMark(store_, request_.once)),
-      is_here ? "rm" : "use the file system's own client to remove", is_here ? "mv" : "rename",
-      is_here ? "" : "to ");
-}
-
-void CommitRecord::WriteNote(mysql::MysqlSink& sink, std::int64_t rows) {
-  std::string text = fmt::format("{}   end", rows);
-  if (sink.EstimatedTableRows() <= kFingerprintRowsMax) {
-    const mysql::Fingerprint after = sink.TakeFingerprint(!request_.once.empty());
-    text = fmt::format("{} {} {} end", rows, after.rows, after.checksum);
-  }
-  store_.files.MakeFolders(note_.Parent());
-  store_.files.Append(note_, text);
-  store_.files.Sync(note_);
-  store_.files.Sync(note_.Parent());
-}
-
-// A failure here must not hide the outcome. A note that stays only makes the next run look.
-void CommitRecord::RemoveNote() const {
+// For a note whose rows are committed. A failure leaves the note, which the next run closes.
+void CommitRecord::Close(mysql::Connection& connection, const CommitNote& note,
+                         std::vector<std::string>& notes) const {
+  if (!(note.commit_id.empty() ? note_ : note).key.Record(store_, notes)) return;
   try {
-    store_.files.Remove(note_);
+    if (note.state == NoteState::kPublishing)
+      mysql::RemoveCommitComment(connection, note.commit_id);
+    note.Remove(store_);
   } catch (const Error& error) {
-    PrintMessage(error.what());
+    notes.push_back(fmt::format("The next export to the table will clear up: {}", error.what()));
   }
+}
+
+// Other exports' notes are settled too, as a prepared transaction holds locks on the table.
+void CommitRecord::SettleEarlierRuns(mysql::Connection& connection) {
+  const std::string server = mysql::NameByServer(connection);
+  note_.key.target_names.push_back(server);
+  for (const CommitNote& note : ListCommitNotes(store_)) {
+    const bool is_own = IsOwn(note);
+    if (!is_own && (note.commit_id.empty() || note.key.target_names.back() != server)) continue;
+    const std::optional<bool> is_committed =
+        note.key.WasCommitted(store_) ? true : Outcome(connection, note);
+    if (is_committed == false) {
+      note.Remove(store_);
+    } else if (is_committed == true) {
+      std::vector<std::string> notes;
+      Close(connection, note, notes);
+      for (const std::string& line : notes) PrintMessage(line);
+      if (is_own) throw AlreadyCommitted();
+    } else if (is_own && !note_.key.WasCommitted(store_)) {
+      throw CommitUnknown({request_.target.address.ToString(),
+                           "an interrupted run of this export may have committed its rows, so "
+                           "this run added nothing",
+                           LookAndSettle(note.id)});
+    }
+  }
+  if (note_.key.WasCommitted(store_)) throw AlreadyCommitted();
+  if (is_append_ && request_.once.empty()) store_.receipts->Check(store_, token_);
+}
+
+void CommitRecord::Begin(NoteState state) {
+  if (!is_append_ || std::exchange(has_begun_, true)) return;
+  if (request_.once.empty()) {
+    receipt_ = store_.receipts->Write(store_, {.description = note_.description, .token = token_});
+  } else {
+    note_.state = state;
+    note_.Write(store_);
+  }
+}
+
+void CommitRecord::BeginUnsafeWrite() { Begin(NoteState::kUnknown); }
+
+// A failure here must not hide the outcome. What stays only makes the next run ask.
+void CommitRecord::Discard() {
+  if (!std::exchange(has_begun_, false)) return;
+  try {
+    if (receipt_) store_.files.Remove(*receipt_);
+    if (!request_.once.empty()) note_.Remove(store_);
+  } catch (const Error& error) {
+    PrintMessage(fmt::format("Warning: {}", error.what()));
+  }
+}
+
+std::string CommitRecord::HowToGoOn() const {
+  if (!has_begun_) return "";
+  if (receipt_) return LookAndSettle(receipt_->Parent().Name());
+  if (note_.state == NoteState::kUnknown) return LookAndSettle(note_.id);
+  return "run it again with the same --once key, which finds out and adds no row twice";
+}
+
+CommitSummary CommitRecord::CommitExactly(mysql::MysqlSink& sink, std::int64_t rows) {
+  Begin(sink.creates_table() ? NoteState::kPublishing : NoteState::kPreparing);
+  CommitSummary summary;
+  try {
+    if (!sink.creates_table()) {
+      sink.Prepare();
+      note_.Advance(store_, NoteState::kPrepared);
+    }
+    summary = sink.Commit();
+  } catch (const Error& failure) {
+    std::unique_ptr<mysql::Connection> again;
+    std::optional<bool> is_committed;
+    try {
+      again = sink.Reconnect();
+      is_committed = Outcome(*again, note_);
+      if (is_committed == true && mysql::NameByServer(*again) != note_.key.target_names.back())
+        is_committed.reset();
+    } catch (const Error&) {
+      is_committed.reset();
+    }
+    if (!is_committed) {
+      throw CommitUnknown({request_.target.address.ToString(),
+                           fmt::format("the commit of {} was cut off, and the server has not "
+                                       "said how it ended",
+                                       Counted(rows, "row"))});
+    }
+    if (!*is_committed && dynamic_cast<const CommitUnknown*>(&failure) == nullptr) throw;
+    if (!*is_committed) {
+      throw PassingError({request_.target.address.ToString(),
+                          "the commit did not reach the server, and nothing was changed",
+                          "run the command again"});
+    }
+    summary = sink.Summary();
+    Close(*again, note_, summary.notes);
+    return summary;
+  }
+  Close(sink.connection(), note_, summary.notes);
+  return summary;
 }
 
 CommitSummary CommitRecord::Commit(mysql::MysqlSink& sink, std::int64_t rows) {
-  CommitSummary summary;
-  try {
-    if (is_append_ && rows > 0) WriteNote(sink, rows);
-    summary = sink.Commit();
-  } catch (const CommitUnknown& unknown) {
-    if (is_append_ && !request_.once.empty()) {
-      throw CommitUnknown(
-          {unknown.text().place, unknown.text().cause,
-           "run it again with the same --once key, which finds out and adds no row twice"});
-    }
-    RemoveNote();
-    throw;
-  } catch (const Error&) {
-    RemoveNote();
-    throw;
+  if (sink.CommitsExactly()) return CommitExactly(sink, rows);
+  if (rows > 0) Begin(NoteState::kUnknown);
+  CommitSummary summary = sink.Commit();
+  if (has_begun_ && !receipt_) {
+    Close(sink.connection(), note_, summary.notes);
+  } else {
+    note_.key.Record(store_, summary.notes);
   }
-  if (MarkCommitted(store_, request_.once, summary.notes)) RemoveNote();
   return summary;
 }
 

@@ -1,37 +1,51 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
-#include "commit/store.h"
 #include "connectors/mysql/write/mysql_sink.h"
+#include "transfer/export/commit_note.h"
 #include "transfer/export/export.h"
 
 namespace forage {
 
-// Puts a key on record, for a commit that lies outside the warehouse. The empty key is ignored.
-// A failure cannot undo the commit, so it only adds a note and returns false.
-bool MarkCommitted(const Store& store, const std::string& key, std::vector<std::string>& notes);
-
-// MySQL's commit and the warehouse's record of it are two steps. So an append leaves a note
-// before its COMMIT, from which the next run of it learns that the outcome is open.
+// MySQL's commit and the warehouse's record of it are two steps, so an append writes down its
+// commit before it sends it. Under --once that is a CommitNote, whose outcome the server can tell.
+// Otherwise it is a receipt, which stops the rerun until the user has settled it.
 class CommitRecord {
  public:
+  // Throws AlreadyCommitted if the key is on record for the target's address.
   CommitRecord(const Store& store, const ExportRequest& request);
 
-  // Returns if the rows are to be sent. Otherwise throws AlreadyCommitted or CommitUnknown.
-  void SettleEarlierRun(mysql::MysqlSink& sink);
+  // The request's target, with the id of its commit.
+  mysql::WriteRequest Target() const;
+  // Call it with the table's export lock. Returns if the rows are to be sent, and otherwise throws
+  // AlreadyCommitted or CommitUnknown.
+  void SettleEarlierRuns(mysql::Connection& connection);
+  // Before the first row, for a table that cannot roll back.
+  void BeginUnsafeWrite();
+  // After a failure that changed nothing.
+  void Discard();
   // Commits the finished sink, and records that.
   CommitSummary Commit(mysql::MysqlSink& sink, std::int64_t rows);
+  // What to do after a CommitUnknown, or nothing if the export may simply run again.
+  std::string HowToGoOn() const;
 
  private:
-  void WriteNote(mysql::MysqlSink& sink, std::int64_t rows);
-  void RemoveNote() const;
-  std::string HowToSettle() const;
+  void Begin(CommitNote::State state);
+  bool IsOwn(const CommitNote& note) const;
+  std::optional<bool> Outcome(mysql::Connection& connection, const CommitNote& note) const;
+  void Close(mysql::Connection& connection, const CommitNote& note,
+             std::vector<std::string>& notes) const;
+  CommitSummary CommitExactly(mysql::MysqlSink& sink, std::int64_t rows);
 
   const Store& store_;
   const ExportRequest& request_;
-  const bool is_append_;  // Any other export may simply run again.
-  const Path note_;
+  const bool is_append_;     // Any other export may simply run again.
+  const std::string token_;  // Equal for every run of the request.
+  CommitNote note_;
+  std::optional<Path> receipt_;
+  bool has_begun_ = false;
 };
 
 }  // namespace forage

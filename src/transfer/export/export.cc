@@ -3,6 +3,8 @@
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include "base/console.h"
 #include "base/tally.h"
 #include "base/text.h"
@@ -105,20 +107,29 @@ Schema WithComments(const hiveql::TranslatedQuery& query) {
 }
 
 ExportSummary ExportAs(Warehouse& warehouse, Source& source, const Schema& schema,
-                       const ExportRequest& request) {
-  mysql::MysqlSink sink(request.target, schema);
-  CommitRecord record(warehouse.store(), request);
-  record.SettleEarlierRun(sink);
+                       const ExportRequest& request, CommitRecord& record) {
+  mysql::MysqlSink sink(record.Target(), schema, [&](mysql::Connection& connection) {
+    record.SettleEarlierRuns(connection);
+  });
   CommitSummary committed;
   try {
+    if (!sink.can_roll_back()) record.BeginUnsafeWrite();
     committed = record.Commit(sink, SendRows(warehouse.settings(), source, sink, request));
   } catch (const Error& error) {
-    if (!sink.IsHalfWritten()) throw;
-    throw CommitUnknown(
-        {error.text().place,
-         ReplaceAll(error.text().cause, "nothing was changed", "the export stopped") +
-             "; the table cannot roll back, and may hold part of the rows",
-         "remove those, or export again with --mode overwrite"});
+    ErrorText text = error.text();
+    const std::string advice = record.HowToGoOn();
+    if (sink.IsHalfWritten()) {
+      text.cause = ReplaceAll(text.cause, "nothing was changed", "the export stopped") +
+                   "; the table cannot roll back, and may hold part of the rows";
+      text.fix = "export again with --mode overwrite";
+      if (!advice.empty()) text.fix += ", or remove that part: " + advice;
+    } else if (dynamic_cast<const CommitUnknown*>(&error) == nullptr) {
+      record.Discard();
+      throw;
+    } else if (!advice.empty()) {
+      text.fix = advice;
+    }
+    throw CommitUnknown(text);
   }
   TallyRows(committed.rows);
   std::ranges::copy(source.Notes(), std::back_inserter(committed.notes));
@@ -132,8 +143,8 @@ ExportSummary ExportAs(Warehouse& warehouse, Source& source, const Schema& schem
 }  // namespace
 
 ExportSummary ExportRows(Warehouse& warehouse, Source& source, const ExportRequest& request) {
-  if (WasCommitted(warehouse.store(), request.once)) throw AlreadyCommitted();
-  return ExportAs(warehouse, source, source.schema(), request);
+  CommitRecord record(warehouse.store(), request);
+  return ExportAs(warehouse, source, source.schema(), request, record);
 }
 
 hiveql::Query TableQuery(const TableName& table, const std::vector<std::string>& columns,
@@ -151,9 +162,9 @@ hiveql::Query TableQuery(const TableName& table, const std::vector<std::string>&
 
 ExportSummary ExportQuery(Warehouse& warehouse, const hiveql::Query& query,
                           const std::string& database, const ExportRequest& request) {
-  if (WasCommitted(warehouse.store(), request.once)) throw AlreadyCommitted();
+  CommitRecord record(warehouse.store(), request);
   WarehouseQuery rows(warehouse, query, database, RowOrder::kKept);
-  return ExportAs(warehouse, rows.rows(), WithComments(rows.translated()), request);
+  return ExportAs(warehouse, rows.rows(), WithComments(rows.translated()), request, record);
 }
 
 void WithLittleMemory(const Settings& settings, const std::function<void(Warehouse&)>& run) {
@@ -175,13 +186,17 @@ void WithLittleMemory(const Settings& settings, const std::function<void(Warehou
 CommitSummary ExportToFile(Warehouse& warehouse, const hiveql::Query& query,
                            const std::string& database, const FileExport& file,
                            const std::string& once, bool shows_progress) {
-  if (WasCommitted(warehouse.store(), once)) throw AlreadyCommitted();
+  std::error_code unreadable;  // Writing the file reports that.
+  const std::filesystem::path folder =
+      std::filesystem::weakly_canonical(file.path.Parent().absolute(), unreadable);
+  const OutsideKey key{once, {file.path.absolute(), folder / file.path.Name()}};
+  if (key.WasCommitted(warehouse.store())) throw AlreadyCommitted();
   WarehouseQuery rows(warehouse, query, database, RowOrder::kKept);
   const std::unique_ptr<Sink> sink = OpenFileSink(file, rows.rows().schema());
   Pump(rows.rows(), *sink,
        {.keeps_order = true, .progress_label = shows_progress ? file.path.Name() : ""});
   CommitSummary summary = sink->Commit();
-  MarkCommitted(warehouse.store(), once, summary.notes);
+  key.Record(warehouse.store(), summary.notes);
   TallyRows(summary.rows);
   std::ranges::copy(rows.rows().Notes(), std::back_inserter(summary.notes));
   return summary;

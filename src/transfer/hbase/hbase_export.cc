@@ -122,11 +122,27 @@ hbase::ColumnMapping MappingOfExport(const Schema& schema, const HBaseExport& jo
                               {hbase::kStorageTypeProperty, job.is_binary ? "binary" : "string"}});
 }
 
-}  // namespace
+// Throws AlreadyCommitted. A cluster is known by its address as given, and by its active master.
+OutsideKey UnusedKeyOf(Warehouse& warehouse, const HBaseExport& job) {
+  OutsideKey key{job.once};
+  if (job.once.empty()) return key;
+  const auto add_name = [&](const std::string& name) {
+    key.target_names.push_back(name);
+    if (key.WasCommitted(warehouse.store())) throw AlreadyCommitted();
+  };
+  if (!job.files_folder.empty()) {
+    add_name(HFilesFolderAt(warehouse.files(), job.files_folder).ToString());
+    return key;
+  }
+  const std::string table = hbase::TableName::Parse(job.load.target.table).ToString();
+  hbase::Client client(warehouse.settings(), job.load.target.server);
+  add_name(ToLower(client.url()) + '\n' + table);
+  add_name(client.Ping() + '\n' + table);
+  return key;
+}
 
-HBaseSummary ExportToHBase(Warehouse& warehouse, const hiveql::Query& query,
-                           const std::string& database, const HBaseExport& job) {
-  if (WasCommitted(warehouse.store(), job.load.target.once)) throw AlreadyCommitted();
+HBaseSummary RunHBaseExport(Warehouse& warehouse, const hiveql::Query& query,
+                            const std::string& database, const HBaseExport& job) {
   FileSystem& files = warehouse.files();
   HBaseLoad load = job.load;
   if (!job.finished_folder.empty())
@@ -144,6 +160,16 @@ HBaseSummary ExportToHBase(Warehouse& warehouse, const hiveql::Query& query,
   StagedHBaseLoad staged(warehouse, rows->rows(), load);
   rows.reset();  // The tables' writers need not wait for HBase.
   return staged.Commit();
+}
+
+}  // namespace
+
+HBaseSummary ExportToHBase(Warehouse& warehouse, const hiveql::Query& query,
+                           const std::string& database, const HBaseExport& job) {
+  const OutsideKey key = UnusedKeyOf(warehouse, job);
+  HBaseSummary summary = RunHBaseExport(warehouse, query, database, job);
+  key.Record(warehouse.store(), summary.notes);
+  return summary;
 }
 
 }  // namespace forage

@@ -25,6 +25,7 @@ struct HBaseExport {
   std::string files_folder;
   std::string staging_folder;
   std::string finished_folder;  // Hands this over, and runs no query.
+  std::string once;             // With a key that is on record, the export throws AlreadyCommitted.
 };
 
 // The query's tables lie in `database` unless it says otherwise.

@@ -8,9 +8,7 @@
 #include "base/parallel.h"
 #include "base/tally.h"
 #include "base/text.h"
-#include "commit/once.h"
 #include "connectors/hbase/cells/split_keys.h"
-#include "transfer/export/commit_record.h"
 #include "transfer/hbase/region_files.h"
 #include "transfer/hbase/row_intake.h"
 #include "transfer/hbase/target_table.h"
@@ -29,7 +27,6 @@ class StagedHBaseLoad::State {
  public:
   State(Warehouse& warehouse, Source& source, const HBaseLoad& load)
       : warehouse_(warehouse), target_(load.target) {
-    if (WasCommitted(warehouse.store(), target_.once)) throw AlreadyCommitted();
     FileSystem& files = warehouse.files();
     const Settings& settings = warehouse.settings();
     std::vector<hbase::HFileOptions> options(
@@ -72,7 +69,6 @@ class StagedHBaseLoad::State {
       summary_.target = warehouse_.files().MachinePath(*target_.only_files);
     }
     summary_.notes = notes_;
-    MarkCommitted(warehouse_.store(), target_.once, summary_.notes);
     TallyRows(summary_.rows);
     folder_.reset();
     return summary_;
@@ -121,7 +117,6 @@ StagedHBaseLoad::~StagedHBaseLoad() = default;
 HBaseSummary StagedHBaseLoad::Commit() { return state_->Commit(); }
 
 HBaseSummary AdoptHFiles(Warehouse& warehouse, const Path& folder, const HBaseTarget& target) {
-  if (WasCommitted(warehouse.store(), target.once)) throw AlreadyCommitted();
   FileSystem& files = warehouse.files();
   HFileFolder finished = HFileFolder::Finished(files, folder);
   HBaseSummary summary{.split_keys = finished.SplitKeys()};
@@ -158,7 +153,6 @@ HBaseSummary AdoptHFiles(Warehouse& warehouse, const Path& folder, const HBaseTa
   if (is_whole) finished.SetTableUrl(table.url());
   table.Adopt(files, finished, summary);
   finished.SetKept(published_cells.has_value());
-  MarkCommitted(warehouse.store(), target.once, summary.notes);
   return summary;
 }
 

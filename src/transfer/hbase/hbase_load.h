@@ -39,7 +39,6 @@ struct HBaseTarget {
 
   std::optional<Path> only_files;  // Writes the files and split keys here, and calls no HBase.
   std::optional<Path> staging;     // Where the files wait, in place of the usual folder.
-  std::string once;                // With a key that is on record, a load throws AlreadyCommitted.
 };
 
 struct HBaseLoad {

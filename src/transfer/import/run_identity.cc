@@ -39,7 +39,8 @@ Transaction::Options TransactionOptionsFor(const ImportRequest& request) {
       std::visit([](const auto& each) { return IdentityOf(each); }, request.source);
   Transaction::Options options{
       .description = fmt::format("forage import {} {}", source.name, request.target.ToString()),
-      .once = request.once};
+      .once = request.once,
+      .discards_rows = request.mode == ImportMode::kOverwrite};
   const bool may_be_repeated = request.mode != ImportMode::kAppend || request.increment ||
                                !request.key.empty() || !request.replace_where.empty() ||
                                !request.once.empty();

@@ -137,8 +137,10 @@ BlockSender::BlockSender(Connection& connection, const WritePlan& plan)
 BlockSender::~BlockSender() = default;
 
 void BlockSender::Send(const RowBlock& block) {
-  if (loads() && !has_load_failed_ && Load(block)) return;
-  has_load_failed_ = true;
+  if (loads() && !has_load_failed_ && block.json_decimals().empty()) {
+    if (Load(block)) return;
+    has_load_failed_ = true;
+  }
   for (std::size_t row = 0; row < block.rows();) {
     const std::size_t count = GroupSize(block, row);
     const bool is_sent = count > 1 && SendGroup(block, row, count);
@@ -172,8 +174,10 @@ std::size_t BlockSender::GroupSize(const RowBlock& block, std::size_t row) const
       (plan_.mode == WriteMode::kUpsert && (plan_.lacks_required_column || !plan_.can_roll_back))) {
     return 1;
   }
-  std::size_t count = std::bit_floor(
-      std::min({block.rows() - row, kGroupRowsMax, kGroupValuesMax / plan_.columns.size()}));
+  const auto special = block.json_decimals().lower_bound(row);
+  const std::size_t end = special == block.json_decimals().end() ? block.rows() : special->first;
+  std::size_t count = std::bit_floor(std::min({std::max<std::size_t>(end - row, 1), kGroupRowsMax,
+                                               kGroupValuesMax / plan_.columns.size()}));
   while (count > 1 &&
          block.WireBytes(row, count) > std::min(kGroupBytesMax, packet_max_bytes_ / 2)) {
     count /= 2;
@@ -211,8 +215,17 @@ void BlockSender::SendRow(const RowBlock& block, std::size_t row) {
                              HumanBytes(static_cast<std::int64_t>(packet_max_bytes_))),
                  "raise max_allowed_packet in MySQL"});
   }
+  const auto decimals = block.json_decimals().find(row);
   for (Prepared* statement : {update_.get(), insert_.get()}) {
     if (statement == nullptr) continue;
+    std::optional<Prepared> with_decimals;
+    if (decimals != block.json_decimals().end()) {
+      statement = &with_decimals.emplace(connection_, plan_,
+                                         statement == update_.get()
+                                             ? UpdateStatement(plan_, decimals->second)
+                                             : InsertStatement(plan_, 1, decimals->second),
+                                         1);
+    }
     if (const auto complaint = statement->Run(block, row)) throw RowError(block, row, *complaint);
     if (statement->found_rows() > 0) return;
   }

@@ -266,7 +266,7 @@ void CheckMembers(const Cell& cell) {
 }  // namespace
 
 void AppendCell(std::string_view text, const TargetColumn& column, const Repertoire* repertoire,
-                ByteBuffer& out) {
+                ByteBuffer& out, std::string* json_decimals) {
   const Cell cell{text, column};
   switch (column.kind) {
     case StoredKind::kInteger:
@@ -285,7 +285,7 @@ void AppendCell(std::string_view text, const TargetColumn& column, const Reperto
     case StoredKind::kTime:
       return AppendTimeCell(cell, out);
     case StoredKind::kJson:
-      return AppendJsonDocument(text, column.misreads_doubles, out);
+      return AppendJsonDocument(text, column.misreads_doubles, out, json_decimals);
     case StoredKind::kChar:
     case StoredKind::kText:
       CheckText(cell, repertoire);

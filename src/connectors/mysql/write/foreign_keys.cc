@@ -59,8 +59,6 @@ ForeignKeys::Link ForeignKeys::LinkOf(const Connection::Rows& columns) {
   return link;
 }
 
-bool ForeignKeys::HasChildren() const { return std::ranges::any_of(links_, &Link::is_incoming); }
-
 bool ForeignKeys::RefersToItself() const {
   return !has_unreadable_ && std::ranges::any_of(links_, [](const Link& link) {
     return link.is_incoming && link.is_outgoing;

@@ -15,7 +15,6 @@ class ForeignKeys {
   // of the server, those of the children that the user may read.
   ForeignKeys(Connection& connection, bool with_children);
 
-  bool HasChildren() const;
   // A child that the server lists, but that the user may not read. Empty if there is none.
   const std::string& unreadable_child() const { return unreadable_child_; }
   // Whether rows may refer to later rows of the table, and CheckParents() can check all its keys.

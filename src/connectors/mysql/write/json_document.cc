@@ -6,11 +6,13 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <unordered_set>
 #include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "connectors/mysql/connection.h"
 #include "connectors/mysql/write/digits.h"
 #include "types/value_parse.h"
 
@@ -76,21 +78,75 @@ bool IsJsonInteger(std::string_view text) {
   return ParseInteger(text) || (end == text.end() && error == std::errc());
 }
 
-void AppendJsonNumber(std::string_view text, bool misreads_doubles, ByteBuffer& out) {
+// False, with nothing appended, if MySQL would round it.
+bool AppendJsonNumber(std::string_view text, bool misreads_doubles, ByteBuffer& out) {
   const auto number = IsJsonInteger(text) ? std::nullopt : Digits::Parse(text);
-  if (!number) return out.Append(text);
+  if (!number) {
+    out.Append(text);
+    return true;
+  }
   const auto value = number->Exactly<double>();
 
   const std::string spelling = !value             ? ""
                                : misreads_doubles ? SpellForMysql(*number, std::abs(*value))
                                                   : fmt::format("{:.16e}", std::abs(*value));
-  if (spelling.empty()) {
-    throw Error(
-        {.cause = "MySQL's JSON would round the number " + Quoted(text), .fix = kKeepJsonAsText});
-  }
+  if (spelling.empty()) return false;
   if (number->is_negative) out.Append("-");
   out.Append(spelling);
+  return true;
 }
+
+// As an SQL literal with the same scale, or nothing if no DECIMAL holds the number.
+std::optional<std::string> DecimalLiteral(std::string_view text) {
+  constexpr int kPrecisionMax = 65;
+  constexpr int kScaleMax = 30;
+  const Digits number = Digits::Parse(text).value();
+  const std::size_t point = text.find('.');
+  const bool keeps_zeros = point != text.npos && text.find_first_of("eE") == text.npos;
+  const auto scale =
+      keeps_zeros ? static_cast<std::int64_t>(text.size() - point - 1) : number.FractionDigits();
+  if (scale > kScaleMax || number.WholeDigits() + scale > kPrecisionMax) return std::nullopt;
+  if (keeps_zeros) return std::string(text);
+  ByteBuffer plain;
+  number.AppendPlain(plain);
+  return std::string(plain.view());
+}
+
+// Finds the paths of a document's numbers, which are counted in the order of its text.
+class DecimalPlacer {
+ public:
+  DecimalPlacer(const std::map<std::size_t, std::string>& literals, std::string& arguments)
+      : literals_(literals), arguments_(arguments) {}
+
+  void Visit(simdjson::dom::element element, const std::string& path) {
+    if (element.is_array()) {
+      std::size_t index = 0;
+      for (const simdjson::dom::element item : simdjson::dom::array(element))
+        Visit(item, fmt::format("{}[{}]", path, index++));
+    } else if (element.is_object()) {
+      for (const auto [key, value] : simdjson::dom::object(element))
+        Visit(value, fmt::format("{}.\"{}\"", path, EscapedKey(key)));
+    } else if (element.is_number()) {
+      const auto literal = literals_.find(numbers_seen_++);
+      if (literal != literals_.end())
+        arguments_ += fmt::format(", {}, {}", QuoteText(path), literal->second);
+    }
+  }
+
+ private:
+  static std::string EscapedKey(std::string_view key) {
+    std::string escaped;
+    for (const char byte : key) {
+      const bool is_plain = byte != '"' && byte != '\\' && static_cast<unsigned char>(byte) >= ' ';
+      escaped += is_plain ? std::string(1, byte) : fmt::format("\\u{:04x}", int{byte});
+    }
+    return escaped;
+  }
+
+  const std::map<std::size_t, std::string>& literals_;
+  std::string& arguments_;
+  std::size_t numbers_seen_ = 0;
+};
 
 void CheckJsonKeys(simdjson::dom::element element) {
   if (element.is_array()) {
@@ -116,22 +172,35 @@ std::size_t JsonStringLength(std::string_view json) {
 
 }  // namespace
 
-void AppendJsonDocument(std::string_view json, bool misreads_doubles, ByteBuffer& out) {
+void AppendJsonDocument(std::string_view json, bool misreads_doubles, ByteBuffer& out,
+                        std::string* decimals) {
   thread_local simdjson::dom::parser parser;
   simdjson::dom::element root;
   simdjson::error_code error = parser.parse(json.data(), json.size()).get(root);
   const std::size_t start = out.size();
   const bool may_be_json = !error || error == simdjson::BIGINT_ERROR;
+  std::map<std::size_t, std::string> literals;  // By their places among the numbers.
+  std::size_t numbers = 0;
   for (std::string_view rest = json; may_be_json && !rest.empty();) {
     const bool is_number = rest[0] == '-' || (rest[0] >= '0' && rest[0] <= '9');
     const std::string_view token =
         rest.substr(0, rest[0] == '"' ? JsonStringLength(rest)
                        : is_number    ? rest.find_first_not_of("+-.0123456789eE")
                                       : rest.find_first_of("\"-0123456789"));
-    is_number ? AppendJsonNumber(token, misreads_doubles, out) : out.Append(token);
+    if (!is_number) {
+      out.Append(token);
+    } else if (++numbers; !AppendJsonNumber(token, misreads_doubles, out)) {
+      const std::optional<std::string> literal = DecimalLiteral(token);
+      if (!literal || decimals == nullptr) {
+        throw Error({.cause = "MySQL's JSON would round the number " + Quoted(token),
+                     .fix = kKeepJsonAsText});
+      }
+      literals[numbers - 1] = *literal;
+      out.Append("0");
+    }
     rest.remove_prefix(token.size());
   }
-  if (error == simdjson::BIGINT_ERROR) {  // Those have an exponent now.
+  if (error == simdjson::BIGINT_ERROR) {  // Those have been replaced.
     error = parser.parse(out.data() + start, out.size() - start).get(root);
   }
   if (error) {
@@ -139,6 +208,7 @@ void AppendJsonDocument(std::string_view json, bool misreads_doubles, ByteBuffer
                  .fix = "correct it, or export it to a text column"});
   }
   CheckJsonKeys(root);
+  if (!literals.empty()) DecimalPlacer(literals, *decimals).Visit(root, "$");
 }
 
 }  // namespace forage::mysql

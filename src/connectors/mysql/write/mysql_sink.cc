@@ -7,8 +7,8 @@
 
 #include <bit>
 
-#include "base/console.h"
 #include "base/text.h"
+#include "connectors/mysql/write/commit_outcome.h"
 
 namespace forage::mysql {
 namespace {
@@ -16,11 +16,12 @@ namespace {
 constexpr std::size_t kBlockBytes = 6 << 20;
 constexpr std::size_t kBlockRowsMax = 65535;
 constexpr auto kSendPatience = std::chrono::seconds(1);
+constexpr auto kReconnectPatience = std::chrono::seconds(10);
 
 // LOAD DATA reserves 1, 2, 4 … AUTO_INCREMENT values at a time, so one row short of a power of two
 // leaves no gap.
 bool IsFull(const RowBlock& block, std::size_t rows) {
-  const std::size_t bytes = block.WireBytes(0, rows);
+  const std::size_t bytes = block.WireBytes(0, rows) + block.json_decimal_bytes();
   return rows == kBlockRowsMax || bytes >= 4 * kBlockBytes ||
          (bytes >= kBlockBytes && std::has_single_bit(rows + 1));
 }
@@ -36,12 +37,14 @@ class MysqlSink::Writer : public BatchWriter {
   MysqlSink& sink_;
 };
 
-MysqlSink::MysqlSink(WriteRequest request, Schema schema)
+MysqlSink::MysqlSink(WriteRequest request, Schema schema,
+                     const std::function<void(Connection&)>& on_turn)
     : request_(std::move(request)),
       schema_(std::move(schema)),
       connection_(request_.address, Access::kWrite) {
   if (!request_.time_zone.empty()) connection_.SetTimeZone(request_.time_zone);
-  AwaitTurn();
+  AwaitTurn(connection_, request_.lock_timeout);
+  on_turn(connection_);
   OpenTable();
   checker_.emplace(connection_, plan_);
   sender_.emplace(connection_, plan_);
@@ -63,26 +66,6 @@ MysqlSink::~MysqlSink() {
   sending_.wait();
 }
 
-void MysqlSink::AwaitTurn() {
-  const Address& address = request_.address;
-  const std::string lock = fmt::format("'forage export {:016x}'",
-                                       StableHash(ToLower(address.database + '.' + address.table)));
-  const auto deadline = std::chrono::steady_clock::now() + request_.lock_timeout;
-  for (bool is_announced = false;; is_announced = true) {
-    const auto answer =
-        connection_.Query(fmt::format("SELECT GET_LOCK({0}, 1), IS_USED_LOCK({0})", lock)).at(0);
-    if (answer.at(0) == "1") return;
-    const std::string holder = "another export, on MySQL's connection " + answer.at(1);
-    if (std::chrono::steady_clock::now() >= deadline) {
-      throw PassingError(
-          {address.ToString(), "timed out waiting for " + holder,
-           "let it finish, KILL that connection, or raise the setting lock_timeout"});
-    }
-    if (!is_announced)
-      PrintMessage(fmt::format("Waiting for {}, to finish with {}.", holder, address.table));
-  }
-}
-
 void MysqlSink::OpenTable() {
   const std::string& name = request_.address.table;
   std::optional<TargetTable> found = DescribeTarget(connection_, name);
@@ -96,8 +79,9 @@ void MysqlSink::OpenTable() {
                    .fix = "name the new table's primary key with --key"});
     }
     if (!found)
-      found = DescribeTarget(connection_,
-                             new_table_.emplace(connection_, schema_, request_.key).scratch_name());
+      found = DescribeTarget(
+          connection_, new_table_.emplace(connection_, schema_, request_.key, request_.commit_id)
+                           .scratch_name());
     table_ = found.value();
     plan_ = PlanWrite(request_, schema_, new_table_ ? new_table_->scratch_name() : name, table_);
   } catch (const Error& error) {
@@ -124,10 +108,17 @@ void MysqlSink::HandOver() {
   filling_->Reset(plan_.columns.size(), rows_ + 1);
 }
 
+// A server that has no XA, such as a node of Galera, refuses to start one.
+void MysqlSink::StartTransaction(bool has_rows) {
+  is_xa_ = has_rows && request_.allows_xa && !request_.commit_id.empty() && !new_table_ &&
+           plan_.can_roll_back && connection_.Try(fmt::format("XA START '{}'", request_.commit_id));
+  if (!is_xa_) connection_.Execute("START TRANSACTION");
+}
+
 void MysqlSink::Send(const RowBlock& block) {
   if (seen_keys_) seen_keys_->Add(block);
   // Nobody sees a new table yet, so each block is committed by itself, and never has to be undone.
-  if (!has_begun_ || new_table_) connection_.Execute("START TRANSACTION");
+  if (!has_begun_ || new_table_) StartTransaction(block.rows() > 0);
   if (!has_begun_) {
     has_begun_ = block.rows() > 0;
     if (replacement_) replaced_rows_ = replacement_->Begin(block.rows() > 0);
@@ -139,46 +130,53 @@ void MysqlSink::Finish() {
   HandOver();
   sending_.get();
   if (replacement_) replacement_->Check(rows_);
-  is_finished_ = true;
+  if (request_.validates_row_count) {
+    const std::string count = connection_.Query("SELECT COUNT(*) FROM " + plan_.table).at(0).at(0);
+    if (count != std::to_string(rows_)) {
+      throw Error({"--validate",
+                   fmt::format("the export has {}, and the table would have {}",
+                               Counted(rows_, "row"), count),
+                   "empty the table first, or leave out --validate, which counts the whole table"});
+    }
+  }
+  if (new_table_) connection_.Execute("COMMIT");
+}
+
+void MysqlSink::Prepare() {
+  connection_.IgnoreCancel();
+  ThrowIfCancelled();
+  connection_.Execute(fmt::format("XA END '{}'", request_.commit_id));
+  connection_.Execute(fmt::format("XA PREPARE '{}'", request_.commit_id));
 }
 
 CommitSummary MysqlSink::Commit() {
-  if (new_table_) connection_.Execute("COMMIT");
   connection_.IgnoreCancel();
-  ThrowIfCancelled();
+  if (!is_xa_) ThrowIfCancelled();
   try {
-    new_table_ ? new_table_->Publish() : static_cast<void>(connection_.Execute("COMMIT"));
+    if (new_table_) {
+      new_table_->Publish();
+    } else {
+      connection_.Execute(is_xa_ ? fmt::format("XA COMMIT '{}'", request_.commit_id) : "COMMIT");
+    }
   } catch (const Error& error) {
     const unsigned int number = mysql_errno(connection_.handle());
     if (number == ER_LOCK_DEADLOCK || number == ER_LOCK_WAIT_TIMEOUT ||
         number == ER_TABLE_EXISTS_ERROR)
       throw;
-    const bool may_repeat = request_.mode != WriteMode::kAppend || !request_.replace_where.empty();
     throw CommitUnknown(
         {request_.address.ToString(),
          fmt::format("the COMMIT was not confirmed ({}), so the table holds either all {} or none",
                      Printable(mysql_error(connection_.handle())), Counted(rows_, "new row")),
-         may_repeat ? "run the command again, which is safe either way"
-                    : "look for one of the rows in MySQL, and run the command again only if it is "
-                      "missing"});
+         "run the command again, which is safe either way"});
   }
-  return {.rows = rows_, .notes = plan_.notes};
+  return Summary();
 }
 
-Fingerprint MysqlSink::TakeFingerprint(bool with_checksum) {
-  if (new_table_ && !is_finished_) return {};
-  std::string sums = "''";
-  for (const TargetColumn& column : table_.columns) {
-    if (with_checksum) sums += fmt::format(", CRC32(CAST({} AS BINARY))", QuoteName(column.name));
-  }
-  const auto row =
-      connection_
-          .Query(fmt::format(
-              "SELECT COUNT(*), {} FROM {}",
-              with_checksum ? fmt::format("SUM(CRC32(CONCAT_WS(',', {})))", sums) : sums,
-              plan_.table))
-          .at(0);
-  return {ParseInteger(row.at(0)).value_or(0), row.at(1)};
+std::unique_ptr<Connection> MysqlSink::Reconnect() {
+  connection_.Abort();
+  auto again = std::make_unique<Connection>(connection_.address(), Access::kWrite, true);
+  AwaitTurn(*again, kReconnectPatience);
+  return again;
 }
 
 }  // namespace forage::mysql

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <future>
 #include <optional>
 #include <string>
@@ -15,31 +16,31 @@
 
 namespace forage::mysql {
 
-// Tells states of a table apart.
-struct Fingerprint {
-  std::int64_t rows = 0;
-  std::string checksum;
-
-  bool operator==(const Fingerprint&) const = default;
-};
-
 // A MySQL table as a sink, for one writer. While the server takes a block of rows, the writer's
 // thread checks the next.
 class MysqlSink : public Sink {
  public:
-  // Waits until no other export to the table is running or being rolled back.
-  MysqlSink(WriteRequest request, Schema schema);
+  // Waits until no other export to the table is running or being rolled back, and then calls
+  // `on_turn`.
+  MysqlSink(WriteRequest request, Schema schema, const std::function<void(Connection&)>& on_turn);
   ~MysqlSink() override;
 
   std::unique_ptr<BatchWriter> NewWriter() override;
   // Sends the last rows, and makes every check. Call it before Commit().
   void Finish();
   CommitSummary Commit() override;
+  CommitSummary Summary() const { return {.rows = rows_, .notes = plan_.notes}; }
 
-  // Of the table as others see it, or after Finish() as they will. It reads all the rows.
-  Fingerprint TakeFingerprint(bool with_checksum);
-  std::int64_t EstimatedTableRows() const { return table_.estimated_rows + rows_; }
+  // After Finish(): whether another session can find out how the commit ends.
+  bool CommitsExactly() const { return is_xa_ || (new_table_ && !request_.commit_id.empty()); }
+  // Call it before Commit() if CommitsExactly() and not creates_table(). The server then keeps the
+  // transaction, with its locks, until some session ends it.
+  void Prepare();
+  // Gives up the sink's session. The new one holds the table's export lock.
+  std::unique_ptr<Connection> Reconnect();
+  Connection& connection() { return connection_; }
 
+  bool can_roll_back() const { return plan_.can_roll_back; }
   // After a failure: whether a table that cannot roll back may have changed, or may yet by the
   // block that is on its way.
   bool IsHalfWritten() const { return !plan_.can_roll_back && (has_begun_ || sending_.valid()); }
@@ -50,10 +51,10 @@ class MysqlSink : public Sink {
  private:
   class Writer;
 
-  void AwaitTurn();
   void OpenTable();
   void Write(const Batch& batch);
   void HandOver();
+  void StartTransaction(bool has_rows);
   void Send(const RowBlock& block);
 
   WriteRequest request_;
@@ -71,7 +72,7 @@ class MysqlSink : public Sink {
   std::int64_t rows_ = 0;
   std::int64_t replaced_rows_ = 0;
   std::atomic<bool> has_begun_ = false;
-  bool is_finished_ = false;
+  bool is_xa_ = false;
   std::future<void> sending_;  // While it runs, the connection is its thread's.
 };
 

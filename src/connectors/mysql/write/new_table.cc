@@ -109,11 +109,14 @@ std::string Definitions(Connection& connection, const Schema& schema,
 
 }  // namespace
 
+std::string ScratchPrefix(const std::string& table) {
+  return fmt::format("_forage_{:016x}_", StableHash(table));
+}
+
 NewTable::NewTable(Connection& connection, const Schema& schema,
-                   const std::vector<std::string>& key)
+                   const std::vector<std::string>& key, const std::string& comment)
     : connection_(connection) {
-  const std::string prefix =
-      fmt::format("_forage_{:016x}_", StableHash(connection.address().table));
+  const std::string prefix = ScratchPrefix(connection.address().table);
   scratch_name_ = prefix + connection.Query("SELECT CONNECTION_ID()").at(0).at(0);
   std::vector<std::string> stale = {scratch_name_};  // So that a missing right to drop shows now.
   for (const auto& row : connection.Query(fmt::format("SHOW TABLES LIKE '{}%'", prefix))) {
@@ -121,7 +124,7 @@ NewTable::NewTable(Connection& connection, const Schema& schema,
   }
   if (!connection.Try("DROP TABLE IF EXISTS " + QuoteNames(stale))) FailToCreate(connection);
   try {
-    Create(schema, key);
+    Create(schema, key, comment);
   } catch (const Error&) {
     Drop();
     throw;
@@ -132,11 +135,13 @@ NewTable::~NewTable() {
   if (!is_published_) Drop();
 }
 
-void NewTable::Create(const Schema& schema, const std::vector<std::string>& key) {
+void NewTable::Create(const Schema& schema, const std::vector<std::string>& key,
+                      const std::string& comment) {
   const std::string name = QuoteName(scratch_name_);
   const std::string create = fmt::format(
-      "CREATE TABLE {} ({}) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARSET = utf8mb4 COLLATE = {}",
-      name, Definitions(connection_, schema, key), BinaryCollation(connection_));
+      "CREATE TABLE {} ({}) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARSET = utf8mb4 COLLATE = {}{}",
+      name, Definitions(connection_, schema, key), BinaryCollation(connection_),
+      CommentClause(connection_, comment));
   if (!connection_.Try(create)) {
     // InnoDB refuses some 200 text columns, since a row could fill them so as not to fit its page.
     // Allowed, such a row is refused when it comes.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <utility>
 
 #include "base/text.h"
 #include "connectors/mysql/write/cell.h"
@@ -42,12 +43,19 @@ void RowBlock::Reset(std::size_t columns, std::int64_t first_row) {
   bytes_.Room(0);  // An empty value needs an address too.
   bounds_.assign(1, 0);
   is_null_.clear();
+  json_decimals_.clear();
+  json_decimal_bytes_ = 0;
   lines_.Truncate(0);
 }
 
 void RowBlock::EndCell(bool is_null) {
   bounds_.push_back(bytes_.size());
   is_null_.push_back(is_null ? 1 : 0);
+}
+
+void RowBlock::AddJsonDecimals(std::string arguments) {
+  json_decimal_bytes_ += arguments.size();
+  json_decimals_[rows()][is_null_.size() % columns_] = std::move(arguments);
 }
 
 std::optional<std::string_view> RowBlock::CellAt(std::size_t row, std::size_t column) const {
@@ -104,7 +112,11 @@ void RowChecker::Add(std::span<const ColumnView> source, std::int64_t row, RowBl
                                   "with --columns to have MySQL fill it"});
       }
       if (!is_null) {
-        AppendCell(TextOfValue(values, row, column, text_), column, repertoires_[i], block.bytes());
+        AppendCell(TextOfValue(values, row, column, text_), column, repertoires_[i], block.bytes(),
+                   &json_decimals_);
+        if (!json_decimals_.empty()) [[unlikely]] {
+          block.AddJsonDecimals(std::exchange(json_decimals_, {}));
+        }
       }
       block.EndCell(is_null);
     }

@@ -10,6 +10,7 @@
 
 #include "base/byte_buffer.h"
 #include "connectors/mysql/write/repertoire.h"
+#include "connectors/mysql/write/row_statements.h"
 #include "connectors/mysql/write/write_plan.h"
 #include "types/column_view.h"
 
@@ -25,6 +26,12 @@ class RowBlock {
   ByteBuffer& bytes() { return bytes_; }
   // Closes the value that was appended to bytes(). Rows are filled in turn.
   void EndCell(bool is_null);
+
+  // For the cell that is being filled. See AppendJsonDocument().
+  void AddJsonDecimals(std::string arguments);
+  // By row. Each such row needs a statement of its own.
+  const std::map<std::size_t, JsonDecimals>& json_decimals() const { return json_decimals_; }
+  std::size_t json_decimal_bytes() const { return json_decimal_bytes_; }
 
   std::int64_t first_row() const { return first_row_; }
   std::size_t rows() const { return is_null_.size() / columns_; }
@@ -42,6 +49,8 @@ class RowBlock {
   ByteBuffer bytes_;
   std::vector<std::size_t> bounds_;
   std::vector<std::uint8_t> is_null_;
+  std::map<std::size_t, JsonDecimals> json_decimals_;
+  std::size_t json_decimal_bytes_ = 0;
   ByteBuffer lines_;
 };
 
@@ -58,6 +67,7 @@ class RowChecker {
   std::map<std::string, Repertoire> by_charset_;
   std::vector<const Repertoire*> repertoires_;
   ByteBuffer text_;
+  std::string json_decimals_;
 };
 
 std::string RowPlace(std::int64_t row_number, std::string_view column = "");

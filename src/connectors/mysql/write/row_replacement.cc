@@ -57,20 +57,11 @@ std::int64_t RowReplacement::Begin(bool has_rows) {
 std::int64_t RowReplacement::Delete() {
   if (foreign_keys_) {
     connection_.Execute("SET SESSION foreign_key_checks = 0");
-    may_have_hidden_children_ = !request_.force && !foreign_keys_->HasChildren() &&
-                                MayHaveHiddenChildren(connection_, table_);
+    may_have_hidden_children_ = MayHaveHiddenChildren(connection_, table_);
   }
   const std::int64_t deleted = connection_.Execute(
       fmt::format("DELETE FROM {} WHERE {}", QuoteName(request_.address.table), condition_));
   if (const auto warning = WarningOf(connection_)) throw ConditionError(request_, warning->message);
-  if (deleted > 0 && !request_.force && !may_have_hidden_children_ && foreign_keys_ &&
-      !foreign_keys_->unreadable_child().empty()) {
-    throw Error(
-        {.place = request_.address.ToString(),
-         .cause = fmt::format("the export may orphan rows of {}, which this user cannot read",
-                              Printable(foreign_keys_->unreadable_child())),
-         .fix = "grant SELECT on it, or use --mode upsert; --force skips this check"});
-  }
   return deleted;
 }
 
@@ -92,7 +83,16 @@ void RowReplacement::Check(std::int64_t rows) {
   if (!foreign_keys_) return;
   if (deletes_) foreign_keys_->CheckChildren();
   if (foreign_keys_->RefersToItself()) foreign_keys_->CheckParents();
-  if (may_have_hidden_children_) CheckHiddenChildren(connection_, table_, condition_);
+  if (!may_have_hidden_children_) return;
+  try {
+    CheckHiddenChildren(connection_, table_, condition_, !request_.force);
+  } catch (const HiddenChildError& error) {
+    if (foreign_keys_->unreadable_child().empty()) throw;
+    throw Error({error.text().place,
+                 fmt::format("the export may orphan rows of {}, which this user cannot read",
+                             Printable(foreign_keys_->unreadable_child())),
+                 "grant SELECT on it, or use --mode upsert"});
+  }
 }
 
 }  // namespace forage::mysql

@@ -15,6 +15,13 @@ std::string ValueOf(const TargetColumn& column, const std::string& operand) {
   return column.kind == StoredKind::kBit ? fmt::format("CAST({} AS UNSIGNED)", operand) : operand;
 }
 
+std::string ParameterOf(const WritePlan& plan, std::size_t column, const JsonDecimals& decimals) {
+  const auto found = decimals.find(column);
+  return found == decimals.end()
+             ? ValueOf(plan.columns[column], "?")
+             : fmt::format("JSON_REPLACE(CONVERT(? USING utf8mb4){})", found->second);
+}
+
 // Text would be compared with a number as a double.
 std::string KeyValueOf(const TargetColumn& column) {
   if (column.kind != StoredKind::kInteger && column.kind != StoredKind::kDecimal) {
@@ -48,10 +55,12 @@ std::string LoadStatement(const WritePlan& plan) {
       plan.table, Join(fields, ", "), assignments.empty() ? "" : " SET ", Join(assignments, ", "));
 }
 
-RowStatement InsertStatement(const WritePlan& plan, std::size_t rows) {
+RowStatement InsertStatement(const WritePlan& plan, std::size_t rows,
+                             const JsonDecimals& decimals) {
   std::vector<std::string> values;
   values.reserve(plan.columns.size());
-  for (const TargetColumn& column : plan.columns) values.push_back(ValueOf(column, "?"));
+  for (std::size_t i = 0; i < plan.columns.size(); ++i)
+    values.push_back(ParameterOf(plan, i, decimals));
   RowStatement statement{
       .sql = fmt::format("INSERT INTO {} ({}) VALUES {}", plan.table,
                          QuoteNames(NamesOf(plan.columns)),
@@ -82,12 +91,12 @@ RowStatement UpsertStatement(const WritePlan& plan, std::size_t rows) {
   return statement;
 }
 
-RowStatement UpdateStatement(const WritePlan& plan) {
+RowStatement UpdateStatement(const WritePlan& plan, const JsonDecimals& decimals) {
   RowStatement statement;
   std::vector<std::string> assignments;
   for (std::size_t i = 0; i < plan.columns.size(); ++i) {
     if (plan.mode == WriteMode::kUpdate && std::ranges::count(plan.key, i) > 0) continue;
-    assignments.push_back(QuoteName(plan.columns[i].name) + " = " + ValueOf(plan.columns[i], "?"));
+    assignments.push_back(QuoteName(plan.columns[i].name) + " = " + ParameterOf(plan, i, decimals));
     statement.parameters.push_back(i);
   }
   std::vector<std::string> tests;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -16,9 +17,13 @@ struct RowStatement {
   std::vector<std::size_t> parameters;  // Of each row, as places in the plan's columns.
 };
 
-RowStatement InsertStatement(const WritePlan& plan, std::size_t rows);
+// One row's further arguments of JSON_REPLACE, by their places in the plan's columns.
+using JsonDecimals = std::map<std::size_t, std::string>;
+
+RowStatement InsertStatement(const WritePlan& plan, std::size_t rows,
+                             const JsonDecimals& decimals = {});
 // It fails where a row meets another one by a unique key that is not the plan's.
 RowStatement UpsertStatement(const WritePlan& plan, std::size_t rows);
-RowStatement UpdateStatement(const WritePlan& plan);
+RowStatement UpdateStatement(const WritePlan& plan, const JsonDecimals& decimals = {});
 
 }  // namespace forage::mysql

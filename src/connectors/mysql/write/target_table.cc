@@ -70,15 +70,21 @@ TargetColumn ColumnOfRow(const std::vector<std::string>& row) {
   return column;
 }
 
-std::vector<UniqueKey> UniqueKeysOf(Connection& connection, const std::string& table) {
-  std::vector<UniqueKey> keys;
+void DescribeIndexes(Connection& connection, const std::string& table, TargetTable& target) {
+  std::vector<UniqueKey> indexes;
   for (const auto& row : connection.Query("SHOW INDEX FROM " + QuoteName(table))) {
-    if (row.at(1) != "0") continue;
-    if (keys.empty() || keys.back().name != row[2]) keys.push_back({.name = row[2]});
-    keys.back().columns.push_back(row.at(4));
-    if (row[4].empty() || !row.at(7).empty()) keys.back().is_whole = false;
+    if (indexes.empty() || indexes.back().name != row.at(2)) {
+      indexes.push_back({.name = row[2]});
+      target.indexed_columns.emplace_back();
+      if (row[1] == "0") target.unique_keys.emplace_back();
+    }
+    UniqueKey& index = indexes.back();
+    index.columns.push_back(row.at(4));
+    if (row[4].empty() || !row.at(7).empty()) index.is_whole = false;
+    if (row[1] == "0") target.unique_keys.back() = index;
+    if (index.is_whole && row.at(10) == "BTREE") target.indexed_columns.back() = index.columns;
   }
-  return keys;
+  std::erase(target.indexed_columns, std::vector<std::string>());
 }
 
 }  // namespace
@@ -145,12 +151,11 @@ std::optional<TargetTable> DescribeTarget(Connection& connection, const std::str
   const std::string of_table = IsTargetTable("TABLE", table);
   TargetTable target;
   for (const auto& row :
-       connection.Query("SELECT ENGINE, TRANSACTIONS, TABLE_ROWS FROM information_schema.TABLES "
+       connection.Query("SELECT ENGINE, TRANSACTIONS FROM information_schema.TABLES "
                         "JOIN information_schema.ENGINES USING (ENGINE) WHERE " +
                         of_table)) {
     target.engine = row[0];
     target.can_roll_back = row[1] == "YES";
-    target.estimated_rows = ParseInteger(row[2]).value_or(0);
   }
   for (const auto& row : connection.Query(fmt::format(
            "SELECT COLUMN_NAME, COLUMN_TYPE, CHARACTER_MAXIMUM_LENGTH, CHARACTER_OCTET_LENGTH, "
@@ -163,7 +168,7 @@ std::optional<TargetTable> DescribeTarget(Connection& connection, const std::str
         connection.Query("SELECT CAST('0.9999999999999999' AS JSON)").at(0).at(0) !=
             "0.9999999999999999";
   }
-  target.unique_keys = UniqueKeysOf(connection, table);
+  DescribeIndexes(connection, table, target);
   return target;
 }
 

@@ -63,9 +63,10 @@ struct UniqueKey {
 struct TargetTable {
   std::string engine;  // Empty for a view.
   bool can_roll_back = false;
-  std::int64_t estimated_rows = 0;
   std::vector<TargetColumn> columns;
   std::vector<UniqueKey> unique_keys;
+  // Of every index, the leading columns that it holds whole, as a foreign key may refer to those.
+  std::vector<std::vector<std::string>> indexed_columns;
 };
 
 // A table of the connection's database. Nothing if it is missing.

@@ -33,6 +33,12 @@ struct WriteRequest {
   std::string time_zone;    // Of TIMESTAMP values. Empty for the server's.
   // Allows a table that cannot roll back, and replacing rows with none.
   bool force = false;
+  // Sqoop's --validate: the table must end up with as many rows as the source has.
+  bool validates_row_count = false;
+  bool allows_xa = true;
+  // Unique, and only of letters, digits and dashes. With it, another session can find out how the
+  // commit ended: see commit_outcome.h.
+  std::string commit_id;
   std::chrono::seconds lock_timeout = std::chrono::hours(1);  // For another export to the table.
 };
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "connectors/mysql/connection.h"
+
+// Finds out how an export's commit ended, on a connection other than the one that sent it. All of
+// these concern the connection's table.
+namespace forage::mysql {
+
+// Takes the table's export lock. The server has then ended every earlier export's session.
+void AwaitTurn(Connection& connection, std::chrono::seconds timeout);
+
+// The same for every user, password and option. It still holds after a fail-over.
+std::string NameByAddress(const Address& address);
+// The same for every address of the server, and every spelling that the server takes for the table.
+std::string NameByServer(Connection& connection);
+
+// Commits or rolls back a prepared XA transaction. False if the server does not have it.
+bool EndPrepared(Connection& connection, const std::string& commit_id, bool commits);
+
+// A new table has the commit's id as its comment until the commit is on record. Returns whether
+// it got its real name, or nothing if no table has that comment.
+std::optional<bool> WasPublished(Connection& connection, const std::string& commit_id);
+void RemoveCommitComment(Connection& connection, const std::string& commit_id);
+
+}  // namespace forage::mysql
