@@ -8,6 +8,7 @@
 
 #include "base/cancellation.h"
 #include "base/console.h"
+#include "base/secret_mask.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "commit/receipts.h"
@@ -15,8 +16,6 @@
 
 namespace forage {
 namespace {
-
-using pipeline::WithoutUrlPasswords;
 
 // The history leaves out those that only look, and those that record their own runs.
 const std::set<std::string> kUnrecordedCommands = {"tables", "describe", "doctor", "shims",

@@ -42,8 +42,13 @@ void SignAsWriter(const Store& store, const Resource& resource, std::string_view
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   const Path file = LockFile(store, resource, "holder");
   store.files.Remove(file);
-  store.files.Append(file, fmt::format("{} (pid {} on {}, since {:%F %T} UTC)", holder, getpid(),
-                                       host.data(), now));
+  try {
+    store.files.Append(file, fmt::format("{} (pid {} on {}, since {:%F %T} UTC)", holder, getpid(),
+                                         host.data(), now));
+  } catch (const Error&) {
+    if (!store.files.IsOnMachine(file)) throw;
+    store.files.Remove(file);  // It only serves a message, and a full disk must not stop a delete.
+  }
   if (!store.files.IsOnMachine(file)) store.files.Sync(file);
 }
 

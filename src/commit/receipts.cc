@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <ctime>
 #include <exception>
@@ -20,6 +21,8 @@ namespace {
 
 constexpr std::string_view kOpenName = "_open";
 constexpr std::string_view kSkipSuffix = ".skip";
+
+std::atomic<bool> keeps_receipts = true;
 
 struct EndedRun {
   std::unique_ptr<FileLock> lock;
@@ -107,6 +110,9 @@ Receipts::~Receipts() {
   if (machine_path_.empty()) lock_.reset();  // A lease cannot outlive its file system.
   EndedRuns().push_back({std::move(lock_), open_file_, machine_path_});
 }
+
+void KeepNoReceipts() { keeps_receipts = false; }
+bool KeepsReceipts() { return keeps_receipts; }
 
 void GiveUpReceiptsOfEndedRuns() {
   for (const EndedRun& run : EndedRuns()) {

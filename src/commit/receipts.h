@@ -78,6 +78,10 @@ void KeepAsReceipt(const Store& store, const Intent& header, const Path& record)
 // The last thing that the program does: from here on, the same command appends again.
 void GiveUpReceiptsOfEndedRuns();
 
+// For statements that someone types: what they type again, they mean again.
+void KeepNoReceipts();
+bool KeepsReceipts();
+
 // What the user may answer to a rerun that has stopped.
 std::string HowToSettle(const std::string& id);
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "commit/receipts.h"
 #include "hiveql/syntax/parameters.h"
 #include "session/state.h"
 
@@ -78,7 +79,7 @@ void RunUnlessDone(SessionState& session, const hiveql::SourceText& source,
   const bool overwrites = !appends && IsOneOf<hiveql::Insert, hiveql::LoadData>(statement);
   session.commit_options = {.discards_rows = deletes || overwrites, .frees_space = deletes};
   if (session.progress) return session.progress->Run(source, statement, execute);
-  if (!appends) return execute();
+  if (!appends || !KeepsReceipts()) return execute();
   // A script may hold the same statement twice.
   const std::string fingerprint = FingerprintOf(session.database, source, statement);
   session.commit_options.token = fmt::format("{}-{}", fingerprint, ++session.appends[fingerprint]);
