@@ -1,10 +1,10 @@
 #include "engine/engine.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "base/parallel.h"
@@ -13,7 +13,7 @@
 #include "engine/direct_parquet.h"
 #include "engine/duck_db.h"
 #include "engine/hbase_scan.h"
-#include "storage/local_input_file.h"
+#include "engine/input_checks.h"
 #include "types/column_view.h"
 #include "types/value_parse.h"
 #include "warehouse/table_scan.h"
@@ -29,6 +29,10 @@ constexpr std::int64_t kResultBatchRows = 8192;
 constexpr std::int64_t kHBaseRowsGuess = 10'000'000;
 // Checking this much takes about 4 ms, which is under 5% of even the shortest command.
 constexpr std::int64_t kCheckedForDisplayBytes = 32 << 20;
+// Printing a byte takes far longer than checking this many.
+constexpr std::int64_t kCheckedBytesPerShownByte = 4;
+
+enum class Purpose { kTransfer, kDisplay };
 
 // Which of the partitions pass the scan's predicate.
 std::vector<bool> TestPartitions(const Settings& settings, const QueryClock& clock,
@@ -92,23 +96,9 @@ class QueryRun : public Source {
     options_.deadline = deadline;
   }
 
-  // DuckDB reads Parquet files past forage's checksums, so they are checked before it starts.
-  void CheckParquetFiles(std::int64_t table_bytes_max) const {
-    std::set<std::string> unique_paths;
-    for (const Input& input : inputs_) {
-      if (!input.scan || input.bytes > table_bytes_max) continue;
-      for (const ScanFile& file : input.scan->files()) {
-        if (file.format == FileFormat::kParquet && files_.IsOnMachine(file.info.path)) {
-          unique_paths.insert(files_.MachinePath(file.info.path));
-        }
-      }
-    }
-    const std::vector paths(unique_paths.begin(), unique_paths.end());
-    ParallelFor(paths.size(), options_.threads,
-                [&](std::size_t i) { LocalInputFile(paths[i]).CheckAll(); });
-  }
-
-  void Start() {
+  void Start(Purpose purpose) {
+    purpose_ = purpose;
+    CheckParquetTables(purpose == Purpose::kDisplay ? kCheckedForDisplayBytes : INT64_MAX);
     may_group_first_rows_ = FirstRowsSeemToFit();
     try {
       StartWithinMemory(/*may_read_directly=*/true);
@@ -147,7 +137,7 @@ class QueryRun : public Source {
   std::size_t SplitCount() const override { return options_.keeps_order ? 1 : options_.threads; }
 
   std::unique_ptr<BatchReader> OpenSplit(std::size_t /*index*/) override {
-    return std::make_unique<Reader>(*duckdb_);
+    return std::make_unique<Reader>(*this);
   }
 
   std::vector<std::string> Notes() const override {
@@ -168,17 +158,38 @@ class QueryRun : public Source {
     std::int64_t partition_count = 0;
     std::int64_t bytes = 0;
     bool is_read_directly = false;
+    bool is_checked = false;
   };
 
   // All of them draw on the one result.
   class Reader : public BatchReader {
    public:
-    explicit Reader(DuckDb& duckdb) : duckdb_(duckdb) {}
-    Batch Next() override { return duckdb_.Next(kResultBatchRows); }
+    explicit Reader(QueryRun& run) : run_(run) {}
+    Batch Next() override { return run_.NextBatch(); }
 
    private:
-    DuckDb& duckdb_;
+    QueryRun& run_;
   };
+
+  Batch NextBatch() {
+    Batch batch = duckdb_->Next(kResultBatchRows);
+    if (!batch) return nullptr;
+    if (purpose_ == Purpose::kDisplay) {
+      shown_bytes_ += arrow::util::TotalBufferSize(*batch);
+      CheckParquetTables(kCheckedForDisplayBytes + shown_bytes_ * kCheckedBytesPerShownByte);
+    } else if (const std::vector<std::string> repairs = Notes(); !repairs.empty()) {
+      RefuseRepairedText(*batch, repairs.front());
+    }
+    return batch;
+  }
+
+  void CheckParquetTables(std::int64_t table_bytes_max) {
+    for (Input& input : inputs_) {
+      if (input.scan && input.bytes <= table_bytes_max && !std::exchange(input.is_checked, true)) {
+        CheckParquetFiles(input.scan->files(), files_);
+      }
+    }
+  }
 
   Input OpenInput(Catalog& catalog, const hiveql::QueryScan& scan) const {
     TableRead read{.table = scan.table,
@@ -300,6 +311,8 @@ class QueryRun : public Source {
   QueryClock clock_;
   hiveql::TranslatedQuery query_;
   std::vector<Input> inputs_;
+  Purpose purpose_ = Purpose::kTransfer;
+  std::int64_t shown_bytes_ = 0;  // A display has only one split.
   bool may_group_first_rows_ = false;
   hiveql::FasterSql chosen_;
   DuckDb::Options options_;
@@ -316,8 +329,7 @@ std::unique_ptr<Source> Engine::Run(const hiveql::TranslatedQuery& query, RowOrd
                                     std::optional<Deadline> deadline) const {
   auto run =
       std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, query, order, deadline);
-  run->CheckParquetFiles(INT64_MAX);
-  run->Start();
+  run->Start(engine::Purpose::kTransfer);
   return run;
 }
 
@@ -325,8 +337,7 @@ std::unique_ptr<Source> Engine::RunForDisplay(const hiveql::TranslatedQuery& que
                                               std::optional<Deadline> deadline) const {
   auto run = std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, query,
                                                 RowOrder::kKept, deadline);
-  run->CheckParquetFiles(engine::kCheckedForDisplayBytes);
-  run->Start();
+  run->Start(engine::Purpose::kDisplay);
   return run;
 }
 

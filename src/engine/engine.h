@@ -30,12 +30,14 @@ class Engine {
 
   // Hold a ReadSnapshot of the scans' tables until the last batch is read. The catalog is used only
   // during this call. A failure throws here or from a reader, and Ctrl-C throws Cancelled.
-  // At the deadline the work stops, and they throw TimedOut. No row comes from a damaged file.
+  // At the deadline the work stops, and they throw TimedOut.
+  // No row comes from a damaged file, or holds U+FFFD in place of a table's bytes.
   std::unique_ptr<Source> Run(const hiveql::TranslatedQuery& query, RowOrder order,
                               std::optional<Deadline> deadline = std::nullopt) const;
 
-  // The same, for rows that are only shown. It leaves out the pass that checks a large Parquet
-  // table for damage, which can take much longer than the query.
+  // The same, for rows that are only shown. They may hold U+FFFD, and a large Parquet table is
+  // checked for damage only if the result is large too, as that pass could take longer than the
+  // query.
   std::unique_ptr<Source> RunForDisplay(const hiveql::TranslatedQuery& query,
                                         std::optional<Deadline> deadline = std::nullopt) const;
 

@@ -157,7 +157,22 @@ def test_a_large_parquet_table_is_checked_before_it_is_copied(sql, forage):
     with flipped(file, file.stat().st_size * 4):
         assert_damaged(forage, file, "sql", "-e", "CREATE TABLE u AS SELECT * FROM t")
         assert_damaged(forage, file, "export", "t", "out.parquet")
+        assert_damaged(forage, file, "sql", "-e", "SELECT hex(c0), hex(c1) FROM t")
         assert_damaged(forage, file, "import", file, "u")
+
+
+@pytest.mark.parametrize("column", ["v", "array(named_struct('a', v))"])
+def test_bytes_that_are_not_utf8_are_not_replaced_in_a_copy(sql, forage, column):
+    sql("CREATE TABLE t (v STRING)")
+    (sql.warehouse / "t/gbk").write_bytes("湖\n".encode("gbk"))
+    copy = f"CREATE TABLE u AS SELECT {column} AS c FROM t"
+    assert "serialization.encoding" in sql.error(copy)
+    assert "not UTF-8" in sql.error("INSERT OVERWRITE TABLE t SELECT * FROM t")
+    assert "not UTF-8" in forage.run("export", "t", "out.csv", code=1).stderr
+    sql("CREATE TABLE lossy AS SELECT replace(v, '\ufffd', '?') AS v FROM t")
+    assert sql("SELECT * FROM lossy") == "??\n"
+    sql(f"ALTER TABLE t SET SERDEPROPERTIES ('serialization.encoding'='GBK'); {copy}")
+    assert "湖" in sql("SELECT * FROM u")
 
 
 class FaultyWire(Tripwire):

@@ -158,6 +158,10 @@ def test_getmerge_and_append(fs):
     assert (fs.local / "all").read_text() == "ab"
     assert fs("-getmerge", "-nl", "-skip-empty-file", "/parts/*", "/dev/stdout") == "a\nb\n"
     assert "No such file" in fs.refuses("-getmerge", "/data/a.txt", "/none", "all")
+    fill(fs.root / "days", {"_logs/0": "log", "dt=1/0": "a", "rest": "b"})
+    assert "would be left out" in fs.refuses("-getmerge", "/days", "none")
+    assert not (fs.local / "none").exists()
+    assert fs("-getmerge", "/days/[!_]*", "/dev/stdout") == "ab"
     fs("-appendToFile", "all", "-", "/data/a.txt", input="!")
     assert fs("-cat", "/data/a.txt") == "one\nab!"
 

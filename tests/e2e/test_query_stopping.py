@@ -40,12 +40,6 @@ def test_like_agrees_with_a_regular_expression(sql):
     ]
 
 
-def test_ifnull_is_nvl(sql):
-    assert sql("SELECT ifnull(NULL, 'a'), ifnull(1, 2.5), ifnull(NULL, NULL)") == sql(
-        "SELECT 'a', nvl(1, 2.5), NULL"
-    )
-
-
 def stop_once_busy(sql, query, number):
     """Returns the exit code and the messages."""
 

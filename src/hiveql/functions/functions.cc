@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -48,6 +49,20 @@ constexpr auto kWhereFunctionsStand = std::to_array<std::string_view>(
     {"is a plain function", "is an aggregate", "is a window function, which needs OVER",
      "makes rows, so it needs a LATERAL VIEW or a SELECT of its own"});
 
+// A name that is merely close, as len is to ln or cosh to cos, is most likely a function of another
+// SQL dialect, and a hint would send the user to one with another meaning.
+bool MayBeTypoOf(std::string name, std::string known) {
+  constexpr std::size_t kLongNameSize = 6;
+  for (std::string* word : {&name, &known}) {
+    std::erase(*word, '_');
+    std::ranges::sort(*word);
+  }
+  if (std::set(name.begin(), name.end()) == std::set(known.begin(), known.end())) return true;
+  std::string shared;
+  std::ranges::set_intersection(name, known, std::back_inserter(shared));
+  return name.size() >= kLongNameSize && shared.size() + 1 >= std::max(name.size(), known.size());
+}
+
 Typed CallKnown(FunctionKind kind, RuleCall call) {
   const auto entry = KnownFunctions().find(call.name);
   if (entry == KnownFunctions().end()) {
@@ -55,8 +70,12 @@ Typed CallKnown(FunctionKind kind, RuleCall call) {
         std::ranges::count(kUnsupportedFunctions, call.name) > 0) {
       throw Error({.cause = fmt::format("Hive's function {} is not supported", call.name)});
     }
+    std::vector<std::string> names = FunctionNames();
+    std::erase_if(names, [&](const std::string& known) {
+      return !MayBeTypoOf(std::string(call.name), known);
+    });
     throw Error({.cause = "there is no function " + Quoted(call.name),
-                 .fix = NearNameHint(call.name, FunctionNames(), "SHOW FUNCTIONS lists them")});
+                 .fix = NearNameHint(call.name, names, "SHOW FUNCTIONS lists them")});
   }
   const KnownFunction& function = entry->second;
   if (function.kind != kind && !(function.kind == FunctionKind::kWindow && call.aggregate.over)) {

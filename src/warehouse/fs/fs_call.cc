@@ -151,7 +151,8 @@ void FsCall::ReadPieces(const FsItem& file,
     if (size > 0) take({piece.data(), size});
     return size;
   };
-  if (!file.info.path.on_machine() || file.info.size_bytes > 0) {
+  const bool is_stdin = file.info.path.absolute() == "/dev/stdin";
+  if (!file.info.path.on_machine() || (file.info.size_bytes > 0 && !is_stdin)) {
     const std::unique_ptr<InputFile> input = Open(file);
     for (std::int64_t offset = 0; offset < input->size_bytes(); offset += std::ssize(piece)) {
       pass_on(input->ReadAt(offset, piece));
@@ -159,7 +160,6 @@ void FsCall::ReadPieces(const FsItem& file,
     return;
   }
   // It may be a pipe, which has no size and no offsets.
-  const bool is_stdin = file.info.path.absolute() == "/dev/stdin";
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> opened(
       is_stdin ? nullptr : std::fopen(file.info.path.absolute().c_str(), "rbe"), std::fclose);
   std::FILE* stream = is_stdin ? stdin : opened.get();

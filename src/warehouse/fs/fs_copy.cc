@@ -147,6 +147,16 @@ void CheckMovable(const FsCall& call, const FsItem& source, const FsItem& target
   }
 }
 
+// -getmerge takes no subfolders, and so would leave out their rows.
+void CheckHoldsNoRows(const FsCall& call, const FsItem& subfolder) {
+  if (IsHiddenName(subfolder.info.path.Name())) return;
+  for (const FileInfo& file : call.files.ListDataFiles(subfolder.info.path)) {
+    if (file.size_bytes == 0) continue;
+    throw FsFailure(subfolder, "Is a directory, whose files would be left out",
+                    "name the files or folders to merge with a wildcard, such as FOLDER/*");
+  }
+}
+
 }  // namespace
 
 void FsPut(FsCall& call) { CopyBetween(call, FsSide::kMachine, FsSide::kForage); }
@@ -188,7 +198,7 @@ void FsGetMerge(FsCall& call) {
     for (FsItem& part :
          source.info.is_folder ? ChildrenToCopy(call, source) : std::vector{source}) {
       if (part.info.is_folder) {
-        call.Warn(FsFailure(part, "Skipped, as a folder", "name it too, or use FOLDER/*").what());
+        call.Try([&] { CheckHoldsNoRows(call, part); });
       } else if (part.info.size_bytes > 0 || !call.Has("-skip-empty-file")) {
         parts.push_back(std::move(part));
       }

@@ -58,7 +58,7 @@ TEST_F(Queries, TextThatIsNotUtf8IsMendedAndReported) {
     builder.columns()[0].AppendBytes("caf\xE9");
     const std::string name = fmt::format("in_{}", FormatName(format));
     Store(name, format, schema, builder.Finish(1));
-    const auto source = NewEngine().Run(Translate("select s from " + name), RowOrder::kKept);
+    const auto source = NewEngine().RunForDisplay(Translate("select s from " + name));
     EXPECT_THAT(ReadRows(*source), ElementsAre("caf\uFFFD"));
     EXPECT_THAT(source->Notes(), ElementsAre(HasSubstr("not UTF-8")));
   }

@@ -1,0 +1,51 @@
+#include "engine/input_checks.h"
+
+#include <arrow/array/array_binary.h>
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "formats/read/text_repair.h"
+#include "storage/local_input_file.h"
+
+namespace forage::engine {
+namespace {
+
+bool HoldsReplacementCharacter(const std::shared_ptr<arrow::ArrayData>& values) {
+  if (values->type->id() != arrow::Type::STRING) {
+    return std::ranges::any_of(values->child_data, HoldsReplacementCharacter);
+  }
+  const arrow::StringArray texts(values);
+  for (std::int64_t row = 0; row < texts.length(); ++row) {
+    if (texts.GetView(row).find(kReplacementCharacter) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void CheckParquetFiles(const std::vector<ScanFile>& files, const FileSystem& file_system) {
+  std::vector<std::string> paths;
+  for (const ScanFile& file : files) {
+    if (file.format == FileFormat::kParquet && file_system.IsOnMachine(file.info.path)) {
+      paths.push_back(file_system.MachinePath(file.info.path));
+    }
+  }
+  ParallelFor(paths.size(), CoreCount(),
+              [&](std::size_t i) { LocalInputFile(paths[i]).CheckAll(); });
+}
+
+void RefuseRepairedText(const arrow::RecordBatch& batch, const std::string& repair) {
+  for (int i = 0; i < batch.num_columns(); ++i) {
+    if (!HoldsReplacementCharacter(batch.column_data(i))) continue;
+    throw Error({.place = "column " + batch.column_name(i),
+                 .cause = repair,
+                 .fix = fmt::format("to do without those bytes, select replace(COLUMN, '{}', '?')",
+                                    kReplacementCharacter)});
+  }
+}
+
+}  // namespace forage::engine
