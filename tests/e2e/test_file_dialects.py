@@ -119,6 +119,7 @@ def test_an_outfile_with_binary_values_fills_a_table(forage, db, sql):
     [
         ("1\ta\n2\t\\N\n", "--no-header", "--source-format mysql"),
         ("1\ta\n2\tb\\\tc\n", "--no-header", "--source-format mysql"),
+        ("1\ta\\\\b\n", "--no-header", "--source-format mysql"),
         ('1\t"a"\n', "--source-format mysql", "--quotes"),
         ("1\ta\r\n", "--source-format mysql", "--line-end crlf"),
         ("1\ta\n2\tb\\\n", "--source-format mysql", "no line end"),

@@ -26,6 +26,8 @@ HEADERLESS = {
     "mail": "ann@example.com\nbob@example.com\n",
     "hosts": "localhost\n10.0.0.1\n",
     "keys and values": "name,Ann\ncity,Wuhan\n",
+    "repeats": "GET,/a,OK\nGET,/b,200\n",
+    "unsplit": "id#n\n1#2\n",
     "one column": "apple\npear\n",
     "letters": "a\nb\nc\n",
     "one row": "ann,wuhan\n",

@@ -256,7 +256,7 @@ def test_columnar_files_keep_their_types(forage, sql, suffix):
     }
     assert sql.lines("SELECT tiny, first_name, hex(raw), amount, seen, nested, e, e_2 FROM t")[
         0
-    ] == ('-128\t汉\tFF\t1.50\t2020-09-13 12:26:40.123456789\t[{"a_b":1,"s":"x"}]\t1.5\ttrue')
+    ] == ('-128\t汉\tFF\t1.50\t2020-09-13 20:26:40.123456789\t[{"a_b":1,"s":"x"}]\t1.5\ttrue')
 
 
 def test_columnar_files_that_differ(forage):

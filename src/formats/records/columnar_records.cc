@@ -159,7 +159,7 @@ class ColumnarSetReader : public BatchReader {
 
 class ColumnarRecords : public RecordSet {
  public:
-  ColumnarRecords(const std::string& zone, ScratchFile& scratch) : zone_(zone.empty() ? "UTC" : zone), scratch_(scratch) {}
+  ColumnarRecords(const std::string& zone, ScratchFile& scratch) : zone_(zone), scratch_(scratch) {}
 
   InputSurvey Add(RecordInput input) override {
     ColumnarFile& file = files_.emplace_back(std::move(input));

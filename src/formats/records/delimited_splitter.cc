@@ -125,9 +125,11 @@ class DelimitedSplitter : public RecordSplitter {
       // A malformed first row is the better reason.
       if (const auto row = NextRow(); row && below.empty()) CellsOfRow(*row, dialect_);
       offset_ = header_offset;
-      throw Error({.cause = *doubt,
-                   .fix = "add --has-header or --no-header, pass over a title with --skip-lines, "
-                          "or take each line whole with --source-format lines"});
+      throw Error(
+          {.cause = *doubt,
+           .fix = fmt::format("add --has-header or --no-header, {}pass over a title with "
+                              "--skip-lines, or take each line whole with --source-format lines",
+                              names.size() == 1 ? "name a --delimiter, " : "")});
     }
     // Where one file was split into parts, only the first has the header.
     const std::vector<std::string>& earlier = options_.earlier_header;
@@ -265,20 +267,26 @@ class DelimitedSplitter : public RecordSplitter {
     if (!options_.spelling.has_raw_bytes) chunk.CheckIsUtf8();
     const bool may_be_dump = !options_.HasHeader() && !dialect_.has_escapes &&
                              dialect_.null_texts.empty() &&
-                             chunk.text.view().find("\\N") != std::string_view::npos;
+                             chunk.text.view().find('\\') != std::string_view::npos;
     std::vector<TextValue> record;  // An object, followed by its cells.
     for (chunk.current = 0; chunk.current < chunk.records.size(); ++chunk.current) {
       const std::string_view row = chunk.TextOf(chunk.records[chunk.current]);
       record.resize(1);
       splitter.Split(row, record);
+      if (may_be_dump && row.find('\\') != std::string_view::npos) CheckIsNoDump(row);
       if (record.size() != keys_.size() + 1) throw Ragged(record.size() - 1, row);
-      if (may_be_dump) CheckHasNoNullMark(row);
       take(AsRecord(record.data()));
     }
   }
 
-  void CheckHasNoNullMark(std::string_view row) const {
+  void CheckIsNoDump(std::string_view row) const {
     const std::string& delimiter = dialect_.delimiter;
+    if (delimiter == "\t" && !options_.format &&
+        (row.ends_with('\\') || row.find("\\\\") != std::string_view::npos)) {
+      throw Error({.cause = "its backslashes may be escapes, as MySQL writes them",
+                   .fix = "add --source-format mysql for the text of INTO OUTFILE, or else "
+                          "--source-format tsv"});
+    }
     const std::string fenced = fmt::format("{0}{1}{0}", delimiter, row);
     if (fenced.find(fmt::format("{0}\\N{0}", delimiter)) == std::string::npos) return;
     throw Error({.cause = "a field is \\N, which MySQL and Hive write for NULL",

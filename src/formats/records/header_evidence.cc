@@ -84,6 +84,9 @@ std::optional<std::string> DoubtAboutHeader(const CellTexts& first,
     return !cell.empty() && known.contains(LegalName(cell));
   };
   if (std::ranges::all_of(first, is_known)) return std::nullopt;
+  // Above "1#2", the cell "id#n" is two names and a delimiter.
+  const bool may_be_unsplit =
+      first.size() == 1 && first[0].find_first_of("#:@$&*=!") != std::string::npos;
   bool is_shown = false;
   int column_words = 0;
   for (std::size_t i = 0; i < first.size(); ++i) {
@@ -94,9 +97,11 @@ std::optional<std::string> DoubtAboutHeader(const CellTexts& first,
          (i == 0 || classes == std::set{CellClass::kFormed}))) {
       return "it should name the columns, but holds the value " + Quoted(cell);
     }
-    if (std::ranges::any_of(below, [&](const CellTexts& row) { return row[i] == cell; })) continue;
+    const auto repeats_it = [&](const CellTexts& row) { return row[i] == cell; };
+    if (!cell.empty() && std::ranges::any_of(below, repeats_it))
+      return fmt::format("it should name the columns, but {} comes again below", Quoted(cell));
     if (IsColumnWord(cell)) ++column_words;
-    is_shown = is_shown || is_known(cell) || IsWordAboveValues(cell, classes);
+    is_shown = is_shown || is_known(cell) || (!may_be_unsplit && IsWordAboveValues(cell, classes));
   }
   // One such word is enough at the start, but not in "ann,user", nor in a list of keys and values.
   if (IsColumnWord(first[0]) &&

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/parquet_times.h"
 #include "formats/records/text_output.h"
 #include "formats/write/columnar_writer.h"
 #include "formats/write/packed_rows.h"
@@ -87,8 +88,10 @@ class ColumnarRecordWriter : public RecordWriter {
   ColumnarRecordWriter(AppendingFile file, const Schema& schema, FileFormat format)
       : schema_(schema),
         packer_(NewRowPacker(schema, format)),
-        writer_(format == FileFormat::kOrc ? NewOrcWriter(std::move(file), schema, {})
-                                           : NewParquetWriter(std::move(file), schema, {})) {}
+        writer_(format == FileFormat::kOrc
+                    ? NewOrcWriter(std::move(file), schema, {})
+                    : NewParquetWriter(std::move(file), schema,
+                                       {{kParquetTimesProperty, kWallClockInt64}})) {}
 
   void Write(const Batch& batch, std::int64_t first_row) override {
     constexpr std::size_t kGroupBytes = 16 << 20;

@@ -40,6 +40,8 @@ class RecordSource : public OutsideSource, http::PageReader {
  public:
   RecordSource(Warehouse& warehouse, RecordRequest request)
       : request_(std::move(request)),
+        zone_(request_.options.spelling.zone.empty() ? warehouse.settings().timezone
+                                                     : request_.options.spelling.zone),
         finder_(request_.is_on_machine ? nullptr : &warehouse.files()),
         scratch_(warehouse.settings().home / "spill") {
     if (!request_.web) files_ = finder_.Find(request_.location);
@@ -185,7 +187,7 @@ class RecordSource : public OutsideSource, http::PageReader {
   }
 
   std::unique_ptr<RecordSet> NewSet(RecordFormat format) {
-    return IsColumnar(format) ? NewColumnarRecords(request_.options.spelling.zone, scratch_)
+    return IsColumnar(format) ? NewColumnarRecords(zone_, scratch_)
                               : NewTextRecords(request_.options);
   }
 
@@ -216,6 +218,7 @@ class RecordSource : public OutsideSource, http::PageReader {
   }
 
   RecordRequest request_;
+  std::string zone_;  // The zone in which Parquet's and ORC's instants become wall-clock times.
   RecordFiles finder_;
   std::vector<RecordFile> files_;
   std::optional<FolderColumns> folders_;

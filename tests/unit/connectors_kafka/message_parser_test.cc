@@ -62,6 +62,16 @@ TEST(MessageParser, AnyBytesGiveAnObjectOrAnError) {
   EXPECT_GT(objects, 10);
 }
 
+TEST(MessageParser, SplitsAtALongDelimiter) {
+  MessageFormat format = kThreeCells;
+  format.delimiter = "|+|";
+  MessageParser parser(format);
+  const std::span<TextValue> record = parser.Parse(R"(a|b|+||+|"c|+|d")");
+  EXPECT_EQ(record[1].text, "a|b");
+  EXPECT_EQ(record[2].kind, TextValue::Kind::kNull);
+  EXPECT_EQ(record[3].text, "c|+|d");
+}
+
 TEST(MessageParser, RefusesStrayQuotes) {
   MessageParser parser(kThreeCells);
   for (const char* message : {R"(1,2,"x)", R"(1,"x"y,3)", R"(1,2,"x"")"})
