@@ -28,7 +28,7 @@ std::unique_ptr<RowEncoder> NewRowEncoder(FileFormat format, const Schema& schem
     case FileFormat::kHCatalogJson:
       return NewJsonEncoder(format, schema, properties);
     case FileFormat::kOpenCsv:
-      return NewCsvEncoder(schema, properties);
+      return NewCsvEncoder(schema, properties, options.refuses_null_lookalikes);
     default:
       throw Error({.cause = fmt::format("a {} table cannot be written", FormatName(format)),
                    .fix = "load files into it, or use a table of another format"});

@@ -9,12 +9,6 @@
 #include "types/value_format.h"
 
 namespace forage {
-namespace {
-
-constexpr const char* kUseZonelessFormat = "correct it, or use ORC or text, which hold any time";
-
-}  // namespace
-
 std::string ParquetInstantZone(const Properties& properties) {
   const std::string value = FindProperty(properties, kParquetTimesProperty).value_or("");
   if (value.empty() || value == kWallClockInt64 || value == kWallClockInt96) return "";
@@ -28,10 +22,9 @@ std::string ParquetInstantZone(const Properties& properties) {
 std::int32_t HiveTimeEncoder::JulianDate(std::int32_t days) {
   if (const std::optional<std::int32_t> julian = ToHybridCalendar(days)) return *julian;
   std::array<char, kScalarTextMaxBytes> text;
-  throw Error({.cause = fmt::format("Hive's Parquet cannot hold {}: its calendar skips from 4 to "
-                                    "15 October 1582",
+  throw Error({.cause = fmt::format("Hive's calendar skips from 4 to 15 October 1582, and lacks {}",
                                     std::string_view(text.data(), WriteDate(days, text.data()))),
-               .fix = kUseZonelessFormat});
+               .fix = "correct it, or use a text table"});
 }
 
 void HiveTimeEncoder::RefuseSkipped(Timestamp wall_clock) const {
@@ -39,7 +32,7 @@ void HiveTimeEncoder::RefuseSkipped(Timestamp wall_clock) const {
   throw Error({.cause = fmt::format(
                    "the clocks of {} skipped {}, so Parquet in that zone cannot hold it", zone_,
                    std::string_view(text.data(), WriteTimestamp(wall_clock, text.data()))),
-               .fix = kUseZonelessFormat});
+               .fix = "correct it, or use ORC or text, which store no zone"});
 }
 
 }  // namespace forage

@@ -8,7 +8,7 @@
 #include "formats/read/local_clock.h"
 #include "formats/storage_format.h"
 
-// The ways in which Parquet files hold timestamps.
+// The ways in which Parquet files hold timestamps, and Hive's calendar, which ORC uses too.
 namespace forage {
 
 // The property that chooses the encoding of new files. Its value is one of the two below, or the
@@ -29,6 +29,10 @@ inline constexpr const char* kStandardOffsetNote = "forage.timestamp.offset";
 // For instants: 0 if adding that offset gives each value's wall-clock time, and otherwise 1.
 inline constexpr const char* kOtherOffsetsNote = "forage.timestamp.other.offsets";
 
+// A writer's property that makes ORC store days as Hive and Spark read them: on the hybrid
+// calendar. A file in which that changed a day has a note of the same name.
+inline constexpr const char* kOrcHybridCalendar = "forage.orc.hybrid.calendar";
+
 // Whether a footer's created_by names Java's library, as Hive and Spark test it.
 inline bool IsJavaParquetWriter(std::string_view created_by) {
   return created_by.starts_with("parquet-mr");
@@ -44,10 +48,13 @@ class HiveTimeEncoder {
     return days >= kFirstGregorianDay ? days : JulianDate(days);
   }
 
+  static Timestamp WallClock(Timestamp time) {
+    if (time.seconds >= kFirstGregorianDay * kSecondsPerDay) return time;
+    return {JulianDate(time.Days()) * kSecondsPerDay + time.SecondOfDay(), time.nanos};
+  }
+
   Timestamp Instant(Timestamp wall_clock) {
-    const std::int32_t days = wall_clock.Days();
-    const std::optional<Timestamp> instant = clock_.InstantAt(
-        {wall_clock.seconds + (Date(days) - days) * kSecondsPerDay, wall_clock.nanos});
+    const std::optional<Timestamp> instant = clock_.InstantAt(WallClock(wall_clock));
     if (!instant) RefuseSkipped(wall_clock);
     return *instant;
   }

@@ -11,7 +11,8 @@ namespace forage {
 // its files already show it. Call it before the catalog has the new definition.
 void RecordParquetTimes(Warehouse& warehouse, Table& table);
 
-// RecordParquetTimes(), and then the table's EffectiveProperties() with the choice among them.
+// RecordParquetTimes(), and then the table's EffectiveProperties() with the choice among them. In a
+// Metastore they also ask for Hive's calendar in ORC.
 Properties PropertiesForWriting(Warehouse& warehouse, Table& table);
 
 // The value of kParquetTimesProperty for new files in a folder that belongs to no table.

@@ -81,3 +81,13 @@ def test_a_damaged_page_is_noticed_by_its_checksum(sql):
         damaged = sql.work / "damaged.parquet"
         damaged.write_bytes(whole[:at] + b"E" + whole[at + 1 :])
         assert "checksum" in sql.forage.refuses("import", damaged, "back")
+
+
+def test_an_import_refuses_null_for_a_table_that_has_none(sql):
+    sql(
+        "CREATE TABLE t (a STRING, b STRING) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde'"
+    )
+    file = sql.work / "a.parquet"
+    pyarrow.parquet.write_table(pyarrow.table({"a": ["", "x"], "b": ["y", None]}), file)
+    error = sql.forage.refuses("import", file, "t", "--mode", "append")
+    assert "row 2, column b: OpenCSVSerde would read NULL back as the empty string" in error

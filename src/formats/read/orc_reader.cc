@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/parquet_times.h"
 #include "formats/read/conversion.h"
 #include "formats/read/local_clock.h"
 #include "types/value_parse.h"
@@ -77,6 +78,7 @@ std::string_view ProtobufField(std::string_view message, std::uint64_t wanted) {
 bool HasHybridCalendar(const orc::Reader& reader) {
   constexpr int kFooterField = 2;
   constexpr int kCalendarField = 11;
+  if (reader.hasMetadataValue(kOrcHybridCalendar)) return true;
   return reader.getWriterId() == orc::ORC_JAVA_WRITER &&
          ProtobufField(ProtobufField(reader.getSerializedFileTail(), kFooterField),
                        kCalendarField) != "\x02";

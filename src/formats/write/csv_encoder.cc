@@ -14,8 +14,10 @@ namespace {
 // Every value is quoted, and NULL is an empty field.
 class CsvEncoder : public RowEncoder {
  public:
-  CsvEncoder(const Schema& schema, const Properties& properties)
-      : layout_(CsvLayout::From(properties)), names_(ColumnNames(schema)) {
+  CsvEncoder(const Schema& schema, const Properties& properties, bool refuses_null)
+      : layout_(CsvLayout::From(properties)),
+        names_(ColumnNames(schema)),
+        refuses_null_(refuses_null) {
     for (const Column& column : schema) {
       if (column.type.IsNested() || column.type.kind == TypeKind::kBinary) {
         throw Error({.place = "column " + column.name,
@@ -27,7 +29,12 @@ class CsvEncoder : public RowEncoder {
   void Encode(std::span<const ColumnView> columns, std::int64_t row, ByteBuffer& out) override {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (i > 0) out.Append(layout_.separator);
-      if (columns[i].IsNull(row)) continue;
+      if (columns[i].IsNull(row)) {
+        if (!refuses_null_) continue;
+        throw Error({.place = "column " + names_[i],
+                     .cause = "OpenCSVSerde would read NULL back as the empty string",
+                     .fix = "use a table of delimited text, JSON, Parquet or ORC"});
+      }
       if (columns[i].type().IsText()) {
         EncodeField(columns[i].Bytes(row), names_[i], out);
       } else {
@@ -64,12 +71,14 @@ class CsvEncoder : public RowEncoder {
 
   CsvLayout layout_;
   std::vector<std::string> names_;
+  bool refuses_null_;
 };
 
 }  // namespace
 
-std::unique_ptr<RowEncoder> NewCsvEncoder(const Schema& schema, const Properties& properties) {
-  return std::make_unique<CsvEncoder>(schema, properties);
+std::unique_ptr<RowEncoder> NewCsvEncoder(const Schema& schema, const Properties& properties,
+                                          bool refuses_null) {
+  return std::make_unique<CsvEncoder>(schema, properties, refuses_null);
 }
 
 }  // namespace forage

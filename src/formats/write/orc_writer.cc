@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/parquet_times.h"
 #include "formats/write/orc_output.h"
 
 namespace forage {
@@ -58,12 +59,25 @@ orc::CompressionKind OrcCodec(const Properties& properties) {
                .fix = "use SNAPPY, ZLIB, ZSTD, LZ4 or NONE"});
 }
 
+struct OrcCalendar {
+  bool is_hybrid = false;
+  bool has_changed_a_day = false;
+
+  Timestamp Stored(Timestamp time) {
+    if (!is_hybrid) return time;
+    const Timestamp stored = HiveTimeEncoder::WallClock(time);
+    has_changed_a_day |= time.seconds < kFirstGregorianDay * kSecondsPerDay;
+    return stored;
+  }
+};
+
 // Copies rows [begin, begin + count) of a column into one of liborc's vectors.
 struct OrcFiller {
   const ColumnView& column;
   std::int64_t begin;
   std::int64_t count;
   orc::ColumnVectorBatch& vector;
+  OrcCalendar& calendar;
 
   void Fill() const {
     vector.resize(count);
@@ -80,8 +94,12 @@ struct OrcFiller {
       case TypeKind::kSmallInt:
         return Numbers<orc::LongVectorBatch, std::int16_t>();
       case TypeKind::kInt:
-      case TypeKind::kDate:
         return Numbers<orc::LongVectorBatch, std::int32_t>();
+      case TypeKind::kDate:
+        return Each<orc::LongVectorBatch>([&](auto& to, auto i) {
+          const std::int32_t days = present[i] ? column.Value<std::int32_t>(begin + i) : 0;
+          to.data[i] = calendar.Stored({days * kSecondsPerDay}).Days();
+        });
       case TypeKind::kBigInt:
         return Numbers<orc::LongVectorBatch, std::int64_t>();
       case TypeKind::kFloat:
@@ -92,7 +110,8 @@ struct OrcFiller {
         return Decimals();
       case TypeKind::kTimestamp:
         return Each<orc::TimestampVectorBatch>([&](auto& to, auto i) {
-          const Timestamp time = column.TimestampAt(begin + i);
+          const Timestamp time =
+              present[i] ? calendar.Stored(column.TimestampAt(begin + i)) : Timestamp();
           to.data[i] = time.seconds;
           to.nanoseconds[i] = time.nanos;
         });
@@ -105,7 +124,7 @@ struct OrcFiller {
         return Items(map.offsets, {map.keys.get(), map.elements.get()});
       }
       case TypeKind::kStruct:
-        return Fields(column.children(), begin, count, vector);
+        return Fields(column.children(), begin, count, vector, calendar);
       default:
         return Each<orc::StringVectorBatch>([&](auto& to, auto i) {
           const std::string_view bytes = column.Bytes(begin + i);
@@ -116,9 +135,10 @@ struct OrcFiller {
   }
 
   static void Fields(const std::vector<ColumnView>& fields, std::int64_t begin, std::int64_t count,
-                     orc::ColumnVectorBatch& vector) {
+                     orc::ColumnVectorBatch& vector, OrcCalendar& calendar) {
     for (std::size_t i = 0; i < fields.size(); ++i) {
-      OrcFiller{fields[i], begin, count, *static_cast<orc::StructVectorBatch&>(vector).fields[i]}
+      OrcFiller{fields[i], begin, count, *static_cast<orc::StructVectorBatch&>(vector).fields[i],
+                calendar}
           .Fill();
     }
   }
@@ -151,7 +171,7 @@ struct OrcFiller {
     const std::int32_t first = column.Begin(begin);
     for (std::int64_t i = 0; i <= count; ++i) offsets[i] = column.Begin(begin + i) - first;
     for (std::size_t i = 0; i < children.size(); ++i) {
-      OrcFiller{column.children()[i], first, offsets[count], *children[i]}.Fill();
+      OrcFiller{column.children()[i], first, offsets[count], *children[i], calendar}.Fill();
     }
   }
 };
@@ -159,19 +179,25 @@ struct OrcFiller {
 class OrcWriter : public ColumnarWriter {
  public:
   OrcWriter(AppendingFile file, const Schema& schema, const Properties& properties)
-      : schema_(schema), codec_(OrcCodec(properties)), output_(std::move(file)) {}
+      : schema_(schema),
+        codec_(OrcCodec(properties)),
+        output_(std::move(file)),
+        calendar_{IsTrueProperty(properties, kOrcHybridCalendar)} {}
 
   void Write(const arrow::RecordBatch& batch) override {
     const std::vector<ColumnView> columns = ViewColumns(schema_, batch);
     if (!writer_) Open(columns, batch.num_rows());
     const auto vector = writer_->createRowBatch(batch.num_rows());
     vector->numElements = batch.num_rows();
-    OrcFiller::Fields(columns, 0, batch.num_rows(), *vector);
+    OrcFiller::Fields(columns, 0, batch.num_rows(), *vector, calendar_);
     writer_->add(*vector);
     output_.flush();
   }
 
-  void Close() override { writer_->close(); }
+  void Close() override {
+    if (calendar_.has_changed_a_day) writer_->addUserMetadata(kOrcHybridCalendar, "true");
+    writer_->close();
+  }
 
   std::int64_t RetainedBytes() const override { return pool_.held_bytes; }
 
@@ -195,6 +221,7 @@ class OrcWriter : public ColumnarWriter {
   const Schema& schema_;
   orc::CompressionKind codec_;
   OrcOutput output_;
+  OrcCalendar calendar_;
   CountingOrcPool pool_;
   std::unique_ptr<orc::Type> type_;
   std::unique_ptr<orc::Writer> writer_;

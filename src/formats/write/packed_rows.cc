@@ -110,11 +110,10 @@ void UnpackNested(std::size_t count, const char*& in, ColumnBuilder& column) {
 class RowPacker : public RowEncoder {
  public:
   RowPacker(const Schema& schema, FileFormat target, const Properties& properties)
-      : names_(ColumnNames(schema)) {
-    if (target == FileFormat::kParquet) {
-      const std::string zone = ParquetInstantZone(properties);
-      if (!zone.empty()) hive_times_.emplace(zone);
-    }
+      : names_(ColumnNames(schema)), is_orc_(target == FileFormat::kOrc) {
+    const std::string zone = is_orc_ ? "" : ParquetInstantZone(properties);
+    if (!zone.empty()) instants_.emplace(zone);
+    has_hybrid_calendar_ = is_orc_ ? IsTrueProperty(properties, kOrcHybridCalendar) : !zone.empty();
     for (std::size_t i = 0; i < schema.size(); ++i) {
       const HiveType& type = schema[i].type;
       for (const TypeKind kind :
@@ -125,8 +124,8 @@ class RowPacker : public RowEncoder {
                        .fix = "cast the value to another type"});
         }
       }
-      if (((target == FileFormat::kOrc || hive_times_) && HoldsKind(type, TypeKind::kTimestamp)) ||
-          (hive_times_ && HoldsKind(type, TypeKind::kDate))) {
+      if (((is_orc_ || instants_) && HoldsKind(type, TypeKind::kTimestamp)) ||
+          (has_hybrid_calendar_ && HoldsKind(type, TypeKind::kDate))) {
         checked_columns_.push_back(i);
       }
     }
@@ -183,7 +182,7 @@ class RowPacker : public RowEncoder {
 
   void CheckColumn(const ColumnView& column, std::int64_t row, std::size_t index) {
     const bool is_orc_after_1969 =
-        !hive_times_ && column.kind() == TypeKind::kTimestamp && column.Value<Int128>(row) >= 0;
+        is_orc_ && column.kind() == TypeKind::kTimestamp && column.Value<Int128>(row) >= 0;
     if (is_orc_after_1969) return;
     try {
       CheckTimes(column, row);
@@ -195,9 +194,9 @@ class RowPacker : public RowEncoder {
   void CheckTimes(const ColumnView& column, std::int64_t row) {
     if (column.IsNull(row)) return;
     if (column.kind() == TypeKind::kTimestamp) {
-      if (!hive_times_) return CheckOrcTimestamp(column, row);
-      hive_times_->Instant(column.TimestampAt(row));
-    } else if (column.kind() == TypeKind::kDate && hive_times_) {
+      if (instants_) instants_->Instant(column.TimestampAt(row));
+      if (is_orc_) CheckOrcTimestamp(column, row);
+    } else if (column.kind() == TypeKind::kDate && has_hybrid_calendar_) {
       HiveTimeEncoder::Date(column.Value<std::int32_t>(row));
     }
     const bool is_struct = column.kind() == TypeKind::kStruct;
@@ -210,7 +209,8 @@ class RowPacker : public RowEncoder {
   }
 
   // ORC rounds seconds towards zero and has no negative zero (ORC-763).
-  static void CheckOrcTimestamp(const ColumnView& column, std::int64_t row) {
+  void CheckOrcTimestamp(const ColumnView& column, std::int64_t row) const {
+    if (has_hybrid_calendar_) HiveTimeEncoder::WallClock(column.TimestampAt(row));
     const auto nanos = column.Value<Int128>(row);
     if (nanos >= 0 || nanos < 1'000'000 - kNanosPerSecond) return;
     throw Error({.cause = "ORC would read " + Quoted(ScalarText(column, row)) + " a second late",
@@ -218,9 +218,11 @@ class RowPacker : public RowEncoder {
   }
 
   std::vector<std::string> names_;
+  bool is_orc_;
+  bool has_hybrid_calendar_ = false;
   std::vector<Field> fields_;
   std::vector<std::size_t> checked_columns_;
-  std::optional<HiveTimeEncoder> hive_times_;  // For Parquet with instants.
+  std::optional<HiveTimeEncoder> instants_;
 };
 
 }  // namespace

@@ -12,6 +12,7 @@ std::unique_ptr<RowEncoder> NewJsonEncoder(FileFormat format, const Schema& sche
 // One value, as the JSON encoder writes it.
 void AppendJsonOfValue(const ColumnView& column, std::int64_t row, ByteBuffer& out);
 
-std::unique_ptr<RowEncoder> NewCsvEncoder(const Schema& schema, const Properties& properties);
+std::unique_ptr<RowEncoder> NewCsvEncoder(const Schema& schema, const Properties& properties,
+                                          bool refuses_null);
 
 }  // namespace forage

@@ -13,7 +13,7 @@ TEST(HybridCalendar, EveryDayButTheTenSkippedComesBack) {
   int skipped = 0;
   for (std::int32_t day = DaysFromCivil({0, 1, 1}); day < DaysFromCivil({1600, 1, 1}); ++day) {
     const std::optional<std::int32_t> hybrid = ToHybridCalendar(day);
-    if (hybrid) ASSERT_EQ(FromHybridCalendar(*hybrid), day);
+    ASSERT_EQ(hybrid ? FromHybridCalendar(*hybrid) : day, day);
     skipped += hybrid ? 0 : 1;
   }
   EXPECT_EQ(skipped, 10);
