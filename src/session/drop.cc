@@ -117,8 +117,14 @@ void Execute(SessionState& session, const hiveql::DropPartitions& drop) {
     if (folders.size() > 1) transaction.NewStagingFolder(table.location);  // One for them all.
     for (const Path& folder : folders) transaction.Remove(folder);
   }
+  std::set<std::vector<std::string>> dropped;
   for (const Partition& partition : partitions) {
     transaction.Change(DropPartition{table.name, partition.values});
+    dropped.insert(partition.values);
+  }
+  if (!dropped.empty()) {
+    NoteEdit(session.warehouse.store(), transaction, table.name);
+    NoteIfEmptied(session.warehouse, transaction, table, dropped);
   }
   if (drop.purges || HasFlag(table, kAutoPurgeProperty)) transaction.SkipTrash();
   transaction.Commit();
@@ -151,9 +157,12 @@ void Execute(SessionState& session, const hiveql::Truncate& truncate) {
     table.statistics = Statistics();
     transaction.Change(PutTable{table});
   }
-  ClearBookmark(session.warehouse.store(), transaction, table.name);
   if (truncate.target.partition.empty()) {
+    ClearBookmark(session.warehouse.store(), transaction, table.name);
     ClearOffsets(session.warehouse.store(), transaction, table.name);
+  } else {
+    NoteEdit(session.warehouse.store(), transaction, table.name);
+    NoteIfEmptied(session.warehouse, transaction, table);
   }
   if (HasFlag(table, kAutoPurgeProperty)) transaction.SkipTrash();
   transaction.Commit();

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/merge/file_merger.h"
+#include "warehouse/partition_rows.h"
 #include "warehouse/staged_partition.h"
 #include "warehouse/table_bookmark.h"
 #include "warehouse/table_files.h"
@@ -31,18 +33,19 @@ class PublishPlanner {
 
     Table table = table_;
     if (table_.partition_columns.empty()) {
-      table.statistics =
-          Fill(table_.location, Replaces({}), table_.statistics, staged.begin()->second);
+      table.statistics = Fill({}, table_.location, table_.statistics, staged.begin()->second);
     }
     if (write_.is_plain_folder) return;
-    if (write_.replace != Replace::kNothing && !write_.keeps_bookmark) {
-      ClearBookmark(warehouse_.store(), transaction_, table_.name);
-    }
     if (HasFlag(table_, kAutoPurgeProperty)) transaction_.SkipTrash();
     if (table.created_seconds == 0) table.created_seconds = std::time(nullptr);
     transaction_.Change(PutTable{std::move(table)});
-    if (table_.partition_columns.empty()) return;
-    for (const auto& [values, files] : staged) PlanPartition(values, files);
+    if (!table_.partition_columns.empty()) {
+      for (const auto& [values, files] : staged) PlanPartition(values, files);
+      for (const auto& [values, old] : touched_) {
+        if (!staged.contains(values) && !Replaces(values)) PlanPartitionWithNoNewRows(old);
+      }
+    }
+    if (write_.replace != Replace::kNothing && !write_.keeps_bookmark) PlanBookmark(staged);
   }
 
  private:
@@ -50,9 +53,43 @@ class PublishPlanner {
     if (table_.partition_columns.empty()) return;
     std::vector wanted(write_.listed_partitions.begin(), write_.listed_partitions.end());
     for (const auto& entry : staged) wanted.push_back(entry.first);
-    for (const Partition& partition : warehouse_.catalog().FindPartitions(table_.name, wanted)) {
+    for (const auto& entry : write_.swapped_files) wanted.push_back(entry.first);
+    Catalog& catalog = warehouse_.catalog();
+    for (const Partition& partition : write_.redefines_partitions
+                                          ? catalog.ListPartitions(table_.name)
+                                          : catalog.FindPartitions(table_.name, wanted)) {
       touched_.emplace(partition.values, partition);
     }
+    if (!touched_.empty()) before_ = catalog.FindTable(table_.name);
+  }
+
+  void PlanBookmark(const StagedTable& staged) {
+    const bool is_whole =
+        write_.replace == Replace::kWholeTable ||
+        (write_.replace == Replace::kWrittenPartitions && table_.partition_columns.empty());
+    if (is_whole) ClearBookmark(warehouse_.store(), transaction_, table_.name);
+    NoteEdit(warehouse_.store(), transaction_, table_.name);
+    const auto has_rows = [](const auto& entry) { return entry.second.statistics.rows > 0; };
+    if (!keeps_copied_rows_ && std::ranges::none_of(staged, has_rows))
+      NoteIfEmptied(warehouse_, transaction_, table_, write_.listed_partitions);
+  }
+
+  const std::vector<FileSwap>& SwapsIn(const std::vector<std::string>& values) const {
+    static const std::vector<FileSwap> none;
+    const auto found = write_.swapped_files.find(values);
+    return found == write_.swapped_files.end() ? none : found->second;
+  }
+
+  bool KeepsOldRows(const Partition& old) const {
+    std::int64_t bytes = InspectFolder(warehouse_.files(), old.location, std::nullopt).bytes;
+    for (const FileSwap& swap : SwapsIn(old.values))
+      bytes -= swap.copy ? 0 : swap.old_file.size_bytes;
+    return bytes > 0;
+  }
+
+  void CheckMayRedefine(const Partition& old) const {
+    if (before_ && static_cast<const Schema&>(old.columns) != before_->columns && KeepsOldRows(old))
+      CheckMayTakeColumns(warehouse_, *before_, old);
   }
 
   bool Replaces(const std::vector<std::string>& values) const {
@@ -88,9 +125,7 @@ class PublishPlanner {
 
   void RemovePartition(const Partition& partition) {
     // A folder outside the table's may belong to others.
-    if (table_.location.Contains(partition.location) && partition.location != table_.location) {
-      transaction_.Remove(partition.location);
-    }
+    if (IsBelowTable(partition.location)) transaction_.Remove(partition.location);
     transaction_.Change(DropPartition{table_.name, partition.values});
   }
 
@@ -98,8 +133,8 @@ class PublishPlanner {
     const std::optional<Partition> old = Surviving(values);
     Partition partition{values, columns_, table_.format,
                         old ? old->location : DefaultFolder(values)};
-    if (old && !Replaces(values) && old->format != table_.format &&
-        InspectFolder(warehouse_.files(), old->location, std::nullopt).bytes > 0) {
+    if (old && !Replaces(values)) CheckMayRedefine(*old);
+    if (old && !Replaces(values) && FormatAfter(*old) != table_.format && KeepsOldRows(*old)) {
       throw Error({.place = fmt::format("{}, partition {}", table_.name.ToString(),
                                         PartitionName(table_.partition_columns, values)),
                    .cause = "the partition's files have another format than the table has now",
@@ -114,38 +149,101 @@ class PublishPlanner {
            .fix = "move them away, or add them to the table first with MSCK REPAIR TABLE"});
     }
     partition.statistics =
-        Fill(partition.location, Replaces(values), old ? old->statistics : std::nullopt, files);
+        Fill(values, partition.location, old ? old->statistics : std::nullopt, files);
     transaction_.Change(PutPartition{table_.name, std::move(partition)});
   }
 
-  // Returns the folder's statistics afterwards, if they are known.
-  std::optional<Statistics> Fill(const Path& folder, bool replaces,
-                                 const std::optional<Statistics>& recorded,
-                                 const StagedFiles& staged) {
-    const Statistics& added = staged.statistics;
-    if (is_moved_whole_) return added;
-    const bool is_plain_partition = folder != table_.location && table_.location.Contains(folder);
-    if (replaces && is_plain_partition) transaction_.Remove(folder);
-    if (!transaction_.WillExist(folder)) {
-      transaction_.Move(staged.folder, folder);
-      return added;
-    }
-    if (replaces) transaction_.Empty(folder);
-    const std::size_t first = replaces ? 0 : HighestFileNumber(warehouse_.files().List(folder));
-    for (std::int64_t i = 0; i < added.files; ++i) {
-      transaction_.Move(staged.folder / DataFileName(i, suffix_), FreeName(folder, first + i));
-    }
-    if (replaces) return added;
-    const FolderContents before = InspectFolder(warehouse_.files(), folder, recorded);
-    if (!before.rows) return std::nullopt;
-    return Statistics{*before.rows + added.rows, before.files + added.files,
-                      before.bytes + added.bytes};
+  // A partition follows the table when this write turns on escaping.
+  const StorageFormat& FormatAfter(const Partition& old) const {
+    return write_.redefines_partitions && before_ && old.format == before_->format ? table_.format
+                                                                                   : old.format;
   }
 
-  Path FreeName(const Path& folder, std::size_t index) const {
-    Path file = folder / DataFileName(index, suffix_);
+  void PlanPartitionWithNoNewRows(Partition partition) {
+    if (IsLeftBare(partition)) return RemovePartition(partition);
+    if (write_.redefines_partitions) {
+      CheckMayRedefine(partition);
+      partition.format = FormatAfter(partition);
+      partition.columns = columns_;
+    }
+    if (!SwapsIn(partition.values).empty())
+      partition.statistics = Fill(partition.values, partition.location, partition.statistics, {});
+    transaction_.Change(PutPartition{table_.name, std::move(partition)});
+  }
+
+  // Whether the swaps take all that its folder holds.
+  bool IsLeftBare(const Partition& partition) const {
+    std::set<std::string> names;
+    for (const FileSwap& swap : SwapsIn(partition.values)) {
+      if (swap.copy) return false;
+      names.insert({swap.old_file.path.Name(), HadoopChecksumOf(swap.old_file.path).Name()});
+    }
+    return !names.empty() && IsBelowTable(partition.location) &&
+           std::ranges::all_of(
+               warehouse_.files().List(partition.location),
+               [&](const FileInfo& entry) { return names.contains(entry.path.Name()); });
+  }
+
+  bool IsBelowTable(const Path& folder) const {
+    return folder != table_.location && table_.location.Contains(folder);
+  }
+
+  // Returns the folder's statistics afterwards, if they are known.
+  std::optional<Statistics> Fill(const std::vector<std::string>& values, const Path& folder,
+                                 const std::optional<Statistics>& recorded,
+                                 const StagedFiles& staged) {
+    const bool replaces = Replaces(values);
+    Statistics change = staged.statistics;
+    if (is_moved_whole_ && SwapsIn(values).empty()) return change;
+    if (replaces && IsBelowTable(folder)) transaction_.Remove(folder);
+    if (!transaction_.WillExist(folder)) {
+      transaction_.Move(staged.folder, folder);
+      return change;
+    }
+    if (replaces) transaction_.Empty(folder);
+    std::size_t number = replaces ? 0 : HighestFileNumber(warehouse_.files().List(folder));
+    if (!SwapsIn(values).empty()) ++number;
+    for (const FileSwap& swap : SwapsIn(values)) Swap(swap, number, change);
+    for (std::int64_t i = 0; i < staged.statistics.files; ++i) {
+      transaction_.Move(staged.folder / DataFileName(i, suffix_),
+                        FreeName(folder, number + i, suffix_));
+    }
+    if (replaces) return change;
+    const FolderContents before = InspectFolder(warehouse_.files(), folder, recorded);
+    if (!before.rows) return std::nullopt;
+    return Statistics{*before.rows + change.rows, before.files + change.files,
+                      before.bytes + change.bytes};
+  }
+
+  void Swap(const FileSwap& swap, std::size_t& number, Statistics& change) {
+    const FileInfo& old = swap.old_file;
+    const std::optional<FileInfo> now = warehouse_.files().Stat(old.path);
+    if (!now || now->size_bytes != old.size_bytes ||
+        now->modified_seconds != old.modified_seconds) {
+      throw Error({.place = old.path.ToString(),
+                   .cause = "another program changed this file while it was being rewritten",
+                   .fix = "run the command again when that has finished"});
+    }
+    if (swap.copy) {
+      transaction_.Move(swap.copy->path,
+                        FreeName(old.path.Parent(), number++, MergedSuffix({*swap.copy})));
+      keeps_copied_rows_ = true;
+    }
+    transaction_.Remove(old.path);
+    transaction_.Remove(HadoopChecksumOf(old.path));
+    change.rows -= swap.removed_rows;
+    change.files -= swap.copy ? 0 : 1;
+    change.bytes += (swap.copy ? swap.copy->size_bytes : 0) - old.size_bytes;
+  }
+
+  static Path HadoopChecksumOf(const Path& file) {
+    return file.Parent() / fmt::format(".{}.crc", file.Name());
+  }
+
+  Path FreeName(const Path& folder, std::size_t index, std::string_view suffix) const {
+    Path file = folder / DataFileName(index, suffix);
     for (int copy = 1; transaction_.WillExist(file); ++copy) {
-      file = folder / DataFileName(index, fmt::format("_copy_{}{}", copy, suffix_));
+      file = folder / DataFileName(index, fmt::format("_copy_{}{}", copy, suffix));
     }
     return file;
   }
@@ -157,7 +255,9 @@ class PublishPlanner {
   const SharedSchema columns_ = table_.columns;
   const std::string_view suffix_ = DataFileSuffix(table_.format, write_.codec_suffix);
   std::map<std::vector<std::string>, Partition> touched_;  // As the catalog has them now.
+  std::optional<Table> before_;                            // Likewise, if it has such partitions.
   bool is_moved_whole_ = false;
+  bool keeps_copied_rows_ = false;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/console.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "warehouse/folder_guard.h"
@@ -49,6 +50,10 @@ class Restorer {
         transaction_.Change(change);
       }
     }
+    if (ReplacedSingleFiles()) {
+      CheckCopiesRemain();
+      transaction_.LabelTrash(entry_.label);
+    }
     PlanFiles(CheckForNewerFiles());
     transaction_.Commit();
   }
@@ -56,6 +61,21 @@ class Restorer {
  private:
   Error Refusal(std::string cause, std::string fix) const {
     return Error({"cannot restore " + ShortId(entry_), std::move(cause), std::move(fix)});
+  }
+
+  bool ReplacedSingleFiles() const {
+    return entry_.label == kMergeLabel || entry_.label == kRewriteLabel;
+  }
+
+  // If their rows have moved on to other files, the old files would double them.
+  void CheckCopiesRemain() const {
+    for (const Path& path : entry_.added) {
+      if (warehouse_.store().control_folder.Contains(path) || files_.Exists(path)) continue;
+      throw Refusal(
+          fmt::format("a later write has replaced {}", path.ToString()),
+          fmt::format("restore the table's newer items first, or take the old files from {}",
+                      files_.MachinePath(entry_.folder)));
+    }
   }
 
   void RefuseUnlessForced(const std::string& cause) const {
@@ -87,7 +107,7 @@ class Restorer {
       if (!was_dropped && !LiesIn(replaced_, partition.location)) continue;
       transaction_.Change(DropPartition{before.name, partition.values});
     }
-    if (is_whole) transaction_.Change(PutTable{before});
+    if (is_whole || ReplacedSingleFiles()) transaction_.Change(PutTable{before});
     if (!is_whole) partial_tables_[before.name] = before.location;
   }
 
@@ -216,6 +236,20 @@ std::vector<TrashEntry> FindInTrash(const Store& store, const std::string& subje
 void Restore(Warehouse& warehouse, const TrashEntry& entry, bool force) {
   const std::unique_ptr<FileLock> hold = HoldTrash(warehouse.store());
   Restorer(warehouse, entry, force).Run();
+}
+
+void PurgeEarlierMerges(const Store& store, const TableName& table, const std::string& id) {
+  try {
+    std::vector<TrashEntry> entries = ListTrash(store);
+    std::erase_if(entries, [&](const TrashEntry& entry) {
+      return entry.id >= id || std::ranges::count(entry.resources, TableResource(table)) == 0;
+    });
+    if (std::ranges::count(entries, kRewriteLabel, &TrashEntry::label) > 0) return;
+    std::erase_if(entries, [](const TrashEntry& entry) { return entry.label != kMergeLabel; });
+    PurgeTrash(store, entries);
+  } catch (const Error& error) {  // The merge has committed, and the items will expire.
+    PrintMessage(fmt::format("Warning: cannot empty the trash: {}", error.what()));
+  }
 }
 
 }  // namespace forage

@@ -20,4 +20,13 @@ std::vector<TrashEntry> FindInTrash(const Store& store, const std::string& subje
 // Without `force` it refuses to displace what was written since.
 void Restore(Warehouse& warehouse, const TrashEntry& entry, bool force);
 
+// Labels of commits that replaced single files, and left the others of their folders. A merge only
+// brought rows up to date.
+inline constexpr const char* kMergeLabel = "merge";
+inline constexpr const char* kRewriteLabel = "rewrite";
+
+// Frequent merges would fill the disk with copies of files, so a table keeps only its last one,
+// `id`. While it has a rewrite in the trash all stay, since they are the way back to that.
+void PurgeEarlierMerges(const Store& store, const TableName& table, const std::string& id);
+
 }  // namespace forage

@@ -3,17 +3,38 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "warehouse/partition_rows.h"
 
 namespace forage {
+namespace {
+
+Path TableStateFile(std::string_view kind, const Store& store, const TableName& name) {
+  return BookmarksFolder(store) / fmt::format("{}-{:016x}", kind, StableHash(name.ToString()));
+}
+
+Path EditedNote(const Store& store, const TableName& name) {
+  return TableStateFile("edited", store, name);
+}
+
+Path EmptiedNote(const Store& store, const TableName& name) {
+  return TableStateFile("emptied", store, name);
+}
+
+void StageNote(FileSystem& files, Transaction& transaction, const Path& note) {
+  if (transaction.WillExist(note)) return;
+  StageMark(files, transaction, note, [&](const Path& staged) { files.Append(staged, "\n"); });
+}
+
+}  // namespace
 
 Path BookmarksFolder(const Store& store) { return store.control_folder / "bookmarks"; }
 
 Path BookmarkFile(const Store& store, const TableName& name) {
-  return BookmarksFolder(store) / fmt::format("table-{:016x}", StableHash(name.ToString()));
+  return TableStateFile("table", store, name);
 }
 
 Path OffsetsFile(const Store& store, const TableName& name) {
-  return BookmarksFolder(store) / fmt::format("offsets-{:016x}", StableHash(name.ToString()));
+  return TableStateFile("offsets", store, name);
 }
 
 void StageMark(FileSystem& files, Transaction& transaction, const Path& file,
@@ -29,15 +50,53 @@ void StageMark(FileSystem& files, Transaction& transaction, const Path& file,
 
 void ClearOffsets(const Store& store, Transaction& transaction, const TableName& name) {
   transaction.Remove(OffsetsFile(store, name));
+  ForgetEmptied(store, transaction, name);
 }
 
 void ClearBookmark(const Store& store, Transaction& transaction, const TableName& name) {
   transaction.Remove(BookmarkFile(store, name));
+  ForgetEdit(store, transaction, name);
+}
+
+void NoteEdit(const Store& store, Transaction& transaction, const TableName& name) {
+  if (transaction.WillExist(BookmarkFile(store, name)))
+    StageNote(store.files, transaction, EditedNote(store, name));
+}
+
+void NoteIfEmptied(Warehouse& warehouse, Transaction& transaction, const Table& table,
+                   const std::set<std::vector<std::string>>& dropped) {
+  const Store& store = warehouse.store();
+  if (!transaction.WillExist(BookmarkFile(store, table.name)) &&
+      !transaction.WillExist(OffsetsFile(store, table.name)))
+    return;
+  for (const Partition& partition : PartitionsOrWhole(warehouse, table)) {
+    if (dropped.contains(partition.values)) continue;
+    for (const FileInfo& file : store.files.ListDataFiles(partition.location)) {
+      if (file.size_bytes > 0 && transaction.WillExist(file.path)) return;
+    }
+  }
+  StageNote(store.files, transaction, EmptiedNote(store, table.name));
+}
+
+bool WasEdited(const Store& store, const TableName& name) {
+  return store.files.Exists(EditedNote(store, name));
+}
+
+bool WasEmptied(const Store& store, const TableName& name) {
+  return store.files.Exists(EmptiedNote(store, name));
+}
+
+void ForgetEdit(const Store& store, Transaction& transaction, const TableName& name) {
+  transaction.Remove(EditedNote(store, name));
+}
+
+void ForgetEmptied(const Store& store, Transaction& transaction, const TableName& name) {
+  transaction.Remove(EmptiedNote(store, name));
 }
 
 void RenameBookmark(const Store& store, Transaction& transaction, const TableName& from,
                     const TableName& to) {
-  for (const auto file_of : {BookmarkFile, OffsetsFile}) {
+  for (const auto file_of : {BookmarkFile, OffsetsFile, EditedNote, EmptiedNote}) {
     if (!transaction.WillExist(file_of(store, from))) continue;
     transaction.Remove(file_of(store, to));  // Of a table that is gone, or was never made.
     transaction.Move(file_of(store, from), file_of(store, to));

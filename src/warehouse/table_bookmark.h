@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "warehouse/warehouse.h"
 
@@ -15,12 +16,28 @@ Path OffsetsFile(const Store& store, const TableName& name);
 void StageMark(FileSystem& files, Transaction& transaction, const Path& file,
                const std::function<void(const Path& staged)>& write);
 
-// For a commit that drops the table, or replaces rows by other means than an incremental import.
+// For a commit that drops the table, or replaces all of its rows by other means than an incremental
+// import.
 void ClearBookmark(const Store& store, Transaction& transaction, const TableName& name);
 // For a commit that drops the table or empties all of it. Offsets say what has been read, which
 // stays true when rows are rewritten.
 void ClearOffsets(const Store& store, Transaction& transaction, const TableName& name);
-// The offsets move too.
+
+// An import refuses to go on from its bookmark or offsets if another program has taken the table's
+// rows away. These tell it what forage itself has done since the last import.
+
+// For a commit that removes or replaces some of the table's rows.
+void NoteEdit(const Store& store, Transaction& transaction, const TableName& name);
+// For a commit that adds no rows, once its steps are planned. `dropped` are its lost partitions.
+void NoteIfEmptied(Warehouse& warehouse, Transaction& transaction, const Table& table,
+                   const std::set<std::vector<std::string>>& dropped = {});
+bool WasEdited(const Store& store, const TableName& name);
+bool WasEmptied(const Store& store, const TableName& name);
+void ForgetEdit(const Store& store, Transaction& transaction, const TableName& name);
+// For a commit that leaves the table with rows.
+void ForgetEmptied(const Store& store, Transaction& transaction, const TableName& name);
+
+// The offsets and the notes move too.
 void RenameBookmark(const Store& store, Transaction& transaction, const TableName& from,
                     const TableName& to);
 

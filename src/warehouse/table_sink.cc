@@ -13,6 +13,7 @@
 #include "formats/text_layout.h"
 #include "formats/write/text_encoder.h"
 #include "warehouse/partition_folder.h"
+#include "warehouse/partition_rows.h"
 #include "warehouse/publish_plan.h"
 #include "warehouse/row_router.h"
 #include "warehouse/table_files.h"
@@ -75,10 +76,17 @@ class TableSink::State {
     write_.listed_partitions.insert(values);
   }
 
+  void ReplaceFile(const std::vector<std::string>& partition, FileSwap swap) {
+    write_.swapped_files[partition].push_back(std::move(swap));
+  }
+
   CommitSummary Stage() {
     CommitSummary summary;
     if (context_.escaping_trial && context_.escaping_trial->first_need) {
-      if (!SuppliesAllRows()) throw Error(*context_.escaping_trial->first_need);
+      if (!SuppliesAllRows()) {
+        if (!OldRowsSurviveEscaping()) throw Error(*context_.escaping_trial->first_need);
+        write_.redefines_partitions = true;
+      }
       TurnOnEscaping(table_.format.serde_properties);
       const ErrorText& need = context_.escaping_trial->first_need->text();
       summary.notes.push_back(fmt::format("Turned on Hive's escaping for {}: in {}, {}.",
@@ -147,6 +155,17 @@ class TableSink::State {
                             : partitions_.contains(old.values)) ||
                  InspectFolder(context_.files, old.location, std::nullopt).bytes == 0;
         });
+  }
+
+  bool OldRowsSurviveEscaping() const {
+    if (write_.replace != Replace::kListedPartitions) return false;
+    const Table before = warehouse_.catalog().GetTable(table_.name);
+    return std::ranges::all_of(PartitionsOrWhole(warehouse_, before), [&](const Partition& old) {
+      Partition escaped = old;
+      TurnOnEscaping(escaped.format.serde_properties);
+      return write_.listed_partitions.contains(old.values) ||
+             (old.format == before.format && ReadsAlike(warehouse_, before, old, escaped));
+    });
   }
 
   StagedPartition* FindPartition(const std::vector<std::string>& dynamic_values) {
@@ -242,6 +261,10 @@ std::unique_ptr<BatchWriter> TableSink::NewWriter() { return state_->NewWriter()
 
 void TableSink::ReplacePartition(const std::vector<std::string>& values) {
   state_->ReplacePartition(values);
+}
+
+void TableSink::ReplaceFile(const std::vector<std::string>& partition, FileSwap swap) {
+  state_->ReplaceFile(partition, std::move(swap));
 }
 
 CommitSummary TableSink::Stage() { return state_->Stage(); }

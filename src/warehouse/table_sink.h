@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -18,9 +20,17 @@ enum class Replace {
   // gets none. An unpartitioned table is replaced whole.
   kWrittenPartitions,
   kWholeTable,
-  // Those given to TableSink::ReplacePartition(), which go if they get no rows. Others are added
-  // to.
+  // The partitions and files given to TableSink::ReplacePartition() and ReplaceFile(). A partition
+  // that is left with nothing goes. Others are added to.
   kListedPartitions,
+};
+
+// A data file that a write takes out of a partition.
+struct FileSwap {
+  FileInfo old_file;
+  // A synced file in a staging folder, with those of its rows that stay.
+  std::optional<FileInfo> copy;
+  std::int64_t removed_rows = 0;  // Those that the copy lacks.
 };
 
 struct TableWrite {
@@ -41,9 +51,12 @@ struct TableWrite {
   bool shares_table = false;
   // Refuse rather than replace rows with none.
   bool refuses_to_empty = false;
-  // Replacing rows clears the table's bookmark, unless the caller sees to that.
+  // The caller keeps the table's bookmark or Kafka offsets in step with the rows.
   bool keeps_bookmark = false;
+  // Every partition takes the table's columns, under which the caller has made its files readable.
+  bool redefines_partitions = false;
   std::set<std::vector<std::string>> listed_partitions;
+  std::map<std::vector<std::string>, std::vector<FileSwap>> swapped_files;
 };
 
 // Routes rows to a table's partitions. A batch has the table's columns, then the partition columns
@@ -58,6 +71,7 @@ class TableSink : public Sink {
 
   // With no values, the whole of an unpartitioned table.
   void ReplacePartition(const std::vector<std::string>& values);
+  void ReplaceFile(const std::vector<std::string>& partition, FileSwap swap);
 
   // Finishes the files and adds them to the transaction, which may cover other sinks too.
   CommitSummary Stage();

@@ -12,7 +12,13 @@ from sql_support import Sql
 from harness import ROOT
 from harness.mysql_server import MysqlServer
 
-pytest_plugins = ["export_support", "hbase_support", "kafka_support", "site_support"]
+pytest_plugins = [
+    "export_support",
+    "hbase_support",
+    "kafka_support",
+    "site_support",
+    "sync_support",
+]
 
 # A run in the background ignores Ctrl-C, and so would every program that it starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)

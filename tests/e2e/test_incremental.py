@@ -5,20 +5,9 @@ import signal
 import time
 
 import pytest
+from sync_support import BY_ID, BY_TIME, MERGE, pairs, sync
 from table_reader import data_files, read_table
 from test_import_faults import faulty_runs
-
-BY_ID = ("--incremental", "id")
-BY_TIME = ("--incremental", "changed")
-MERGE = (*BY_TIME, "--key", "id")
-
-
-def sync(forage, db, *flags, table="t"):
-    return forage.json("import", db.url(table), "t", *flags)
-
-
-def pairs(forage):
-    return sorted(row[:2] for row in read_table(forage, "t"))
 
 
 def stored(forage):
@@ -27,16 +16,6 @@ def stored(forage):
         for file in forage.warehouse.rglob("*")
         if file.is_file() and "locks" not in file.parts
     }
-
-
-@pytest.fixture
-def orders(db):
-    db.sql(
-        """CREATE TABLE t (id INT PRIMARY KEY, note VARCHAR(20), changed DATETIME NULL, city CHAR(1));
-           INSERT INTO t VALUES (1, 'one', '2021-03-01 10:00:00', 'a'), (2, 'two', '2021-03-02 10:00:00', 'b'),
-                                (3, 'three', '2021-03-03 10:00:00', 'c'), (4, 'four', NULL, 'c')"""
-    )
-    return db
 
 
 @pytest.mark.every_server
@@ -73,7 +52,7 @@ def test_equal_rows_with_no_key_are_counted(forage, db):
 
 
 @pytest.mark.every_server
-@pytest.mark.parametrize("flags", [BY_ID, BY_TIME, MERGE])
+@pytest.mark.parametrize("flags", [BY_ID, BY_TIME, (*BY_TIME, "--keep-versions")])
 @pytest.mark.parametrize("is_first_run", [True, False])
 def test_a_transaction_left_open_far_below_the_lookback_is_not_lost(
     forage, orders, flags, is_first_run
@@ -159,7 +138,7 @@ def test_a_bookmark_belongs_to_one_source_filter_and_column(forage, orders):
     assert "another filter" in refusal("t", *MERGE)
     assert "belongs to" in refusal("u", *MERGE, "--where", "id > 1")
     assert "follows the column changed" in refusal("t", *BY_ID, "--key", "id", "--where", "id > 1")
-    assert "--key" in refusal("t", *BY_TIME, "--where", "id > 1")
+    assert sync(forage, orders, *BY_TIME, "--where", "id > 1")["key"] == ["id"]
     assert sync(forage, orders, *MERGE, "--where", "id>1")["rows"] == 0
     assert sync(forage, orders, *MERGE, "--mode", "overwrite")["rows"] == 4
     assert sync(forage, orders, *MERGE)["rows"] == 0
@@ -215,7 +194,7 @@ def test_wrong_columns_and_values_are_named(forage, orders):
     )
     assert "did you mean 'changed'" in forage.refuses(*command, "--incremental", "change")
     assert "2h" in forage.refuses(*command, *BY_TIME, "--lookback", "5", code=2)
-    assert "--key" in forage.refuses(*command, *BY_TIME, "--deletes", code=2)
+    assert "--key" in forage.refuses(*command, *BY_TIME, "--deletes", "--columns", "note,changed")
     sync(forage, orders, *BY_ID)
     assert "is not a time" in forage.refuses("bookmark", "t", "--set", "2021-02-31")
 
@@ -298,7 +277,7 @@ def test_kills_at_random_moments_while_the_source_changes(forage, orders):
 @pytest.mark.parametrize("has_key", [True, False])
 def test_going_back_doubles_no_row_that_has_changed_since(forage, orders, has_key):
     orders.sql("SELECT 1" if has_key else "ALTER TABLE t DROP PRIMARY KEY")
-    sync(forage, orders, *BY_ID)
+    sync(forage, orders, *BY_ID, "--keep-versions")
     orders.sql("ALTER TABLE t ADD state INT NOT NULL DEFAULT 7")
     sync(forage, orders, *BY_ID)
     forage.run("bookmark", "t", "--set", "0")
@@ -306,7 +285,7 @@ def test_going_back_doubles_no_row_that_has_changed_since(forage, orders, has_ke
 
 
 def test_a_change_of_type_that_would_double_the_window_is_refused(forage, orders):
-    sync(forage, orders, *BY_TIME)
+    sync(forage, orders, *BY_TIME, "--keep-versions")
     orders.sql("ALTER TABLE t MODIFY id VARCHAR(9)")
     assert "whose type has changed" in forage.refuses("import", orders.url("t"), "t", *BY_TIME)
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import signal
 
 from kafka_support import (
@@ -138,6 +139,26 @@ def test_offsets_are_not_those_of_another_table_of_the_name(forage, sql, topic):
     sql("DROP TABLE t; CREATE TABLE t (id INT, ts TIMESTAMP)")
     file.write_bytes(left_behind)
     assert [forage.json("import", topic.url, "t")["rows"] for _ in range(2)] == [2, 0]
+
+
+def test_a_table_that_another_program_emptied_stops_it(forage, sql, topic):
+    topic.send(clicks(range(3)))
+    forage.run("import", topic.url, "t", *BY_DAY)
+    sql("ALTER TABLE t DROP PARTITION (dt < '3')")
+    topic.send(clicks([3]))
+    forage.run("import", topic.url, "t")
+    shutil.rmtree(forage.warehouse / "t/dt=2024-03-01")
+    assert "files have been removed" in forage.refuses("import", topic.url, "t")
+    forage.run("bookmark", "t", "--set", "0:2")
+    forage.run("import", topic.url, "t")
+    assert ids_in(sql) == [2, 3]
+
+
+def test_overwriting_a_constant_partition_leaves_the_others(forage, sql, topic):
+    topic.send(clicks(range(2)))
+    for day in ("d1", "d2", "d2"):
+        forage.run("import", topic.url, "t", "--partition-by", f"dt='{day}'", "--mode", "overwrite")
+    assert ids_in(sql) == [0, 0, 1, 1]
 
 
 def test_topics_share_a_table_that_held_other_rows(forage, sql, new_topic):

@@ -52,9 +52,12 @@ void PrintBookmark(const TableName& name, const std::optional<Bookmark>& bookmar
   if (!bookmark) return PrintMessage(name.ToString() + " has no bookmark.");
   if (!bookmark->value.empty()) PrintResult(bookmark->value + '\n');
   if (bookmark->is_set_by_hand) {
-    PrintMessage(fmt::format(
-        "The next incremental import takes the rows above this value{}.",
-        bookmark->kind == CursorKind::kInteger ? "" : ", which for a TIMESTAMP is in UTC"));
+    PrintMessage(fmt::format("The next incremental import takes the rows above this value{}.",
+                             bookmark->kind == CursorKind::kInteger ? ""
+                             : bookmark->may_be_local
+                                 ? ", and skips those that the table holds. For a TIMESTAMP it may "
+                                   "be in UTC or as the table shows it"
+                                 : ", which for a TIMESTAMP is in UTC"));
   } else {
     PrintMessage(fmt::format("{} {} taken from {}{}.",
                              bookmark->value.empty() ? "There is no" : "This is the greatest",

@@ -27,6 +27,8 @@ struct ImportArguments {
   std::string replace_where;
   Increment increment;
   std::string key;
+  bool merges = false;
+  bool keeps_versions = false;
   std::vector<std::string> renames;
   bool keeps_columns = false;
   MysqlArguments mysql;
@@ -77,7 +79,10 @@ ImportRequest RequestWithoutSource(const ImportArguments& arguments) {
   }
   if (ModeName(arguments) == "append") request.mode = ImportMode::kAppend;
   if (ModeName(arguments) == "overwrite") request.mode = ImportMode::kOverwrite;
-  if (!arguments.increment.column.empty()) request.increment = arguments.increment;
+  if (arguments.increment.column.empty()) return request;
+  request.increment = arguments.increment;
+  if (!arguments.keeps_versions) request.increment->changed_rows.reset();
+  if (arguments.merges) request.increment->changed_rows = ChangedRows::kMerge;
   return request;
 }
 
@@ -120,8 +125,13 @@ void PrintImportJson(const ImportSummary& summary, const ImportArguments& argume
                                  {"zero_dates", summary.zero_dates},
                                  {"seconds", std::round(seconds * 1000) / 1000},
                                  {"notes", written.notes}};
-  if (!arguments.key.empty())
-    json.update({{"replaced", summary.replaced_rows}, {"deleted", summary.deleted_rows}});
+  if (!summary.key.empty()) {
+    json.update({{"key", summary.key},
+                 {"replaced", summary.replaced_rows},
+                 {"deleted", summary.deleted_rows}});
+  }
+  if (!summary.replaced_partitions.empty())
+    json["replaced_partitions"] = summary.replaced_partitions;
   if (summary.bookmark) json["bookmark"] = *summary.bookmark;
   PrintCommitted(json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
 }
@@ -140,6 +150,11 @@ void PrintImportSummary(const ImportSummary& summary, double seconds) {
     line = fmt::format("No new rows for {}.", summary.table.name.ToString());
   if (summary.replaced_rows > 0)
     line += fmt::format(" Replaced {}.", Counted(summary.replaced_rows, "row"));
+  if (const std::vector<std::string>& names = summary.replaced_partitions; !names.empty()) {
+    line +=
+        fmt::format(" Replaced {}.", names.size() == 1 ? "the partition " + names[0]
+                                                       : Counted(std::ssize(names), "partition"));
+  }
   if (summary.deleted_rows > 0)
     line += fmt::format(" Deleted {}.", Counted(summary.deleted_rows, "row"));
   if (summary.bookmark) line += fmt::format(" The bookmark is at {}.", *summary.bookmark);
@@ -181,9 +196,20 @@ void AddSyncOptions(CLI::App& command, ImportArguments& arguments) {
       ->needs(incremental)
       ->group(kSyncGroup);
   command
-      .add_flag("--deletes", arguments.increment.deletes,
-                "Also remove the rows whose --key is gone from the source")
+      .add_flag("--merge", arguments.merges,
+                "Replace a changed row by the source's own key (the default for a new table)")
       ->needs(incremental)
+      ->group(kSyncGroup);
+  command
+      .add_flag("--deletes", arguments.increment.deletes,
+                "Also remove the rows whose key is gone from the source")
+      ->needs(incremental)
+      ->group(kSyncGroup);
+  command
+      .add_flag("--keep-versions", arguments.keeps_versions,
+                "Add a changed row beside its old versions")
+      ->needs(incremental)
+      ->excludes("--merge", "--deletes", "--key")
       ->group(kSyncGroup);
   command.add_option("--rename", arguments.renames, "The source has renamed a column; repeats")
       ->allow_extra_args(false)

@@ -21,19 +21,63 @@ std::optional<std::string_view> WritableCodecOf(const std::string& file_name) {
   return std::nullopt;
 }
 
+// A new file of lines, compressed as its name says.
+class LineOutput {
+ public:
+  LineOutput(FileSystem& files, const Path& file) : file_(files, file) {
+    const std::string_view codec = *WritableCodecOf(file.Name());
+    if (!codec.empty()) compressor_ = Compressor::New(codec);
+  }
+
+  void Add(std::string_view lines) {
+    // Some codecs start afresh with each piece, so short runs of lines are gathered.
+    constexpr std::size_t kPieceBytes = 512 << 10;
+    if (piece_.append(lines).size() >= kPieceBytes) WritePiece();
+  }
+
+  void Close() {
+    if (!piece_.empty()) WritePiece();
+    Write("");
+    file_.Flush();
+  }
+
+ private:
+  void WritePiece() {
+    // Readers drop one byte order mark from the start of a file.
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    if (std::exchange(is_at_start_, false) && piece_.starts_with(kByteOrderMark)) {
+      Write(kByteOrderMark);
+    }
+    Write(piece_);
+    piece_.clear();
+  }
+
+  void Write(std::string_view bytes) {
+    compressed_.Truncate(0);
+    if (compressor_) compressor_->Append(bytes, compressed_);
+    file_.Write(compressor_ ? compressed_.view() : bytes);
+  }
+
+  AppendingFile file_;
+  std::unique_ptr<Compressor> compressor_;
+  std::string piece_;
+  ByteBuffer compressed_;
+  bool is_at_start_ = true;
+};
+
 // Lines are never decoded, so it serves delimited text, JSON, CSV and regex alike.
 class LineMerger : public FileMerger {
  public:
-  LineMerger(FileSystem& files, const Properties& properties)
-      : files_(files), settings_(LineSettings::From(properties)) {}
+  LineMerger(FileSystem& files, const FileLayout& layout)
+      : files_(files),
+        format_(layout.format.Kind()),
+        settings_(LineSettings::From(layout.properties)) {}
 
   MergeTraits Inspect(const FileInfo& file) const override {
     const std::optional<std::string_view> codec = WritableCodecOf(file.path.Name());
     if (!codec) return {.obstacle = "forage cannot write its codec"};
     if (settings_.footer_lines > 0) return {.obstacle = "its footer lines would be lost"};
-    if (!LineSettings{.encoding = settings_.encoding}.CanSplit("")) {
-      return {.obstacle = "its character set is " + settings_.encoding};
-    }
+    if (!ExtendsAscii()) return {.obstacle = "its character set is " + settings_.encoding};
     if (codec == kLzopSuffix && files_.Exists(file.path.Parent() / (file.path.Name() + ".index"))) {
       return {.obstacle = "it has an LZO index"};
     }
@@ -41,40 +85,42 @@ class LineMerger : public FileMerger {
   }
 
   void Merge(const std::vector<FileInfo>& sources, const Path& target) const override {
-    const std::string_view codec = *WritableCodecOf(target.Name());
-    const std::unique_ptr<Compressor> compressor = codec.empty() ? nullptr : Compressor::New(codec);
-    AppendingFile output(files_, target);
-    ByteBuffer compressed;
-    const auto write = [&](std::string_view piece) {
-      compressed.Truncate(0);
-      if (compressor) compressor->Append(piece, compressed);
-      output.Write(compressor ? compressed.view() : piece);
-    };
-    // Some codecs start afresh with each piece, so those of small files are gathered.
-    constexpr std::size_t kPieceBytes = 512 << 10;
-    std::string piece = HeaderOf(sources.front().path);
-    bool is_at_start = true;
-    const auto write_piece = [&] {
-      // Readers drop one byte order mark from the start of a file.
-      constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-      if (std::exchange(is_at_start, false) && piece.starts_with(kByteOrderMark)) {
-        write(kByteOrderMark);
-      }
-      write(piece);
-      piece.clear();
-    };
+    LineOutput output(files_, target);
+    output.Add(HeaderOf(sources.front().path));
     for (const FileInfo& source : sources) {
       ReadLines(source.path, settings_.header_lines, [&](std::string_view lines) {
-        if (piece.append(lines).size() >= kPieceBytes) write_piece();
+        output.Add(lines);
         return true;
       });
     }
-    if (!piece.empty()) write_piece();
-    write("");
-    output.Flush();
+    output.Close();
+  }
+
+  bool Filter(const FileInfo& source, const FileRows& kept, const Path& target) const override {
+    if (!WritableCodecOf(source.path.Name()) || !ExtendsAscii()) return false;
+    LineOutput output(files_, target);
+    std::int64_t header_lines = settings_.header_lines;
+    std::int64_t footer_lines = settings_.footer_lines;
+    std::size_t row = 0;
+    ReadLines(source.path, 0, [&](std::string_view lines) {
+      while (!lines.empty()) {
+        const std::string_view line = lines.substr(0, lines.find('\n') + 1);
+        lines.remove_prefix(line.size());
+        const bool is_row = header_lines-- <= 0 && IsRowLine(format_, line) &&
+                            (row < kept.size() || footer_lines-- <= 0);
+        if (!is_row || (row < kept.size() && kept[row])) output.Add(line);
+        row += is_row ? 1 : 0;
+      }
+      return true;
+    });
+    NamingFile(source.path.ToString(), format_, [&] { CheckRowCount(kept, row); });
+    output.Close();
+    return true;
   }
 
  private:
+  bool ExtendsAscii() const { return LineSettings{.encoding = settings_.encoding}.CanSplit(""); }
+
   // Gives blocks of whole lines, for as long as `take` returns true.
   void ReadLines(const Path& path, std::int64_t skipped_lines, const auto& take) const {
     const std::unique_ptr<InputFile> file = files_.Open(path);
@@ -103,13 +149,14 @@ class LineMerger : public FileMerger {
   }
 
   FileSystem& files_;
+  FileFormat format_;
   LineSettings settings_;
 };
 
 }  // namespace
 
-std::unique_ptr<FileMerger> NewLineMerger(FileSystem& files, const Properties& properties) {
-  return std::make_unique<LineMerger>(files, properties);
+std::unique_ptr<FileMerger> NewLineMerger(FileSystem& files, const FileLayout& layout) {
+  return std::make_unique<LineMerger>(files, layout);
 }
 
 }  // namespace forage

@@ -48,13 +48,24 @@ class MergedOrc {
  public:
   explicit MergedOrc(AppendingFile file) : output_(std::move(file)) {}
 
-  void Add(const orc::Reader& source) {
+  // All of its rows if `kept` is null.
+  void Add(const orc::Reader& source, const FileRows* kept) {
+    constexpr std::size_t kBatchRows = 1024;
     if (!writer_) Open(source);
+    if (kept != nullptr) CheckRowCount(*kept, source.getNumberOfRows());
     const auto rows = source.createRowReader({});
-    const auto batch = rows->createRowBatch(1024);
-    while (rows->next(*batch)) {
+    const auto batch = rows->createRowBatch(kBatchRows);
+    for (std::size_t row = 0; row < source.getNumberOfRows(); row += batch->numElements) {
       ThrowIfCancelled();
-      writer_->add(*batch);
+      const bool keeps = kept == nullptr || (*kept)[row];
+      if (kept != nullptr) {
+        // liborc writes only whole batches, so each ends where the run of like rows does.
+        const auto first = kept->begin() + row;
+        const auto last = kept->begin() + std::min(row + kBatchRows, kept->size());
+        batch->capacity = std::find(first, last, !keeps) - first;
+      }
+      if (!rows->next(*batch)) throw orc::ParseError("its stripes lack rows");
+      if (keeps) writer_->add(*batch);
     }
   }
 
@@ -101,15 +112,25 @@ class OrcMerger : public FileMerger {
 
   void Merge(const std::vector<FileInfo>& sources, const Path& target) const override {
     MergedOrc merged({files_, target});
-    for (const FileInfo& source : sources) {
-      const std::unique_ptr<InputFile> input = files_.Open(source.path);
-      NamingFile(source.path.ToString(), FileFormat::kOrc,
-                 [&] { merged.Add(*OpenOrcFile(*input)); });
-    }
+    for (const FileInfo& source : sources) Copy(source, nullptr, merged);
     merged.Close();
   }
 
+  bool Filter(const FileInfo& source, const FileRows& kept, const Path& target) const override {
+    if (!Inspect(source).obstacle.empty()) return false;
+    MergedOrc merged({files_, target});
+    Copy(source, &kept, merged);
+    merged.Close();
+    return true;
+  }
+
  private:
+  void Copy(const FileInfo& source, const FileRows* kept, MergedOrc& merged) const {
+    const std::unique_ptr<InputFile> input = files_.Open(source.path);
+    NamingFile(source.path.ToString(), FileFormat::kOrc,
+               [&] { merged.Add(*OpenOrcFile(*input), kept); });
+  }
+
   FileSystem& files_;
 };
 

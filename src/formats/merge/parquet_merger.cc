@@ -19,40 +19,62 @@ namespace {
 // Before compression. A row group waits in memory until it is complete.
 constexpr std::int64_t kMergedRowGroupBytes = 32 << 20;
 
+// Which rows of a row group to copy. It is empty for all.
+using GroupRows = std::vector<std::uint8_t>;
+
 template <typename Physical>
-void CopyEntries(parquet::ColumnReader& from, parquet::ColumnWriter& to) {
+void CopyEntries(parquet::ColumnReader& from, parquet::ColumnWriter& to, const GroupRows& kept) {
   constexpr std::int64_t kEntries = 1024;
-  std::array<std::int16_t, kEntries> definitions;
-  std::array<std::int16_t, kEntries> repetitions;
+  // The library leaves a level unset where it can only be 0.
+  std::array<std::int16_t, kEntries> definitions{};
+  std::array<std::int16_t, kEntries> repetitions{};
   std::array<typename Physical::c_type, kEntries> values;
+  const std::int16_t value_level = from.descr()->max_definition_level();
+  std::size_t rows_begun = 0;
   while (from.HasNext()) {
     std::int64_t value_count = 0;
-    const std::int64_t count = static_cast<parquet::TypedColumnReader<Physical>&>(from).ReadBatch(
+    std::int64_t count = static_cast<parquet::TypedColumnReader<Physical>&>(from).ReadBatch(
         kEntries, definitions.data(), repetitions.data(), values.data(), &value_count);
     if (count == 0) throw parquet::ParquetException("a page lacks values");
+    if (!kept.empty()) {
+      std::int64_t entries_kept = 0;
+      for (std::int64_t entry = 0, value = 0, values_kept = 0; entry < count; ++entry) {
+        rows_begun += repetitions[entry] == 0 ? 1 : 0;
+        const bool has_value = definitions[entry] == value_level;
+        if (kept.at(rows_begun - 1) != 0) {
+          definitions[entries_kept] = definitions[entry];
+          repetitions[entries_kept++] = repetitions[entry];
+          if (has_value) values[values_kept++] = values[value];
+        }
+        value += has_value ? 1 : 0;
+      }
+      count = entries_kept;
+    }
+    if (count == 0) continue;
     static_cast<parquet::TypedColumnWriter<Physical>&>(to).WriteBatch(
         count, definitions.data(), repetitions.data(), values.data());
   }
 }
 
-void CopyColumnChunk(parquet::ColumnReader& from, parquet::ColumnWriter& to) {
+void CopyColumnChunk(parquet::ColumnReader& from, parquet::ColumnWriter& to,
+                     const GroupRows& kept) {
   switch (from.type()) {
     case parquet::Type::BOOLEAN:
-      return CopyEntries<parquet::BooleanType>(from, to);
+      return CopyEntries<parquet::BooleanType>(from, to, kept);
     case parquet::Type::INT32:
-      return CopyEntries<parquet::Int32Type>(from, to);
+      return CopyEntries<parquet::Int32Type>(from, to, kept);
     case parquet::Type::INT64:
-      return CopyEntries<parquet::Int64Type>(from, to);
+      return CopyEntries<parquet::Int64Type>(from, to, kept);
     case parquet::Type::INT96:
-      return CopyEntries<parquet::Int96Type>(from, to);
+      return CopyEntries<parquet::Int96Type>(from, to, kept);
     case parquet::Type::FLOAT:
-      return CopyEntries<parquet::FloatType>(from, to);
+      return CopyEntries<parquet::FloatType>(from, to, kept);
     case parquet::Type::DOUBLE:
-      return CopyEntries<parquet::DoubleType>(from, to);
+      return CopyEntries<parquet::DoubleType>(from, to, kept);
     case parquet::Type::BYTE_ARRAY:
-      return CopyEntries<parquet::ByteArrayType>(from, to);
+      return CopyEntries<parquet::ByteArrayType>(from, to, kept);
     default:
-      return CopyEntries<parquet::FLBAType>(from, to);
+      return CopyEntries<parquet::FLBAType>(from, to, kept);
   }
 }
 
@@ -61,6 +83,13 @@ Properties FooterNotes(const parquet::FileMetaData& footer) {
   if (!notes) return {};
   const auto pairs = notes->sorted_pairs();
   return {pairs.begin(), pairs.end()};
+}
+
+// Some writers leave the footer's own count at 0.
+std::int64_t RowsInGroups(const parquet::FileMetaData& footer) {
+  std::int64_t rows = 0;
+  for (int i = 0; i < footer.num_row_groups(); ++i) rows += footer.RowGroup(i)->num_rows();
+  return rows;
 }
 
 // One merged file. It takes its schema, codec, writer's name and notes from its sources, since
@@ -72,22 +101,31 @@ class MergedParquet {
   // libparquet closes an open file in its destructor.
   ~MergedParquet() { output_->is_abandoned = true; }
 
-  void Add(parquet::ParquetFileReader& source) {
+  // All of its rows if `kept` is null.
+  void Add(parquet::ParquetFileReader& source, const FileRows* kept) {
     const auto footer = source.metadata();
     if (!writer_) Open(*footer);
     // They are equal, but for the one digit of kTimestampDigitsNote.
     for (const auto& [name, text] : FooterNotes(*footer))
       notes_[name] = std::max(notes_[name], text);
+    if (kept != nullptr) CheckRowCount(*kept, RowsInGroups(*footer));
+    std::int64_t end_row = 0;
     for (int index = 0; index < footer->num_row_groups(); ++index) {
       const auto group = source.RowGroup(index);
-      if (group->metadata()->num_rows() == 0) continue;
+      const std::int64_t rows = group->metadata()->num_rows();
+      end_row += rows;
+      GroupRows chosen;
+      if (kept != nullptr) chosen.assign(kept->begin() + end_row - rows, kept->begin() + end_row);
+      const std::int64_t dropped = std::ranges::count(chosen, 0);
+      if (dropped == rows) continue;
+      if (dropped == 0) chosen.clear();
       if (group_ == nullptr || group_bytes_ >= kMergedRowGroupBytes) {
         group_ = writer_->AppendBufferedRowGroup();
         group_bytes_ = 0;
       }
       for (int column = 0; column < footer->num_columns(); ++column) {
         ThrowIfCancelled();
-        CopyColumnChunk(*group->Column(column), *group_->column(column));
+        CopyColumnChunk(*group->Column(column), *group_->column(column), chosen);
       }
       group_bytes_ += group->metadata()->total_byte_size();
     }
@@ -140,21 +178,30 @@ class ParquetMerger : public FileMerger {
       for (const auto& [name, text] : FooterNotes(*footer)) {
         kind += fmt::format("\n{:?}={:?}", name, name == kTimestampDigitsNote ? "" : text);
       }
-      return MergeTraits{.kind = std::move(kind), .weight = footer->num_rows()};
+      return MergeTraits{.kind = std::move(kind), .weight = RowsInGroups(*footer)};
     });
   }
 
   void Merge(const std::vector<FileInfo>& sources, const Path& target) const override {
     MergedParquet merged({files_, target});
-    for (const FileInfo& source : sources) {
-      const std::unique_ptr<InputFile> input = files_.Open(source.path);
-      NamingFile(source.path.ToString(), FileFormat::kParquet,
-                 [&] { merged.Add(*OpenParquetFile(*input)); });
-    }
+    for (const FileInfo& source : sources) Copy(source, nullptr, merged);
     merged.Close();
   }
 
+  bool Filter(const FileInfo& source, const FileRows& kept, const Path& target) const override {
+    MergedParquet merged({files_, target});
+    Copy(source, &kept, merged);
+    merged.Close();
+    return true;
+  }
+
  private:
+  void Copy(const FileInfo& source, const FileRows* kept, MergedParquet& merged) const {
+    const std::unique_ptr<InputFile> input = files_.Open(source.path);
+    NamingFile(source.path.ToString(), FileFormat::kParquet,
+               [&] { merged.Add(*OpenParquetFile(*input), kept); });
+  }
+
   FileSystem& files_;
 };
 

@@ -1,6 +1,5 @@
 #include "transfer/import/import.h"
 
-#include <arrow/record_batch.h>
 #include <fmt/format.h>
 
 #include "base/progress.h"
@@ -8,24 +7,12 @@
 #include "base/text.h"
 #include "transfer/import/import_target.h"
 #include "transfer/import/run_identity.h"
-#include "transfer/pump.h"
+#include "transfer/import/table_update.h"
 #include "transfer/sync/increment_plan.h"
-#include "transfer/sync/new_rows.h"
-#include "transfer/sync/rewrite.h"
-#include "warehouse/table_bookmark.h"
+#include "warehouse/restore.h"
 
 namespace forage {
 namespace {
-
-// The table's rows that an import from a bookmark set by hand may meet again, in any zone.
-std::string MayComeAgain(const Table& table, const std::string& column, const Bookmark& bookmark) {
-  if (!FindColumn(AllColumns(table), column)) return "true";
-  const std::string name = '`' + ReplaceAll(column, "`", "``") + '`';
-  return bookmark.kind == CursorKind::kInteger
-             ? fmt::format("coalesce({} >= {}, true)", name, bookmark.value)
-             : fmt::format("coalesce(to_date({}) >= date_sub('{}', 1), true)", name,
-                           bookmark.value);
-}
 
 SourceDefinition DefinitionOf(const mysql::ReadRequest& read,
                               const mysql::DescribedSource& source) {
@@ -47,75 +34,65 @@ void TryPlan(Warehouse& warehouse, const ImportRequest& request,
   const RowShaper shaper(source.columns, trial.table, trial.shape, warehouse.settings());
 }
 
+std::optional<Table> FindTarget(Warehouse& warehouse, const ImportRequest& request) {
+  std::optional<Table> existing = warehouse.catalog().FindTable(request.target);
+  if (existing) CheckMayImportInto(warehouse, request, *existing);
+  return existing;
+}
+
 class ImportRun {
  public:
   ImportRun(Warehouse& warehouse, const ImportRequest& request)
       : warehouse_(warehouse),
-        request_(request),
         transaction_(warehouse.store(), {TableResource(request.target)},
                      TransactionOptionsFor(request)),
-        existing_(warehouse.catalog().FindTable(request.target)) {}
+        existing_(FindTarget(warehouse, request)),
+        changes_(PlanChanges(request, existing_)) {}
 
   ImportSummary Run() {
-    if (existing_) CheckMayImportInto(warehouse_, request_, *existing_);
     OpenSource();
     StartSource();
     definition_.columns = source_->schema();
-    const ImportTarget target =
+    ImportTarget target =
         PlanImportTarget(warehouse_, request_, existing_, definition_, request_.consent);
+    for (const auto& [name, value] : changes_.remembered) target.table.properties[name] = value;
     const RowShaper shaper(source_->schema(), target.table, target.shape, warehouse_.settings());
-    const ChangingTable table = Changing(target.table);
-    const std::unique_ptr<Replacement> replacement = ChooseReplacement(table);
-    TableSink sink(warehouse_, transaction_, WriteFor(target, replacement != nullptr));
+    TableUpdate update(warehouse_, transaction_, changes_, KeepsRows() ? existing_ : std::nullopt,
+                       target, source_->schema(), new_rows_);
+    TableSink sink(warehouse_, transaction_, WriteFor(target, update.MayRemoveRows()));
 
-    const Schema columns = AllColumns(target.table);
-    std::vector<std::size_t> partition_columns = AllPositions(columns.size());
-    std::erase_if(partition_columns,
-                  [&](std::size_t i) { return i < target.table.columns.size(); });
-    std::atomic<std::int64_t> rows = 0;
-    const auto admit = [&](const Batch& batch, std::int64_t first_row) {
-      Batch shaped = shaper.Shape(batch, first_row);
-      if (replacement)
-        shaped =
-            replacement->Admit(WithNullPartitions(shaped, columns, partition_columns), first_row);
-      rows += shaped->num_rows();
-      return shaped;
-    };
-    Pump(*source_, sink, {.transform = admit, .progress_label = progress_label_});
-    const bool moves_bookmark = new_rows_ != nullptr && new_rows_->StageBookmark(BookmarkPath());
-    const Removal removal = FindRemoval(table, replacement.get(), rows, target.change);
-    RewritePartitions(table, removal, replacement.get(), sink, progress_label_);
-
-    ImportSummary summary{.table = target.table,
-                          .zero_dates = source_->ZeroDates(),
-                          .replaced_rows = removal.replaced_rows,
-                          .deleted_rows = removal.deleted_rows,
-                          .bookmark = new_rows_ != nullptr ? new_rows_->value() : std::nullopt};
+    const std::int64_t rows = update.Write(*source_, shaper, sink, progress_label_);
+    ImportSummary summary = update.RemoveOldRows(sink, rows, progress_label_);
+    summary.table = target.table;
+    summary.zero_dates = source_->ZeroDates();
     const bool has_rows_to_commit =
-        !KeepsRows() || rows > 0 || !removal.partitions.empty() || target.change.has_new_columns;
+        !KeepsRows() || rows > 0 || update.has_removed() || target.change.has_new_columns;
     const bool redefines = KeepsRows() && (existing_->columns != target.table.columns ||
                                            existing_->properties != target.table.properties);
     if (has_rows_to_commit) {
-      summary.written = Stage(table, target.change, sink);
+      summary.written = Stage(sink);
     } else if (redefines) {
       transaction_.Change(PutTable{target.table});
     }
+    const bool moves_bookmark = new_rows_ != nullptr && update.StageBookmark(summary.written.bytes);
+    if (new_rows_ != nullptr) summary.bookmark = new_rows_->value();
     if (has_rows_to_commit || redefines || moves_bookmark || !request_.once.empty())
       transaction_.Commit();
+    if (update.is_routine_merge()) merge_id_ = transaction_.id();
     TallyRows(summary.written.rows = rows);
-    for (const auto& notes : {target.change.notes, source_->Notes(), notes_}) {
+    for (const auto& notes :
+         {target.change.notes, source_->Notes(), changes_.notes, update.notes(), notes_}) {
       summary.written.notes.insert(summary.written.notes.end(), notes.begin(), notes.end());
     }
     return summary;
   }
 
- private:
-  bool KeepsRows() const { return existing_ && !ReplacesAllRows(request_.mode); }
+  // Of the commit, if its item of the trash takes the place of earlier merges'.
+  const std::string& merge_id() const { return merge_id_; }
 
-  Path BookmarkPath() const {
-    const std::string& job = request_.increment->job;
-    return job.empty() ? BookmarkFile(warehouse_.store(), request_.target)
-                       : JobBookmarkFile(warehouse_.store(), job);
+ private:
+  bool KeepsRows() const {
+    return existing_ && (!ReplacesAllRows(request_.mode) || OverwritesOnePartition(request_));
   }
 
   void OpenSource() {
@@ -141,9 +118,9 @@ class ImportRun {
 
   std::unique_ptr<NewRows> OpenNewRows(const mysql::ReadRequest& read) {
     Increment increment = *request_.increment;
-    increment.restarts |= increment.job.empty() && !KeepsRows();
+    increment.restarts |= increment.job.empty() && (!existing_ || ReplacesAllRows(request_.mode));
     auto rows = NewRows::Open(warehouse_, transaction_, read, increment, !request_.key.empty(),
-                              BookmarkPath());
+                              BookmarkFileOf(warehouse_.store(), request_));
     new_rows_ = rows.get();
     return rows;
   }
@@ -170,107 +147,40 @@ class ImportRun {
     source_->Start(WantedColumns());
   }
 
-  ChangingTable Changing(const Table& after) const {
-    ChangingTable table{warehouse_, KeepsRows() ? *existing_ : after, after};
-    const bool is_plain_append =
-        request_.replace_where.empty() && request_.key.empty() && !request_.increment;
-    if (!KeepsRows() || (is_plain_append && existing_->columns == after.columns)) return table;
-    table.partitions = after.partition_columns.empty()
-                           ? std::vector<Partition>{{{},
-                                                     existing_->columns,
-                                                     existing_->format,
-                                                     existing_->location}}
-                           : warehouse_.catalog().ListPartitions(after.name);
-    return table;
-  }
-
-  // By which a row is found among the table's. Those that were added later differ in old rows.
-  Schema ComparedColumns(const Bookmark& bookmark) const {
-    const Schema& all = source_->schema();
-    for (const std::vector<std::string>& names : {new_rows_->UniqueColumns(), bookmark.identity}) {
-      Schema named;
-      for (const std::string& name : names) {
-        if (const auto index = FindColumn(all, name)) named.push_back(all[*index]);
-      }
-      if (!names.empty() && named.size() == names.size()) return named;
-    }
-    return all;
-  }
-
-  std::unique_ptr<Replacement> ChooseReplacement(const ChangingTable& table) const {
-    if (!request_.replace_where.empty()) return ReplaceWhere(table, request_.replace_where);
-    if (!request_.key.empty()) {
-      KeyedMerge merge{.key = request_.key, .force = request_.force};
-      if (request_.increment && request_.increment->deletes) merge.all_rows = new_rows_->request();
-      return ReplaceByKey(table, source_->schema(), merge);
-    }
-    if (!request_.increment || !KeepsRows()) return nullptr;
-    const std::optional<Bookmark> bookmark = ReadBookmark(warehouse_.files(), BookmarkPath());
-    if (!bookmark || !bookmark->is_set_by_hand) return nullptr;
-    return SkipHeldRows(table, ComparedColumns(*bookmark),
-                        MayComeAgain(table.after, request_.increment->column, *bookmark));
-  }
-
-  TableWrite WriteFor(const ImportTarget& target, bool has_replacement) const {
+  TableWrite WriteFor(const ImportTarget& target, bool may_remove_rows) const {
     const bool replaces_all = existing_ && !KeepsRows();
-    const bool replaces_some = KeepsRows() && (has_replacement || target.change.needs_rewrite);
     return {.table = target.table,
-            .replace = replaces_all    ? Replace::kWholeTable
-                       : replaces_some ? Replace::kListedPartitions
-                                       : Replace::kNothing,
+            .replace = replaces_all      ? Replace::kWholeTable
+                       : may_remove_rows ? Replace::kListedPartitions
+                                         : Replace::kNothing,
             .refuses_null_lookalikes = true,
             .refuses_unlisted_files = true,
             .refuses_to_empty = replaces_all && !request_.force,
-            .keeps_bookmark = (request_.increment && request_.increment->job.empty()) ||
-                              (KeepsRows() && request_.replace_where.empty())};
+            .keeps_bookmark = request_.increment && request_.increment->job.empty(),
+            .redefines_partitions = KeepsRows() && target.change.has_new_columns};
   }
 
-  Removal FindRemoval(const ChangingTable& table, Replacement* replacement, std::int64_t rows,
-                      const SchemaChange& change) {
-    Removal removal = replacement != nullptr ? replacement->FindRemoval() : Removal();
-    if (!request_.replace_where.empty() && rows == 0 && !removal.partitions.empty() &&
-        !request_.force) {
-      throw Error({.place = table.after.name.ToString(),
-                   .cause = "the source has no rows, so --replace-where would only delete",
-                   .fix = "add --force if that is meant"});
-    }
-    // Runs that only bring rows up to date would fill the trash with copies of whole partitions.
-    if (KeepsRows() && request_.replace_where.empty() && removal.deleted_rows == 0)
-      transaction_.SkipTrash();
-    if (!change.needs_rewrite || table.partitions.empty()) return removal;
-    for (std::size_t i = 0; i < table.partitions.size(); ++i)
-      removal.partitions.try_emplace(i, true);
-    notes_.emplace_back(
-        "Rewrote the table's files, so that Hive and Spark read them with the new columns.");
-    return removal;
-  }
-
-  CommitSummary Stage(const ChangingTable& table, const SchemaChange& change, TableSink& sink) {
+  CommitSummary Stage(TableSink& sink) {
     const TableName& name = request_.target;
     if (!warehouse_.catalog().FindDatabase(name.database)) {
       transaction_.Change(PutDatabase{DatabaseFor(warehouse_, name.database)});
       notes_.push_back(fmt::format("Created the database {}.", name.database));
     }
     if (existing_ && request_.mode == ImportMode::kRecreate) transaction_.Change(DropTable{name});
-    if (change.has_new_columns && !table.after.partition_columns.empty()) {
-      const SharedSchema columns = table.after.columns;
-      for (Partition partition : table.partitions) {
-        partition.columns = columns;
-        transaction_.Change(PutPartition{name, std::move(partition)});
-      }
-    }
     return sink.Stage();
   }
 
   Warehouse& warehouse_;
-  const ImportRequest& request_;
-  const std::string progress_label_ = request_.shows_progress ? request_.target.table : "";
   Transaction transaction_;
   const std::optional<Table> existing_;
+  const ChangePlan changes_;
+  const ImportRequest& request_ = changes_.request;
+  const std::string progress_label_ = request_.shows_progress ? request_.target.table : "";
   std::unique_ptr<OutsideSource> source_;
   NewRows* new_rows_ = nullptr;  // Within source_.
   SourceDefinition definition_;
   std::vector<std::string> notes_;
+  std::string merge_id_;
 };
 
 }  // namespace
@@ -281,15 +191,12 @@ void CheckImportRequest(const ImportRequest& request) {
   };
   const auto* read = std::get_if<mysql::ReadRequest>(&request.source);
   if (request.mode == ImportMode::kOverwrite && read != nullptr && !read->selection.where.empty() &&
-      !request.force) {
+      !request.force && !OverwritesOnePartition(request)) {
     throw refuse("--mode overwrite replaces the whole table, not only the rows that --where picks",
                  "use --replace-where for those rows, or add --force if the whole is meant");
   }
   if (request.increment && read == nullptr)
     throw refuse("--incremental needs a MySQL source", "use --key to replace rows by their key");
-  if (request.increment && request.increment->deletes && request.key.empty()) {
-    throw refuse("--deletes needs a key to tell which rows are gone", "add --key");
-  }
   if (!request.replace_where.empty() &&
       (request.increment || !request.key.empty() || ReplacesAllRows(request.mode))) {
     throw refuse("--replace-where does not go with --incremental, --key or --mode overwrite",
@@ -297,10 +204,10 @@ void CheckImportRequest(const ImportRequest& request) {
   }
 }
 
-void CheckImport(Warehouse& warehouse, const ImportRequest& request) {
-  CheckImportRequest(request);
-  const std::optional<Table> existing = warehouse.catalog().FindTable(request.target);
-  if (existing) CheckMayImportInto(warehouse, request, *existing);
+void CheckImport(Warehouse& warehouse, const ImportRequest& asked) {
+  CheckImportRequest(asked);
+  const std::optional<Table> existing = FindTarget(warehouse, asked);
+  const ImportRequest request = PlanChanges(asked, existing).request;
   const auto& read = std::get<mysql::ReadRequest>(request.source);
   if (request.increment)
     PlanIncrement(read, *request.increment, !request.key.empty(), std::nullopt);
@@ -311,7 +218,12 @@ void CheckImport(Warehouse& warehouse, const ImportRequest& request) {
 
 ImportSummary Import(Warehouse& warehouse, const ImportRequest& request) {
   CheckImportRequest(request);
-  return ImportRun(warehouse, request).Run();
+  std::optional<ImportRun> run(std::in_place, warehouse, request);
+  ImportSummary summary = run->Run();
+  const std::string merge_id = run->merge_id();
+  run.reset();  // A restore takes the trash's lock before the table's.
+  if (!merge_id.empty()) PurgeEarlierMerges(warehouse.store(), request.target, merge_id);
+  return summary;
 }
 
 }  // namespace forage

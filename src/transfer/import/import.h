@@ -47,6 +47,8 @@ struct ImportSummary {
   std::int64_t zero_dates = 0;
   std::int64_t replaced_rows = 0;  // By key, or by replace_where in a partition that is read.
   std::int64_t deleted_rows = 0;
+  std::vector<std::string> key;                  // By which rows were replaced.
+  std::vector<std::string> replaced_partitions;  // By an overwrite of a constant partition.
   std::optional<std::string> bookmark;
 };
 

@@ -1,41 +1,36 @@
 #include "transfer/import/import_target.h"
 
+#include <arrow/array/data.h>
+#include <arrow/record_batch.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "base/error.h"
 #include "catalog/hbase_table.h"
-#include "transfer/sync/bookmark.h"
+#include "transfer/sync/table_drift.h"
+#include "types/arrow_form.h"
+#include "types/exact_conversion.h"
+#include "types/value_format.h"
 #include "warehouse/folder_guard.h"
-#include "warehouse/table_bookmark.h"
 #include "warehouse/table_files.h"
 
 namespace forage {
 namespace {
 
-bool WasCountedWithRows(Catalog& catalog, const Table& table) {
-  const auto has_rows = [](const auto& holder) {
-    return holder.statistics && holder.statistics->rows > 0;
-  };
-  return has_rows(table) || std::ranges::any_of(catalog.ListPartitions(table.name), has_rows);
+bool IsConstant(const PartitionSpec& spec) {
+  return !spec.expression.empty() && !spec.UsesColumns();
 }
 
-void CheckBookmarkFitsRows(Warehouse& warehouse, const Table& table, const std::string& column) {
-  const std::optional<Bookmark> bookmark =
-      ReadBookmark(warehouse.files(), BookmarkFile(warehouse.store(), table.name));
-  const bool holds_data = HoldsData(warehouse, table);
-  const bool has_lost_files = bookmark && !bookmark->is_set_by_hand && !holds_data &&
-                              WasCountedWithRows(warehouse.catalog(), table);
-  if ((bookmark || !holds_data) && !has_lost_files) return;
-  throw Error(
-      {.place = table.name.ToString(),
-       .cause = has_lost_files ? "the table has a bookmark, but its files have been removed"
-                               : "the table holds rows, and has no bookmark to say which",
-       .fix = fmt::format(
-           "reload it once with --mode overwrite, or run 'forage bookmark {} --set VALUE' with the "
-           "greatest {} that was taken (in UTC for a TIMESTAMP)",
-           table.name.ToString(), column)});
+// As a folder names it.
+std::string ConstantValue(const PartitionSpec& spec, const Column& column,
+                          const Settings& settings) {
+  const auto expression = CompilePartitionExpression(spec.expression, {}, settings);
+  const Batch one_row = arrow::RecordBatch::Make(ArrowSchemaOf({}), 1, arrow::ArrayDataVector());
+  const auto value =
+      ConvertExactly(ColumnView(expression->type(), *expression->Evaluate(one_row)), 1, column, 1);
+  const ColumnView view(column.type, *value);
+  return view.IsNull(0) ? std::string(kDefaultPartitionValue) : ScalarText(view, 0);
 }
 
 Path NewTableLocation(Warehouse& warehouse, const ImportRequest& request,
@@ -55,6 +50,37 @@ Path NewTableLocation(Warehouse& warehouse, const ImportRequest& request,
 
 }  // namespace
 
+bool HasConstantPartition(const ImportShape& shape) {
+  return std::ranges::any_of(shape.partition_by, IsConstant);
+}
+
+std::set<std::size_t> OverwrittenPartitions(const ChangingTable& table,
+                                            const ImportRequest& request, const TableSink& sink,
+                                            std::int64_t rows) {
+  const std::vector<PartitionSpec>& specs = request.shape.partition_by;
+  const std::vector<std::vector<std::string>> written = sink.WrittenPartitions();
+  std::map<std::size_t, std::string> constants;
+  for (std::size_t level = 0; level < specs.size(); ++level) {
+    if (!IsConstant(specs[level])) continue;
+    // The rows' own value counts, since current_date may have changed since they were read.
+    constants[level] = written.empty()
+                           ? ConstantValue(specs[level], table.after.partition_columns[level],
+                                           table.warehouse.settings())
+                           : written.front()[level];
+  }
+  std::set<std::size_t> partitions;
+  for (std::size_t i = 0; i < table.partitions.size(); ++i) {
+    const std::vector<std::string>& values = table.partitions[i].values;
+    if (std::ranges::all_of(constants,
+                            [&](const auto& each) { return values[each.first] == each.second; }))
+      partitions.insert(i);
+  }
+  if (rows > 0 || partitions.empty() || request.force) return partitions;
+  throw Error({.place = table.after.name.ToString(),
+               .cause = "the source has no rows, so overwriting would empty the partition",
+               .fix = "add --force if that is meant"});
+}
+
 Database DatabaseFor(Warehouse& warehouse, const std::string& name) {
   return warehouse.catalog().FindDatabase(name).value_or(
       Database{.name = name, .location = warehouse.DefaultLocation(name)});
@@ -68,6 +94,8 @@ void CheckMayImportInto(Warehouse& warehouse, const ImportRequest& request, cons
   RefuseHBaseTable(existing, "an import", "import into another table, then INSERT from that one");
   if (request.mode == ImportMode::kNew)
     throw refuse("the table exists already", "drop it, or do not ask for a new one");
+  if (OverwritesOnePartition(request) && !request.force)
+    CheckSameExpressions(existing, request.shape);
   if (ReplacesAllRows(request.mode))
     return FolderGuard(warehouse, {existing.name}).CheckMayEmpty(existing.location);
   if (request.mode == ImportMode::kCreate && HoldsData(warehouse, existing)) {
@@ -81,7 +109,7 @@ void CheckMayImportInto(Warehouse& warehouse, const ImportRequest& request, cons
   if (request.mode == ImportMode::kAppend && !request.force)
     CheckSameExpressions(existing, request.shape);
   if (request.increment && request.increment->job.empty())
-    CheckBookmarkFitsRows(warehouse, existing, request.increment->column);
+    CheckTableFitsBookmark(warehouse, existing, request.increment->column);
 }
 
 ImportTarget PlanImportTarget(Warehouse& warehouse, const ImportRequest& request,

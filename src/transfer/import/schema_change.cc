@@ -61,7 +61,9 @@ bool OldFilesStillRead(FileFormat format, const HiveType& from, const HiveType& 
   if (format == FileFormat::kParquet)
     return from.IsInteger() && to.IsInteger() && to.kind != TypeKind::kBigInt;
   if (format == FileFormat::kOrc) return from.IsInteger() && to.IsInteger();
-  return from.kind != TypeKind::kBoolean && to.kind != TypeKind::kTimestamp;
+  // A float's text has too few digits to give the same double.
+  return from.kind != TypeKind::kBoolean && to.kind != TypeKind::kTimestamp &&
+         !(from.kind == TypeKind::kFloat && to.kind == TypeKind::kDouble);
 }
 
 class SchemaFollower {
@@ -71,10 +73,15 @@ class SchemaFollower {
 
   SchemaChange Follow() {
     for (const auto& [from, to] : consent_.renames) Rename(from, to);
+    Schema seen = source_.columns;
     if (FindProperty(table_.properties, kSourceProperty) == source_.name) {
       change_.may_lack_columns = true;
       if (!source_.has_chosen_columns && !consent_.keeps_columns) CheckNothingDropped();
       for (const Column& column : source_.columns) FollowColumn(column);
+      for (const Column& old : recorded_) {
+        if (source_.has_chosen_columns && !consent_.keeps_columns && !FindColumn(seen, old.name))
+          seen.push_back(old);
+      }
     }
     for (Schema* columns : {&table_.columns, &table_.partition_columns}) {
       for (Column& column : *columns) {
@@ -85,7 +92,7 @@ class SchemaFollower {
     }
     if (!source_.comment.empty()) table_.properties["comment"] = source_.comment;
     table_.properties[kSourceProperty] = source_.name;
-    table_.properties[kSourceColumnsProperty] = ColumnsText(source_.columns);
+    table_.properties[kSourceColumnsProperty] = ColumnsText(seen);
     return change_;
   }
 
@@ -136,6 +143,7 @@ class SchemaFollower {
     const auto recorded = FindColumn(recorded_, column.name);
     const auto index = FindColumn(table_.columns, column.name);
     const auto partition = FindColumn(table_.partition_columns, column.name);
+    if (!recorded && !partition) change_.gained_columns.push_back(column.name);
     if (!index && !partition) {
       if (recorded) return;  // The user took it out of the table, and the import says what to do.
       table_.columns.push_back({ToLower(column.name), column.type, column.comment});
@@ -175,5 +183,7 @@ SchemaChange FollowSource(Table& table, const SourceDefinition& source,
                           const SchemaConsent& consent) {
   return SchemaFollower(table, source, consent).Follow();
 }
+
+bool HasRecordedSource(const Table& table) { return table.properties.contains(kSourceProperty); }
 
 }  // namespace forage

@@ -24,7 +24,8 @@ struct SourceDefinition {
 struct SchemaChange {
   bool has_new_columns = false;  // Added, widened or renamed.
   bool needs_rewrite = false;    // Hive or Spark could not read the old files with the new columns.
-  bool may_lack_columns = false;  // The source is known to lack some of the table's.
+  bool may_lack_columns = false;            // The source is known to lack some of the table's.
+  std::vector<std::string> gained_columns;  // Those that this source never gave before.
   std::vector<std::string> notes;
 };
 
@@ -32,5 +33,8 @@ struct SchemaChange {
 // A table that was last filled from another source keeps its columns.
 SchemaChange FollowSource(Table& table, const SourceDefinition& source,
                           const SchemaConsent& consent);
+
+// Whether FollowSource() has recorded one in the table.
+bool HasRecordedSource(const Table& table);
 
 }  // namespace forage

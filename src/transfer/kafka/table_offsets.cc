@@ -83,7 +83,9 @@ void SetOffsets(Warehouse& warehouse, const TableName& table, std::string topic,
   } else {
     for (const std::string& text : Split(value, ',')) SetPartitionOffset(mark, text);
   }
-  StageOffsets(warehouse, transaction, table, offsets, warehouse.catalog().FindTable(table));
+  const std::optional<Table> now = warehouse.catalog().FindTable(table);
+  StageOffsets(warehouse, transaction, table, offsets, now);
+  if (now) NoteIfEmptied(warehouse, transaction, *now);
   transaction.Commit();
 }
 

@@ -10,6 +10,8 @@
 #include "transfer/kafka/landing.h"
 #include "transfer/kafka/survey.h"
 #include "transfer/sync/rewrite.h"
+#include "warehouse/partition_rows.h"
+#include "warehouse/table_bookmark.h"
 #include "warehouse/table_files.h"
 
 namespace forage {
@@ -76,6 +78,7 @@ class TopicImport::Attempt {
         throw Error({request_.address.ToString(), "the topic was re-created while it was read"});
       offsets[request_.address.topic] = mark;
       StageOffsets(warehouse_, transaction_, name_, offsets, summary_.table);
+      NoteWhetherEmpty();
       if (!overwrites_) transaction_.SkipTrash();
       transaction_.Commit();
       summary_.commits = 1;
@@ -91,8 +94,18 @@ class TopicImport::Attempt {
       throw Error({name_.ToString(), "it has been dropped, renamed, emptied or restored meanwhile",
                    "run the import again if it is to be filled anew"});
     }
-    if (offsets.empty() && existing_ && !overwrites_ && !request_.start &&
-        HoldsData(warehouse_, *existing_)) {
+    const bool holds_data = existing_ && HoldsData(warehouse_, *existing_);
+    const bool has_read =
+        existing_ && existing_->properties.contains(kOffsetsIdProperty) &&
+        std::ranges::any_of(offsets, [](const auto& topic) {
+          return std::ranges::any_of(topic.second.offsets, [](auto offset) { return offset > 0; });
+        });
+    if (has_read && !holds_data && !WasEmptied(warehouse_.store(), name_)) {
+      throw Error({name_.ToString(), "the table has offsets, but its files have been removed",
+                   "read the topic again with --mode overwrite, or say where to go on with 'forage "
+                   "bookmark --set'"});
+    }
+    if (offsets.empty() && holds_data && !overwrites_ && !request_.start) {
       throw Error({name_.ToString(), "the table holds rows, and has no offsets to say which",
                    "add --start earliest if none of them is from this topic, or reload it with "
                    "--mode overwrite, or give the offsets with 'forage bookmark --topic --set'"});
@@ -102,6 +115,11 @@ class TopicImport::Attempt {
       throw Error({name_.ToString(), "it has read this topic with " + stored->reading,
                    "give the same options, or add --force to change them from now on"});
     }
+  }
+
+  void NoteWhetherEmpty() {
+    if (summary_.written.rows > 0) return ForgetEmptied(warehouse_.store(), transaction_, name_);
+    if (summary_.table) NoteIfEmptied(warehouse_, transaction_, *summary_.table);
   }
 
   // Most commits read their messages once. One that a message surprises reads them three times,
@@ -148,7 +166,7 @@ class TopicImport::Attempt {
     std::vector<std::string> notes = plan.change.notes;
     StageDatabases(plan, notes);
     if (sink && (counts.rows > 0 || !existing_ || overwrites_ || plan.change.has_new_columns)) {
-      if (plan.change.has_new_columns && !overwrites_) FollowColumns(plan, *sink, notes);
+      if (KeepsRows()) RewriteOldRows(plan, counts.rows, *sink, notes);
       summary_.written = sink->Stage();
       import_.written_ = sink->WrittenPartitions();
     } else if (gains_id) {
@@ -166,16 +184,22 @@ class TopicImport::Attempt {
     if (rejects) summary_.rejected = rejects->Stage();
   }
 
+  bool KeepsRows() const {
+    return existing_ && (!overwrites_ || OverwritesOnePartition(request_.import));
+  }
+
   TableWrite WriteFor(const RowPlan& plan) const {
-    const bool replaces_all = overwrites_ && existing_;
+    const bool replaces_all = existing_ && !KeepsRows();
+    const bool replaces_some = KeepsRows() && (overwrites_ || plan.change.needs_rewrite);
     return {.table = *plan.table,
-            .replace = replaces_all                ? Replace::kWholeTable
-                       : plan.change.needs_rewrite ? Replace::kListedPartitions
-                                                   : Replace::kNothing,
+            .replace = replaces_all    ? Replace::kWholeTable
+                       : replaces_some ? Replace::kListedPartitions
+                                       : Replace::kNothing,
             .refuses_null_lookalikes = true,
             .refuses_unlisted_files = true,
             .refuses_to_empty = replaces_all && !request_.import.force,
-            .keeps_bookmark = !replaces_all};
+            .keeps_bookmark = !overwrites_,
+            .redefines_partitions = KeepsRows() && plan.change.has_new_columns};
   }
 
   void StageDatabases(const RowPlan& plan, std::vector<std::string>& notes) {
@@ -189,25 +213,22 @@ class TopicImport::Attempt {
     }
   }
 
-  void FollowColumns(const RowPlan& plan, TableSink& sink, std::vector<std::string>& notes) {
+  void RewriteOldRows(const RowPlan& plan, std::int64_t new_row_count, TableSink& sink,
+                      std::vector<std::string>& notes) {
+    if (!overwrites_ && !plan.change.needs_rewrite) return;
     ChangingTable table{warehouse_, *existing_, *plan.table,
-                        warehouse_.catalog().ListPartitions(name_)};
-    const SharedSchema columns = table.after.columns;
-    for (Partition partition : table.partitions) {
-      partition.columns = columns;
-      transaction_.Change(PutPartition{name_, std::move(partition)});
-    }
-    if (!plan.change.needs_rewrite) return;
-    if (existing_->partition_columns.empty())
-      table.partitions = {{{}, existing_->columns, existing_->format, existing_->location}};
+                        PartitionsOrWhole(warehouse_, *existing_)};
     // The scan widens what is nested, which an exact conversion does not look into.
     for (std::size_t i = 0; i < table.before.columns.size(); ++i) {
       if (table.before.columns[i].type.IsNested()) table.before.columns[i] = table.after.columns[i];
     }
-    Removal removal;
-    for (std::size_t i = 0; i < table.partitions.size(); ++i) removal.partitions[i] = true;
-    RewritePartitions(table, removal, nullptr, sink,
-                      request_.import.shows_progress ? name_.table : "");
+    Rewrite rewrite;
+    rewrite.converts_all = plan.change.needs_rewrite;
+    if (request_.import.shows_progress) rewrite.progress_label = name_.table;
+    if (overwrites_)
+      rewrite.removal.partitions =
+          OverwrittenPartitions(table, request_.import, sink, new_row_count);
+    if (RewriteFiles(table, rewrite, transaction_, sink).files == 0) return;
     notes.emplace_back(
         "Rewrote the table's files, so that Hive and Spark read them with the new columns.");
   }

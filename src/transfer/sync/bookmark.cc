@@ -10,10 +10,11 @@
 
 namespace forage {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ShardMark, name, greatest, floor)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Bookmark, value, is_set_by_hand, source,
-                                                filter_hash, column, kind, lookback, takes_changes,
-                                                identity, identity_kinds, is_identity_a_key, shards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ShardMark, name, greatest, floor, rows_below)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Bookmark, value, is_set_by_hand, may_be_local,
+                                                source, filter_hash, column, kind, lookback,
+                                                takes_changes, identity, identity_kinds,
+                                                is_identity_a_key, shards, table_bytes)
 
 namespace {
 
@@ -91,6 +92,8 @@ void SetBookmark(Warehouse& warehouse, const TableName& table, const std::string
       warehouse.files(), transaction, file,
       {.value = PositionText(is_date ? CursorKind::kDate : kind, position),
        .is_set_by_hand = true,
+       .may_be_local = kind != CursorKind::kInteger && !Trim(value).ends_with('Z') &&
+                       !Trim(value).ends_with(" UTC"),
        .kind = kind,
        .identity = old && !old->is_identity_a_key ? old->identity : std::vector<std::string>()});
   transaction.Commit();

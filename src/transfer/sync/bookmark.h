@@ -10,11 +10,14 @@
 
 namespace forage {
 
+inline constexpr std::int64_t kNotCounted = -1;
+
 struct ShardMark {
   std::string name;
   Position greatest = kNoPosition;
   // The next run reads from here, and the bookmark lists the rows at or above it that were taken.
   Position floor = kNoPosition;
+  std::int64_t rows_below = kNotCounted;  // The source's rows below the floor.
 
   bool operator==(const ShardMark&) const = default;
 };
@@ -24,6 +27,8 @@ struct Bookmark {
   std::string value;  // The greatest taken, for users. Empty before any.
   // If so, it has no marks, and the next import adopts it whatever its source.
   bool is_set_by_hand = false;
+  // Such a value named no zone, so for a TIMESTAMP it may be in UTC or as the table shows it.
+  bool may_be_local = false;
   std::string source;
   std::string filter_hash;  // The user's SQL may hold secrets.
   std::string column;
@@ -35,6 +40,8 @@ struct Bookmark {
   std::string identity_kinds;  // A letter for each, which changes when its digests would.
   bool is_identity_a_key = false;
   std::vector<ShardMark> shards;  // SeenRow::shard counts in these.
+  // The size of the table's files after the commit. Another shows that something else wrote to it.
+  std::int64_t table_bytes = kNotCounted;
 
   bool operator==(const Bookmark&) const = default;
 };

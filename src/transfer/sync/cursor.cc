@@ -20,6 +20,7 @@ constexpr std::int64_t kIntegerLookback = 10'000;
 // More than the hour that a wall clock repeats when daylight saving ends.
 constexpr std::int64_t kTimeLookback = 2 * kMicrosPerHour;
 constexpr Position kFirstDay = DaysFromCivil({1, 1, 1}) * kMicrosPerDay;
+constexpr Position kLastDay = DaysFromCivil({9999, 12, 31}) * kMicrosPerDay;
 constexpr const char* kZeroDateSql = "'0000-00-00 00:00:00'";
 
 CursorKind KindOfCursor(const mysql::ResultColumn& result) {
@@ -83,6 +84,13 @@ std::string Cursor::AtLeastSql(Position position) const {
                      PositionSql(), position);
 }
 
+std::string Cursor::BelowSql(Position position) const {
+  if (kind_ == CursorKind::kInteger) return fmt::format("{} < {}", quoted_, position);
+  const Position day = std::clamp(position + 2 * kMicrosPerDay, kFirstDay, kLastDay);
+  return fmt::format("{} < '{}' AND {} < {}", quoted_, PositionText(CursorKind::kDate, day),
+                     PositionSql(), position);
+}
+
 std::string Cursor::IsMissingSql() const {
   if (kind_ == CursorKind::kInteger) return quoted_ + " IS NULL";
   return fmt::format("{0} IS NULL OR {0} = {1}", quoted_, kZeroDateSql);
@@ -93,6 +101,13 @@ Position Cursor::Now(mysql::Connection& connection) const {
   return *ParseInteger(SelectValue(connection, kind_ == CursorKind::kInstant
                                                    ? InstantMicrosSql("NOW(6)")
                                                    : MicrosSql("LEAST(NOW(6), UTC_TIMESTAMP(6))")));
+}
+
+bool Cursor::IsFuture(mysql::Connection& connection, Position position) const {
+  if (kind_ == CursorKind::kInteger) return false;
+  if (kind_ == CursorKind::kInstant) return position > Now(connection);
+  return position >
+         ParseInteger(SelectValue(connection, MicrosSql("GREATEST(NOW(6), UTC_TIMESTAMP(6))")));
 }
 
 Position Cursor::FromSessionText(mysql::Connection& connection, const std::string& text) const {

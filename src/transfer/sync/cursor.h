@@ -32,10 +32,13 @@ class Cursor {
   std::string PositionSql() const;
   // These can use an index.
   std::string AtLeastSql(Position position) const;
+  std::string BelowSql(Position position) const;
   std::string IsMissingSql() const;
 
   // The position that the server's clock has reached, both in its own zone and in UTC.
   Position Now(mysql::Connection& connection) const;
+  // Whether the server's clock has not reached the position, in either zone.
+  bool IsFuture(mysql::Connection& connection, Position position) const;
   // Of text in the session's zone, and back.
   Position FromSessionText(mysql::Connection& connection, const std::string& text) const;
   std::string ToSessionText(mysql::Connection& connection, Position position) const;

@@ -5,75 +5,110 @@
 #include <numeric>
 
 #include "base/cancellation.h"
+#include "base/error.h"
 #include "base/parallel.h"
 #include "types/column_builder.h"
 #include "types/column_view.h"
+#include "warehouse/partition_rows.h"
 
 namespace forage {
 
+std::vector<HeldFile> ListHeldFiles(const ChangingTable& table,
+                                    const std::vector<std::size_t>& partitions) {
+  std::vector<HeldFile> files;
+  for (const std::size_t partition : partitions) {
+    const TableScan scan(table.warehouse.files(), PartitionRead(table.warehouse, table.before,
+                                                                table.partitions[partition], {}));
+    for (const ScanFile& file : scan.files()) files.push_back({file.info, partition});
+  }
+  return files;
+}
+
+std::vector<HeldFile> ListHeldFiles(const ChangingTable& table) {
+  return ListHeldFiles(table, AllPositions(table.partitions.size()));
+}
+
+Partition PartitionOfFile(const ChangingTable& table, const HeldFile& file) {
+  Partition partition = table.partitions[file.partition];
+  partition.location = file.info.path;
+  return partition;
+}
+
 class HeldRows::Reader : public BatchReader {
  public:
-  Reader(const HeldRows& rows, std::unique_ptr<BatchReader> reader)
-      : rows_(rows), reader_(std::move(reader)) {}
+  Reader(HeldRows& rows, const Split& split)
+      : rows_(rows), file_(split.file), reader_(rows.scans_[file_]->OpenSplit(split.index)) {}
 
   Batch Next() override {
     const Batch batch = reader_->Next();
-    return batch ? WithNullPartitions(rows_.shaper_->Shape(batch, 1), rows_.schema_,
-                                      rows_.partition_columns_)
-                 : nullptr;
+    if (!batch) return nullptr;
+    rows_.rows_read_[file_] += batch->num_rows();
+    return WithNullPartitions(rows_.shaper_->Shape(batch, 1), rows_.schema_,
+                              rows_.partition_columns_);
   }
 
  private:
-  const HeldRows& rows_;
+  HeldRows& rows_;
+  std::size_t file_;
   std::unique_ptr<BatchReader> reader_;
 };
 
-HeldRows::HeldRows(const ChangingTable& table, const std::vector<std::size_t>& partitions,
-                   const std::vector<std::size_t>& columns) {
+HeldRows::HeldRows(const ChangingTable& table, const std::vector<HeldFile>& files,
+                   const std::vector<std::size_t>& columns)
+    : rows_read_(files.size()) {
   const Schema before = AllColumns(table.before);
   const Schema after = AllColumns(table.after);
   const std::size_t added = after.size() - before.size();
-  TableRead read{.table = table.before, .timezone = table.warehouse.settings().timezone};
+  std::vector<std::string> names;
   Schema stored;
   for (const std::size_t column : columns) {
     schema_.push_back(after[column]);
     const bool is_partition = column >= table.after.columns.size();
     if (is_partition) partition_columns_.push_back(schema_.size() - 1);
-    if (!is_partition && column >= table.before.columns.size()) continue;
+    if (table.IsAdded(column)) continue;
     const Column& old = before[is_partition ? column - added : column];
-    read.columns.push_back(old.name);
+    names.push_back(old.name);
     stored.push_back({after[column].name, old.type});
   }
   shaper_.emplace(stored, Table{.name = table.after.name, .columns = schema_},
                   ImportShape{.has_chosen_columns = true}, table.warehouse.settings());
-  for (const std::size_t partition : partitions) {
-    read.partitions = {table.partitions[partition]};
-    TableScan& scan =
-        *scans_.emplace_back(std::make_unique<TableScan>(table.warehouse.files(), read));
-    for (std::size_t i = 0; i < scan.SplitCount(); ++i) splits_.push_back({&scan, i, partition});
+  for (const HeldFile& file : files) {
+    const TableScan& scan = *scans_.emplace_back(std::make_unique<TableScan>(
+        table.warehouse.files(),
+        PartitionRead(table.warehouse, table.before, PartitionOfFile(table, file), names)));
+    for (std::size_t i = 0; i < scan.SplitCount(); ++i) splits_.push_back({scans_.size() - 1, i});
   }
 }
 
 std::unique_ptr<BatchReader> HeldRows::OpenSplit(std::size_t index) {
-  return std::make_unique<Reader>(*this, splits_[index].scan->OpenSplit(splits_[index].index));
-}
-
-std::vector<std::string> HeldRows::Notes() const {
-  for (const auto& scan : scans_) {
-    if (std::vector<std::string> notes = scan->Notes(); !notes.empty()) return notes;
-  }
-  return {};
+  return std::make_unique<Reader>(*this, splits_[index]);
 }
 
 void HeldRows::ReadAll(const std::function<bool(const Batch&, std::size_t)>& take) {
   constexpr std::size_t kThreadsMax = 4;
   ParallelFor(splits_.size(), std::min(CoreCount(), kThreadsMax), [&](std::size_t index) {
     const std::unique_ptr<BatchReader> reader = OpenSplit(index);
-    for (Batch batch = reader->Next(); batch && take(batch, splits_[index].partition);
+    for (Batch batch = reader->Next(); batch && take(batch, splits_[index].file);
          batch = reader->Next()) {
       ThrowIfCancelled();
     }
   });
+}
+
+void HeldRows::ReadInOrder(const std::function<void(const Batch&)>& take) {
+  for (std::size_t index = 0; index < splits_.size(); ++index) {
+    const std::unique_ptr<BatchReader> reader = OpenSplit(index);
+    while (const Batch batch = reader->Next()) take(batch);
+  }
+}
+
+void HeldRows::CheckTextWasValid() const {
+  for (const auto& scan : scans_) {
+    const std::vector<std::string> notes = scan->Notes();
+    if (notes.empty()) continue;
+    throw Error({.cause = "rewriting the rows that stay would change them: " + notes.front(),
+                 .fix = "save that file as UTF-8"});
+  }
 }
 
 Batch WithNullPartitions(const Batch& batch, const Schema& schema,
@@ -94,6 +129,16 @@ Batch WithNullPartitions(const Batch& batch, const Schema& schema,
     columns[index] = builder.Finish();
   }
   return arrow::RecordBatch::Make(batch->schema(), batch->num_rows(), std::move(columns));
+}
+
+Schema ColumnsAt(const Schema& schema, const std::vector<std::size_t>& positions) {
+  Schema chosen;
+  for (const std::size_t position : positions) chosen.push_back(schema[position]);
+  return chosen;
+}
+
+Batch ColumnsAt(const Batch& batch, const std::vector<std::size_t>& positions) {
+  return batch->SelectColumns({positions.begin(), positions.end()}).ValueOrDie();
 }
 
 std::vector<std::size_t> AllPositions(std::size_t count) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -16,29 +18,51 @@ struct ChangingTable {
   Table before;  // As the catalog has it.
   Table after;
   std::vector<Partition> partitions;  // An unpartitioned table has one, with no values.
+
+  // Whether the column at this position of AllColumns(after) is one that `before` lacks.
+  bool IsAdded(std::size_t column) const {
+    return column >= before.columns.size() && column < after.columns.size();
+  }
 };
 
-// Some columns of the rows that some of the table's partitions hold, with their new types.
+// One of the table's data files.
+struct HeldFile {
+  FileInfo info;
+  std::size_t partition = 0;  // A position in ChangingTable::partitions.
+};
+
+std::vector<HeldFile> ListHeldFiles(const ChangingTable& table,
+                                    const std::vector<std::size_t>& partitions);
+std::vector<HeldFile> ListHeldFiles(const ChangingTable& table);
+
+// The file's partition, as if it held only this file.
+Partition PartitionOfFile(const ChangingTable& table, const HeldFile& file);
+
+// Some columns of the rows that some of the table's files hold, with their new types. The splits
+// of one file give its rows in their order.
 class HeldRows : public Source {
  public:
-  // Both lists hold positions: in table.partitions, and in AllColumns(table.after).
-  HeldRows(const ChangingTable& table, const std::vector<std::size_t>& partitions,
+  // `columns` are positions in AllColumns(table.after).
+  HeldRows(const ChangingTable& table, const std::vector<HeldFile>& files,
            const std::vector<std::size_t>& columns);
 
   const Schema& schema() const override { return schema_; }
   std::size_t SplitCount() const override { return splits_.size(); }
   std::unique_ptr<BatchReader> OpenSplit(std::size_t index) override;
-  std::vector<std::string> Notes() const override;
 
-  // Calls `take` with each batch and its partition's position, on several threads. When it returns
+  // Calls `take` with each batch and its file's position, on several threads. When it returns
   // false, the rest of that batch's split is skipped.
-  void ReadAll(const std::function<bool(const Batch&, std::size_t partition)>& take);
+  void ReadAll(const std::function<bool(const Batch&, std::size_t file)>& take);
+  void ReadInOrder(const std::function<void(const Batch&)>& take);
+
+  std::int64_t RowsRead(std::size_t file) const { return rows_read_[file]; }
+  // Refuses rows whose text changed as it was read.
+  void CheckTextWasValid() const;
 
  private:
   struct Split {
-    TableScan* scan;
+    std::size_t file;
     std::size_t index;
-    std::size_t partition;
   };
 
   class Reader;
@@ -46,7 +70,8 @@ class HeldRows : public Source {
   Schema schema_;
   std::vector<std::size_t> partition_columns_;
   std::optional<RowShaper> shaper_;
-  std::vector<std::unique_ptr<TableScan>> scans_;
+  std::vector<std::unique_ptr<TableScan>> scans_;  // One for each file.
+  std::vector<std::atomic<std::int64_t>> rows_read_;
   std::vector<Split> splits_;
 };
 
@@ -54,6 +79,10 @@ class HeldRows : public Source {
 // NULL for all three, in the columns at those positions.
 Batch WithNullPartitions(const Batch& batch, const Schema& schema,
                          const std::vector<std::size_t>& partition_columns);
+
+// The columns at those positions.
+Schema ColumnsAt(const Schema& schema, const std::vector<std::size_t>& positions);
+Batch ColumnsAt(const Batch& batch, const std::vector<std::size_t>& positions);
 
 // 0, 1, … count - 1.
 std::vector<std::size_t> AllPositions(std::size_t count);

@@ -84,26 +84,47 @@ void CheckSameImport(const Bookmark& old, const Bookmark& next, const Increment&
   const bool is_widened = old.kind == CursorKind::kDate && next.kind == CursorKind::kDateTime;
   if (old.kind != next.kind && !is_widened)
     throw refuse(fmt::format("was taken when {} had another type", old.column));
-  if (old.takes_changes && !next.takes_changes) {
+  const bool asks_for_versions =
+      increment.job.empty() && increment.changed_rows == ChangedRows::kKeepVersions;
+  if (old.takes_changes && !next.takes_changes && !asks_for_versions) {
     throw Error({.cause = "earlier runs replaced changed rows by a key, and this one would add "
                           "them beside the old",
-                 .fix = "give the same --key"});
+                 .fix = "give the same --key, or --merge for the source's own"});
   }
 }
 
-void ChooseIdentity(mysql::Connection& connection, const mysql::Address& shard,
-                    const mysql::Selection& selection, const ResultColumns& readable,
-                    const ResultColumns& shown, Bookmark& bookmark) {
-  bookmark.identity = ResultNames(shown);
-  if (bookmark.takes_changes || !selection.query.empty()) return;
+// Empty if there is none that the user may read.
+std::vector<std::string> ReadableKey(mysql::Connection& connection, const mysql::Address& shard,
+                                     const mysql::Selection& selection,
+                                     const ResultColumns& readable) {
+  if (!selection.query.empty()) return {};
   for (const std::vector<std::string>& key : mysql::UniqueKeys(connection, shard)) {
-    if (!std::ranges::all_of(
+    if (std::ranges::all_of(
             key, [&](const std::string& name) { return FindResult(readable, name) != nullptr; }))
-      continue;
-    bookmark.identity = key;
-    bookmark.is_identity_a_key = true;
-    return;
+      return key;
   }
+  return {};
+}
+
+void SelectTag(const std::vector<std::string>& key, IncrementPlan& plan) {
+  std::vector<std::string> checksums;
+  for (const std::string& name : key) {
+    if (!EqualsIgnoreCase(name, plan.cursor.name()))
+      checksums.push_back(fmt::format("CRC32({})", mysql::QuoteName(name)));
+  }
+  if (checksums.empty()) return;
+  const std::string checksum =
+      checksums.size() == 1 ? checksums[0]
+                            : fmt::format("CRC32(CONCAT_WS(',', {}))", Join(checksums, ", "));
+  plan.tag_sql = fmt::format("CAST({} >> 1 AS SIGNED)", checksum);
+  plan.request.selection.extra_columns.push_back(plan.tag_sql);
+  ++plan.hidden_columns;
+}
+
+Position StartSetByHand(mysql::Connection& connection, const Cursor& cursor, const Bookmark& old) {
+  const Position start = ParsePosition(cursor.kind(), old.value);
+  // Starting early doubles nothing, since rows that the table holds are skipped.
+  return old.may_be_local ? std::min(start, cursor.FromSessionText(connection, old.value)) : start;
 }
 
 char DigestKind(const mysql::ResultColumn& column) {
@@ -148,7 +169,7 @@ void BoundShards(const std::vector<mysql::Address>& listed, bool deletes, Positi
   for (const ShardMark& mark : marks) {
     numbers[mark.name] = plan.shards.size();
     // A shard that is away loses its rows to --deletes, and must be read whole when it is back.
-    plan.shards.push_back({.from = deletes ? kNoPosition : mark.floor});
+    plan.shards.push_back(deletes ? ShardRead() : ShardRead{{}, mark.floor, mark.rows_below});
   }
   for (const mysql::Address& address : listed) {
     const std::string name = selection.query.empty() ? mysql::ShardName(address) : "";
@@ -157,10 +178,12 @@ void BoundShards(const std::vector<mysql::Address>& listed, bool deletes, Positi
       marks.push_back({name, start, start == kNoPosition ? start : start + 1});
       plan.shards.emplace_back();
     }
-    const auto from = static_cast<Position>(
-        std::max<Int128>(Int128{marks[number->second].floor} - further_back, kNoPosition));
+    const ShardMark& mark = marks[number->second];
+    const auto from =
+        static_cast<Position>(std::max<Int128>(Int128{mark.floor} - further_back, kNoPosition));
     plan.shards[number->second] = {address, from};
     if (from == kNoPosition) continue;
+    plan.shards[number->second].rows_below = from == mark.floor ? mark.rows_below : kNotCounted;
     selection.bounds[name] =
         fmt::format("{} OR {}", plan.cursor.AtLeastSql(from), plan.cursor.IsMissingSql());
   }
@@ -195,7 +218,9 @@ IncrementPlan PlanIncrement(const mysql::ReadRequest& request, const Increment& 
   Bookmark& next = plan.bookmark = NewBookmark(request, plan.cursor);
   next.takes_changes = takes_changes;
   next.lookback = plan.cursor.Lookback(increment.lookback);
-  ChooseIdentity(connection, listed.front(), selection, readable, shown, next);
+  const std::vector<std::string> key = ReadableKey(connection, listed.front(), selection, readable);
+  next.is_identity_a_key = !takes_changes && !key.empty();
+  next.identity = next.is_identity_a_key ? key : ResultNames(shown);
 
   Position start = kNoPosition;
   std::int64_t further_back = 0;
@@ -214,7 +239,7 @@ IncrementPlan PlanIncrement(const mysql::ReadRequest& request, const Increment& 
             "further.");
     }
   } else if (old) {
-    start = ParsePosition(next.kind, old->value);
+    start = StartSetByHand(connection, plan.cursor, *old);
   } else if (increment.start) {
     start = plan.cursor.FromSessionText(connection, *increment.start);
   }
@@ -224,6 +249,9 @@ IncrementPlan PlanIncrement(const mysql::ReadRequest& request, const Increment& 
         increment, fmt::format("the bookmark, at {}, knows rows by a column whose type has changed",
                                old->value));
   }
+  plan.has_same_identity =
+      old && old->identity == next.identity && old->identity_kinds == next.identity_kinds;
+  SelectTag(key, plan);
   BoundShards(listed, increment.deletes, start, further_back, plan);
   return plan;
 }

@@ -12,7 +12,7 @@ namespace forage {
 
 struct KeyEntry {
   Digest digest;
-  std::int64_t origin = 0;  // A row's number, or a partition's.
+  std::int64_t origin = 0;  // A row's number, or a file's.
 };
 
 // Keys on disk, spread over buckets by their digests. Two such sets are joined one bucket at a

@@ -9,7 +9,9 @@
 
 #include "base/text.h"
 #include "transfer/sync/edited_rows.h"
-#include "transfer/sync/increment_plan.h"
+#include "transfer/sync/held_rows.h"
+#include "transfer/sync/late_rows.h"
+#include "transfer/sync/source_drift.h"
 #include "types/row_filter.h"
 #include "warehouse/table_bookmark.h"
 
@@ -23,15 +25,16 @@ class WindowedRows : public NewRows {
       : files_(warehouse.files()),
         transaction_(transaction),
         request_(request),
-        is_job_(!increment.job.empty()),
-        deletes_(increment.deletes),
-        window_(warehouse.settings().home),
-        read_(warehouse.settings().home),
+        increment_(increment),
+        scratch_folder_(warehouse.settings().home),
+        window_(scratch_folder_),
+        read_(scratch_folder_),
         old_(increment.restarts ? std::nullopt : ReadBookmark(files_, bookmark, &window_)),
         plan_(PlanIncrement(request, increment, takes_changes, old_)),
         source_(mysql::OpenSource(plan_.request)) {
-    request_.address.password = plan_.request.address.password;
     window_.Seal();
+    tallies_.resize(plan_.shards.size());
+    for (const SeenRow& row : window_.rows()) tallies_[row.shard].window_rows += row.count;
     const Bookmark& marks = plan_.bookmark;
     if (!takes_changes && !marks.is_identity_a_key && marks.kind == CursorKind::kInteger)
       edits_.emplace(window_);
@@ -58,7 +61,15 @@ class WindowedRows : public NewRows {
   const std::vector<mysql::ResultColumn>& columns() const override { return columns_; }
   std::string Comment() const override { return source_->Comment(); }
   mysql::UnfitValues Unfit() const override { return source_->Unfit(); }
-  const mysql::ReadRequest& request() const override { return request_; }
+  void OnKnownRows(std::function<void(const Batch&)> take) override {
+    take_known_rows_ = std::move(take);
+  }
+  Position Floor() const override {
+    return std::ranges::min(plan_.shards, {}, &ShardRead::from).from;
+  }
+  bool HasNewOldRows() const override {
+    return std::ranges::any_of(tallies_, &ShardTally::has_new_old_rows);
+  }
 
   std::vector<std::string> UniqueColumns() const override {
     const bool is_sharded = request_.address.HasWildcards();
@@ -81,20 +92,33 @@ class WindowedRows : public NewRows {
     return notes;
   }
 
-  bool StageBookmark(const Path& to) override {
+  void Finish() override {
+    if (std::exchange(is_finished_, true)) return;
     // A new session, since the first would have timed out during a long read.
     mysql::Connection connection(plan_.server);
     if (!request_.time_zone.empty()) connection.SetTimeZone(request_.time_zone);
-    Bookmark& bookmark = plan_.bookmark;
-    AdvanceMarks(connection, request_.selection, plan_.cursor, read_, plan_.shards, bookmark);
-    const Position greatest = std::ranges::max(bookmark.shards, {}, &ShardMark::greatest).greatest;
-    if (greatest != kNoPosition) {
-      bookmark.value = is_job_ ? plan_.cursor.ToSessionText(connection, greatest)
-                               : PositionText(bookmark.kind, greatest);
+    for (const SeenRow& row : window_.rows()) tallies_[row.shard].missing_rows += row.count;
+    if (old_) {
+      may_move_ =
+          CheckSourceFitsBookmark(connection, increment_, tallies_, old_->is_set_by_hand, plan_);
     }
+    if (!may_move_) return;
+    AdvanceMarks(connection, read_, scratch_folder_, plan_);
+    Bookmark& bookmark = plan_.bookmark;
+    const Position greatest = std::ranges::max(bookmark.shards, {}, &ShardMark::greatest).greatest;
+    if (greatest == kNoPosition) return;
+    bookmark.value = increment_.job.empty() ? PositionText(bookmark.kind, greatest)
+                                            : plan_.cursor.ToSessionText(connection, greatest);
+  }
+
+  bool StageBookmark(const Path& to, std::int64_t table_bytes) override {
+    Finish();
+    Bookmark& bookmark = plan_.bookmark;
+    bookmark.table_bytes = table_bytes;
     const bool has_lost_rows = std::ranges::any_of(
         window_.rows(), [&](const SeenRow& row) { return row.count > 0 && IsSettled(row); });
-    if (bookmark == old_ && !has_new_rows_ && !has_lost_rows) return false;
+    const bool has_new_rows = std::ranges::any_of(tallies_, &ShardTally::has_new_rows);
+    if (!may_move_ || (bookmark == old_ && !has_new_rows && !has_lost_rows)) return false;
     StageBookmarkFile(files_, transaction_, to, bookmark,
                       [&](const Path& file) { AppendWindow(file); });
     return true;
@@ -136,7 +160,7 @@ class WindowedRows : public NewRows {
     schema_.assign(all.begin(), all.end() - plan_.hidden_columns);
     columns_.assign(source_->columns().begin(), source_->columns().end() - plan_.hidden_columns);
     position_column_ = all.size() - plan_.request.selection.extra_columns.size();
-    identity_columns_.resize(plan_.request.selection.extra_columns.size());
+    identity_columns_.resize(all.size() - position_column_ - (plan_.HasTag() ? 1 : 0));
     std::iota(identity_columns_.begin(), identity_columns_.end(), position_column_);
     for (const std::string& name : plan_.shown_identity)
       identity_columns_.push_back(*FindColumn(schema_, name));
@@ -147,16 +171,23 @@ class WindowedRows : public NewRows {
     const auto [found, is_new] = shard_numbers_.try_emplace(std::string(name), plan_.shards.size());
     if (is_new) {  // It was created after the shards were listed, and so was read whole.
       plan_.shards.emplace_back();
+      tallies_.emplace_back();
       plan_.bookmark.shards.push_back({.name = found->first});
     }
     return found->second;
   }
 
-  std::vector<SeenRow> Identify(const Batch& batch) {
+  static std::int64_t NumberAt(const ColumnView& column, std::int64_t row) {
+    return column.kind() == TypeKind::kInt ? column.Value<std::int32_t>(row)
+                                           : column.Value<std::int64_t>(row);
+  }
+
+  std::vector<ReadRow> Identify(const Batch& batch) {
     const std::vector<ColumnView> columns = ViewColumns(source_->schema(), *batch);
     const std::vector<Digest> digests = DigestColumns(source_->schema(), identity_columns_, batch);
     const ColumnView& positions = columns[position_column_];
-    std::vector<SeenRow> seen(digests.size());
+    const bool has_tag = plan_.HasTag();
+    std::vector<ReadRow> read(digests.size());
     std::string_view name;
     std::uint32_t shard = 0;
     for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
@@ -164,47 +195,51 @@ class WindowedRows : public NewRows {
         name = columns[position_column_ - 1].Bytes(row);
         shard = ShardNumber(name);
       }
-      seen[row] = {{digests[row].high, digests[row].low + shard}, kNoPosition, shard};
+      read[row] = {{{digests[row].high, digests[row].low + shard}, kNoPosition, shard},
+                   has_tag ? NumberAt(columns.back(), row) : 0};
       if (positions.IsNull(row)) continue;
-      seen[row].position = positions.kind() == TypeKind::kInt ? positions.Value<std::int32_t>(row)
-                                                              : positions.Value<std::int64_t>(row);
-      plan_.cursor.CheckInRange(seen[row].position);
+      plan_.cursor.CheckInRange(read[row].seen.position = NumberAt(positions, row));
     }
-    return seen;
+    return read;
   }
 
   Batch Sift(const Batch& batch) {
-    const std::vector<SeenRow> seen = Identify(batch);
-    std::vector<int> shown(schema_.size());
-    std::iota(shown.begin(), shown.end(), 0);
-    const Batch rows = batch->SelectColumns(shown).ValueOrDie();
-    RowMask is_fresh(seen.size());
-    for (std::size_t row = 0; row < seen.size(); ++row) {
-      if (window_.Take(seen[row].digest)) continue;
-      has_new_rows_.store(true, std::memory_order_relaxed);
-      is_fresh[row] = edits_ && edits_->Hold(seen[row], rows, row) ? 0 : 1;
+    const std::vector<ReadRow> read = Identify(batch);
+    const Batch rows = ColumnsAt(batch, AllPositions(schema_.size()));
+    RowMask is_known(read.size());
+    RowMask is_fresh(read.size());
+    const std::lock_guard lock(mutex_);
+    for (std::size_t row = 0; row < read.size(); ++row) {
+      const SeenRow& seen = read[row].seen;
+      ShardTally& tally = tallies_[seen.shard];
+      tally.greatest = std::max(tally.greatest, seen.position);
+      is_known[row] = window_.Take(seen.digest) ? 1 : 0;
+      if (is_known[row] != 0) continue;
+      tally.has_new_rows = true;
+      tally.has_new_old_rows |= seen.position <= plan_.bookmark.shards[seen.shard].greatest;
+      is_fresh[row] = edits_ && edits_->Hold(seen, rows, row) ? 0 : 1;
     }
-    {
-      const std::lock_guard lock(mutex_);
-      read_.Append(seen);
-    }
+    read_.Append(read);
+    if (take_known_rows_) take_known_rows_(KeepRows(rows, is_known));
     return KeepRows(rows, is_fresh);
   }
 
   bool IsSettled(const SeenRow& row) const {
-    return deletes_ || !plan_.shards[row.shard].address.table.empty() ||
-           !request_.selection.query.empty();
+    return increment_.deletes || plan_.WasRead(row.shard);
   }
 
   void AppendWindow(const Path& file) const {
     const auto append = [&](std::span<const SeenRow> rows) {
       files_.Append(file, {reinterpret_cast<const char*>(rows.data()), rows.size_bytes()});
     };
-    read_.ReadAll([&](std::vector<SeenRow>& rows) {
-      std::erase_if(rows, [&](const SeenRow& row) {
-        return row.position != kNoPosition && row.position < plan_.bookmark.shards[row.shard].floor;
-      });
-      if (!rows.empty()) append(rows);
+    read_.ReadAll([&](const std::vector<ReadRow>& rows) {
+      std::vector<SeenRow> in_window;
+      for (const auto& [seen, tag] : rows) {
+        if (seen.position == kNoPosition ||
+            seen.position >= plan_.bookmark.shards[seen.shard].floor)
+          in_window.push_back(seen);
+      }
+      if (!in_window.empty()) append(in_window);
     });
     // A shard that is away for now keeps its rows.
     std::vector<SeenRow> kept;
@@ -216,10 +251,10 @@ class WindowedRows : public NewRows {
   FileSystem& files_;
   Transaction& transaction_;
   mysql::ReadRequest request_;
-  bool is_job_;
-  bool deletes_;
+  Increment increment_;
+  std::filesystem::path scratch_folder_;
   SeenRows window_;             // What earlier runs took, and this one has not yet met again.
-  ScratchArray<SeenRow> read_;  // All that this run has read.
+  ScratchArray<ReadRow> read_;  // All that this run has read.
   std::optional<Bookmark> old_;
   IncrementPlan plan_;
   std::unique_ptr<mysql::DescribedSource> source_;
@@ -228,11 +263,14 @@ class WindowedRows : public NewRows {
   std::vector<mysql::ResultColumn> columns_;
   std::size_t position_column_ = 0;
   std::vector<std::size_t> identity_columns_;
+  std::function<void(const Batch&)> take_known_rows_;
+  bool is_finished_ = false;
+  bool may_move_ = true;
 
-  std::mutex mutex_;  // Guards read_, the plan's shards and their numbers.
+  std::mutex mutex_;  // Guards read_, the plan's shards, their numbers and their tallies.
+  std::vector<ShardTally> tallies_;
   std::map<std::string, std::uint32_t> shard_numbers_;
   std::atomic<std::size_t> finished_splits_ = 0;
-  std::atomic<bool> has_new_rows_ = false;
 };
 
 }  // namespace

@@ -6,10 +6,11 @@
 #include "base/cancellation.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "transfer/pump.h"
 #include "transfer/sync/key_buckets.h"
+#include "transfer/sync/key_digests.h"
 #include "transfer/sync/replacement.h"
 #include "transfer/sync/seen_rows.h"
+#include "transfer/sync/source_columns.h"
 
 namespace forage {
 namespace {
@@ -30,123 +31,84 @@ bool HasDigest(const std::vector<KeyEntry>& sorted, const Digest& digest) {
   return std::ranges::binary_search(sorted, digest, {}, &KeyEntry::digest);
 }
 
-// Takes batches that have only the key's columns.
-class KeySink : public Sink {
- public:
-  KeySink(const Schema& key, KeyBuckets& buckets) : key_(key), buckets_(buckets) {}
-
-  std::unique_ptr<BatchWriter> NewWriter() override { return std::make_unique<Writer>(*this); }
-  CommitSummary Commit() override { return {}; }
-
- private:
-  struct Writer : BatchWriter {
-    explicit Writer(KeySink& its_sink) : sink(its_sink) {}
-    void Write(const Batch& batch, std::int64_t first_row) override {
-      sink.buckets_.Add(
-          KeyEntries(DigestRows(ViewColumns(sink.key_, *batch), batch->num_rows()), first_row, 1));
-    }
-    KeySink& sink;
-  };
-
-  const Schema& key_;
-  KeyBuckets& buckets_;
-};
-
 class KeyReplacement : public Replacement {
  public:
   KeyReplacement(const ChangingTable& table, const Schema& source, KeyedMerge merge)
-      : table_(table), merge_(std::move(merge)), columns_(AllColumns(table.after)) {
-    for (const std::string& name : merge_.key) {
-      const std::size_t index = *FindColumn(columns_, source[SourceColumn(source, name)].name);
-      if (index >= table.before.columns.size() && index < table.after.columns.size() &&
-          !table.partitions.empty()) {
-        throw Error({.place = "--key " + name,
-                     .cause = "the table's rows do not have this column yet",
-                     .fix = "reload the table with --mode overwrite"});
-      }
-      key_columns_.push_back(index);
-      key_.push_back(columns_[index]);
-    }
-  }
+      : table_(table),
+        merge_(std::move(merge)),
+        key_columns_(KeyPositions(table, source, merge_.key)),
+        digests_(ColumnsAt(AllColumns(table.after), key_columns_), merge_.source) {}
 
-  Batch Admit(const Batch& batch, std::int64_t first_row) override {
-    for (const std::size_t index : key_columns_) CheckKeyValues(index, batch, first_row);
-    const std::vector<Digest> digests = DigestColumns(columns_, key_columns_, batch);
+  void Admit(const Batch& batch, std::int64_t first_row) override {
+    const Batch keys = ColumnsAt(batch, key_columns_);
+    if (!merge_.is_source_key) CheckKeyValues(keys, first_row);
+    const std::vector<Digest> digests = digests_.Of(keys);
     incoming_.Add(KeyEntries(digests, first_row, 1));
     const std::lock_guard lock(mutex_);
-    for (const Digest& digest : digests) may_be_incoming_[digest.low % kKeyFilterBits] = true;
-    return batch;
+    for (const Digest& digest : digests) may_be_removed_[digest.low % kKeyFilterBits] = true;
   }
 
   Removal FindRemoval() override {
-    if (incoming_.size() == 0 && !merge_.all_rows) return {};
-    ReadHeldKeys();
-    if (merge_.all_rows && held_.size() > 0) ReadSourceKeys();
+    if (incoming_.size() == 0 && !merge_.deletes) return {};
+    const bool reads_table = merge_.deletes || merge_.may_hold_keys();
+    if (!reads_table && merge_.is_source_key) return {};
+    const std::vector<HeldFile> files =
+        reads_table ? ListHeldFiles(table_) : std::vector<HeldFile>();
+    ReadHeldKeys(files);
+    if (merge_.deletes && held_.size() > 0) ReadSourceKeys();
     Removal removal;
     ParallelFor(KeyBuckets::kCount, CoreCount(),
                 [&](std::size_t bucket) { JoinBucket(bucket, removal); });
     removed_.Seal();
+    for (const std::size_t file : losing_files_) removal.files.push_back(files[file]);
     return removal;
   }
 
-  RowMask Survivors(const Batch& batch) override {
+  const std::vector<std::size_t>& deciding_columns() const override { return key_columns_; }
+
+  RowMask Survivors(const Batch& deciding) override {
     RowMask mask;
-    for (const Digest& digest : DigestColumns(columns_, key_columns_, batch))
-      mask.push_back(!removed_.Contains(digest));
+    for (const Digest& digest : digests_.Of(deciding)) {
+      mask.push_back(!may_be_removed_[digest.low % kKeyFilterBits] || !removed_.Contains(digest));
+    }
     return mask;
   }
 
  private:
-  void CheckKeyValues(std::size_t index, const Batch& batch, std::int64_t first_row) const {
-    const ColumnView column(columns_[index].type, *batch->column_data()[index]);
-    for (std::int64_t row = 0; column.MayBeNull() && row < batch->num_rows(); ++row) {
-      if (!column.IsNull(row)) continue;
-      throw Error({.place = fmt::format("row {}, column {}", WithThousands(first_row + row),
-                                        columns_[index].name),
-                   .cause = index < table_.after.columns.size()
-                                ? "a key cannot be NULL"
-                                : "a key that names a partition cannot be NULL or empty",
-                   .fix = "give --key columns that every row has"});
+  void CheckKeyValues(const Batch& keys, std::int64_t first_row) const {
+    const std::vector<ColumnView> columns = ViewColumns(digests_.key(), *keys);
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      for (std::int64_t row = 0; columns[i].MayBeNull() && row < keys->num_rows(); ++row) {
+        if (!columns[i].IsNull(row)) continue;
+        throw Error({.place = fmt::format("row {}, column {}", WithThousands(first_row + row),
+                                          digests_.key()[i].name),
+                     .cause = key_columns_[i] < table_.after.columns.size()
+                                  ? "a key cannot be NULL"
+                                  : "a key that names a partition cannot be NULL or empty",
+                     .fix = "give --key columns that every row has"});
+      }
     }
   }
 
-  void ReadHeldKeys() {
-    HeldRows(table_, AllPositions(table_.partitions.size()), key_columns_)
-        .ReadAll([&](const Batch& batch, std::size_t partition) {
-          std::vector<Digest> digests = DigestRows(ViewColumns(key_, *batch), batch->num_rows());
-          if (!merge_.all_rows) {
-            std::erase_if(digests, [&](const Digest& digest) {
-              return !may_be_incoming_[digest.low % kKeyFilterBits];
-            });
-          }
-          held_.Add(KeyEntries(digests, static_cast<std::int64_t>(partition), 0));
-          return true;
+  void ReadHeldKeys(const std::vector<HeldFile>& files) {
+    HeldRows(table_, files, key_columns_).ReadAll([&](const Batch& batch, std::size_t file) {
+      std::vector<Digest> digests = digests_.Of(batch);
+      if (!merge_.deletes) {
+        std::erase_if(digests, [&](const Digest& digest) {
+          return !may_be_removed_[digest.low % kKeyFilterBits];
         });
+      }
+      held_.Add(KeyEntries(digests, static_cast<std::int64_t>(file), 0));
+      return true;
+    });
   }
 
   // After the incoming rows, so that a row which is missing here is truly gone.
   void ReadSourceKeys() {
-    mysql::ReadRequest request = *merge_.all_rows;
-    if (request.selection.query.empty()) {
-      request.selection.columns = merge_.key;
-      std::erase_if(request.selection.columns, [&](const std::string& name) {
-        return EqualsIgnoreCase(name, request.shard_column);
-      });
-    }
-    const std::unique_ptr<OutsideSource> source = mysql::OpenSource(request);
-    source->Start({});
-    Schema read;
-    std::vector<int> positions;
-    for (const Column& column : key_) {
-      positions.push_back(static_cast<int>(SourceColumn(source->schema(), column.name)));
-      read.push_back(source->schema()[positions.back()]);
-    }
-    const RowShaper shaper(read, {.name = table_.after.name, .columns = key_}, {},
-                           table_.warehouse.settings());
-    KeySink sink(key_, present_);
-    Pump(*source, sink, {.transform = [&](const Batch& batch, std::int64_t first_row) {
-      return shaper.Shape(batch->SelectColumns(positions).ValueOrDie(), first_row);
-    }});
+    ReadSourceColumns(*mysql::OpenSource(WithColumns(*merge_.source, merge_.key)), digests_.key(),
+                      table_.warehouse.settings(), [&](const Batch& keys) {
+                        present_.Add(KeyEntries(digests_.Of(keys), 0, 0));
+                      });
     if (present_.size() == 0 && !merge_.force) {
       throw Error({.place = table_.after.name.ToString(),
                    .cause = "the source has no rows, so --deletes would empty the table",
@@ -162,7 +124,8 @@ class KeyReplacement : public Replacement {
       const auto [first, second] = std::minmax(twin[0].origin, twin[1].origin);
       throw Error(
           {.place = fmt::format("rows {} and {}", WithThousands(first), WithThousands(second)),
-           .cause = fmt::format("they have the same key ({})", Join(ColumnNames(key_), ", ")),
+           .cause =
+               fmt::format("they have the same key ({})", Join(ColumnNames(digests_.key()), ", ")),
            .fix = "give --key columns that are unique in the source; across shards, add the "
                   "--shard-column"});
     }
@@ -172,13 +135,14 @@ class KeyReplacement : public Replacement {
     std::erase_if(gone, [&](const KeyEntry& held) {
       const bool is_replaced = HasDigest(incoming, held.digest);
       replaced += is_replaced ? 1 : 0;
-      return !is_replaced && (!merge_.all_rows || HasDigest(present, held.digest));
+      return !is_replaced && (!merge_.deletes || HasDigest(present, held.digest));
     });
     std::vector<SeenRow> removed;
     const std::lock_guard lock(mutex_);
     for (const KeyEntry& entry : gone) {
       removed.push_back({entry.digest});
-      removal.partitions[entry.origin] = true;
+      may_be_removed_[entry.digest.low % kKeyFilterBits] = true;
+      losing_files_.insert(entry.origin);
     }
     removed_.Add(removed);
     removal.replaced_rows += replaced;
@@ -188,15 +152,15 @@ class KeyReplacement : public Replacement {
   const ChangingTable& table_;
   const std::filesystem::path& scratch_folder_ = table_.warehouse.settings().home;
   KeyedMerge merge_;
-  Schema columns_;
-  Schema key_;
   std::vector<std::size_t> key_columns_;
+  KeyDigests digests_;
   std::mutex mutex_;
-  std::vector<bool> may_be_incoming_ = std::vector<bool>(kKeyFilterBits);
+  std::vector<bool> may_be_removed_ = std::vector<bool>(kKeyFilterBits);
   KeyBuckets incoming_{scratch_folder_};
   KeyBuckets held_{scratch_folder_};
   KeyBuckets present_{scratch_folder_};
   SeenRows removed_{scratch_folder_};
+  std::set<std::size_t> losing_files_;
 };
 
 }  // namespace
@@ -204,6 +168,21 @@ class KeyReplacement : public Replacement {
 std::unique_ptr<Replacement> ReplaceByKey(const ChangingTable& table, const Schema& source,
                                           const KeyedMerge& merge) {
   return std::make_unique<KeyReplacement>(table, source, merge);
+}
+
+std::vector<std::size_t> KeyPositions(const ChangingTable& table, const Schema& source,
+                                      const std::vector<std::string>& key) {
+  const Schema columns = AllColumns(table.after);
+  std::vector<std::size_t> positions;
+  for (const std::string& name : key) {
+    positions.push_back(*FindColumn(columns, source[SourceColumn(source, name)].name));
+    if (table.IsAdded(positions.back()) && !table.partitions.empty()) {
+      throw Error({.place = "the key's column " + name,
+                   .cause = "the table's rows do not have this column yet",
+                   .fix = "reload the table with --mode overwrite"});
+    }
+  }
+  return positions;
 }
 
 }  // namespace forage

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <functional>
 #include <memory>
+#include <set>
 
 #include "connectors/mysql/read_request.h"
+#include "formats/merge/file_merger.h"
 #include "transfer/sync/held_rows.h"
 #include "types/row_filter.h"
 
@@ -12,23 +14,25 @@ namespace forage {
 
 // What an import takes out of a table.
 struct Removal {
-  // The partitions, by position, that lose rows, and whether each may keep some too.
-  std::map<std::size_t, bool> partitions;
+  std::set<std::size_t> partitions;  // Those that lose all their rows, by position.
+  std::vector<HeldFile> files;       // Files of other partitions that lose some or all.
   std::int64_t replaced_rows = 0;
   std::int64_t deleted_rows = 0;
 };
 
-// How incoming rows bear on those that a table holds. Batches have all of the table's columns.
+// How incoming rows bear on those that a table holds.
 class Replacement {
  public:
   virtual ~Replacement() = default;
 
-  // Returns those of the incoming rows that are to be written. Safe from any thread.
-  virtual Batch Admit(const Batch& batch, std::int64_t first_row) = 0;
+  // Checks incoming rows, which have all of the table's columns. Safe from any thread.
+  virtual void Admit(const Batch& batch, std::int64_t first_row) = 0;
   // Once all have been admitted.
-  virtual Removal FindRemoval() { return {}; }
-  // Then, which of the table's rows stay. Safe from any thread.
-  virtual RowMask Survivors(const Batch& batch) = 0;
+  virtual Removal FindRemoval() = 0;
+  // The columns that decide whether a row stays, by position in the table.
+  virtual const std::vector<std::size_t>& deciding_columns() const = 0;
+  // After FindRemoval(): which rows stay, given those columns. Safe from any thread.
+  virtual RowMask Survivors(const Batch& deciding) = 0;
 };
 
 // The table must outlive each of these.
@@ -38,18 +42,21 @@ std::unique_ptr<Replacement> ReplaceWhere(const ChangingTable& table, const std:
 
 struct KeyedMerge {
   std::vector<std::string> key;
-  // If set, rows whose keys this source lacks are deleted.
-  std::optional<mysql::ReadRequest> all_rows;
-  bool force = false;  // Lets an empty source delete every row.
+  // The MySQL table or query whose collations say which keys are equal. Otherwise bytes do.
+  std::optional<mysql::ReadRequest> source;
+  bool is_source_key = false;  // The source itself keeps the key unique.
+  bool deletes = false;        // Rows whose keys the source lacks are deleted.
+  bool force = false;          // Lets an empty source delete every row.
+  // Asked once all rows are admitted. False spares reading the table's keys.
+  std::function<bool()> may_hold_keys;
 };
 
 // Replaces the rows that have an incoming row's key.
 std::unique_ptr<Replacement> ReplaceByKey(const ChangingTable& table, const Schema& source,
                                           const KeyedMerge& merge);
 
-// Removes nothing, but admits only rows that the table lacks. It looks among the table's rows that
-// match `condition`, and compares the columns that `source` has.
-std::unique_ptr<Replacement> SkipHeldRows(const ChangingTable& table, const Schema& source,
-                                          const std::string& condition);
+// The positions in the table of these columns of the source.
+std::vector<std::size_t> KeyPositions(const ChangingTable& table, const Schema& source,
+                                      const std::vector<std::string>& key);
 
 }  // namespace forage

@@ -1,0 +1,180 @@
+#include "transfer/sync/change_plan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "connectors/mysql/table_facts.h"
+#include "transfer/import/import_target.h"
+
+namespace forage {
+namespace {
+
+// "merge" or "keep-versions".
+constexpr const char* kChangesProperty = "forage.incremental.changes";
+// What --key named. It is empty where the source's own key serves.
+constexpr const char* kKeyProperty = "forage.incremental.key";
+constexpr const char* kShardProperty = "forage.incremental.shard";
+constexpr const char* kDefaultShardColumn = "source_shard";
+
+// The first unique key that all shards have, and whose columns are all imported. Failing that, one
+// that has `cursor`. It leaves the address with the password that was asked for.
+std::vector<std::string> FindSourceKey(mysql::ReadRequest& read, std::string_view cursor) {
+  if (!read.selection.query.empty()) return {};
+  const std::vector<mysql::Address> shards = mysql::ListShards(read.address);
+  mysql::Connection connection(shards.front());
+  read.address.password = connection.address().password;
+  std::vector<std::vector<std::string>> keys;
+  for (const mysql::Address& shard : shards) {
+    std::vector<std::vector<std::string>> own = mysql::UniqueKeys(connection, shard);
+    for (std::vector<std::string>& key : own) std::ranges::transform(key, key.begin(), ToLower);
+    if (&shard == &shards.front()) keys = own;
+    std::erase_if(keys, [&](const auto& key) { return std::ranges::count(own, key) == 0; });
+  }
+  const std::vector<std::string>& chosen = read.selection.columns;
+  auto found = std::ranges::find_if(keys, [&](const auto& key) {
+    return chosen.empty() ||
+           std::ranges::all_of(key, [&](const auto& name) { return HasName(chosen, name); });
+  });
+  if (found == keys.end())
+    found = std::ranges::find_if(keys, [&](const auto& key) { return HasName(key, cursor); });
+  return found == keys.end() ? std::vector<std::string>() : *found;
+}
+
+class ChangePlanner {
+ public:
+  ChangePlanner(const ImportRequest& request, const std::optional<Table>& existing)
+      : plan_{.request = request}, existing_(existing) {}
+
+  ChangePlan Plan() && {
+    if (read_.shard_column.empty() && read_.address.HasWildcards())
+      read_.shard_column = Stored(kShardProperty);
+    const bool asks_merge =
+        increment_.changed_rows == ChangedRows::kMerge || increment_.deletes || !key_.empty();
+    const bool asks_versions = increment_.changed_rows == ChangedRows::kKeepVersions;
+    if (!asks_merge && !asks_versions && HasConstantPartition(plan_.request.shape)) {
+      increment_.changed_rows = ChangedRows::kKeepVersions;
+    } else if (asks_versions || (!asks_merge && Stored(kChangesProperty) == "keep-versions")) {
+      increment_.changed_rows = ChangedRows::kKeepVersions;
+      plan_.remembered[kChangesProperty] = "keep-versions";
+    } else {
+      if (key_.empty() && increment_.changed_rows != ChangedRows::kMerge) key_ = StoredKey();
+      if (key_.empty()) {
+        UseSourceKey(asks_merge || Stored(kChangesProperty) == "merge");
+      } else {
+        Merge(Join(key_, ","));
+      }
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  std::string Stored(const char* property) const {
+    return existing_ ? FindProperty(existing_->properties, property).value_or("") : "";
+  }
+
+  std::vector<std::string> StoredKey() const {
+    if (Stored(kChangesProperty) != "merge" || Stored(kKeyProperty).empty()) return {};
+    std::vector<std::string> key = Split(ToLower(Stored(kKeyProperty)), ',');
+    for (const auto& [from, to] : plan_.request.consent.renames)
+      std::ranges::replace(key, from, to);
+    return key;
+  }
+
+  void Merge(const std::string& named_key) {
+    increment_.changed_rows = ChangedRows::kMerge;
+    plan_.remembered[kChangesProperty] = "merge";
+    if (named_key != Stored(kKeyProperty)) plan_.remembered[kKeyProperty] = named_key;
+  }
+
+  void UseSourceKey(bool must_merge) {
+    std::vector<std::string> key = FindSourceKey(read_, increment_.column);
+    // A row cannot change its value in such a column, so no row comes twice.
+    const bool follows_key = HasName(key, increment_.column);
+    const bool starts_anew = !existing_ || ReplacesAllRows(plan_.request.mode);
+    const bool merges = must_merge || !existing_;
+    const bool is_sharded = read_.address.HasWildcards();
+    if (is_sharded && read_.shard_column.empty() && !key.empty() && starts_anew &&
+        (must_merge || (merges && !follows_key))) {
+      read_.shard_column = plan_.remembered[kShardProperty] = kDefaultShardColumn;
+      plan_.notes.push_back(fmt::format(
+          "The column {} names each row's shard, which is part of its key.", kDefaultShardColumn));
+    }
+    const bool has_key =
+        !key.empty() && IsImported(key) && (!is_sharded || !read_.shard_column.empty());
+    if (is_sharded) key.push_back(read_.shard_column);
+    plan_.is_source_key = has_key;
+    if (merges && has_key) {
+      key_ = key;
+      return Merge("");
+    }
+    if (must_merge) throw NoKey(is_sharded && key.size() > 1 && read_.shard_column.empty());
+    increment_.changed_rows = ChangedRows::kUndecided;
+    if (follows_key) return;
+    if (has_key && TableHas(key)) {
+      plan_.watched_key = key;
+    } else {
+      increment_.stops_if_rows_left = true;
+    }
+  }
+
+  bool IsImported(const std::vector<std::string>& key) const {
+    const std::vector<std::string>& chosen = read_.selection.columns;
+    return chosen.empty() ||
+           std::ranges::all_of(key, [&](const std::string& name) { return HasName(chosen, name); });
+  }
+
+  bool TableHas(const std::vector<std::string>& key) const {
+    const Schema columns = AllColumns(*existing_);
+    return std::ranges::all_of(
+        key, [&](const std::string& name) { return FindColumn(columns, name).has_value(); });
+  }
+
+  Error NoKey(bool lacks_only_shard) const {
+    return Error({.place = read_.address.ToString(),
+                  .cause = lacks_only_shard
+                               ? "rows are merged by their key and their shard, and no column of "
+                                 "the table names the shard"
+                               : "rows are merged by a key, and the imported columns have no "
+                                 "primary or unique key",
+                  .fix = lacks_only_shard
+                             ? "reload once with --mode overwrite, or name a key that is unique "
+                               "across the shards with --key"
+                             : "name one with --key, or add --keep-versions to append"});
+  }
+
+  ChangePlan plan_;
+  const std::optional<Table>& existing_;
+  mysql::ReadRequest& read_ = std::get<mysql::ReadRequest>(plan_.request.source);
+  Increment& increment_ = *plan_.request.increment;
+  std::vector<std::string>& key_ = plan_.request.key;
+};
+
+}  // namespace
+
+ChangePlan PlanChanges(const ImportRequest& request, const std::optional<Table>& existing) {
+  if (!request.increment || !request.increment->job.empty()) return {.request = request};
+  return ChangePlanner(request, existing).Plan();
+}
+
+std::optional<mysql::ReadRequest> ServerRead(const ImportRequest& request) {
+  if (const auto* read = std::get_if<mysql::ReadRequest>(&request.source)) return *read;
+  const auto* physical = std::get_if<innodb::PhysicalRequest>(&request.source);
+  if (physical == nullptr || !physical->server) return std::nullopt;
+  return mysql::ReadRequest{*physical->server, {.columns = physical->columns}, physical->time_zone};
+}
+
+std::vector<std::string> SourceKeyWithShard(const mysql::ReadRequest& read) {
+  if (read.address.HasWildcards() && read.shard_column.empty()) return {};
+  mysql::ReadRequest copy = read;
+  std::vector<std::string> key = FindSourceKey(copy, "");
+  if (!key.empty() && read.address.HasWildcards()) key.push_back(read.shard_column);
+  return key;
+}
+
+bool HasName(const std::vector<std::string>& names, std::string_view name) {
+  return std::ranges::any_of(names, [&](const auto& each) { return EqualsIgnoreCase(each, name); });
+}
+
+}  // namespace forage
