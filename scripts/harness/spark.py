@@ -9,7 +9,12 @@ from pyspark.sql import SparkSession
 
 
 def start_spark(
-    folder: Path, time_zone: str = "UTC", cores: str = "1", memory: str = "1g", jar: str = ""
+    folder: Path,
+    time_zone: str = "UTC",
+    cores: str = "1",
+    memory: str = "1g",
+    jar: str = "",
+    metastore_url: str = "",
 ) -> Any:
     """Once in a process: the JVM takes its zone when it starts."""
     os.environ["JAVA_HOME"] = str(Path(sys.prefix) / "lib/jvm")
@@ -27,6 +32,7 @@ def start_spark(
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
         "spark.hadoop.hive.exec.scratchdir": str(folder / "scratch"),
         "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
+        "spark.hadoop.hive.metastore.uris": metastore_url,
         "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
     }
     builder = SparkSession.builder.master(f"local[{cores}]").config(map=settings)

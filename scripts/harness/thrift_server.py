@@ -20,7 +20,6 @@ class SparkThriftServer(JavaServer):
             "spark.ui.enabled": "false",
             "spark.local.dir": str(folder),
             "spark.sql.shuffle.partitions": "1",
-            "spark.sql.parquet.int96TimestampConversion": "true",
             "hive.metastore.uris": metastore_url,
             "hive.exec.scratchdir": f"file:{folder}/scratch",
             "hive.exec.dynamic.partition.mode": "nonstrict",

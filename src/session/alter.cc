@@ -11,6 +11,7 @@
 #include "session/table_rules.h"
 #include "transfer/compact/compact.h"
 #include "warehouse/table_bookmark.h"
+#include "warehouse/time_encoding.h"
 
 namespace forage {
 namespace {
@@ -111,6 +112,7 @@ void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
     FitColumnsToFormat(table.format, table.columns);
     if (alter.location) PlaceTable(session, table, ResolvePath(*alter.location));
     CheckTableDefinition(table);
+    RecordParquetTimes(session.warehouse, table);
     table.statistics.reset();
     transaction.Change(PutTable{table});
   } else {

@@ -9,6 +9,7 @@
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
+#include "warehouse/time_encoding.h"
 
 namespace forage {
 namespace {
@@ -98,6 +99,7 @@ void Execute(SessionState& session, const hiveql::AlterColumns& alter) {
   const bool is_whole_table = alter.target.partition.empty();
   if (is_whole_table) {
     table.columns = altered(table.format, table.columns);
+    RecordParquetTimes(session.warehouse, table);
     transaction.Change(PutTable{table});
   }
   if (!is_whole_table || alter.cascade) {

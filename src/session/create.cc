@@ -9,6 +9,7 @@
 #include "session/statements.h"
 #include "session/table_rules.h"
 #include "session/writes.h"
+#include "warehouse/time_encoding.h"
 
 namespace forage {
 namespace {
@@ -154,6 +155,7 @@ void Execute(SessionState& session, const hiveql::CreateTable& create) {
              create.location ? ResolvePath(*create.location)
                              : Warehouse::DefaultLocation(database, name.table));
   WarnOfSurprises(session, table);
+  RecordParquetTimes(session.warehouse, table);
   if (hidden) transaction.Change(PutDatabase{*hidden});
 
   if (!create.query) {

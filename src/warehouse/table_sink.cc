@@ -17,6 +17,7 @@
 #include "warehouse/publish_plan.h"
 #include "warehouse/row_router.h"
 #include "warehouse/table_files.h"
+#include "warehouse/time_encoding.h"
 
 namespace forage {
 namespace {
@@ -52,7 +53,7 @@ class TableSink::State {
         write_(std::move(write)),
         table_(write_.table),
         context_{warehouse.files(), table_.format.Kind(), table_.columns,
-                 EffectiveProperties(table_.format, table_.properties),
+                 PropertiesForWriting(warehouse, table_),
                  DataFileSuffix(table_.format, write_.codec_suffix)} {
     if (MayTurnOnEscaping()) context_.escaping_trial = std::make_unique<EscapingTrial>();
     CheckWritable();

@@ -1,5 +1,6 @@
 """An incremental copy stays equal to its source, or the import says why it cannot."""
 
+import json
 import random
 import shutil
 
@@ -290,3 +291,17 @@ def test_rows_that_leave_cannot_hide_a_late_one(forage, db, leaving):
         writer.query("COMMIT")
     sync(forage, db, *BY_TIME)
     assert read_table(forage, "t") == source_rows(db)
+
+
+def test_a_bookmark_of_format_1_goes_on_with_no_choice_made(forage, sql, orders):
+    sync(forage, orders, *BY_TIME, "--keep-versions")
+    sql("ALTER TABLE t UNSET TBLPROPERTIES ('forage.incremental.changes')")
+    (file,) = forage.warehouse.glob(".forage/*/bookmarks/table-*")
+    line, window = file.read_bytes().split(b"\n", 1)
+    header = json.loads(line)
+    del header["table_bytes"], header["may_be_local"], header["shards"][0]["rows_below"]
+    file.write_bytes(json.dumps(header).encode() + b"\n" + window)
+    orders.sql("INSERT INTO t VALUES (5, 'five', '2021-03-05', 'a')")
+    assert sync(forage, orders, *BY_TIME)["rows"] == 1
+    orders.sql(f"UPDATE t SET changed = {LATER} WHERE id = 1")
+    assert "--merge" in refusal(forage, orders, *BY_TIME)

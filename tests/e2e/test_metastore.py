@@ -263,8 +263,6 @@ def test_sparks_marks_on_a_table_are_heeded(sql, hive):
     sql("""CREATE TABLE t (seen TIMESTAMP) STORED AS PARQUET;
            ALTER TABLE t SET TBLPROPERTIES ('spark.sql.sources.provider'='parquet');
            CREATE TABLE u AS SELECT 'b' b, 'a' a""")
-    env = {"FORAGE_TIMEZONE": "Asia/Shanghai"}
-    assert "shift" in sql.forage.run("sql", "-e", "TRUNCATE TABLE t", env=env, code=1).stderr
     (hive.folder / "t/_spark_metadata").mkdir()
     assert "streams" in sql.error("SELECT * FROM t")
 
@@ -351,3 +349,23 @@ def test_tables_in_hbase_are_stored_and_read_as_hives_are(sql, hive, hbase):
     assert hbase.table() not in hbase.oracle.tables()
     assert hive.tables() == []
     assert not (hive.folder / "ours").exists()
+
+
+@pytest.mark.parametrize(
+    ("how", "cause"), [("truncate", "files have been removed"), ("re-create", "earlier table")]
+)
+def test_a_bookmark_notices_what_hive_did_to_its_table(forage, sql, hive, orders, how, cause):
+    command = ("import", orders.url("t"), f"{hive.name}.t", "--incremental", "changed")
+    forage.run(*command)
+    orders.sql("UPDATE t SET note = 'new', changed = '2021-04-01' WHERE id = 1")
+    assert forage.json(*command)["replaced"] == 1
+    table = hive.table("t")
+    if how == "truncate":
+        for file in (hive.folder / "t").iterdir():
+            file.unlink()
+        table[9] |= {"numRows": "0", "numFiles": "0", "totalSize": "0"}
+        hive.call("alter_table", hive.name, "t", table)
+    else:
+        hive.call("drop_table", hive.name, "t", True)
+        hive.create("t")
+    assert cause in forage.refuses(*command)

@@ -11,7 +11,6 @@
 #include "catalog/metastore/metastore_client.h"
 #include "catalog/metastore/metastore_objects.h"
 #include "catalog/sqlite_catalog.h"
-#include "types/time_zone.h"
 
 namespace forage {
 namespace {
@@ -33,17 +32,6 @@ std::vector<Item> Sorted(std::vector<Item> items) {
   return items;
 }
 
-bool IsUtc(const std::string& timezone) {
-  constexpr Timestamp kJanuary = {.seconds = 1'704'067'200};
-  constexpr Timestamp kJuly = {.seconds = 1'719'792'000};
-  const std::optional<TimeZone> zone = TimeZone::Find(timezone);
-  return zone && zone->OffsetSecondsAt(kJanuary) == 0 && zone->OffsetSecondsAt(kJuly) == 0;
-}
-
-bool HoldsTimestamp(const HiveType& type) {
-  return type.kind == TypeKind::kTimestamp || std::ranges::any_of(type.children, HoldsTimestamp);
-}
-
 bool HaveOneDefinition(const std::optional<Table>& left, const std::optional<Table>& right) {
   const auto parts = [](const Table& table) {
     return std::tie(table.created_seconds, table.kind, table.columns, table.partition_columns,
@@ -56,7 +44,6 @@ class MetastoreCatalog : public Catalog {
  public:
   MetastoreCatalog(const Settings& settings, FileSystem& files)
       : files_(files),
-        timezone_(settings.timezone),
         client_(MetastoreService(settings)),
         objects_(files, client_.TranslatesManagedTables()) {}
 
@@ -156,13 +143,8 @@ class MetastoreCatalog : public Catalog {
     as_locked_[name].reset();
     if (!object) return;
     const SurveyedTable found = Examined(*object);
-    std::string obstacle = found.obstacle.empty() ? ObstacleToChanging(*object) : found.obstacle;
-    if (obstacle.empty() && SparkProvider(found.table.properties) == "parquet" &&
-        !IsUtc(timezone_) &&
-        std::ranges::any_of(found.table.columns, HoldsTimestamp, &Column::type)) {
-      obstacle =
-          "it is Spark's, and outside UTC Spark would shift the timestamps that forage writes";
-    }
+    const std::string obstacle =
+        found.obstacle.empty() ? ObstacleToChanging(*object) : found.obstacle;
     as_locked_[name] = found.table;
     if (obstacle.empty()) return;
     throw Error({.cause = fmt::format("forage cannot change {}: {}", name.ToString(), obstacle),
@@ -233,7 +215,6 @@ class MetastoreCatalog : public Catalog {
   }
 
   FileSystem& files_;
-  std::string timezone_;
   MetastoreClient client_;
   MetastoreObjects objects_;
   // Tables as a transaction found them when it began.

@@ -1,5 +1,4 @@
 #include <arrow/util/key_value_metadata.h>
-#include <fmt/format.h>
 #include <parquet/column_reader.h>
 #include <parquet/column_writer.h>
 #include <parquet/file_reader.h>
@@ -9,6 +8,7 @@
 #include <array>
 
 #include "formats/merge/file_merger.h"
+#include "formats/merge/parquet_kinds.h"
 #include "formats/read/naming_file.h"
 #include "formats/read/parquet_reader.h"
 #include "formats/write/parquet_output.h"
@@ -85,13 +85,6 @@ Properties FooterNotes(const parquet::FileMetaData& footer) {
   return {pairs.begin(), pairs.end()};
 }
 
-// Some writers leave the footer's own count at 0.
-std::int64_t RowsInGroups(const parquet::FileMetaData& footer) {
-  std::int64_t rows = 0;
-  for (int i = 0; i < footer.num_row_groups(); ++i) rows += footer.RowGroup(i)->num_rows();
-  return rows;
-}
-
 // One merged file. It takes its schema, codec, writer's name and notes from its sources, since
 // readers choose the time zone and the calendar by the last two.
 class MergedParquet {
@@ -105,10 +98,9 @@ class MergedParquet {
   void Add(parquet::ParquetFileReader& source, const FileRows* kept) {
     const auto footer = source.metadata();
     if (!writer_) Open(*footer);
-    // They are equal, but for the one digit of kTimestampDigitsNote.
+    // They are equal, but for the one digit of kTimestampDigitsNote and of kOtherOffsetsNote.
     for (const auto& [name, text] : FooterNotes(*footer))
       notes_[name] = std::max(notes_[name], text);
-    if (kept != nullptr) CheckRowCount(*kept, RowsInGroups(*footer));
     std::int64_t end_row = 0;
     for (int index = 0; index < footer->num_row_groups(); ++index) {
       const auto group = source.RowGroup(index);
@@ -170,19 +162,12 @@ class ParquetMerger : public FileMerger {
   MergeTraits Inspect(const FileInfo& file) const override {
     const std::unique_ptr<InputFile> input = files_.Open(file.path);
     return NamingFile(file.path.ToString(), FileFormat::kParquet, [&] {
-      const auto footer = OpenParquetFile(*input)->metadata();
-      // A new release of forage does not part its files from the last one's.
-      const std::string& writer = footer->created_by();
-      std::string kind = writer.starts_with("forage ") ? "forage" : writer;
-      kind += '\n' + footer->schema()->ToString();
-      for (const auto& [name, text] : FooterNotes(*footer)) {
-        kind += fmt::format("\n{:?}={:?}", name, name == kTimestampDigitsNote ? "" : text);
-      }
-      return MergeTraits{.kind = std::move(kind), .weight = RowsInGroups(*footer)};
+      return MergeTraits{.kind = ParquetMergeKind(*input), .weight = CountParquetRows(*input)};
     });
   }
 
   void Merge(const std::vector<FileInfo>& sources, const Path& target) const override {
+    if (MergeDifferentLayouts(files_, sources, target)) return;
     MergedParquet merged({files_, target});
     for (const FileInfo& source : sources) Copy(source, nullptr, merged);
     merged.Close();
@@ -198,8 +183,10 @@ class ParquetMerger : public FileMerger {
  private:
   void Copy(const FileInfo& source, const FileRows* kept, MergedParquet& merged) const {
     const std::unique_ptr<InputFile> input = files_.Open(source.path);
-    NamingFile(source.path.ToString(), FileFormat::kParquet,
-               [&] { merged.Add(*OpenParquetFile(*input), kept); });
+    NamingFile(source.path.ToString(), FileFormat::kParquet, [&] {
+      if (kept != nullptr) CheckRowCount(*kept, CountParquetRows(*input));
+      merged.Add(*OpenParquetFile(*input), kept);
+    });
   }
 
   FileSystem& files_;
