@@ -134,7 +134,8 @@ class Restorer {
     for (const Path& path : Outermost()) {
       const std::optional<FileInfo> found = files_.Stat(path);
       if (!found) continue;
-      if (found->is_folder && !files_.List(path).empty()) CheckMayDisplace(guard, path);
+      const bool is_users = !warehouse_.store().control_folder.Contains(path);
+      if (is_users && found->is_folder && !files_.List(path).empty()) CheckMayDisplace(guard, path);
       for (const FileInfo& file :
            found->is_folder ? files_.ListDataFiles(path) : std::vector{*found}) {
         if (IsHiddenName(file.path.Name())) continue;

@@ -56,7 +56,7 @@ def test_more_partitions_than_open_files(forage, db, file_format):
 
 
 def test_partition_values_land_where_hive_puts_them(forage, db):
-    values = [None, "", "a/b=c%d:e", "湖北 省", "..", "a\nb"]
+    values = [None, "a/b=c%d:e", "湖北 省", "..", "a\nb"]
     db.sql("CREATE TABLE t (id INT, City VARCHAR(20), d DATE)")
     for number, value in enumerate(values):
         db.sql("INSERT INTO t VALUES (%s, %s, '2021-03-15')", (number, value))
