@@ -161,7 +161,11 @@ void Execute(SessionState& session, const hiveql::LoadData& load) {
       session.catalog.FindPartition(name, values).value_or(NewPartition(table, values));
   if (load.overwrites) {
     FolderGuard(session.warehouse, {name}).CheckMayEmpty(target.location);
-    ClearBookmark(session.warehouse.store(), transaction, name);
+    if (values.empty()) {
+      ClearBookmark(session.warehouse.store(), transaction, name);
+    } else {
+      NoteEdit(session.warehouse.store(), transaction, name);
+    }
     if (HasFlag(table, kAutoPurgeProperty)) transaction.SkipTrash();
     target = {target.values, table.columns, table.format, target.location};
   } else {

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "base/cancellation.h"
+#include "base/pipe_log.h"
 #include "base/text.h"
 #include "commit/journal.h"
 #include "storage/glob.h"
@@ -169,6 +170,7 @@ void FsCall::ReadPieces(const FsItem& file,
     if (std::ferror(stream) != 0) throw SystemError(file.shown, "cannot read", errno);
     pass_on(size);
   }
+  CheckPipeWriters(fileno(stream), file.shown);
 }
 
 Path FsCall::RealPath(const Path& path) const {

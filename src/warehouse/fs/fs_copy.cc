@@ -233,23 +233,14 @@ void FsAppend(FsCall& call) {
       CheckApart(call, source, target);
     }
     call.files.MakeFolders(target.info.path.Parent());
-    const auto append_sources = [&](const Path& file) {
-      for (const FsItem& source : sources) AppendFile(call, source, file);
-    };
-    if (call.TablesAt({target.info.path}).empty()) {
-      append_sources(target.info.path);
+    // The input is read first, as it may fail midway, or be a pipe from a query of the same table.
+    WithHiddenPathBeside(call, target.info.path, [&](const Path& hidden) {
+      for (const FsItem& source : sources) AppendFile(call, source, hidden);
+      const Locks locks = call.LockTablesAt({target.info.path});
+      AppendFile(call, {{hidden}, target.shown}, target.info.path);
       call.files.Sync(target.info.path);
-    } else {
-      // The input is read before the table is locked, as it may be a pipe from a query of that
-      // table.
-      WithHiddenPathBeside(call, target.info.path, [&](const Path& hidden) {
-        append_sources(hidden);
-        const Locks locks = call.LockTablesAt({target.info.path});
-        AppendFile(call, {{hidden}, target.shown}, target.info.path);
-        call.files.Sync(target.info.path);
-        call.files.Remove(hidden);
-      });
-    }
+      call.files.Remove(hidden);
+    });
     call.files.Sync(target.info.path.Parent());
   });
 }
