@@ -24,9 +24,9 @@ std::string ReplaceUrlPasswords(std::string text, const char* ends,
   for (std::size_t at = 0; (at = text.find("://", at)) != kNowhere;) {
     const std::size_t colon = text.find_first_of(":/ \n", at += 3);
     if (colon == kNowhere || text[colon] != ':') continue;
-    const std::size_t end = text.rfind('@', text.find_first_of(ends, colon));
-    if (end == kNowhere || end < colon) continue;
-    text.replace(colon + 1, end - colon - 1, hide(text.substr(colon + 1, end - colon - 1)));
+    const std::string_view rest = std::string_view(text).substr(colon + 1);
+    const std::size_t size = rest.rfind('@', rest.find_first_of(ends));
+    if (size != kNowhere) text.replace(colon + 1, size, hide(rest.substr(0, size)));
   }
   return text;
 }

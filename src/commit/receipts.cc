@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "commit/journal.h"
 #include "commit/once.h"
+#include "commit/step_hold.h"
 #include "storage/open_file_system.h"
 
 namespace forage {
@@ -81,10 +82,26 @@ bool AreRowsGone(const Store& store, const Path& receipt, const std::set<Path>& 
   });
 }
 
+// Says which shell step holds the run's receipts, and is empty if none does. Nothing if the run has
+// given them up, which it may do at any moment.
+std::optional<std::string> HoldNote(const Store& store, const Path& run) {
+  try {
+    return store.files.ReadAll(run / kOpenName);
+  } catch (const Error&) {
+    if (store.files.Exists(run / kOpenName)) throw;
+    return std::nullopt;
+  }
+}
+
+bool CountsForThisCommand(const Store& store, const Path& run) {
+  const std::optional<std::string> note = HoldNote(store, run);
+  return note && ConcernsThisCommand(*note);
+}
+
 // A run with no receipt may yet get one, from the journal or back from the trash.
 bool IsNeeded(const Store& store, const Path& run) {
   const std::optional<FileInfo> open = store.files.Stat(run / kOpenName);
-  if (!open) return false;
+  if (!open || HasStepHoldEnded(HoldNote(store, run).value_or(""))) return false;
   const std::chrono::seconds age(std::time(nullptr) - open->modified_seconds);
   return age < store.trash_hours + std::chrono::days(30) ||
          !store.files.List(JournalEntry::Folder(store)).empty() ||
@@ -117,7 +134,11 @@ bool KeepsReceipts() { return keeps_receipts; }
 void GiveUpReceiptsOfEndedRuns() {
   for (const EndedRun& run : EndedRuns()) {
     try {
-      if (run.machine_path.empty()) {
+      if (const std::string note = StartStepHold(); !note.empty()) {
+        const std::unique_ptr<FileSystem> files = OpenFileSystem(LoadSettings());
+        files->Append(run.open_file, note);
+        files->Sync(run.open_file);
+      } else if (run.machine_path.empty()) {
         OpenFileSystem(LoadSettings())->Remove(run.open_file);
       } else if (std::remove(run.machine_path.c_str()) != 0 && errno != ENOENT) {
         throw SystemError(run.machine_path, "cannot remove", errno);
@@ -168,7 +189,7 @@ void Receipts::AwaitRunWith(const Store& store, const std::string& token) const 
 bool Receipts::WasMade(const Store& store, const std::string& token) const {
   return std::ranges::any_of(InterruptedRuns(store), [&](const Path& run) {
     const std::optional<Path> receipt = FindReceipt(store.files, run, token);
-    return receipt && !AreRowsGone(store, *receipt);
+    return receipt && CountsForThisCommand(store, run) && !AreRowsGone(store, *receipt);
   });
 }
 
@@ -177,7 +198,7 @@ void Receipts::Check(const Store& store, const std::string& token, const std::st
   FileSystem& files = store.files;
   for (const Path& run : InterruptedRuns(store)) {
     const std::optional<Path> receipt = FindReceipt(files, run, token);
-    if (!receipt) continue;
+    if (!receipt || !CountsForThisCommand(store, run)) continue;
     if (AreRowsGone(store, *receipt)) {
       files.Remove(*receipt);
     } else if (receipt->Name() != token ||
@@ -187,7 +208,7 @@ void Receipts::Check(const Store& store, const std::string& token, const std::st
       files.Replace(*receipt, own / receipt->Name());
       files.Sync(own);
       throw AlreadyCommitted();
-    } else if (StaysOpen(store, run)) {
+    } else if (StaysOpen(store, run) && CountsForThisCommand(store, run)) {
       const Intent made = ParseIntent(files.ReadAll(*receipt));
       throw CommitUnknown(
           {made.description,

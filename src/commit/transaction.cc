@@ -72,7 +72,8 @@ Transaction::Transaction(const Store& store, std::vector<Resource> resources, Op
        WasCommitted(store_, options_.once, TableOfResource(intent_.resources.at(0)).value()))) {
     throw AlreadyCommitted();
   }
-  store_.receipts->Check(store_, options_.token);
+  if (!options_.batch.empty()) store_.receipts->BeginBatch(store_, options_.batch);
+  store_.receipts->Check(store_, options_.token, options_.batch);
   ExpireTrash(store_);
   store_.files.MakeFolders(JournalEntry::Folder(store_));
   entry_ = std::make_unique<JournalEntry>(

@@ -34,6 +34,8 @@ class Transaction {
     std::string description;
     // Equal for every run of one append. The constructor passes it to Receipts::Check().
     std::string token;
+    // If an interrupted run with the same token had this too, the append is skipped unasked.
+    std::string batch;
     // The user's key for the first resource, which is a table. The commit records it, and with a
     // key that is on record the constructor throws AlreadyCommitted.
     std::string once;

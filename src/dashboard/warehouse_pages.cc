@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/secret_mask.h"
 #include "base/text.h"
 #include "dashboard/json.h"
 #include "warehouse/table_files.h"
@@ -48,7 +49,7 @@ SharedContent TableDetails(const Settings& settings, const TableName& name) {
   const Table& table = report.table;
   Json json = TableSummaryJson(report);
   json["comment"] = table.properties.contains("comment") ? table.properties.at("comment") : "";
-  json["view_text"] = table.view_text;
+  json["view_text"] = SecretMask().HideCredentials(table.view_text);
   for (const Schema* columns : {&table.columns, &table.partition_columns}) {
     for (const Column& column : *columns) {
       json["columns"].push_back({{"name", column.name},

@@ -9,8 +9,6 @@
 
 namespace forage::pipeline {
 
-using forage::WithoutUrlPasswords;
-
 // Puts a single command in the history. Nothing that goes wrong with that reaches the command.
 class CommandRecord {
  public:

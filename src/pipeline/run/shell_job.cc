@@ -7,10 +7,16 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <random>
 
+#include "base/cancellation.h"
 #include "base/pipe_log.h"
 #include "base/spawn.h"
+#include "base/text.h"
+#include "commit/receipts.h"
+#include "commit/step_hold.h"
 #include "pipeline/run/shell_pipes.h"
+#include "warehouse/warehouse.h"
 
 namespace forage::pipeline {
 namespace {
@@ -38,6 +44,17 @@ std::string NewPipeLog() {
   return fmt::format("/proc/{}/fd/{}", getpid(), descriptor);
 }
 
+// The next command would clear the receipts away too, but only on this machine.
+void EndStepHold(const std::string& file) {
+  if (!std::filesystem::remove(file)) return;
+  try {
+    const Warehouse warehouse(LoadSettings());
+    warehouse.store().receipts->ListUnsettled(warehouse.store());
+  } catch (const Error&) {
+    return;  // The step has succeeded all the same.
+  }
+}
+
 }  // namespace
 
 JobReport RunShellJob(const Job& job) {
@@ -47,6 +64,10 @@ JobReport RunShellJob(const Job& job) {
   setenv("PATH", ((path != nullptr ? path : "/usr/bin:/bin") + (':' + folder)).c_str(), 1);
   const std::string pipe_log = NewPipeLog();
   setenv(kPipeLogVariable, pipe_log.c_str(), 1);
+  const std::string hold = std::filesystem::path(job.progress_file)
+                               .replace_filename(fmt::format("{:x}.hold", StableHash(job.once)));
+  setenv(kStepHoldVariable, hold.c_str(), 1);
+  setenv(kStepAttemptVariable, std::to_string(std::random_device()()).c_str(), 1);
   const std::string script =
       std::string(kShellFunctions) + WrapPipeWriters(job.script, kBeforeWriter, kAfterWriter);
   setenv(kScriptVariable, script.c_str(), 1);
@@ -55,6 +76,8 @@ JobReport RunShellJob(const Job& job) {
       AwaitExit(Spawn({"/bin/sh", {"sh", "-ec", fmt::format("eval \"${}\"", kScriptVariable)}}));
   if (status == 0) {
     const std::optional<std::string> hidden = HiddenWriterFailure(pipe_log);
+    // After a signal, the shell's 0 may only be its answer to that.
+    if (!hidden && !IsCancelled()) EndStepHold(hold);
     if (!hidden) return {};
     return {.exit_code = 1,
             .may_retry = true,

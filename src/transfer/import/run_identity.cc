@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "commit/step_hold.h"
 
 namespace forage {
 namespace {
@@ -51,6 +52,9 @@ Transaction::Options TransactionOptionsFor(const ImportRequest& request) {
   for (const PartitionSpec& spec : request.shape.partition_by) parts.push_back(spec.expression);
   // A hash, since the user's SQL may hold secrets.
   options.token = fmt::format("{:x}", StableHash(Join(parts, "\n")));
+  const auto* records = std::get_if<RecordRequest>(&request.source);
+  if (records != nullptr && !records->web && records->is_on_machine)
+    options.batch = UnchangedFilesKey(records->location);
   return options;
 }
 
