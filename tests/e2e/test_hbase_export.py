@@ -129,7 +129,8 @@ def test_a_table_that_has_rows_keeps_them_and_its_regions(forage, sql, hbase):
     hbase.oracle.put(hbase.table(), old)
     export = ["export", "people", hbase.url(), "--key", "idcard", "--columns", "name,age"]
     assert "no family 'f'" in forage.refuses(*export)
-    summary = forage.json(*export, "--family", "d", "--regions", 9, "--where", "idcard < '5'")
+    flags = ("--family", "d", "--keep-old-cells", "--regions", 9)
+    summary = forage.json(*export, *flags, "--where", "idcard < '5'")
     assert (summary["region_rows"], summary["created"]) == ([1, 0, 1], False)
     assert summary["notes"] == ["The table exists, so it keeps its 3 regions."]
     assert hbase.oracle.rows(hbase.table()) == {
@@ -137,10 +138,15 @@ def test_a_table_that_has_rows_keeps_them_and_its_regions(forage, sql, hbase):
         b"25": {b"other:x": b"kept"},
         b"42": {b"d:name": "甲".encode(), b"d:age": b"30"},
     }
-    forage.run(*export, "--family", "d", "--delete-nulls")
+    forage.run(*export, "--family", "d", "--where", "idcard < '5'")
     assert hbase.oracle.get(hbase.table(), "11") == {b"d:name": b""}
     hbase.oracle.compact(hbase.table())
     assert hbase.oracle.get(hbase.table(), "11") == {b"d:name": b""}
+    nulls = "SELECT '11' AS k, CAST(NULL AS STRING) AS name"
+    export = ["export", "--query", nulls, hbase.url(), "--key", "k", "--family", "d"]
+    assert "--skip-empty-rows" in forage.refuses(*export)
+    forage.run(*export, "--delete-nulls")
+    assert b"11" not in hbase.oracle.rows(hbase.table())
 
 
 def test_bad_rows_stop_the_load_before_a_table_exists(forage, sql, hbase):
@@ -225,6 +231,10 @@ def test_a_pipeline_loads_once(forage, sql, hbase, tmp_path):
     once = ["export", "t", hbase.url(), "--key", "k", "--once", "day 1"]
     assert forage.json(*once)["rows"] == 1
     assert forage.json(*once)["skipped"]
+    once[2] = hbase.url().replace("127.0.0.1", "localhost")
+    assert forage.json(*once)["skipped"]
+    once[2] = hbase.url("other")
+    assert forage.json(*once)["rows"] == 1
 
 
 @pytest.mark.parametrize("order", ["sorted", "skewed", "repeated"])

@@ -53,6 +53,9 @@ void AddHBaseOptions(CLI::App& command, HBaseArguments& arguments) {
       command.add_option("--regions", arguments.regions, "How many equal regions a new table gets");
   CLI::Option* staging = AddText(command, "--staging", arguments.staging, "DIR",
                                  "Where the files wait for HBase (hfiles/ in the home)");
+  CLI::Option* deletes =
+      command.add_flag("--delete-nulls", arguments.deletes_nulls,
+                       "Write deletes with --hfiles too, and for a row of only NULLs");
   for (CLI::Option* option : {
            AddText(command, "--family", arguments.family, "NAME", "The columns' family (f)")
                ->excludes(mapping),
@@ -72,8 +75,11 @@ void AddHBaseOptions(CLI::App& command, HBaseArguments& arguments) {
                    "Which row of a repeated key wins: first, last, max:HIVEQL or min:HIVEQL"),
            command.add_flag("--skip-empty-rows", arguments.skips_empty_rows,
                             "Leave out rows whose values are all NULL"),
-           command.add_flag("--delete-nulls", arguments.deletes_nulls,
-                            "Let a NULL delete its cell's older value"),
+           deletes,
+           command
+               .add_flag("--keep-old-cells", arguments.keeps_old_cells,
+                         "Let a NULL leave its cell's older value, as Hive does")
+               ->excludes(deletes),
            staging,
            AddText(command, "--hfiles", arguments.hfiles, "DIR",
                    "Only write the HFiles and split keys, with no HBase")
@@ -94,7 +100,9 @@ HBaseExport HBaseExportFor(const std::string& url, const std::string& key,
   }
   HBaseExport job{
       .load = {.target = HBaseTargetFor(url, arguments),
-               .deletes_null_cells = arguments.deletes_nulls,
+               .deletes_null_cells = arguments.deletes_nulls ||
+                                     (!arguments.keeps_old_cells && arguments.hfiles.empty()),
+               .deletes_null_rows = arguments.deletes_nulls || arguments.skips_empty_rows,
                .skips_empty_rows = arguments.skips_empty_rows,
                .duplicates_fix = "choose a --key that is unique, or say which row wins with "
                                  "--keep first, last, max:COLUMN or min:COLUMN",

@@ -21,6 +21,7 @@ struct HBaseArguments {
   std::string keep;
   bool skips_empty_rows = false;
   bool deletes_nulls = false;
+  bool keeps_old_cells = false;
   std::string staging;
   std::string hfiles;
   std::string from_hfiles;

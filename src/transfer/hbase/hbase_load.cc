@@ -41,7 +41,7 @@ class StagedHBaseLoad::State {
     }
     const bool deletes_nulls = load.deletes_null_cells && (!table_ || table_->exists());
     const auto new_packer = [&, now = hbase::NowInMilliseconds()] {
-      return hbase::RowPacker(load.mapping, now, deletes_nulls);
+      return hbase::RowPacker(load.mapping, now, deletes_nulls, load.deletes_null_rows);
     };
     RowSorter sorter(settings.home / "spill", MemoryLimitBytes(settings) / kSortShareOfMemory,
                      std::min(CoreCount(), kHFileThreadsMax));

@@ -53,6 +53,8 @@ struct HBaseLoad {
   HiveType rank_type;
   // A NULL deletes the older value of its cell, where it would leave it.
   bool deletes_null_cells = false;
+  // With that, a row of only NULLs deletes its cells too. Otherwise it is an empty row.
+  bool deletes_null_rows = true;
   // A row whose values are all NULL has no cell, and HBase cannot hold it. This leaves it out, with
   // a note, where it would be an error.
   bool skips_empty_rows = false;

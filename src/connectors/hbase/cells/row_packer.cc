@@ -12,10 +12,12 @@
 
 namespace forage::hbase {
 
-RowPacker::RowPacker(const ColumnMapping& mapping, std::int64_t timestamp, bool deletes_nulls)
+RowPacker::RowPacker(const ColumnMapping& mapping, std::int64_t timestamp, bool deletes_nulls,
+                     bool deletes_rows)
     : mapping_(mapping),
       timestamp_(timestamp),
       deletes_nulls_(deletes_nulls),
+      deletes_rows_(deletes_rows),
       families_(mapping.families.size()),
       keys_(mapping.properties),
       values_(mapping.properties) {
@@ -104,7 +106,7 @@ void RowPacker::PackNumber(std::uint64_t number) {
 }
 
 void RowPacker::PackValue(std::optional<std::string_view> value) {
-  has_cell_ = has_cell_ || value || deletes_nulls_;
+  has_cell_ = has_cell_ || value || (deletes_nulls_ && deletes_rows_);
   if (!value) return PackNumber(deletes_nulls_ ? kDeletedCell : kNoCell);
   PackNumber(kFirstSizeTag + value->size());
   packed_.Append(*value);

@@ -19,8 +19,10 @@ inline constexpr std::size_t kRowBytesMax = 256 << 20;
 // and is what gets sorted. One per thread, except for Unpack(). Its errors name the column.
 class RowPacker {
  public:
-  // A NULL gets a delete marker with `deletes_nulls`, and otherwise no cell.
-  RowPacker(const ColumnMapping& mapping, std::int64_t timestamp, bool deletes_nulls);
+  // A NULL gets a delete marker with `deletes_nulls`, and otherwise no cell. A row of only markers
+  // counts as having no cell, unless `deletes_rows`.
+  RowPacker(const ColumnMapping& mapping, std::int64_t timestamp, bool deletes_nulls,
+            bool deletes_rows = true);
 
   // Both results are valid until the next call of the same function.
   std::string_view Key(std::span<const ColumnView> columns, std::int64_t row);
@@ -87,6 +89,7 @@ class RowPacker {
   const ColumnMapping& mapping_;
   std::int64_t timestamp_;
   bool deletes_nulls_;
+  bool deletes_rows_;
   std::optional<std::size_t> timestamp_column_;
   std::vector<FamilyPlan> families_;
   ValueEncoder keys_;
