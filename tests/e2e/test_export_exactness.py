@@ -24,7 +24,7 @@ OVERWRITE = ("--mode", "overwrite")
 )
 def test_an_overwrite_orphans_no_hidden_child(target, definition, has_listed_child, rule):
     name = target.db.name
-    target.sql(f"""/*!80400 SET restrict_fk_on_non_standard_key = OFF */;
+    target.sql(f"""SET autocommit = 1 /*!80400 , restrict_fk_on_non_standard_key = OFF */;
         CREATE DATABASE {name}_other; CREATE TABLE t ({definition});
         CREATE TABLE {name}_other.child (p INT, FOREIGN KEY (p) REFERENCES {name}.t (k) ON DELETE {rule});
         INSERT INTO t (k, v) VALUES (1, 11), (2, 12), (3, 13); INSERT INTO {name}_other.child VALUES (2)""")
@@ -50,6 +50,7 @@ def test_a_table_that_nothing_refers_to_needs_no_trial_for_each_key(target):
 @pytest.mark.parametrize("mode", ["append", "upsert"])
 def test_long_decimals_in_json_go_back_exactly(forage, target, either_path, mode):
     chance = random.Random(19)
+    empty_key = [] if target.db.server.version == "5.7" else [""]  # Its paths cannot name one.
 
     def value(depth):
         kind = chance.randrange(6 if depth < 3 else 4)
@@ -61,7 +62,7 @@ def test_long_decimals_in_json_go_back_exactly(forage, target, either_path, mode
             return chance.choice(["7", "0.25e0", "'1.5?'", "NULL", "1234567890.123456789"])
         if kind == 4:
             return f"JSON_ARRAY({value(depth + 1)}, {value(depth + 1)})"
-        keys = chance.sample(["a", "", "b.c", '"', "\\\\", "\\n", "*", "键", "1"], 2)
+        keys = chance.sample(["a", *empty_key, "b.c", '"', "\\\\", "\\n", "*", "键", "1"], 2)
         return "JSON_OBJECT({})".format(", ".join(f"'{key}', {value(depth + 1)}" for key in keys))
 
     rows = [f"({row}, JSON_EXTRACT(JSON_ARRAY({value(0)}), '$[0]'))" for row in range(200)]

@@ -75,6 +75,8 @@ def test_keys_follow_their_table(forage, load):
     assert load("u") == 0
     run("DROP TABLE u; CREATE TABLE u (id BIGINT, v STRING)")
     assert [load("u"), load("u", "day2"), load("u")] == [1, 1, 0]
+    forage.run("restore", "u", "--force")
+    assert [load("u"), load("u", "day2")] == [0, 1]
     assert forage.leftovers() == []
 
 

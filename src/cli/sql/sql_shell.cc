@@ -11,6 +11,7 @@
 #include "base/secret_mask.h"
 #include "base/text.h"
 #include "cli/sql/sql_line_editor.h"
+#include "commit/receipts.h"
 #include "hiveql/functions/functions.h"
 #include "hiveql/statements/script.h"
 
@@ -76,6 +77,7 @@ void RunTyped(const std::function<void(const std::string&)>& run, const std::str
 
 void RunSqlShell(const Session& session, const std::filesystem::path& history_file,
                  const std::function<void(const std::string&)>& run) {
+  KeepNoReceipts();
   std::string typed;
   LineEditor editor(history_file, [&](std::string_view line, std::string_view word) {
     return SqlCompletions(session, typed + std::string(line), word);
