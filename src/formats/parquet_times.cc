@@ -19,6 +19,13 @@ std::string ParquetInstantZone(const Properties& properties) {
                                   kWallClockInt96)});
 }
 
+HiveTimeEncoder::HiveTimeEncoder(const std::string& zone)
+    : zone_(zone),
+      clock_(zone),
+      // No offset reaches two days.
+      steady_from_seconds_(clock_.Zone().LastChange().seconds + 2 * kSecondsPerDay),
+      steady_offset_seconds_(clock_.Zone().OffsetSecondsAt({steady_from_seconds_})) {}
+
 std::int32_t HiveTimeEncoder::JulianDate(std::int32_t days) {
   if (const std::optional<std::int32_t> julian = ToHybridCalendar(days)) return *julian;
   std::array<char, kScalarTextMaxBytes> text;
@@ -27,7 +34,8 @@ std::int32_t HiveTimeEncoder::JulianDate(std::int32_t days) {
                .fix = "correct it, or use a text table"});
 }
 
-void HiveTimeEncoder::RefuseSkipped(Timestamp wall_clock) const {
+Timestamp HiveTimeEncoder::EarlierInstant(Timestamp wall_clock) {
+  if (const auto instant = clock_.InstantAt(WallClock(wall_clock))) return *instant;
   std::array<char, kScalarTextMaxBytes> text;
   throw Error({.cause = fmt::format(
                    "the clocks of {} skipped {}, so Parquet in that zone cannot hold it", zone_,

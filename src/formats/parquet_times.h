@@ -42,7 +42,10 @@ inline bool IsJavaParquetWriter(std::string_view created_by) {
 // and instants. It refuses those that would read back as another value. One per thread.
 class HiveTimeEncoder {
  public:
-  explicit HiveTimeEncoder(const std::string& zone) : zone_(zone), clock_(zone) {}
+  explicit HiveTimeEncoder(const std::string& zone);
+
+  // From this wall-clock time on, the zone has one offset, so no time is refused.
+  Timestamp steady_from() const { return {steady_from_seconds_}; }
 
   static std::int32_t Date(std::int32_t days) {
     return days >= kFirstGregorianDay ? days : JulianDate(days);
@@ -54,17 +57,18 @@ class HiveTimeEncoder {
   }
 
   Timestamp Instant(Timestamp wall_clock) {
-    const std::optional<Timestamp> instant = clock_.InstantAt(WallClock(wall_clock));
-    if (!instant) RefuseSkipped(wall_clock);
-    return *instant;
+    if (wall_clock.seconds < steady_from_seconds_) return EarlierInstant(wall_clock);
+    return {wall_clock.seconds - steady_offset_seconds_, wall_clock.nanos};
   }
 
  private:
   static std::int32_t JulianDate(std::int32_t days);
-  [[noreturn]] void RefuseSkipped(Timestamp wall_clock) const;
+  Timestamp EarlierInstant(Timestamp wall_clock);
 
   std::string zone_;
   LocalClock clock_;
+  std::int64_t steady_from_seconds_;
+  std::int32_t steady_offset_seconds_;
 };
 
 }  // namespace forage

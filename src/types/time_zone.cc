@@ -1,12 +1,21 @@
 #include "types/time_zone.h"
 
 #include <fmt/format.h>
+#include <unicode/basictz.h>
 #include <unicode/locid.h>
 #include <unicode/timezone.h>
+#include <unicode/tztrans.h>
+
+#include <algorithm>
 
 #include "base/text.h"
 
 namespace forage {
+namespace {
+
+constexpr std::int64_t kYear1900 = DaysFromCivil({1900, 1, 1}) * kSecondsPerDay;
+
+}  // namespace
 
 struct TimeZone::Rules {
   struct Offsets {
@@ -21,7 +30,6 @@ struct TimeZone::Rules {
     UErrorCode status = U_ZERO_ERROR;
     if (is_utc) return offsets;
     // java.util.TimeZone knows no history before 1900, and uses today's standard time there.
-    constexpr std::int64_t kYear1900 = DaysFromCivil({1900, 1, 1}) * kSecondsPerDay;
     if (!has_early_history &&
         time.seconds - (is_wall_clock ? standard_millis / 1000 : 0) < kYear1900) {
       return {standard_millis};
@@ -76,6 +84,14 @@ std::string TimeZone::Name() const {
 }
 
 std::int32_t TimeZone::StandardOffsetSeconds() const { return rules_->standard_millis / 1000; }
+
+Timestamp TimeZone::LastChange() const {
+  constexpr double kFarFutureMillis = DaysFromCivil({40'000, 1, 1}) * kSecondsPerDay * 1000;
+  icu::TimeZoneTransition last;
+  const auto& zone = static_cast<const icu::BasicTimeZone&>(*rules_->zone);
+  if (zone.getPreviousTransition(kFarFutureMillis, /*inclusive=*/1, last) == 0) return {kYear1900};
+  return {std::max(kYear1900, static_cast<std::int64_t>(last.getTime() / 1000))};
+}
 
 std::int32_t TimeZone::OffsetSecondsAt(Timestamp utc) const {
   return rules_->At(utc, false).Seconds();

@@ -25,6 +25,9 @@ class TimeZone {
   // A name that Java takes for the same zone on any machine.
   std::string Name() const;
   std::int32_t StandardOffsetSeconds() const;
+  // The instant after which the offset never changes, in 1900 or later. If the zone still has
+  // daylight saving time, it lies beyond all timestamps.
+  Timestamp LastChange() const;
 
   std::int32_t OffsetSecondsAt(Timestamp utc) const;
   Timestamp ToWallClock(Timestamp utc) const;

@@ -19,6 +19,7 @@ class LocalClock {
   explicit LocalClock(std::string zone, bool has_early_history = false)
       : name_(std::move(zone)), has_early_history_(has_early_history) {}
 
+  const TimeZone& Zone();
   Timestamp At(Timestamp instant);
   // Nothing for a time that the clocks skipped. Of a repeated time, the later instant.
   std::optional<Timestamp> InstantAt(Timestamp wall_clock);
@@ -30,7 +31,6 @@ class LocalClock {
     std::optional<std::int32_t> offset_seconds;
   };
 
-  const TimeZone& Zone();
   template <typename OffsetAt>
   static std::optional<std::int32_t> CachedOffset(std::vector<KnownDay>& known_days, Timestamp time,
                                                   const OffsetAt& offset_at);

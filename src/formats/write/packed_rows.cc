@@ -112,7 +112,7 @@ class RowPacker : public RowEncoder {
   RowPacker(const Schema& schema, FileFormat target, const Properties& properties)
       : names_(ColumnNames(schema)), is_orc_(target == FileFormat::kOrc) {
     const std::string zone = is_orc_ ? "" : ParquetInstantZone(properties);
-    if (!zone.empty()) instants_.emplace(zone);
+    if (!zone.empty()) safe_from_nanos_ = instants_.emplace(zone).steady_from().ToNanos();
     has_hybrid_calendar_ = is_orc_ ? IsTrueProperty(properties, kOrcHybridCalendar) : !zone.empty();
     for (std::size_t i = 0; i < schema.size(); ++i) {
       const HiveType& type = schema[i].type;
@@ -181,9 +181,14 @@ class RowPacker : public RowEncoder {
   };
 
   void CheckColumn(const ColumnView& column, std::int64_t row, std::size_t index) {
-    const bool is_orc_after_1969 =
-        is_orc_ && column.kind() == TypeKind::kTimestamp && column.Value<Int128>(row) >= 0;
-    if (is_orc_after_1969) return;
+    const bool is_safe = column.kind() == TypeKind::kTimestamp
+                             ? column.Value<Int128>(row) >= safe_from_nanos_
+                             : column.kind() == TypeKind::kDate &&
+                                   column.Value<std::int32_t>(row) >= kFirstGregorianDay;
+    if (!is_safe) CheckClosely(column, row, index);
+  }
+
+  void CheckClosely(const ColumnView& column, std::int64_t row, std::size_t index) {
     try {
       CheckTimes(column, row);
     } catch (const Error& error) {
@@ -218,6 +223,7 @@ class RowPacker : public RowEncoder {
   }
 
   std::vector<std::string> names_;
+  Int128 safe_from_nanos_ = 0;  // No later timestamp is refused.
   bool is_orc_;
   bool has_hybrid_calendar_ = false;
   std::vector<Field> fields_;
