@@ -31,8 +31,9 @@ void TranslateUnderSnapshot(const Store& store, const CatalogResolver& resolver,
 WarehouseQuery::WarehouseQuery(Warehouse& warehouse, const hiveql::Query& query,
                                const std::string& database, RowOrder order) {
   CatalogResolver resolver(warehouse.catalog(), database);
-  TranslateUnderSnapshot(warehouse.store(), resolver, snapshot_,
-                         [&] { translated_ = TranslateQuery(query, resolver); });
+  TranslateUnderSnapshot(warehouse.store(), resolver, snapshot_, [&] {
+    translated_ = TranslateQuery(query, resolver, {.default_partition_is_null = true});
+  });
   rows_ =
       Engine(warehouse.settings(), warehouse.files(), warehouse.catalog()).Run(translated_, order);
 }

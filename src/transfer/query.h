@@ -36,7 +36,8 @@ void TranslateUnderSnapshot(const Store& store, const CatalogResolver& resolver,
                             std::optional<ReadSnapshot>& snapshot,
                             const std::function<void()>& translate);
 
-// One query's rows. While it lives, no commit changes its tables.
+// One query's rows, for use outside the warehouse: a partition column is NULL in the default
+// partition, whatever its type. While it lives, no commit changes its tables.
 class WarehouseQuery {
  public:
   WarehouseQuery(Warehouse& warehouse, const hiveql::Query& query, const std::string& database,

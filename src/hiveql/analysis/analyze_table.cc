@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "hiveql/analysis/analyzer.h"
+#include "hiveql/functions/conversions.h"
+#include "hiveql/functions/operators.h"
 #include "hiveql/syntax/parser.h"
 
 namespace forage::hiveql {
@@ -95,6 +97,26 @@ Relation ScanTable(Analysis& analysis, Table table) {
   return relation;
 }
 
+// The scan reads text partition columns as STRING, since a VARCHAR would cut the default name.
+Relation ScanWithNullPartitions(Analysis& analysis, Table table) {
+  const Schema declared = table.partition_columns;
+  const std::size_t first = table.columns.size();
+  for (Column& column : table.partition_columns) {
+    if (column.type.IsText()) column.type = {TypeKind::kString};
+  }
+  Relation relation = ScanTable(analysis, std::move(table));
+  Definitions definitions;
+  for (std::size_t i = 0; i < declared.size(); ++i) {
+    if (!declared[i].type.IsText()) continue;
+    ColumnId& column = relation.columns[first + i].id;
+    const Typed value = NullIf(analysis.Value(column), StringLiteral(kDefaultPartitionValue));
+    column = analysis.ColumnFor(Cast(value, declared[i].type), definitions);
+    analysis.nulled_partition_columns().insert(column);
+  }
+  AddColumns(relation.plan, std::move(definitions));
+  return relation;
+}
+
 Error UnknownTable(Analysis& analysis, const TableReference& reference, const TableName& name,
                    const Surroundings& surroundings) {
   std::vector<std::string> names = analysis.resolver()->TableNames(name.database);
@@ -130,8 +152,10 @@ Relation AnalyzeTable(Analysis& analysis, const FromItem& item, const Surroundin
   std::optional<Table> table =
       Located(reference.position, [&] { return analysis.resolver()->FindTable(name); });
   if (!table) throw UnknownTable(analysis, reference, name, surroundings);
-  if (table->kind != TableKind::kView) return ScanTable(analysis, std::move(*table));
-  return UseShared(analysis, AnalyzeView(analysis, *table, reference.position));
+  if (table->kind == TableKind::kView)
+    return UseShared(analysis, AnalyzeView(analysis, *table, reference.position));
+  return analysis.default_partition_is_null() ? ScanWithNullPartitions(analysis, std::move(*table))
+                                              : ScanTable(analysis, std::move(*table));
 }
 
 }  // namespace forage::hiveql

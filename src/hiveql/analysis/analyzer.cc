@@ -31,7 +31,11 @@ ColumnId Analysis::NewColumn(HiveType type, const std::vector<ColumnId>& sources
                  .fix = "split the statement into steps"});
   }
   std::size_t size = 1;
-  for (const ColumnId source : sources) size = std::max(size, spelled_out_sizes_[source]);
+  for (const ColumnId source : sources) {
+    size = std::max(size, spelled_out_sizes_[source]);
+    if (nulled_partition_columns_.contains(source))
+      nulled_partition_columns_.insert(column_types_.size());
+  }
   spelled_out_sizes_.push_back(size);
   column_types_.push_back(std::move(type));
   return column_types_.size() - 1;

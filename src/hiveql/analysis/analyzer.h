@@ -71,11 +71,16 @@ struct TextEdit {
 class Analysis {
  public:
   // With no resolver, subqueries are refused.
-  explicit Analysis(NameResolver* resolver, Shortcuts allowed = {})
-      : resolver_(resolver), allowed_(allowed), writer_(column_types_, narrow_columns_, allowed) {}
+  explicit Analysis(NameResolver* resolver, Shortcuts allowed = {},
+                    bool default_partition_is_null = false)
+      : resolver_(resolver),
+        allowed_(allowed),
+        default_partition_is_null_(default_partition_is_null),
+        writer_(column_types_, narrow_columns_, allowed) {}
 
   NameResolver* resolver() const { return resolver_; }
   const Shortcuts& allowed() const { return allowed_; }
+  bool default_partition_is_null() const { return default_partition_is_null_; }
   SqlWriter& writer() { return writer_; }
   std::vector<TextEdit>& edits() { return edits_; }
   // An entry with no value is a view in analysis.
@@ -86,6 +91,8 @@ class Analysis {
   // A narrow column holds its timestamps in the form that functions/narrow.h describes.
   bool IsNarrow(ColumnId column) const { return narrow_columns_.contains(column); }
   void MarkNarrow(ColumnId column) { narrow_columns_.insert(column); }
+  // The text columns in which NULL has taken the place of the default partition's name.
+  ColumnSet& nulled_partition_columns() { return nulled_partition_columns_; }
   Typed Value(ColumnId column) const;
   // The column that holds `value`: itself if it is one, else a new one added to `definitions`.
   ColumnId ColumnFor(Typed value, Definitions& definitions);
@@ -106,6 +113,8 @@ class Analysis {
  private:
   NameResolver* resolver_;
   Shortcuts allowed_;
+  bool default_partition_is_null_;
+  ColumnSet nulled_partition_columns_;
   std::vector<HiveType> column_types_;
   ColumnSet narrow_columns_;
   // By column: how many columns its SQL would name with every definition put in its place.

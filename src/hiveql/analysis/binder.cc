@@ -32,6 +32,23 @@ IntervalUnit IntervalUnitNamed(std::string_view name) {
       ->second;
 }
 
+// An operation that names the default partition, such as city = '__HIVE_DEFAULT_PARTITION__', was
+// written for Hive. So its partition columns show that name even where they are otherwise NULL.
+void KeepDefaultPartitionName(Analysis& analysis, std::vector<Typed>& operands) {
+  if (std::ranges::none_of(operands, [](const Typed& operand) {
+        return operand.constant && operand.constant->text == kDefaultPartitionValue;
+      })) {
+    return;
+  }
+  for (Typed& operand : operands) {
+    const auto column = AsColumn(operand.sql);
+    if (!column || !analysis.nulled_partition_columns().contains(*column)) continue;
+    const std::vector<CaseBranch> branches = {
+        {IsNull(operand), StringLiteral(kDefaultPartitionValue)}};
+    operand = Case(std::nullopt, branches, operand);
+  }
+}
+
 }  // namespace
 
 Typed Binder::Bind(const Expression& expression) {
@@ -112,6 +129,7 @@ std::vector<Typed> Binder::BindOperands(const Expression& expression) {
   std::vector<Typed> values;
   values.reserve(expression.operands.size());
   for (const Expression& operand : expression.operands) values.push_back(Bind(operand));
+  KeepDefaultPartitionName(analysis_, values);
   return values;
 }
 

@@ -42,7 +42,7 @@ class RememberingResolver : public NameResolver {
 std::pair<TranslatedQuery, Shortcuts> TranslateWith(Shortcuts allowed, const Query& query,
                                                     NameResolver& resolver,
                                                     const TranslateOptions& options) {
-  Analysis analysis(&resolver, allowed);
+  Analysis analysis(&resolver, allowed, options.default_partition_is_null);
   const Relation relation = AnalyzeQuery(analysis, query, {resolver.CurrentDatabase()},
                                          options.target ? &*options.target : nullptr);
   TranslatedQuery translated{.ordered = !relation.order.empty()};

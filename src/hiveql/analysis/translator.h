@@ -79,6 +79,8 @@ struct TranslatedQuery {
 struct TranslateOptions {
   // Converts the result to these columns by position, as INSERT does, and refuses another count.
   std::optional<Schema> target;
+  // A text partition column is NULL in the default partition, where Hive shows the folder's name.
+  bool default_partition_is_null = false;
 };
 
 TranslatedQuery TranslateQuery(const Query& query, NameResolver& resolver,

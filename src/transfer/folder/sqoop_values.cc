@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "transfer/folder/value_steps.h"
+#include "transfer/import/partition_values.h"
 #include "types/arrow_form.h"
 
 namespace forage {
@@ -60,7 +61,7 @@ class ColumnSteps {
   ColumnSteps(const SqoopTyping& typing, const mysql::JdbcColumn& column, const HiveType& type)
       : name_(column.name),
         source_type_(type),
-        refuses_null_(std::ranges::count(typing.partition_columns, ToLower(name_)) > 0) {
+        is_partition_(std::ranges::count(typing.partition_columns, ToLower(name_)) > 0) {
     const std::optional<HiveType> declared = TypeNamed(typing.declared_types, name_);
     if (const auto java = TypeNamed(typing.java_types, name_)) {
       MapToJava(*java, typing.timezone);
@@ -83,7 +84,7 @@ class ColumnSteps {
 
   std::shared_ptr<arrow::ArrayData> Apply(std::shared_ptr<arrow::ArrayData> values,
                                           std::int64_t first_row) const {
-    if (refuses_null_ && values->GetNullCount() > 0) {
+    if (is_partition_ && values->GetNullCount() > 0) {
       throw Error({.place = "column " + name_,
                    .cause = "a dynamic partition key is NULL",
                    .fix = "leave such rows out with --where, or use COALESCE() in --query"});
@@ -92,6 +93,11 @@ class ColumnSteps {
     for (const ValueStep& step : steps_) {
       values = step.apply(ColumnView(*type, *values), values->length, first_row);
       type = &step.result;
+    }
+    if (is_partition_) {
+      CheckPartitionValues(
+          ColumnView(*type, *values), values->length, first_row, name_,
+          "leave such rows out with --where, or give them another value with CASE in --query");
     }
     return values;
   }
@@ -113,7 +119,7 @@ class ColumnSteps {
 
   std::string name_;
   HiveType source_type_;
-  bool refuses_null_;
+  bool is_partition_;
   std::vector<ValueStep> steps_;
 };
 

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "transfer/import/partition_values.h"
 #include "types/arrow_form.h"
 #include "types/column_builder.h"
 #include "types/exact_conversion.h"
@@ -53,6 +54,14 @@ Column NewPartitionColumn(const PartitionSpec& spec, const Schema& source,
   }
   CheckObjectName(spec.name);
   return {spec.name, CompileFor(spec, source, settings)->type()};
+}
+
+std::string KeepAsColumnFix(const std::string& column) {
+  // The shell would run what stands in backticks between double quotes.
+  return fmt::format(
+      "import into a new table with --partition-by '{0}_part=`{0}`', which also "
+      "keeps {0} as an ordinary column",
+      column);
 }
 
 }  // namespace
@@ -170,7 +179,8 @@ RowShaper::Origin RowShaper::FindOrigin(const Table& table, std::size_t target_i
             : shape.partition_by[target_index - table.columns.size()];
     if (!spec.expression.empty()) return {.expression = CompileFor(spec, source_, settings)};
   }
-  if (index || (!is_partition && shape.has_chosen_columns)) return {.source_index = index};
+  if (index || (!is_partition && shape.has_chosen_columns))
+    return {.source_index = index, .is_only_in_folder = is_partition};
   throw Error({.place = table.name.ToString(),
                .cause = "the source has no column " + Quoted(name) + ", which the table has",
                .fix = is_partition ? fmt::format("compute it with --partition-by \"{}=...\"", name)
@@ -198,6 +208,10 @@ Batch RowShaper::Shape(const Batch& batch, std::int64_t first_row) const {
         TypeOf(origin) == target_[i].type
             ? values
             : ConvertExactly(ColumnView(TypeOf(origin), *values), rows, target_[i], first_row));
+    if (!origin.is_only_in_folder) continue;
+    const std::string& name = target_[i].name;
+    CheckPartitionValues(ColumnView(target_[i].type, *columns.back()), rows, first_row, name,
+                         KeepAsColumnFix(name));
   }
   return arrow::RecordBatch::Make(arrow_schema_, rows, std::move(columns));
 }

@@ -42,7 +42,7 @@ class RowShaper {
   RowShaper(const Schema& source, const Table& table, const ImportShape& shape,
             const Settings& settings);
 
-  // Safe from any thread.
+  // Refuses a value that its column or its partition's folder would change. Safe from any thread.
   Batch Shape(const Batch& batch, std::int64_t first_row) const;
 
  private:
@@ -50,6 +50,7 @@ class RowShaper {
   struct Origin {
     std::optional<std::size_t> source_index;
     std::unique_ptr<PartitionExpression> expression;
+    bool is_only_in_folder = false;  // The source's value is kept only in a partition's name.
   };
 
   Origin FindOrigin(const Table& table, std::size_t target_index, const ImportShape& shape,

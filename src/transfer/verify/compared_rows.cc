@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "base/text.h"
+#include "transfer/import/partition_values.h"
 #include "transfer/verify/canonical_json.h"
 #include "transfer/verify/row_sketch.h"
 #include "types/column_builder.h"
@@ -39,10 +40,11 @@ char* WriteComparedNumber(Number value, char* out) {
   return out + 1 + sizeof value;
 }
 
-[[gnu::always_inline]] inline char* WriteComparedBytes(std::string_view value, bool is_partition,
-                                                       char* out) {
-  // A folder's name cannot tell these from NULL.
-  if (is_partition && (value.empty() || value == kDefaultPartitionValue)) {
+[[gnu::always_inline]] inline char* WriteComparedBytes(std::string_view value,
+                                                       const ComparedColumn& column, char* out) {
+  const bool is_partition = column.is_partition;
+  // An import takes these results of an expression as NULL.
+  if (is_partition && column.expression && IsDefaultPartitionText(value)) {
     *out = kNullMark;
     return out + 1;
   }
@@ -99,7 +101,7 @@ char* WriteComparedFixed(const ColumnView& view, std::int64_t row, char* out) {
     if (other.kind == TypeKind::kFloat) text = WithoutExponent<float>(text);
     if (other.kind == TypeKind::kDouble) text = WithoutExponent<double>(text);
   }
-  return WriteComparedBytes(text, column.is_partition, out);
+  return WriteComparedBytes(text, column, out);
 }
 
 std::string FixedValueText(const HiveType& type, std::string_view bytes) {
@@ -145,7 +147,7 @@ char* ComparedRows::WriteValues(std::size_t first, std::size_t end, std::int64_t
     if (view.IsNull(row)) {
       *out++ = kNullMark;
     } else if (column.form == ComparedForm::kBytes) {
-      out = WriteComparedBytes(view.Bytes(row), column.is_partition, out);
+      out = WriteComparedBytes(view.Bytes(row), column, out);
     } else if (column.form == ComparedForm::kInteger) {
       out = WriteComparedNumber(IntegerAt(view, row), out);
     } else if (column.form == ComparedForm::kFixed) {

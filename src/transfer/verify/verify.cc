@@ -7,6 +7,7 @@
 #include <future>
 #include <tuple>
 
+#include "base/text.h"
 #include "catalog/hbase_table.h"
 #include "hiveql/syntax/parser.h"
 #include "transfer/export/export.h"
@@ -25,7 +26,13 @@ class VerifiedTable {
   VerifiedTable(Warehouse& warehouse, const VerifyRequest& request) {
     snapshot_.emplace(warehouse.store(), std::vector{TableResource(request.table)});
     table_ = warehouse.catalog().GetTable(request.table);
-    if (table_.kind == TableKind::kView || IsHBaseTable(table_) || !request.table_where.empty()) {
+    std::vector<Partition> partitions = warehouse.catalog().ListPartitions(request.table);
+    // A plain scan would give the default partition's name in place of NULL.
+    const bool has_default_partition = std::ranges::any_of(partitions, [](const Partition& each) {
+      return std::ranges::count(each.values, kDefaultPartitionValue) > 0;
+    });
+    if (table_.kind == TableKind::kView || IsHBaseTable(table_) || has_default_partition ||
+        !request.table_where.empty()) {
       snapshot_.reset();  // The query takes its own.
       hiveql::Query query = TableQuery(request.table, {}, "");
       if (!request.table_where.empty()) {
@@ -36,8 +43,8 @@ class VerifiedTable {
       return;
     }
     scan_.emplace(warehouse.files(),
-                  TableRead{table_, warehouse.catalog().ListPartitions(request.table),
-                            AllColumnNames(table_), warehouse.settings().timezone});
+                  TableRead{table_, std::move(partitions), AllColumnNames(table_),
+                            warehouse.settings().timezone});
   }
 
   const Table& table() const { return table_; }
@@ -84,13 +91,16 @@ std::pair<RowTally, RowTally> TallyBothSides(Source& source, VerifiedTable& tabl
 }
 
 std::string ComparedPartitionName(const Comparison& comparison, std::string_view bytes) {
-  std::vector<std::string> values;
-  std::size_t column = comparison.columns.size() - comparison.partition_columns.size();
+  std::vector<std::string> levels;
+  const std::size_t first = comparison.columns.size() - comparison.partition_columns.size();
   for (const std::string_view value : SplitComparedValues(bytes)) {
-    values.push_back(ShowComparedValue(comparison.columns[column++], value)
-                         .text.value_or(std::string(kDefaultPartitionValue)));
+    const Column& column = comparison.partition_columns[levels.size()];
+    const std::string text = ShowComparedValue(comparison.columns[first + levels.size()], value)
+                                 .text.value_or(std::string(kDefaultPartitionValue));
+    // No folder holds MySQL's empty strings, so they must not get the default partition's name.
+    levels.push_back(text.empty() ? column.name + '=' : PartitionName({column}, {text}));
   }
-  return PartitionName(comparison.partition_columns, values);
+  return Join(levels, "/");
 }
 
 void ComparePartitions(const Comparison& comparison, RowTally& of_mysql, RowTally& of_table,
