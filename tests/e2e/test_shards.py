@@ -44,7 +44,7 @@ def test_shards_go_into_one_table_that_names_them(forage, db):
     result = forage.run("import", url, "t", "--shard-column", "shard", "--partition-by", "shard")
     assert sorted(read_table(forage, "t")) == [(i, "湖", names[i // 2]) for i in range(12)]
     assert f"Left out {db.name}_s0.order_all" in result.stderr
-    assert "a moment of its own: the user lacks the LOCK TABLES privilege" in result.stderr
+    assert "at one moment: the user lacks the LOCK TABLES privilege" in result.stderr
     forage.run("verify", url, "t", "--shard-column", "shard")
     db.sql(f"UPDATE {names[4]} SET note = 'x' WHERE id = 8")
     report = forage.json("verify", url, "t", "--shard-column", "shard", code=4)
@@ -63,7 +63,7 @@ def test_many_shards_share_a_few_connections(forage, db, tables):
 
 
 @pytest.mark.every_server
-@pytest.mark.parametrize(("privilege", "jobs"), [("LOCK TABLES", 3), ("USAGE", 1)])
+@pytest.mark.parametrize(("privilege", "jobs"), [("LOCK TABLES", 3), ("USAGE", 1), ("USAGE", 3)])
 def test_a_row_that_moves_between_shards_comes_once(forage, db, privilege, jobs):
     url, names = make_shards(db, rows=500)
     db.sql(f"GRANT {privilege} ON *.* TO {db.name}@'127.0.0.1'")
@@ -77,8 +77,38 @@ def test_a_row_that_moves_between_shards_comes_once(forage, db, privilege, jobs)
 
     with writing(db, move_a_row) as commits:
         summary = forage.json("import", url, "t", "--jobs", jobs, "--max-rate", 8000)
-    assert commits[0] > 5 and summary["notes"] == []
+    assert commits[0] > 5 and len(summary["notes"]) == (privilege == "USAGE" and jobs > 1)
     assert ids(forage) == list(range(3000))
+
+
+@pytest.mark.every_server
+def test_shards_with_no_snapshots_are_locked(forage, db):
+    url, names = make_shards(db, databases=1, rows=1000)
+    db.sql(f"ALTER TABLE {names[1]} ENGINE MyISAM; ALTER TABLE {names[2]} ENGINE MyISAM")
+    assert "grant the user LOCK TABLES" in forage.refuses("import", url, "t")
+    assert table_names(forage) == []
+    db.sql(f"GRANT LOCK TABLES ON *.* TO {db.name}@'127.0.0.1'")
+    with watching_scans(db), forage.start("import", url, "t", "--max-rate", 1500) as run:
+        while not db.sql("SELECT 1 FROM mysql.general_log WHERE command_type = 'Execute'"):
+            assert run.poll() is None
+            time.sleep(0.02)
+        db.sql(f"INSERT INTO {names[2]} SELECT * FROM {names[0]} WHERE id = 0")
+        db.sql(f"DELETE FROM {names[2]} WHERE id = 2999")
+        assert run.wait(60) == 0
+    assert ids(forage) == list(range(3000))
+
+
+def test_a_user_with_column_grants_is_told_of_columns(forage, db):
+    user = f"{db.name}@'127.0.0.1'"
+    db.sql(
+        f"""CREATE TABLE t (id INT PRIMARY KEY, pay INT); INSERT INTO t VALUES (1, 2);
+            REVOKE SELECT ON {db.name}.* FROM {user}; GRANT SELECT (id) ON t TO {user}"""
+    )
+    assert "--columns" in forage.refuses("import", db.url("t"), "t")
+    forage.run("import", db.url("t"), "t", "--columns", "id")
+    assert read_table(forage, "t") == [(1,)]
+    assert "--columns" in forage.refuses("verify", db.url("t"), "t")
+    forage.run("verify", db.url("t"), "t", "--columns", "id")
 
 
 @pytest.mark.every_server

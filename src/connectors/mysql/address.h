@@ -21,6 +21,8 @@ struct Address {
   std::string socket;  // Used instead of the host and port when it is set.
   std::string user;
   std::optional<Secret> password;
+  // Where this front looks for the password, for the advice when the server refuses it.
+  std::string_view password_sources = "the URL, --password-file, MYSQL_PWD or ~/.my.cnf";
   std::string database;
   std::string table;
   // Set where the URL's name has a wildcard. The names above are then only for messages.

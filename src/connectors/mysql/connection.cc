@@ -84,18 +84,23 @@ bool MayPass(unsigned int number) {
   return numbers.contains(number);
 }
 
-std::string FixForServerError(unsigned int number, Access access) {
+std::string FixForServerError(unsigned int number, const Address& address, Access access) {
   switch (number) {
     case ER_ACCESS_DENIED_ERROR:
-      return "check the user, and the password in the URL, --password-file, MYSQL_PWD or ~/.my.cnf";
+      return fmt::format("check the user, and the password in {}", address.password_sources);
     case ER_DBACCESS_DENIED_ERROR:
     case ER_TABLEACCESS_DENIED_ERROR:
     case ER_COLUMNACCESS_DENIED_ERROR:
-      return access == Access::kRead ? "check the name, and grant the user SELECT on it"
+      return access == Access::kRead ? "check the name, and grant the user SELECT on it; if the "
+                                       "user may read only some columns, list those with --columns"
                                      : "check the name, and grant the user that right";
     case ER_LOCK_WAIT_TIMEOUT:
     case ER_LOCK_DEADLOCK:
       return "run the command again when the other transaction has ended";
+    case ER_TABLE_NOT_LOCKED:
+      return access == Access::kRead ? "shards with no snapshots are read under a lock, so leave "
+                                       "other tables out of --where"
+                                     : "";
     case ER_OPTION_PREVENTS_STATEMENT:
       return "use a server without that option, such as the primary of a read-only replica";
     case ER_RECORD_FILE_FULL:
@@ -289,7 +294,8 @@ void Connection::Fail(unsigned int number, std::string_view message) const {
     throw Cancelled();
   }
   if (!is_lost) {
-    ErrorText text{address_.ServerName(), Printable(message), FixForServerError(number, access_)};
+    ErrorText text{address_.ServerName(), Printable(message),
+                   FixForServerError(number, address_, access_)};
     if (MayPass(number)) throw PassingError(std::move(text));
     throw Error(std::move(text));
   }

@@ -85,14 +85,27 @@ std::optional<std::string> ScanPlan::BeginParts(std::size_t jobs) {
 }
 
 void ScanPlan::BeginShards(std::size_t jobs) {
-  OpenStreams(jobs);
-  const std::string apart = "Each shard was read at a moment of its own";
-  if (const auto lasting = WhyNoSnapshot()) {
-    notes_.push_back(fmt::format("{}: {}.", apart, *lasting));
-  } else if (const auto reason = OpenSnapshot()) {
-    notes_.push_back(fmt::format("{}: {}. With --jobs 1 they share one snapshot, with no lock.",
-                                 apart, *reason));
+  Connection& connection = streams_[0]->connection();
+  if (const ListedTable* table = FindWithoutTransactions(connection, tables_)) {
+    OpenStreams(1);
+    LockAgainstWriters(connection, Addresses(), *table);
+    holds_lock_ = true;
+    return;
   }
+  // The brief lock is known to give one snapshot only of InnoDB's own tables.
+  OpenStreams(WhyNoSnapshot() ? 1 : jobs);
+  if (const auto reason = OpenSnapshot()) {
+    streams_.resize(1);
+    OpenSnapshot();
+    notes_.push_back(fmt::format(
+        "Read the shards on one connection, to see them all at one moment: {}.", *reason));
+  }
+}
+
+std::vector<Address> ScanPlan::Addresses() const {
+  std::vector<Address> addresses;
+  std::ranges::transform(tables_, std::back_inserter(addresses), &ListedTable::address);
+  return addresses;
 }
 
 void ScanPlan::OpenStreams(std::size_t count) {
@@ -127,9 +140,7 @@ std::optional<std::string> ScanPlan::OpenSnapshot() {
   std::vector<Connection*> readers;
   std::ranges::transform(streams_, std::back_inserter(readers),
                          [](const auto& stream) { return &stream->connection(); });
-  std::vector<Address> tables;
-  std::ranges::transform(tables_, std::back_inserter(tables), &ListedTable::address);
-  return ShareSnapshot(readers, tables);
+  return ShareSnapshot(readers, Addresses());
 }
 
 bool ScanPlan::StartNextScan(RowStream& stream) {
@@ -142,6 +153,7 @@ bool ScanPlan::StartNextScan(RowStream& stream) {
     part.emplace();
   }
   lock.unlock();
+  if (!part && holds_lock_) stream.connection().Query("UNLOCK TABLES");
   if (!part) return false;
   Scan scan = ScanOf(parts_ ? 0 : number, *part);
   if (scan.sql != stream.scan().sql) stream.Prepare(std::move(scan));

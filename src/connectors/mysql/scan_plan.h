@@ -18,7 +18,7 @@ class ScanPlan {
   // Connects, checks the tables and prepares the first statement. The request must outlive it.
   explicit ScanPlan(const ReadRequest& request);
 
-  // Opens the other connections and their snapshot, or settles for less and notes why.
+  // Opens the other connections and their snapshot, or falls back to one connection and notes why.
   void Begin();
 
   const std::vector<std::unique_ptr<RowStream>>& streams() const { return streams_; }
@@ -34,6 +34,7 @@ class ScanPlan {
   Scan ScanOf(std::size_t table, const TablePart& part) const;
   std::optional<std::string> BeginParts(std::size_t jobs);
   void BeginShards(std::size_t jobs);
+  std::vector<Address> Addresses() const;
   void OpenStreams(std::size_t count);
   std::optional<std::string> OpenSnapshot();
   std::optional<std::string> WhyNoSnapshot() const;
@@ -46,6 +47,7 @@ class ScanPlan {
   std::mutex mutex_;
   std::unique_ptr<TableParts> parts_;  // Null where each table takes one scan.
   std::size_t scans_started_ = 0;
+  bool holds_lock_ = false;  // The one stream has locked the tables.
 };
 
 }  // namespace forage::mysql

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <future>
+#include <set>
 
 #include "base/parallel.h"
 #include "base/text.h"
@@ -124,6 +125,43 @@ std::optional<std::string> ShareSnapshot(const std::vector<Connection*>& readers
   }
   OnEachReader(readers, {"SET SESSION lock_wait_timeout = DEFAULT"});
   return failure ? std::optional(failure->reason) : std::nullopt;
+}
+
+const ListedTable* FindWithoutTransactions(Connection& connection,
+                                           const std::vector<ListedTable>& tables) {
+  std::set<std::string> known = {"", "InnoDB"};  // A view has no engine.
+  for (const ListedTable& table : tables) {
+    if (!known.insert(table.facts.engine).second) continue;
+    if (connection
+            .Query("SELECT 1 FROM information_schema.ENGINES WHERE TRANSACTIONS = 'YES' AND ENGINE "
+                   "= " +
+                   QuoteText(table.facts.engine))
+            .empty())
+      return &table;
+  }
+  return nullptr;
+}
+
+void LockAgainstWriters(Connection& reader, const std::vector<Address>& tables,
+                        const ListedTable& cause) {
+  std::vector<std::string> names;
+  std::ranges::transform(tables, std::back_inserter(names), QuoteTable);
+  // Without autocommit, the InnoDB tables among them are read in one transaction.
+  reader.Query("SET SESSION lock_wait_timeout = 60, autocommit = 0");
+  try {
+    // LOCAL lets others go on adding rows to a MyISAM table, and hides those rows from the reader.
+    reader.Query(fmt::format("LOCK TABLES {} READ LOCAL", Join(names, " READ LOCAL, ")));
+  } catch (const Error&) {
+    const unsigned int number = mysql_errno(reader.handle());
+    if (number != ER_DBACCESS_DENIED_ERROR && number != ER_TABLEACCESS_DENIED_ERROR) throw;
+    throw Error(
+        {.place = "shard " + Printable(ShardName(cause.address)),
+         .cause = fmt::format("its engine {} has no snapshots, so without a lock a row that moves "
+                              "between shards could be missed or doubled",
+                              Printable(cause.facts.engine)),
+         .fix =
+             "grant the user LOCK TABLES on the shards' databases, or name one shard at a time"});
+  }
 }
 
 }  // namespace forage::mysql

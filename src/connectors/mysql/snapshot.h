@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "connectors/mysql/connection.h"
+#include "connectors/mysql/shards.h"
 
 namespace forage::mysql {
 
@@ -13,5 +14,14 @@ namespace forage::mysql {
 // Where it cannot be done, the readers are as they were, and the result says why.
 std::optional<std::string> ShareSnapshot(const std::vector<Connection*>& readers,
                                          const std::vector<Address>& tables);
+
+// A table whose engine has no snapshots, such as MyISAM. Null if there is none.
+const ListedTable* FindWithoutTransactions(Connection& connection,
+                                           const std::vector<ListedTable>& tables);
+
+// Keeps the tables as they are for the reader, until it sends UNLOCK TABLES. Without the privilege
+// it throws, and names `cause` as the table that needs the lock.
+void LockAgainstWriters(Connection& reader, const std::vector<Address>& tables,
+                        const ListedTable& cause);
 
 }  // namespace forage::mysql

@@ -165,6 +165,7 @@ JdbcUrl ParseJdbcUrl(std::string_view url, JdbcParameters defaults) {
   if (!parsed.address.table.empty()) {
     throw BadJdbcUrl("its path has more than a database", "name the table with --table");
   }
+  parsed.address.password_sources = "--password, --password-file or the JDBC URL";
   parsed.address.database_pattern.reset();
   ApplySession(parameters, parsed.address);
   return parsed;
