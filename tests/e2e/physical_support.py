@@ -28,7 +28,7 @@ def export(db, table, folder):
     db.sql(f"FLUSH TABLES {table} FOR EXPORT")
     for pattern in (f"{table}.*", f"{table}#p#*"):
         for file in folder_of(db).glob(pattern):
-            shutil.copy(file, folder)
+            shutil.copy2(file, folder)
     db.sql("UNLOCK TABLES")
     return folder / f"{table}.ibd"
 

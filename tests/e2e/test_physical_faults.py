@@ -28,6 +28,12 @@ def copy(forage, db):
     return export(db, "t_swmx_sl", forage.folder / "copy")
 
 
+def tamper(copy, content):
+    """Changes the file, and keeps its .cfg from looking older."""
+    copy.write_bytes(content)
+    copy.with_suffix(".cfg").touch()
+
+
 def refusal(forage, *arguments, code=1):
     """The last line. The lock may have been announced before it."""
     line = forage.run("import", *arguments, "t", code=code).stderr.splitlines()[-1]
@@ -49,6 +55,31 @@ def test_a_copy_needs_its_cfg_or_the_users_word(forage, db, copy):
     assert forage.json("import", copy, "t", "--assume-consistent")["rows"] == 2000
 
 
+def test_a_cfg_that_is_older_than_its_file_is_refused(forage, copy):
+    def age(seconds):
+        moment = copy.stat().st_mtime - seconds
+        os.utime(copy.with_suffix(".cfg"), (moment, moment))
+
+    age(5)
+    assert "5.0 s older than t_swmx_sl.ibd" in refusal(forage, copy)
+    age(0.1)  # As after 'cp t.*', which copies the .cfg first.
+    assert forage.json("import", copy, "t")["rows"] == 2000
+
+
+@pytest.mark.parametrize(
+    ("kind", "last"), [("INT", 5), ("TINYINT", 127), ("BIGINT UNSIGNED", 2**63)]
+)
+def test_a_cfg_from_before_the_last_row_is_refused(forage, db, kind, last):
+    db.sql(f"CREATE TABLE a (id {kind} AUTO_INCREMENT PRIMARY KEY); INSERT INTO a VALUES (4)")
+    note = export(db, "a", forage.folder / "copy").with_suffix(".cfg")
+    old_note = note.read_bytes()
+    db.sql(f"INSERT INTO a VALUES ({last})")
+    copy = export(db, "a", note.parent)
+    assert forage.json("import", copy, "whole")["rows"] == 2
+    note.write_bytes(old_note)
+    assert f"the row with id = {last} was added after" in refusal(forage, copy)
+
+
 def test_damage_is_named_with_its_page(forage, copy):
     whole = copy.read_bytes()
 
@@ -58,7 +89,7 @@ def test_damage_is_named_with_its_page(forage, copy):
     for number in (0, 3, 4, 6):
         page = bytearray(whole[number * PAGE : (number + 1) * PAGE])
         page[9000] ^= 1
-        copy.write_bytes(with_page(number, page))
+        tamper(copy, with_page(number, page))
         assert f"{copy}, page {number}: the file is damaged" in refusal(forage, copy)
     for content, message in [
         (with_page(6, bytes(PAGE)), "page 6: the file is damaged"),
@@ -70,7 +101,7 @@ def test_damage_is_named_with_its_page(forage, copy):
         (b"", "not the start of an InnoDB file"),
         (b"id,name\n" * 9000, "not the start of an InnoDB file"),
     ]:
-        copy.write_bytes(content)
+        tamper(copy, content)
         assert message in refusal(forage, copy)
     assert "no such file" in refusal(forage, copy.with_name("other.ibd"))
 
@@ -83,7 +114,7 @@ def test_pages_of_different_moments_are_noticed(forage, db):
     db.sql(rows.format(1))
     copy = export(db, "t", forage.folder / "copy")
     after = copy.read_bytes()
-    copy.write_bytes(after[: 6 * PAGE] + before[6 * PAGE : 7 * PAGE] + after[7 * PAGE :])
+    tamper(copy, after[: 6 * PAGE] + before[6 * PAGE : 7 * PAGE] + after[7 * PAGE :])
     assert "page 6: the file is damaged: the page and the index disagree" in refusal(forage, copy)
 
 
@@ -106,7 +137,7 @@ def test_other_formats_are_refused_by_name(forage, db, options, name):
 def test_an_encrypted_file_is_refused_by_name(forage, copy):
     content = bytearray(copy.read_bytes())
     content[56] |= 0x20
-    copy.write_bytes(content)
+    tamper(copy, content)
     assert "encrypted tables" in refusal(forage, copy)
 
 

@@ -9,6 +9,7 @@
 #include "base/console.h"
 #include "base/text.h"
 #include "connectors/innodb/export_lock.h"
+#include "connectors/innodb/export_notes.h"
 #include "connectors/innodb/server_table.h"
 #include "connectors/innodb/table_scan.h"
 #include "connectors/mysql/select_statement.h"
@@ -70,6 +71,7 @@ class FileSource : public PhysicalSource {
   TableFiles table_;
   std::vector<StoredColumn> columns_;
   ZoneOffsets zone_;
+  std::optional<AutoIncrementCheck> auto_increment_;
 
  private:
   class Reader : public BatchReader {
@@ -80,7 +82,10 @@ class FileSource : public PhysicalSource {
     Batch Next() override {
       if (!pages_) return nullptr;
       source_.BeforeBatch();
-      if (Batch batch = source_.Explaining([&] { return pages_->Next(); })) return batch;
+      if (Batch batch = source_.Explaining([&] { return pages_->Next(); })) {
+        if (source_.auto_increment_) source_.auto_increment_->Check(batch);
+        return batch;
+      }
       pages_.reset();
       if (++source_.finished_splits_ < source_.SplitCount()) return nullptr;
       source_.ThrowIfDisturbed();
@@ -116,7 +121,11 @@ class CopySource : public FileSource {
     columns_ = ChooseStored(table_.definition, request.columns, request.location);
     schema_ = SchemaOf(columns_);
     ThrowIfDisturbed();
-    if (!request.assumes_consistent) CheckExportNotes(table_);
+    if (!request.assumes_consistent) {
+      CheckExportNotes(table_);
+      CheckExportNoteAges(table_);
+      auto_increment_.emplace(table_, columns_);
+    }
     const auto instant = std::ranges::find(columns_, StoredForm::kTimestamp, &StoredColumn::form);
     if (instant == columns_.end() || !request.time_zone.empty()) return;
     throw Error({request.location,

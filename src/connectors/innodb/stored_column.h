@@ -56,6 +56,7 @@ struct StoredColumn {
   DecimalShape decimal;
   int fraction_digits = 0;
   bool is_virtual = false;
+  bool is_auto_increment = false;
   std::size_t field = 0;  // In the records, unless it is virtual.
 };
 

@@ -91,6 +91,7 @@ StoredColumn ParseColumn(const Json& column) {
                                 [&] { return StoredColumn(name, std::move(type)); });
   stored.column.comment = column.at("comment");
   stored.is_virtual = column.at("is_virtual");
+  stored.is_auto_increment = column.value("is_auto_increment", false);
   return stored;
 }
 

@@ -14,8 +14,6 @@ namespace {
 
 using FilePath = std::filesystem::path;
 
-constexpr std::int64_t kExportNoteBytesMax = 64 << 20;
-
 struct FoundFiles {
   std::multimap<std::uint32_t, DataFile> by_space;
   std::optional<TableDefinition> definition;
@@ -76,26 +74,6 @@ TableFiles OnePartition(const FilePath& path) {
   return table;
 }
 
-std::string BigEndian(std::uint64_t number, int bytes) {
-  std::string text;
-  while (bytes-- > 0) text += static_cast<char>(number >> (8 * bytes));
-  return text;
-}
-
-// The layout of a .cfg differs between releases and backup tools. In all of them an index starts
-// with its id, its file's and its root, and a name follows its length.
-bool Describes(const std::string& note, const TableDefinition& table, const IndexPlace& index) {
-  const std::string place =
-      BigEndian(index.id, 8) + BigEndian(index.space_id, 4) + BigEndian(index.root, 4);
-  const std::string lower = ToLower(note);
-  const auto is_listed = [&](const StoredColumn& stored) {
-    const std::string& name = stored.column.name;
-    return stored.is_virtual ||
-           lower.find(ToLower(BigEndian(name.size() + 1, 4) + name + '\0')) != std::string::npos;
-  };
-  return note.find(place) != std::string::npos && std::ranges::all_of(table.columns, is_listed);
-}
-
 }  // namespace
 
 std::vector<FilePath> ListFolder(const FilePath& folder) {
@@ -142,27 +120,6 @@ TableFiles FindFiles(const std::string& location) {
   }
   if (paths.empty()) throw Error({location, "there is no such file", "check the path"});
   return MatchFiles(paths);
-}
-
-void CheckExportNotes(const TableFiles& table) {
-  const std::string fix =
-      "copy both files under FLUSH TABLES ... FOR EXPORT, or add --assume-consistent for a file "
-      "from a prepared backup or a server that was shut down cleanly";
-  for (std::size_t i = 0; i < table.files.size(); ++i) {
-    const FilePath path = table.files[i].ExportNote();
-    if (!StampOf(path)) {
-      throw Error({table.files[i].path().string(),
-                   fmt::format("there is no {} beside it, and a copy of a live file can pass its "
-                               "checksums and still have wrong rows",
-                               path.filename().string()),
-                   fix});
-    }
-    const std::unique_ptr<InputFile> file = OpenMachineFile(path);
-    std::string note(std::min(file->size_bytes(), kExportNoteBytesMax), '\0');
-    file->ReadAt(0, note);
-    if (!Describes(note, table.definition, table.definition.parts[i].index))
-      throw Error({path.string(), "it was written for another table, or another form of it", fix});
-  }
 }
 
 }  // namespace forage::innodb

@@ -32,7 +32,4 @@ TableFiles MatchFiles(const std::vector<std::filesystem::path>& paths);
 // not exist then, or a pattern.
 TableFiles FindFiles(const std::string& location);
 
-// Throws unless each file has the .cfg that was written for it.
-void CheckExportNotes(const TableFiles& table);
-
 }  // namespace forage::innodb
