@@ -3,6 +3,8 @@
 import gzip
 from datetime import date
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from sqoop_support import HIVE_NULLS, PEOPLE_TEXT, sqoop_fixture  # noqa: F401
 
@@ -169,3 +171,30 @@ def test_a_column_mapped_to_string_is_text(sqoop, db):
     flags = r"--table t --export-dir /in --input-null-string \\N"
     sqoop("export", flags, "--map-column-java", "B=String,d=String")
     assert db.sql("SELECT * FROM t") == [(b"12", None)]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "",
+        "(id INT, a STRING, b STRING, day BIGINT, at BIGINT, clock BIGINT) STORED AS PARQUET",
+        "(id INT, b STRING, a STRING, at BIGINT, day BIGINT, clock BIGINT) STORED AS PARQUET",
+        "(id INT, a STRING, b STRING, day DATE, at TIMESTAMP, clock STRING) STORED AS PARQUET",
+        "(id INT, a STRING) STORED AS PARQUET",
+        "(line STRING)",
+        "(id INT, a STRING, b STRING, day BIGINT, at BIGINT, clock BIGINT) "
+        "PARTITIONED BY (dt STRING) STORED AS PARQUET",
+    ],
+)
+def test_sqoops_parquet_goes_back_whatever_table_lies_over_it(sqoop, db, table):
+    db.sql("CREATE TABLE t (id INT, a TEXT, b TEXT, day DATE, at DATETIME(3), clock TIME)")
+    (sqoop.files / "p/dt=1").mkdir(parents=True)
+    millis = {"day": [1615737600000], "at": [1615748645678], "clock": [-17755000]}
+    rows = pa.table({"id": pa.array([1], pa.int32()), "a": ["a"], "b": ["b"]} | millis)
+    pq.write_table(rows, sqoop.files / "p/dt=1/x.parquet")
+    if table:
+        sqoop.hive(f"CREATE EXTERNAL TABLE p {table} LOCATION '/p'")
+    sqoop("export", "--table t --export-dir /p/dt=1", env={"FORAGE_TIMEZONE": "Asia/Shanghai"})
+    assert db.sql("SELECT CONCAT_WS('|', id, a, b, day, at, clock) FROM t")[0][0] == (
+        "1|a|b|2021-03-15|2021-03-15 03:04:05.678|03:04:05"
+    )

@@ -203,8 +203,18 @@ def test_values_that_would_not_read_back(sqoop, db):
     check("a,b", "--optionally-enclosed-by '", "'a,b'\n")
     check("a'b", "--enclosed-by '", "--escaped-by")
     db.sql("UPDATE people SET name = ''")
-    log = sqoop("import", "--table people --null-string", "").stderr
-    assert "Empty values in name" in log
+    assert "NULLIF" in sqoop.refuses("import", "--table people --null-string", "")
+    query = "SELECT NULLIF(name, '') FROM people WHERE $CONDITIONS"
+    assert sqoop.imported("--null-string", "", "--query", query) == "\n\n\n"
+    db.sql("ALTER TABLE people MODIFY name VARCHAR(9) NOT NULL")
+    assert sqoop.imported("--table people --columns id,name --null-string", "") == "1,\n2,\n3,\n"
+    sqoop.hive(
+        """CREATE EXTERNAL TABLE e (id INT, name STRING, born DATE) LOCATION '/e'
+           TBLPROPERTIES ('serialization.null.format' = '')"""
+    )
+    assert "NULLIF" in sqoop.refuses(
+        "import", "--table people --target-dir /e --append --null-string", ""
+    )
 
 
 def test_compression(sqoop):

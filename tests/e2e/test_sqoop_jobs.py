@@ -35,9 +35,10 @@ def test_append_has_sqoops_bounds(sqoop, db):
     assert "not a number" in sqoop.refuses("import", APPEND, "--last-value", "1 OR 1")
     assert "of type string" in sqoop.refuses("import", APPEND.removesuffix("id"), "name")
     flags = "-m 1 --target-dir /q --incremental append --check-column born --merge-key id --query"
-    result = sqoop("import", flags, "SELECT id, born FROM people WHERE $CONDITIONS")
+    query = "SELECT id, born FROM people WHERE $CONDITIONS"
+    assert "`born` IS NOT NULL" in sqoop.refuses("import", flags, query)
+    result = sqoop("import", flags, f"{query} AND born IS NOT NULL")
     assert (last_value(result), sqoop.text("/q")) == ("1990-01-02", "1,1990-01-02\n")
-    assert "is NULL are left out" in result.stderr
     assert "--merge-key has no effect" in result.stderr
 
 

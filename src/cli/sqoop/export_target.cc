@@ -28,8 +28,9 @@ ExportedColumn::Kind ExportedKindOf(const mysql::TargetColumn& column) {
     case kDecimal:
     case kFloat:
     case kDouble:
-    case kTime:
       return Kind::kOther;
+    case kTime:
+      return Kind::kTimeOfDay;
     default:
       return Kind::kString;
   }

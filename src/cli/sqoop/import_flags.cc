@@ -132,8 +132,7 @@ void WarnOfIgnoredImportFlags(const Arguments& arguments) {
   WarnOfIgnoredHBaseFlags(arguments);
   warn_of({"direct"}, "here: values are written as they are without it");
   if (!arguments.Has("incremental")) warn_of({"last-value"}, "without --incremental");
-  if (!FollowsChanges(arguments) || Appends(arguments) || TargetsTable(arguments) ||
-      TargetsHBase(arguments))
+  if (!MergesFolder(arguments))
     warn_of({"merge-key"}, "unless --incremental lastmodified rewrites a folder");
   if (!arguments.Has("hive-import")) {
     warn_of({"hive-overwrite", "create-hive-table", "hive-table", "hive-database"},
@@ -202,6 +201,11 @@ bool FollowsChanges(const Arguments& arguments) {
 
 bool Appends(const Arguments& arguments) {
   return arguments.Has("append") || arguments.Get("incremental") == "append";
+}
+
+bool MergesFolder(const Arguments& arguments) {
+  return arguments.Has("merge-key") && FollowsChanges(arguments) && !Appends(arguments) &&
+         !TargetsTable(arguments) && !TargetsHBase(arguments);
 }
 
 }  // namespace forage::sqoop

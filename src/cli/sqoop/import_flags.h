@@ -32,5 +32,7 @@ std::string BareColumn(const std::string& text);
 bool FollowsChanges(const Arguments& arguments);
 // Whether the rows join those that a folder has.
 bool Appends(const Arguments& arguments);
+// Whether --merge-key takes effect.
+bool MergesFolder(const Arguments& arguments);
 
 }  // namespace forage::sqoop

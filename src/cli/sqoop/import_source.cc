@@ -189,10 +189,17 @@ bool ImportSource::BoundByLastValue() {
   const std::string name = mysql::QuoteName(column.name);
   const bool follows_changes = FollowsChanges(arguments_);
   LogInfo(kImportLogger, "Incremental import based on column " + name);
-  if (column.is_nullable &&
+  // No bound tells whether such a row is new, but where rows have keys it can be taken every time.
+  const bool takes_nulls = column.is_nullable && follows_changes &&
+                           (MergesFolder(arguments_) || TargetsHBase(arguments_));
+  if (column.is_nullable && !takes_nulls &&
       !session_.Query(SelectFromRows("1", name + " IS NULL") + " LIMIT 1").empty()) {
-    LogWarning(fmt::format(
-        "As in Sqoop, rows whose {} is NULL are left out. A saved job takes them.", name));
+    throw Error({"--check-column",
+                 fmt::format("{} is NULL in some rows, which no --last-value would take",
+                             Printable(column.name)),
+                 fmt::format("run the import as a saved job, which takes them; or leave them out "
+                             "with '{} IS NOT NULL' in {}",
+                             Printable(name), read.address.table.empty() ? "--query" : "--where")});
   }
   std::string lower;
   if (const auto value = LowerBound(arguments_, column)) {
@@ -211,9 +218,10 @@ bool ImportSource::BoundByLastValue() {
   }
   last_value = JavaSpelling(upper);
   LogInfo(kImportLogger, "Upper bound value: " + BoundLiteral(column, *last_value));
-  Narrow(read.selection,
-         BothConditions(lower, fmt::format("{} {} {}", name, follows_changes ? "<" : "<=",
-                                           BoundLiteral(column, upper))));
+  const std::string bounds = BothConditions(
+      lower,
+      fmt::format("{} {} {}", name, follows_changes ? "<" : "<=", BoundLiteral(column, upper)));
+  Narrow(read.selection, takes_nulls ? fmt::format("({} OR {} IS NULL)", bounds, name) : bounds);
   return true;
 }
 

@@ -4,11 +4,13 @@
 #include <chrono>
 
 #include "base/text.h"
+#include "cli/options.h"
 #include "cli/sqoop/hbase_target.h"
 #include "cli/sqoop/hive_target.h"
 #include "cli/sqoop/import_flags.h"
 #include "cli/sqoop/import_source.h"
 #include "cli/sqoop/log.h"
+#include "cli/sqoop/merge_keys.h"
 #include "cli/sqoop/saved.h"
 #include "cli/sqoop/text_flags.h"
 #include "cli/sqoop/tools.h"
@@ -18,8 +20,10 @@ namespace forage::sqoop {
 namespace {
 
 // Sqoop's merge finds a file's columns in the class that an import generated.
-void SaveClass(const Arguments& arguments, const mysql::JdbcColumns& columns) {
+void SaveClass(const Arguments& arguments, mysql::JdbcSession& session,
+               const mysql::JdbcColumns& columns) {
   Arguments saved = OutputTextFlags(arguments);
+  if (arguments.Has("table")) RecordKeyRules(session, arguments.Get("table"), columns, saved);
   for (const mysql::JdbcColumn& column : columns) saved.extra.push_back(column.name);
   const std::string package =
       arguments.Has("package-name") ? arguments.Get("package-name") + '.' : "";
@@ -60,8 +64,8 @@ FolderImport FolderImportOf(Context& context, const Arguments& arguments) {
     request.mode = FolderMode::kAppend;
   } else if (arguments.Has("delete-target-dir")) {
     request.mode = FolderMode::kReplace;
-  } else if (FollowsChanges(arguments) && arguments.Has("merge-key")) {
-    request.mode = FolderMode::kReplace;
+  } else if (MergesFolder(arguments)) {
+    request.mode = FolderMode::kReplaceRows;
     request.merge_key = BareColumn(arguments.Get("merge-key"));
   } else if (FollowsChanges(arguments) && context.warehouse().files().Exists(request.folder)) {
     throw Error({request.folder.ToString(), "the folder exists, and the import is lastmodified",
@@ -71,7 +75,8 @@ FolderImport FolderImportOf(Context& context, const Arguments& arguments) {
   return request;
 }
 
-CommitSummary ImportIntoFolder(Context& context, const Arguments& arguments, ImportSource& source,
+CommitSummary ImportIntoFolder(Context& context, const Arguments& arguments,
+                               mysql::JdbcSession& session, ImportSource& source,
                                const Splitting& splitting,
                                const std::optional<Increment>& increment) {
   FolderImport request = FolderImportOf(context, arguments);
@@ -80,7 +85,9 @@ CommitSummary ImportIntoFolder(Context& context, const Arguments& arguments, Imp
   if (!request.merge_key.empty()) {
     Schema names;
     for (const mysql::JdbcColumn& column : written) names.push_back({column.name});
-    SourceColumn(names, request.merge_key);
+    request.key_comparison =
+        SourceKeyComparison(session, source.read.address, SelectionOf(arguments).query,
+                            written[SourceColumn(names, request.merge_key)]);
   }
   request.source = source.read;
   request.typing = source.typing;
@@ -89,7 +96,7 @@ CommitSummary ImportIntoFolder(Context& context, const Arguments& arguments, Imp
   FolderSummary summary = ImportToFolder(context.warehouse(), request);
   if (summary.bookmark) source.last_value = JavaSpelling(*summary.bookmark);
   try {
-    SaveClass(arguments, written);
+    SaveClass(arguments, session, written);
   } catch (const std::exception& error) {  // The rows are committed, so the import has not failed.
     summary.written.notes.push_back(
         fmt::format("The columns are not recorded for merge: {}", error.what()));
@@ -150,7 +157,7 @@ void ImportOne(Context& context, const Arguments& arguments, const mysql::JdbcUr
       written = ImportIntoTable(context, arguments, source, increment);
     } else {
       written =
-          ImportIntoFolder(context, arguments, source,
+          ImportIntoFolder(context, arguments, session, source,
                            arguments.Has("as-parquetfile") ? Splitting() : splitting, increment);
     }
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
@@ -174,7 +181,7 @@ void RunImport(Context& context, const Arguments& arguments) {
 }
 
 std::vector<Arguments> ImportsOfAllTables(const mysql::JdbcUrl& url, const Arguments& arguments) {
-  const std::vector<std::string> excluded = Split(arguments.Get("exclude-tables"), ',');
+  const std::vector<std::string> excluded = ColumnList(arguments.Get("exclude-tables"));
   std::vector<Arguments> imports;
   const std::vector<std::string> tables = mysql::JdbcSession(url.address).List("SHOW TABLES");
   for (const std::string& name : excluded) {
@@ -225,7 +232,7 @@ void CheckCodegen(const Arguments& arguments) {
 void RunCodegen(Context& context, const Arguments& arguments) {
   const mysql::JdbcUrl url = SignIn(context, arguments);
   mysql::JdbcSession session(url.address);
-  SaveClass(arguments, ImportSource(session, url, arguments).typing.columns);
+  SaveClass(arguments, session, ImportSource(session, url, arguments).typing.columns);
   LogWarning("No Java is generated. The columns are recorded for 'sqoop merge'.");
 }
 
@@ -241,6 +248,7 @@ void RunMerge(Context& context, const Arguments& arguments) {
                                   .format = FolderFormatOf(arguments)}};
   if (const auto saved = SavedArguments::Classes().Find(arguments.Get("class-name"))) {
     request.layout.names = saved->extra;
+    request.layout.comparison = RecordedKeyComparison(*saved, request.layout.key);
     request.layout.format.dialect = OutputDialect(*saved);
   }
   LogInfo("tool.MergeTool",

@@ -18,6 +18,7 @@ struct SqoopDialect {
   bool escapes_line_breaks = false;
   // The escape of a table that will read the text, if it is not `escape`. Only for writing.
   std::string table_escape;
+  bool table_reads_empty_as_null = false;  // Only for writing.
 
   // Hadoop ends a line at LF, CR or CRLF, and here nothing could protect one in a value.
   bool EndsAtAnyLineBreak() const {

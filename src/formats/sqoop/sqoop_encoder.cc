@@ -96,12 +96,15 @@ inline void SqoopEncoder::EncodeValue(const ColumnView& column, std::int64_t row
 void SqoopEncoder::EncodeText(std::string_view text, ByteBuffer& out) {
   const Field& field = fields_[column_];
   if (text == (field.is_string ? dialect_.null_string : dialect_.null_non_string)) [[unlikely]] {
-    if (!text.empty()) {
-      throw Refusal(text, "is the text that stands for NULL",
-                    fmt::format(R"(choose another marker, as in --null-{}string '\\N')",
-                                field.is_string ? "" : "non-"));
+    if (!text.empty() || field.may_be_null) {
+      throw Refusal(
+          text, "is the text that stands for NULL",
+          fmt::format(R"(choose another marker, as in --null-{}string '\\N'{})",
+                      field.is_string ? "" : "non-",
+                      text.empty()
+                          ? "; or, to make the two one value, select NULLIF(column, '') in --query"
+                          : ""));
     }
-    with_empty_values_.insert(field.name);
   }
   const std::size_t start = out.size();
   if (dialect_.quotes_all) AppendDelimiter(dialect_.quote, out);
@@ -172,12 +175,6 @@ Error SqoopEncoder::Refusal(std::string_view text, std::string_view problem,
                             std::string fix) const {
   return Error({"column " + fields_[column_].name,
                 fmt::format("the value {} {}", Quoted(text), problem), std::move(fix)});
-}
-
-std::vector<std::string> SqoopEncoder::Notes() const {
-  if (with_empty_values_.empty()) return {};
-  return {fmt::format("Empty values in {} will read back as NULL, since the NULL marker is empty.",
-                      Join({with_empty_values_.begin(), with_empty_values_.end()}, ", "))};
 }
 
 }  // namespace forage

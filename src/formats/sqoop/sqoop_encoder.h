@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -20,15 +19,14 @@ class SqoopEncoder final : public RowEncoder {
   struct Field {
     std::string name;
     bool is_string = false;  // Chooses the NULL marker.
+    // Otherwise nothing can be mistaken for NULL, and an empty value may equal an empty marker.
+    bool may_be_null = true;
   };
 
   SqoopEncoder(SqoopDialect dialect, std::vector<Field> fields);
 
   // Columns past the fields are left out.
   void Encode(std::span<const ColumnView> columns, std::int64_t row, ByteBuffer& out) override;
-
-  // Names the columns whose empty values look like NULL.
-  std::vector<std::string> Notes() const;
 
  private:
   void EncodeValue(const ColumnView& column, std::int64_t row, ByteBuffer& out);
@@ -44,7 +42,6 @@ class SqoopEncoder final : public RowEncoder {
   bool checks_scalars_ = false;
   std::size_t column_ = 0;
   ByteBuffer scalar_;
-  std::set<std::string> with_empty_values_;
 };
 
 }  // namespace forage

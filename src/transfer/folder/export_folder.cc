@@ -7,34 +7,23 @@
 #include <functional>
 
 #include "base/text.h"
+#include "transfer/folder/column_picks.h"
 #include "transfer/folder/folder_files.h"
 #include "transfer/folder/part_files.h"
 #include "transfer/folder/table_folder.h"
-#include "transfer/folder/value_steps.h"
 #include "types/arrow_form.h"
 
 namespace forage {
 namespace {
 
-// Sqoop's Parquet goes by name, and has its dates as milliseconds.
 class ParquetFolder : public FolderLayout {
  public:
   ParquetFolder(Warehouse& warehouse, const FolderRead& read, const Path& first)
       : warehouse_(warehouse), stored_(ParquetFileColumns(warehouse.files(), first)) {
-    const bool has_names = std::ranges::all_of(read.columns, [&](const auto& column) {
-      return FindColumn(stored_, column.name).has_value();
-    });
-    if (stored_.size() != read.columns.size() && !(has_names && read.has_chosen_columns))
+    if (stored_.size() != read.columns.size() &&
+        !(HasAllNames(stored_, read.columns) && read.has_chosen_columns))
       throw ColumnCountError(first.ToString(), stored_, read);
-    for (const ExportedColumn& column : read.columns) {
-      Pick& pick = picks_.emplace_back();
-      pick.index = has_names ? *FindColumn(stored_, column.name) : schema.size();
-      const HiveType& type = stored_[pick.index].type;
-      if (column.kind == ExportedColumn::Kind::kTime && type.kind == TypeKind::kBigInt) {
-        pick.step = FromMillisStep(column.name, warehouse.settings().timezone);
-      }
-      schema.push_back({column.name, pick.step ? pick.step->result : type});
-    }
+    schema = picks_.emplace(stored_, read.columns, warehouse.settings().timezone).schema();
   }
 
   std::unique_ptr<BatchReader> Open(const Path& file) override {
@@ -42,25 +31,32 @@ class ParquetFolder : public FolderLayout {
   }
 
   arrow::ArrayDataVector Arrange(const arrow::RecordBatch& batch) override {
-    arrow::ArrayDataVector arrays;
-    for (const auto& [index, step] : picks_) {
-      const auto& values = batch.column_data()[index];
-      arrays.push_back(step ? step->apply({stored_[index].type, *values}, batch.num_rows(), 1)
-                            : values);
-    }
-    return arrays;
+    return picks_->From(batch.column_data(), batch.num_rows());
   }
 
  private:
-  struct Pick {
-    std::size_t index = 0;
-    std::optional<ValueStep> step;
-  };
-
   Warehouse& warehouse_;
   Schema stored_;
-  std::vector<Pick> picks_;
+  std::optional<ColumnPicks> picks_;
 };
+
+// Whether this is Parquet with the columns that MySQL wants, which the table over it does not
+// give: the table lacks one, declares milliseconds as another type, or is of another format.
+bool IsParquetHiddenByTable(FileSystem& files, const FileInfo& file, const Table& table,
+                            const FolderRead& read) {
+  if (!table.partition_columns.empty() || !HasParquetMarks(files, file)) return false;
+  if (table.format.Kind() != FileFormat::kParquet) return true;
+  const Schema stored = ParquetFileColumns(files, file.path);
+  if (!HasAllNames(stored, read.columns)) return false;
+  return std::ranges::any_of(read.columns, [&](const ExportedColumn& column) {
+    const auto declared = FindColumn(table.columns, column.name);
+    const bool is_time = column.kind == ExportedColumn::Kind::kTime ||
+                         column.kind == ExportedColumn::Kind::kTimeOfDay;
+    return !declared ||
+           (is_time && stored[*FindColumn(stored, column.name)].type.kind == TypeKind::kBigInt &&
+            table.columns[*declared].type.kind != TypeKind::kBigInt);
+  });
+}
 
 class TextFolder : public FolderLayout {
  public:
@@ -97,7 +93,8 @@ class ExportFolder : public Source {
     CheckPathExists(warehouse.files(), read_.path);
     files_ = ListRowFiles(warehouse.files(), read_.path);
     const std::optional<Table> table = FindTableHolding(warehouse, read_.path);
-    if (table) {
+    if (table &&
+        (files_.empty() || !IsParquetHiddenByTable(warehouse.files(), files_[0], *table, read_))) {
       layout_ = TableFolderLayout(warehouse, *table, read_, files_);
     } else if (!files_.empty() && IsParquetFile(warehouse.files(), files_[0])) {
       layout_ = std::make_unique<ParquetFolder>(warehouse, read_, files_[0].path);

@@ -12,7 +12,7 @@ namespace forage {
 
 // A MySQL column, as far as reading its text is concerned.
 struct ExportedColumn {
-  enum class Kind { kString, kBytes, kFlag, kTime, kOther };
+  enum class Kind { kString, kBytes, kFlag, kTime, kTimeOfDay, kOther };
 
   std::string name;
   Kind kind = Kind::kOther;  // A flag is a TINYINT or a BIT.

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 #include "formats/read/file_reader.h"
@@ -22,12 +21,44 @@ std::vector<FileInfo> MatchesOf(FileSystem& files, const Path& pattern) {
   return matches;
 }
 
+constexpr std::string_view kParquetMarks = "PAR1PAR1";
+
+// The file's first four bytes and its last four.
+std::string FormatMarks(FileSystem& files, const FileInfo& file) {
+  const std::unique_ptr<InputFile> input = files.Open(file.path);
+  std::string ends(8, '\0');
+  input->ReadAt(0, {ends.data(), 4});
+  input->ReadAt(std::max<std::int64_t>(file.size_bytes - 4, 0), {ends.data() + 4, 4});
+  return ends;
+}
+
 std::string ColumnsText(const Schema& columns) {
   std::vector<std::string> parts;
   for (const Column& column : columns)
     parts.push_back(ToLower(column.name) + ' ' + column.type.ToString());
   return Join(parts, ", ");
 }
+
+// Refuses the text that a table's reader would repair.
+class ExactTextReader : public BatchReader {
+ public:
+  ExactTextReader(FileSystem& files, FileRead read) : read_(std::move(read)) {
+    read_.met_invalid_text = &met_invalid_text_;
+    reader_ = OpenFileReader(files, read_);
+  }
+
+  Batch Next() override {
+    Batch batch = reader_->Next();
+    if (!met_invalid_text_) return batch;
+    throw Error({read_.path.ToString(), "the file holds text that is not UTF-8",
+                 "write the file again, with that column as binary"});
+  }
+
+ private:
+  FileRead read_;
+  std::atomic<bool> met_invalid_text_ = false;
+  std::unique_ptr<BatchReader> reader_;
+};
 
 }  // namespace
 
@@ -69,12 +100,12 @@ std::optional<Table> FindTableHolding(Warehouse& warehouse, const Path& path) {
   return nearest;
 }
 
+bool HasParquetMarks(FileSystem& files, const FileInfo& file) {
+  return FormatMarks(files, file) == kParquetMarks;
+}
+
 bool IsParquetFile(FileSystem& files, const FileInfo& file) {
-  const std::unique_ptr<InputFile> input = files.Open(file.path);
-  std::array<char, 8> ends = {};
-  input->ReadAt(0, {ends.data(), 4});
-  input->ReadAt(std::max<std::int64_t>(file.size_bytes - 4, 0), {ends.data() + 4, 4});
-  const std::string_view marks(ends.data(), ends.size());
+  const std::string marks = FormatMarks(files, file);
   if (marks.starts_with("ORC") && marks.substr(4, 3) == "ORC") {
     throw Error({file.path.ToString(), "this is ORC, outside the folder of any table",
                  "put an EXTERNAL table on its folder first"});
@@ -82,7 +113,7 @@ bool IsParquetFile(FileSystem& files, const FileInfo& file) {
   if (marks.starts_with("Obj\1")) {
     throw Error({file.path.ToString(), "Avro is not supported", "use text or Parquet"});
   }
-  return marks == "PAR1PAR1";
+  return marks == kParquetMarks;
 }
 
 Schema ParquetFileColumns(FileSystem& files, const Path& file) {
@@ -107,7 +138,7 @@ std::unique_ptr<BatchReader> OpenParquetRows(FileSystem& files, const Path& file
                     FileLayout{StorageFormat::Of(FileFormat::kParquet), {}, columns, timezone}),
                 .path = file};
   for (std::size_t i = 0; i < columns.size(); ++i) read.columns.push_back({i, columns[i]});
-  return OpenFileReader(files, read);
+  return std::make_unique<ExactTextReader>(files, std::move(read));
 }
 
 }  // namespace forage

@@ -19,12 +19,14 @@ void CheckPathExists(FileSystem& files, const Path& pattern);
 // The table whose folder is the path, or the nearest above it.
 std::optional<Table> FindTableHolding(Warehouse& warehouse, const Path& path);
 
+bool HasParquetMarks(FileSystem& files, const FileInfo& file);
+
 // Otherwise it is taken for text. Refuses ORC and Avro by name.
 bool IsParquetFile(FileSystem& files, const FileInfo& file);
 
 Schema ParquetFileColumns(FileSystem& files, const Path& file);
 
-// Refuses a file whose own columns are not these, by name and type.
+// Refuses a file whose own columns are not these, by name and type, or whose text is not UTF-8.
 std::unique_ptr<BatchReader> OpenParquetRows(FileSystem& files, const Path& file,
                                              const Schema& columns, const std::string& timezone);
 

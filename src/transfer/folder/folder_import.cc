@@ -10,7 +10,6 @@
 #include "formats/text_layout.h"
 #include "formats/write/packed_rows.h"
 #include "transfer/folder/folder_files.h"
-#include "transfer/folder/merge.h"
 #include "transfer/folder/part_sink.h"
 #include "transfer/pump.h"
 #include "transfer/sync/new_rows.h"
@@ -50,10 +49,12 @@ void AdoptFolderTypes(Warehouse& warehouse, const FolderImport& request,
   for (const Column& column : declared) typing.declared_types[ToLower(column.name)] = column.type;
 }
 
-std::vector<SqoopEncoder::Field> WrittenFields(const FolderImport& request) {
+std::vector<SqoopEncoder::Field> WrittenFields(const FolderImport& request,
+                                               const SqoopDialect& dialect) {
   std::vector<SqoopEncoder::Field> fields;
   for (const mysql::JdbcColumn& column : request.typing.columns) {
-    fields.push_back({column.name, IsJavaString(request.typing, column)});
+    fields.push_back({column.name, IsJavaString(request.typing, column),
+                      column.is_nullable || dialect.table_reads_empty_as_null});
   }
   if (request.splitting.hides_column) fields.pop_back();
   return fields;
@@ -64,8 +65,9 @@ SqoopDialect DialectInFolder(Warehouse& warehouse, const FolderImport& request) 
   SqoopDialect dialect = request.format.dialect;
   const std::optional<Table> table = FindTableHolding(warehouse, request.folder);
   if (!table) return dialect;
-  const std::optional<char> escape =
-      TextLayout::From(EffectiveProperties(table->format, table->properties)).escape;
+  const TextLayout layout = TextLayout::From(EffectiveProperties(table->format, table->properties));
+  dialect.table_reads_empty_as_null = layout.null_text.empty();
+  const std::optional<char> escape = layout.escape;
   if (escape && !dialect.escape.starts_with(*escape)) dialect.table_escape.assign(1, *escape);
   return dialect;
 }
@@ -77,19 +79,29 @@ CommitSummary WriteParts(const FolderImport& request, const SqoopDialect& dialec
   if (request.format.is_parquet) {
     packer = NewRowPacker(source.schema(), FileFormat::kParquet);
   } else {
-    text.emplace(dialect, WrittenFields(request));
+    text.emplace(dialect, WrittenFields(request, dialect));
   }
   PartSink sink(source.schema(), request.splitting, text ? *text : *packer, parts);
   Pump(source, sink, {.keeps_order = true, .progress_label = request.folder.Name()});
   CommitSummary summary = sink.Commit();
   summary.notes = source.Notes();
-  if (text) std::ranges::copy(text->Notes(), std::back_inserter(summary.notes));
   return summary;
 }
 
+// A merge writes one file, so it would move rows out of their partitions.
+void CheckNoSubfolders(const Path& folder, const std::vector<FileInfo>& files) {
+  for (const FileInfo& file : files) {
+    if (file.path.Parent() == folder) continue;
+    throw Error(
+        {file.path.ToString(), "--merge-key would move this file's rows out of their folder",
+         "give that folder as --target-dir, or use 'forage import --key' for a partitioned table"});
+  }
+}
+
 MergeLayout MergeLayoutOf(const FolderImport& request) {
-  MergeLayout layout{.key = request.merge_key, .format = request.format};
-  for (const SqoopEncoder::Field& field : WrittenFields(request))
+  MergeLayout layout{
+      .key = request.merge_key, .comparison = request.key_comparison, .format = request.format};
+  for (const SqoopEncoder::Field& field : WrittenFields(request, request.format.dialect))
     layout.names.push_back(field.name);
   return layout;
 }
@@ -106,6 +118,7 @@ FolderSummary ImportToFolder(Warehouse& warehouse, const FolderImport& request) 
   const std::vector<FileInfo> kept = merges || request.mode == FolderMode::kAppend
                                          ? ListRowFiles(files, folder)
                                          : std::vector<FileInfo>();
+  if (merges) CheckNoSubfolders(folder, kept);
   SqoopTyping typing = request.typing;
   AdoptFolderTypes(warehouse, request, kept, typing);
   const SqoopDialect dialect = DialectInFolder(warehouse, request);

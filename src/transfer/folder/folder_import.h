@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "connectors/mysql/read_request.h"
-#include "transfer/folder/part_files.h"
+#include "transfer/folder/merge.h"
 #include "transfer/folder/sqoop_values.h"
 #include "transfer/sync/increment.h"
 
@@ -28,8 +28,9 @@ struct FolderImport {
   SqoopTyping typing;
   Path folder;
   FolderMode mode = FolderMode::kCreate;
-  // With kReplace: the folder's rows stay, unless a new row has their value in this column.
+  // With kReplaceRows: the folder's rows stay, unless a new row has their value in this column.
   std::string merge_key;
+  KeyComparison key_comparison;
   FolderFormat format;
   Splitting splitting;
   std::optional<Increment> increment;  // A saved job's.

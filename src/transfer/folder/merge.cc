@@ -35,23 +35,29 @@ class Merger {
     for (const FileInfo& file : files) {
       layout_.format.is_parquet ? ReadParquet(file.path, is_old) : ReadText(file.path, is_old);
     }
+    WeighWaiting(is_old);
   }
 
   std::int64_t WriteTo(PartFiles& parts) {
     std::int64_t rows = 0;
-    std::string last_key;
-    bool last_was_old = false;
+    std::string weight;
+    std::vector<std::string> new_keys;  // The spellings that have this weight.
+    std::vector<std::string> old_keys;
     sorter_.ForEach([&](const RecordSorter::Record& record) {
-      const bool repeats = rows > 0 && record.key == last_key;
-      if (repeats && record.is_old == last_was_old) {
-        throw Error(
-            {.cause = fmt::format("several {} rows have the merge key {} = {}",
-                                  record.is_old ? "old" : "new", layout_.key, Quoted(record.key)),
-             .fix = "merge on a unique key"});
+      if (record.key != weight) {
+        weight = record.key;
+        new_keys.clear();
+        old_keys.clear();
       }
-      last_was_old = record.is_old;
-      if (repeats) return;
-      last_key = record.key;
+      const std::string_view key = layout_.comparison.weigh ? record.spelling : record.key;
+      std::vector<std::string>& seen = record.is_old ? old_keys : new_keys;
+      if (std::ranges::count(seen, key) > 0) {
+        throw Error({.cause = fmt::format("several {} rows have the merge key {} = {}",
+                                          record.is_old ? "old" : "new", layout_.key, Quoted(key)),
+                     .fix = "merge on a unique key"});
+      }
+      seen.emplace_back(key);
+      if (record.is_old && IsReplaced(seen.back(), new_keys)) return;
       ByteBuffer& block = parts.BlockFor(0);
       block.Append(record.row);
       if (!layout_.format.is_parquet) block.Append(layout_.format.dialect.line);
@@ -61,6 +67,33 @@ class Merger {
   }
 
  private:
+  bool IsReplaced(const std::string& old_key,
+                  const std::vector<std::string>& equal_new_keys) const {
+    const auto& is_separate_row = layout_.comparison.is_separate_row;
+    if (equal_new_keys.empty()) return false;
+    return std::ranges::count(equal_new_keys, old_key) > 0 || !is_separate_row ||
+           !is_separate_row(old_key);
+  }
+
+  void Add(std::string_view key, bool is_old, std::string_view row) {
+    constexpr std::size_t kWaitingBytesMax = 1 << 20;
+    if (!layout_.comparison.weigh) return sorter_.Add({key, is_old, row});
+    waiting_keys_.emplace_back(key);
+    waiting_rows_.emplace_back(row);
+    waiting_bytes_ += key.size() + row.size() + 2 * sizeof(std::string);
+    if (waiting_bytes_ >= kWaitingBytesMax) WeighWaiting(is_old);
+  }
+
+  void WeighWaiting(bool is_old) {
+    if (waiting_keys_.empty()) return;
+    const std::vector<std::string> weights = layout_.comparison.weigh(waiting_keys_);
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      sorter_.Add({weights[i], is_old, waiting_rows_[i], waiting_keys_[i]});
+    waiting_keys_.clear();
+    waiting_rows_.clear();
+    waiting_bytes_ = 0;
+  }
+
   void ReadText(const Path& file, bool is_old) {
     const SqoopDialect& dialect = layout_.format.dialect;
     SqoopReader reader(warehouse_.files(), file, dialect);
@@ -68,7 +101,7 @@ class Merger {
       const std::string_view key = reader.fields()[key_].text;
       if (key == dialect.null_string || key == dialect.null_non_string)
         throw NullKeyError(is_old ? reader.Place() : "a new row", layout_.key);
-      sorter_.Add({key, is_old, reader.record()});
+      Add(key, is_old, reader.record());
     }
   }
 
@@ -84,7 +117,7 @@ class Merger {
           throw NullKeyError(is_old ? file.ToString() : "a new row", layout_.key);
         packed.Truncate(0);
         packer->Encode(views, row, packed);
-        sorter_.Add({ScalarText(views[key_], row), is_old, packed.view()});
+        Add(ScalarText(views[key_], row), is_old, packed.view());
       }
     }
   }
@@ -94,6 +127,10 @@ class Merger {
   Schema columns_;
   std::size_t key_;
   RecordSorter sorter_;
+  // Rows wait here so that many keys are weighed at once.
+  std::vector<std::string> waiting_keys_;
+  std::vector<std::string> waiting_rows_;
+  std::size_t waiting_bytes_ = 0;
 };
 
 }  // namespace

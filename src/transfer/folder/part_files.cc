@@ -134,6 +134,16 @@ std::int64_t PartFiles::NextPartNumber() const {
   return next;
 }
 
+void PartFiles::RemoveRowFiles() {
+  for (const FileInfo& entry : files_.List(folder_)) {
+    const std::string name = entry.path.Name();
+    if (entry.is_folder || (IsHiddenName(name) && name != "_SUCCESS")) continue;
+    transaction_.Remove(entry.path);
+    // Hadoop would check a new file of this name against the old one's checksums.
+    transaction_.Remove(folder_ / ('.' + name + ".crc"));
+  }
+}
+
 void PartFiles::Publish(const std::vector<FileInfo>& finished, FolderMode mode, char task) {
   std::int64_t number = mode == FolderMode::kAppend ? NextPartNumber() : 0;
   std::vector<Path> paths;
@@ -153,6 +163,7 @@ void PartFiles::Publish(const std::vector<FileInfo>& finished, FolderMode mode, 
   // Another command may have written below the folder meanwhile, under a lock of its own.
   if (mode == FolderMode::kCreate) throw OutputExistsError(folder_);
   if (mode == FolderMode::kReplace) transaction_.Empty(folder_);
+  if (mode == FolderMode::kReplaceRows) RemoveRowFiles();
   for (const Path& path : paths) transaction_.Move(path, folder_ / path.Name());
 }
 

@@ -28,6 +28,7 @@ Properties ParquetCodecProperties(const FolderFormat& format);
 enum class FolderMode {
   kCreate,  // Refuses a folder that exists.
   kReplace,
+  kReplaceRows,  // Keeps the hidden files, such as a _README.
   kAppend,
 };
 
@@ -73,6 +74,7 @@ class PartFiles {
   void AppendText(std::size_t part, std::string_view bytes);
   RowBlocks WaitingBlocks() const;
   std::int64_t NextPartNumber() const;
+  void RemoveRowFiles();
 
   FileSystem& files_;
   Transaction& transaction_;

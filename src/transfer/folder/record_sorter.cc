@@ -14,25 +14,31 @@ using SortedRecord = RecordSorter::Record;
 
 constexpr std::size_t kRunBlockBytes = 64 << 10;
 
-// A stored record is this, its key and its row.
+// A stored record is this, its key, its row and its spelling.
 struct RecordHeader {
   std::uint32_t key_bytes;
   std::uint32_t row_bytes;
-  std::uint32_t is_old;
+  std::uint32_t spelling_bytes : 31;
+  std::uint32_t is_old : 1;
 };
 
 void StoreRecord(const SortedRecord& record, ByteBuffer& out) {
-  out.AppendValue(RecordHeader{static_cast<std::uint32_t>(record.key.size()),
-                               static_cast<std::uint32_t>(record.row.size()),
-                               record.is_old ? 1U : 0U});
+  out.AppendValue(RecordHeader{
+      static_cast<std::uint32_t>(record.key.size()), static_cast<std::uint32_t>(record.row.size()),
+      static_cast<std::uint32_t>(record.spelling.size()), record.is_old ? 1U : 0U});
   out.Append(record.key);
   out.Append(record.row);
+  out.Append(record.spelling);
 }
 
 SortedRecord StoredRecordAt(const char* at) {
   const auto header = LoadUnaligned<RecordHeader>(at);
   const char* key = at + sizeof header;
-  return {{key, header.key_bytes}, header.is_old != 0, {key + header.key_bytes, header.row_bytes}};
+  const char* row = key + header.key_bytes;
+  return {{key, header.key_bytes},
+          header.is_old != 0,
+          {row, header.row_bytes},
+          {row + header.row_bytes, header.spelling_bytes}};
 }
 
 bool Precedes(const SortedRecord& left, const SortedRecord& right) {
@@ -49,7 +55,8 @@ class RunCursor {
   bool Next() {
     if (next_ == block_.size() && !ReadBlock()) return false;
     record_ = StoredRecordAt(&block_[next_]);
-    next_ += sizeof(RecordHeader) + record_.key.size() + record_.row.size();
+    next_ +=
+        sizeof(RecordHeader) + record_.key.size() + record_.row.size() + record_.spelling.size();
     return true;
   }
 

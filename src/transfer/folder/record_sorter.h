@@ -16,6 +16,7 @@ class RecordSorter {
     std::string_view key;
     bool is_old = false;  // Such a record comes after the others of its key.
     std::string_view row;
+    std::string_view spelling;  // Of the key as it was written, where `key` is its weight.
   };
 
   // `scratch` is an empty folder.

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "formats/read/file_reader.h"
 #include "formats/text_layout.h"
+#include "transfer/folder/column_picks.h"
 #include "types/column_builder.h"
 #include "warehouse/folder_guard.h"
 
@@ -37,6 +38,10 @@ class TableFolder : public FolderLayout {
         schema[i].type = table_.columns[i].type;
       }
     }
+    if (table_.format.Kind() != FileFormat::kParquet || is_text_) return;
+    const Schema all = AllColumns(table_);
+    for (std::size_t i = 0; i < schema.size(); ++i) schema[i].name = all[i].name;
+    schema = picks_.emplace(schema, read.columns, warehouse.settings().timezone).schema();
   }
 
   std::unique_ptr<BatchReader> Open(const Path& file) override {
@@ -78,15 +83,14 @@ class TableFolder : public FolderLayout {
         is_null ? column.AppendNull() : column.AppendBytes(value);
       arrays.push_back(column.Finish());
     }
-    return arrays;
+    return picks_ ? picks_->From(arrays, batch.num_rows()) : arrays;
   }
 
  private:
   void CheckColumns() const {
     const std::size_t own = table_.columns.size();
     const Schema& keys = table_.partition_columns;
-    Schema all = table_.columns;
-    all.insert(all.end(), keys.begin(), keys.end());
+    const Schema all = AllColumns(table_);
     // Sqoop cannot read a partitioned table's whole folder, so no script drops its values there.
     const bool is_whole = !keys.empty() && guard_.Real(read_.path) == guard_.Real(table_.location);
     if (read_.columns.size() == own && (!is_whole || read_.has_chosen_columns)) return;
@@ -148,6 +152,7 @@ class TableFolder : public FolderLayout {
   const FolderRead& read_;
   std::map<Path, Partition> partitions_;
   bool is_text_ = false;
+  std::optional<ColumnPicks> picks_;  // For Parquet.
   Path file_;
   Partition partition_;
   std::atomic<bool> met_invalid_text_ = false;

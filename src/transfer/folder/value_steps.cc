@@ -92,6 +92,10 @@ ValueStep ToMillisStep(const Column& to, const TimeZone& zone) {
   });
 }
 
+Timestamp WallClockOfMillis(std::int64_t millis, const TimeZone& zone) {
+  return zone.ToWallClock(Timestamp::FromNanos(Int128{millis} * kNanosPerMilli));
+}
+
 // As MySQL prints it: 1, 0.0001, 1e21.
 template <typename Floating>
 std::string MysqlFloatText(Floating value) {
@@ -127,9 +131,25 @@ ValueStep FromMillisStep(const std::string& name, const std::string& timezone) {
   const TimeZone zone = NamedZone(timezone);
   return EachValue({TypeKind::kTimestamp}, name,
                    [zone](const ColumnView& column, std::int64_t row, auto& out) {
-                     const Int128 nanos = Int128{column.Value<std::int64_t>(row)} * kNanosPerMilli;
-                     out.Append(zone.ToWallClock(Timestamp::FromNanos(nanos)).ToNanos());
+                     out.Append(WallClockOfMillis(column.Value<std::int64_t>(row), zone).ToNanos());
                    });
+}
+
+ValueStep TimeOfDayFromMillisStep(const std::string& name, const std::string& timezone) {
+  const TimeZone zone = NamedZone(timezone);
+  return EachValue(
+      {TypeKind::kString}, name, [zone](const ColumnView& column, std::int64_t row, auto& out) {
+        const auto millis = column.Value<std::int64_t>(row);
+        const Timestamp time = WallClockOfMillis(millis, zone);
+        if (time.Days() != 0) {
+          throw Error(
+              {.cause = fmt::format("{} milliseconds are no time of day in this time zone", millis),
+               .fix = "set timezone to the zone in which Sqoop ran"});
+        }
+        std::array<char, kScalarTextMaxBytes> room;
+        const std::string_view text(room.data(), WriteTimestamp(time, room.data()));
+        out.AppendBytes(text.substr(text.find(' ') + 1));
+      });
 }
 
 ValueStep DriverTextStep(const HiveType& from, const std::string& name) {

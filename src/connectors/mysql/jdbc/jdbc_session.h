@@ -54,6 +54,8 @@ class JdbcSession {
  public:
   explicit JdbcSession(const Address& address, Access access = Access::kRead);
 
+  Connection& connection() { return connection_; }
+
   // The first value of each row.
   std::vector<std::string> List(const std::string& sql);
   Connection::Rows Query(const std::string& sql) { return connection_.Query(sql); }
