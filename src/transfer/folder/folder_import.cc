@@ -77,7 +77,7 @@ CommitSummary WriteParts(const FolderImport& request, const SqoopDialect& dialec
   std::optional<SqoopEncoder> text;
   std::unique_ptr<RowEncoder> packer;
   if (request.format.is_parquet) {
-    packer = NewRowPacker(source.schema(), FileFormat::kParquet);
+    packer = NewRowPacker(source.schema(), FileFormat::kParquet, parts.parquet_properties());
   } else {
     text.emplace(dialect, WrittenFields(request, dialect));
   }
@@ -135,7 +135,7 @@ FolderSummary ImportToFolder(Warehouse& warehouse, const FolderImport& request) 
       opened ? std::move(opened) : mysql::OpenSource(request.source), std::move(typing));
   source->Start({});
 
-  PartFiles parts(files, transaction, folder, request.format, source->schema());
+  PartFiles parts(warehouse, transaction, folder, request.format, source->schema());
   FolderSummary summary{.written = WriteParts(request, dialect, *source, parts)};
   const std::vector<FileInfo> finished = parts.Finish();
   summary.written.files = std::ssize(finished);

@@ -148,7 +148,7 @@ std::int64_t StageMerge(Warehouse& warehouse, Transaction& transaction, const Me
   Merger merger(warehouse, layout, columns, transaction.NewStagingFolder(folder));
   merger.Read(new_files, false);
   merger.Read(old_files, true);
-  PartFiles parts(warehouse.files(), transaction, folder, layout.format, columns);
+  PartFiles parts(warehouse, transaction, folder, layout.format, columns);
   parts.MakeParts(1);
   const std::int64_t rows = merger.WriteTo(parts);
   parts.Publish(parts.Finish(), mode, 'r');

@@ -7,7 +7,10 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "formats/parquet_times.h"
+#include "transfer/folder/folder_files.h"
 #include "warehouse/folder_guard.h"
+#include "warehouse/time_encoding.h"
 
 namespace forage {
 namespace {
@@ -21,6 +24,15 @@ std::string RandomUuid() {
   std::random_device random;
   return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", random(), random() & 0xFFFF,
                      random() & 0xFFF, 0x8000 | (random() & 0x3FFF), random() & 0xFFFF, random());
+}
+
+// Files in a table's folder hold timestamps as that table's do.
+std::string ParquetTimesFor(Warehouse& warehouse, const Path& folder) {
+  std::optional<Table> table = FindTableHolding(warehouse, folder);
+  const std::optional<std::string> of_table =
+      table ? FindProperty(PropertiesForWriting(warehouse, *table), kParquetTimesProperty)
+            : std::nullopt;
+  return of_table ? *of_table : ParquetTimesInFolder(warehouse, folder);
 }
 
 Error OutputExistsError(const Path& folder) {
@@ -56,15 +68,16 @@ void CheckFolderMode(Warehouse& warehouse, const Path& folder, FolderMode mode) 
     guard.CheckMayReplaceDirectory(folder);
 }
 
-PartFiles::PartFiles(FileSystem& files, Transaction& transaction, Path folder, FolderFormat format,
-                     const Schema& columns)
-    : files_(files),
+PartFiles::PartFiles(Warehouse& warehouse, Transaction& transaction, Path folder,
+                     FolderFormat format, const Schema& columns)
+    : files_(warehouse.files()),
       transaction_(transaction),
       folder_(std::move(folder)),
       format_(std::move(format)),
       staging_(transaction.NewStagingFolder(folder_)),
-      parquet_context_{files, FileFormat::kParquet, columns, ParquetCodecProperties(format_)} {
+      parquet_context_{files_, FileFormat::kParquet, columns, ParquetCodecProperties(format_)} {
   if (!format_.is_parquet) return;
+  parquet_context_.properties[kParquetTimesProperty] = ParquetTimesFor(warehouse, folder_);
   parquet_ =
       StagedPartition::New(parquet_context_, staging_, transaction.NewStagingFolder(folder_) / "0");
 }

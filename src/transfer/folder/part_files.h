@@ -42,8 +42,10 @@ void CheckFolderMode(Warehouse& warehouse, const Path& folder, FolderMode mode);
 class PartFiles {
  public:
   // The transaction must outlive it.
-  PartFiles(FileSystem& files, Transaction& transaction, Path folder, FolderFormat format,
+  PartFiles(Warehouse& warehouse, Transaction& transaction, Path folder, FolderFormat format,
             const Schema& columns);
+
+  const Properties& parquet_properties() const { return parquet_context_.properties; }
 
   // Call it once, before any row. Parquet has one part.
   void MakeParts(std::size_t count);
