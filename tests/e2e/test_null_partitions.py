@@ -134,3 +134,11 @@ def test_a_folder_changes_no_other_value(forage, db, cities, kind):
     forage.run("verify", cities, "t")
     forage.run("export", "t", db.url("back"))
     assert rows(db, "back") == rows(db, "t")
+
+
+def test_an_empty_partition_value_is_a_bad_message(forage, topic):
+    topic.send([json.dumps({"id": id, "city": city}) for id, city in [*CITIES, (4, "")]])
+    command = ("import", topic.url, "t", "--partition-by", "city")
+    assert "offset 3, column city: the empty string" in forage.refuses(*command)
+    assert forage.json(*command, "--rejects", "bad")["rejected"] == 1
+    assert exported(forage, "t") == CITIES
