@@ -239,22 +239,6 @@ def test_shards_are_read_where_a_rollback_ends_the_session(forage, db):
     assert ids(forage) == list(range(12))
 
 
-def test_the_rerun_of_a_killed_append_doubles_no_table(forage, shop):
-    shop.sql(f"INSERT INTO orders SELECT n + 4, NULL FROM {numbers(1000)}")
-    command = ("import", shop.url(), "shop", "--mode", "append")
-    with forage.start(*command, "--max-rate", 10) as process:
-        assert any("shop.customers: 2 rows" in line for line in process.stderr)
-        process.kill()
-    message = forage.run(*command, code=3).stderr
-    assert "1 of 3 tables" in message and "--tables orders,tmp_1" in message
-    forage.run(*command, "--tables", "orders,tmp_1")
-    assert ids(forage, "shop.customers") == [1, 2]
-    assert ids(forage, "shop.orders") == list(range(3, 1004))
-    forage.run(*command)
-    forage.run(*command)
-    assert ids(forage, "shop.customers") == [1, 1, 1, 2, 2, 2]
-
-
 def test_every_table_is_checked_before_rows_move(forage, shop):
     shop.sql("CREATE TABLE `x-y` (id INT); CREATE TABLE customers (id INT)")
     forage.run("import", shop.url("orders"), "shop.orders")

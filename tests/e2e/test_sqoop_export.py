@@ -198,3 +198,11 @@ def test_sqoops_parquet_goes_back_whatever_table_lies_over_it(sqoop, db, table):
     assert db.sql("SELECT CONCAT_WS('|', id, a, b, day, at, clock) FROM t")[0][0] == (
         "1|a|b|2021-03-15|2021-03-15 03:04:05.678|03:04:05"
     )
+
+
+def test_a_failed_validation_changes_nothing(sqoop, copy):
+    sqoop.put("/in", PEOPLE_TEXT)
+    sqoop.db.sql("INSERT INTO copy (k) VALUES (9); CREATE TABLE stage LIKE copy")
+    assert "the table would have 4" in sqoop.refuses("export", f"{COPY} /in --validate")
+    sqoop("export", f"{COPY} /in --validate --staging-table stage")
+    assert [row[0] for row in copy()] == [1, 2, 3, 9]

@@ -29,7 +29,7 @@ def merged(sqoop, folder="/d"):
     return sorted(tuple(line.split(",")[:2]) for line in b"".join(files).decode().splitlines())
 
 
-@pytest.mark.parametrize("on_machine", [False])
+@pytest.mark.parametrize("on_machine", [False, True])
 def test_a_merge_keeps_the_rest_and_can_be_undone(sqoop, db, on_machine):
     folder = sqoop.forage.folder / "d" if on_machine else sqoop.files / "d"
     name = f"file://{folder}" if on_machine else "/d"

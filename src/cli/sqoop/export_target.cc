@@ -56,6 +56,8 @@ mysql::WriteRequest WriteRequestOf(const Arguments& arguments) {
   request.last_row_wins = true;
   request.matches_by_position = true;
   request.must_exist = true;
+  // With a staging table Sqoop counts only that one, which holds exactly the exported rows.
+  request.validates_row_count = arguments.Has("validate") && !arguments.Has("staging-table");
   request.force = arguments.Has("force");
   return request;
 }

@@ -14,6 +14,7 @@
 #include "cli/sqoop/saved.h"
 #include "cli/sqoop/text_flags.h"
 #include "cli/sqoop/tools.h"
+#include "commit/receipts.h"
 #include "transfer/folder/merge.h"
 
 namespace forage::sqoop {
@@ -138,6 +139,16 @@ void LogLastValue(const Context& context, const Arguments& arguments,
   if (value) LogInfo(kLogger, "  --last-value " + *value);
 }
 
+// An incremental import's upper bound moves with the source, so its flags identify a rerun.
+std::string RerunToken(const Arguments& arguments, const mysql::JdbcUrl& url) {
+  std::string request = url.address.ToString();
+  for (const char* flag : {"table", "query", "where", "check-column", "last-value", "target-dir",
+                           "warehouse-dir", "hive-database", "hive-table", "hive-partition-value",
+                           "hcatalog-database", "hcatalog-table", "hcatalog-partition-values"})
+    request += '\n' + arguments.Get(flag);
+  return fmt::format("{:x}", StableHash(request));
+}
+
 void ImportOne(Context& context, const Arguments& arguments, const mysql::JdbcUrl& url) {
   const auto start = std::chrono::steady_clock::now();
   mysql::JdbcSession session(url.address);
@@ -147,6 +158,8 @@ void ImportOne(Context& context, const Arguments& arguments, const mysql::JdbcUr
       !TargetsTable(arguments) && !TargetsHBase(arguments) && !arguments.Has("as-parquetfile"));
   std::optional<Increment> increment;
   if (is_incremental && !context.job.empty()) increment = source.IncrementOf(context);
+  if (is_incremental && !increment)
+    context.warehouse().store().receipts->token_override = RerunToken(arguments, url);
   if (is_incremental && !increment && !source.BoundByLastValue()) {
     LogInfo("tool.ImportTool", "No new rows detected since last import.");
   } else {
@@ -201,7 +214,7 @@ void RunImportAllTables(Context& context, const Arguments& arguments) {
   const mysql::JdbcUrl url = SignIn(context, arguments);
   for (const Arguments& import : ImportsOfAllTables(url, arguments)) {
     LogInfo("mapreduce.ImportJobBase", "Beginning import of " + Printable(import.Get("table")));
-    ImportOne(context, import, url);
+    RunUnlessSkipped([&] { ImportOne(context, import, url); });
   }
 }
 

@@ -63,7 +63,15 @@ void RunTool(Context& context, const Arguments& arguments) {
   if (tool.writes) CheckMayWrite();
   LogWarnings(arguments.warnings);
   WarnOfLongDelimiters(arguments);
-  tool.run(context, arguments);
+  RunUnlessSkipped([&] { tool.run(context, arguments); });
+}
+
+void RunUnlessSkipped(const std::function<void()>& transfer) {
+  try {
+    transfer();
+  } catch (const AlreadyCommitted& done) {
+    LogWarning(fmt::format("Skipped: {}", done.what()));
+  }
 }
 
 std::string ExplainTool(Context& context, const Arguments& arguments) {

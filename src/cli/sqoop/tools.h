@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,8 @@ const Tool& ToolNamed(const std::string& name);
 // The first word is the tool's name.
 Arguments ParseCommand(const std::vector<std::string>& words);
 void RunTool(Context& context, const Arguments& arguments);
+// It is no failure if the user has told 'forage settle' to skip the transfer.
+void RunUnlessSkipped(const std::function<void()>& transfer);
 std::string ExplainTool(Context& context, const Arguments& arguments);
 
 void RunImport(Context& context, const Arguments& arguments);

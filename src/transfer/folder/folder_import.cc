@@ -142,6 +142,7 @@ FolderSummary ImportToFolder(Warehouse& warehouse, const FolderImport& request) 
   for (const FileInfo& file : finished) summary.written.bytes += file.size_bytes;
   const bool has_news = summary.written.rows > 0;
   if (merges && has_news) {
+    transaction.KeepTrash();
     StageMerge(warehouse, transaction, MergeLayoutOf(request), finished, kept, folder,
                request.mode);
   } else if (!merges && (has_news || !request.increment || request.mode != FolderMode::kAppend)) {
