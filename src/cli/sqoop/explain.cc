@@ -197,6 +197,7 @@ void AddSelection(const Context& context, const Arguments& arguments, NativeComm
           " it remembers one itself.");
     } else {
       command.Option("--incremental", column);
+      if (!MergesFolder(arguments)) command.Add({"--keep-versions"});
       command.Comment("Differs: the bookmark is the table's, not the job's.");
     }
   }

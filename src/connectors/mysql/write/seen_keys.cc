@@ -4,10 +4,11 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "connectors/mysql/collation.h"
 
 namespace forage::mysql {
 namespace {
+
+constexpr std::size_t kWeightQueryBytes = 48 << 10;
 
 SQLite::Database NewKeyFile() {
   SQLite::Database file("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE);
@@ -15,6 +16,11 @@ SQLite::Database NewKeyFile() {
       "PRAGMA journal_mode = OFF; PRAGMA cache_size = -65536; BEGIN;"
       "CREATE TABLE seen (weight BLOB PRIMARY KEY, number INTEGER) WITHOUT ROWID");
   return file;
+}
+
+std::string InCollation(std::string_view text, const TargetColumn& column) {
+  return fmt::format("CONVERT({} USING {}) COLLATE {}", QuoteText(text), QuoteName(column.charset),
+                     QuoteName(column.collation));
 }
 
 }  // namespace
@@ -74,7 +80,30 @@ std::vector<std::string> SeenKeys::Weights(const RowBlock& block, std::size_t co
   std::vector<std::string> weights(block.rows());
   for (std::size_t row = 0; row < weights.size(); ++row) weights[row] = *block.CellAt(row, column);
   if (!target.HoldsText()) return weights;
-  return CollationWeights(connection_, {target.charset, target.collation}, std::move(weights));
+  const auto space = connection_
+                         .Query(fmt::format("SELECT {0} = {1}, WEIGHT_STRING({1})",
+                                            InCollation("", target), InCollation(" ", target)))
+                         .at(0);
+  const bool ignores_final_spaces = space.at(0) == "1";
+  for (std::string& text : weights) {
+    if (ignores_final_spaces) text.erase(text.find_last_not_of(' ') + 1);
+  }
+  if (target.collation.ends_with("_bin")) return weights;
+  for (std::size_t row = 0; row < weights.size();) {
+    std::string sql;
+    for (std::size_t next = row; next < weights.size() && sql.size() < kWeightQueryBytes; ++next) {
+      sql += fmt::format("{} WEIGHT_STRING({}) AS w", sql.empty() ? "SELECT" : ",",
+                         InCollation(weights[next], target));
+    }
+    Connection::Rows result = connection_.Query(sql);
+    for (std::string& weight : result.at(0)) {
+      while (ignores_final_spaces && !space.at(1).empty() && weight.ends_with(space[1])) {
+        weight.resize(weight.size() - space[1].size());
+      }
+      weights[row++] = std::move(weight);
+    }
+  }
+  return weights;
 }
 
 }  // namespace forage::mysql
