@@ -22,7 +22,7 @@ TIMES = [
     datetime(9999, 12, 31, 23, 59, 59, 999999),
 ]
 # The hybrid calendar, local mean time, and hours that Shanghai and Los Angeles repeated.
-PARQUET_TIMES = [
+OLD_TIMES = [
     datetime(1, 1, 1),
     datetime(1000, 3, 1, 1, 2, 3),
     datetime(1582, 10, 4, 23, 59, 59),
@@ -33,9 +33,9 @@ PARQUET_TIMES = [
     datetime(2021, 11, 7, 1, 30),
     *TIMES,
 ]
-PARQUET_ROWS = [(i, time, time.date()) for i, time in enumerate(PARQUET_TIMES)]
-PARQUET_SELECT = " UNION ALL ".join(
-    f"SELECT {i} id, timestamp '{time}' ts, date '{day}' day" for i, time, day in PARQUET_ROWS
+OLD_ROWS = [(i, time, time.date()) for i, time in enumerate(OLD_TIMES)]
+OLD_SELECT = " UNION ALL ".join(
+    f"SELECT {i} id, timestamp '{time}' ts, date '{day}' day" for i, time, day in OLD_ROWS
 )
 THEIR_ROW = (-1, datetime(2021, 3, 15, 3, 4, 5), date(2021, 3, 15))
 NESTED = """SELECT 1 id, array(array(1, NULL), array(2)) a, map('k', named_struct('x', 'y', 'z', array(1.5D))) m
@@ -52,7 +52,7 @@ def metastore(tmp_path_factory):
 
 def files_outside_a_metastore(forage):
     """The paths of a table in forage's own catalog and of an exported file."""
-    forage.run("sql", "-e", f"CREATE TABLE own STORED AS PARQUET AS {PARQUET_SELECT}")
+    forage.run("sql", "-e", f"CREATE TABLE own STORED AS PARQUET AS {OLD_SELECT}")
     forage.run("export", "own", "own.parquet")
     return [str(forage.warehouse / "own"), str(forage.folder / "own.parquet")]
 
@@ -67,7 +67,7 @@ def appends_to_their_tables():
         ("spark", f"CREATE TABLE hives {columns} STORED AS PARQUET"),
         ("spark", "SET spark.sql.hive.convertMetastoreParquet=false"),
         ("spark", f"INSERT INTO hives {row}"),
-        ("forage", f"INSERT INTO sparks {PARQUET_SELECT}; INSERT INTO hives {PARQUET_SELECT}"),
+        ("forage", f"INSERT INTO sparks {OLD_SELECT}; INSERT INTO hives {OLD_SELECT}"),
     ]
 
 
@@ -83,14 +83,16 @@ def test_spark_reads_every_value(forage, db, metastore, tmp_path, zone):
     forage.env["TZ"] = zone
     paths = files_outside_a_metastore(forage)
     forage.env |= {"FORAGE_CATALOG": metastore.url, "FORAGE_HOME": str(tmp_path / "gateway")}
-    forage.run("sql", "-e", f"CREATE TABLE old STORED AS PARQUET AS {PARQUET_SELECT}")
+    for file_format in ("parquet", "orc"):
+        create = f"CREATE TABLE old_{file_format} STORED AS {file_format} AS {OLD_SELECT}"
+        forage.run("sql", "-e", create)
     every_type = create_every_type(db)
     times = [(i, time, place) for i, (time, place) in enumerate(zip(TIMES, PLACES, strict=True))]
     db.sql("CREATE TABLE times (id INT, ts DATETIME(6), place TEXT)")
     for row in times:
         db.sql("INSERT INTO times VALUES (%s, %s, %s)", row)
-    expected = {"old": PARQUET_ROWS}
-    expected |= dict.fromkeys(["sparks", "hives"], [THEIR_ROW, *PARQUET_ROWS])
+    expected = dict.fromkeys(["old_parquet", "old_orc"], OLD_ROWS)
+    expected |= dict.fromkeys(["sparks", "hives"], [THEIR_ROW, *OLD_ROWS])
     for file_format in ["text", "parquet", "orc"]:
         for source, rows, flags in [
             ("every_type", every_type, []),
@@ -119,8 +121,8 @@ def test_spark_reads_every_value(forage, db, metastore, tmp_path, zone):
         check=True,
     )
     read = pickle.loads((tmp_path / "rows.pickle").read_bytes())
-    assert len(read) == 26
-    expected |= dict.fromkeys(paths, PARQUET_ROWS)
+    assert len(read) == 28
+    expected |= dict.fromkeys(paths, OLD_ROWS)
     wrong = [
         (name, reader, value, wanted)
         for (name, reader), rows in read.items()
@@ -130,9 +132,9 @@ def test_spark_reads_every_value(forage, db, metastore, tmp_path, zone):
         if (None if value == "__HIVE_DEFAULT_PARTITION__" else value) != wanted
     ]
     assert wrong == []
-    for name in ("sparks", "hives"):
-        shown = forage.run("sql", "-S", "-e", f"SELECT ts FROM {name} ORDER BY id").stdout
-        assert list(map(datetime.fromisoformat, shown.splitlines())) == [
-            THEIR_ROW[1],
-            *PARQUET_TIMES,
+    for name in ("sparks", "hives", "old_parquet", "old_orc"):
+        lines = forage.run("sql", "-S", "-e", f"SELECT ts, day FROM {name} ORDER BY id").stdout
+        shown = [line.split("\t") for line in lines.splitlines()]
+        assert [(datetime.fromisoformat(ts), date.fromisoformat(day)) for ts, day in shown] == [
+            row[1:] for row in expected[name]
         ]
