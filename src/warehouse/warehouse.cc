@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
-#include "base/private_folder.h"
 #include "base/text.h"
 #include "catalog/metastore/metastore_catalog.h"
 #include "catalog/sqlite_catalog.h"
@@ -15,7 +14,6 @@ namespace {
 
 std::unique_ptr<Catalog> OpenCatalog(const Settings& settings, FileSystem& files,
                                      const Path& warehouse) {
-  MakePrivateFolder(settings.home);
   files.MakeFolders(Path::OnMachine(settings.home.string()));
   if (!settings.catalog.empty()) return OpenMetastoreCatalog(settings, files);
   return OpenSqliteCatalog(settings.home / "catalog.db", warehouse);
