@@ -172,6 +172,15 @@ def test_the_bookmark_survives_the_repair_of_a_partition(forage, sql, orders, fl
     assert read_table(forage, "t") == source_rows(orders)
 
 
+def test_compaction_hides_no_row_that_equals_an_old_one(forage, db):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, note TEXT)")
+    flags = (*BY_ID, "--columns", "note", "--lookback", "0")
+    for first in (1, 201, 401):
+        fill_ids(db, first, first + 199)
+        assert sync(forage, db, *flags)["rows"] == 200
+        forage.run("compact", "t")
+
+
 def test_a_repair_hides_no_equal_new_row(forage, sql, db):
     db.sql("CREATE TABLE t (id INT, p INT); INSERT INTO t VALUES (1, 1), (2, 2)")
     sync(forage, db, *BY_ID, "--partition-by", "p")

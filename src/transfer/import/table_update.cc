@@ -57,7 +57,9 @@ void TableUpdate::MeetOtherWriters() {
   // forage's own statements, and --deletes, may have taken the newest rows on purpose.
   if (!was_edited && bookmark->table_bytes != kNotCounted && !request_.increment->deletes)
     CheckHoldsNewestRows(table_, *bookmark);
-  if (!request_.key.empty()) return;
+  // Without the followed column, a new row that equals any old one would be taken for it.
+  const bool can_tell_rows = FindColumn(source_, request_.increment->column) || bookmark->is_set_by_hand;
+  if (!request_.key.empty() || !can_tell_rows) return;
   skipper_.emplace(table_, ComparedColumns(*bookmark), request_.increment->column, bookmark->kind,
                    new_rows_->Floor());
 }
@@ -74,7 +76,9 @@ Schema TableUpdate::ComparedColumns(const Bookmark& bookmark) const {
     }
     if (names.empty() || named.size() != names.size()) continue;
     const std::string& shard = std::get<mysql::ReadRequest>(request_.source).shard_column;
-    if (const auto index = FindColumn(source_, shard)) named.push_back(source_[*index]);
+    for (const std::string& name : {shard, request_.increment->column}) {
+      if (const auto index = FindColumn(source_, name)) named.push_back(source_[*index]);
+    }
     return named;
   }
   return source_;

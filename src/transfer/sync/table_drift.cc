@@ -57,11 +57,14 @@ void CheckTableFitsBookmark(Warehouse& warehouse, const Table& table, const std:
 
 void CheckHoldsNewestRows(const ChangingTable& table, const Bookmark& bookmark) {
   const std::optional<std::size_t> position = HeldColumn(table, bookmark.column);
-  if (!position || bookmark.value.empty()) return;
+  if (!position || bookmark.shards.empty()) return;
+  // The greatest time may have been a mistake that the source has since corrected.
+  const auto newest_of = bookmark.kind == CursorKind::kInteger ? &ShardMark::greatest : &ShardMark::floor;
+  const Position newest = std::ranges::max(bookmark.shards, {}, newest_of).*newest_of;
+  if (newest == kNoPosition) return;
   HeldRows rows(table, ListHeldFiles(table), {*position});
-  const RowCondition is_newest(
-      table.warehouse.settings(), rows.schema(),
-      AtLeastHiveQl(bookmark.column, bookmark.kind, ParsePosition(bookmark.kind, bookmark.value)));
+  const RowCondition is_newest(table.warehouse.settings(), rows.schema(),
+                               AtLeastHiveQl(bookmark.column, bookmark.kind, newest));
   std::atomic<bool> is_found = false;
   rows.ReadAll([&](const Batch& batch, std::size_t) {
     if (!is_found && std::ranges::count(is_newest.Matches(batch), 1) > 0) is_found = true;
@@ -81,8 +84,8 @@ HeldRowSkipper::HeldRowSkipper(const ChangingTable& table, const Schema& compare
     const std::optional<std::size_t> position = HeldColumn(table, each.name);
     if (position && std::ranges::count(compared_, *position) == 0) compared_.push_back(*position);
   }
-  std::vector<std::size_t> read = compared_;
   const std::optional<std::size_t> cursor = HeldColumn(table, column);
+  std::vector<std::size_t> read = compared_;
   if (cursor && std::ranges::count(read, *cursor) == 0) read.push_back(*cursor);
   HeldRows rows(table, ListHeldFiles(table), read);
   const RowCondition may_come_again(
