@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ctime>
 #include <ranges>
+#include <set>
 
 #include "base/console.h"
 #include "base/error.h"
@@ -13,11 +14,13 @@
 #include "catalog/documents.h"
 #include "commit/once.h"
 #include "commit/undoing.h"
+#include "storage/disks.h"
 
 namespace forage {
 namespace {
 
 constexpr int kTrashVersion = 1;
+constexpr std::string_view kFarFolderPrefix = ".forage.trash.";
 
 Path TrashFolder(const Store& store) { return store.control_folder / "trash"; }
 Path TrashLockFile(const Store& store) { return store.control_folder / "trash.lock"; }
@@ -120,20 +123,47 @@ nlohmann::json ReadSummary(const Store& store, const Path& file) {
   return summary;
 }
 
+// They have a file of their own, which outlasts the summary when the entry is removed.
+void WriteFarFolders(const Store& store, const Path& folder, const std::string& id,
+                     const std::vector<Path>& staged) {
+  std::map<std::size_t, Path> far_folders;
+  for (std::size_t i = 0; i < staged.size(); ++i) {
+    const Path staging_root = staged[i].Parent();
+    if (!AreOnOneDisk(store.files, staging_root, folder))
+      far_folders[i] = staging_root.Parent() / (std::string(kFarFolderPrefix) + id);
+  }
+  if (far_folders.empty()) return;
+  store.files.Append(folder / "far", DocumentText(far_folders));
+  store.files.Sync(folder / "far");
+}
+
+TrashEntry WithFarFolders(const Store& store, TrashEntry entry) {
+  const Path file = entry.folder / "far";
+  if (!store.files.Exists(file)) return entry;
+  // A write that was cut off comes before any such folder.
+  const nlohmann::json list = nlohmann::json::parse(store.files.ReadAll(file), nullptr, false);
+  if (list.is_array()) list.get_to(entry.far_folders);
+  return entry;
+}
+
 void FillDraft(const Store& store, const Path& folder) {
   const auto staged = ReadSummary(store, folder / "draft").at("staged").get<std::vector<Path>>();
-  const TrashEntry entry{.folder = folder};
+  const TrashEntry entry = WithFarFolders(store, {.folder = folder});
+  std::set<Path> filled = {folder};
   for (std::size_t i = 0; i < staged.size(); ++i) {
-    store.files.ResumeRename(staged[i], entry.KeptPath(i));
-    if (!store.files.Exists(entry.KeptPath(i))) store.files.Rename(staged[i], entry.KeptPath(i));
+    const Path kept = entry.KeptPath(i);
+    if (filled.insert(kept.Parent()).second) store.files.MakeFolders(kept.Parent());
+    store.files.ResumeRename(staged[i], kept);
+    if (!store.files.Exists(kept)) store.files.Rename(staged[i], kept);
   }
-  store.files.Sync(folder);
+  for (const Path& each : filled) store.files.Sync(each);
   store.files.Replace(folder / "draft", folder / "summary");
   store.files.Sync(folder);
 }
 
 void RemoveEntry(const Store& store, const Path& folder) {
   store.files.Remove(folder / "summary");  // First, so that nobody restores half of it.
+  RemoveFarFolders(store, WithFarFolders(store, {.folder = folder}));
   store.files.Remove(folder);
 }
 
@@ -158,6 +188,7 @@ void DraftTrashEntry(const Store& store, const Intent& intent,
   nlohmann::json summary = DescribeCommit(store, intent, removals);
   summary["emptied"] = emptied;
   summary["label"] = label;
+  WriteFarFolders(store, folder, intent.id, summary.at("staged"));
   store.files.Append(folder / "draft", DocumentText(summary));
   WriteIntent({.changes = ChangesThatUndo(store.catalog, intent.changes)},
               [&](std::string_view piece) { store.files.Append(folder / "catalog", piece); });
@@ -172,11 +203,11 @@ void SettleTrashDraft(const Store& store, const std::string& id, bool is_committ
       if (is_committed) return FillDraft(store, found.path);
     } catch (const PassingError&) {
       throw;
-    } catch (const Error& error) {  // As when the table lies on another disk than the trash.
+    } catch (const Error& error) {
       PrintMessage(
           fmt::format("Warning: the trash cannot keep what was removed: {}", error.what()));
     }
-    store.files.Remove(found.path);
+    RemoveEntry(store, found.path);
   }
 }
 
@@ -192,6 +223,7 @@ std::vector<TrashEntry> ListTrash(const Store& store) {
                          summary.at("dropped"), summary.at("removed"), summary.at("emptied"),
                          summary.at("added"), summary.at("fingerprint"),
                          summary.value("label", "")});
+      entries.back() = WithFarFolders(store, std::move(entries.back()));
     } catch (const Error& error) {
       if (store.files.Exists(found.path / "summary"))
         PrintMessage(fmt::format("Warning: {}", error.what()));
@@ -209,6 +241,12 @@ std::unique_ptr<FileLock> HoldTrash(const Store& store) {
   store.files.MakeFolders(store.control_folder);
   return AwaitLock(store, TrashLockFile(store), LockMode::kShared, "the trash",
                    [] { return "a command that empties it"; });
+}
+
+void RemoveFarFolders(const Store& store, const TrashEntry& entry) {
+  for (const Path& folder : entry.far_folders | std::views::values) {
+    if (folder.Name().starts_with(kFarFolderPrefix)) store.files.Remove(folder);
+  }
 }
 
 void ExpireTrash(const Store& store) {

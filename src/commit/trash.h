@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -24,8 +25,13 @@ struct TrashEntry {
   std::vector<Path> added;
   std::uint64_t added_fingerprint = 0;  // Of the files that the commit added.
   std::string label;                    // The kind of commit, where its writer has named one.
+  // A rename cannot reach the trash from another disk. Such paths are kept in a hidden folder near
+  // where they were, which this gives by their index.
+  std::map<std::size_t, Path> far_folders;
 
-  Path KeptPath(std::size_t index) const { return folder / std::to_string(index); }
+  Path KeptPath(std::size_t index) const {
+    return (far_folders.contains(index) ? far_folders.at(index) : folder) / std::to_string(index);
+  }
 };
 
 // Adding these up for several files stands for all of them.
@@ -47,6 +53,8 @@ std::vector<CatalogChange> UndoingChanges(const Store& store, const TrashEntry& 
 
 // While it lives, no entry is deleted.
 std::unique_ptr<FileLock> HoldTrash(const Store& store);
+// For an entry that has been restored.
+void RemoveFarFolders(const Store& store, const TrashEntry& entry);
 // Deletes the entries that have expired, unless the trash is in use.
 void ExpireTrash(const Store& store);
 void PurgeTrash(const Store& store, const std::vector<TrashEntry>& entries);

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <set>
@@ -10,6 +9,7 @@
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
+#include "storage/disks.h"
 #include "storage/glob.h"
 #include "storage/stored_checksums.h"
 #include "warehouse/table_bookmark.h"
@@ -92,16 +92,6 @@ void CopyFileDurably(FileSystem& files, const Path& from, const Path& to) {
     files.Append(to, {buffer.data(), count});
   }
   files.Sync(to);
-}
-
-bool AreOnOneDisk(const FileSystem& files, const Path& left, const Path& right) {
-  if (!files.IsOnMachine(left) || !files.IsOnMachine(right))
-    return left.on_machine() == right.on_machine();
-  struct stat left_status = {};
-  struct stat right_status = {};
-  return stat(files.MachinePath(left).c_str(), &left_status) == 0 &&
-         stat(files.MachinePath(right).c_str(), &right_status) == 0 &&
-         left_status.st_dev == right_status.st_dev;
 }
 
 void PlanFileLoads(const SessionState& session, Transaction& transaction,

@@ -56,6 +56,11 @@ class Restorer {
     }
     PlanFiles(CheckForNewerFiles());
     transaction_.Commit();
+    try {
+      RemoveFarFolders(warehouse_.store(), entry_);
+    } catch (const Error& error) {
+      PrintMessage(fmt::format("Warning: an empty folder stays: {}", error.what()));
+    }
   }
 
  private:

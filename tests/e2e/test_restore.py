@@ -1,5 +1,8 @@
 """The trash, and `forage restore`."""
 
+import tempfile
+from pathlib import Path
+
 import pytest
 from sql_support import write
 from test_import_faults import faulty_runs
@@ -126,3 +129,18 @@ def test_a_fault_at_any_step_leaves_the_rows_in_the_table_or_the_trash(
             forage.run("restore", "shop.t")
             assert sql(STATE) == state
         assert forage.leftovers() == []
+
+
+def test_a_table_on_another_disk_has_a_trash_too(forage, sql):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as name:
+        far = Path(name)
+        assert far.stat().st_dev != forage.folder.stat().st_dev
+        sql(
+            f"""CREATE EXTERNAL TABLE t (id INT) LOCATION 'file://{far}';
+                INSERT INTO t VALUES (1); INSERT OVERWRITE TABLE t VALUES (2)"""
+        )
+        for expected in ("1", "2"):
+            forage.run("restore", "t")
+            assert sql.lines("SELECT id FROM t") == [expected]
+        forage.run("restore", "--purge")
+        assert [file.name for file in far.iterdir()] == ["000000_0"]

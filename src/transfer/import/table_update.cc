@@ -58,7 +58,8 @@ void TableUpdate::MeetOtherWriters() {
   if (!was_edited && bookmark->table_bytes != kNotCounted && !request_.increment->deletes)
     CheckHoldsNewestRows(table_, *bookmark);
   // Without the followed column, a new row that equals any old one would be taken for it.
-  const bool can_tell_rows = FindColumn(source_, request_.increment->column) || bookmark->is_set_by_hand;
+  const bool can_tell_rows =
+      FindColumn(source_, request_.increment->column) || bookmark->is_set_by_hand;
   if (!request_.key.empty() || !can_tell_rows) return;
   skipper_.emplace(table_, ComparedColumns(*bookmark), request_.increment->column, bookmark->kind,
                    new_rows_->Floor());

@@ -59,7 +59,8 @@ void CheckHoldsNewestRows(const ChangingTable& table, const Bookmark& bookmark) 
   const std::optional<std::size_t> position = HeldColumn(table, bookmark.column);
   if (!position || bookmark.shards.empty()) return;
   // The greatest time may have been a mistake that the source has since corrected.
-  const auto newest_of = bookmark.kind == CursorKind::kInteger ? &ShardMark::greatest : &ShardMark::floor;
+  const auto newest_of =
+      bookmark.kind == CursorKind::kInteger ? &ShardMark::greatest : &ShardMark::floor;
   const Position newest = std::ranges::max(bookmark.shards, {}, newest_of).*newest_of;
   if (newest == kNoPosition) return;
   HeldRows rows(table, ListHeldFiles(table), {*position});
