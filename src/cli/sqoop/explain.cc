@@ -172,7 +172,7 @@ NativeCommand ExportToHBase(const Arguments& arguments) {
     key = {fmt::format("concat({})", Join(key, ", '_', "))};
   }
   command.Add({"--key", key[0], "--family", arguments.Get("column-family"), "--skip-empty-rows"});
-  if (NullsDelete(arguments)) command.Add({"--delete-nulls"});
+  command.Add({NullsDelete(arguments) ? "--delete-nulls" : "--keep-old-cells"});
   command.Comment(
       "Differs: cells are named in lower case, a time has no final .0, a TINYINT(1) is a number, "
       "and bytes stay bytes. A missing table is created, and a missing family is not.");
