@@ -141,6 +141,7 @@ def test_a_job_records_the_password_of_its_url_only_on_request(sqoop, forage, db
     sqoop.plain("job", "--create", "j", *command)
     assert "s3cret" not in stored(forage) and "tinyInt1isBit=false" in stored(forage)
     assert "no terminal" in sqoop.plain("job", "--exec", "j", code=1).stderr
+    assert "MYSQL_PWD" in sqoop.plain("job", "--exec", "j", env={"MYSQL_PWD": "no"}, code=1).stderr
     assert "Ann" in sqoop.plain("job", "--exec", "j", env={"MYSQL_PWD": "s3cret"}).stdout
     assert "Ann" in sqoop.plain("job", "--exec", "j", "--", "--connect", url).stdout
     sqoop.plain("job", "-Dsqoop.metastore.client.record.password=true", "--create", "k", *command)
@@ -152,6 +153,11 @@ def test_a_job_records_the_password_of_its_url_only_on_request(sqoop, forage, db
     (forage.home / "sqoop/jobs/old.json").write_text(json.dumps(job))
     assert "Ann" in sqoop.plain("job", "--exec", "old").stdout
     assert "tinyInt1isBit" in sqoop.plain("job", "--show", "old").stdout
+
+
+def test_sqoop_names_the_places_that_it_takes_a_password_from(sqoop, db):
+    error = sqoop.plain("list-tables", "--connect", sqoop.url, "--username", db.name, code=1).stderr
+    assert "Access denied" in error and "--password-file" in error and "MYSQL_PWD" not in error
 
 
 @pytest.mark.parametrize("first", [["tables"], ["run", "job/pipeline.yaml"]])

@@ -99,6 +99,7 @@ mysql::JdbcUrl SignIn(Context& context, const Arguments& arguments) {
     password.emplace(ReadPassword(context, HadoopPath(arguments, arguments.Get("password-file"))));
   } else if (arguments.Has("P") || context.lacks_password) {
     password = AskForPassword(url.address, arguments.Has("P"));
+    url.address.password_sources = "what you typed, MYSQL_PWD or ~/.my.cnf";
   } else if (arguments.Has("password") || !password) {
     password.emplace(arguments.Get("password"));
   }
