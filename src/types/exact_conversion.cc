@@ -12,6 +12,7 @@
 #include "types/column_builder.h"
 #include "types/value_format.h"
 #include "types/value_parse.h"
+#include "types/whole_number.h"
 
 namespace forage {
 namespace {
@@ -37,12 +38,6 @@ bool AppendNeutral(const std::string& text, ColumnBuilder& column) {
   if (kind == TypeKind::kBoolean) return AppendParsed(text == "1" ? "true" : "false", column);
   const bool lacks_time = kind == TypeKind::kTimestamp && text.find(' ') == std::string::npos;
   return AppendParsed(lacks_time ? text + " 00:00:00" : text, column);
-}
-
-std::int64_t IntegerAt(const ColumnView& column, std::int64_t row) {
-  if (column.kind() == TypeKind::kTinyInt) return column.Value<std::int8_t>(row);
-  return column.kind() == TypeKind::kSmallInt ? column.Value<std::int16_t>(row)
-                                              : column.Value<std::int32_t>(row);
 }
 
 // The commonest conversion, which needs no check.

@@ -62,6 +62,7 @@ def test_the_shard_is_part_of_the_key(forage, db):
     )
     sync(forage, db, *BY_TIME, table="s_*")
     assert pairs(forage) == [("K", "new"), ("K", "other"), ("k", "two")]
+    forage.run("verify", db.url("s_*"), "t")
 
 
 @pytest.mark.parametrize(

@@ -25,9 +25,9 @@ def test_cells_have_sqoops_text(sqoop, db, hbase):
                INSERT INTO t (Id) VALUES (7)""")
     assert "--hbase-create-table" in sqoop.refuses("import", f"--table t {into(hbase)}")
     flags = "--hbase-create-table --hbase-bulkload --hive-drop-import-delims --null-string x"
-    log = sqoop("import", f"--table t {into(hbase)} {flags}").stderr
-    assert "Retrieved 3 records." in log
-    assert " WARN " in next(line for line in log.splitlines() if "1 row" in line)
+    assert "add.row.key" in sqoop.refuses("import", f"--table t {into(hbase)} {flags}")
+    log = sqoop("import", f"--table t {into(hbase)} {flags} --where Id<7").stderr
+    assert "Retrieved 2 records." in log
     assert rows(hbase) == {
         "-5": {
             "f:a:b,c": "李\n,",

@@ -171,7 +171,7 @@ NativeCommand ExportToHBase(const Arguments& arguments) {
     std::ranges::transform(key, key.begin(), mysql::QuoteName);
     key = {fmt::format("concat({})", Join(key, ", '_', "))};
   }
-  command.Add({"--key", key[0], "--family", arguments.Get("column-family"), "--skip-empty-rows"});
+  command.Add({"--key", key[0], "--family", arguments.Get("column-family")});
   command.Add({NullsDelete(arguments) ? "--delete-nulls" : "--keep-old-cells"});
   command.Comment(
       "Differs: cells are named in lower case, a time has no final .0, a TINYINT(1) is a number, "

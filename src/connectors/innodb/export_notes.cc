@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "types/column_view.h"
+#include "types/whole_number.h"
 
 namespace forage::innodb {
 namespace {
@@ -52,21 +53,6 @@ std::uint64_t NextAutoIncrement(std::string_view note) {
   for (int name = 0; name < 2 && at + 4 <= note.size(); ++name)
     at += 4 + std::size_t{Read32(&note[at])};
   return at + 8 <= note.size() ? Read64(&note[at]) : 0;
-}
-
-Int128 WholeNumberAt(const ColumnView& column, std::int64_t row) {
-  switch (FixedWidthOf(column.kind())) {
-    case 1:
-      return column.Value<std::int8_t>(row);
-    case 2:
-      return column.Value<std::int16_t>(row);
-    case 4:
-      return column.Value<std::int32_t>(row);
-    case 8:
-      return column.Value<std::int64_t>(row);
-    default:
-      return column.Value<Int128>(row);
-  }
 }
 
 }  // namespace

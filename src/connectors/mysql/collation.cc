@@ -27,6 +27,11 @@ std::string_view FirstCharacter(std::string_view text) {
 
 }  // namespace
 
+std::string CollationName::Literal(std::string_view text) const {
+  return fmt::format("CONVERT({} USING {}) COLLATE {}", QuoteText(text), QuoteName(character_set),
+                     QuoteName(collation));
+}
+
 std::vector<std::optional<CollationName>> ReadCollations(Connection& connection,
                                                          const Address& shard,
                                                          const Selection& selection,
@@ -48,8 +53,8 @@ std::vector<std::optional<CollationName>> ReadCollations(Connection& connection,
 Collation::Collation(Connection& connection, CollationName name)
     : server_(connection.address()),
       name_(std::move(name)),
-      pads_with_spaces_(connection.Query(fmt::format("SELECT {} = {}", Literal("a"),
-                                                     Literal("a ")))[0][0] == "1"),
+      pads_with_spaces_(connection.Query(fmt::format("SELECT {} = {}", name_.Literal("a"),
+                                                     name_.Literal("a ")))[0][0] == "1"),
       weighs_each_character_(WeighsEachCharacter(name_.collation)) {
   if (!weighs_each_character_) return;
   std::vector<std::string> ascii;
@@ -74,11 +79,6 @@ std::vector<std::string> Collation::SortKeys(std::vector<std::string_view> texts
   return keys;
 }
 
-std::string Collation::Literal(std::string_view text) const {
-  return fmt::format("CONVERT({} USING {}) COLLATE {}", QuoteText(text),
-                     QuoteName(name_.character_set), QuoteName(name_.collation));
-}
-
 std::vector<std::string> Collation::AskWeights(Connection& connection,
                                                const std::vector<std::string_view>& texts) const {
   // Below the server's least max_allowed_packet, and its limit of columns.
@@ -87,7 +87,8 @@ std::vector<std::string> Collation::AskWeights(Connection& connection,
   while (weights.size() < texts.size()) {
     std::string sql;
     for (std::size_t i = weights.size(); i < texts.size() && sql.size() < kStatementBytes; ++i)
-      sql += fmt::format("{} WEIGHT_STRING({}) w", sql.empty() ? "SELECT" : ",", Literal(texts[i]));
+      sql += fmt::format("{} WEIGHT_STRING({}) w", sql.empty() ? "SELECT" : ",",
+                         name_.Literal(texts[i]));
     std::ranges::move(connection.Query(sql).at(0), std::back_inserter(weights));
   }
   return weights;

@@ -17,6 +17,9 @@ struct CollationName {
   std::string character_set;
   std::string collation;
 
+  // SQL for the text in this collation.
+  std::string Literal(std::string_view text) const;
+
   auto operator<=>(const CollationName&) const = default;
 };
 
@@ -35,7 +38,6 @@ class Collation {
   std::vector<std::string> SortKeys(std::vector<std::string_view> texts);
 
  private:
-  std::string Literal(std::string_view text) const;
   std::vector<std::string> AskWeights(Connection& connection,
                                       const std::vector<std::string_view>& texts) const;
   std::vector<std::string> AskCharacterWeights(Connection& connection,

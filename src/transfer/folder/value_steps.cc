@@ -13,6 +13,7 @@
 #include "types/exact_conversion.h"
 #include "types/time_zone.h"
 #include "types/value_format.h"
+#include "types/whole_number.h"
 
 namespace forage {
 namespace {
@@ -35,12 +36,6 @@ ValueStep EachValue(const HiveType& result, const std::string& name, const Appen
         }
         return builder.Finish();
       }};
-}
-
-std::int64_t SmallIntegerAt(const ColumnView& column, std::int64_t row) {
-  if (column.kind() == TypeKind::kTinyInt) return column.Value<std::int8_t>(row);
-  if (column.kind() == TypeKind::kSmallInt) return column.Value<std::int16_t>(row);
-  return column.Value<std::int32_t>(row);
 }
 
 ValueStep SqoopTextStep(const Column& to) {
@@ -170,7 +165,7 @@ ValueStep DriverTextStep(const HiveType& from, const std::string& name) {
 
 ValueStep FlagStep(const std::string& name) {
   return EachValue({TypeKind::kBoolean}, name, [](const auto& column, std::int64_t row, auto& out) {
-    const std::int64_t value = SmallIntegerAt(column, row);
+    const std::int64_t value = IntegerAt(column, row);
     if (value != 0 && value != 1) {
       throw Error({.cause = fmt::format("the TINYINT(1) value {} is neither true nor false", value),
                    .fix = "add tinyInt1isBit=false to the JDBC URL"});

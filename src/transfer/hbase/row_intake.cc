@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "transfer/pump.h"
+#include "types/whole_number.h"
 
 namespace forage {
 namespace {
@@ -30,20 +31,7 @@ Int128 RankNumber(const ColumnView& column, std::int64_t row) {
     const auto magnitude = std::bit_cast<std::int64_t>(std::abs(value));
     return value < 0 ? -magnitude : magnitude;
   }
-  switch (FixedWidthOf(column.kind())) {
-    case 1:
-      return column.Value<std::int8_t>(row);
-    case 2:
-      return column.Value<std::int16_t>(row);
-    case 4:
-      return column.Value<std::int32_t>(row);
-    case 8:
-      return column.Value<std::int64_t>(row);
-    case 16:
-      return column.Value<Int128>(row);
-    default:
-      return column.Boolean(row) ? 1 : 0;
-  }
+  return WholeNumberAt(column, row);
 }
 
 // Bytes that order as the values do, of which none is the start of another.

@@ -48,8 +48,7 @@ class ChangePlanner {
       : plan_{.request = request}, existing_(existing) {}
 
   ChangePlan Plan() && {
-    if (read_.shard_column.empty() && read_.address.HasWildcards())
-      read_.shard_column = Stored(kShardProperty);
+    if (existing_) UseRememberedShardColumn(*existing_, read_);
     const bool asks_merge =
         increment_.changed_rows == ChangedRows::kMerge || increment_.deletes || !key_.empty();
     const bool asks_versions = increment_.changed_rows == ChangedRows::kKeepVersions;
@@ -156,6 +155,11 @@ class ChangePlanner {
 ChangePlan PlanChanges(const ImportRequest& request, const std::optional<Table>& existing) {
   if (!request.increment || !request.increment->job.empty()) return {.request = request};
   return ChangePlanner(request, existing).Plan();
+}
+
+void UseRememberedShardColumn(const Table& table, mysql::ReadRequest& read) {
+  if (read.shard_column.empty() && read.address.HasWildcards())
+    read.shard_column = FindProperty(table.properties, kShardProperty).value_or("");
 }
 
 std::optional<mysql::ReadRequest> ServerRead(const ImportRequest& request) {

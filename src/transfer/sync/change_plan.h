@@ -20,6 +20,9 @@ struct ChangePlan {
 
 ChangePlan PlanChanges(const ImportRequest& request, const std::optional<Table>& existing);
 
+// Names the column that an incremental import gave the table for its shards, if the user has not.
+void UseRememberedShardColumn(const Table& table, mysql::ReadRequest& read);
+
 // The SELECT that gives the import's rows, if they are on a MySQL server.
 std::optional<mysql::ReadRequest> ServerRead(const ImportRequest& request);
 

@@ -13,6 +13,7 @@
 #include "transfer/sync/late_rows.h"
 #include "transfer/sync/source_drift.h"
 #include "types/row_filter.h"
+#include "types/whole_number.h"
 #include "warehouse/table_bookmark.h"
 
 namespace forage {
@@ -177,11 +178,6 @@ class WindowedRows : public NewRows {
     return found->second;
   }
 
-  static std::int64_t NumberAt(const ColumnView& column, std::int64_t row) {
-    return column.kind() == TypeKind::kInt ? column.Value<std::int32_t>(row)
-                                           : column.Value<std::int64_t>(row);
-  }
-
   std::vector<ReadRow> Identify(const Batch& batch) {
     const std::vector<ColumnView> columns = ViewColumns(source_->schema(), *batch);
     const std::vector<Digest> digests = DigestColumns(source_->schema(), identity_columns_, batch);
@@ -196,9 +192,9 @@ class WindowedRows : public NewRows {
         shard = ShardNumber(name);
       }
       read[row] = {{{digests[row].high, digests[row].low + shard}, kNoPosition, shard},
-                   has_tag ? NumberAt(columns.back(), row) : 0};
+                   has_tag ? IntegerAt(columns.back(), row) : 0};
       if (positions.IsNull(row)) continue;
-      plan_.cursor.CheckInRange(read[row].seen.position = NumberAt(positions, row));
+      plan_.cursor.CheckInRange(read[row].seen.position = IntegerAt(positions, row));
     }
     return read;
   }

@@ -14,6 +14,7 @@
 #include "types/exact_conversion.h"
 #include "types/value_format.h"
 #include "types/value_text.h"
+#include "types/whole_number.h"
 
 namespace forage {
 namespace {
@@ -58,21 +59,6 @@ char* WriteComparedNumber(Number value, char* out) {
   std::memcpy(out + 1, &digest, kCutDigestBytes);
   std::memcpy(out + 1 + kCutDigestBytes, value.data(), kCutTextBytes);
   return out + 1 + kWholeBytesMax;
-}
-
-std::int64_t IntegerAt(const ColumnView& view, std::int64_t row) {
-  switch (view.kind()) {
-    case TypeKind::kBigInt:
-      return view.Value<std::int64_t>(row);
-    case TypeKind::kInt:
-      return view.Value<std::int32_t>(row);
-    case TypeKind::kSmallInt:
-      return view.Value<std::int16_t>(row);
-    case TypeKind::kTinyInt:
-      return view.Value<std::int8_t>(row);
-    default:
-      return view.Boolean(row) ? 1 : 0;
-  }
 }
 
 char* WriteComparedFixed(const ColumnView& view, std::int64_t row, char* out) {

@@ -12,6 +12,7 @@
 #include "hiveql/syntax/parser.h"
 #include "transfer/export/export.h"
 #include "transfer/query.h"
+#include "transfer/sync/change_plan.h"
 #include "transfer/verify/compared_rows.h"
 #include "transfer/verify/row_sample.h"
 #include "transfer/verify/side_tally.h"
@@ -135,6 +136,8 @@ void NoteMissingOptions(const VerifyRequest& request, VerifyReport& report) {
 VerifyReport Verify(Warehouse& warehouse, const VerifyRequest& request) {
   mysql::ReadRequest read = request.source;
   read.counts_unfit_values = true;
+  if (const std::optional<Table> known = warehouse.catalog().FindTable(request.table))
+    UseRememberedShardColumn(*known, read);
   const std::unique_ptr<mysql::DescribedSource> source = mysql::OpenSource(read);
   VerifiedTable table(warehouse, request);
   source->Start({});

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "connectors/mysql/collation.h"
 
 namespace forage::mysql {
 namespace {
@@ -19,8 +20,7 @@ SQLite::Database NewKeyFile() {
 }
 
 std::string InCollation(std::string_view text, const TargetColumn& column) {
-  return fmt::format("CONVERT({} USING {}) COLLATE {}", QuoteText(text), QuoteName(column.charset),
-                     QuoteName(column.collation));
+  return CollationName{column.charset, column.collation}.Literal(text);
 }
 
 }  // namespace
