@@ -88,6 +88,8 @@ std::optional<std::string> DoubtAboutHeader(const CellTexts& first,
   const bool may_be_unsplit =
       first.size() == 1 && first[0].find_first_of("#:@$&*=!") != std::string::npos;
   bool is_shown = false;
+  bool is_certain = false;
+  std::optional<std::string> repeated;
   int column_words = 0;
   for (std::size_t i = 0; i < first.size(); ++i) {
     const std::string& cell = first[i];
@@ -98,11 +100,13 @@ std::optional<std::string> DoubtAboutHeader(const CellTexts& first,
       return "it should name the columns, but holds the value " + Quoted(cell);
     }
     const auto repeats_it = [&](const CellTexts& row) { return row[i] == cell; };
-    if (!cell.empty() && std::ranges::any_of(below, repeats_it))
-      return fmt::format("it should name the columns, but {} comes again below", Quoted(cell));
+    if (!repeated && !cell.empty() && std::ranges::any_of(below, repeats_it)) repeated = cell;
+    is_certain |= (IsColumnWord(cell) || is_known(cell)) && IsWordAboveValues(cell, classes);
     if (IsColumnWord(cell)) ++column_words;
     is_shown = is_shown || is_known(cell) || (!may_be_unsplit && IsWordAboveValues(cell, classes));
   }
+  if (repeated && !is_certain)
+    return fmt::format("it should name the columns, but {} comes again below", Quoted(*repeated));
   // One such word is enough at the start, but not in "ann,user", nor in a list of keys and values.
   if (IsColumnWord(first[0]) &&
       std::ranges::none_of(below, [](auto& row) { return IsColumnWord(row[0]); }))
