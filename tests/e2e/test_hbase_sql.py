@@ -138,7 +138,8 @@ def test_a_narrowed_scan_gives_the_rows_of_a_whole_one(sql, hbase):
     cells = [(key, "f:v", "1") for key in [*keys, b"a\x80", b"\xff", b"a\0"]]
     sql(f"""{external(hbase, "k STRING, v INT", ":key,f:v", cells, ["7", "ab"])}
             CREATE EXTERNAL TABLE n (k BIGINT, v INT) {stored_by(hbase.table(), ":key,f:v")};
-            CREATE TABLE t_copy AS SELECT * FROM t; CREATE TABLE n_copy AS SELECT * FROM n""")
+            CREATE VIEW t_copy AS SELECT concat(k) AS k, v FROM t;
+            CREATE TABLE n_copy AS SELECT * FROM n""")
     narrow = ["= 'a'", "IN ('b', '中', 'a\\'b')", "> 'aé'", "<= '7'", "BETWEEN '7' AND 'ab'"]
     narrow += ["LIKE '中%'", "LIKE 'a_'", "= 'a\ufffd'", "< 'a' OR k >= 'b'", "= 'a' AND k = 'b'"]
     whole = ["< '😀'", "!= 'a'", "= 7", "NOT IN ('a')", "= 'a' OR v = 1", "LIKE '%b'"]

@@ -102,7 +102,7 @@ HBaseExport HBaseExportFor(const std::string& url, const std::string& key,
       .load = {.target = HBaseTargetFor(url, arguments),
                .deletes_null_cells = arguments.deletes_nulls ||
                                      (!arguments.keeps_old_cells && arguments.hfiles.empty()),
-               .deletes_null_rows = arguments.deletes_nulls || arguments.skips_empty_rows,
+               .deletes_null_rows = arguments.deletes_nulls,
                .skips_empty_rows = arguments.skips_empty_rows,
                .duplicates_fix = "choose a --key that is unique, or say which row wins with "
                                  "--keep first, last, max:COLUMN or min:COLUMN",

@@ -104,6 +104,7 @@ FolderSummary ImportToHBase(Warehouse& warehouse, const HBaseImport& request) {
                  .mapping = hbase::MappingByName(cells.schema(), request.family, false)};
   load.transform = [&](const Batch& batch, std::int64_t row) { return cells.Of(batch, row); };
   load.deletes_null_cells = request.deletes_null_cells;
+  load.deletes_null_rows = request.takes_changes;
   load.empty_row_fix =
       "add -Dsqoop.hbase.add.row.key=true to store the key as a cell, or leave such rows out with "
       "--where";
