@@ -49,6 +49,19 @@ def test_each_table_of_a_database_merges_on_its_own_key(forage, db):
         forage.run("verify", db.url(name), f"copy.{name}")
 
 
+def test_one_merge_settles_a_database_with_a_table_that_has_no_key(forage, sql, orders):
+    orders.sql("CREATE TABLE u SELECT * FROM t")
+    sql(
+        "CREATE DATABASE copy; CREATE TABLE copy.t (id INT, note STRING, changed TIMESTAMP, city STRING)"
+    )
+    command = ("import", orders.url(), "copy", *BY_TIME)
+    forage.run(*command)
+    orders.sql(f"UPDATE t SET changed = {LATER} WHERE id = 1")
+    assert "--merge" in forage.refuses(*command)
+    assert "copy.u: The source has no key" in forage.run(*command, "--merge").stderr
+    forage.run("verify", orders.url("t"), "copy.t")
+
+
 def test_the_shard_is_part_of_the_key(forage, db):
     db.sql(
         """CREATE TABLE s_1 (id VARCHAR(9) PRIMARY KEY, note TEXT, changed DATE);

@@ -108,7 +108,13 @@ class ChangePlanner {
       key_ = key;
       return Merge("");
     }
-    if (must_merge) throw NoKey(is_sharded && key.size() > 1 && read_.shard_column.empty());
+    const bool lacks_only_shard = is_sharded && key.size() > 1 && read_.shard_column.empty();
+    if (increment_.deletes || Stored(kChangesProperty) == "merge" ||
+        (must_merge && lacks_only_shard))
+      throw NoKey(lacks_only_shard);
+    // One --merge serves a whole database, in which some tables may have no key.
+    if (must_merge)
+      plan_.notes.emplace_back("The source has no key to merge by, so its rows are added.");
     increment_.changed_rows = ChangedRows::kUndecided;
     if (follows_key) return;
     if (has_key && TableHas(key)) {
