@@ -65,7 +65,8 @@ void PageTally::CheckOutcome(const InputSurvey& page) const {
     return;
   }
   std::vector<std::string> said;
-  for (const auto& [key, json] : last_.outcome) said.push_back(key + ": " + json);
+  said.reserve(last_.outcome.size());
+  for (const auto& [key, json] : last_.outcome) said.push_back(fmt::format("{}: {}", key, json));
   throw Error({.cause = "the page has no records and another outcome than the first, so may be an "
                         "error: " +
                         Excerpt(Join(said, ", "), secrets_),

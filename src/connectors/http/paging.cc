@@ -220,7 +220,7 @@ class Pager {
 
   std::optional<std::string> NamedNext(const PageValues& values) const {
     const PageSigns& signs = tally_.last_signs();
-    const std::optional<std::string> next = values.At(paging_.next_path);
+    std::optional<std::string> next = values.At(paging_.next_path);
     const bool has_records = tally_.last_records() > 0;
     if (signs.says_last) return std::nullopt;
     if (values.IsInLastRecord(paging_.next_path) && has_records) {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 #include <unicode/uchar.h>
-#include <unicode/utf8.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <tuple>
@@ -61,7 +61,7 @@ std::vector<std::string> PunctuationRuns(const std::string& row) {
   for (std::ptrdiff_t at = 0; at < std::ssize(row);) {
     const std::ptrdiff_t begin = at;
     UChar32 symbol = 0;
-    U8_NEXT(bytes, at, std::ssize(row), symbol);
+    at += std::max<std::ptrdiff_t>(utf8proc_iterate(bytes + at, std::ssize(row) - at, &symbol), 1);
     if (symbol > 0 && symbol != ' ' && symbol != '_' && symbol != '"' &&
         (U_GET_GC_MASK(symbol) & (U_GC_P_MASK | U_GC_S_MASK | U_GC_CC_MASK)) != 0) {
       runs.back().append(row, begin, at - begin);

@@ -147,6 +147,7 @@ Locks LeaveOutAppendedTables(const Store& store, const DatabaseRequest& request,
   Locks locks = AcquireLocks(store, {fmt::format("the append {} to {}", batch, database)},
                              LockPurpose::kWrite, "another run of this command");
   std::vector<Resource> tables;
+  tables.reserve(imports.size());
   for (const TableImport& each : imports) tables.push_back(TableResource(each.request.target));
   Recover(store, tables);
   Receipts& receipts = *store.receipts;

@@ -30,7 +30,7 @@ auto StampOf(const std::string& path) {
 }
 
 template <typename Stamp>
-void WatchForChange(RecordInput& input, Stamp stamp) {
+void WatchForChange(RecordInput& input, const Stamp& stamp) {
   input.check_unchanged = [name = input.name, stamp, first = stamp()] {
     if (stamp() == first) return;
     throw PassingError(

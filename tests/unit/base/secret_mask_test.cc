@@ -91,7 +91,7 @@ TEST(SecretMask, MasksASecretHoweverManyOfItsBytesAreEscaped) {
     std::string escaped = "z";
     while (secret.size() < 8) {
       secret += "@:/?&=#'\";+z"[random() % 12];
-      const int code = secret.back();
+      const int code = static_cast<unsigned char>(secret.back());
       escaped += std::array{std::string(1, secret.back()), fmt::format("%{:02X}", code),
                             fmt::format("\\u{:04x}", code)}[random() % 3];
     }
