@@ -86,6 +86,12 @@ std::string Cursor::AtLeastSql(Position position) const {
 
 std::string Cursor::BelowSql(Position position) const {
   if (kind_ == CursorKind::kInteger) return fmt::format("{} < {}", quoted_, position);
+  // A wall clock needs no position, which is slow to compute. The lower bound leaves out zero
+  // dates.
+  if (kind_ != CursorKind::kInstant) {
+    return fmt::format("{0} < '{1}' AND {0} >= '0001-01-01'", quoted_,
+                       PositionText(CursorKind::kDateTime, std::max(position, kFirstDay)));
+  }
   const Position day = std::clamp(position + 2 * kMicrosPerDay, kFirstDay, kLastDay);
   return fmt::format("{} < '{}' AND {} < {}", quoted_, PositionText(CursorKind::kDate, day),
                      PositionSql(), position);

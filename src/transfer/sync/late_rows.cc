@@ -37,7 +37,6 @@ struct ShardAdvance {
   std::int64_t stretch_width = 1;
   std::map<std::int64_t, Stretch> stretches;
   std::set<std::int64_t> differing;
-  Position least_differing = std::numeric_limits<Position>::max();
 };
 
 class MarkAdvancer {
@@ -109,8 +108,8 @@ class MarkAdvancer {
   void FindDifferingStretches(std::size_t shard) {
     ShardAdvance& advance = advances_[shard];
     const std::string list =
-        fmt::format("{0} DIV {1}, COUNT(*), SUM({0} MOD {2} + {3}), MIN({0})",
-                    cursor_.PositionSql(), advance.stretch_width, kStretchModulus, plan_.tag_sql);
+        fmt::format("{0} DIV {1}, COUNT(*), SUM({0} MOD {2} + {3})", cursor_.PositionSql(),
+                    advance.stretch_width, kStretchModulus, plan_.tag_sql);
     const std::string sql = SelectBelowFloor(shard, list, plan_.shards[shard].from) + " GROUP BY 1";
     mysql::ForEachRow(connection_, sql, [&](std::span<const std::string_view> row) {
       const std::int64_t number = *ParseInteger(row[0]);
@@ -119,7 +118,6 @@ class MarkAdvancer {
           ParseInteger(row[2]) == read->second.sum)
         return;
       advance.differing.insert(number);
-      advance.least_differing = std::min(advance.least_differing, *ParseInteger(row[3]));
     });
   }
 
@@ -141,10 +139,13 @@ class MarkAdvancer {
     for (std::size_t shard = 0; shard < advances_.size(); ++shard) {
       ShardAdvance& advance = advances_[shard];
       if (advance.differing.empty()) continue;
+      // Division rounds towards zero, so a stretch of negative values starts one width lower.
+      const auto from = static_cast<Position>(
+          std::max<Int128>((Int128{*advance.differing.begin()} - 1) * advance.stretch_width,
+                           plan_.shards[shard].from));
       const std::string sql = fmt::format(
           "{} AND {} DIV {} IN ({})",
-          SelectBelowFloor(shard, cursor_.PositionSql() + ", " + plan_.tag_sql,
-                           advance.least_differing),
+          SelectBelowFloor(shard, cursor_.PositionSql() + ", " + plan_.tag_sql, from),
           cursor_.PositionSql(), advance.stretch_width, fmt::join(advance.differing, ","));
       mysql::ForEachRow(connection_, sql, [&](std::span<const std::string_view> row) {
         const Position position = *ParseInteger(row[0]);
