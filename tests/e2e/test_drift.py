@@ -87,6 +87,8 @@ def test_every_version_can_be_kept(forage, orders, flags, again):
     orders.sql(f"UPDATE t SET note = 'new', changed = {LATER} WHERE id = 1")
     sync(forage, orders, *BY_TIME, *again)
     assert pairs(forage)[:2] == [(1, "new"), (1, "one")]
+    command = ("import", orders.url("t"), "t", *BY_TIME, *again, "--deletes")
+    assert "keeps every version" in forage.refuses(*command, code=2)
 
 
 @pytest.mark.parametrize(

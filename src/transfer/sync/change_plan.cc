@@ -49,18 +49,15 @@ class ChangePlanner {
 
   ChangePlan Plan() && {
     if (existing_) UseRememberedShardColumn(*existing_, read_);
-    const bool asks_merge =
-        increment_.changed_rows == ChangedRows::kMerge || increment_.deletes || !key_.empty();
-    const bool asks_versions = increment_.changed_rows == ChangedRows::kKeepVersions;
-    if (!asks_merge && !asks_versions && HasConstantPartition(plan_.request.shape)) {
-      increment_.changed_rows = ChangedRows::kKeepVersions;
-    } else if (asks_versions || (!asks_merge && Stored(kChangesProperty) == "keep-versions")) {
-      increment_.changed_rows = ChangedRows::kKeepVersions;
-      plan_.remembered[kChangesProperty] = "keep-versions";
+    const bool asks_merge = increment_.changed_rows == ChangedRows::kMerge || !key_.empty();
+    const bool is_log = increment_.changed_rows == ChangedRows::kKeepVersions ||
+                        Stored(kChangesProperty) == "keep-versions";
+    if (!asks_merge && (is_log || HasConstantPartition(plan_.request.shape))) {
+      Append(is_log);
     } else {
-      if (key_.empty() && increment_.changed_rows != ChangedRows::kMerge) key_ = StoredKey();
+      if (!asks_merge) key_ = StoredKey();
       if (key_.empty()) {
-        UseSourceKey(asks_merge || Stored(kChangesProperty) == "merge");
+        UseSourceKey(asks_merge || increment_.deletes || Stored(kChangesProperty) == "merge");
       } else {
         Merge(Join(key_, ","));
       }
@@ -79,6 +76,17 @@ class ChangePlanner {
     for (const auto& [from, to] : plan_.request.consent.renames)
       std::ranges::replace(key, from, to);
     return key;
+  }
+
+  void Append(bool is_log) {
+    if (increment_.deletes) {
+      throw UsageError(
+          {.place = plan_.request.target.ToString(),
+           .cause = "--deletes would remove rows from a table that keeps every version",
+           .fix = "add --merge or --key if it is to hold only the source's present rows"});
+    }
+    increment_.changed_rows = is_log ? ChangedRows::kKeepVersions : ChangedRows::kUndecided;
+    if (is_log) plan_.remembered[kChangesProperty] = "keep-versions";
   }
 
   void Merge(const std::string& named_key) {

@@ -10,7 +10,7 @@ namespace forage {
 enum class ChangedRows {
   kKeepVersions,  // It is added beside its old version.
   kMerge,         // It replaces that.
-  kUndecided,     // The import stops, and asks for one of those.
+  kUndecided,     // The table has not chosen one of those.
 };
 
 // How an import takes only what is new.
