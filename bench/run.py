@@ -12,6 +12,7 @@ import cluster
 import exports
 import hbase
 import imports
+import increments
 import kafka
 import physical
 import queries
@@ -23,7 +24,7 @@ import dashboard
 from harness import ROOT
 from harness.mysql_server import MysqlServer
 
-PARTS = "monthly daily physical hiveql export verify sqoop json dashboard hdfs hbase kafka"
+PARTS = "monthly daily merge physical hiveql export verify sqoop json dashboard hdfs hbase kafka"
 ROWS = 20_000_000
 
 
@@ -72,6 +73,7 @@ def main() -> None:
         benchmarks: dict[str, Callable[[], None]] = {
             "monthly": lambda: imports.monthly(server, rows, work, rounds, with_peers),
             "daily": lambda: imports.daily(server, rows, work, rounds),
+            "merge": lambda: increments.merges(server, rows, work, rounds),
             "physical": lambda: physical.monthly(server, rows, work, rounds),
             "hiveql": lambda: queries.hiveql(server, rows, work, rounds, with_peers),
             "export": lambda: exports.exports(server, rows // 10, work, rounds),
