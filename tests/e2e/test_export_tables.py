@@ -189,9 +189,10 @@ def test_overwrite_neither_cascades_nor_orphans(target, rule, is_hidden):
     target.export(values("id, v", "1, 1", "2, 1", "3, 1"), "--mode", "overwrite")
     assert "orphan" in target.refuses(values("id, v", "2, 2", "3, 2"), "--mode", "overwrite")
     assert target.rows() == [(1, 1), (2, 1), (3, 1)]
-    if not is_hidden or target.db.server.version != "mariadb":  # It cannot prove that none refers.
-        target.export("SELECT 1 AS id, 3 AS v", "--mode", "overwrite")
-        assert target.rows() == [(1, 3)]
+    # MariaDB cannot prove that no hidden child refers to the rows that go.
+    force = ["--force"] if target.db.server.version == "mariadb" else []
+    target.export("SELECT 1 AS id, 3 AS v", "--mode", "overwrite", *force)
+    assert target.rows() == [(1, 3)]
     assert target.rows(child) == [(None,), (1,), (99,)]
 
 
