@@ -124,6 +124,20 @@ def test_with_no_key_a_changed_row_stops_the_import(forage, orders, flags, chang
     assert sync(forage, orders, *BY_TIME, *flags, "--keep-versions")["rows"] == 1
 
 
+def test_a_querys_changed_row_is_noticed_by_an_integer_time_too(forage, db):
+    db.sql(
+        "CREATE TABLE t (id INT PRIMARY KEY, changed INT); INSERT INTO t VALUES (1, 10), (2, 20)"
+    )
+    query = ("--query", "SELECT * FROM t")
+    sync(forage, db, *BY_TIME, *query)
+    forage.run("import", db.url(), "by_id", *BY_ID, *query)
+    db.sql(
+        "UPDATE t SET changed = 30 WHERE id = 2; DELETE FROM t WHERE id = 1; INSERT INTO t VALUES (3, 40)"
+    )
+    assert "--keep-versions" in refusal(forage, db, *BY_TIME, *query)
+    assert forage.json("import", db.url(), "by_id", *BY_ID, *query)["rows"] == 1
+
+
 @pytest.mark.every_server
 @pytest.mark.parametrize(
     "collation",

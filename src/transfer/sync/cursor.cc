@@ -67,7 +67,8 @@ Cursor::Cursor(const mysql::ResultColumn& column)
     : name_(ToLower(column.column.name)),
       quoted_(mysql::QuoteName(column.column.name)),
       kind_(KindOfCursor(column)),
-      is_unsigned_(column.is_unsigned) {}
+      is_unsigned_(column.is_unsigned),
+      is_key_(column.is_key) {}
 
 std::string Cursor::PositionSql() const {
   if (kind_ == CursorKind::kInteger) return fmt::format("CAST({} AS SIGNED)", quoted_);

@@ -27,6 +27,8 @@ class Cursor {
 
   const std::string& name() const { return name_; }
   CursorKind kind() const { return kind_; }
+  // Whether it is part of a primary key, even where a view or a query shows it.
+  bool is_key() const { return is_key_; }
 
   // A BIGINT, which is NULL for kNoPosition.
   std::string PositionSql() const;
@@ -53,6 +55,7 @@ class Cursor {
   std::string quoted_;
   CursorKind kind_;
   bool is_unsigned_;
+  bool is_key_;
 };
 
 std::string PositionText(CursorKind kind, Position position);

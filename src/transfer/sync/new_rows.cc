@@ -101,7 +101,8 @@ class WindowedRows : public NewRows {
     for (const SeenRow& row : window_.rows()) tallies_[row.shard].missing_rows += row.count;
     if (old_) {
       may_move_ =
-          CheckSourceFitsBookmark(connection, increment_, tallies_, old_->is_set_by_hand, plan_);
+          CheckSourceFitsBookmark(connection, increment_, tallies_, edits_ ? edits_->count() : 0,
+                                  old_->is_set_by_hand, plan_);
     }
     if (!may_move_) return;
     AdvanceMarks(connection, read_, scratch_folder_, plan_);

@@ -133,13 +133,13 @@ class DriftCheck {
 }  // namespace
 
 bool CheckSourceFitsBookmark(mysql::Connection& connection, const Increment& increment,
-                             const std::vector<ShardTally>& tallies, bool was_set_by_hand,
-                             IncrementPlan& plan) {
+                             const std::vector<ShardTally>& tallies, std::int64_t edited_rows,
+                             bool was_set_by_hand, IncrementPlan& plan) {
   DriftCheck check(connection, increment, plan);
   const bool is_integer = plan.cursor.kind() == CursorKind::kInteger;
-  // An edit moves a row's time, but leaves its number.
-  const bool minds_left_rows = increment.stops_if_rows_left && !is_integer;
-  std::int64_t left_rows = 0;
+  // A row that keeps its value in the column cannot come again.
+  const bool minds_left_rows = increment.stops_if_rows_left && !plan.cursor.is_key();
+  std::int64_t left_rows = -edited_rows;
   for (std::size_t shard = 0; shard < tallies.size(); ++shard) {
     if (!plan.WasRead(shard) || plan.bookmark.shards[shard].greatest == kNoPosition) continue;
     if (is_integer) check.CheckNotRestarted(shard, tallies[shard]);
@@ -147,7 +147,7 @@ bool CheckSourceFitsBookmark(mysql::Connection& connection, const Increment& inc
     if (check.IsJob()) continue;
     left_rows += check.RecountOldRows(shard, minds_left_rows) + tallies[shard].missing_rows;
   }
-  if (!minds_left_rows || left_rows == 0) return true;
+  if (!minds_left_rows || left_rows <= 0) return true;
   if (std::ranges::none_of(tallies, &ShardTally::has_new_rows)) return false;
   throw Error(
       {.place = plan.request.address.ToString(),

@@ -17,9 +17,10 @@ struct ShardTally {
 
 // Refuses a source whose rows the bookmark would pass over or double, as when its ids have started
 // again. The plan's marks must not have moved yet. It brings each shard's rows_below up to date,
-// and returns false if the bookmark must stay as it is, for a later run to judge.
+// and returns false if the bookmark must stay as it is, for a later run to judge. `edited_rows` are
+// the missing rows that EditedRows has found again.
 bool CheckSourceFitsBookmark(mysql::Connection& connection, const Increment& increment,
-                             const std::vector<ShardTally>& tallies, bool was_set_by_hand,
-                             IncrementPlan& plan);
+                             const std::vector<ShardTally>& tallies, std::int64_t edited_rows,
+                             bool was_set_by_hand, IncrementPlan& plan);
 
 }  // namespace forage
