@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 from xml.sax.saxutils import escape
 
+from harness import environment
 from harness.mysql_server import free_port
 
 JAVA_HOME = Path(sys.prefix) / "lib/jvm"
@@ -42,13 +43,21 @@ def write_site_file(file: Path, properties: dict[str, str]) -> None:
     file.write_text(f"<configuration>\n{entries}</configuration>\n")
 
 
-def java_command(conf: Path, jars: Path, java_options: tuple[str, ...]) -> list[str]:
+def java_home(java: str) -> Path:
+    """Java 17 is part of the tests' own environment, and Java 8 has one to itself."""
+    return JAVA_HOME if java == "17" else environment(f"java-{java}")
+
+
+def java_command(
+    conf: Path, jars: Path, java_options: tuple[str, ...], *, java: str = "17"
+) -> list[str]:
     """Up to the main class. Scratch files lie beside `conf`."""
+    opened = [f"java.base/{name}" for name in OPENED_PACKAGES.split()]
+    opened.append("java.security.jgss/sun.security.krb5")
     return [
-        str(JAVA_HOME / "bin/java"),
+        str(java_home(java) / "bin/java"),
         *("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xshare:auto", "-Xmx1g"),
-        *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in OPENED_PACKAGES.split()),
-        "--add-opens=java.security.jgss/sun.security.krb5=ALL-UNNAMED",
+        *(f"--add-opens={name}=ALL-UNNAMED" for name in opened if java != "8"),
         "-Djava.net.preferIPv4Stack=true",
         "-Dfile.encoding=UTF-8",
         "-Duser.timezone=UTC",
@@ -60,18 +69,30 @@ def java_command(conf: Path, jars: Path, java_options: tuple[str, ...]) -> list[
     ]
 
 
+def main_class(source: Path, conf: Path, jars: Path, *, java: str = "17") -> str:
+    """What follows `java_command` to run `source`. Java 8 needs it compiled, into `conf`."""
+    if java != "8":
+        return str(source)
+    compiler = [str(java_home(java) / "bin/javac"), "-J-XX:TieredStopAtLevel=1", "-proc:none"]
+    options = ["-encoding", "UTF-8", "-cp", f"{jars}/*", "-d", str(conf)]
+    subprocess.run([*compiler, *options, source], check=True)
+    return source.stem
+
+
 class JavaServer:
     """Listens on 127.0.0.1 only. Its files and its log lie in `folder`."""
 
-    def __init__(self, folder: Path, jars: Path, java_options: tuple[str, ...]) -> None:
+    def __init__(
+        self, folder: Path, jars: Path, java_options: tuple[str, ...], *, java: str = "17"
+    ) -> None:
         self.folder = folder
         self.port = free_port()
         self.log = folder / "server.log"
         self.conf = folder / "conf"
         self.conf.mkdir(parents=True, exist_ok=True)
         (self.conf / "log4j2.properties").write_text(LOG_SETTINGS)
-        loopback = Path(__file__).with_name("Loopback.java")
-        self._java = [*java_command(self.conf, jars, java_options), str(loopback)]
+        loopback = main_class(Path(__file__).with_name("Loopback.java"), self.conf, jars, java=java)
+        self._java = [*java_command(self.conf, jars, java_options, java=java), loopback]
 
     def main(self) -> list[str]:
         """The main class and its arguments."""
