@@ -7,7 +7,7 @@
 #include <ranges>
 #include <thread>
 
-#include "thrift/codec.h"
+#include "net/thrift/codec.h"
 
 namespace forage {
 namespace {

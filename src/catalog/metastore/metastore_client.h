@@ -9,7 +9,7 @@
 
 #include "base/settings.h"
 #include "catalog/table.h"
-#include "thrift/connection.h"
+#include "net/thrift/connection.h"
 
 namespace forage {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "catalog/catalog.h"
+#include "net/thrift/value.h"
 #include "storage/file_system.h"
-#include "thrift/value.h"
 
 namespace forage {
 

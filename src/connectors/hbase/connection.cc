@@ -14,7 +14,7 @@
 namespace forage::hbase {
 namespace {
 
-using thrift::Socket;
+using net::Socket;
 
 constexpr std::int64_t kReplyBytesMax = 512 << 20;
 constexpr std::int64_t kTokenBytesMax = 1 << 20;
@@ -104,15 +104,15 @@ Connection::Connection(const Address& server, Service service, const Settings& s
 void Connection::LogIn(const Address& server, Service service, const Settings& settings) {
   const std::string property = fmt::format(
       "hbase.{}.kerberos.principal", service == Service::kRegions ? "regionserver" : "master");
-  thrift::Login login{.principal = HadoopProperty(settings, property)};
+  net::Login login{.principal = HadoopProperty(settings, property)};
   if (login.principal.empty())
     throw Error({.cause = "hbase-site.xml asks for Kerberos, and lacks " + property});
   if (const std::string asked = HadoopProperty(settings, "hbase.rpc.protection"); !asked.empty())
-    login.protection_min = thrift::ParseProtection(asked);
-  thrift::KerberosAgreement agreed = thrift::NegotiateKerberos(
+    login.protection_min = net::ParseProtection(asked);
+  net::KerberosAgreement agreed = net::NegotiateKerberos(
       login, server.host, [&](std::string_view token) { return ExchangeToken(token); });
   Send(agreed.last_token);
-  if (agreed.protection != thrift::Protection::kAuthentication) layer_ = std::move(agreed.layer);
+  if (agreed.protection != net::Protection::kAuthentication) layer_ = std::move(agreed.layer);
 }
 
 std::string Connection::ExchangeToken(std::string_view token) {

@@ -8,11 +8,11 @@
 #include "base/error.h"
 #include "base/settings.h"
 #include "connectors/hbase/wire.h"
-#include "thrift/sasl.h"
+#include "net/sasl.h"
 
 namespace forage::hbase {
 
-using thrift::Address;
+using net::Address;
 
 // A Java exception that another try would meet again.
 class Refusal : public Error {
@@ -70,8 +70,8 @@ class Connection {
 
   std::string place_;
   std::chrono::seconds timeout_;
-  std::unique_ptr<thrift::Socket> socket_;
-  std::unique_ptr<thrift::SecurityLayer> layer_;  // Null unless messages are signed or encrypted.
+  std::unique_ptr<net::Socket> socket_;
+  std::unique_ptr<net::SecurityLayer> layer_;  // Null unless messages are signed or encrypted.
   std::string unsent_;
   std::string unwrapped_;
   std::uint32_t calls_ = 0;

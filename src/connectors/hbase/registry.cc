@@ -7,7 +7,7 @@
 #include "base/cancellation.h"
 #include "base/site_settings.h"
 #include "base/text.h"
-#include "connectors/hbase/zookeeper.h"
+#include "net/zookeeper.h"
 #include "storage/path.h"
 
 namespace forage::hbase {
@@ -64,9 +64,10 @@ Message Registry::AskMaster(const Address& address, Role role) const {
 }
 
 Message Registry::AskZooKeeper(const Address& address, Role role) const {
+  net::ZooKeeper zookeeper(address, "name HBase's master instead", ThrowIfCancelled);
   const std::optional<std::string> node =
-      ReadZnode(address, znode_ + (role == Role::kMaster ? "/master" : "/meta-region-server"));
-  if (!node && ReadZnode(address, znode_)) return {};
+      zookeeper.Read(znode_ + (role == Role::kMaster ? "/master" : "/meta-region-server"));
+  if (!node && zookeeper.Read(znode_)) return {};
   if (!node) {
     throw Error({.cause = "ZooKeeper knows no HBase at " + Quoted(znode_),
                  .fix = "add ?znode=PATH to the URL, as in zookeeper.znode.parent"});

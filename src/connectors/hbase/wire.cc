@@ -78,17 +78,4 @@ const Message::Field* Message::Find(int field) const {
   return nullptr;
 }
 
-std::string_view TakeBytes(std::string_view& bytes, std::size_t count) {
-  if (count > bytes.size()) throw Malformed();
-  const std::string_view taken = bytes.substr(0, count);
-  bytes.remove_prefix(count);
-  return taken;
-}
-
-std::uint64_t TakeBigEndian(std::string_view& bytes, std::size_t count) {
-  std::uint64_t number = 0;
-  for (const unsigned char byte : TakeBytes(bytes, count)) number = number << 8 | byte;
-  return number;
-}
-
 }  // namespace forage::hbase

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "net/big_endian.h"
+
 // Protocol Buffers by field number, as in HBase's .proto files, and Java's big-endian numbers.
 namespace forage::hbase {
 
@@ -53,8 +55,7 @@ class Message {
   std::vector<Field> fields_;
 };
 
-// These two take from the front of `bytes`, and throw Error if it is too short.
-std::string_view TakeBytes(std::string_view& bytes, std::size_t count);
-std::uint64_t TakeBigEndian(std::string_view& bytes, std::size_t count);
+using net::TakeBigEndian;
+using net::TakeBytes;
 
 }  // namespace forage::hbase

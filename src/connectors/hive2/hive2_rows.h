@@ -1,6 +1,6 @@
 #pragma once
 
-#include "thrift/value.h"
+#include "net/thrift/value.h"
 #include "types/stream.h"
 
 namespace forage {

@@ -11,7 +11,7 @@
 #include "base/cancellation.h"
 #include "base/settings.h"
 #include "connectors/hive2/hive2_url.h"
-#include "thrift/connection.h"
+#include "net/thrift/connection.h"
 #include "types/stream.h"
 
 namespace forage {

@@ -102,7 +102,7 @@ thrift::Service Hive2Url::ToService(const Names& hadoop_properties) const {
   }
   if (!login.principal.empty()) {
     login.mechanism = Mechanism::kKerberos;
-  } else if (auth == "kerberos" || login.protection_min != thrift::Protection::kAuthentication) {
+  } else if (auth == "kerberos" || login.protection_min != net::Protection::kAuthentication) {
     throw Error({.cause = "Kerberos needs the server's principal",
                  .fix = "add ;principal=hive/_HOST@REALM to the URL"});
   }

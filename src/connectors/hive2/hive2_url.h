@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "thrift/connection.h"
+#include "net/thrift/connection.h"
 
 namespace forage {
 

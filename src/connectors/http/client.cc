@@ -8,7 +8,6 @@
 #include "base/cancellation.h"
 #include "base/console.h"
 #include "base/text.h"
-#include "connectors/http/reply_headers.h"
 
 namespace forage::http {
 namespace {
@@ -16,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr int kRedirectsMax = 10;
+constexpr std::size_t kReplyBytesMax = 16ULL << 30;
 constexpr std::chrono::seconds kAskedWaitMax = 15min;
 
 bool IsOneOf(int status, std::initializer_list<int> statuses) {
@@ -39,7 +39,23 @@ std::chrono::milliseconds BackOff(int attempt) {
   return wait + wait * (std::random_device()() % 25) / 100;
 }
 
+HttpOptions HttpOptionsOf(const WebRequest& request) {
+  HttpOptions options;
+  if (!request.authority_file.empty())
+    options.trust.certificates = net::ReadTrustStore(request.authority_file, Secret(""));
+  options.trust.fix = "if its authority is a private one, name its certificate with --ca-file";
+  options.connect_timeout = options.silence_timeout = request.timeout;
+  options.timeout_fix = "try later, or raise --timeout";
+  options.while_waiting = ThrowIfCancelled;
+  // The reader unpacks, so that the scratch file stays small and a cut-off stream is noticed.
+  options.accepts_gzip = true;
+  return options;
+}
+
 }  // namespace
+
+Client::Client(const WebRequest& request, const Endpoint& endpoint, ScratchFile& bodies)
+    : request_(request), endpoint_(endpoint), bodies_(bodies), http_(HttpOptionsOf(request)) {}
 
 Reply Client::Fetch(const Call& call, const std::string& name, bool may_be_invalid) {
   may_be_invalid_ = may_be_invalid;
@@ -84,8 +100,9 @@ Reply Client::FetchOnce(Call call) {
     next_start_ = std::chrono::steady_clock::now() + request_.interval;
 
     const std::size_t begin_byte = bodies_.size_bytes();
-    const int status = exchange_.Perform(call);
-    const std::string location = exchange_.Header("Location");
+    const HttpReply reply = Send(call);
+    const int status = reply.status;
+    const std::string location = reply.Header("Location");
     if (IsOneOf(status, {301, 302, 303, 307, 308}) && !location.empty()) {
       // Browsers make a GET of a POST after 301 and 302 too, which here would drop the user's
       // query.
@@ -94,16 +111,37 @@ Reply Client::FetchOnce(Call call) {
       continue;
     }
     // Not 202 or 206, whose bodies are not the whole answer.
-    if (!IsOneOf(status, {200, 201, 203, 204})) Refuse(status, BodyFrom(begin_byte));
-    return {call.url,
-            status != 204,
-            ToLower(exchange_.Header("Content-Type")),
-            exchange_.AllHeaders(),
-            exchange_.IsUnframed(),
-            BodyFrom(begin_byte)};
+    if (!IsOneOf(status, {200, 201, 203, 204})) Refuse(reply, BodyFrom(reply, begin_byte));
+    return {call.url,      status != 204,     ToLower(reply.Header("Content-Type")),
+            reply.headers, reply.is_unframed, BodyFrom(reply, begin_byte)};
   }
   throw Error({.cause = fmt::format("the server redirected more than {} times", kRedirectsMax),
                .fix = "check the address, and whether it needs a token"});
+}
+
+HttpReply Client::Send(const Call& call) {
+  HttpRequest request{.method = call.body ? "POST" : "GET",
+                      .url = call.url.ToString(),
+                      .headers = endpoint_.headers};
+  if (call.body) request.body = *call.body;
+  if (const Url& own = endpoint_.call.url; call.url.IsTrustedLike(own)) {
+    request.user = own.user;
+    request.password = own.password;
+  } else {
+    std::erase_if(request.headers, [](const std::string& header) {
+      return !IsHeader(header, "Accept") && !IsHeader(header, "Accept-Language") &&
+             !IsHeader(header, "User-Agent");
+    });
+  }
+  std::size_t body_bytes = 0;
+  return http_.Send(request, [&](std::string_view bytes) {
+    body_bytes += bytes.size();
+    if (body_bytes > kReplyBytesMax) {
+      throw Error({.cause = fmt::format("the reply is larger than {} GB", kReplyBytesMax >> 30),
+                   .fix = "ask for it in pages, or download it and import the file"});
+    }
+    bodies_.Append(bytes);
+  });
 }
 
 Call Client::Follow(const Call& from, const std::string& target) const {
@@ -126,8 +164,8 @@ Call Client::Follow(const Call& from, const std::string& target) const {
   return {*url, from.body};
 }
 
-RecordInput Client::BodyFrom(std::size_t begin_byte) const {
-  const std::string coding = ToLower(exchange_.Header("Content-Encoding"));
+RecordInput Client::BodyFrom(const HttpReply& reply, std::size_t begin_byte) const {
+  const std::string coding = ToLower(reply.Header("Content-Encoding"));
   const bool is_gzip = coding == "gzip" || coding == "x-gzip";
   if (!coding.empty() && coding != "identity" && coding != "deflate" && !is_gzip) {
     throw Error({.cause = "the Content-Encoding " + Quoted(coding) + " is not supported",
@@ -137,13 +175,14 @@ RecordInput Client::BodyFrom(std::size_t begin_byte) const {
           .codec_suffix = is_gzip               ? ".gz"
                           : coding == "deflate" ? ".deflate"
                                                 : "",
-          .encoding = CharsetOf(exchange_.Header("Content-Type")),
+          .encoding = CharsetOf(reply.Header("Content-Type")),
           .secrets = endpoint_.secrets};
 }
 
-void Client::Refuse(int status, const RecordInput& body) {
+void Client::Refuse(const HttpReply& reply, const RecordInput& body) {
+  const int status = reply.status;
   const std::string cause = fmt::format("the server answered {}{}", status, ExcerptOfBody(body));
-  const auto asked = AskedWait(exchange_.Header("Retry-After"), exchange_.Header("Date"));
+  const auto asked = AskedWait(reply.Header("Retry-After"), reply.Header("Date"));
   if (IsOneOf(status, {408, 425, 429, 502, 503, 504}) || (status == 500 && !may_be_invalid_) ||
       (status == 403 && asked)) {
     asked_wait_ = asked.value_or(0s);

@@ -3,8 +3,11 @@
 #include <chrono>
 #include <string>
 
-#include "connectors/http/exchange.h"
+#include "connectors/http/endpoint.h"
+#include "connectors/http/reply_headers.h"
 #include "formats/records/record_input.h"
+#include "formats/records/scratch_file.h"
+#include "net/http_client.h"
 
 namespace forage::http {
 
@@ -31,11 +34,7 @@ struct Reply {
 class Client {
  public:
   // The arguments must outlive it, and `bodies` its replies.
-  Client(const WebRequest& request, const Endpoint& endpoint, ScratchFile& bodies)
-      : request_(request),
-        endpoint_(endpoint),
-        bodies_(bodies),
-        exchange_(request, endpoint, bodies) {}
+  Client(const WebRequest& request, const Endpoint& endpoint, ScratchFile& bodies);
 
   // Errors have `name` as their place. A call that `may_be_invalid` gets a StatusError for 500 too,
   // with no retry, as that is how many servers refuse a page that does not exist.
@@ -49,14 +48,17 @@ class Client {
 
  private:
   Reply FetchOnce(Call call);
-  RecordInput BodyFrom(std::size_t begin_byte) const;
-  [[noreturn]] void Refuse(int status, const RecordInput& body);
+  // Appends the body, as it was sent, to the scratch file. Credentials go only to the endpoint's
+  // own origin.
+  HttpReply Send(const Call& call);
+  RecordInput BodyFrom(const HttpReply& reply, std::size_t begin_byte) const;
+  [[noreturn]] void Refuse(const HttpReply& reply, const RecordInput& body);
   void WaitToRetry(int attempt, const PassingError& fault, const std::string& name);
 
   const WebRequest& request_;
   const Endpoint& endpoint_;
   ScratchFile& bodies_;
-  Exchange exchange_;
+  HttpClient http_;
   std::chrono::steady_clock::time_point next_start_;
   std::chrono::seconds asked_wait_{0};
   int retries_ = 0;

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "net/http_pool.h"
 #include "storage/remote/file_server.h"
-#include "storage/remote/http_pool.h"
 
 namespace forage::remote {
 

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <string>
 
+#include "net/http_pool.h"
 #include "storage/remote/file_server.h"
-#include "storage/remote/http_pool.h"
 
 namespace forage::remote {
 

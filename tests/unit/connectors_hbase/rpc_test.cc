@@ -20,7 +20,7 @@ std::string RandomBytes(std::mt19937_64& random, std::size_t size_max) {
 }
 
 std::string Sized(std::string_view bytes, int length_bytes) {
-  return thrift::Socket::Framed(bytes).substr(4 - length_bytes);
+  return net::Socket::Framed(bytes).substr(4 - length_bytes);
 }
 
 std::string KeyValue(const std::string& row, const std::string& qualifier,

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "thrift/value.h"
+#include "net/thrift/value.h"
 
 // Thrift's binary protocol.
 namespace forage::thrift {

@@ -1,4 +1,4 @@
-#include "thrift/codec.h"
+#include "net/thrift/codec.h"
 
 #include <fmt/format.h>
 #include <thrift/protocol/TBinaryProtocol.h>

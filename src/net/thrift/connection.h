@@ -1,27 +1,15 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/error.h"
-#include "thrift/sasl.h"
-#include "thrift/socket.h"
-#include "thrift/value.h"
+#include "net/thrift/transport.h"
+#include "net/thrift/value.h"
 
 namespace forage::thrift {
-
-struct Service {
-  std::string scheme;              // For messages.
-  std::vector<Address> addresses;  // Of servers that can stand in for each other.
-  Login login;
-  std::string login_fix;  // What to check when a server and forage do not understand each other.
-  bool is_framed = false;
-  std::chrono::seconds timeout = std::chrono::minutes(10);
-};
 
 // The server failed on the call itself, as when it has no such method.
 class CallFailed : public Error {
@@ -49,15 +37,10 @@ class Connection {
   const std::string& url() const { return url_; }
 
  private:
-  void Fill(std::span<char> into);
-
   std::size_t position_;
   std::string url_;
   std::string login_fix_;
-  Socket socket_;
-  std::unique_ptr<SecurityLayer> layer_;  // Null when messages have no frames.
-  std::string frame_;
-  std::size_t frame_offset_ = 0;
+  std::unique_ptr<Transport> transport_;
   std::int32_t sequence_ = 0;
   bool is_broken_ = false;
 };

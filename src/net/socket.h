@@ -8,11 +8,13 @@
 #include <string>
 #include <string_view>
 
+#include "net/tls.h"
+
 namespace apache::thrift::transport {
 class TSocket;
 }
 
-namespace forage::thrift {
+namespace forage::net {
 
 struct Address {
   std::string host;
@@ -32,6 +34,9 @@ class Socket {
   // A read gives up after this much silence. Meanwhile it calls `while_waiting`, which may throw.
   void SetPatience(std::chrono::seconds timeout, std::function<void()> while_waiting);
 
+  // Call it before the first read or write. All that follows is encrypted.
+  void StartTls(const std::string& host, const Trust& trust);
+
   void Read(std::span<char> into);
   void Write(std::string_view bytes);
 
@@ -40,13 +45,16 @@ class Socket {
   static std::string Framed(std::string_view payload);
 
  private:
-  void Refill();
+  // These two work below TLS.
+  std::size_t Receive(std::span<char> into);
+  void Transmit(std::string_view bytes);
 
   std::unique_ptr<apache::thrift::transport::TSocket> socket_;
+  std::unique_ptr<TlsStream> tls_;
   std::chrono::seconds timeout_{};
   std::function<void()> while_waiting_;
   std::string buffer_;
   std::string_view unread_;
 };
 
-}  // namespace forage::thrift
+}  // namespace forage::net

@@ -1,14 +1,18 @@
-#include "thrift/codec.h"
+#include "net/thrift/codec.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
+#include "net/sasl.h"
 #include "support/errors.h"
-#include "thrift/sasl.h"
 
 namespace forage::thrift {
 namespace {
+
+using net::Address;
+using net::ParseProtection;
+using net::Protection;
 
 Value RandomValue(std::mt19937_64& random, int kind, int depth) {
   const auto some_kind = [&] { return static_cast<int>(random() % (depth < 4 ? 8 : 5)); };

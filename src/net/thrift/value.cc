@@ -1,4 +1,4 @@
-#include "thrift/value.h"
+#include "net/thrift/value.h"
 
 #include <algorithm>
 

@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "base/secret.h"
-#include "thrift/socket.h"
+#include "net/socket.h"
 
-namespace forage::thrift {
+namespace forage::net {
 
 // SASL's qualities of protection, weakest first, numbered as GSSAPI offers them.
 enum class Protection { kAuthentication = 1, kIntegrity = 2, kPrivacy = 4 };
@@ -44,7 +44,10 @@ struct KerberosAgreement {
 KerberosAgreement NegotiateKerberos(const Login& login, const std::string& host,
                                     const std::function<std::string(std::string_view)>& exchange);
 
+// What follows "Authorization: Negotiate" in an HTTP request. A server takes each only once.
+std::string NegotiateToken(const Login& login, const std::string& host);
+
 // Null for Mechanism::kNone, after which messages travel without frames.
 std::unique_ptr<SecurityLayer> LogIn(Socket& socket, const Login& login, const std::string& host);
 
-}  // namespace forage::thrift
+}  // namespace forage::net

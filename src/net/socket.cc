@@ -1,6 +1,5 @@
-#include "thrift/socket.h"
+#include "net/socket.h"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
 #include <thrift/TOutput.h>
 #include <thrift/transport/TSocket.h>
@@ -9,8 +8,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "net/big_endian.h"
 
-namespace forage::thrift {
+namespace forage::net {
 namespace {
 
 using apache::thrift::transport::TSocket;
@@ -62,7 +62,8 @@ Socket::Socket(const Address& address)
     const std::string_view reason = error.what();
     const std::size_t colon = reason.rfind(": ");
     throw PassingError({.cause = fmt::format("cannot connect ({})",
-                                             reason.substr(colon == reason.npos ? 0 : colon + 2))});
+                                             reason.substr(colon == reason.npos ? 0 : colon + 2)),
+                        .fix = "check the address, and that the server runs"});
   }
 }
 
@@ -73,14 +74,20 @@ void Socket::SetPatience(std::chrono::seconds timeout, std::function<void()> whi
   while_waiting_ = std::move(while_waiting);
 }
 
-void Socket::Refill() {
+void Socket::StartTls(const std::string& host, const Trust& trust) {
+  TlsStream::Below below = {[this](std::span<char> into) { return Receive(into); },
+                            [this](std::string_view bytes) { Transmit(bytes); }};
+  tls_ = std::make_unique<TlsStream>(std::move(below), host, trust);
+}
+
+std::size_t Socket::Receive(std::span<char> into) {
   const auto deadline = std::chrono::steady_clock::now() + timeout_;
-  while (unread_.empty()) {
+  for (;;) {
     try {
       const std::size_t count =
-          socket_->read(reinterpret_cast<std::uint8_t*>(buffer_.data()), buffer_.size());
+          socket_->read(reinterpret_cast<std::uint8_t*>(into.data()), into.size());
       if (count == 0) throw ConnectionLost("the server closed it");
-      unread_ = {buffer_.data(), count};
+      return count;
     } catch (const TTransportException& error) {
       if (error.getType() != TTransportException::TIMED_OUT) throw ConnectionLost(error.what());
       if (while_waiting_) while_waiting_();
@@ -92,14 +99,18 @@ void Socket::Refill() {
 
 void Socket::Read(std::span<char> into) {
   while (!into.empty()) {
-    if (unread_.empty()) Refill();
+    if (unread_.empty())
+      unread_ = {buffer_.data(), tls_ ? tls_->ReadSome(buffer_) : Receive(buffer_)};
+    if (unread_.empty()) throw ConnectionLost("the server closed it");
     const std::size_t count = unread_.copy(into.data(), into.size());
     unread_.remove_prefix(count);
     into = into.subspan(count);
   }
 }
 
-void Socket::Write(std::string_view bytes) {
+void Socket::Write(std::string_view bytes) { tls_ ? tls_->Write(bytes) : Transmit(bytes); }
+
+void Socket::Transmit(std::string_view bytes) {
   try {
     socket_->write(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
   } catch (const TTransportException& error) {
@@ -108,9 +119,10 @@ void Socket::Write(std::string_view bytes) {
 }
 
 std::string Socket::ReadFrame(std::int64_t bytes_max) {
-  std::uint32_t length = 0;
-  Read({reinterpret_cast<char*>(&length), sizeof length});
-  length = ntohl(length);
+  std::string head(4, '\0');
+  Read(head);
+  std::string_view rest = head;
+  const auto length = static_cast<std::int64_t>(TakeBigEndian(rest, 4));
   if (length > bytes_max) {
     throw Error({.cause = fmt::format("the server announced {} in one piece, over the limit of {}",
                                       HumanBytes(length), HumanBytes(bytes_max))});
@@ -121,8 +133,7 @@ std::string Socket::ReadFrame(std::int64_t bytes_max) {
 }
 
 std::string Socket::Framed(std::string_view payload) {
-  const std::uint32_t length = htonl(payload.size());
-  return std::string(reinterpret_cast<const char*>(&length), sizeof length).append(payload);
+  return BigEndian32(payload.size()).append(payload);
 }
 
-}  // namespace forage::thrift
+}  // namespace forage::net

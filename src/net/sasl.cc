@@ -1,8 +1,9 @@
-#include "thrift/sasl.h"
+#include "net/sasl.h"
 
 #include <fmt/format.h>
 #include <gssapi/gssapi.h>
 #include <gssapi/gssapi_krb5.h>
+#include <openssl/evp.h>
 
 #include <algorithm>
 #include <map>
@@ -10,7 +11,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace forage::thrift {
+namespace forage::net {
 namespace {
 
 constexpr std::int64_t kLoginMessageBytesMax = 1 << 20;
@@ -45,7 +46,8 @@ std::string TakeBuffer(gss_buffer_desc& buffer) {
 // SASL's GSSAPI mechanism, RFC 4752, with the ticket that kinit left.
 class KerberosLayer : public SecurityLayer {
  public:
-  explicit KerberosLayer(std::string principal) : principal_(std::move(principal)) {
+  KerberosLayer(const Login& login, const std::string& host)
+      : principal_(ReplaceAll(login.principal, "_HOST", ToLower(host))) {
     gss_buffer_desc text = BufferOf(principal_);
     Check(gss_import_name(&detail_, &text, GSS_KRB5_NT_PRINCIPAL_NAME, &server_));
   }
@@ -55,20 +57,24 @@ class KerberosLayer : public SecurityLayer {
     gss_release_name(&detail_, &server_);
   }
 
+  // The client's next token. The first answers an empty challenge.
+  std::string Answer(std::string challenge) {
+    gss_buffer_desc input = BufferOf(challenge);
+    gss_buffer_desc output = GSS_C_EMPTY_BUFFER;
+    const OM_uint32 status = gss_init_sec_context(
+        &detail_, GSS_C_NO_CREDENTIAL, &context_, server_, gss_mech_krb5,
+        GSS_C_MUTUAL_FLAG | GSS_C_SEQUENCE_FLAG | GSS_C_INTEG_FLAG | GSS_C_CONF_FLAG, 0,
+        GSS_C_NO_CHANNEL_BINDINGS, &input, nullptr, &output, nullptr, nullptr);
+    std::string token = TakeBuffer(output);
+    is_established_ = status != GSS_S_CONTINUE_NEEDED;
+    if (is_established_) Check(status);
+    return token;
+  }
+
   KerberosAgreement Negotiate(const std::function<std::string(std::string_view)>& exchange,
                               Protection protection_min) {
     std::string challenge;
-    for (OM_uint32 status = GSS_S_CONTINUE_NEEDED; status == GSS_S_CONTINUE_NEEDED;) {
-      gss_buffer_desc input = BufferOf(challenge);
-      gss_buffer_desc output = GSS_C_EMPTY_BUFFER;
-      status = gss_init_sec_context(
-          &detail_, GSS_C_NO_CREDENTIAL, &context_, server_, gss_mech_krb5,
-          GSS_C_MUTUAL_FLAG | GSS_C_SEQUENCE_FLAG | GSS_C_INTEG_FLAG | GSS_C_CONF_FLAG, 0,
-          GSS_C_NO_CHANNEL_BINDINGS, &input, nullptr, &output, nullptr, nullptr);
-      const std::string token = TakeBuffer(output);
-      if (status != GSS_S_CONTINUE_NEEDED) Check(status);
-      challenge = exchange(token);
-    }
+    while (!is_established_) challenge = exchange(Answer(challenge));
     const Protection chosen = Choose(Unwrap(std::move(challenge)), protection_min);
     const char buffer_size = chosen == Protection::kAuthentication ? '\0' : '\xFF';
     std::string last_token = Wrap(static_cast<char>(chosen) + std::string(3, buffer_size));
@@ -131,6 +137,7 @@ class KerberosLayer : public SecurityLayer {
   OM_uint32 detail_ = 0;
   gss_name_t server_ = GSS_C_NO_NAME;
   gss_ctx_id_t context_ = GSS_C_NO_CONTEXT;
+  bool is_established_ = false;
   Protection protection_ = Protection::kIntegrity;  // As the negotiation itself needs.
 };
 
@@ -155,10 +162,19 @@ Protection ParseProtection(std::string_view names) {
 
 KerberosAgreement NegotiateKerberos(const Login& login, const std::string& host,
                                     const std::function<std::string(std::string_view)>& exchange) {
-  auto layer = std::make_unique<KerberosLayer>(ReplaceAll(login.principal, "_HOST", ToLower(host)));
+  auto layer = std::make_unique<KerberosLayer>(login, host);
   KerberosAgreement agreed = layer->Negotiate(exchange, login.protection_min);
   agreed.layer = std::move(layer);
   return agreed;
+}
+
+std::string NegotiateToken(const Login& login, const std::string& host) {
+  const std::string token = KerberosLayer(login, host).Answer("");
+  std::string base64((token.size() + 2) / 3 * 4 + 1, '\0');
+  base64.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(base64.data()),
+                                reinterpret_cast<const unsigned char*>(token.data()),
+                                static_cast<int>(token.size())));
+  return base64;
 }
 
 std::unique_ptr<SecurityLayer> LogIn(Socket& socket, const Login& login, const std::string& host) {
@@ -179,4 +195,4 @@ std::unique_ptr<SecurityLayer> LogIn(Socket& socket, const Login& login, const s
   return std::make_unique<SecurityLayer>();
 }
 
-}  // namespace forage::thrift
+}  // namespace forage::net

@@ -1,0 +1,34 @@
+#include "net/failover.h"
+
+#include <typeinfo>
+#include <vector>
+
+#include "base/text.h"
+
+namespace forage::net {
+
+void TryInTurn(std::size_t count, const std::function<void(std::size_t)>& attempt) {
+  std::vector<std::string> failures;
+  std::string fix;
+  for (std::size_t i = 0; i < count; ++i) {
+    try {
+      return attempt(i);
+    } catch (const PassingError& error) {
+      const ErrorText& text = error.text();
+      failures.push_back(text.place.empty() ? text.cause : text.place + ": " + text.cause);
+      if (fix.empty()) fix = text.fix;
+    }
+  }
+  throw PassingError({.cause = Join(failures, ", and "),
+                      .fix = fix.empty() ? "check the address, and that the server runs" : fix});
+}
+
+void RethrowAt(const Error& error, const std::string& server, const std::string& fix) {
+  ErrorText text = error.At(server).text();
+  if (text.fix.empty()) text.fix = fix;
+  if (typeid(error) == typeid(PassingError)) throw PassingError(text);
+  if (typeid(error) == typeid(Error)) throw Error(text);
+  throw;
+}
+
+}  // namespace forage::net
