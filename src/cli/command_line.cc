@@ -98,7 +98,7 @@ Ending ParseAndRun(CLI::App& app, int argc, char** argv) {
 
 }  // namespace
 
-int RunCommandLine(int argc, char** argv) {
+int RunCommandLine(int argc, char** argv, void (*add_fronts)(CLI::App& app)) {
   KeepFreedMemory();
   UseBundledZones();
   CancelOnSignals();
@@ -110,6 +110,7 @@ int RunCommandLine(int argc, char** argv) {
   app.require_subcommand(1);
   AddImportCommand(app);
   AddExportCommand(app);
+  AddCopyCommand(app);
   AddVerifyCommand(app);
   AddSqlCommand(app);
   AddFsCommand(app);
@@ -122,8 +123,7 @@ int RunCommandLine(int argc, char** argv) {
   AddDoctorCommand(app);
   AddPipelineCommands(app);
   AddServeCommand(app);
-  AddSqoopCommand(app);
-  AddHadoopCommands(app);
+  add_fronts(app);
   std::optional<pipeline::CommandRecord> record;
   // This comes after the arguments have been accepted, and before the command's callback.
   app.parse_complete_callback([&] {

@@ -13,6 +13,7 @@ namespace forage {
 
 void AddImportCommand(CLI::App& app);
 void AddExportCommand(CLI::App& app);
+void AddCopyCommand(CLI::App& app);
 void AddVerifyCommand(CLI::App& app);
 void AddSqlCommand(CLI::App& app);
 void AddFsCommand(CLI::App& app);
@@ -25,10 +26,8 @@ void AddSettleCommand(CLI::App& app);
 void AddDoctorCommand(CLI::App& app);
 void AddPipelineCommands(CLI::App& app);
 void AddServeCommand(CLI::App& app);
-void AddSqoopCommand(CLI::App& app);
-void AddHadoopCommands(CLI::App& app);
 
-// The whole program.
-int RunCommandLine(int argc, char** argv);
+// The whole program. `add_fronts` adds the commands that stand in for other programs.
+int RunCommandLine(int argc, char** argv, void (*add_fronts)(CLI::App& app));
 
 }  // namespace forage

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "transfer/compact/compact.h"
+#include "transfer/table/table_argument.h"
 
 namespace forage {
 namespace {

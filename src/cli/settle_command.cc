@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "commit/commit_note.h"
 #include "commit/receipts.h"
-#include "transfer/export/commit_note.h"
 #include "warehouse/warehouse.h"
 
 namespace forage {

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <random>
 
 namespace forage {
 namespace {
@@ -37,6 +38,8 @@ std::string WithTarget(const std::string& key, const std::string& target) {
   return target + '\0' + key;
 }
 
+bool IsPrivateKey(const std::string& key) { return key.starts_with('\0'); }
+
 }  // namespace
 
 bool WasCommitted(const Store& store, const std::string& key) {
@@ -67,6 +70,17 @@ bool IsOnceMark(const Store& store, const Path& path) {
          (TableOnceFolder(store).Contains(path) && path.Parent() != TableOnceFolder(store));
 }
 
+std::string NewPrivateKey() {
+  std::random_device random;
+  return '\0' + fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+void ForgetPrivateKey(const Store& store, const std::string& key) {
+  if (!IsPrivateKey(key)) return;
+  for (const FileInfo& month : store.files.List(OnceFolder(store)))
+    store.files.Remove(month.path / MarkName(key));
+}
+
 bool OutsideKey::WasCommitted(const Store& store) const {
   if (key.empty()) return false;
   return forage::WasCommitted(store, key) ||
@@ -79,7 +93,7 @@ bool OutsideKey::Record(const Store& store, std::vector<std::string>& notes) con
   if (key.empty()) return true;
   try {
     for (const std::string& name : target_names)
-      store.files.MakeFolders(NewOnceMark(store, WithTarget(key, name)));
+      store.files.MakeFolders(NewOnceMark(store, IsPrivateKey(key) ? key : WithTarget(key, name)));
     return true;
   } catch (const Error& error) {
     notes.push_back(fmt::format("The --once key could not be put on record: {}", error.what()));

@@ -28,6 +28,10 @@ Path NewOnceMark(const Store& store, const std::string& key, const TableName& ta
 Path OnceMarksOf(const Store& store, const TableName& table);
 bool IsOnceMark(const Store& store, const Path& path);
 
+// A key that no user gave and no other commit has. It needs no target, and is soon forgotten.
+std::string NewPrivateKey();
+void ForgetPrivateKey(const Store& store, const std::string& key);
+
 // A key for a target outside the warehouse, which may have several names.
 struct OutsideKey {
   std::string key;

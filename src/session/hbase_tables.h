@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "connectors/hbase/load/hbase_load.h"
 #include "session/state.h"
-#include "transfer/hbase/hbase_load.h"
 
 // What CREATE, ALTER and DROP do in HBase, for a table that is stored there.
 namespace forage {

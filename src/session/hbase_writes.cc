@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "base/tally.h"
 #include "base/text.h"
 #include "catalog/hbase_table.h"
 #include "engine/hbase_scan.h"
 #include "session/hbase_tables.h"
+#include "transfer/pump.h"
 
 namespace forage {
 namespace {
@@ -45,22 +47,27 @@ void HBaseWrites::Stage(const QueryWrite& write, const hiveql::TranslatedQuery& 
   CheckHBaseCluster(table, settings);
   Staged& staged = staged_.emplace_back();
   staged.write = &write;
-  HBaseLoad& load = staged.load;
+  HBaseLoad load;
   load.target = HBaseTargetOf(table, write.creates_table);
   load.target.server = settings.hbase;
   load.mapping = MappingOf(table);
   load.duplicates = DuplicateRuleOf(session_.settings);
   load.duplicates_fix = fmt::format(
       "make the key unique; or SET {}=last, and ORDER BY what decides", kDuplicateKeysSetting);
+  PumpOptions options{.keeps_order = load.NeedsOrder()};
   load.shows_progress = session_.output.WantsProgress();
+  if (load.shows_progress) options.progress_label = "sorting";
   if (write.given_columns != table.columns) {
-    load.transform = [&write](const Batch& batch, std::int64_t) {
+    options.transform = [&write](const Batch& batch, std::int64_t) {
       return ArrangeColumns(batch, write.given_columns, write.write.table.columns);
     };
   }
-  const std::unique_ptr<Source> rows = session_.NewEngine().Run(
-      query, load.duplicates == DuplicateRule::kRefuse ? RowOrder::kAny : RowOrder::kKept);
-  staged.files.emplace(session_.warehouse, *rows, load);
+
+  const std::unique_ptr<Source> rows =
+      session_.NewEngine().Run(query, load.NeedsOrder() ? RowOrder::kKept : RowOrder::kAny);
+  Pump(*rows, staged.files.emplace(session_.warehouse, std::move(load)), options);
+  staged.files->Prepare();
+  for (const std::string& note : rows->Notes()) session_.output.Warn(note);
 }
 
 void HBaseWrites::Commit(Transaction& transaction) {
@@ -68,6 +75,7 @@ void HBaseWrites::Commit(Transaction& transaction) {
   try {
     for (Staged& staged : staged_) {
       staged.summary = staged.files->Commit();
+      TallyRows(staged.summary->rows);
       if (!staged.write->creates_table) loaded.push_back(ShownName(staged.write->write.table.name));
     }
     transaction.Commit();

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "connectors/hbase/load/hbase_load.h"
 #include "session/writes.h"
-#include "transfer/hbase/hbase_load.h"
 
 namespace forage {
 
@@ -24,8 +24,7 @@ class HBaseWrites {
  private:
   struct Staged {
     const QueryWrite* write = nullptr;
-    HBaseLoad load;
-    std::optional<StagedHBaseLoad> files;
+    std::optional<HBaseSink> files;
     std::optional<HBaseSummary> summary;
   };
 

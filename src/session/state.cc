@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/text.h"
+#include "connectors/hbase/load/named_cluster.h"
 #include "session/queries.h"
-#include "transfer/hbase/named_cluster.h"
 
 namespace forage {
 

@@ -10,6 +10,7 @@
 #include "base/cancellation.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "types/row_filter.h"
 
 namespace forage {
 namespace {
@@ -38,6 +39,8 @@ class PumpRun {
     const std::size_t splits = source_.SplitCount();
     if (splits > 1 && !options_.keeps_order) {
       RunSplitsInParallel(std::min({splits, CoreCount(), kPumpWritersMax}));
+    } else if (source_.NamesRows()) {  // A reader can name only the rows of its last batch.
+      RunSplitsInParallel(1);
     } else {
       RunReaderAndWriters(
           options_.keeps_order ? 1 : std::clamp<std::size_t>(CoreCount() - 1, 1, kPumpWritersMax));
@@ -49,7 +52,10 @@ class PumpRun {
   void RunSplitsInParallel(std::size_t threads) {
     RunThreads(threads, [&](std::size_t) {
       const std::unique_ptr<BatchWriter> writer = sink_.NewWriter();
-      ReadSplits([&](const NumberedBatch& numbered) { Write(*writer, numbered); });
+      ReadSplits([&](BatchReader& reader, const NumberedBatch& numbered) {
+        source_.NamesRows() && options_.transform ? WriteOrReject(*writer, reader, numbered, 0)
+                                                  : Write(*writer, numbered);
+      });
     });
   }
 
@@ -57,7 +63,7 @@ class PumpRun {
   void RunReaderAndWriters(std::size_t writers) {
     RunThreads(1 + writers, [&](std::size_t index) {
       if (index == 0) {
-        ReadSplits([&](const NumberedBatch& numbered) {
+        ReadSplits([&](BatchReader& /*reader*/, const NumberedBatch& numbered) {
           queue_.Push(numbered,
                       kBatchOverheadBytes + arrow::util::TotalBufferSize(*numbered.batch));
         });
@@ -84,14 +90,14 @@ class PumpRun {
     });
   }
 
-  void ReadSplits(const std::function<void(const NumberedBatch&)>& take) {
+  void ReadSplits(const std::function<void(BatchReader&, const NumberedBatch&)>& take) {
     for (std::size_t split = next_split_++; split < source_.SplitCount() && !has_failed_;
          split = next_split_++) {
       const std::unique_ptr<BatchReader> reader = source_.OpenSplit(split);
       while (const Batch batch = has_failed_ ? nullptr : reader->Next()) {
         ThrowIfCancelled();
         const std::int64_t rows_before = rows_.fetch_add(batch->num_rows());
-        take({batch, rows_before + 1});
+        take(*reader, {batch, rows_before + 1});
         if (progress_) progress_->AddRows(batch->num_rows());
       }
     }
@@ -101,6 +107,39 @@ class PumpRun {
     ThrowIfCancelled();
     const auto& [batch, first_row] = numbered;
     writer.Write(options_.transform ? options_.transform(batch, first_row) : batch, first_row);
+  }
+
+  // Halves a batch that is refused until it has found the rows at fault. The batch starts at
+  // `position` in the reader's last.
+  void WriteOrReject(BatchWriter& writer, BatchReader& reader, const NumberedBatch& numbered,
+                     std::int64_t position) const {
+    const auto& [batch, first_row] = numbered;
+    const std::int64_t rows = batch->num_rows();
+    Batch transformed;
+    try {
+      transformed = options_.transform(batch, first_row);
+    } catch (const Error&) {
+      ThrowIfCancelled();
+    }
+    if (transformed) return writer.Write(transformed, first_row);
+    if (rows == 1) return Reject(reader, batch, position);
+
+    const std::int64_t half = rows / 2;
+    RowMask mask(rows);
+    std::fill_n(mask.begin(), half, 1);
+    WriteOrReject(writer, reader, {KeepRows(batch, mask), first_row}, position);
+    for (std::uint8_t& mark : mask) mark ^= 1;
+    WriteOrReject(writer, reader, {KeepRows(batch, mask), first_row + half}, position + half);
+  }
+
+  // The row is refused once more, for a message without its number.
+  void Reject(BatchReader& reader, const Batch& row, std::int64_t position) const {
+    try {
+      options_.transform(row, kUnnumberedRow);
+    } catch (const Error& error) {
+      return reader.Reject(position, error);
+    }
+    throw PassingError({.cause = "a row was refused, and then was not", .fix = "try again"});
   }
 
   Source& source_;

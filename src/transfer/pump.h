@@ -9,7 +9,8 @@
 namespace forage {
 
 struct PumpOptions {
-  // Runs on the writing threads, several at once. `first_row` counts from 1.
+  // Runs on the writing threads, several at once. `first_row` counts from 1. If it refuses a batch
+  // of a source that names its rows, the rows at fault go back to their reader.
   std::function<Batch(const Batch& batch, std::int64_t first_row)> transform;
   // Reads the splits in turn into one writer.
   bool keeps_order = false;

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "types/column_builder.h"
+#include "types/stream.h"
 #include "types/value_format.h"
 #include "types/value_parse.h"
 #include "types/whole_number.h"
@@ -105,7 +106,7 @@ std::shared_ptr<arrow::ArrayData> ConvertExactly(const ColumnView& from, std::in
   for (std::int64_t row = 0; row < rows; ++row) {
     if (from.IsNull(row) || (!converted.IsNull(row) && text_of(converted, row) == texts[row]))
       continue;
-    throw Error({.place = fmt::format("row {}, column {}", WithThousands(first_row + row), to.name),
+    throw Error({.place = RowPlace(first_row + row, to.name),
                  .cause = fmt::format("the column's type {} cannot hold the value {} exactly",
                                       to.type.ToString(), Quoted(ScalarText(from, row))),
                  .fix = "widen the column, or convert the value in the source's query"});

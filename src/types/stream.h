@@ -3,11 +3,13 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "types/hive_type.h"
 
 namespace forage {
@@ -21,6 +23,10 @@ class BatchReader {
 
   // Null at the end. A stream that was cut off throws; it never just ends.
   virtual Batch Next() = 0;
+
+  // Of a source that NamesRows(): this row of the last batch cannot be stored. The reader sets the
+  // row aside, or throws the error with the row's own place.
+  virtual void Reject(std::int64_t /*row*/, const Error& error) { throw Error(error); }
 };
 
 // Rows, as a list of splits that different threads may read at once.
@@ -36,22 +42,13 @@ class Source {
   // Makes a reader that is waiting for rows throw. Safe from any thread.
   virtual void Abort() {}
 
+  // Whether its readers can tell where a row came from, as by a message's offset.
+  virtual bool NamesRows() const { return false; }
+
   // Only for showing progress.
   virtual std::optional<std::int64_t> EstimatedRows() const { return std::nullopt; }
   // What the user should know about the rows read, once all have been.
   virtual std::vector<std::string> Notes() const { return {}; }
-};
-
-// Rows from outside the warehouse. Making one checks the request, and does little work.
-class OutsideSource : public Source {
- public:
-  // Call it once, before OpenSplit(). Until then schema() is a forecast, or empty if there is none.
-  // `wanted` has the columns of the table to be filled, or none for a new table: a source whose
-  // values are text gives those types, and infers none for them.
-  virtual void Start(const Schema& wanted) = 0;
-
-  // MySQL's 0000-00-00 values that became NULL, once all rows have been read.
-  virtual std::int64_t ZeroDates() const { return 0; }
 };
 
 class BatchWriter {
@@ -70,8 +67,7 @@ struct CommitSummary {
   std::vector<std::string> notes;
 };
 
-// Receives rows and publishes all of them or none.
-// Destroying a sink before Commit() discards what was written.
+// Receives rows, which nobody sees until its owner commits them.
 class Sink {
  public:
   virtual ~Sink() = default;
@@ -79,10 +75,24 @@ class Sink {
   // One per thread. Its Write() blocks while the target is behind, which keeps memory flat.
   // With a single writer, rows keep their order.
   virtual std::unique_ptr<BatchWriter> NewWriter() = 0;
-
-  // On return the rows are durable and visible. Throws CommitUnknown if the outcome was lost;
-  // any other Error means that nothing changed.
-  virtual CommitSummary Commit() = 0;
 };
+
+// A writer that passes each batch to a function.
+class CallbackWriter : public BatchWriter {
+ public:
+  using Callback = std::function<void(const Batch& batch, std::int64_t first_row)>;
+
+  explicit CallbackWriter(Callback take) : take_(std::move(take)) {}
+  void Write(const Batch& batch, std::int64_t first_row) override { take_(batch, first_row); }
+
+ private:
+  Callback take_;
+};
+
+// The number of a row whose source names it in another way.
+inline constexpr std::int64_t kUnnumberedRow = 0;
+
+// "row 7, column name", for messages. The column may be empty.
+std::string RowPlace(std::int64_t row_number, std::string_view column = "");
 
 }  // namespace forage

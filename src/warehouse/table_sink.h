@@ -78,7 +78,7 @@ class TableSink : public Sink {
   // The values of those that got rows, or were named in full.
   std::vector<std::vector<std::string>> WrittenPartitions() const;
   // Stage(), then commit the transaction.
-  CommitSummary Commit() override;
+  CommitSummary Commit();
 
  private:
   class State;

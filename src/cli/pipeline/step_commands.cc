@@ -19,6 +19,7 @@ void AddActionCommands(CLI::App& app) {
   app.require_subcommand(1);
   AddImportCommand(app);
   AddExportCommand(app);
+  AddCopyCommand(app);
   AddVerifyCommand(app);
 }
 
@@ -27,34 +28,34 @@ class CheckingApp : public CLI::App {
  public:
   CheckingApp() {
     AddActionCommands(*this);
-    for (CLI::App* command : get_subcommands({})) command->callback(checks[command]);
+    for (CLI::App* command : get_subcommands({}))
+      command->callback([this, command] { written = hooks[command].check(); });
   }
 
-  std::map<const CLI::App*, std::function<void()>> checks;
+  std::map<const CLI::App*, StepHooks> hooks;
+  std::string written;
 };
 
-std::vector<pipeline::CommandFlag> FlagsOfCommand(const std::string& command) {
+std::vector<OptionSpec> FlagsOfCommand(const std::string& command) {
   const CheckingApp app;
-  std::vector<pipeline::CommandFlag> flags;
-  for (const CLI::Option* option : app.get_subcommand(command)->get_options()) {
-    const std::string kind = option->get_type_name();
-    for (const std::string& name : option->get_lnames()) {
-      if (name == "help") continue;
-      flags.push_back({.name = name,
-                       .takes_value = option->get_items_expected_max() > 0,
-                       .repeats = option->get_items_expected_max() > 1,
-                       .value_kind = kind.substr(0, kind.find(':'))});
-    }
-  }
-  return flags;
+  std::vector<OptionSpec> specs;
+  for (const DeclaredFlags* flags : app.hooks.at(app.get_subcommand(command)).flags)
+    std::ranges::move(flags->Specs(), std::back_inserter(specs));
+  return specs;
 }
 
-void CheckCommandArguments(const std::vector<std::string>& arguments) {
+std::string CheckCommandArguments(const std::vector<std::string>& arguments) {
+  CheckingApp app;
   try {
-    CheckingApp().parse(std::vector(arguments.rbegin(), arguments.rend()));
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::ParseError& error) {
     throw UsageError({.cause = error.what(), .fix = "see 'forage " + arguments[0] + " --help'"});
   }
+  if (std::ranges::count(arguments, "--follow") > 0) {
+    throw UsageError({.cause = "a step with 'follow' would never end",
+                      .fix = "leave it out, and each run takes the messages that have come since"});
+  }
+  return app.written;
 }
 
 pipeline::JobReport RunJob(const pipeline::Job& job) {
@@ -88,10 +89,9 @@ void AddStepCommand(CLI::App& app) {
 
 pipeline::Commands StepCommands() { return {FlagsOfCommand, CheckCommandArguments}; }
 
-void AddStepCheck(CLI::App& command, std::function<void()> check) {
-  if (auto* app = dynamic_cast<CheckingApp*>(command.get_parent())) {
-    app->checks[&command] = std::move(check);
-  }
+void AddStepHooks(CLI::App& command, StepHooks hooks) {
+  if (auto* app = dynamic_cast<CheckingApp*>(command.get_parent()))
+    app->hooks[&command] = std::move(hooks);
 }
 
 }  // namespace forage

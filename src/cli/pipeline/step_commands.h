@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "cli/transfer/declared_flags.h"
 #include "pipeline/file/commands.h"
 
 namespace CLI {
@@ -13,8 +14,14 @@ namespace forage {
 // The real definitions of the commands that are a pipeline's actions.
 pipeline::Commands StepCommands();
 
-// Has `check` called in place of the command's callback when a pipeline file is being checked. It
-// builds the request from the parsed arguments, and must change nothing and reach no server.
-void AddStepCheck(CLI::App& command, std::function<void()> check);
+// What a command tells of itself when a pipeline file is being checked.
+struct StepHooks {
+  std::vector<const DeclaredFlags*> flags;
+  // Takes the place of the command's callback, and is as Commands::check. It must change nothing
+  // and reach no server.
+  std::function<std::string()> check;
+};
+
+void AddStepHooks(CLI::App& command, StepHooks hooks);
 
 }  // namespace forage

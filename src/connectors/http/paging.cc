@@ -68,7 +68,7 @@ class Pager {
       const std::optional<Reply> reply = Fetch(*call);
       if (!reply) break;
       CheckEndsInLineEnd(*reply);
-      const InputSurvey page = reader_.Read(reply->body, NamedFormatOf(*reply));
+      const InputSurvey page = reader_.Take(reply->body, NamedFormatOf(*reply));
       try {
         PageValues values(page, reply->headers, records_path_);
         Count(page, values);

@@ -14,8 +14,8 @@ class PageReader {
   virtual ~PageReader() = default;
 
   // `named` is the format that the reply's type or the URL's suffix names.
-  virtual InputSurvey Read(RecordInput page, std::optional<RecordFormat> named) = 0;
-  // As Read(), but the page's records are not imported.
+  virtual InputSurvey Take(RecordInput page, std::optional<RecordFormat> named) = 0;
+  // As Take(), but the page's records are not imported.
   virtual InputSurvey Inspect(RecordInput page, std::optional<RecordFormat> named) = 0;
 };
 

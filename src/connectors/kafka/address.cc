@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "connectors/interface/offsets.h"
 
 namespace forage::kafka {
 namespace {
@@ -67,13 +68,6 @@ void Address::ReadProperties(const std::string& file) {
       text = text.substr(0, equals + 1).append(Trim(std::string_view(text).substr(equals + 1)));
     SetProperty(text, fmt::format("{}, line {}", Printable(file), number));
   }
-}
-
-void CheckTopicName(const std::string& topic) {
-  constexpr std::size_t kTopicBytesMax = 249;
-  if (IsMadeOf(topic, "._-") && topic.size() <= kTopicBytesMax) return;
-  throw UsageError({.cause = "a topic's name is up to 249 letters, digits, '.', '_' and '-'",
-                    .fix = "name one topic"});
 }
 
 Address ParseAddress(std::string_view url) {

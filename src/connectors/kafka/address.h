@@ -27,6 +27,4 @@ struct Address {
 // An account means SASL's PLAIN over TLS, until properties say otherwise.
 Address ParseAddress(std::string_view url);
 
-void CheckTopicName(const std::string& topic);
-
 }  // namespace forage::kafka

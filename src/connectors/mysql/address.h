@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/name_pattern.h"
 #include "base/secret.h"
-#include "connectors/mysql/name_pattern.h"
 
 namespace forage::mysql {
 

@@ -126,8 +126,6 @@ std::string FixForServerError(unsigned int number, const Address& address, Acces
 
 }  // namespace
 
-std::string QuoteName(std::string_view name) { return '`' + ReplaceAll(name, "`", "``") + '`'; }
-
 std::string QuoteText(std::string_view text) {
   return fmt::format("_utf8mb4 X'{:02X}'",
                      fmt::join(std::vector<std::uint8_t>(text.begin(), text.end()), ""));

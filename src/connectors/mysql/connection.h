@@ -10,6 +10,7 @@
 
 #include "base/cancellation.h"
 #include "base/error.h"
+#include "base/quoting.h"
 #include "connectors/mysql/address.h"
 #include "connectors/mysql/type_mapping.h"
 
@@ -17,8 +18,6 @@ struct st_mysql;
 
 namespace forage::mysql {
 
-// `name` in backticks.
-std::string QuoteName(std::string_view name);
 // A UTF-8 literal that means the same under any sql_mode.
 std::string QuoteText(std::string_view text);
 

@@ -19,7 +19,7 @@ constexpr std::size_t kQueuedBatchesMax = 4;
 
 // The rows of all of a plan's scans, as one split. Several connections have a thread each, however
 // few the cores: they mostly wait for the server.
-class MysqlSource : public DescribedSource {
+class MysqlSource : public Read {
  public:
   explicit MysqlSource(ReadRequest request) : request_(std::move(request)), plan_(request_) {
     AdoptColumns();
@@ -39,9 +39,20 @@ class MysqlSource : public DescribedSource {
   }
 
   const Schema& schema() const override { return schema_; }
-  const std::vector<ResultColumn>& columns() const override { return columns_; }
-  std::string Comment() const override {
-    return plan_.tables().empty() ? "" : plan_.tables()[0].facts.comment;
+
+  SourceDefinition Describe() const override {
+    const Selection& selection = request_.selection;
+    SourceDefinition definition{.columns = schema_};
+    definition.name = selection.query.empty()
+                          ? Printable(ShardName(request_.address))
+                          : fmt::format("query {:016x}", StableHash(selection.query));
+    definition.has_chosen_columns = !selection.columns.empty();
+    if (!plan_.tables().empty()) definition.comment = plan_.tables()[0].facts.comment;
+    for (const ResultColumn& result : columns_) {
+      if (result.is_key) definition.key_columns.push_back(result.column.name);
+      if (result.is_json) definition.json_columns.push_back(result.column.name);
+    }
+    return definition;
   }
 
   std::size_t SplitCount() const override { return 1; }
@@ -81,10 +92,10 @@ class MysqlSource : public DescribedSource {
     return notes;
   }
 
-  std::int64_t ZeroDates() const override {
+  void AddTo(Report& report) const override {
     std::int64_t total = 0;
     for (const auto& [column, count] : Findings().zero_dates) total += count;
-    return total;
+    report.fields["zero_dates"] = total;
   }
 
   UnfitValues Unfit() const override { return Findings().unfit; }
@@ -196,7 +207,7 @@ std::vector<Address> ListShards(const Address& address) {
   return shards;
 }
 
-std::unique_ptr<DescribedSource> OpenSource(const ReadRequest& request) {
+std::unique_ptr<Read> OpenSource(const ReadRequest& request) {
   return std::make_unique<MysqlSource>(request);
 }
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/error.h"
+#include "connectors/interface/input.h"
 #include "connectors/mysql/address.h"
 #include "connectors/mysql/type_mapping.h"
-#include "types/stream.h"
 
 namespace forage::mysql {
 
@@ -48,27 +48,11 @@ struct ReadRequest {
   bool counts_unfit_values = false;
 };
 
-struct UnfitValues {
-  std::int64_t count = 0;
-  std::optional<Error> first;
-};
-
-// Rows, with what MySQL says of them beyond their Hive types.
-class DescribedSource : public OutsideSource {
- public:
-  // One for each column of schema().
-  virtual const std::vector<ResultColumn>& columns() const = 0;
-  // The table's, or the first shard's. Empty for a view or a query.
-  virtual std::string Comment() const = 0;
-  // Once all rows have been read.
-  virtual UnfitValues Unfit() const = 0;
-};
-
 // The tables that the address's wildcards match, in order. With none, the address itself.
 std::vector<Address> ListShards(const Address& address);
 inline std::string ShardName(const Address& shard) { return shard.database + '.' + shard.table; }
 
 // Connects and checks the request.
-std::unique_ptr<DescribedSource> OpenSource(const ReadRequest& request);
+std::unique_ptr<Read> OpenSource(const ReadRequest& request);
 
 }  // namespace forage::mysql

@@ -114,7 +114,7 @@ class MysqlReader : public QueryReader {
     deadline_.ThrowIfPassed();  // An interrupted SLEEP() or BENCHMARK() still gives its row.
   }
 
-  std::string Name(std::size_t column) const { return mysql::QuoteName(columns_[column].name); }
+  std::string Name(std::size_t column) const { return QuoteName(columns_[column].name); }
   std::string AsWritten() const { return outline_.body + outline_.limit; }
 
   // ", 1, 2, 3" and so on.

@@ -4,20 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "base/options.h"
+
 namespace forage::pipeline {
 
-struct CommandFlag {
-  std::string name;  // Without its dashes.
-  bool takes_value = true;
-  bool repeats = false;
-  std::string value_kind;  // As the help shows it: FILE, SQL (MySQL's), HIVEQL and so on.
-};
-
-// What the command line knows of import, export and verify, whose flags are a step's keys.
+// What the command line knows of import, export, copy and verify, whose flags are a step's keys.
 struct Commands {
-  std::function<std::vector<CommandFlag>(const std::string& command)> flags_of;
-  // Throws the Error that the command would for these arguments, but runs nothing.
-  std::function<void(const std::vector<std::string>& arguments)> check;
+  std::function<std::vector<OptionSpec>(const std::string& command)> flags_of;
+  // Throws the Error that the command would for these arguments, but runs nothing. Returns the
+  // outside table that the command would write, as dashboards know it, or else nothing.
+  std::function<std::string(const std::vector<std::string>& arguments)> check;
 };
 
 }  // namespace forage::pipeline

@@ -203,7 +203,7 @@ std::string ReadDatabase(const YamlNode* node) {
 void CheckConnectionKeys(const Pipeline& pipeline) {
   std::vector<std::string> keys = {"url", "user", "password"};
   for (const char* command : {"import", "export", "verify"}) {
-    for (const CommandFlag& flag : pipeline.commands.flags_of(command)) {
+    for (const OptionSpec& flag : pipeline.commands.flags_of(command)) {
       keys.push_back(ReplaceAll(flag.name, "-", "_"));
     }
   }

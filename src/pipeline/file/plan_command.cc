@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "base/quoting.h"
 #include "base/text.h"
 #include "catalog/table.h"
-#include "connectors/mysql/address.h"
-#include "connectors/mysql/connection.h"
 #include "hiveql/syntax/parameters.h"
 #include "pipeline/file/step_values.h"
 
@@ -17,18 +16,7 @@ namespace {
 const std::set<std::string> kRunnersFlags = {"once", "json"};
 const std::set<std::string> kKeysBesideFlags = {"from", "to", "params"};
 
-bool TakesSql(const CommandFlag& flag) {
-  return flag.value_kind == "SQL" || flag.value_kind == "HIVEQL" || flag.name == "partition-by";
-}
-
-std::string HiveLiteral(std::string_view text) {
-  return '\'' + ReplaceAll(ReplaceAll(text, "\\", "\\\\"), "'", "\\'") + '\'';
-}
-
-bool IsMysqlUrl(std::string_view location) {
-  const std::string lower = ToLower(location);
-  return lower.starts_with("mysql://") || lower.starts_with("mariadb://");
-}
+bool TakesSql(const OptionSpec& flag) { return flag.kind == OptionKind::kSql; }
 
 // Turns the keys of an import, export or verify into that command's arguments.
 class CommandPlanner {
@@ -54,17 +42,14 @@ class CommandPlanner {
                       table.empty() ? values_.pipeline().database + ".query" : table);
     values_.mask().HideArguments(arguments_);
     try {
-      values_.pipeline().commands.check(arguments_);
+      const std::string written = values_.pipeline().commands.check(arguments_);
+      if (!written.empty()) step.record.writes = {written};
       if (command_ == "import" && !IsWholeDatabase()) step.record.writes = {table};
       if (const YamlNode* rejects = action_.Find("rejects")) {
         const std::string name = ToLower(values_.Filled(*rejects));
         const bool is_qualified = name.find('.') != std::string::npos;
         step.record.writes.push_back(is_qualified ? name
                                                   : table.substr(0, table.find('.') + 1) + name);
-      }
-      if (command_ == "export" && IsMysqlUrl(outside)) {
-        const mysql::Address address = mysql::ParseAddress(outside, {}, {});
-        step.record.writes = {ToLower(fmt::format("mysql:{}.{}", address.database, address.table))};
       }
     } catch (const Error& error) {
       throw action_.Failure(values_.mask().Masked(error));
@@ -77,8 +62,8 @@ class CommandPlanner {
   }
 
  private:
-  const CommandFlag* FindFlag(const std::string& key) const {
-    const auto flag = std::ranges::find(flags_, ReplaceAll(key, "_", "-"), &CommandFlag::name);
+  const OptionSpec* FindFlag(const std::string& key) const {
+    const auto flag = std::ranges::find(flags_, ReplaceAll(key, "_", "-"), &OptionSpec::name);
     return flag == flags_.end() || kRunnersFlags.contains(flag->name) ? nullptr : &*flag;
   }
 
@@ -90,7 +75,7 @@ class CommandPlanner {
 
   void RefuseUnknownKeys() const {
     std::vector<std::string> keys(kKeysBesideFlags.begin(), kKeysBesideFlags.end());
-    for (const CommandFlag& flag : flags_) {
+    for (const OptionSpec& flag : flags_) {
       if (!kRunnersFlags.contains(flag.name)) keys.push_back(ReplaceAll(flag.name, "-", "_"));
     }
     for (const YamlNode& entry : action_.Entries()) {
@@ -151,7 +136,7 @@ class CommandPlanner {
 
   // The step's own key wins, and one that only another command has does not apply.
   void AddConnectionOption(const YamlNode& option) {
-    const CommandFlag* flag = FindFlag(option.key());
+    const OptionSpec* flag = FindFlag(option.key());
     if (flag == nullptr) return;
     const bool is_overridden = std::ranges::any_of(
         action_.Entries(), [&](const YamlNode& entry) { return FindFlag(entry.key()) == flag; });
@@ -172,18 +157,18 @@ class CommandPlanner {
   }
 
   void AddOption(const YamlNode& node) {
-    const CommandFlag& flag = *FindFlag(node.key());
+    const OptionSpec& flag = *FindFlag(node.key());
     AddFlag(flag, node);
-    const bool is_shown = node.IsText() && !NamesSecret(flag.name) && flag.name != "header" &&
-                          flag.name != "property";
+    const bool is_shown =
+        node.IsText() && !NamesSecret(flag.name) && flag.secrecy == Secrecy::kNone;
     shown_options_.push_back(node.key() + ": " +
                              (!is_shown        ? "…"
                               : TakesSql(flag) ? node.Text()
                                                : values_.Shown(node)));
   }
 
-  void AddFlag(const CommandFlag& flag, const YamlNode& node) {
-    if (!flag.takes_value) {
+  void AddFlag(const OptionSpec& flag, const YamlNode& node) {
+    if (flag.kind == OptionKind::kSwitch) {
       if (node.Boolean()) arguments_.push_back("--" + flag.name);
       return;
     }
@@ -203,21 +188,21 @@ class CommandPlanner {
       arguments_.insert(arguments_.end(), {"--" + flag.name, value});
   }
 
-  std::string FlagValue(const CommandFlag& flag, const YamlNode& node) {
+  std::string FlagValue(const OptionSpec& flag, const YamlNode& node) {
     if (TakesSql(flag)) return WithLiterals(flag, node);
     const std::string value = values_.Filled(node);
-    return flag.value_kind == "FILE" && !value.empty() ? values_.PathOf(value).string() : value;
+    return flag.kind == OptionKind::kFile && !value.empty() ? values_.PathOf(value).string()
+                                                            : value;
   }
 
   // A flag has only text, so each :name becomes a literal of the SQL that will read it.
-  std::string WithLiterals(const CommandFlag& flag, const YamlNode& node) {
+  std::string WithLiterals(const OptionSpec& flag, const YamlNode& node) {
     const std::string& sql = node.Text();
     if (sql.find("${") != std::string::npos) {
       throw node.Failure("${…} is not filled in inside SQL",
                          "write :date or :item with no quotes, or name a value under params");
     }
     if (sql.find(':') == std::string::npos) return sql;
-    const bool is_mysql = flag.value_kind == "SQL";
     std::string result;
     std::size_t copied = 0;
     try {
@@ -229,7 +214,7 @@ class CommandPlanner {
         used_parameters_.insert(use.name);
         const bool is_plain = value.find_first_of("'\\") == std::string::npos;
         result += sql.substr(copied, use.begin - copied);
-        result += is_mysql && !is_plain ? ' ' + mysql::QuoteText(value) : HiveLiteral(value);
+        result += is_plain ? HiveLiteral(value) : ' ' + flag.quote(value);
         copied = use.end;
       }
     } catch (const Error& error) {
@@ -241,7 +226,7 @@ class CommandPlanner {
   const YamlNode& action_;
   const std::string& command_;
   const StepValues& values_;
-  const std::vector<CommandFlag> flags_;
+  const std::vector<OptionSpec> flags_;
   TextMap parameters_ = values_.by_name();
   std::set<std::string> used_parameters_;
   std::vector<std::string> arguments_;

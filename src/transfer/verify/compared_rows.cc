@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 #include "base/text.h"
-#include "transfer/import/partition_values.h"
+#include "transfer/table/partition_values.h"
 #include "transfer/verify/canonical_json.h"
 #include "transfer/verify/row_sketch.h"
 #include "types/column_builder.h"

@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "transfer/import/import_plan.h"
+#include "transfer/table/import_plan.h"
 #include "types/column_view.h"
+#include "types/projection.h"
 
 namespace forage {
 namespace {
@@ -54,14 +55,13 @@ std::shared_ptr<PartitionExpression> ExpressionFor(const std::string& column, co
 
 }  // namespace
 
-Comparison PlanComparison(const std::vector<mysql::ResultColumn>& mysql_columns, const Table& table,
+Comparison PlanComparison(const SourceDefinition& definition, const Table& table,
                           const Schema& table_rows, const VerifyRequest& request,
                           const Settings& settings, VerifyReport& report) {
   CheckPartitionNames(table, request.partition_by);
-  Schema source;
-  for (const mysql::ResultColumn& result : mysql_columns) source.push_back(result.column);
-  const mysql::Selection& selection = request.source.selection;
-  const bool has_chosen_columns = !selection.query.empty() || !selection.columns.empty();
+  const Schema& source = definition.columns;
+  const InputFacts& input = request.source.facts();
+  const bool has_chosen_columns = input.is_query || !input.columns.empty();
 
   Comparison comparison;
   std::vector<bool> is_matched(source.size());
@@ -83,11 +83,11 @@ Comparison PlanComparison(const std::vector<mysql::ResultColumn>& mysql_columns,
     if (is_read) is_matched[column.mysql_index = *index] = true;
     column.mysql_type = is_read ? source[column.mysql_index].type : column.expression->type();
     column.form = FormFor(column.mysql_type, column.table_type,
-                          is_read && mysql_columns[column.mysql_index].is_json);
+                          is_read && HasName(definition.json_columns, name));
     if (column.is_partition) comparison.partition_columns.push_back(table_rows[i]);
     // Chosen columns may hold only part of a key, or a joined table's.
     const bool is_key =
-        !has_chosen_columns && !column.is_partition && mysql_columns[column.mysql_index].is_key;
+        !has_chosen_columns && !column.is_partition && HasName(definition.key_columns, name);
     auto& columns = comparison.columns;
     columns.insert(is_key ? columns.begin() + comparison.key_count++ : columns.end(), column);
   }

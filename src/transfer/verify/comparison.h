@@ -37,7 +37,7 @@ struct Comparison {
 
 // `table_rows` is the schema in which the table is read. What has no counterpart goes into the
 // report.
-Comparison PlanComparison(const std::vector<mysql::ResultColumn>& mysql_columns, const Table& table,
+Comparison PlanComparison(const SourceDefinition& definition, const Table& table,
                           const Schema& table_rows, const VerifyRequest& request,
                           const Settings& settings, VerifyReport& report);
 

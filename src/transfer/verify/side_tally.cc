@@ -68,8 +68,6 @@ class TallySink : public Sink {
     return std::make_unique<TallyWriter>(comparison_, side_, tallies_.emplace_back(NewTally()));
   }
 
-  CommitSummary Commit() override { return {}; }
-
   RowTally Total() {
     RowTally total = NewTally();
     for (; !tallies_.empty(); tallies_.pop_back()) {

@@ -10,9 +10,9 @@
 #include "base/text.h"
 #include "catalog/hbase_table.h"
 #include "hiveql/syntax/parser.h"
-#include "transfer/export/export.h"
+#include "transfer/merge/change_plan.h"
 #include "transfer/query.h"
-#include "transfer/sync/change_plan.h"
+#include "transfer/table/table_input.h"
 #include "transfer/verify/compared_rows.h"
 #include "transfer/verify/row_sample.h"
 #include "transfer/verify/side_tally.h"
@@ -120,13 +120,11 @@ void ComparePartitions(const Comparison& comparison, RowTally& of_mysql, RowTall
 }
 
 void NoteMissingOptions(const VerifyRequest& request, VerifyReport& report) {
-  const mysql::ReadRequest& source = request.source;
-  if (source.address.HasWildcards() && source.shard_column.empty() &&
-      !report.only_in_table.empty()) {
+  const InputFacts& source = request.source.facts();
+  if (source.is_sharded && source.shard_column.empty() && !report.only_in_table.empty()) {
     report.notes.emplace_back("If a column of the table names the shard, give --shard-column.");
   }
-  if (!source.selection.where.empty() && request.table_where.empty() &&
-      report.table_rows > report.mysql_rows) {
+  if (source.is_filtered && request.table_where.empty() && report.table_rows > report.mysql_rows) {
     report.notes.emplace_back("--where picks only MySQL's rows; --table-where picks the table's.");
   }
 }
@@ -134,16 +132,16 @@ void NoteMissingOptions(const VerifyRequest& request, VerifyReport& report) {
 }  // namespace
 
 VerifyReport Verify(Warehouse& warehouse, const VerifyRequest& request) {
-  mysql::ReadRequest read = request.source;
-  read.counts_unfit_values = true;
+  ReadPlan plan;
+  plan.counts_unfit_values = true;
   if (const std::optional<Table> known = warehouse.catalog().FindTable(request.table))
-    UseRememberedShardColumn(*known, read);
-  const std::unique_ptr<mysql::DescribedSource> source = mysql::OpenSource(read);
+    plan.shard_column = ShardColumnOf(request.source.facts(), *known);
+  const std::unique_ptr<Read> source = request.source.Open(warehouse, plan);
   VerifiedTable table(warehouse, request);
   source->Start({});
   VerifyReport report;
   const Comparison comparison =
-      PlanComparison(source->columns(), table.table(), table.rows().schema(), request,
+      PlanComparison(source->Describe(), table.table(), table.rows().schema(), request,
                      warehouse.settings(), report);
   auto [of_mysql, of_table] =
       TallyBothSides(*source, table, comparison, request.shows_progress ? request.table.table : "");

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "connectors/mysql/read_request.h"
-#include "transfer/import/partition_expression.h"
+#include "connectors/interface/input.h"
+#include "transfer/table/partition_expression.h"
 #include "warehouse/warehouse.h"
 
 namespace forage {
 
 struct VerifyRequest {
-  mysql::ReadRequest source;
+  Input& source;
   TableName table;
   std::string table_where;                  // HiveQL. Empty for all of the table's rows.
   std::vector<PartitionSpec> partition_by;  // In place of what the table remembers.
@@ -50,7 +50,7 @@ struct VerifyReport {
   std::vector<ExtraRow> rows;              // A sample.
   std::vector<std::string> only_in_mysql;  // Columns.
   std::vector<std::string> only_in_table;
-  mysql::UnfitValues unfit;
+  UnfitValues unfit;
   std::vector<std::string> notes;
 
   bool Agrees() const {

@@ -1,4 +1,4 @@
-#include "transfer/import/partition_expression.h"
+#include "transfer/table/partition_expression.h"
 
 #include <gmock/gmock.h>
 

@@ -28,7 +28,7 @@ class MysqlSink : public Sink {
   std::unique_ptr<BatchWriter> NewWriter() override;
   // Sends the last rows, and makes every check. Call it before Commit().
   void Finish();
-  CommitSummary Commit() override;
+  CommitSummary Commit();
   CommitSummary Summary() const { return {.rows = rows_, .notes = plan_.notes}; }
 
   // After Finish(): whether another session can find out how the commit ends.

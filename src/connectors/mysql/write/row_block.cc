@@ -126,9 +126,4 @@ void RowChecker::Add(std::span<const ColumnView> source, std::int64_t row, RowBl
   }
 }
 
-std::string RowPlace(std::int64_t row_number, std::string_view column) {
-  return fmt::format("row {}{}{}", WithThousands(row_number), column.empty() ? "" : ", column ",
-                     column);
-}
-
 }  // namespace forage::mysql

@@ -13,6 +13,7 @@
 #include "connectors/mysql/write/row_statements.h"
 #include "connectors/mysql/write/write_plan.h"
 #include "types/column_view.h"
+#include "types/stream.h"
 
 namespace forage::mysql {
 
@@ -69,7 +70,5 @@ class RowChecker {
   ByteBuffer text_;
   std::string json_decimals_;
 };
-
-std::string RowPlace(std::int64_t row_number, std::string_view column = "");
 
 }  // namespace forage::mysql

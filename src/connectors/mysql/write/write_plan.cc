@@ -111,7 +111,9 @@ WritePlan PlanWrite(const WriteRequest& request, const Schema& source,
   });
   if (request.mode != WriteMode::kUpsert && request.mode != WriteMode::kUpdate) return plan;
   for (const std::string& name :
-       request.mode == WriteMode::kUpsert ? UpsertKey(request.key, table, plan) : request.key) {
+       request.mode == WriteMode::kUpsert   ? UpsertKey(request.key, table, plan)
+       : request.mode == WriteMode::kUpdate ? request.key
+                                            : std::vector<std::string>()) {
     const auto index = FindTargetColumn(plan.columns, name);
     if (!index) {
       throw Error({.cause = fmt::format("the key's column {} is not exported", Quoted(name)),

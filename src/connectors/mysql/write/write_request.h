@@ -23,6 +23,7 @@ struct WriteRequest {
   // match.
   std::string replace_where;
   // Any columns for kUpdate. For kUpsert those of a NOT NULL unique key, or none to have it found.
+  // In any mode, a table that has to be created gets it as its primary key.
   std::vector<std::string> key;
   bool last_row_wins = false;  // Otherwise kUpsert refuses a key that the source repeats.
   // The source's columns fill `columns` in turn, or with none the table's visible columns.

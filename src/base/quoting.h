@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace forage {
+
+// `name`, as HiveQL and MySQL quote it.
+std::string QuoteName(std::string_view name);
+// A string literal of HiveQL.
+std::string HiveLiteral(std::string_view text);
+
+}  // namespace forage

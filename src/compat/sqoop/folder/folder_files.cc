@@ -1,0 +1,144 @@
+#include "compat/sqoop/folder/folder_files.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "formats/read/file_reader.h"
+#include "formats/read/parquet_reader.h"
+#include "storage/glob.h"
+#include "warehouse/folder_guard.h"
+
+namespace forage {
+namespace {
+
+// A path that exists means itself, even if it holds a wildcard's character.
+std::vector<FileInfo> MatchesOf(FileSystem& files, const Path& pattern) {
+  if (const auto itself = files.Stat(pattern)) return {*itself};
+  std::vector<FileInfo> matches = Glob(files, pattern);
+  std::erase_if(matches, [](const FileInfo& match) { return IsHiddenName(match.path.Name()); });
+  return matches;
+}
+
+constexpr std::string_view kParquetMarks = "PAR1PAR1";
+
+// The file's first four bytes and its last four.
+std::string FormatMarks(FileSystem& files, const FileInfo& file) {
+  const std::unique_ptr<InputFile> input = files.Open(file.path);
+  std::string ends(8, '\0');
+  input->ReadAt(0, {ends.data(), 4});
+  input->ReadAt(std::max<std::int64_t>(file.size_bytes - 4, 0), {ends.data() + 4, 4});
+  return ends;
+}
+
+std::string ColumnsText(const Schema& columns) {
+  std::vector<std::string> parts;
+  for (const Column& column : columns)
+    parts.push_back(ToLower(column.name) + ' ' + column.type.ToString());
+  return Join(parts, ", ");
+}
+
+// Refuses the text that a table's reader would repair.
+class ExactTextReader : public BatchReader {
+ public:
+  ExactTextReader(FileSystem& files, FileRead read) : read_(std::move(read)) {
+    read_.met_invalid_text = &met_invalid_text_;
+    reader_ = OpenFileReader(files, read_);
+  }
+
+  Batch Next() override {
+    Batch batch = reader_->Next();
+    if (!met_invalid_text_) return batch;
+    throw Error({read_.path.ToString(), "the file holds text that is not UTF-8",
+                 "write the file again, with that column as binary"});
+  }
+
+ private:
+  FileRead read_;
+  std::atomic<bool> met_invalid_text_ = false;
+  std::unique_ptr<BatchReader> reader_;
+};
+
+}  // namespace
+
+std::vector<FileInfo> ListRowFiles(FileSystem& files, const Path& pattern) {
+  std::vector<FileInfo> found;
+  for (const FileInfo& match : MatchesOf(files, pattern)) {
+    std::ranges::copy_if(match.is_folder ? files.ListDataFiles(match.path) : std::vector{match},
+                         std::back_inserter(found), HoldsRows);
+  }
+  return found;
+}
+
+void CheckPathExists(FileSystem& files, const Path& pattern) {
+  if (files.Exists(pattern) || !Glob(files, pattern).empty()) return;
+  const Path local = Path::OnMachine(pattern.absolute());
+  throw Error({.cause = fmt::format("Input path does not exist: {}", Printable(pattern.ToString())),
+               .fix = !pattern.on_machine() && files.Exists(local)
+                          ? "for the one on this machine, write file://" + local.absolute()
+                          : "check the path with 'forage fs -ls'"});
+}
+
+std::optional<Table> FindTableHolding(Warehouse& warehouse, const Path& path) {
+  const FolderGuard guard(warehouse, {});
+  const std::vector<Resource> holders = guard.TablesHolding(path);
+  if (holders.empty()) return std::nullopt;
+  const auto rank = [&](const Table& table) {
+    return std::pair(guard.Real(table.location).absolute().size(),
+                     table.kind == TableKind::kManaged);
+  };
+  Catalog& catalog = warehouse.catalog();
+  std::optional<Table> nearest;
+  for (const std::string& database : catalog.ListDatabases()) {
+    for (const std::string& name : catalog.ListTables(database)) {
+      if (std::ranges::count(holders, TableResource({database, name})) == 0) continue;
+      const std::optional<Table> table = catalog.FindTable({database, name});
+      if (table && (!nearest || rank(*table) > rank(*nearest))) nearest = table;
+    }
+  }
+  return nearest;
+}
+
+bool HasParquetMarks(FileSystem& files, const FileInfo& file) {
+  return FormatMarks(files, file) == kParquetMarks;
+}
+
+bool IsParquetFile(FileSystem& files, const FileInfo& file) {
+  const std::string marks = FormatMarks(files, file);
+  if (marks.starts_with("ORC") && marks.substr(4, 3) == "ORC") {
+    throw Error({file.path.ToString(), "this is ORC, outside the folder of any table",
+                 "put an EXTERNAL table on its folder first"});
+  }
+  if (marks.starts_with("Obj\1")) {
+    throw Error({file.path.ToString(), "Avro is not supported", "use text or Parquet"});
+  }
+  return marks == kParquetMarks;
+}
+
+Schema ParquetFileColumns(FileSystem& files, const Path& file) {
+  try {
+    return ParquetSchemaOf(*files.Open(file));
+  } catch (const std::exception& error) {
+    throw Error({file.ToString(), fmt::format("cannot be read as Parquet: {}", error.what()),
+                 "keep only whole files of one format in the folder"});
+  }
+}
+
+std::unique_ptr<BatchReader> OpenParquetRows(FileSystem& files, const Path& file,
+                                             const Schema& columns, const std::string& timezone) {
+  const std::string own = ColumnsText(ParquetFileColumns(files, file));
+  if (own != ColumnsText(columns)) {
+    throw Error({file.ToString(),
+                 fmt::format("its columns are ({}), and another file's are ({})", own,
+                             ColumnsText(columns)),
+                 "keep files of one layout together"});
+  }
+  FileRead read{.layout = std::make_shared<FileLayout>(
+                    FileLayout{StorageFormat::Of(FileFormat::kParquet), {}, columns, timezone}),
+                .path = file};
+  for (std::size_t i = 0; i < columns.size(); ++i) read.columns.push_back({i, columns[i]});
+  return std::make_unique<ExactTextReader>(files, std::move(read));
+}
+
+}  // namespace forage

@@ -1,0 +1,187 @@
+#include "compat/sqoop/folder/merge.h"
+
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/tally.h"
+#include "base/text.h"
+#include "compat/sqoop/folder/folder_files.h"
+#include "compat/sqoop/folder/record_sorter.h"
+#include "formats/sqoop/sqoop_reader.h"
+#include "formats/write/packed_rows.h"
+#include "transfer/table/partition_expression.h"
+#include "types/value_format.h"
+
+namespace forage {
+namespace {
+
+Error NullKeyError(std::string place, const std::string& key) {
+  return Error({std::move(place), fmt::format("the merge key {} is NULL", key),
+                "merge on a column that every row has"});
+}
+
+class Merger {
+ public:
+  Merger(Warehouse& warehouse, const MergeLayout& layout, Schema columns, const Path& scratch)
+      : warehouse_(warehouse),
+        layout_(layout),
+        columns_(std::move(columns)),
+        key_(SourceColumn(columns_, layout.key)),
+        sorter_(warehouse.files(), scratch) {}
+
+  void Read(const std::vector<FileInfo>& files, bool is_old) {
+    for (const FileInfo& file : files) {
+      layout_.format.is_parquet ? ReadParquet(file.path, is_old) : ReadText(file.path, is_old);
+    }
+    WeighWaiting(is_old);
+  }
+
+  std::int64_t WriteTo(PartFiles& parts) {
+    std::int64_t rows = 0;
+    std::string weight;
+    std::vector<std::string> new_keys;  // The spellings that have this weight.
+    std::vector<std::string> old_keys;
+    sorter_.ForEach([&](const RecordSorter::Record& record) {
+      if (record.key != weight) {
+        weight = record.key;
+        new_keys.clear();
+        old_keys.clear();
+      }
+      const std::string_view key = layout_.comparison.weigh ? record.spelling : record.key;
+      std::vector<std::string>& seen = record.is_old ? old_keys : new_keys;
+      if (std::ranges::count(seen, key) > 0) {
+        throw Error({.cause = fmt::format("several {} rows have the merge key {} = {}",
+                                          record.is_old ? "old" : "new", layout_.key, Quoted(key)),
+                     .fix = "merge on a unique key"});
+      }
+      seen.emplace_back(key);
+      if (record.is_old && IsReplaced(seen.back(), new_keys)) return;
+      ByteBuffer& block = parts.BlockFor(0);
+      block.Append(record.row);
+      if (!layout_.format.is_parquet) block.Append(layout_.format.dialect.line);
+      ++rows;
+    });
+    return rows;
+  }
+
+ private:
+  bool IsReplaced(const std::string& old_key,
+                  const std::vector<std::string>& equal_new_keys) const {
+    const auto& is_separate_row = layout_.comparison.is_separate_row;
+    if (equal_new_keys.empty()) return false;
+    return std::ranges::count(equal_new_keys, old_key) > 0 || !is_separate_row ||
+           !is_separate_row(old_key);
+  }
+
+  void Add(std::string_view key, bool is_old, std::string_view row) {
+    constexpr std::size_t kWaitingBytesMax = 1 << 20;
+    if (!layout_.comparison.weigh) return sorter_.Add({key, is_old, row});
+    waiting_keys_.emplace_back(key);
+    waiting_rows_.emplace_back(row);
+    waiting_bytes_ += key.size() + row.size() + 2 * sizeof(std::string);
+    if (waiting_bytes_ >= kWaitingBytesMax) WeighWaiting(is_old);
+  }
+
+  void WeighWaiting(bool is_old) {
+    if (waiting_keys_.empty()) return;
+    const std::vector<std::string> weights = layout_.comparison.weigh(waiting_keys_);
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      sorter_.Add({weights[i], is_old, waiting_rows_[i], waiting_keys_[i]});
+    waiting_keys_.clear();
+    waiting_rows_.clear();
+    waiting_bytes_ = 0;
+  }
+
+  void ReadText(const Path& file, bool is_old) {
+    const SqoopDialect& dialect = layout_.format.dialect;
+    SqoopReader reader(warehouse_.files(), file, dialect);
+    while (reader.NextWith(columns_.size(), "use the columns and delimiters that wrote it")) {
+      const std::string_view key = reader.fields()[key_].text;
+      if (key == dialect.null_string || key == dialect.null_non_string)
+        throw NullKeyError(is_old ? reader.Place() : "a new row", layout_.key);
+      Add(key, is_old, reader.record());
+    }
+  }
+
+  void ReadParquet(const Path& file, bool is_old) {
+    const auto reader =
+        OpenParquetRows(warehouse_.files(), file, columns_, warehouse_.settings().timezone);
+    const std::unique_ptr<RowEncoder> packer = NewRowPacker(columns_, FileFormat::kParquet);
+    ByteBuffer packed;
+    while (const Batch batch = reader->Next()) {
+      const std::vector<ColumnView> views = ViewColumns(columns_, *batch);
+      for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
+        if (views[key_].IsNull(row))
+          throw NullKeyError(is_old ? file.ToString() : "a new row", layout_.key);
+        packed.Truncate(0);
+        packer->Encode(views, row, packed);
+        Add(ScalarText(views[key_], row), is_old, packed.view());
+      }
+    }
+  }
+
+  Warehouse& warehouse_;
+  const MergeLayout& layout_;
+  Schema columns_;
+  std::size_t key_;
+  RecordSorter sorter_;
+  // Rows wait here so that many keys are weighed at once.
+  std::vector<std::string> waiting_keys_;
+  std::vector<std::string> waiting_rows_;
+  std::size_t waiting_bytes_ = 0;
+};
+
+}  // namespace
+
+std::int64_t StageMerge(Warehouse& warehouse, Transaction& transaction, const MergeLayout& layout,
+                        const std::vector<FileInfo>& new_files,
+                        const std::vector<FileInfo>& old_files, const Path& folder,
+                        FolderMode mode) {
+  Schema columns;
+  for (const std::string& name : layout.names) columns.push_back({name});
+  if (layout.format.is_parquet) {
+    const FileInfo& model = new_files.empty() ? old_files.at(0) : new_files[0];
+    columns = ParquetFileColumns(warehouse.files(), model.path);
+  }
+  Merger merger(warehouse, layout, columns, transaction.NewStagingFolder(folder));
+  merger.Read(new_files, false);
+  merger.Read(old_files, true);
+  PartFiles parts(warehouse, transaction, folder, layout.format, columns);
+  parts.MakeParts(1);
+  const std::int64_t rows = merger.WriteTo(parts);
+  parts.Publish(parts.Finish(), mode, 'r');
+  return rows;
+}
+
+std::int64_t MergeFolders(Warehouse& warehouse, const MergeRequest& request) {
+  FileSystem& files = warehouse.files();
+  // Holding the inputs as a writer keeps them as they are.
+  std::vector<Resource> resources;
+  for (const Path& folder : {request.new_data, request.onto, request.target}) {
+    std::ranges::move(FolderWriteResources(warehouse, folder), std::back_inserter(resources));
+  }
+  Transaction transaction(warehouse.store(), resources,
+                          {.description = "forage sqoop merge " + request.target.ToString()});
+  CheckFolderMode(warehouse, request.target, FolderMode::kCreate);
+  CheckPathExists(files, request.new_data);
+  CheckPathExists(files, request.onto);
+  const std::vector<FileInfo> new_files = ListRowFiles(files, request.new_data);
+  const std::vector<FileInfo> old_files = ListRowFiles(files, request.onto);
+  const std::vector<FileInfo>& some = old_files.empty() ? new_files : old_files;
+  MergeLayout layout = request.layout;
+  layout.format.is_parquet = !some.empty() && IsParquetFile(files, some[0]);
+  if (!layout.format.is_parquet && layout.names.empty()) {
+    throw Error({.place = "--class-name",
+                 .cause = "no import has made a class of this name, so the columns are unknown",
+                 .fix = "first run 'sqoop codegen' with the import's table and delimiters"});
+  }
+  const std::int64_t rows = StageMerge(warehouse, transaction, layout, new_files, old_files,
+                                       request.target, FolderMode::kCreate);
+  transaction.Commit();
+  TallyRows(rows);
+  return rows;
+}
+
+}  // namespace forage

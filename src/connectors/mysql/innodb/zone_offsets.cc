@@ -1,0 +1,76 @@
+#include "connectors/mysql/innodb/zone_offsets.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/text.h"
+#include "types/time_zone.h"
+
+namespace forage::innodb {
+
+// Looks at each day, and then halves those in which the offset changes, all of them at once.
+ZoneOffsets::ZoneOffsets(const std::function<Numbers(const Numbers&)>& offsets_at) {
+  constexpr std::int64_t kLastSecond = std::numeric_limits<std::int32_t>::max();
+  Numbers days;
+  for (std::int64_t second = 1; second < kLastSecond; second += kSecondsPerDay)
+    days.push_back(second);
+  days.push_back(kLastSecond);
+  const Numbers offsets = offsets_at(days);
+  periods_.clear();
+  for (std::size_t i = 1; i < days.size(); ++i) {
+    if (offsets.at(i) != offsets.at(i - 1)) periods_.push_back({days[i], offsets[i - 1]});
+  }
+  for (std::int64_t step = 1 << 16; step > 0 && !periods_.empty(); step /= 2) {
+    Numbers earlier;
+    earlier.reserve(periods_.size());
+    for (const Period& period : periods_)
+      earlier.push_back(std::max<std::int64_t>(period.end - step, 1));
+    const Numbers found = offsets_at(earlier);
+    for (std::size_t i = 0; i < periods_.size(); ++i) {
+      if (found.at(i) != periods_[i].offset) periods_[i].end = earlier[i];
+    }
+  }
+  periods_.push_back({.offset = offsets.back()});
+  std::uint32_t period = 0;
+  for (std::int64_t span = 0; span < std::ssize(first_periods_); ++span) {
+    while (span << kSpanBits >= periods_[period].end) ++period;
+    first_periods_[span] = period;
+  }
+}
+
+ZoneOffsets ZoneOffsets::OfSession(mysql::Connection& connection) {
+  return ZoneOffsets([&](const Numbers& seconds) {
+    Numbers offsets;
+    for (const auto& row : connection.Query(fmt::format(
+             "SELECT TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME(s)) - s "
+             "FROM JSON_TABLE('[{}]', '$[*]' COLUMNS (n FOR ORDINALITY, s BIGINT PATH '$')) AS t "
+             "ORDER BY n",
+             fmt::join(seconds, ",")))) {
+      const std::optional<std::int64_t> offset = ParseInteger(row.at(0));
+      if (!offset) throw Error({.cause = "the server does not give its time zone's offsets"});
+      offsets.push_back(*offset);
+    }
+    return offsets;
+  });
+}
+
+ZoneOffsets ZoneOffsets::Named(const std::string& name) {
+  const bool is_offset = name.starts_with('+') || name.starts_with('-');
+  const std::optional<TimeZone> zone = TimeZone::Find(is_offset                       ? "GMT" + name
+                                                      : EqualsIgnoreCase(name, "UTC") ? "UTC"
+                                                                                      : name);
+  // Java's short names are a trap here: its CST is Chicago, and a server's is often China.
+  const bool is_clear =
+      is_offset || name.find('/') != std::string::npos || EqualsIgnoreCase(name, "UTC");
+  if (!zone || !is_clear) {
+    throw UsageError(
+        {.cause = "--time-zone " + Quoted(name) + " names no one zone",
+         .fix = "give UTC, an offset such as +08:00, or a name such as Asia/Shanghai"});
+  }
+  return ZoneOffsets([&](Numbers seconds) {
+    for (std::int64_t& second : seconds) second = zone->OffsetSecondsAt({second});
+    return seconds;
+  });
+}
+
+}  // namespace forage::innodb

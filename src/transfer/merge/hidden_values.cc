@@ -1,0 +1,246 @@
+#include "transfer/merge/hidden_values.h"
+
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "formats/read/line_blocks.h"
+#include "formats/read/naming_file.h"
+#include "formats/read/orc_reader.h"
+#include "formats/read/parquet_reader.h"
+#include "types/exact_conversion.h"
+#include "types/value_format.h"
+#include "warehouse/partition_rows.h"
+
+namespace forage {
+namespace {
+
+Error WouldLose(const ChangingTable& table, const HeldFile& file, const std::string& what,
+                std::string_view fix) {
+  return Error(
+      {.place = file.info.path.ToString(),
+       .cause = fmt::format("its rows must be written anew, which would lose {}", what),
+       .fix = fmt::format("{}; or give it up, by rewriting {} with INSERT OVERWRITE from itself",
+                          fix, ShownName(table.before.name))});
+}
+
+// Steps through one file's rows, as a table of that definition shows them.
+class RowCursor {
+ public:
+  RowCursor(Warehouse& warehouse, const Table& table, const Partition& file,
+            const std::vector<std::string>& columns)
+      : scan_(warehouse.files(), PartitionRead(warehouse, table, file, columns)) {}
+
+  bool Next() {
+    for (++row; !batch_ || row >= batch_->num_rows(); row = 0) {
+      batch_ = reader_ ? reader_->Next() : nullptr;
+      if (batch_) {
+        columns = ViewColumns(scan_.schema(), *batch_);
+      } else if (next_split_ < scan_.SplitCount()) {
+        reader_ = scan_.OpenSplit(next_split_++);
+      } else {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  std::vector<ColumnView> columns;
+  std::int64_t row = 0;
+
+ private:
+  TableScan scan_;
+  std::size_t next_split_ = 0;
+  std::unique_ptr<BatchReader> reader_;
+  Batch batch_;
+};
+
+// Nothing unless the file is Parquet or ORC. Columns that go by position get the table's names.
+std::optional<Schema> StoredSchema(const ChangingTable& table, const Partition& file) {
+  const FileFormat format = file.format.Kind();
+  if (format != FileFormat::kParquet && format != FileFormat::kOrc) return std::nullopt;
+  const std::unique_ptr<InputFile> input = table.warehouse.files().Open(file.location);
+  Schema stored = NamingFile(file.location.ToString(), format, [&] {
+    return format == FileFormat::kOrc ? OrcSchemaOf(*input) : ParquetSchemaOf(*input);
+  });
+  const Properties properties = EffectiveProperties(file.format, table.before.properties);
+  const bool is_positional = format == FileFormat::kParquet
+                                 ? IsTrueProperty(properties, "parquet.column.index.access")
+                                 : IsTrueProperty(properties, "orc.force.positional.evolution") ||
+                                       FindColumn(stored, "_col0");
+  const Schema& declared = table.before.columns;
+  const Schema& former = file.columns;
+  for (std::size_t i = 0; i < stored.size(); ++i) {
+    auto position = is_positional ? std::optional(i) : FindColumn(former, stored[i].name);
+    if (!is_positional && FindColumn(declared, stored[i].name)) position.reset();
+    if (position && *position < declared.size() &&
+        (is_positional || !FindColumn(stored, declared[*position].name)))
+      stored[i].name = declared[*position].name;
+  }
+  return stored;
+}
+
+HiveType StructOfColumns(const Schema& columns) {
+  HiveType type{TypeKind::kStruct};
+  for (const Column& column : columns) {
+    type.field_names.push_back(column.name);
+    type.children.push_back(column.type);
+  }
+  return type;
+}
+
+const HiveType* FindField(const HiveType& type, std::string_view name) {
+  for (std::size_t i = 0; i < type.field_names.size(); ++i) {
+    if (EqualsIgnoreCase(type.field_names[i], name)) return &type.children[i];
+  }
+  return nullptr;
+}
+
+std::optional<std::string> UndeclaredField(const HiveType& stored, const HiveType& declared) {
+  for (std::size_t i = 0; stored.kind == declared.kind && i < stored.children.size(); ++i) {
+    const HiveType* child = stored.kind == TypeKind::kStruct
+                                ? FindField(declared, stored.field_names[i])
+                                : &declared.children[i];
+    if (child == nullptr) return stored.field_names[i];
+    if (auto name = UndeclaredField(stored.children[i], *child)) return name;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> UndeclaredKey(const nlohmann::json& stored, const HiveType& declared) {
+  if (!stored.is_structured() || !declared.IsNested()) return std::nullopt;
+  for (const auto& [key, value] : stored.items()) {
+    if (value.is_null()) continue;
+    const HiveType* child =
+        declared.kind == TypeKind::kStruct ? FindField(declared, key) : &declared.children.back();
+    if (child == nullptr) return key;
+    if (auto name = UndeclaredKey(value, *child)) return name;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> UndeclaredInJson(const ChangingTable& table, const Partition& file) {
+  const std::unique_ptr<InputFile> input = table.warehouse.files().Open(file.location);
+  LineBlocks blocks(*input, file.location.Name(),
+                    LineSettings::From(EffectiveProperties(file.format, table.before.properties)),
+                    0, input->size_bytes());
+  const HiveType declared = StructOfColumns(file.columns);
+  for (std::string_view lines = blocks.Next(); !lines.empty(); lines = blocks.Next()) {
+    for (const std::string& line : Split(lines, '\n')) {
+      if (Trim(line).empty()) continue;
+      const nlohmann::json record = nlohmann::json::parse(line, nullptr, false);
+      if (!record.is_object()) return "what is in a line that is no standard JSON object";
+      if (const auto key = UndeclaredKey(record, declared)) return "the key " + Quoted(*key);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> UndeclaredInFields(const ChangingTable& table, Partition file) {
+  constexpr const char* kTakesRest = "serialization.last.column.takes.rest";
+  if (IsTrueProperty(EffectiveProperties(file.format, table.before.properties), kTakesRest))
+    return std::nullopt;
+  Table longer = table.before;
+  longer.columns.resize(std::min(longer.columns.size(), file.columns.get()->size()));
+  longer.columns.push_back({"the rest", {TypeKind::kString}});
+  longer.properties[kTakesRest] = "true";
+  file.columns = longer.columns;
+  RowCursor rest(table.warehouse, longer, file, {longer.columns.back().name});
+  for (std::int64_t number = 1; rest.Next(); ++number) {
+    if (!rest.columns[0].IsNull(rest.row) && !rest.columns[0].Bytes(rest.row).empty())
+      return "the fields after the last column, as in row " + WithThousands(number);
+  }
+  return std::nullopt;
+}
+
+HiveType WithTextLeaves(HiveType type) {
+  if (!type.IsNested()) return type.kind == TypeKind::kBinary ? type : HiveType{TypeKind::kString};
+  for (HiveType& child : type.children) child = WithTextLeaves(child);
+  return type;
+}
+
+// Whether a value says what its stored text does.
+bool SaysTheSame(const ColumnView& shown, std::int64_t row, const ColumnView& stored,
+                 std::int64_t stored_row) {
+  if (stored.IsNull(stored_row)) return true;
+  if (!stored.type().IsNested()) {
+    std::string_view text = stored.Bytes(stored_row);
+    if (shown.IsNull(row)) return text.empty();
+    if (shown.kind() == TypeKind::kBinary) return true;
+    if (shown.kind() == TypeKind::kChar) return Trim(shown.Bytes(row)) == Trim(text);
+    if (shown.type().IsText()) return shown.Bytes(row) == text;
+    return EqualsIgnoreCase(ScalarText(shown, row), text) ||
+           NeutralText(shown, row, shown.type()) == NeutralText(stored, stored_row, shown.type());
+  }
+  if (shown.IsNull(row)) return false;
+  const bool is_struct = shown.kind() == TypeKind::kStruct;
+  const std::int64_t count = is_struct ? 1 : shown.End(row) - shown.Begin(row);
+  if (!is_struct && count != stored.End(stored_row) - stored.Begin(stored_row)) return false;
+  for (std::int64_t item = 0; item < count; ++item) {
+    for (std::size_t i = 0; i < shown.children().size(); ++i) {
+      if (!SaysTheSame(shown.children()[i], is_struct ? row : shown.Begin(row) + item,
+                       stored.children()[i],
+                       is_struct ? stored_row : stored.Begin(stored_row) + item))
+        return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+void CheckAllDeclared(const ChangingTable& table, const HeldFile& file) {
+  const Partition partition = PartitionOfFile(table, file);
+  const FileFormat format = partition.format.Kind();
+  std::optional<std::string> lost;
+  if (const std::optional<Schema> stored = StoredSchema(table, partition)) {
+    lost = UndeclaredField(StructOfColumns(*stored), StructOfColumns(AllColumns(table.before)));
+    if (lost) lost = "the column " + Quoted(*lost);
+  } else if (format == FileFormat::kOpenXJson || format == FileFormat::kHCatalogJson) {
+    lost = UndeclaredInJson(table, partition);
+  } else {
+    lost = UndeclaredInFields(table, partition);
+  }
+  if (lost) throw WouldLose(table, file, *lost, "declare that with ALTER TABLE ... ADD COLUMNS");
+}
+
+void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
+                      const std::vector<std::size_t>& columns, const FileRows* rows) {
+  const Partition partition = PartitionOfFile(table, file);
+  const std::optional<Schema> schema = StoredSchema(table, partition);
+  std::vector<std::string> names;
+  for (const std::size_t position : columns) {
+    if (position >= table.before.columns.size()) continue;
+    const Column& column = table.before.columns[position];
+    const auto found = schema ? FindColumn(*schema, column.name) : std::nullopt;
+    const bool is_certain = schema && (!found || (*schema)[*found].type == column.type);
+    if (!is_certain) names.push_back(column.name);
+  }
+  if (names.empty()) return;
+
+  Table as_text = table.before;
+  Partition partition_as_text = partition;
+  Schema partition_columns = partition.columns;
+  for (Schema* each : {&as_text.columns, &partition_columns}) {
+    for (Column& column : *each) column.type = WithTextLeaves(column.type);
+  }
+  partition_as_text.columns = partition_columns;
+  RowCursor shown(table.warehouse, table.before, partition, names);
+  RowCursor stored(table.warehouse, as_text, partition_as_text, names);
+  for (std::size_t row = 0; shown.Next() && stored.Next(); ++row) {
+    for (std::size_t i = 0; i < names.size() && (rows == nullptr || rows->at(row)); ++i) {
+      if (SaysTheSame(shown.columns[i], shown.row, stored.columns[i], stored.row)) continue;
+      const ColumnView& text = stored.columns[i];
+      throw WouldLose(
+          table, file,
+          fmt::format("{} in row {}, column {}, which the type {} does not hold",
+                      text.type().IsNested() ? "a value" : Quoted(text.Bytes(stored.row)),
+                      WithThousands(static_cast<std::int64_t>(row) + 1), names[i],
+                      shown.columns[i].type().ToString()),
+          "change the column's type with ALTER TABLE");
+    }
+  }
+}
+
+}  // namespace forage

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "formats/merge/file_merger.h"
+#include "transfer/merge/held_rows.h"
+
+// A file may store more than its table shows. These refuse to write its rows anew from what the
+// table shows, where that would lose something.
+namespace forage {
+
+// Refuses a file with columns, fields or keys that the table does not declare.
+void CheckAllDeclared(const ChangingTable& table, const HeldFile& file);
+
+// Refuses a value that the table reads as NULL, cut or rounded. `columns` are positions in the
+// table, and `rows` is null for all.
+void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
+                      const std::vector<std::size_t>& columns, const FileRows* rows);
+
+}  // namespace forage

@@ -1,0 +1,225 @@
+#include "transfer/table/schema_change.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace forage {
+namespace {
+
+constexpr const char* kSourceProperty = "forage.source";
+constexpr const char* kSourceColumnsProperty = "forage.source.columns";
+
+// "id:int:price:decimal(10,2)". Neither a name nor a MySQL column's type holds a colon.
+std::string ColumnsText(const Schema& columns) {
+  std::vector<std::string> parts;
+  for (const Column& column : columns)
+    parts.insert(parts.end(), {ToLower(column.name), column.type.ToString()});
+  return Join(parts, ":");
+}
+
+Schema RecordedColumns(const Table& table) {
+  const std::vector<std::string> parts =
+      Split(FindProperty(table.properties, kSourceColumnsProperty).value_or(""), ':');
+  Schema columns;
+  for (std::size_t i = 0; i + 1 < parts.size(); i += 2)
+    columns.push_back({parts[i], ParseHiveType(parts[i + 1])});
+  return columns;
+}
+
+int WholeDigits(const HiveType& type) {
+  constexpr std::array kIntegerDigits = {3, 5, 10, 19};
+  return type.IsInteger()
+             ? kIntegerDigits[static_cast<int>(type.kind) - static_cast<int>(TypeKind::kTinyInt)]
+             : type.precision - type.scale;
+}
+
+// Whether `wide` holds every value of `narrow`, and means the same by it.
+bool Widens(const HiveType& narrow, const HiveType& wide) {
+  using enum TypeKind;
+  if (narrow == wide) return true;
+  if (wide.IsInteger())
+    return narrow.IsInteger()
+               ? narrow.kind < wide.kind
+               : narrow.kind == kBoolean || (narrow.kind == kDecimal && narrow.scale == 0 &&
+                                             narrow.precision < WholeDigits(wide));
+  if (wide.kind == kDecimal)
+    return (narrow.IsInteger() || narrow.kind == kDecimal) && narrow.scale <= wide.scale &&
+           WholeDigits(narrow) <= WholeDigits(wide);
+  if (wide.kind == kDouble)
+    return narrow.kind == kFloat || (narrow.IsInteger() && narrow.kind != kBigInt);
+  if (wide.kind == kTimestamp) return narrow.kind == kDate;
+  return wide.kind == kString && narrow.kind != kBinary && !narrow.IsNested();
+}
+
+bool OldFilesStillRead(FileFormat format, const HiveType& from, const HiveType& to) {
+  // Spark takes a Parquet column only in the width that it was written in.
+  if (format == FileFormat::kParquet)
+    return from.IsInteger() && to.IsInteger() && to.kind != TypeKind::kBigInt;
+  if (format == FileFormat::kOrc) return from.IsInteger() && to.IsInteger();
+  // A float's text has too few digits to give the same double.
+  return from.kind != TypeKind::kBoolean && to.kind != TypeKind::kTimestamp &&
+         !(from.kind == TypeKind::kFloat && to.kind == TypeKind::kDouble);
+}
+
+// Whether old files read the same: `wide` has only gained fields.
+bool OnlyGainsFields(const HiveType& narrow, const HiveType& wide) {
+  if (!narrow.IsNested()) return narrow == wide;
+  for (std::size_t i = 0; i < narrow.children.size(); ++i) {
+    if (!OnlyGainsFields(narrow.children[i], wide.children[i])) return false;
+  }
+  return true;
+}
+
+void NoteChange(const Table& table, const std::string& text, SchemaChange& change) {
+  change.has_new_columns = true;
+  change.notes.push_back(fmt::format("{} in {}.", text, table.name.ToString()));
+}
+
+void AddColumn(Table& table, const Column& column, SchemaChange& change) {
+  const Column& added =
+      table.columns.emplace_back(Column{ToLower(column.name), column.type, column.comment});
+  NoteChange(table, fmt::format("Added the column {} {}", added.name, added.type.ToString()),
+             change);
+}
+
+// `own` is one of the table's.
+void WidenColumn(const Table& table, Column& own, const HiveType& wider, SchemaChange& change) {
+  NoteChange(table,
+             fmt::format("Widened the column {} from {} to {}", own.name, own.type.ToString(),
+                         wider.ToString()),
+             change);
+  own.type = wider;
+}
+
+class SchemaFollower {
+ public:
+  SchemaFollower(Table& table, const SourceDefinition& source, const SchemaConsent& consent)
+      : table_(table), source_(source), consent_(consent), recorded_(RecordedColumns(table)) {}
+
+  SchemaChange Follow() {
+    for (const auto& [from, to] : consent_.renames) Rename(from, to);
+    Schema seen = source_.columns;
+    if (FindProperty(table_.properties, kSourceProperty) == source_.name) {
+      change_.may_lack_columns = true;
+      if (!source_.has_chosen_columns && !consent_.keeps_columns) CheckNothingDropped();
+      for (const Column& column : source_.columns) FollowColumn(column);
+      for (const Column& old : recorded_) {
+        if (source_.has_chosen_columns && !consent_.keeps_columns && !FindColumn(seen, old.name))
+          seen.push_back(old);
+      }
+    }
+    for (Schema* columns : {&table_.columns, &table_.partition_columns}) {
+      for (Column& column : *columns) {
+        const auto index = FindColumn(source_.columns, column.name);
+        if (index && !source_.columns[*index].comment.empty())
+          column.comment = source_.columns[*index].comment;
+      }
+    }
+    if (!source_.comment.empty()) table_.properties["comment"] = source_.comment;
+    table_.properties[kSourceProperty] = source_.name;
+    table_.properties[kSourceColumnsProperty] = ColumnsText(seen);
+    return change_;
+  }
+
+ private:
+  Error Refusal(std::string cause, std::string fix) const {
+    return Error({table_.name.ToString(), std::move(cause), std::move(fix)});
+  }
+
+  void Rename(const std::string& from, const std::string& to) {
+    const auto index = FindColumn(table_.columns, from);
+    const bool is_taken = FindColumn(AllColumns(table_), to).has_value();
+    if (is_taken && !FindColumn(AllColumns(table_), from)) return;  // An earlier run renamed it.
+    if (!index || is_taken || !FindColumn(source_.columns, to)) {
+      throw Refusal(fmt::format("cannot rename {} to {}", Quoted(from), Quoted(to)),
+                    "--rename takes a column of the table, not a partition column, and a name that "
+                    "only the source has");
+    }
+    table_.columns[*index].name = to;
+    if (const auto recorded = FindColumn(recorded_, from)) recorded_[*recorded].name = to;
+    // Only text is read by position everywhere.
+    change_.needs_rewrite |= table_.format.Kind() != FileFormat::kText;
+    NoteChange(table_, fmt::format("Renamed the column {} to {}", from, to), change_);
+  }
+
+  void CheckNothingDropped() const {
+    const Schema columns = AllColumns(table_);
+    for (const Column& old : recorded_) {
+      if (FindColumn(source_.columns, old.name) || !FindColumn(columns, old.name)) continue;
+      const auto added = std::ranges::find_if(
+          source_.columns, [&](const Column& column) { return !FindColumn(columns, column.name); });
+      if (added == source_.columns.end()) {
+        throw Refusal("the source has dropped the column " + old.name,
+                      "add --keep-columns to keep it, as NULL in new rows");
+      }
+      throw Refusal(
+          fmt::format("the source has lost the column {} and gained {}", old.name, added->name),
+          fmt::format("add --rename {}={} if it was renamed, or --keep-columns to have both",
+                      old.name, ToLower(added->name)));
+    }
+  }
+
+  void FollowColumn(const Column& column) {
+    const auto recorded = FindColumn(recorded_, column.name);
+    const auto index = FindColumn(table_.columns, column.name);
+    const auto partition = FindColumn(table_.partition_columns, column.name);
+    if (!recorded && !partition) change_.gained_columns.push_back(column.name);
+    if (!index && !partition) {
+      if (recorded) return;  // The user took it out of the table, and the import says what to do.
+      return AddColumn(table_, column, change_);
+    }
+    if (!recorded || recorded_[*recorded].type == column.type) return;
+    const HiveType& was = recorded_[*recorded].type;
+    if (!Widens(was, column.type)) {
+      if (consent_.keeps_columns) return;
+      throw Refusal(fmt::format("the source has {} the column {} from {} to {}",
+                                Widens(column.type, was) ? "narrowed" : "changed", column.name,
+                                was.ToString(), column.type.ToString()),
+                    "add --keep-columns to keep the table's type, and convert each value exactly");
+    }
+    Column& own = index ? table_.columns[*index] : table_.partition_columns[*partition];
+    const HiveType& type = own.type;
+    if (type == column.type || !Widens(type, column.type)) return;
+    if (partition && !(type.IsInteger() && column.type.IsInteger()))
+      return;  // Folders would be renamed.
+    change_.needs_rewrite |= index && !OldFilesStillRead(table_.format.Kind(), type, column.type);
+    WidenColumn(table_, own, column.type, change_);
+  }
+
+  Table& table_;
+  const SourceDefinition& source_;
+  const SchemaConsent& consent_;
+  Schema recorded_;
+  SchemaChange change_;
+};
+
+}  // namespace
+
+SchemaChange FollowSource(Table& table, const SourceDefinition& source,
+                          const SchemaConsent& consent) {
+  return SchemaFollower(table, source, consent).Follow();
+}
+
+SchemaChange GrowTable(Table& table, const Schema& columns) {
+  SchemaChange change;
+  for (const Column& column : columns) {
+    if (FindColumn(table.partition_columns, column.name)) continue;
+    const std::optional<std::size_t> index = FindColumn(table.columns, column.name);
+    if (!index) {
+      AddColumn(table, column, change);
+    } else if (Column& own = table.columns[*index]; own.type != column.type) {
+      change.needs_rewrite |= !OnlyGainsFields(own.type, column.type);
+      WidenColumn(table, own, column.type, change);
+    }
+  }
+  return change;
+}
+
+bool HasRecordedSource(const Table& table) { return table.properties.contains(kSourceProperty); }
+
+}  // namespace forage

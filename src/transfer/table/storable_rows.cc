@@ -1,0 +1,34 @@
+#include "transfer/table/storable_rows.h"
+
+#include "formats/encoders.h"
+#include "types/arrow_form.h"
+#include "warehouse/partition_folder.h"
+
+namespace forage {
+
+void CheckStorable(const Table& table, const arrow::RecordBatch& rows, bool may_start_escaping) {
+  constexpr std::size_t kSurelyShortBytes = 40;
+  const std::vector<ColumnView> keys =
+      ViewColumns(table.partition_columns, rows, table.columns.size());
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    for (std::int64_t row = 0; row < rows.num_rows() && keys[i].type().IsText(); ++row) {
+      if (keys[i].IsNull(row) || keys[i].Bytes(row).size() <= kSurelyShortBytes) continue;
+      PartitionFolderName(table.partition_columns[i], std::string(keys[i].Bytes(row)));
+    }
+  }
+  const FileFormat format = table.format.Kind();
+  if (format == FileFormat::kParquet || format == FileFormat::kOrc) return;
+
+  EscapingTrial trial;
+  const std::unique_ptr<RowEncoder> encoder =
+      NewRowEncoder(format, table.columns, EffectiveProperties(table.format, table.properties),
+                    {may_start_escaping ? &trial : nullptr, true});
+  const std::vector<ColumnView> columns = ViewColumns(table.columns, rows);
+  ByteBuffer line;
+  for (std::int64_t row = 0; row < rows.num_rows(); ++row) {
+    line.Truncate(0);
+    encoder->Encode(columns, row, line);
+  }
+}
+
+}  // namespace forage
