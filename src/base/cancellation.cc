@@ -9,15 +9,16 @@
 #include <mutex>
 #include <thread>
 
+#include "base/job.h"
+
 namespace forage {
 namespace {
 
 struct CancelState {
-  std::atomic<bool> requested = false;
   std::atomic<bool> asked_to_end = false;
   std::mutex mutex;
   std::condition_variable changed;
-  std::list<std::function<void()>> wakers;
+  std::list<std::function<void()>> wakers;  // Each acts only if its own job is cancelled.
 };
 
 // Never destroyed: the signal thread outlives main.
@@ -34,7 +35,7 @@ void AwaitSignals(sigset_t signals) {
     if (number != SIGINT) TheCancelState().asked_to_end = true;
     if (!IsCancelled()) {
       first_signal_at = std::chrono::steady_clock::now();
-      RequestCancel();
+      Job::OfProcess().Cancel();
     } else if (std::chrono::steady_clock::now() - first_signal_at > kEcho) {
       _exit(3);
     }
@@ -58,17 +59,19 @@ void CancelOnSignals() {
   std::thread(AwaitSignals, signals).detach();
 }
 
-void RequestCancel() {
+void Job::Cancel() {
   CancelState& state = TheCancelState();
   const std::lock_guard lock(state.mutex);
-  state.requested = true;
+  is_cancelled_ = true;
   for (const auto& wake : state.wakers) wake();
   state.changed.notify_all();
 }
 
-void ResetCancel() { TheCancelState().requested = false; }
+void RequestCancel() { Job::Current().Cancel(); }
 
-bool IsCancelled() { return TheCancelState().requested; }
+void ResetCancel() { Job::Current().Resume(); }
+
+bool IsCancelled() { return Job::Current().is_cancelled(); }
 
 bool IsAskedToEnd() { return TheCancelState().asked_to_end; }
 
@@ -85,8 +88,10 @@ void SleepUnlessCancelled(std::chrono::nanoseconds duration) {
 OnCancel::OnCancel(std::function<void()> wake) {
   CancelState& state = TheCancelState();
   const std::lock_guard lock(state.mutex);
-  entry_ = state.wakers.insert(state.wakers.end(), std::move(wake));
-  if (state.requested) (*entry_)();
+  entry_ = state.wakers.insert(state.wakers.end(), InThisJob([wake = std::move(wake)] {
+                                 if (IsCancelled()) wake();
+                               }));
+  (*entry_)();
 }
 
 OnCancel::~OnCancel() {

@@ -11,14 +11,15 @@ namespace forage {
 
 class Cancelled : public Error {
  public:
-  Cancelled() : Error({.cause = "interrupted; nothing was changed"}) {}
-  explicit Cancelled(ErrorText text) : Error(std::move(text)) {}
+  Cancelled() : Cancelled({.cause = "interrupted; nothing was changed"}) {}
+  explicit Cancelled(ErrorText text) : Error(std::move(text), ErrorKind::kCancelled) {}
 };
 
-// Turns SIGINT, SIGTERM and SIGHUP into a request to cancel. A second signal ends the process at
-// once, which the journal makes safe. Call it before any thread starts.
+// Turns SIGINT, SIGTERM and SIGHUP into a request to cancel every job. A second signal ends the
+// process at once, which the journal makes safe. Call it before any thread starts.
 void CancelOnSignals();
 
+// These concern the calling thread's job (job.h).
 void RequestCancel();
 // Lets a shell go on with its next statement.
 void ResetCancel();

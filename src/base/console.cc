@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "base/error.h"
+#include "base/job.h"
 #include "base/text.h"
 
 namespace forage {
@@ -39,14 +40,18 @@ void PrintResult(std::string_view text) {
 }
 
 void PrintMessage(std::string_view line) {
+  if (Job::Current().TakeMessage(line)) return;
   const std::lock_guard lock(status_mutex);
   WriteToStandardError(std::string(status_is_shown ? kClearLine : "").append(line) + '\n');
   status_is_shown = false;
 }
 
-bool MessagesGoToTerminal() { return isatty(STDERR_FILENO) == 1; }
+bool MessagesGoToTerminal() {
+  return !Job::Current().has_own_messages() && isatty(STDERR_FILENO) == 1;
+}
 
 void ShowStatusLine(std::string_view text) {
+  if (Job::Current().has_own_messages()) return;
   const std::lock_guard lock(status_mutex);
   if (status_is_shown || !text.empty()) WriteToStandardError(std::string(kClearLine).append(text));
   status_is_shown = !text.empty();

@@ -9,7 +9,7 @@ namespace forage {
 // Writes to standard output, and throws when that fails, as on a full disk.
 void PrintResult(std::string_view text);
 
-// One line on standard error. It stays clear of the status line.
+// One line for the job's user, by default on standard error. It stays clear of the status line.
 void PrintMessage(std::string_view line);
 
 bool MessagesGoToTerminal();

@@ -1,5 +1,7 @@
 #include "base/deadline.h"
 
+#include "base/job.h"
+
 #include <fmt/format.h>
 
 #include <condition_variable>
@@ -14,7 +16,8 @@ void Deadline::ThrowIfPassed() const {
 }
 
 OnDeadline::OnDeadline(const Deadline& deadline, std::function<void()> wake)
-    : thread_([first = deadline.at(), wake = std::move(wake)](const std::stop_token& stop) {
+    : thread_([first = deadline.at(), wake = std::function<void()>(InThisJob(std::move(wake)))](
+                  const std::stop_token& stop) {
         std::mutex mutex;
         std::condition_variable_any stopped;
         std::unique_lock lock(mutex);

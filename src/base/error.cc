@@ -6,6 +6,8 @@
 #include <system_error>
 #include <utility>
 
+#include "base/cancellation.h"
+
 namespace forage {
 namespace {
 
@@ -27,7 +29,7 @@ std::string FixForErrno(int error_number) {
 
 }  // namespace
 
-Error::Error(ErrorText text) : text_(std::move(text)) {
+Error::Error(ErrorText text, ErrorKind kind) : text_(std::move(text)), kind_(kind) {
   if (!text_.place.empty()) line_ = text_.place + ": ";
   line_ += text_.cause;
   if (!text_.fix.empty()) line_ += "; " + text_.fix;
@@ -37,7 +39,28 @@ Error Error::At(std::string_view outer_place) const {
   return Error({.place = text_.place.empty() ? std::string(outer_place)
                                              : fmt::format("{}, {}", outer_place, text_.place),
                 .cause = text_.cause,
-                .fix = text_.fix});
+                .fix = text_.fix},
+               kind_);
+}
+
+void Error::ThrowAt(std::string_view outer_place) const {
+  const ErrorText placed = At(outer_place).text();
+  switch (kind_) {
+    case ErrorKind::kUsage:
+      throw UsageError(placed);
+    case ErrorKind::kCommitUnknown:
+      throw CommitUnknown(placed);
+    case ErrorKind::kTransient:
+      throw PassingError(placed);
+    case ErrorKind::kCancelled:
+      throw Cancelled(text_);
+    default:
+      throw Error(placed);
+  }
+}
+
+int Error::ExitCode() const {
+  return kind_ == ErrorKind::kUsage ? 2 : kind_ == ErrorKind::kCommitUnknown ? 3 : 1;
 }
 
 Error SystemError(std::string_view place, std::string_view action, int error_number) {

@@ -3,6 +3,7 @@
 #include <exception>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace forage {
 
@@ -12,42 +13,47 @@ struct ErrorText {
   std::string fix;  // What the user can do. May be empty when the cause says it.
 };
 
+enum class ErrorKind { kFailure, kUsage, kCommitUnknown, kTransient, kCancelled };
+
 // Ends a command with exit code 1: it failed and changed nothing.
 // Thrown where the facts are known, and printed once, by main.
 class Error : public std::exception {
  public:
-  explicit Error(ErrorText text);
+  explicit Error(ErrorText text, ErrorKind kind = ErrorKind::kFailure);
 
   const char* what() const noexcept override { return line_.c_str(); }
   const ErrorText& text() const { return text_; }
-  virtual int ExitCode() const { return 1; }
+  ErrorKind kind() const { return kind_; }
+  int ExitCode() const;
 
   // The same error, with an outer place put before its own.
   Error At(std::string_view outer_place) const;
+  // Throws that as the class of its kind, so that a fault which may pass is still retried. A
+  // cancellation has no place.
+  [[noreturn]] void ThrowAt(std::string_view outer_place) const;
 
  private:
   ErrorText text_;
+  ErrorKind kind_;
   std::string line_;
 };
 
 // The command line is wrong.
 class UsageError : public Error {
  public:
-  using Error::Error;
-  int ExitCode() const override { return 2; }
+  explicit UsageError(ErrorText text) : Error(std::move(text), ErrorKind::kUsage) {}
 };
 
 // The change may or may not have been made. Nothing may retry it unasked.
 class CommitUnknown : public Error {
  public:
-  using Error::Error;
-  int ExitCode() const override { return 3; }
+  explicit CommitUnknown(ErrorText text) : Error(std::move(text), ErrorKind::kCommitUnknown) {}
 };
 
 // A fault that may pass by itself, such as a lost connection or a busy server. Nothing changed.
 class PassingError : public Error {
  public:
-  using Error::Error;
+  explicit PassingError(ErrorText text) : Error(std::move(text), ErrorKind::kTransient) {}
 };
 
 // The failure of a system call, such as SystemError(path, "cannot write", errno).

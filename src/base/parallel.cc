@@ -1,5 +1,7 @@
 #include "base/parallel.h"
 
+#include "base/job.h"
+
 #include <sched.h>
 
 #include <algorithm>
@@ -29,7 +31,8 @@ void ParallelFor(std::size_t count, std::size_t thread_count,
   };
   {
     std::vector<std::jthread> helpers;
-    for (std::size_t i = 1; i < std::min(count, thread_count); ++i) helpers.emplace_back(work);
+    for (std::size_t i = 1; i < std::min(count, thread_count); ++i)
+      helpers.emplace_back(InThisJob(work));
     work();
   }
   if (first_failure) std::rethrow_exception(first_failure);

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/console.h"
+#include "base/job.h"
 #include "base/text.h"
 
 namespace forage {
@@ -42,7 +43,7 @@ std::string FitToTerminal(std::string line) {
 Progress::Progress(std::string label, std::optional<std::int64_t> estimated_rows)
     : label_(std::move(label)),
       estimated_rows_(estimated_rows),
-      reporter_([this](const std::stop_token& stop) { Report(stop); }) {}
+      reporter_(InThisJob([this](const std::stop_token& stop) { Report(stop); })) {}
 
 Progress::~Progress() {
   reporter_.request_stop();

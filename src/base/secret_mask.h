@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/options.h"
 
 namespace forage {
 
@@ -38,7 +39,9 @@ class SecretMask {
   // These put *** for what is a secret by its place, as in a URL, after password= or after a flag
   // for one, and add it. The arguments start with the command's name, and come back as one line.
   std::string Hide(std::string_view text);
-  std::string HideArguments(const std::vector<std::string>& arguments);
+  // The declared `options` say what else of their values is secret.
+  std::string HideArguments(const std::vector<std::string>& arguments,
+                            const std::vector<OptionSpec>& options = {});
   // As Hide(), but only where there is little doubt, so that prose and SQL stay readable.
   std::string HideCredentials(std::string_view text);
 
@@ -63,7 +66,8 @@ class SecretMask {
   std::string HideAssignments(std::string text, Doubt doubt);
   std::string HideAfterWords(std::string text, Doubt doubt);
   std::string HideCipherKeys(std::string text);
-  std::string HideFlagValue(std::string_view flag, const std::string& value);
+  std::string HideFlagValue(std::string_view flag, const std::string& value,
+                            const OptionSpec* declared);
 
   std::set<std::string, LongerFirst> secrets_;
   std::set<std::string> base64_parts_;

@@ -245,14 +245,15 @@ std::string SecretMask::HideCipherKeys(std::string text) {
   return text;
 }
 
-std::string SecretMask::HideFlagValue(std::string_view flag, const std::string& value) {
+std::string SecretMask::HideFlagValue(std::string_view flag, const std::string& value,
+                                      const OptionSpec* declared) {
   if (NamesSecret(flag)) {
     Add(value);
     return std::string(kStars);
   }
-  if (flag == "--property") {
+  if (declared != nullptr && declared->is_secret_name != nullptr) {
     const std::string name = value.substr(0, value.find('=') + 1);
-    if (!name.empty() && !IsSecretClientProperty(name)) return value;
+    if (!name.empty() && !declared->is_secret_name(name)) return value;
     Add(value.substr(name.size()));
     return name + std::string(kStars);
   }
@@ -265,13 +266,23 @@ std::string SecretMask::HideFlagValue(std::string_view flag, const std::string& 
     Add(password);
     hidden.replace(hidden.find(':') + 1, password.size(), kStars);
   }
-  // A web request's headers, options and body may hold a key under any name.
-  if (flag == "--body") return std::string(kStars);
-  if (flag != "--header" && flag != "-H" && flag != "--param") return WithoutWebOptions(hidden);
+  if (declared == nullptr || declared->secrecy == Secrecy::kNone) return WithoutWebOptions(hidden);
+  if (declared->secrecy == Secrecy::kWhole) return std::string(kStars);
   return hidden.substr(0, hidden.find_first_of(":=") + 1).append(kStars);
 }
 
-std::string SecretMask::HideArguments(const std::vector<std::string>& arguments) {
+std::string SecretMask::HideArguments(const std::vector<std::string>& arguments,
+                                      const std::vector<OptionSpec>& options) {
+  const auto find = [&](const std::string& flag) -> const OptionSpec* {
+    const auto found = std::ranges::find_if(options, [&](const OptionSpec& spec) {
+      return flag == "--" + spec.name ||
+             (spec.letter != 0 && flag == std::string{'-', spec.letter});
+    });
+    return found == options.end() ? nullptr : &*found;
+  };
+  const auto hide = [&](const std::string& flag, const std::string& value) {
+    return HideFlagValue(flag, value, find(flag));
+  };
   // For the file commands, -p keeps attributes or makes parents.
   const bool has_password_letter = !arguments.empty() && arguments[0] != "fs" &&
                                    arguments[0] != "hadoop" && arguments[0] != "hdfs";
@@ -282,15 +293,15 @@ std::string SecretMask::HideArguments(const std::vector<std::string>& arguments)
     const bool is_flag = argument.starts_with('-') && !NamesSecret(flag);
     std::string word = argument;
     if (!is_flag) {
-      word = HideFlagValue(flag, argument);
+      word = hide(flag, argument);
     } else if (has_password_letter && argument.starts_with("-p") && argument.size() > 2 &&
                argument != "-password") {
-      word = "-p" + HideFlagValue("--password", argument.substr(2));
-    } else if (argument.starts_with("-H") && argument.size() > 2) {
-      word = "-H" + HideFlagValue("-H", argument.substr(2));
+      word = "-p" + hide("--password", argument.substr(2));
+    } else if (argument.size() > 2 && find(argument.substr(0, 2)) != nullptr) {
+      word = argument.substr(0, 2) + hide(argument.substr(0, 2), argument.substr(2));
     } else if (equals != kNowhere) {
       word = argument.substr(0, equals + 1) +
-             HideFlagValue(argument.substr(0, equals), argument.substr(equals + 1));
+             hide(argument.substr(0, equals), argument.substr(equals + 1));
     } else {
       word = Hide(argument);
     }

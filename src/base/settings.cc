@@ -171,7 +171,7 @@ Settings LoadSettings() {
       ApplySetting(name, setting.value, settings);
       settings.origins[name] = setting.place;
     } catch (const Error& error) {
-      throw error.At(setting.place);
+      error.ThrowAt(setting.place);
     }
   }
   return settings;

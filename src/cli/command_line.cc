@@ -11,6 +11,7 @@
 #include "base/secret_mask.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/transfer/outside_ends.h"
 #include "commit/receipts.h"
 #include "pipeline/history/command_record.h"
 
@@ -128,7 +129,7 @@ int RunCommandLine(int argc, char** argv, void (*add_fronts)(CLI::App& app)) {
   // This comes after the arguments have been accepted, and before the command's callback.
   app.parse_complete_callback([&] {
     if (kUnrecordedCommands.contains(app.get_subcommands().front()->get_name())) return;
-    record.emplace(std::vector<std::string>(argv + 1, argv + argc));
+    record.emplace(std::vector<std::string>(argv + 1, argv + argc), SecretOptions());
   });
   const Ending ending = ParseAndRun(app, argc, argv);
   if (record) record->Finish(ending.exit_code, ending.error);

@@ -156,7 +156,7 @@ Intent JournalEntry::ReadIntent(CommitState state) const {
     intent.id = stem_.Name();
     return intent;
   } catch (const Error& error) {
-    throw error.At(files_.MachinePath(RecordFile(state)));
+    error.ThrowAt(files_.MachinePath(RecordFile(state)));
   }
 }
 

@@ -56,7 +56,7 @@ SharedContent MapContent(const MapFiles& files, const std::string& value, Answer
     return cache.Get(fmt::format("map {} {}", FileStamp(file), file.string()),
                      [&] { return Answer{MakeContent(kJsonType, ReadGeoJson(file))}; });
   } catch (const Error& error) {
-    throw error.At(files.place);
+    error.ThrowAt(files.place);
   }
 }
 

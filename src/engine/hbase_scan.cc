@@ -74,7 +74,7 @@ hbase::ColumnMapping MappingOf(const Table& table) {
   try {
     return hbase::ParseMapping(table.columns, EffectiveProperties(table.format, table.properties));
   } catch (const Error& error) {
-    throw error.At(ShownName(table.name));
+    error.ThrowAt(ShownName(table.name));
   }
 }
 

@@ -23,19 +23,19 @@ QueryStopper::QueryStopper(std::optional<Deadline> deadline, std::function<void(
 }
 
 void QueryStopper::CheckCauses() const {
-  ThrowIfCancelled();
+  if (job_.is_cancelled()) throw Cancelled();
   if (deadline_) deadline_->ThrowIfPassed();
 }
 
 void QueryStopper::WatchCancelledCalls() {
   constexpr auto kGrace = std::chrono::seconds(3);
   const auto now = Deadline::Clock::now();
-  if (calls_ == 0 || !IsCancelled()) {
+  if (calls_ == 0 || !job_.is_cancelled()) {
     stuck_since_ = now;
     return;
   }
   interrupt_();
-  if (now - stuck_since_ < kGrace) return;
+  if (now - stuck_since_ < kGrace || !Job::OfProcess().is_cancelled()) return;
   PrintMessage(
       "forage: interrupted; the query did not stop by itself, so the next command clears up");
   _exit(3);

@@ -6,12 +6,13 @@
 
 #include "base/cancellation.h"
 #include "base/deadline.h"
+#include "base/job.h"
 
 namespace forage::engine {
 
 // Stops a query at a request to cancel, or at its deadline. DuckDB stops between vectors, and
 // kernels between rows. If a single step of a library goes on for seconds after a request to
-// cancel, the process ends, as it does at a second signal.
+// cancel the whole process, that ends, as it does at a second signal.
 class QueryStopper {
  public:
   // Marks a call into DuckDB for as long as it lives.
@@ -41,6 +42,7 @@ class QueryStopper {
  private:
   void WatchCancelledCalls();
 
+  const Job& job_ = Job::Current();  // DuckDB's threads work for no job of their own.
   std::optional<Deadline> deadline_;
   std::function<void()> interrupt_;
   std::atomic<bool> may_be_stopped_ = false;

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "base/quoting.h"
 #include "base/text.h"
 #include "catalog/hbase_table.h"
 #include "session/temporary_tables.h"
@@ -12,17 +13,11 @@
 namespace forage {
 namespace {
 
-std::string Backticked(std::string_view name) { return '`' + ReplaceAll(name, "`", "``") + '`'; }
-
-std::string HiveStringLiteral(std::string_view text) {
-  return '\'' + BackslashEscaped(text, "';") + '\'';
-}
-
 std::string ColumnLines(const Schema& columns) {
   std::vector<std::string> lines;
   for (const Column& column : columns) {
-    lines.push_back(fmt::format("  {} {}", Backticked(column.name), column.type.ToString()));
-    if (!column.comment.empty()) lines.back() += " COMMENT " + HiveStringLiteral(column.comment);
+    lines.push_back(fmt::format("  {} {}", QuoteName(column.name), column.type.ToString()));
+    if (!column.comment.empty()) lines.back() += " COMMENT " + HiveLiteral(column.comment);
   }
   return Join(lines, ", \n");
 }
@@ -30,15 +25,15 @@ std::string ColumnLines(const Schema& columns) {
 std::string PropertyLines(const Properties& properties) {
   std::vector<std::string> lines;
   for (const auto& [name, value] : properties) {
-    lines.push_back(fmt::format("  {}={}", HiveStringLiteral(name), HiveStringLiteral(value)));
+    lines.push_back(fmt::format("  {}={}", HiveLiteral(name), HiveLiteral(value)));
   }
   return Join(lines, ", \n");
 }
 
 std::string CreateViewText(const Table& view, const std::string& name) {
   std::vector<std::string> columns;
-  for (const Column& column : view.columns) columns.push_back(Backticked(column.name));
-  return fmt::format("CREATE VIEW {} ({}) AS {}\n", Backticked(name), Join(columns, ", "),
+  for (const Column& column : view.columns) columns.push_back(QuoteName(column.name));
+  return fmt::format("CREATE VIEW {} ({}) AS {}\n", QuoteName(name), Join(columns, ", "),
                      view.view_text);
 }
 
@@ -57,17 +52,17 @@ std::string CreateTableText(const Table& table, const std::string& name) {
   std::string text = fmt::format("CREATE {}{}TABLE {}(\n{})\n",
                                  IsTemporaryDatabase(table.name.database) ? "TEMPORARY " : "",
                                  table.kind == TableKind::kExternal ? "EXTERNAL " : "",
-                                 Backticked(name), ColumnLines(ShownColumns(table)));
+                                 QuoteName(name), ColumnLines(ShownColumns(table)));
   Properties properties = WithDefinitionTime(table);
   if (const auto comment = properties.extract("comment")) {
-    text += fmt::format("COMMENT {}\n", HiveStringLiteral(comment.mapped()));
+    text += fmt::format("COMMENT {}\n", HiveLiteral(comment.mapped()));
   }
   if (!table.partition_columns.empty()) {
     text += fmt::format("PARTITIONED BY ( \n{})\n", ColumnLines(table.partition_columns));
   }
-  text += fmt::format("ROW FORMAT SERDE \n  {} \n", HiveStringLiteral(table.format.serde));
+  text += fmt::format("ROW FORMAT SERDE \n  {} \n", HiveLiteral(table.format.serde));
   if (IsHBaseTable(table)) {
-    text += fmt::format("STORED BY \n  {} \n", HiveStringLiteral(kHBaseHandler));
+    text += fmt::format("STORED BY \n  {} \n", HiveLiteral(kHBaseHandler));
     properties.erase(kStorageHandlerProperty);
     properties.erase(kHBaseOwnerProperty);
   }
@@ -79,20 +74,20 @@ std::string CreateTableText(const Table& table, const std::string& name) {
     text += fmt::format("WITH SERDEPROPERTIES ( \n{}) \n", PropertyLines(serde_properties));
   }
   if (!IsHBaseTable(table)) {
-    text += fmt::format("STORED AS INPUTFORMAT \n  {} \nOUTPUTFORMAT \n  {}\nLOCATION\n  {}\n",
-                        HiveStringLiteral(table.format.input_format),
-                        HiveStringLiteral(table.format.output_format),
-                        HiveStringLiteral(table.location.ToString()));
+    text +=
+        fmt::format("STORED AS INPUTFORMAT \n  {} \nOUTPUTFORMAT \n  {}\nLOCATION\n  {}\n",
+                    HiveLiteral(table.format.input_format), HiveLiteral(table.format.output_format),
+                    HiveLiteral(table.location.ToString()));
   }
   return text + fmt::format("TBLPROPERTIES (\n{})\n", PropertyLines(properties));
 }
 
 std::string CreateDatabaseText(const Database& database) {
-  std::string text = fmt::format("CREATE DATABASE {}\n", Backticked(database.name));
+  std::string text = fmt::format("CREATE DATABASE {}\n", QuoteName(database.name));
   if (!database.comment.empty()) {
-    text += fmt::format("COMMENT\n  {}\n", HiveStringLiteral(database.comment));
+    text += fmt::format("COMMENT\n  {}\n", HiveLiteral(database.comment));
   }
-  text += fmt::format("LOCATION\n  {}\n", HiveStringLiteral(database.location.ToString()));
+  text += fmt::format("LOCATION\n  {}\n", HiveLiteral(database.location.ToString()));
   if (database.properties.empty()) return text;
   return text + fmt::format("WITH DBPROPERTIES (\n{})\n", PropertyLines(database.properties));
 }
@@ -122,20 +117,6 @@ Properties FolderProperties(FileSystem& files, const Path& folder,
                            {"totalSize", std::to_string(contents.bytes)}};
   if (contents.rows) properties["numRows"] = std::to_string(*contents.rows);
   return properties;
-}
-
-std::string BackslashEscaped(std::string_view text, std::string_view also) {
-  constexpr std::string_view kControls = "\b\n\t\f\r\\";
-  constexpr std::string_view kLetters = "bntfr\\";
-  std::string escaped;
-  for (const char byte : text) {
-    const std::size_t control = kControls.find(byte);
-    if (control != std::string_view::npos || also.find(byte) != std::string_view::npos) {
-      escaped += '\\';
-    }
-    escaped += control == std::string_view::npos ? byte : kLetters[control];
-  }
-  return escaped;
 }
 
 }  // namespace forage

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/quoting.h"
 #include "catalog/table.h"
 #include "storage/file_system.h"
 
@@ -20,8 +21,5 @@ Properties ShownProperties(FileSystem& files, const Table& table);
 // numFiles and totalSize, and numRows if the statistics still hold.
 Properties FolderProperties(FileSystem& files, const Path& folder,
                             const std::optional<Statistics>& statistics);
-
-// Backslash escapes for line breaks, tabs and their kin, and for the characters of `also`.
-std::string BackslashEscaped(std::string_view text, std::string_view also);
 
 }  // namespace forage

@@ -165,7 +165,7 @@ HBaseTarget HBaseTargetOf(const Table& table, bool is_new) {
       target.split_keys = hbase::ParseSplitKeys(*keys);
     }
   } catch (const Error& error) {
-    throw error.At(kSplitKeysProperty);
+    error.ThrowAt(kSplitKeysProperty);
   }
   return target;
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/tally.h"
+#include "base/job.h"
 #include "base/text.h"
 #include "catalog/hbase_table.h"
 #include "engine/hbase_scan.h"
@@ -75,12 +75,12 @@ void HBaseWrites::Commit(Transaction& transaction) {
   try {
     for (Staged& staged : staged_) {
       staged.summary = staged.files->Commit();
-      TallyRows(staged.summary->rows);
+      Job::Current().TallyRows(staged.summary->rows);
       if (!staged.write->creates_table) loaded.push_back(ShownName(staged.write->write.table.name));
     }
     transaction.Commit();
   } catch (const Error& error) {
-    if (loaded.empty() || dynamic_cast<const CommitUnknown*>(&error) != nullptr) throw;
+    if (loaded.empty() || error.kind() == ErrorKind::kCommitUnknown) throw;
     throw CommitUnknown({.cause = fmt::format("the rows of {} are in HBase, but then: {}",
                                               Join(loaded, " and "), error.what()),
                          .fix = "run the statement again, which writes the same cells"});

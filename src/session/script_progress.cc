@@ -88,7 +88,7 @@ void RunUnlessDone(SessionState& session, const hiveql::SourceText& source,
   } catch (const AlreadyCommitted&) {
     session.output.Report(fmt::format("Skipped line {}: an earlier run ran it", source.first_line));
   } catch (const CommitUnknown& unknown) {
-    throw CommitUnknown(unknown.At(fmt::format("line {}", source.first_line)).text());
+    unknown.ThrowAt(fmt::format("line {}", source.first_line));
   }
 }
 

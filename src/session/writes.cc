@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "base/tally.h"
+#include "base/job.h"
 #include "base/text.h"
 #include "catalog/hbase_table.h"
 #include "formats/sqoop/compressor.h"
@@ -165,7 +165,7 @@ void WriteAndCommit(const SessionState& session, Transaction& transaction,
   hbase.Commit(transaction);
   for (const auto& [each, summary] : staged) {
     if (!each->is_reported) continue;
-    TallyRows(summary.rows);
+    Job::Current().TallyRows(summary.rows);
     ReportWrite(session, each->write, summary);
   }
 }

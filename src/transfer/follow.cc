@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "base/cancellation.h"
 #include "base/console.h"
+#include "base/duration.h"
 #include "base/text.h"
 #include "transfer/transfer.h"
 
@@ -102,17 +102,12 @@ FollowPace FollowPace::Of(const Options& options) {
   pace.rows = options.Integer("commit-rows").value_or(pace.rows);
   const std::string text = options.Text("commit-every");
   if (text.empty()) return pace;
-  static const std::map<std::string, std::int64_t> kUnitMillis = {
-      {"ms", 1}, {"", 1000}, {"s", 1000}, {"m", 60'000}, {"h", 3'600'000}};
-  constexpr std::int64_t kCountMax = 1'000'000;
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const std::int64_t count = ParseInteger(text.substr(0, digits)).value_or(0);
-  const auto unit = kUnitMillis.find(ToLower(Trim(text.substr(digits))));
-  if (count < 1 || count > kCountMax || unit == kUnitMillis.end()) {
+  const auto interval = ParseDuration(text, std::chrono::days(366));
+  if (!interval || interval->count() == 0) {
     throw UsageError({"--commit-every " + Quoted(text), "this is no span of time",
                       "write it like 500ms, 30s, 5m or 1h"});
   }
-  pace.interval = std::chrono::milliseconds(count * unit->second);
+  pace.interval = *interval;
   return pace;
 }
 

@@ -186,9 +186,9 @@ class DatabaseTransfer {
     const std::string place = "table " + tables_[done].name;
     const auto* error = dynamic_cast<const Error*>(&failure);
     // Its rows may be in the table, so it is not among the rest.
-    const bool is_unknown = dynamic_cast<const CommitUnknown*>(&failure) != nullptr;
+    const bool is_unknown = error != nullptr && error->kind() == ErrorKind::kCommitUnknown;
     if (done == 0 && !is_unknown) {
-      if (error != nullptr && typeid(*error) == typeid(Error)) throw error->At(place);
+      if (error != nullptr) error->ThrowAt(place);
       throw;
     }
     std::vector<std::string> rest;

@@ -1,9 +1,9 @@
 #include "transfer/transfer.h"
 
 #include "base/cancellation.h"
+#include "base/job.h"
 #include "base/options.h"
 #include "base/progress.h"
-#include "base/tally.h"
 #include "transfer/home_checkpoint.h"
 #include "transfer/pump.h"
 
@@ -101,13 +101,13 @@ Report Transfer(Warehouse& warehouse, Input& input, Output& output,
     write->Commit(report);
   } catch (const Error& failure) {
     write->Abandon(failure);
-    if (dynamic_cast<const CommitUnknown*>(&failure) == nullptr) home.Discard();
+    if (failure.kind() != ErrorKind::kCommitUnknown) home.Discard();
     throw;
   }
 
   home.Committed(report);
   if (checkpoints != Checkpoints::kNone) input.Committed(report);
-  if (report.unit == "row") TallyRows(report.rows);
+  if (report.unit == "row") Job::Current().TallyRows(report.rows);
   return report;
 }
 

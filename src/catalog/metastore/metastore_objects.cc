@@ -254,8 +254,8 @@ Partition MetastoreObjects::ToPartition(const Value& object, const Value& table)
     return {values, last_schema_, FormatIn(storage), *location,
             StatisticsIn(object[partition_field::kParameters].ToMap())};
   } catch (const Error& error) {
-    throw error.At(fmt::format("{}.{}, partition {}", table[table_field::kDatabase].text,
-                               table[table_field::kName].text, PartitionNameIn(table, values)));
+    error.ThrowAt(fmt::format("{}.{}, partition {}", table[table_field::kDatabase].text,
+                              table[table_field::kName].text, PartitionNameIn(table, values)));
   }
 }
 

@@ -106,7 +106,7 @@ thrift::Service MetastoreService(const Settings& settings) try {
   }
   return service;
 } catch (const Error& error) {
-  throw error.At("the setting catalog");
+  error.ThrowAt("the setting catalog");
 }
 
 }  // namespace forage

@@ -13,6 +13,9 @@ class Option;
 
 namespace forage {
 
+// Before an option of the second end, where the first has one of that name.
+inline constexpr const char* kTargetPrefix = "target-";
+
 // A command's flags for declared options: those of one of its ends, or its own.
 class DeclaredFlags {
  public:

@@ -35,6 +35,21 @@ const Connector& ConnectorWithGroup(const OptionGroup* group) {
 
 OptionGroups ReadOptionGroups() { return GroupsOfRole(&Connector::input); }
 OptionGroups WriteOptionGroups() { return GroupsOfRole(&Connector::output); }
+
+std::vector<OptionSpec> SecretOptions() {
+  std::vector<OptionSpec> secret;
+  for (const OptionGroups& groups : {ReadOptionGroups(), WriteOptionGroups()}) {
+    for (const OptionGroup* group : groups) {
+      for (const OptionSpec& spec : group->options) {
+        if (spec.secrecy == Secrecy::kNone) continue;
+        secret.push_back(spec);
+        secret.emplace_back(spec).name = kTargetPrefix + spec.name;
+      }
+    }
+  }
+  return secret;
+}
+
 std::string SourceExamples() { return ExamplesOfRole(&Connector::input); }
 std::string TargetExamples() { return ExamplesOfRole(&Connector::output); }
 

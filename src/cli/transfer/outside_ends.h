@@ -13,6 +13,8 @@ namespace forage {
 // Of all connectors.
 OptionGroups ReadOptionGroups();
 OptionGroups WriteOptionGroups();
+// Those that have something to hide, also as a copy's target spells them.
+std::vector<OptionSpec> SecretOptions();
 std::string SourceExamples();
 std::string TargetExamples();
 

@@ -73,7 +73,7 @@ TransferCommand::TransferCommand(CLI::App& command, Definition definition)
     : definition_(std::move(definition)),
       own_flags_(command, {&RunOptions(), &DatabaseOptions()}),
       read_flags_(command, definition_.read_options),
-      write_flags_(command, definition_.write_options, "target-") {
+      write_flags_(command, definition_.write_options, kTargetPrefix) {
   read_flags_.Relate(command);
   write_flags_.Relate(command);
 }

@@ -208,7 +208,7 @@ StaticPartition StaticPartitionOf(const Arguments& arguments) {
 std::string ConditionOf(const StaticPartition& partition) {
   std::vector<std::string> parts;
   for (const auto& [key, value] : partition)
-    parts.push_back(fmt::format("`{}` = {}", key, HiveLiteral(value)));
+    parts.push_back(fmt::format("{} = {}", QuoteName(key), HiveLiteral(value)));
   return Join(parts, " AND ");
 }
 

@@ -61,7 +61,7 @@ class FolderColumns::Reader : public BatchReader {
       }
       return WithFolders(*batch, file);
     } catch (const Error& error) {
-      throw error.At(Printable(file.path));
+      error.ThrowAt(Printable(file.path));
     }
   }
 

@@ -92,12 +92,8 @@ Connection::Connection(const Address& server, Service service, const Settings& s
     unsent_ = std::string("HBas") + '\0' + (uses_kerberos ? kKerberosLogin : kSimpleLogin);
     if (uses_kerberos) LogIn(server, service, settings);
     Queue(ConnectionHeader(service, !uses_kerberos).bytes());
-  } catch (const Cancelled&) {
-    throw;
-  } catch (const PassingError& error) {
-    throw PassingError(error.At(place_).text());
   } catch (const Error& error) {
-    throw error.At(place_);
+    error.ThrowAt(place_);
   }
 }
 
@@ -182,12 +178,10 @@ Reply Connection::Ask(const Call& call) {
       throw Error({.cause = "the reply does not match the request"});
     }
     failure = header.Nested(2);
-  } catch (const Cancelled&) {
-    throw;
   } catch (const PassingError& error) {
     throw ReplyLost(error.At(place_).text());
   } catch (const Error& error) {
-    throw error.At(place_);
+    error.ThrowAt(place_);
   }
   ThrowJavaException(place_, failure.Bytes(1), failure.Bytes(2));
 }

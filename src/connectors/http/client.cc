@@ -71,7 +71,7 @@ Reply Client::Fetch(const Call& call, const std::string& name, bool may_be_inval
       throw StatusError(error.At(name).text(), error.status());
     } catch (const Error& error) {
       ThrowIfCancelled();
-      throw error.At(name);
+      error.ThrowAt(name);
     }
   }
 }

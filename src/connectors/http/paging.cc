@@ -75,7 +75,7 @@ class Pager {
         call = NextCall({reply->url, call->body}, *reply, values);
       } catch (const Error& error) {
         ThrowIfCancelled();
-        throw error.At(PageName());
+        error.ThrowAt(PageName());
       }
       if (call && tally_.ReachesNamedTotal()) CheckNothingFollowsTotal(*std::exchange(call, {}));
     }
@@ -272,7 +272,7 @@ class Pager {
     try {
       tally_.CheckCounts(may_count_from_zero);
     } catch (const Error& error) {
-      throw error.At(endpoint_.name);
+      error.ThrowAt(endpoint_.name);
     }
     // An apparent total that one page meets may be that page's own count.
     const bool is_counted = tally_.MatchesTotal() && sent_.size() > 1;

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "base/bounded_queue.h"
+#include "base/job.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "connectors/mysql/read_request.h"
@@ -58,7 +59,7 @@ class MysqlSource : public Read {
   std::size_t SplitCount() const override { return 1; }
   std::unique_ptr<BatchReader> OpenSplit(std::size_t /*index*/) override {
     if (plan_.streams().size() > 1) {
-      readers_ = std::async(std::launch::async, [this] { ReadAllStreams(); });
+      readers_ = std::async(std::launch::async, InThisJob([this] { ReadAllStreams(); }));
     }
     return std::make_unique<Reader>(*this);
   }

@@ -25,7 +25,7 @@ auto NamingScan(const Scan& scan, const Work& work) try {
 } catch (const Error& error) {
   ThrowIfCancelled();
   if (scan.place.empty()) throw;
-  throw error.At(scan.place);
+  error.ThrowAt(scan.place);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <future>
 #include <set>
 
+#include "base/job.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "connectors/mysql/table_facts.h"
@@ -67,7 +68,7 @@ void LockOrGiveUp(Connection& locker, Connection& other, const std::vector<std::
   const std::string id = locker.Query("SELECT CONNECTION_ID()").at(0).at(0);
   const std::string sql = fmt::format("LOCK TABLES {} READ", Join(tables, " READ, "));
   const milliseconds patience(std::min<std::size_t>(250 + tables.size(), 1000));
-  auto locking = std::async(std::launch::async, [&] { locker.Query(sql); });
+  auto locking = std::async(std::launch::async, InThisJob([&] { locker.Query(sql); }));
   if (locking.wait_for(patience) == std::future_status::timeout) other.Query("KILL QUERY " + id);
   locking.get();
 }

@@ -65,7 +65,7 @@ void RecordRead::Start(const Schema& wanted) {
     if (set_ && (records_ > 0 || wanted.empty()))
       schema_ = WithSuppliedColumns(set_->Plan(choice, notes_), choice);
   } catch (const Error& error) {
-    throw error.At(name_);
+    error.ThrowAt(name_);
   }
   if (records_ == 0 && !wanted.empty()) schema_ = wanted;
   if (schema_.empty())

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/quoting.h"
 #include "base/text.h"
 #include "connectors/hive2/hive2_rows.h"
 #include "connectors/hive2/hive2_session.h"
@@ -115,9 +116,7 @@ class ServerReader : public QueryReader {
     }
   }
 
-  std::string Name(std::size_t column) const {
-    return '`' + ReplaceAll(columns_[column].name, "`", "``") + '`';
-  }
+  std::string Name(std::size_t column) const { return QuoteName(columns_[column].name); }
 
   // By position. A nested value, which arrives as text, cannot be sorted by.
   std::string TieBreakers() const {

@@ -173,7 +173,7 @@ Batch StoredColumns::Finish(std::int64_t row_count) {
     try {
       arrays.push_back(Convert(stored.type(), stored.Finish(), column.type));
     } catch (const Error& error) {
-      throw error.At("column " + column.name);
+      error.ThrowAt("column " + column.name);
     }
   }
   constexpr std::int64_t kBatchBytes = 8 << 20;

@@ -54,7 +54,7 @@ class LineReader : public BatchReader {
       try {
         decoder_->Decode(lines_, rows_max_, columns_.builders(), counts);
       } catch (const Error& error) {
-        throw error.At(
+        error.ThrowAt(
             fmt::format("line {}", blocks_.CountLinesBefore() + lines_read_ + counts.lines + 1));
       }
     }

@@ -15,10 +15,8 @@ template <typename Action>
 auto NamingFile(const std::string& name, FileFormat format, const Action& action) {
   try {
     return action();
-  } catch (const Cancelled&) {
-    throw;
   } catch (const Error& error) {
-    throw error.At(name);
+    error.ThrowAt(name);
   } catch (const std::exception& error) {
     throw Error({.place = name,
                  .cause = fmt::format("cannot be read as {}: {}", FormatName(format), error.what()),

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/cancellation.h"
+#include "base/job.h"
 #include "base/parallel.h"
 #include "base/text.h"
 
@@ -78,9 +79,10 @@ void ChunkRun::StartChunk() {
   if (chunk.records.empty()) return;
   if (!slot.parse) slot.parse = splitter_->NewParser();
   ++started_;
-  slot.work = std::async(std::launch::async, [this, &slot, index] {
-    slot.parse(slot.chunk, [&](const TextValue& record) { take_(index, record); });
-  });
+  slot.work =
+      std::async(std::launch::async, InThisJob([this, &slot, index] {
+                   slot.parse(slot.chunk, [&](const TextValue& record) { take_(index, record); });
+                 }));
 }
 
 void ChunkRun::Fail(const std::exception_ptr& failure, std::int64_t offset,
@@ -98,7 +100,7 @@ void ChunkRun::Fail(const std::exception_ptr& failure, std::int64_t offset,
     }
     std::rethrow_exception(failure);
   } catch (const Error& error) {
-    throw error.At(place);
+    error.ThrowAt(place);
   }
 }
 

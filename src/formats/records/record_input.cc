@@ -107,10 +107,8 @@ void RecognizeInput(RecordInput& input, std::optional<RecordFormat> format, Reco
       const std::string text = ReplaceAll(FirstBytes(*StreamInput(input)), "\uFEFF", "");
       input.format = StartsLikeJson(Trim(text)) ? RecordFormat::kJson : otherwise;
     }
-  } catch (const Cancelled&) {
-    throw;
   } catch (const Error& error) {
-    throw error.At(input.name);
+    error.ThrowAt(input.name);
   }
 }
 

@@ -23,7 +23,7 @@ void WriteEachRow(const Batch& batch, const Schema& schema, std::int64_t first_r
     try {
       write(columns, row);
     } catch (const Error& error) {
-      throw error.At("row " + WithThousands(first_row + row));
+      error.ThrowAt("row " + WithThousands(first_row + row));
     }
   }
 }

@@ -42,7 +42,7 @@ SqoopReader::SqoopReader(FileSystem& files, Path path, SqoopDialect dialect,
     stream_ = reads_lines ? std::make_unique<HadoopLines>(*file_, path_.Name(), lines)
                           : StreamDecompressed(*file_, path_.Name());
   } catch (const Error& error) {
-    throw error.At(path_.ToString());
+    error.ThrowAt(path_.ToString());
   }
   Refill();
   if (!reads_lines && IsAt(next_, "\xEF\xBB\xBF")) next_ += 3;
@@ -90,7 +90,7 @@ void SqoopReader::Refill() {
     buffer_.Keep(room + stream_->Read({room, wanted}));
   } catch (const Error& error) {
     ThrowIfCancelled();
-    throw error.At(path_.ToString());
+    error.ThrowAt(path_.ToString());
   }
   has_ended_ = buffer_.size() < kept + wanted;
   next_ = buffer_.data();

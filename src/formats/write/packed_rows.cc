@@ -192,7 +192,7 @@ class RowPacker : public RowEncoder {
     try {
       CheckTimes(column, row);
     } catch (const Error& error) {
-      throw error.At("column " + names_[index]);
+      error.ThrowAt("column " + names_[index]);
     }
   }
 

@@ -95,8 +95,8 @@ class SelectAnalyzer {
       std::vector<std::string> spelled;
       for (const NamedColumn& column : columns) {
         listed_.push_back({&expression, column, {column.qualifier, column.name}});
-        spelled.push_back((column.qualifier.empty() ? "" : HiveName(column.qualifier) + '.') +
-                          HiveName(column.name));
+        spelled.push_back((column.qualifier.empty() ? "" : QuoteName(column.qualifier) + '.') +
+                          QuoteName(column.name));
       }
       if (scope_.CanName(columns)) {
         analysis_.edits().push_back({item.position, item.end_offset, Join(spelled, ", ")});

@@ -147,7 +147,7 @@ Relation AnalyzeTable(Analysis& analysis, const FromItem& item, const Surroundin
     }
     name.database = surroundings.database;
     analysis.edits().push_back(
-        {reference.position, reference.position.offset, HiveName(name.database) + '.'});
+        {reference.position, reference.position.offset, QuoteName(name.database) + '.'});
   }
   std::optional<Table> table =
       Located(reference.position, [&] { return analysis.resolver()->FindTable(name); });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/quoting.h"
 #include "base/text.h"
 #include "hiveql/functions/narrow.h"
 #include "hiveql/syntax/cursor.h"
@@ -103,7 +104,5 @@ void CheckDepth(const Plan& plan, const Position& position) {
       fmt::format("the query stacks more than {} joins, subqueries and other steps", kPlanDepthMax),
       "split the statement into steps");
 }
-
-std::string HiveName(std::string_view name) { return '`' + ReplaceAll(name, "`", "``") + '`'; }
 
 }  // namespace forage::hiveql

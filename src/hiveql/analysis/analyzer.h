@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/quoting.h"
 #include "hiveql/analysis/plan.h"
 #include "hiveql/analysis/scope.h"
 #include "hiveql/analysis/sql_writer.h"
@@ -150,9 +151,6 @@ void NameColumns(std::vector<NamedColumn>& columns, const std::string& alias,
                  const std::vector<std::string>& names, const Position& position);
 
 void CheckDepth(const Plan& plan, const Position& position);
-
-// In backticks.
-std::string HiveName(std::string_view name);
 
 // Runs `call`, and gives an Error that has no place this position.
 template <typename Call>

@@ -17,12 +17,9 @@ namespace {
 
 using std::chrono::milliseconds;
 
-const std::vector<std::string> kActionKeys = {"import", "sql",   "export",
+const std::vector<std::string> kActionKeys = {"import", "sql",   "export", "copy",
                                               "verify", "check", "shell"};
 const std::vector<std::string> kLimitKeys = {"retries", "retry_delay", "timeout"};
-
-constexpr auto kDurationUnits = std::to_array<std::pair<std::string_view, std::int64_t>>(
-    {{"d", 86'400'000}, {"h", 3'600'000}, {"m", 60'000}, {"s", 1000}, {"ms", 1}});
 
 Limits ReadLimits(const YamlNode& node, Limits limits) {
   if (const YamlNode* retries = node.Find("retries")) {
@@ -202,7 +199,7 @@ std::string ReadDatabase(const YamlNode* node) {
 // Also those of a connection that no step uses.
 void CheckConnectionKeys(const Pipeline& pipeline) {
   std::vector<std::string> keys = {"url", "user", "password"};
-  for (const char* command : {"import", "export", "verify"}) {
+  for (const char* command : {"import", "export", "copy", "verify"}) {
     for (const OptionSpec& flag : pipeline.commands.flags_of(command)) {
       keys.push_back(ReplaceAll(flag.name, "-", "_"));
     }
@@ -251,35 +248,10 @@ Pipeline LoadPipeline(const std::filesystem::path& file, const Settings& setting
 }
 
 milliseconds ReadDuration(const YamlNode& node) {
-  constexpr double kYearMillis = 366 * 86'400'000.0;
   const std::string written = WithEnvironment(node);
-  std::string text = ReplaceAll(ReplaceAll(ToLower(written), " ", ""), "min", "m");
-  if (text.find_first_not_of("0123456789.") == std::string::npos) text += 's';
-  double millis = 0;
-  for (std::string_view rest = text; !rest.empty();) {
-    double count = -1;
-    const char* end = rest.data() + rest.size();
-    rest = {std::from_chars(rest.data(), end, count, std::chars_format::fixed).ptr, end};
-    const std::string_view name = rest.substr(0, rest.find_first_of("0123456789"));
-    const auto unit = std::ranges::find(kDurationUnits, name, [](auto each) { return each.first; });
-    if (unit != kDurationUnits.end()) millis += count * static_cast<double>(unit->second);
-    if (unit == kDurationUnits.end() || count < 0 || !(millis <= kYearMillis)) {
-      throw node.Failure(fmt::format("{} cannot be {}", node.key(), Quoted(written)),
-                         "write a time of up to a year, as in 30s, 10m or 1h30m");
-    }
-    rest.remove_prefix(name.size());
-  }
-  return milliseconds(static_cast<std::int64_t>(millis));
-}
-
-std::string DurationText(milliseconds duration) {
-  std::string text;
-  std::int64_t left = duration.count();
-  for (const auto& [name, millis] : kDurationUnits) {
-    if (left >= millis) text += fmt::format("{}{}", left / millis, name);
-    left %= millis;
-  }
-  return text.empty() ? "0s" : text;
+  if (const auto duration = ParseDuration(written, std::chrono::days(366))) return *duration;
+  throw node.Failure(fmt::format("{} cannot be {}", node.key(), Quoted(written)),
+                     "write a time of up to a year, as in 30s, 10m or 1h30m");
 }
 
 }  // namespace forage::pipeline

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/duration.h"
 #include "base/settings.h"
 #include "pipeline/file/commands.h"
 #include "pipeline/file/connections.h"
@@ -64,7 +65,5 @@ Pipeline LoadPipeline(const std::filesystem::path& file, const Settings& setting
 
 // 30s, 10m or 1h30m. A number with no unit is seconds.
 std::chrono::milliseconds ReadDuration(const YamlNode& node);
-// "1h30m", as a file would write it.
-std::string DurationText(std::chrono::milliseconds duration);
 
 }  // namespace forage::pipeline

@@ -43,10 +43,11 @@ void PlanShell(const YamlNode& action, const StepValues& values, PlannedStep& st
 }
 
 // `key` is the connection's own, such as token or header, and `node` its value or a part of that.
-void AddOptionSecrets(const std::string& key, const YamlNode& node, SecretMask& mask) {
+void AddOptionSecrets(const std::string& key, const YamlNode& node,
+                      const std::vector<OptionSpec>& options, SecretMask& mask) {
   if (!node.IsText()) {
     for (const YamlNode& part : node.IsList() ? node.Items() : node.Entries())
-      AddOptionSecrets(key, part, mask);
+      AddOptionSecrets(key, part, options, mask);
     return;
   }
   std::string value;
@@ -55,9 +56,11 @@ void AddOptionSecrets(const std::string& key, const YamlNode& node, SecretMask& 
   } catch (const Error&) {
     return;  // Only a step that uses the option needs its variables, and it adds the value itself.
   }
-  const bool is_secret_property = key == "property" && IsSecretClientProperty(node.key());
+  const auto spec = std::ranges::find(options, ReplaceAll(key, "_", "-"), &OptionSpec::name);
+  const bool is_secret_property =
+      spec != options.end() && spec->is_secret_name != nullptr && spec->is_secret_name(node.key());
   if (NamesSecret(key) || NamesSecret(node.key()) || is_secret_property) mask.Add(value);
-  mask.HideArguments({"import", "--" + key, value});
+  mask.HideArguments({"import", "--" + key, value}, options);
 }
 
 PlannedStep PlanStep(const StepDefinition& definition, std::string name, const StepValues& values) {
@@ -115,7 +118,7 @@ Plan PlanRun(const Pipeline& pipeline, const LogicalTime& time) {
   for (const auto& [name, connection] : pipeline.connections) {
     plan.mask.Hide(connection.url.Reveal());
     for (const YamlNode& option : connection.options)
-      AddOptionSecrets(option.key(), option, plan.mask);
+      AddOptionSecrets(option.key(), option, pipeline.commands.flags_of("copy"), plan.mask);
   }
   std::map<std::string, std::vector<std::string>> names_by_definition;
   std::set<const StepDefinition*> hooks = {pipeline.on_failure.get()};

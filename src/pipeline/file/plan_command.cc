@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/quoting.h"
 #include "base/text.h"
 #include "catalog/table.h"
 #include "hiveql/syntax/parameters.h"
@@ -18,7 +17,7 @@ const std::set<std::string> kKeysBesideFlags = {"from", "to", "params"};
 
 bool TakesSql(const OptionSpec& flag) { return flag.kind == OptionKind::kSql; }
 
-// Turns the keys of an import, export or verify into that command's arguments.
+// Turns the keys of an import, export, copy or verify into that command's arguments.
 class CommandPlanner {
  public:
   CommandPlanner(const YamlNode& action, const StepValues& values)
@@ -31,16 +30,20 @@ class CommandPlanner {
     RefuseUnknownKeys();
     const auto [outside_node, table_node] = Ends();
     const std::string outside = OutsideLocation(*outside_node);
-    const std::string table = table_node == nullptr ? ""
-                              : IsWholeDatabase()   ? values_.Filled(*table_node)
-                                                    : QualifiedTable(*table_node);
+    const bool has_two_outside_ends =
+        table_node != nullptr &&
+        (command_ == "copy" || (command_ == "verify" && IsOutside(*table_node)));
+    const std::string table = table_node == nullptr  ? ""
+                              : has_two_outside_ends ? OutsideLocation(*table_node, "target-")
+                              : IsWholeDatabase()    ? values_.Filled(*table_node)
+                                                     : QualifiedTable(*table_node);
     AddOptions();
     arguments_.insert(arguments_.begin(), command_);
     arguments_.insert(arguments_.end(), {"--", outside});
     // An exported query finds its tables in the database of the table that is named with it.
     arguments_.insert(arguments_.end() - (command_ == "export" ? 1 : 0),
                       table.empty() ? values_.pipeline().database + ".query" : table);
-    values_.mask().HideArguments(arguments_);
+    values_.mask().HideArguments(arguments_, flags_);
     try {
       const std::string written = values_.pipeline().commands.check(arguments_);
       if (!written.empty()) step.record.writes = {written};
@@ -56,8 +59,10 @@ class CommandPlanner {
     }
     step.job.arguments = arguments_;
     const std::string shown = values_.Shown(*outside_node);
-    step.shown = command_ == "export" ? (table.empty() ? "a query" : table) + " -> " + shown
-                                      : shown + (command_ == "import" ? " -> " : " = ") + table;
+    step.shown = command_ == "export"
+                     ? (table.empty() ? "a query" : table) + " -> " + shown
+                     : shown + (command_ == "verify" ? " = " : " -> ") +
+                           (has_two_outside_ends ? values_.Shown(*table_node) : table);
     for (const std::string& option : shown_options_) step.shown += ", " + option;
   }
 
@@ -87,23 +92,26 @@ class CommandPlanner {
     }
   }
 
-  // The end that is outside the warehouse, and the table. An export of a query has no table.
+  bool IsOutside(const YamlNode& end) const {
+    return values_.Filled(end).find('/') != std::string::npos;
+  }
+
+  // An end that is outside the warehouse, and the other one. An export of a query has no other.
   std::pair<const YamlNode*, const YamlNode*> Ends() const {
     const YamlNode* to = &action_.Get("to");
     if (command_ == "export" && action_.Find("query") != nullptr) return {to, action_.Find("from")};
     const YamlNode* from = &action_.Get("from");
-    const bool is_outward = command_ == "verify"
-                                ? values_.Filled(*from).find('/') == std::string::npos &&
-                                      values_.Filled(*to).find('/') != std::string::npos
-                                : command_ == "export";
+    const bool is_outward =
+        command_ == "verify" ? !IsOutside(*from) && IsOutside(*to) : command_ == "export";
     return is_outward ? std::pair(to, from) : std::pair(from, to);
   }
 
-  std::string OutsideLocation(const YamlNode& node) {
+  // A connection's option gets `prefix` where the command has it for both of its ends.
+  std::string OutsideLocation(const YamlNode& node, const std::string& prefix = "") {
     std::string location = values_.FilledLocation(node);
     const std::string first = location.substr(0, location.find_first_of("/?"));
     if (const NamedConnection* connection = values_.ConnectionOf(location)) {
-      for (const YamlNode& option : connection->options) AddConnectionOption(option);
+      for (const YamlNode& option : connection->options) AddConnectionOption(option, prefix);
       const std::string rest = location.substr(first.size());
       return connection->UrlOf(rest.substr(rest.starts_with('/') ? 1 : 0)).Reveal();
     }
@@ -135,8 +143,9 @@ class CommandPlanner {
   }
 
   // The step's own key wins, and one that only another command has does not apply.
-  void AddConnectionOption(const YamlNode& option) {
-    const OptionSpec* flag = FindFlag(option.key());
+  void AddConnectionOption(const YamlNode& option, const std::string& prefix) {
+    const OptionSpec* flag = FindFlag(prefix + option.key());
+    if (flag == nullptr) flag = FindFlag(option.key());
     if (flag == nullptr) return;
     const bool is_overridden = std::ranges::any_of(
         action_.Entries(), [&](const YamlNode& entry) { return FindFlag(entry.key()) == flag; });
@@ -214,7 +223,7 @@ class CommandPlanner {
         used_parameters_.insert(use.name);
         const bool is_plain = value.find_first_of("'\\") == std::string::npos;
         result += sql.substr(copied, use.begin - copied);
-        result += is_plain ? HiveLiteral(value) : ' ' + flag.quote(value);
+        result += is_plain ? '\'' + value + '\'' : ' ' + flag.quote(value);
         copied = use.end;
       }
     } catch (const Error& error) {

@@ -1,14 +1,15 @@
 #include "pipeline/history/command_record.h"
 
 #include "base/cancellation.h"
+#include "base/job.h"
 #include "base/settings.h"
-#include "base/tally.h"
 
 namespace forage::pipeline {
 
-CommandRecord::CommandRecord(const std::vector<std::string>& arguments) {
+CommandRecord::CommandRecord(const std::vector<std::string>& arguments,
+                             const std::vector<OptionSpec>& options) {
   mask_.AddEnvironment();
-  const std::string line = mask_.HideArguments(arguments);
+  const std::string line = mask_.HideArguments(arguments, options);
   run_ = {.name = arguments.front(),
           .command = mask_.Masked(line),
           .outcome = {.status = Status::kRunning, .started_millis = NowMillis()}};
@@ -30,7 +31,7 @@ bool CommandRecord::Start() {
 void CommandRecord::Finish(int exit_code, const std::string& error) {
   Outcome& outcome = run_.outcome;
   outcome.status = exit_code == 1 && IsCancelled() ? Status::kInterrupted : StatusOfExit(exit_code);
-  outcome.rows = TalliedRows();
+  outcome.rows = Job::Current().tallied_rows();
   outcome.ended_millis = NowMillis();
   if (exit_code != 0) {
     outcome.error = error.empty() ? "it ended with code " + std::to_string(exit_code)

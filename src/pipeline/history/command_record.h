@@ -12,8 +12,8 @@ namespace forage::pipeline {
 // Puts a single command in the history. Nothing that goes wrong with that reaches the command.
 class CommandRecord {
  public:
-  // The arguments start with the command's name.
-  explicit CommandRecord(const std::vector<std::string>& arguments);
+  // The arguments start with the command's name. The options say what is secret in them.
+  CommandRecord(const std::vector<std::string>& arguments, const std::vector<OptionSpec>& options);
 
   void Finish(int exit_code, const std::string& error);
 

@@ -45,13 +45,14 @@ bool WasEdited(const Pipeline& pipeline, std::int64_t run, const PlannedStep& st
 
 bool OnlyReads(const StepRecord& step) { return step.action == "check" || step.action == "verify"; }
 
-// An import or export whose end was not seen skips itself if it had committed.
+// An import, export or copy whose end was not seen skips itself if it had committed.
 bool MayBeSkipped(const StepRecord& step) {
   const Outcome& outcome = step.outcome;
   const bool is_end_unseen =
       outcome.status == Status::kUnknown || (step.attempts > 0 && !outcome.ended_millis);
   return outcome.status == Status::kSucceeded ||
-         (is_end_unseen && (step.action == "import" || step.action == "export"));
+         (is_end_unseen &&
+          (step.action == "import" || step.action == "export" || step.action == "copy"));
 }
 
 }  // namespace

@@ -13,8 +13,8 @@
 #include <thread>
 
 #include "base/cancellation.h"
+#include "base/job.h"
 #include "base/spawn.h"
-#include "base/tally.h"
 #include "pipeline/run/shell_job.h"
 
 namespace forage::pipeline {
@@ -112,7 +112,7 @@ JobReport DoJob(const Job& job, const std::function<JobReport(const Job&)>& run)
     return job.action == "shell" ? RunShellJob(job) : run(job);
   } catch (const Error& error) {
     return {.exit_code = error.ExitCode(),
-            .may_retry = dynamic_cast<const PassingError*>(&error) != nullptr,
+            .may_retry = error.kind() == ErrorKind::kTransient,
             .error = error.what()};
   } catch (const std::exception& error) {
     return {.exit_code = 1, .error = error.what()};
@@ -128,7 +128,8 @@ JobReport RunInProcess(const Job& job, std::optional<std::chrono::milliseconds> 
       process.AwaitEnd(timeout ? StepClock::now() + *timeout : StepClock::time_point::max());
   const int status = process.Reap();
   const std::optional<JobReport> report = DecodeReport(process.reply());
-  const bool commits = job.action == "import" || job.action == "export" || job.action == "sql";
+  const bool commits = job.action == "import" || job.action == "export" || job.action == "copy" ||
+                       job.action == "sql";
   // A step that has begun takes SIGTERM as a request, so one that it ended had done nothing.
   const bool never_began = WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM;
   if (!report && commits && !never_began) {
@@ -157,7 +158,7 @@ void ServeRunner(const std::function<JobReport(const Job&)>& run) {
   fcntl(kRunnerSocket, F_SETFD, FD_CLOEXEC);
   std::thread(DieWithRunner).detach();
   JobReport report = DoJob(*job, run);
-  report.rows = TalliedRows().value_or(-1);
+  report.rows = Job::Current().tallied_rows().value_or(-1);
   Send(kRunnerSocket, report);
 }
 

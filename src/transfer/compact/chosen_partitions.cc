@@ -63,7 +63,7 @@ std::vector<Partition> ChosenPartitions(Warehouse& warehouse, const Table& table
     if (!request.where.empty())
       chosen = Matching(warehouse.settings(), table, request.where, chosen);
   } catch (const Error& error) {
-    throw error.At("--where");
+    error.ThrowAt("--where");
   }
   if (!table.partition_columns.empty()) return catalog.FindPartitions(table.name, chosen);
   return {{{}, table.columns, table.format, table.location, table.statistics}};

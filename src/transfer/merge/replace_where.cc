@@ -128,7 +128,7 @@ std::unique_ptr<Replacement> ReplaceWhere(const ChangingTable& table,
   try {
     return std::make_unique<WhereReplacement>(table, condition);
   } catch (const Error& error) {
-    throw error.At("--replace-where");
+    error.ThrowAt("--replace-where");
   }
 }
 

@@ -28,7 +28,7 @@ std::unique_ptr<PartitionExpression> CompileFor(const PartitionSpec& spec, const
     }
     return CompilePartitionExpression(spec.expression, source, settings);
   } catch (const Error& error) {
-    throw error.At("partition column " + spec.name);
+    error.ThrowAt("partition column " + spec.name);
   }
 }
 

@@ -33,7 +33,7 @@ void RejectsTable::Write(const Batch& batch, std::int64_t first_row) {
   try {
     writer_->Write(shaper_.Shape(batch, first_row), first_row);
   } catch (const Error& error) {
-    throw error.At(table_.name.ToString());
+    error.ThrowAt(table_.name.ToString());
   }
   rows_ += batch->num_rows();
 }

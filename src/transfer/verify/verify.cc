@@ -7,6 +7,7 @@
 #include <future>
 #include <tuple>
 
+#include "base/job.h"
 #include "base/text.h"
 #include "catalog/hbase_table.h"
 #include "hiveql/syntax/parser.h"
@@ -80,12 +81,13 @@ std::pair<RowTally, RowTally> TallyBothSides(Source& source, VerifiedTable& tabl
       throw;
     }
   };
-  auto of_table = std::async(std::launch::async, [&] {
-    YieldToTheServer();
-    std::optional<RowTally> result = tally(table.rows(), Side::kTable, source);
-    table.Release();
-    return result;
-  });
+  auto of_table = std::async(std::launch::async, InThisJob([&] {
+                               YieldToTheServer();
+                               std::optional<RowTally> result =
+                                   tally(table.rows(), Side::kTable, source);
+                               table.Release();
+                               return result;
+                             }));
   std::optional<RowTally> mysql_tally = tally(source, Side::kMysql, table.rows());
   std::optional<RowTally> table_tally = of_table.get();
   return {std::move(*mysql_tally), std::move(*table_tally)};

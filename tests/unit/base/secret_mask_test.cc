@@ -12,6 +12,11 @@ namespace {
 using Words = std::vector<std::string>;
 
 TEST(SecretMask, HidesEverySpellingOfAPassword) {
+  const std::vector<OptionSpec> declared = {
+      OptionSpec::Text("header", "", "").Letter('H').Secret(Secrecy::kAfterName),
+      OptionSpec::Text("param", "", "").Secret(Secrecy::kAfterName),
+      OptionSpec::Text("body", "", "").Secret(Secrecy::kWhole),
+      OptionSpec::Text("property", "", "").Secret(Secrecy::kAfterName, IsSecretClientProperty)};
   for (const Words& words : std::vector<Words>{
            {"import", "mysql://u:hunter2@h/db/t"},
            {"import", "mysql://u:a/b?c@ hunter2@h/db/t"},
@@ -40,7 +45,7 @@ TEST(SecretMask, HidesEverySpellingOfAPassword) {
            {"beeline", "-e", "!connect jdbc:hive2://h:10000 user hunter2"},
            {"hive", "--hiveconf", "javax.jdo.option.ConnectionPassword=hunter2"},
            {"sql", "-e", "CREATE TABLE t (a int) TBLPROPERTIES ('db.password' = 'a\\'hunter2')"}}) {
-    EXPECT_THAT(SecretMask().HideArguments(words), Not(testing::HasSubstr("hunter2")));
+    EXPECT_THAT(SecretMask().HideArguments(words, declared), Not(testing::HasSubstr("hunter2")));
   }
 }
 

@@ -74,7 +74,7 @@ class ExportedTextReader : public BatchReader {
         }
         AppendField(field, columns_[i].kind, builder_.columns()[i]);
       } catch (const Error& error) {
-        throw error.At(fmt::format("{}, column {}", reader_.Place(), columns_[i].name));
+        error.ThrowAt(fmt::format("{}, column {}", reader_.Place(), columns_[i].name));
       }
     }
   }

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "base/tally.h"
+#include "base/job.h"
 #include "base/text.h"
 #include "compat/sqoop/folder/folder_files.h"
 #include "compat/sqoop/folder/record_sorter.h"
@@ -180,7 +180,7 @@ std::int64_t MergeFolders(Warehouse& warehouse, const MergeRequest& request) {
   const std::int64_t rows = StageMerge(warehouse, transaction, layout, new_files, old_files,
                                        request.target, FolderMode::kCreate);
   transaction.Commit();
-  TallyRows(rows);
+  Job::Current().TallyRows(rows);
   return rows;
 }
 

@@ -77,7 +77,7 @@ void PartSink::Encode(const Batch& batch, std::int64_t first_row) {
     try {
       encoder_.Encode(columns, row, block);
     } catch (const Error& error) {
-      throw error.At(RowPlace(first_row + row));
+      error.ThrowAt(RowPlace(first_row + row));
     }
   }
 }

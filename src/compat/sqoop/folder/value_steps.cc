@@ -32,7 +32,7 @@ ValueStep EachValue(const HiveType& result, const std::string& name, const Appen
                 column.IsNull(row) ? builder.AppendNull() : append(column, row, builder);
               }
             } catch (const Error& error) {
-              throw error.At(RowPlace(first_row + row, name));
+              error.ThrowAt(RowPlace(first_row + row, name));
             }
             return builder.Finish();
           }};

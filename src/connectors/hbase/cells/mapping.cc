@@ -158,8 +158,8 @@ ColumnMapping ParseMapping(const Schema& schema, const Properties& properties) {
       }
       mapping.columns.push_back(column);
     } catch (const Error& error) {
-      throw error.At(fmt::format("{}, {} for column {}", kMappingProperty, Quoted(entries[i]),
-                                 schema[i].name));
+      error.ThrowAt(fmt::format("{}, {} for column {}", kMappingProperty, Quoted(entries[i]),
+                                schema[i].name));
     }
   }
   return Completed(std::move(mapping));

@@ -64,7 +64,7 @@ std::string_view RowPacker::Key(std::span<const ColumnView> columns, std::int64_
                               Counted(std::ssize(key), "byte"), WithThousands(kRowKeyBytesMax)),
          .fix = "choose a shorter key, such as its md5()"});
   } catch (const Error& error) {
-    throw error.At("column " + mapping_.schema[index].name);
+    error.ThrowAt("column " + mapping_.schema[index].name);
   }
 }
 
@@ -84,7 +84,7 @@ std::string_view RowPacker::Pack(std::span<const ColumnView> columns, std::int64
       }
     }
   } catch (const Error& error) {
-    throw error.At("column " + mapping_.schema[column_].name);
+    error.ThrowAt("column " + mapping_.schema[column_].name);
   }
   if (packed_.size() > kRowBytesMax) {
     throw Error({.cause = fmt::format("the row has {}, and the limit is {}",

@@ -39,7 +39,7 @@ class OpenHFile {
           ReadBlock(*file_, trailer_.file_info_offset, trailer_.compression).payload);
       if (info_[kWriterInfo] != kWriterName) throw DamagedHFile();
     } catch (const Error& error) {
-      throw error.At(name_);
+      error.ThrowAt(name_);
     }
   }
 
@@ -47,7 +47,7 @@ class OpenHFile {
     try {
       return ReadBlock(*file_, offset, trailer_.compression);
     } catch (const Error& error) {
-      throw error.At(name_);
+      error.ThrowAt(name_);
     }
   }
 

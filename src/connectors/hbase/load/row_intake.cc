@@ -81,7 +81,7 @@ class RowIntake::Writer : public BatchWriter {
         }
         BreakTie(columns.back(), row, first_row + row);
       } catch (const Error& error) {
-        throw error.At(key.empty() ? RowPlace(first_row + row) : "the row with key " + Quoted(key));
+        error.ThrowAt(key.empty() ? RowPlace(first_row + row) : "the row with key " + Quoted(key));
       }
       if (cells.empty() && load_.duplicates == DuplicateRule::kRefuse) {
         ++intake_.empty_rows_;

@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "base/duration.h"
 #include "base/text.h"
 #include "types/value_format.h"
 #include "types/value_parse.h"
@@ -133,18 +134,12 @@ std::int64_t Cursor::Lookback(const std::string& text) const {
     return is_integer                   ? kIntegerLookback
            : kind_ == CursorKind::kDate ? kMicrosPerDay
                                         : kTimeLookback;
-  static const std::map<std::string, std::int64_t> time_units = {{"s", kMicrosPerSecond},
-                                                                 {"m", 60 * kMicrosPerSecond},
-                                                                 {"h", kMicrosPerHour},
-                                                                 {"d", kMicrosPerDay}};
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const std::optional<std::int64_t> count = ParseInteger(text.substr(0, digits));
-  const std::string unit = ToLower(Trim(text.substr(digits)));
-  if (count && unit.empty() && (is_integer || count == 0)) return *count;
-  if (count && !is_integer && time_units.contains(unit) &&
-      *count <= 3'650'000 * kMicrosPerDay / time_units.at(unit)) {
-    return *count * time_units.at(unit);
-  }
+  // A time needs its unit, as a bare number could be meant as any.
+  const std::optional<std::int64_t> count = ParseInteger(Trim(text));
+  if (count && (is_integer ? *count >= 0 : *count == 0)) return *count;
+  if (const auto span = ParseDuration(text, std::chrono::days(3'650'000));
+      span && !count && !is_integer)
+    return std::chrono::microseconds(*span).count();
   throw UsageError(
       {.place = "--lookback " + Quoted(text),
        .cause = fmt::format("the column {} holds {}", name_, is_integer ? "integers" : "times"),

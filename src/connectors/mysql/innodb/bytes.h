@@ -52,7 +52,7 @@ auto Placing(const Describe& describe, const Work& work) try {
   return work();
 } catch (const Error& error) {
   if (typeid(error) != typeid(Error)) throw;
-  throw error.At(describe());
+  error.ThrowAt(describe());
 }
 
 }  // namespace forage::innodb

@@ -161,7 +161,7 @@ CommitSummary CommitRecord::CommitExactly(MysqlSink& sink, std::int64_t rows) {
                                        "said how it ended",
                                        Counted(rows, "row"))});
     }
-    if (!*is_committed && dynamic_cast<const CommitUnknown*>(&failure) == nullptr) throw;
+    if (!*is_committed && failure.kind() != ErrorKind::kCommitUnknown) throw;
     if (!*is_committed) {
       throw PassingError({request_.target.address.ToString(),
                           "the commit did not reach the server, and nothing was changed",

@@ -7,6 +7,7 @@
 
 #include <bit>
 
+#include "base/job.h"
 #include "base/text.h"
 #include "connectors/mysql/write/commit_outcome.h"
 
@@ -86,7 +87,7 @@ void MysqlSink::OpenTable() {
     plan_ = PlanWrite(request_, schema_, new_table_ ? new_table_->scratch_name() : name, table_);
   } catch (const Error& error) {
     if (!error.text().place.empty() || IsCancelled()) throw;
-    throw error.At(request_.address.ToString());
+    error.ThrowAt(request_.address.ToString());
   }
 }
 
@@ -103,7 +104,7 @@ void MysqlSink::Write(const Batch& batch) {
 void MysqlSink::HandOver() {
   if (sender_->loads()) filling_->RenderLines();
   if (sending_.valid()) sending_.get();
-  sending_ = std::async(std::launch::async, [this, block = filling_] { Send(*block); });
+  sending_ = std::async(std::launch::async, InThisJob([this, block = filling_] { Send(*block); }));
   filling_ = &blocks_[filling_ == blocks_.data() ? 1 : 0];
   filling_->Reset(plan_.columns.size(), rows_ + 1);
 }

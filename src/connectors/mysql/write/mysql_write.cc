@@ -105,7 +105,7 @@ class MysqlWrite : public Write {
                    "; the table cannot roll back, and may hold part of the rows";
       text.fix = "export again with --mode overwrite";
       if (!advice.empty()) text.fix += ", or remove that part: " + advice;
-    } else if (dynamic_cast<const CommitUnknown*>(&failure) == nullptr) {
+    } else if (failure.kind() != ErrorKind::kCommitUnknown) {
       return record_.Discard();
     } else if (!advice.empty()) {
       text.fix = advice;

@@ -121,8 +121,8 @@ void RowChecker::Add(std::span<const ColumnView> source, std::int64_t row, RowBl
       block.EndCell(is_null);
     }
   } catch (const Error& error) {
-    throw error.At(RowPlace(block.first_row() + static_cast<std::int64_t>(block.rows()),
-                            plan_.columns[i].name));
+    error.ThrowAt(RowPlace(block.first_row() + static_cast<std::int64_t>(block.rows()),
+                           plan_.columns[i].name));
   }
 }
 
