@@ -1,7 +1,8 @@
-"""A private HDFS: one NameNode, or two that share their edit log, and one DataNode."""
+"""A private HDFS: one NameNode, or two that share their edit log, and some DataNodes."""
 
 import getpass
 import json
+import re
 import shutil
 import subprocess
 import time
@@ -16,6 +17,8 @@ from harness.kdc import Kdc
 from harness.mysql_server import free_port
 
 SERVER = "org.apache.hadoop.hdfs.server"
+BLOCK_REPORT = re.compile(r"Successfully sent block report|Sent \d+ blockreports")
+OLD_JARS = ("hdfs-2.6", "hdfs-3.1")  # These need Java 8.
 LOG_SETTINGS = """
 log4j.rootLogger=INFO,console
 log4j.appender.console=org.apache.log4j.ConsoleAppender
@@ -28,11 +31,13 @@ log4j.logger.org.apache.hadoop.hdfs.server.datanode.DataNode.clienttrace=WARN
 
 
 class HadoopDaemon(JavaServer):
-    """`port` is its HTTP port."""
+    """`port` is its HTTP port. `jars` names a file of environments/."""
 
-    def __init__(self, folder: Path, main_class: str, java_options: tuple[str, ...]) -> None:
-        jars = subprocess.check_output([ROOT / "scripts/jars", "hdfs"], text=True).strip()
-        super().__init__(folder, Path(jars), java_options)
+    def __init__(
+        self, folder: Path, main_class: str, jars: str, java_options: tuple[str, ...] = ()
+    ) -> None:
+        found = subprocess.check_output([ROOT / "scripts/jars", jars], text=True).strip()
+        super().__init__(folder, Path(found), java_options, java="8" if jars in OLD_JARS else "17")
         self.main_class = main_class
         self.rpc_port = free_port()
         (self.conf / "log4j.properties").write_text(LOG_SETTINGS)
@@ -47,45 +52,93 @@ class HadoopDaemon(JavaServer):
             raise RuntimeError(f"{main} failed: {self.log.read_text()[-4000:]}")
 
 
-class Hdfs:
-    """`properties` are what its clients need, and `conf` is a HADOOP_CONF_DIR with them."""
+class HttpFs(HadoopDaemon):
+    """The gateway that speaks WebHDFS's protocol on behalf of a whole cluster."""
 
-    def __init__(self, folder: Path, *, has_standby: bool = False, kdc: Kdc | None = None) -> None:
+    def __init__(self, folder: Path, properties: dict[str, str]) -> None:
+        folders = {"home": folder, "config": folder / "conf", "log": folder, "temp": folder}
+        options = tuple(f"-Dhttpfs.{name}.dir={path}" for name, path in folders.items())
+        super().__init__(
+            folder, "org.apache.hadoop.fs.http.server.HttpFSServerWebServer", "httpfs", options
+        )
+        own = {
+            "httpfs.http.hostname": "127.0.0.1",
+            "httpfs.http.port": str(self.port),
+            "hadoop.tmp.dir": str(folder),
+        }
+        write_site_file(self.conf / "httpfs-site.xml", own)
+        write_site_file(self.conf / "core-site.xml", properties)
+
+
+class Hdfs:
+    """`properties` are what its clients need, and `conf` is a HADOOP_CONF_DIR with them.
+
+    Settings are Hadoop's defaults, but for addresses and a few waits, and for `changed`.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        jars: str = "hdfs",
+        has_standby: bool = False,
+        has_httpfs: bool = False,
+        data_node_count: int = 1,
+        kdc: Kdc | None = None,
+        changed: dict[str, str] | None = None,
+    ) -> None:
         options = kdc.java_options if kdc else ()
         self.name_nodes = [
-            HadoopDaemon(folder / f"nn{i}", f"{SERVER}.namenode.NameNode", options)
+            HadoopDaemon(folder / f"nn{i}", f"{SERVER}.namenode.NameNode", jars, options)
             for i in range(2 if has_standby else 1)
         ]
-        self.data_node = HadoopDaemon(folder / "dn", f"{SERVER}.datanode.DataNode", options)
+        self.data_nodes = [
+            HadoopDaemon(folder / f"dn{i}", f"{SERVER}.datanode.DataNode", jars, options)
+            for i in range(data_node_count)
+        ]
+        self.jars = jars
+        self.data_node = self.data_nodes[0]
+        self.daemons = [*self.name_nodes, *self.data_nodes]
         self.host = "localhost" if kdc else "127.0.0.1"
         self.properties = self._addresses(folder) | (self._security(kdc) if kdc else {})
+        self.properties |= changed or {}
         self.conf = folder / "conf"
         self.conf.mkdir()
         write_site_file(self.conf / "core-site.xml", self.properties)
-        for i, daemon in enumerate([*self.name_nodes, self.data_node]):
-            own = {"hadoop.tmp.dir": str(daemon.folder / "data"), "dfs.ha.namenode.id": f"nn{i}"}
+        for i, daemon in enumerate(self.daemons):
+            own = {
+                "hadoop.tmp.dir": str(daemon.folder / "data"),
+                "dfs.ha.namenode.id": f"nn{i}",
+                "dfs.datanode.address": f"127.0.0.1:{free_port()}",
+                "dfs.datanode.ipc.address": f"127.0.0.1:{daemon.rpc_port}",
+                "dfs.datanode.http.address": f"127.0.0.1:{daemon.port}",
+                "dfs.datanode.https.address": f"127.0.0.1:{daemon.port}",
+            }
             write_site_file(daemon.conf / "core-site.xml", self.properties | own)
             write_site_file(daemon.conf / "hdfs-site.xml", self.properties | own)
+        # Those that forage is pointed at.
+        self.fronts = self.name_nodes
+        if has_httpfs:
+            self.fronts = [HttpFs(folder / "httpfs", self.properties)]
+            self.daemons += self.fronts
+        self.port = self.fronts[0].port
 
     def _addresses(self, folder: Path) -> dict[str, str]:
         properties = {
             "fs.defaultFS": f"hdfs://{self.host}:{self.name_nodes[0].rpc_port}",
-            "dfs.replication": "1",
             "dfs.namenode.safemode.extension": "0",
             "dfs.heartbeat.interval": "1",
             "ipc.client.connect.retry.interval": "200",
             "hadoop.proxyuser." + getpass.getuser() + ".hosts": "*",
             "hadoop.proxyuser." + getpass.getuser() + ".groups": "*",
             "dfs.datanode.hostname": self.host,
-            "dfs.datanode.address": f"127.0.0.1:{free_port()}",
-            "dfs.datanode.ipc.address": f"127.0.0.1:{self.data_node.rpc_port}",
-            "dfs.datanode.http.address": f"127.0.0.1:{self.data_node.port}",
         }
         has_standby = len(self.name_nodes) > 1
         for i, node in enumerate(self.name_nodes):
             suffix = f".pair.nn{i}" if has_standby else ""
             properties[f"dfs.namenode.rpc-address{suffix}"] = f"{self.host}:{node.rpc_port}"
-            properties[f"dfs.namenode.http-address{suffix}"] = f"{self.host}:{node.port}"
+            for scheme in ("http", "https"):  # dfs.http.policy picks one of them.
+                properties[f"dfs.namenode.{scheme}-address{suffix}"] = f"{self.host}:{node.port}"
         if has_standby:
             (folder / "edits").mkdir()
             properties |= {
@@ -120,17 +173,21 @@ class Hdfs:
         }
 
     def url(self, port: int | None = None) -> str:
-        return "webhdfs://" + ",".join(
-            f"{self.host}:{port or node.port}" for node in self.name_nodes
-        )
+        return "webhdfs://" + ",".join(f"{self.host}:{port or node.port}" for node in self.fronts)
 
-    def ask(self, path: str, operation: str, method: str = "GET") -> bytes:
+    def ask(self, path: str, operation: str, method: str = "GET", user: str = "") -> bytes:
         """With no Kerberos, of the first NameNode."""
-        address = (
-            f"http://{self.host}:{self.name_nodes[0].port}/webhdfs/v1{urllib.parse.quote(path)}"
-        )
+        node = self.name_nodes[0]
+        query = f"op={operation}&user.name={user or getpass.getuser()}"
+        path = urllib.parse.quote(path)
+        if self.jars == "hdfs-3.1" and method == "GET":
+            # This version decodes such a path twice, and its redirect does not allow for that.
+            path = urllib.parse.quote(path)
+            if operation == "OPEN":
+                query += f"&namenoderpcaddress={self.host}:{node.rpc_port}"
+                node = self.data_node
         request = urllib.request.Request(
-            f"{address}?op={operation}&user.name={getpass.getuser()}", method=method
+            f"http://{self.host}:{node.port}/webhdfs/v1{path}?{query}", method=method
         )
         with urllib.request.urlopen(request) as reply:
             return bytes(reply.read())
@@ -143,13 +200,12 @@ class Hdfs:
             paths += self.files(paths[-1]) if entry["type"] == "DIRECTORY" else []
         return paths
 
+    def run_tool(self, name: str, *arguments: str) -> None:
+        """One of Hadoop's own, such as ECAdmin."""
+        self.name_nodes[0].run(f"org.apache.hadoop.hdfs.tools.{name}", *arguments)
+
     def activate(self, index: int) -> None:
-        self.name_nodes[index].run(
-            "org.apache.hadoop.hdfs.tools.DFSHAAdmin",
-            "-transitionToActive",
-            f"nn{index}",
-            "--forceactive",
-        )
+        self.run_tool("DFSHAAdmin", "-transitionToActive", f"nn{index}", "--forceactive")
 
     def restart(self, daemon: HadoopDaemon) -> None:
         """Starts a daemon that was killed, and waits for the DataNode's report."""
@@ -158,7 +214,7 @@ class Hdfs:
         self._await_block_reports(reports + 1)
 
     def _block_reports(self) -> int:
-        return self.data_node.log.read_text().count("Successfully sent block report")
+        return sum(len(BLOCK_REPORT.findall(node.log.read_text())) for node in self.data_nodes)
 
     def _await_block_reports(self, count: int) -> None:
         deadline = time.monotonic() + 180
@@ -175,9 +231,9 @@ class Hdfs:
         try:
             for standby in self.name_nodes[1:]:
                 shutil.copytree(first.folder / "data", standby.folder / "data")
-            for daemon in [*self.name_nodes, self.data_node]:
+            for daemon in self.daemons:
                 daemon.start()
-            self._await_block_reports(len(self.name_nodes))
+            self._await_block_reports(len(self.name_nodes) * len(self.data_nodes))
             if len(self.name_nodes) > 1:
                 self.activate(0)
         except BaseException:
@@ -186,6 +242,6 @@ class Hdfs:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for daemon in [*self.name_nodes, self.data_node]:
+        for daemon in self.daemons:
             if hasattr(daemon, "process"):
                 daemon.kill()

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "commit/receipts.h"
 #include "commit/trash.h"
+#include "storage/copying_name.h"
 
 namespace forage {
 namespace {
@@ -199,10 +200,13 @@ void JournalEntry::Clear() {
 
 void Recover(const Store& store, const std::vector<Resource>& needed) {
   std::set<std::string> ids;
+  std::vector<Path> pieces;
   for (const FileInfo& file : store.files.List(JournalEntry::Folder(store))) {
-    ids.insert(Split(file.path.Name(), '.').front());
+    const std::string name = file.path.Name();
+    if (name.starts_with(kCopyingPrefix)) pieces.push_back(file.path);
+    if (!IsHiddenName(name)) ids.insert(Split(name, '.').front());
   }
-  for (const std::string& id : ids) {
+  for (std::size_t entries_left = ids.size(); const std::string& id : ids) {
     const JournalEntry unheld(store, id, nullptr);
     const Path lock_file = JournalEntry::LockFile(store, id);
     try {
@@ -215,6 +219,9 @@ void Recover(const Store& store, const std::vector<Resource>& needed) {
       JournalEntry entry(store, id, std::move(lock));
       Settle(store, entry);
       entry.Clear();
+      // A piece of an upload does not name its entry, so it may be a live writer's until then.
+      if (--entries_left > 0) continue;
+      for (const Path& piece : pieces) store.files.Remove(piece);
     } catch (const Error& error) {
       const Error failure = error.At("while clearing up after an interrupted command");
       if (MayInvolve(unheld, needed)) throw Error(failure);

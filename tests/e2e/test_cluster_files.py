@@ -32,7 +32,7 @@ class Cluster:
     def __init__(self, server, forage):
         self.server = server
         self.is_s3 = isinstance(server, S3Server)
-        self.wire = Tripwire(server.port if self.is_s3 else server.name_nodes[0].port)
+        self.wire = Tripwire(server.port)
         self.forage = forage
         forage.env |= {"FORAGE_FILESYSTEM": server.url(port=self.wire.port)} | getattr(
             server, "env", {}
@@ -285,3 +285,15 @@ def test_spnego(forage, sql, tmp_path):
         kdc.kinit("analyst")
         assert sql(f"{SETUP}; {ROWS}") == OLD
         assert " analyst " in forage.run("fs", "-ls", "/user/hive/warehouse/t").stdout
+
+
+def test_a_file_of_several_pieces_arrives_whole(cluster, forage):
+    source = forage.folder / "large"
+    with source.open("wb") as file:
+        for megabyte in range(20 if cluster.is_s3 else 130):
+            file.write(megabyte.to_bytes(4) * (1 << 18))
+    forage.run("fs", "-mkdir", cluster.root)
+    forage.run("fs", "-put", source, cluster.root)
+    assert cluster.read("/large") == source.read_bytes()
+    assert [path for path in cluster.paths() if "_COPYING_" in path] == []
+    forage.run("fs", "-rm", "-skipTrash", cluster.root + "/large")

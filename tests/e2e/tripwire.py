@@ -6,9 +6,9 @@ import threading
 
 
 class Tripwire:
-    def __init__(self, port):
+    def __init__(self, port, listen_on=("127.0.0.1", 0)):
         self.target = ("127.0.0.1", port)
-        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.listener = socket.create_server(listen_on)
         self.port = self.listener.getsockname()[1]
         self.on_change = lambda request_line: True  # False drops the request.
         threading.Thread(target=self._accept, daemon=True).start()

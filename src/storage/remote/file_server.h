@@ -18,8 +18,10 @@ class Upload {
  public:
   virtual ~Upload() = default;
 
-  // Each piece but the last has at least FileServer::PieceBytesMin().
-  virtual void Send(std::string_view piece, bool is_last) = 0;
+  // A piece has at most FileServer::PieceBytes(), and each but the last at least PieceBytesMin().
+  virtual void Send(const InputFile& piece, bool is_last) = 0;
+  // Removes what the pieces so far have left beside the file.
+  virtual void Abandon() {}
 };
 
 // What HDFS keeps of a file beside its bytes. In a change, an empty field stays as it is.
@@ -41,6 +43,7 @@ class FileServer {
   // Exactly those bytes.
   virtual std::string Read(const Path& file, std::int64_t offset, std::size_t size) = 0;
 
+  virtual std::size_t PieceBytes() const { return 16 << 20; }
   virtual std::size_t PieceBytesMin() const = 0;
   virtual std::unique_ptr<Upload> BeginUpload(const Path& file) = 0;
   virtual void MakeFolders(const Path& folder) = 0;

@@ -2,129 +2,217 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-
 namespace forage::remote {
 namespace {
 
-constexpr std::size_t kOutboxPieceBytes = 16 << 20;
-// Past this, files are sent in smaller pieces, if the server takes those.
-constexpr std::size_t kOutboxBytes = 512 << 20;
-// HDFS spends much of an append waiting for the block to be closed.
-constexpr std::size_t kOutboxSendsMax = 6;
+// HDFS spends much of an upload waiting for the block to be closed.
+constexpr std::size_t kOutboxSendersMax = 6;
+constexpr std::size_t kUnsentBytesMax = 16 << 20;
 
 }  // namespace
 
+// Stretches of the spool, read as one file.
+class Outbox::Piece : public InputFile {
+ public:
+  Piece(const UnnamedFile& spool, std::vector<Extent> extents)
+      : spool_(spool), extents_(std::move(extents)) {
+    for (const Extent& extent : extents_) starts_.push_back(starts_.back() + extent.size);
+  }
+
+  std::int64_t size_bytes() const override { return static_cast<std::int64_t>(starts_.back()); }
+
+  std::size_t ReadAt(std::int64_t offset, std::span<char> into) const override {
+    std::span<std::byte> room = std::as_writable_bytes(into);
+    for (auto at = static_cast<std::size_t>(offset); !room.empty() && at < starts_.back();) {
+      const auto index = std::ranges::upper_bound(starts_, at) - starts_.begin() - 1;
+      const std::size_t count = std::min(room.size(), starts_[index + 1] - at);
+      spool_.ReadAt(extents_[index].offset + at - starts_[index], room.first(count));
+      room = room.subspan(count);
+      at += count;
+    }
+    return into.size() - room.size();
+  }
+
+  void FreeDisk() const {
+    for (const Extent& extent : extents_) spool_.Release(extent.offset, extent.size);
+  }
+
+ private:
+  const UnnamedFile& spool_;
+  std::vector<Extent> extents_;
+  std::vector<std::size_t> starts_ = {0};  // Of each extent within the piece, and then its end.
+};
+
+Outbox::~Outbox() {
+  const Lock lock(mutex_);
+  is_ending_ = true;
+}
+
 void Outbox::Append(const Path& file, std::string_view bytes) {
-  std::shared_ptr<Pending> pending;
-  Extent extent{};
-  std::size_t enough = kOutboxPieceBytes;
-  {
-    const std::lock_guard lock(mutex_);
-    if (!spool_) spool_ = std::make_unique<UnnamedFile>(scratch_folder_);
-    std::shared_ptr<Pending>& slot = files_[file];
-    pending = slot ? slot : slot = std::make_shared<Pending>();
-    extent = {spool_->size_bytes(), bytes.size()};
-    spool_->Append(std::as_bytes(std::span(bytes)));
-    total_bytes_ += bytes.size();
-    if (total_bytes_ > kOutboxBytes)
-      enough = std::clamp(total_bytes_ / files_.size(), server_.PieceBytesMin(), enough);
-  }
-  {
-    const std::lock_guard lock(pending->mutex);
-    if (pending->is_finished)
-      throw Error({server_.Url(file), "the file was closed while it was being written"});
-    pending->extents.push_back(extent);
-    pending->bytes += bytes.size();
-    if (pending->failure) std::rethrow_exception(pending->failure);
-    if (pending->bytes < enough || std::exchange(pending->is_due, true)) return;
-  }
-  SendMeanwhile(file, pending);
+  Lock lock(mutex_);
+  if (!spool_) spool_ = std::make_unique<UnnamedFile>(scratch_folder_);
+  const Extent extent{spool_->size_bytes(), bytes.size()};
+  Pending& pending = files_.try_emplace(file, Pending{.file = file}).first->second;
+  if (pending.failure) std::rethrow_exception(pending.failure);
+  spool_->Append(std::as_bytes(std::span(bytes)));
+  unclaimed_by_bytes_.erase({pending.bytes, &pending});
+  if (!bytes.empty()) pending.extents.push_back(extent);
+  pending.bytes += bytes.size();
+  waiting_bytes_ += bytes.size();
+  if (!pending.is_claimed) unclaimed_by_bytes_.emplace(pending.bytes, &pending);
+
+  changed_.wait(lock, [&] {
+    if (sender_count_ < kOutboxSendersMax && NextDue() != nullptr) {
+      std::erase_if(senders_, [](const std::future<void>& sender) {
+        return sender.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+      });
+      senders_.push_back(std::async(std::launch::async, [this] { SendWhileDue(); }));
+      ++sender_count_;
+    }
+    return waiting_bytes_ + sending_bytes_ <= disk_bytes_ || sender_count_ + sending_bytes_ == 0;
+  });
 }
 
-void Outbox::SendMeanwhile(const Path& file, std::shared_ptr<Pending> pending) {
-  const std::lock_guard lock(sends_mutex_);
-  if (sends_.size() == kOutboxSendsMax) sends_.pop_front();  // Waits for it.
-  // A failure is kept with the file, whose next write or flush throws it.
-  sends_.push_back(std::async(std::launch::async, [this, file, pending = std::move(pending)] {
-    const std::lock_guard own_lock(pending->mutex);
-    pending->is_due = false;
-    if (!pending->is_finished) Send(file, *pending, false);
-  }));
+Outbox::Pending* Outbox::NextDue() const {
+  if (unclaimed_by_bytes_.empty() || is_ending_) return nullptr;
+  const auto [bytes, largest] = *unclaimed_by_bytes_.rbegin();
+  // Sending begins before the disk's share is used up, so that writers need not wait for it.
+  const bool is_crowded = waiting_bytes_ > disk_bytes_ / 8 * 7;
+  return bytes >= (is_crowded ? server_.PieceBytesMin() : server_.PieceBytes()) ? largest : nullptr;
 }
 
-std::vector<std::pair<Path, std::shared_ptr<Outbox::Pending>>> Outbox::Find(const Path& path,
-                                                                            int depth) {
-  std::vector<std::pair<Path, std::shared_ptr<Pending>>> found;
-  const std::lock_guard lock(mutex_);
+void Outbox::SendWhileDue() {
+  Lock lock(mutex_);
+  while (Pending* pending = NextDue()) {
+    Claim(*pending);
+    SendPiece(lock, *pending, false);
+    Release(*pending);
+  }
+  --sender_count_;
+  changed_.notify_all();
+}
+
+std::vector<Path> Outbox::Find(const Path& path, int depth) const {
+  std::vector<Path> found;
   const std::string& text = path.absolute();
   for (auto entry = files_.lower_bound(path);
        entry != files_.end() && entry->first.absolute().starts_with(text); ++entry) {
     const std::string_view below =
         std::string_view(entry->first.absolute()).substr(path.IsRoot() ? 0 : text.size());
     if (path.Contains(entry->first) && std::ranges::count(below, '/') <= depth)
-      found.emplace_back(*entry);
+      found.push_back(entry->first);
     if (depth == 0) break;
   }
   return found;
 }
 
+Outbox::Pending* Outbox::Claim(Lock& lock, const Path& file) {
+  auto found = files_.end();
+  changed_.wait(lock, [&] {
+    found = files_.find(file);
+    return found == files_.end() || !found->second.is_claimed;
+  });
+  if (found == files_.end()) return nullptr;
+  Claim(found->second);
+  return &found->second;
+}
+
+void Outbox::Claim(Pending& pending) {
+  pending.is_claimed = true;
+  unclaimed_by_bytes_.erase({pending.bytes, &pending});
+}
+
+void Outbox::Release(Pending& pending) {
+  pending.is_claimed = false;
+  if (pending.bytes == 0 && !pending.upload && !pending.failure) {
+    files_.erase(files_.find(pending.file));
+  } else {
+    unclaimed_by_bytes_.emplace(pending.bytes, &pending);
+  }
+  changed_.notify_all();
+}
+
 void Outbox::Flush(const Path& path, int depth) {
-  for (const auto& [file, pending] : Find(path, depth)) {
-    const std::lock_guard own_lock(pending->mutex);
-    if (pending->is_finished) continue;
-    Send(file, *pending, true);
-    pending->is_finished = true;
-    const std::lock_guard lock(mutex_);
-    files_.erase(file);
+  Lock lock(mutex_);
+  for (const Path& file : Find(path, depth)) {
+    Pending* pending = Claim(lock, file);
+    if (pending == nullptr) continue;
+    for (bool is_last = false; !is_last && !pending->failure;) {
+      is_last = pending->bytes <= server_.PieceBytes();
+      SendPiece(lock, *pending, is_last);
+    }
+    const std::exception_ptr failure = pending->failure;
+    Release(*pending);
+    if (failure) std::rethrow_exception(failure);
   }
 }
 
 void Outbox::Discard(const Path& path) {
-  for (const auto& [file, pending] : Find(path, kAnyDepth)) {
-    const std::lock_guard own_lock(pending->mutex);
-    Free(*pending);
-    pending->is_finished = true;
-    const std::lock_guard lock(mutex_);
-    files_.erase(file);
+  std::unique_ptr<Upload> upload;
+  {
+    Lock lock(mutex_);
+    for (const Path& file : Find(path, kAnyDepth)) {
+      Pending* pending = Claim(lock, file);
+      if (pending == nullptr) continue;
+      Drop(*pending);
+      // A folder takes the pieces of its files with it.
+      if (file == path) upload = std::move(pending->upload);
+      pending->upload.reset();
+      pending->failure = nullptr;
+      Release(*pending);
+    }
   }
+  if (upload) upload->Abandon();
 }
 
 std::optional<std::string> Outbox::Unsent(const Path& file) {
-  for (const auto& entry : Find(file, 0)) {
-    const std::lock_guard lock(entry.second->mutex);
-    if (!entry.second->upload && !entry.second->is_finished) return Collect(*entry.second);
-  }
-  return std::nullopt;
-}
-
-std::string Outbox::Collect(const Pending& pending) const {
+  const Lock lock(mutex_);
+  const auto found = files_.find(file);
+  if (found == files_.end()) return std::nullopt;
+  const Pending& pending = found->second;
+  if (pending.is_claimed || pending.upload || pending.failure || pending.bytes > kUnsentBytesMax)
+    return std::nullopt;
   std::string bytes(pending.bytes, '\0');
-  std::span<std::byte> room = std::as_writable_bytes(std::span(bytes));
-  for (const Extent& extent : pending.extents) {
-    spool_->ReadAt(extent.offset, room.first(extent.size));
-    room = room.subspan(extent.size);
-  }
+  Piece(*spool_, pending.extents).ReadAt(0, bytes);
   return bytes;
 }
 
-void Outbox::Free(Pending& pending) {
-  for (const Extent& extent : std::exchange(pending.extents, {}))
-    spool_->Release(extent.offset, extent.size);
-  const std::lock_guard lock(mutex_);
-  total_bytes_ -= std::exchange(pending.bytes, 0);
+std::vector<Outbox::Extent> Outbox::Take(Pending& pending, std::size_t size) {
+  pending.bytes -= size;
+  waiting_bytes_ -= size;
+  std::vector<Extent> taken;
+  auto next = pending.extents.begin();
+  while (size > 0) {
+    const std::size_t count = std::min(size, next->size);
+    taken.push_back({next->offset, count});
+    *next = {next->offset + count, next->size - count};
+    if (next->size == 0) ++next;
+    size -= count;
+  }
+  pending.extents.erase(pending.extents.begin(), next);
+  return taken;
 }
 
-void Outbox::Send(const Path& file, Pending& pending, bool is_last) {
-  if (pending.failure) std::rethrow_exception(pending.failure);
+void Outbox::Drop(Pending& pending) { Piece(*spool_, Take(pending, pending.bytes)).FreeDisk(); }
+
+void Outbox::SendPiece(Lock& lock, Pending& pending, bool is_last) {
+  const std::size_t size = std::min(pending.bytes, server_.PieceBytes());
+  const Piece piece(*spool_, Take(pending, size));
+  sending_bytes_ += size;
+  lock.unlock();
+  std::exception_ptr failure;
   try {
-    if (!pending.upload) pending.upload = server_.BeginUpload(file);
-    pending.upload->Send(Collect(pending), is_last);
+    if (!pending.upload) pending.upload = server_.BeginUpload(pending.file);
+    pending.upload->Send(piece, is_last);
+    if (is_last) pending.upload.reset();
   } catch (...) {
-    pending.failure = std::current_exception();
-    throw;
+    failure = std::current_exception();
   }
-  Free(pending);
+  piece.FreeDisk();
+  lock.lock();
+  sending_bytes_ -= size;
+  pending.failure = failure;
+  if (failure) Drop(pending);
 }
 
 }  // namespace forage::remote

@@ -123,7 +123,7 @@ std::unique_ptr<FileLock> RemoteFileSystem::TryLock(const Path& file, LockMode m
   CheckLeases();
   std::unique_ptr<FileLock> lock = leases_.TryLock(file, mode);
   if (lock && mode == LockMode::kExclusive && !Exists(file))
-    server_->BeginUpload(file)->Send("", true);
+    server_->BeginUpload(file)->Send(RemoteFile(0, nullptr), true);
   return lock;
 }
 

@@ -16,11 +16,12 @@ class ObjectUpload : public Upload {
  public:
   ObjectUpload(Bucket& bucket, std::string key) : bucket_(bucket), key_(std::move(key)) {}
 
-  void Send(std::string_view piece, bool is_last) override {
-    std::string joined;
+  void Send(const InputFile& input, bool is_last) override {
+    std::string piece(input.size_bytes(), '\0');
+    input.ReadAt(0, piece);
     // An object cannot grow, so it is written again. Only small ones are added to.
     if (const auto old = parts_ ? std::nullopt : bucket_.Head(key_); old && old->size_bytes > 0) {
-      piece = joined = bucket_.Get(key_, 0, old->size_bytes).append(piece);
+      piece.insert(0, bucket_.Get(key_, 0, old->size_bytes));
     }
     if (is_last && !parts_) return bucket_.Put(key_, piece);
     if (!parts_) parts_ = bucket_.BeginParts(key_);

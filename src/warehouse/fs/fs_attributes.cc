@@ -2,9 +2,9 @@
 #include <sys/stat.h>
 
 #include <cerrno>
-#include <regex>
 
 #include "base/text.h"
+#include "storage/file_mode.h"
 #include "storage/remote/remote_file_system.h"
 #include "warehouse/fs/fs_call.h"
 
@@ -20,38 +20,6 @@ std::string TakeAttribute(FsCall& call) {
     call.Try([&] { call.ProvideUsualFolder(call.Name(operand).info.path); });
   }
   return attribute;
-}
-
-unsigned BitsOfLetters(std::string_view letters, std::string_view alphabet,
-                       std::initializer_list<unsigned> bits) {
-  unsigned all = 0;
-  for (const char letter : letters) all |= std::data(bits)[alphabet.find(letter)];
-  return all;
-}
-
-// `change` is octal, or clauses such as "u=rw,go-w".
-unsigned ChangedMode(unsigned mode, const std::string& change, bool is_folder) {
-  constexpr std::size_t kLengthMax = 200;
-  static const std::regex kOctal("[01]?[0-7]{3}");
-  static const std::regex kClause("([ugoa]*)([-+=])([rwxXt]*)");
-  const auto wrong = [&] {
-    return UsageError(
-        {"-chmod", Quoted(change) + " is not a mode", "write it like 750 or g+w,o-r"});
-  };
-  if (change.empty() || change.size() > kLengthMax) throw wrong();
-  if (std::regex_match(change, kOctal)) return std::stoi(change, nullptr, 8);
-  const unsigned if_executable = is_folder || (mode & 0111) != 0 ? 0111 : 0;
-  for (const std::string& clause : Split(change, ',')) {
-    std::smatch parts;
-    if (!std::regex_match(clause, parts, kClause)) throw wrong();
-    const unsigned whose = BitsOfLetters(parts.length(1) == 0 ? "a" : parts.str(1), "ugoa",
-                                         {0700, 0070, 01007, 01777});
-    const unsigned bits =
-        whose & BitsOfLetters(parts.str(3), "rwxXt", {0444, 0222, 0111, if_executable, 01000});
-    if (parts[2] == "=") mode &= ~whose;
-    mode = parts[2] == "-" ? mode & ~bits : mode | bits;
-  }
-  return mode;
 }
 
 // Null for a path on this machine.
@@ -114,10 +82,12 @@ std::string ModeText(unsigned mode) {
 }
 
 void FsChangeMode(FsCall& call) {
-  ChangedMode(0, call.operands.front(), false);
+  if (const std::string& given = call.operands.front(); !ChangedMode(0, given, false))
+    throw UsageError({"-chmod", Quoted(given) + " is not a mode", "write it like 750 or g+w,o-r"});
   const std::string change = TakeAttribute(call);
   const auto apply = [&](const FsItem& item) {
-    const unsigned mode = ChangedMode(AttributesOf(call, item).mode, change, item.info.is_folder);
+    const unsigned mode =
+        ChangedMode(AttributesOf(call, item).mode, change, item.info.is_folder).value();
     if (remote::FileServer* server = ServerOf(call, item)) {
       server->ChangeAttributes(item.info.path, {.mode = mode});
       return;

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "commit/locks.h"
+#include "storage/copying_name.h"
 #include "warehouse/fs/fs_shell.h"
 
 namespace forage {
@@ -21,9 +22,6 @@ struct FsItem {
 
 // Where a path with no scheme lies.
 enum class FsSide { kForage, kMachine };
-
-// The start of the hidden name that a copy has until it is whole.
-inline constexpr std::string_view kCopyingPrefix = "._COPYING_";
 
 // One run of a verb. Failures are worded as Hadoop's, since scripts look for those words.
 class FsCall {

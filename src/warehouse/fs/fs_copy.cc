@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <random>
 #include <span>
 
 #include "base/cancellation.h"
@@ -14,9 +13,7 @@ namespace {
 // Gives `use` a free, hidden name, and removes what it has made there if it fails.
 void WithHiddenPathBeside(const FsCall& call, const Path& path,
                           const std::function<void(const Path&)>& use) {
-  std::random_device random;
-  const Path hidden =
-      path.Parent() / fmt::format("{}{:08x}{:08x}", kCopyingPrefix, random(), random());
+  const Path hidden = path.Parent() / NewCopyingName();
   try {
     use(hidden);
   } catch (const std::exception&) {
@@ -237,6 +234,11 @@ void FsAppend(FsCall& call) {
     WithHiddenPathBeside(call, target.info.path, [&](const Path& hidden) {
       for (const FsItem& source : sources) AppendFile(call, source, hidden);
       const Locks locks = call.LockTablesAt({target.info.path});
+      // A cluster's file may have to be rewritten, which would lose a second writer's bytes.
+      const Locks turn = call.files.IsOnMachine(hidden)
+                             ? Locks()
+                             : AcquireLocks(call.store, {FolderResource(target.info.path)},
+                                            LockPurpose::kWrite, "forage fs -appendToFile");
       AppendFile(call, {{hidden}, target.shown}, target.info.path);
       call.files.Sync(target.info.path);
       call.files.Remove(hidden);

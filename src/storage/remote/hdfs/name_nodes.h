@@ -5,6 +5,8 @@
 
 #include "net/http_pool.h"
 #include "storage/remote/file_server.h"
+#include "storage/remote/hdfs/path_encoding.h"
+#include "storage/remote/hdfs/replies.h"
 
 namespace forage::remote {
 
@@ -19,7 +21,7 @@ class NameNodes {
   HttpReply AskOnce(const std::string& method, const Path& path, const std::string& operation);
   // Sends `body` to the DataNode that the NameNode's reply names.
   HttpReply Follow(const std::string& method, const HttpReply& redirect,
-                   std::string_view body = {});
+                   const InputFile* body = nullptr);
   // A page of the active NameNode's own.
   HttpReply Page(const std::string& address);
 
@@ -27,20 +29,21 @@ class NameNodes {
   std::chrono::seconds patience() const { return patience_; }
 
  private:
-  HttpReply AskActive(const std::string& method, const std::string& address);
+  // `ask` is given a server, as "http://HOST:PORT".
+  HttpReply AskActive(const std::function<HttpReply(const std::string&)>& ask);
+  HttpReply Send(const std::string& method, const std::string& url);
+  std::string DataNodeUrl(const std::string& location);
 
   ServerUrl url_;
+  std::vector<std::string> servers_;
   std::string user_;
   std::chrono::seconds patience_;
   HttpPool pool_;
-  std::atomic<std::size_t> active_ = 0;
+  PathEncoding encoding_;
+  static constexpr std::size_t kNoneYet = SIZE_MAX;
+  std::atomic<std::size_t> active_ = kNoneYet;
   // Until one has answered, a wrong address is likelier than a fail-over.
   std::atomic<bool> has_answered_ = false;
 };
-
-// The Java exception that a refusal names, or empty.
-std::string ExceptionOf(const HttpReply& reply);
-// Throws unless the request succeeded.
-void CheckReply(const HttpReply& reply, const std::string& place);
 
 }  // namespace forage::remote

@@ -1,0 +1,24 @@
+<!-- The HDFS that HDP 3 is built on. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>forage</groupId>
+  <artifactId>hdfs-3.1</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-common</artifactId>
+      <version>3.1.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs</artifactId>
+      <version>3.1.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs-client</artifactId>
+      <version>3.1.1</version>
+    </dependency>
+  </dependencies>
+</project>
