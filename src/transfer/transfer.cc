@@ -49,28 +49,8 @@ std::unique_ptr<Read> StartRead(Warehouse& warehouse, Input& input, Write& write
   return read;
 }
 
-}  // namespace
-
-void CheckTransfer(const InputFacts& input, const Output& output, const TransferOptions& options) {
-  const OutputFacts& target = output.facts();
-  if (target.is_database && !input.is_database)
-    throw UsageError({"the target's URL", "it names no table", "end it with /DATABASE/TABLE"});
-  if (input.is_database && !target.is_database) {
-    throw UsageError({"the source's URL", "it names no table, but the target is one",
-                      "end it with /DATABASE/TABLE, or give a database as the target"});
-  }
-  if (input.increment && target.checkpoints == Checkpoints::kNone)
-    throw DoesNotApply("--incremental", target.noun, "pick the new rows with --where");
-  if (input.increment && input.increment->deletes && target.checkpoints != Checkpoints::kWithRows) {
-    throw UsageError({.cause = "--deletes is not supported in a copy to " + target.noun,
-                      .fix = "leave it out, or copy all rows with --mode overwrite"});
-  }
-  output.Check(input, options);
-}
-
-Report Transfer(Warehouse& warehouse, Input& input, Output& output,
-                const TransferOptions& options) {
-  CheckTransfer(input.facts(), output, options);
+Report TryTransfer(Warehouse& warehouse, Input& input, Output& output,
+                   const TransferOptions& options) {
   const Checkpoints checkpoints = output.facts().checkpoints;
   HomeCheckpoint home(warehouse, output, input.facts());
   TransferOptions keyed = options;
@@ -109,6 +89,37 @@ Report Transfer(Warehouse& warehouse, Input& input, Output& output,
   if (checkpoints != Checkpoints::kNone) input.Committed(report);
   if (report.unit == "row") Job::Current().TallyRows(report.rows);
   return report;
+}
+
+}  // namespace
+
+void CheckTransfer(const InputFacts& input, const Output& output, const TransferOptions& options) {
+  const OutputFacts& target = output.facts();
+  if (target.is_database && !input.is_database)
+    throw UsageError({"the target's URL", "it names no table", "end it with /DATABASE/TABLE"});
+  if (input.is_database && !target.is_database) {
+    throw UsageError({"the source's URL", "it names no table, but the target is one",
+                      "end it with /DATABASE/TABLE, or give a database as the target"});
+  }
+  if (input.increment && target.checkpoints == Checkpoints::kNone)
+    throw DoesNotApply("--incremental", target.noun, "pick the new rows with --where");
+  if (input.increment && input.increment->deletes && target.checkpoints != Checkpoints::kWithRows) {
+    throw UsageError({.cause = "--deletes is not supported in a copy to " + target.noun,
+                      .fix = "leave it out, or copy all rows with --mode overwrite"});
+  }
+  output.Check(input, options);
+}
+
+Report Transfer(Warehouse& warehouse, Input& input, Output& output,
+                const TransferOptions& options) {
+  CheckTransfer(input.facts(), output, options);
+  while (true) {
+    try {
+      return TryTransfer(warehouse, input, output, options);
+    } catch (const RestartTransfer&) {
+      ThrowIfCancelled();
+    }
+  }
 }
 
 }  // namespace forage

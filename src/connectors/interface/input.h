@@ -8,6 +8,7 @@
 
 #include "connectors/interface/checkpoint.h"
 #include "connectors/interface/increment.h"
+#include "connectors/interface/native_table.h"
 #include "connectors/interface/position.h"
 #include "connectors/interface/report.h"
 #include "types/row_digest.h"
@@ -85,7 +86,8 @@ struct ReadPlan {
   std::optional<Reread> reread;
   std::optional<std::int64_t> rows_max;  // A stream stops after about this many.
 
-  bool keeps_order = false;  // The target takes the rows in the input's order.
+  bool wants_native_table = false;  // In the read's SourceDefinition.
+  bool keeps_order = false;         // The target takes the rows in the input's order.
   // HiveQL that the target computes for each row, by the flag that gave it. The input may add
   // helper columns for it.
   std::map<std::string, std::string> expressions;
@@ -103,6 +105,7 @@ struct SourceDefinition {
   Schema columns;  // With their comments.
   bool has_chosen_columns = false;
   std::string comment;
+  NativeTable native;
   std::vector<std::string> key_columns;  // Those that are part of a primary key.
   std::vector<std::string> json_columns;
   Schema grown_columns;            // A target that may grow should have these, in these types.

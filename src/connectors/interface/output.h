@@ -37,6 +37,9 @@ struct OutputFacts {
   std::vector<Resource> resources;  // Those of the warehouse that it changes.
 };
 
+// Thrown by a write that has changed nothing, and whose output will do better on a second try.
+class RestartTransfer : public std::exception {};
+
 // One commit's rows on their way to an output. Transfer() calls the methods in their order.
 // Destroying it before Commit() discards what was written.
 class Write : public Sink {

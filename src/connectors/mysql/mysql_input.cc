@@ -68,6 +68,7 @@ class MysqlInput : public Input {
   std::unique_ptr<Read> Open(Warehouse& warehouse, const ReadPlan& plan) override {
     ReadRequest request = WithShardColumn(plan.shard_column);
     request.counts_unfit_values = plan.counts_unfit_values;
+    request.reads_definition = plan.wants_native_table;
     if (plan.reread) NarrowTo(*plan.reread, request);
     return plan.increment ? OpenNewRows(request, plan, warehouse.settings().home)
                           : OpenSource(request);

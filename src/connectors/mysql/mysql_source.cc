@@ -9,6 +9,7 @@
 #include "base/job.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "connectors/mysql/native_definition.h"
 #include "connectors/mysql/read_request.h"
 #include "connectors/mysql/scan_plan.h"
 #include "connectors/mysql/value_rules.h"
@@ -24,6 +25,9 @@ class MysqlSource : public Read {
  public:
   explicit MysqlSource(ReadRequest request) : request_(std::move(request)), plan_(request_) {
     AdoptColumns();
+    if (!request_.reads_definition || plan_.tables().empty()) return;
+    native_ = ReadNativeTable(plan_.streams()[0]->connection(), plan_.tables()[0].address, schema_);
+    if (request_.address.HasWildcards()) SpanShards(native_, request_.shard_column);
   }
 
   ~MysqlSource() override {
@@ -47,6 +51,7 @@ class MysqlSource : public Read {
     definition.name = selection.query.empty()
                           ? Printable(ShardName(request_.address))
                           : fmt::format("query {:016x}", StableHash(selection.query));
+    definition.native = native_;
     definition.has_chosen_columns = !selection.columns.empty();
     if (!plan_.tables().empty()) definition.comment = plan_.tables()[0].facts.comment;
     for (const ResultColumn& result : columns_) {
@@ -192,6 +197,7 @@ class MysqlSource : public Read {
   ScanPlan plan_;
   std::vector<ResultColumn> columns_;
   Schema schema_;
+  NativeTable native_;
   BoundedQueue<WireBatch> queue_{kQueuedBatchesMax};
   std::future<void> readers_;
   std::chrono::steady_clock::time_point next_read_;

@@ -46,6 +46,7 @@ struct ReadRequest {
   // A value that Hive cannot hold is counted, and comes as NULL or as its bytes. Otherwise it is
   // an error.
   bool counts_unfit_values = false;
+  bool reads_definition = false;  // For SourceDefinition::native.
 };
 
 // The tables that the address's wildcards match, in order. With none, the address itself.

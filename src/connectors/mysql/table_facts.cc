@@ -54,7 +54,7 @@ std::vector<Index> ListIndexes(Connection& connection, const Address& table) {
     indexes.back().parts.push_back(
         {.column = row["Column_name"],
          .may_be_null = row["Null"] == "YES",
-         .is_prefix = !row["Sub_part"].empty(),
+         .prefix_length = static_cast<int>(ParseInteger(row["Sub_part"]).value_or(0)),
          .is_descending = row["Collation"] == "D",
          .distinct_values = ParseInteger(row["Cardinality"]).value_or(0)});
   }

@@ -36,7 +36,7 @@ TableFacts ReadTableFacts(Connection& connection, const Address& table);
 struct IndexPart {
   std::string column;  // Empty for an expression.
   bool may_be_null = false;
-  bool is_prefix = false;
+  int prefix_length = 0;  // 0 if the index has the whole column.
   bool is_descending = false;
   std::int64_t distinct_values = 0;  // An estimate, for the index as far as this part.
 };

@@ -80,7 +80,7 @@ std::vector<RangeKey> ListRangeKeys(Connection& connection, const Address& table
   for (const Index& index : ListIndexes(connection, table)) {
     RangeKey key{.index = index.name, .may_be_null = index.parts[0].may_be_null};
     for (const IndexPart& part : index.parts) {
-      if (!usable.contains(part.column) || part.is_prefix ||
+      if (!usable.contains(part.column) || part.prefix_length > 0 ||
           part.is_descending != index.parts[0].is_descending ||
           (part.may_be_null && !key.columns.empty())) {
         break;

@@ -46,6 +46,7 @@ ReadPlan PlanRead(const ChangePlan& changes, const std::optional<Table>& existin
   plan.increment = request.increment;
   plan.takes_changes = !request.key.empty();
   plan.shard_column = changes.shard_column;
+  plan.wants_native_table = true;
   TargetFacts& target = plan.target;
   target.name = request.target.ToString();
   target.exists = existing.has_value();

@@ -12,6 +12,7 @@ namespace forage {
 namespace {
 
 constexpr const char* kSourceProperty = "forage.source";
+constexpr const char* kNativeProperty = "forage.source.definition";
 constexpr const char* kSourceColumnsProperty = "forage.source.columns";
 
 // "id:int:price:decimal(10,2)". Neither a name nor a MySQL column's type holds a colon.
@@ -122,6 +123,11 @@ class SchemaFollower {
     }
     if (!source_.comment.empty()) table_.properties["comment"] = source_.comment;
     table_.properties[kSourceProperty] = source_.name;
+    if (source_.native.dialect.empty()) {
+      table_.properties.erase(kNativeProperty);
+    } else {
+      table_.properties[kNativeProperty] = source_.native.ToText();
+    }
     table_.properties[kSourceColumnsProperty] = ColumnsText(seen);
     return change_;
   }
@@ -218,6 +224,10 @@ SchemaChange GrowTable(Table& table, const Schema& columns) {
     }
   }
   return change;
+}
+
+NativeTable RecordedNativeTable(const Table& table) {
+  return NativeTable::FromText(FindProperty(table.properties, kNativeProperty).value_or(""));
 }
 
 bool HasRecordedSource(const Table& table) { return table.properties.contains(kSourceProperty); }

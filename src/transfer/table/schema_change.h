@@ -33,5 +33,7 @@ SchemaChange GrowTable(Table& table, const Schema& columns);
 
 // Whether FollowSource() has recorded one in the table.
 bool HasRecordedSource(const Table& table);
+// That source's own definition, which may be empty.
+NativeTable RecordedNativeTable(const Table& table);
 
 }  // namespace forage

@@ -10,6 +10,7 @@
 #include "connectors/interface/row_expression.h"
 #include "hiveql/syntax/parser.h"
 #include "transfer/query.h"
+#include "transfer/table/schema_change.h"
 #include "transfer/table/table_argument.h"
 #include "types/projection.h"
 
@@ -32,9 +33,12 @@ Schema WithComments(const hiveql::TranslatedQuery& query) {
 
 class QueryRead : public Read {
  public:
-  QueryRead(Warehouse& warehouse, const hiveql::Query& query, const std::string& database,
+  // `table` has no name if the query is the user's own.
+  QueryRead(Warehouse& warehouse, const hiveql::Query& query, const TableName& table,
             RowOrder order, std::size_t helper_columns)
-      : query_(warehouse, query, database, order), helper_columns_(helper_columns) {}
+      : query_(warehouse, query, table.database, order),
+        table_(table),
+        helper_columns_(helper_columns) {}
 
   void Start(const Schema& /*wanted*/) override {}
 
@@ -42,6 +46,10 @@ class QueryRead : public Read {
     SourceDefinition definition;
     definition.columns = WithComments(query_.translated());
     definition.helper_columns = helper_columns_;
+    const std::vector<hiveql::QueryScan>& scans = query_.translated().scans;
+    if (scans.size() != 1 || scans[0].table.name != table_) return definition;
+    definition.comment = FindProperty(scans[0].table.properties, "comment").value_or("");
+    definition.native = RecordedNativeTable(scans[0].table);
     return definition;
   }
 
@@ -57,6 +65,7 @@ class QueryRead : public Read {
  private:
   WarehouseQuery query_;
   Source& rows_ = query_.rows();
+  const TableName table_;
   const std::size_t helper_columns_;
 };
 
@@ -97,9 +106,10 @@ class TableInput : public Input {
       query.select->items.push_back(
           {.expression = hiveql::ParseExpressionText({.text = QuoteName(name)})});
     }
-    return std::make_unique<QueryRead>(warehouse, query, selection_.table.database,
-                                       plan.keeps_order ? RowOrder::kKept : RowOrder::kAny,
-                                       helpers.size());
+    return std::make_unique<QueryRead>(
+        warehouse, query,
+        TableName{selection_.table.database, facts_.is_query ? "" : selection_.table.table},
+        plan.keeps_order ? RowOrder::kKept : RowOrder::kAny, helpers.size());
   }
 
   std::vector<SourceTable> ListTables(Warehouse& warehouse) override {

@@ -206,7 +206,9 @@ SqoopInput::SqoopInput(const mysql::ReadRequest& source, std::optional<Increment
 }
 
 std::unique_ptr<Read> SqoopInput::Open(Warehouse& warehouse, const ReadPlan& plan) {
-  return std::make_unique<SqoopValues>(source_->Open(warehouse, plan), typing);
+  ReadPlan untyped = plan;
+  untyped.wants_native_table = false;  // It would not describe Sqoop's values.
+  return std::make_unique<SqoopValues>(source_->Open(warehouse, untyped), typing);
 }
 
 }  // namespace forage

@@ -12,6 +12,7 @@
 #include "connectors/mysql/innodb/export_notes.h"
 #include "connectors/mysql/innodb/server_table.h"
 #include "connectors/mysql/innodb/table_scan.h"
+#include "connectors/mysql/native_definition.h"
 #include "connectors/mysql/select_statement.h"
 
 namespace forage::innodb {
@@ -56,7 +57,7 @@ class FileSource : public Read {
   }
 
   SourceDefinition Describe() const override {
-    return {Printable(TableName()), schema_, has_chosen_columns_, Comment()};
+    return {Printable(TableName()), schema_, has_chosen_columns_, Comment(), native_};
   }
 
   void AddTo(Report& report) const override {
@@ -80,6 +81,7 @@ class FileSource : public Read {
   }
 
   const bool has_chosen_columns_;
+  NativeTable native_;
   Schema schema_;
   TableFiles table_;
   std::vector<StoredColumn> columns_;
@@ -170,6 +172,7 @@ class LiveSource : public FileSource {
         server_(DescribeServerTable(connection_, request)) {
     if (!request.time_zone.empty()) connection_.SetTimeZone(request.time_zone);
     schema_ = server_.columns;
+    native_ = mysql::ReadNativeTable(connection_, address, schema_);
   }
 
   std::string TableName() const override { return mysql::ShardName(connection_.address()); }

@@ -11,12 +11,18 @@
 namespace forage::mysql {
 namespace {
 
-std::optional<std::string> TableWithComment(Connection& connection, const std::string& comment) {
-  const Connection::Rows rows =
-      connection.Query(fmt::format("SELECT TABLE_NAME FROM information_schema.TABLES "
-                                   "WHERE TABLE_SCHEMA = DATABASE() AND TABLE_COMMENT = '{}'",
-                                   comment));
-  return rows.empty() ? std::nullopt : std::optional(rows[0].at(0));
+struct MarkedTable {
+  std::string name;
+  std::string comment;  // After the id.
+};
+
+std::optional<MarkedTable> TableMarkedWith(Connection& connection, const std::string& commit_id) {
+  const Connection::Rows rows = connection.Query(
+      fmt::format("SELECT TABLE_NAME, TABLE_COMMENT FROM information_schema.TABLES "
+                  "WHERE TABLE_SCHEMA = DATABASE() AND TABLE_COMMENT LIKE '{}%'",
+                  commit_id));
+  if (rows.empty()) return std::nullopt;
+  return MarkedTable{rows[0].at(0), rows[0].at(1).substr(commit_id.size())};
 }
 
 }  // namespace
@@ -68,19 +74,25 @@ bool EndPrepared(Connection& connection, const std::string& commit_id, bool comm
   return false;
 }
 
+// A comment that the server might refuse would take the id with it.
+std::string CommentWithCommitId(const std::string& commit_id, const std::string& comment) {
+  return IsStorableComment(commit_id + comment) ? commit_id + comment : commit_id;
+}
+
 std::optional<bool> WasPublished(Connection& connection, const std::string& commit_id) {
-  const std::optional<std::string> table = TableWithComment(connection, commit_id);
+  const std::optional<MarkedTable> table = TableMarkedWith(connection, commit_id);
   if (!table) return std::nullopt;
-  return !table->starts_with(ScratchPrefix(connection.address().table));
+  return !table->name.starts_with(ScratchPrefix(connection.address().table));
 }
 
 void RemoveCommitComment(Connection& connection, const std::string& commit_id) {
-  const std::optional<std::string> table = TableWithComment(connection, commit_id);
+  const std::optional<MarkedTable> table = TableMarkedWith(connection, commit_id);
   if (!table) return;
   // New queries would queue behind an ALTER that waits for a reader.
   connection.Execute("SET SESSION lock_wait_timeout = 1");
   try {
-    connection.Execute(fmt::format("ALTER TABLE {} COMMENT = ''", QuoteName(*table)));
+    connection.Execute(fmt::format("ALTER TABLE {} COMMENT = {}", QuoteName(table->name),
+                                   EscapedLiteral(connection, table->comment)));
   } catch (const Error& error) {
     PrintMessage(
         fmt::format("Warning: the table keeps the comment {}: {}", commit_id, error.what()));

@@ -21,8 +21,9 @@ std::string NameByServer(Connection& connection);
 // Commits or rolls back a prepared XA transaction. False if the server does not have it.
 bool EndPrepared(Connection& connection, const std::string& commit_id, bool commits);
 
-// A new table has the commit's id as its comment until the commit is on record. Returns whether
-// it got its real name, or nothing if no table has that comment.
+// A new table's comment starts with the commit's id until the commit is on record.
+std::string CommentWithCommitId(const std::string& commit_id, const std::string& comment);
+// Whether such a table got its real name, or nothing if there is none.
 std::optional<bool> WasPublished(Connection& connection, const std::string& commit_id);
 void RemoveCommitComment(Connection& connection, const std::string& commit_id);
 

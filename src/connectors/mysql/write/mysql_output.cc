@@ -48,7 +48,7 @@ class MysqlOutput : public Output {
 
   std::unique_ptr<Write> Begin(Warehouse& warehouse, Input& input,
                                const TransferOptions& options) override {
-    return BeginWrite(warehouse, input.facts(), JobFor(warehouse, input, options));
+    return BeginWrite(warehouse, input.facts(), JobFor(warehouse, input, options), limits_);
   }
 
   bool WasCommitted(Warehouse& warehouse, const std::string& key) override {
@@ -121,6 +121,7 @@ class MysqlOutput : public Output {
 
   const WriteRequest request_;
   const std::string mode_;
+  DesignLimits limits_;
 };
 
 }  // namespace

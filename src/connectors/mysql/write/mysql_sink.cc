@@ -81,8 +81,12 @@ void MysqlSink::OpenTable() {
     }
     if (!found)
       found = DescribeTarget(
-          connection_, new_table_.emplace(connection_, schema_, request_.key, request_.commit_id)
-                           .scratch_name());
+          connection_,
+          new_table_
+              .emplace(connection_,
+                       TableDesign{schema_, request_.key, request_.native,
+                                   CommentWithCommitId(request_.commit_id, request_.table_comment)})
+              .scratch_name());
     table_ = found.value();
     plan_ = PlanWrite(request_, schema_, new_table_ ? new_table_->scratch_name() : name, table_);
   } catch (const Error& error) {

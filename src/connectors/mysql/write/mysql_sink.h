@@ -45,6 +45,7 @@ class MysqlSink : public Sink {
   // block that is on its way.
   bool IsHalfWritten() const { return !plan_.can_roll_back && (has_begun_ || sending_.valid()); }
   bool creates_table() const { return new_table_.has_value(); }
+  const std::optional<NewTable>& new_table() const { return new_table_; }
   std::int64_t replaced_rows() const { return replaced_rows_; }
   std::int64_t unmatched_rows() const { return sender_->unmatched_rows(); }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "connectors/mysql/native_definition.h"
 #include "connectors/mysql/select_statement.h"
 #include "connectors/mysql/table_facts.h"
 #include "connectors/mysql/write/stray_row_finder.h"
@@ -19,15 +20,17 @@ bool HoldsRows(Connection& connection) {
 
 class MysqlWrite : public Write {
  public:
-  MysqlWrite(Warehouse& warehouse, const InputFacts& input, WriteJob job)
+  MysqlWrite(Warehouse& warehouse, const InputFacts& input, WriteJob job, DesignLimits& limits)
       : settings_(warehouse.settings()),
         input_(input),
+        limits_(limits),
         job_(std::move(job)),
         record_(warehouse.store(), job_.write) {}
 
   ReadPlan Plan() override {
     ReadPlan plan = job_.plan;
     plan.keeps_order = true;
+    plan.wants_native_table = true;
     plan.target.name = address_.ToString();
     plan.target.is_reloaded = request_.mode == WriteMode::kOverwrite;
     if (input_.checkpoint == CheckpointKind::kNone && !input_.infers_types) return plan;
@@ -51,22 +54,35 @@ class MysqlWrite : public Write {
     if (sink_ && sink_->IsHalfWritten())
       throw Error({address_.ToString(), "the source's columns changed midway"});
     sink_.reset();
-    const Schema columns = read.Describe().columns;
-    if (columns.empty()) return;
-    sink_.emplace(record_.Target(), columns, [&](Connection& connection) {
+    const SourceDefinition source = read.Describe();
+    columns_ = source.columns;
+    if (columns_.empty()) return;
+    WriteRequest request = record_.Target();
+    request.native = native_ = NativeTableFor(source);
+    request.table_comment = source.comment;
+    sink_.emplace(request, columns_, [&](Connection& connection) {
       record_.SettleEarlierRuns(connection);
       if (job_.mode == "create") CheckHoldsNoRows(connection);
     });
     if (!sink_->can_roll_back()) record_.BeginUnsafeWrite();
-    stray_rows_.emplace(settings_, columns, request_.replace_where);
+    stray_rows_.emplace(settings_, columns_, request_.replace_where);
   }
 
   Batch Shape(const Batch& batch, std::int64_t first_row) override {
+    if (IsNative() && limits_.AllowNulls(native_, columns_, *batch)) throw RestartTransfer();
     stray_rows_->Look(batch, first_row);
     return batch;
   }
 
-  std::unique_ptr<BatchWriter> NewWriter() override { return sink_->NewWriter(); }
+  std::unique_ptr<BatchWriter> NewWriter() override {
+    return std::make_unique<CallbackWriter>([this, writer = std::shared_ptr(sink_->NewWriter())](
+                                                const Batch& batch, std::int64_t first_row) {
+      is_refused_ = true;
+      writer->Write(batch, first_row);
+      is_refused_ = false;
+    });
+  }
+
   std::string ProgressLabel() const override { return address_.table; }
 
   void Prepare(const std::optional<Checkpoint>& /*checkpoint*/, Report& report) override {
@@ -74,7 +90,9 @@ class MysqlWrite : public Write {
     report.fields.update({{"target", report.target}, {"mode", job_.mode}});
     if (!sink_) return;
     try {
+      is_refused_ = true;
       sink_->Finish();
+      is_refused_ = false;
     } catch (const StrayRowsError& error) {
       const ErrorText& text = error.text();
       throw Error({text.place, text.cause + stray_rows_->example(), text.fix});
@@ -91,6 +109,8 @@ class MysqlWrite : public Write {
     report.fields["created"] = sink_->creates_table();
     if (sink_->creates_table()) {
       report.details = ", and created the table";
+      report.AddNotes(limits_.notes());
+      report.AddNotes(sink_->new_table()->notes());
     } else if (sink_->replaced_rows() > 0) {
       report.details = ", in place of " + Counted(sink_->replaced_rows(), "row");
     }
@@ -98,6 +118,9 @@ class MysqlWrite : public Write {
 
   void Abandon(const Error& failure) override {
     if (!sink_) return;
+    if (is_refused_ && IsNative() && failure.kind() == ErrorKind::kFailure &&
+        limits_.GiveWayTo(native_, failure))
+      throw RestartTransfer();
     ErrorText text = failure.text();
     const std::string advice = record_.HowToGoOn();
     if (sink_->IsHalfWritten()) {
@@ -114,13 +137,31 @@ class MysqlWrite : public Write {
   }
 
  private:
+  bool IsNative() const { return sink_->creates_table() && sink_->new_table()->is_native(); }
+
+  NativeTable NativeTableFor(const SourceDefinition& source) const {
+    if (source.native.dialect != kDialect) return {};
+    NativeTable table = source.native.For(columns_);
+    // Later runs bring a row's versions, or a value that a deleted row still has here.
+    for (NativeKey& key : table.keys) {
+      const bool merges_by_it = job_.plan.takes_changes &&
+                                std::ranges::equal(key.columns, request_.key, EqualsIgnoreCase);
+      if (input_.increment && !merges_by_it) key.kind = NativeKey::Kind::kIndex;
+    }
+    return limits_.Applied(table);
+  }
+
   const Settings& settings_;
   const InputFacts& input_;
+  DesignLimits& limits_;
   const WriteJob job_;
   const WriteRequest& request_ = job_.write.target;
   const Address& address_ = request_.address;
   CommitRecord record_;
   Schema wanted_;
+  Schema columns_;
+  NativeTable native_;
+  bool is_refused_ = false;  // The failure is the table's, and not the source's.
   std::optional<MysqlSink> sink_;
   std::optional<StrayRowFinder> stray_rows_;
 };
@@ -134,8 +175,9 @@ void CheckHoldsNoRows(Connection& connection) {
                "add --mode append to add to them, or --mode overwrite to replace them"});
 }
 
-std::unique_ptr<Write> BeginWrite(Warehouse& warehouse, const InputFacts& input, WriteJob job) {
-  return std::make_unique<MysqlWrite>(warehouse, input, std::move(job));
+std::unique_ptr<Write> BeginWrite(Warehouse& warehouse, const InputFacts& input, WriteJob job,
+                                  DesignLimits& limits) {
+  return std::make_unique<MysqlWrite>(warehouse, input, std::move(job), limits);
 }
 
 }  // namespace forage::mysql

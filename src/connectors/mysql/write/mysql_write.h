@@ -5,6 +5,7 @@
 
 #include "connectors/interface/output.h"
 #include "connectors/mysql/write/commit_record.h"
+#include "connectors/mysql/write/design_limits.h"
 
 namespace forage::mysql {
 
@@ -18,6 +19,8 @@ struct WriteJob {
 // Refuses a table that holds rows, for the mode create.
 void CheckHoldsNoRows(Connection& connection);
 
-std::unique_ptr<Write> BeginWrite(Warehouse& warehouse, const InputFacts& input, WriteJob job);
+// The limits last from one try of a transfer to the next.
+std::unique_ptr<Write> BeginWrite(Warehouse& warehouse, const InputFacts& input, WriteJob job,
+                                  DesignLimits& limits);
 
 }  // namespace forage::mysql

@@ -12,89 +12,6 @@
 namespace forage::mysql {
 namespace {
 
-constexpr int kCharacterBytes = 4;
-constexpr int kKeyMaxBytes = 3072;
-constexpr int kRowMaxBytes = 65535;
-constexpr int kOtherColumnMaxBytes = 20;  // Of a number, a time, or the pointer to a LONGTEXT.
-constexpr int kMysqlScaleMax = 30;
-constexpr std::size_t kCommentMaxCharacters = 1024;
-
-// With none of MySQL's padding, where the server has such a collation: 'a' is not 'a '.
-std::string BinaryCollation(Connection& connection) {
-  return connection
-      .Query(
-          "SELECT COLLATION_NAME FROM information_schema.COLLATIONS WHERE COLLATION_NAME IN "
-          "('utf8mb4_0900_bin', 'utf8mb4_nopad_bin', 'utf8mb4_bin') "
-          "ORDER BY COLLATION_NAME = 'utf8mb4_bin'")
-      .at(0)
-      .at(0);
-}
-
-// `room_bytes` is what the column may take of a row, or of a key.
-std::string MysqlTypeFor(const HiveType& type, int room_bytes, bool is_key) {
-  switch (type.kind) {
-    case TypeKind::kBoolean:
-      return "TINYINT(1)";
-    case TypeKind::kTimestamp:
-      return "DATETIME(6)";
-    case TypeKind::kBinary:
-      return is_key ? fmt::format("VARBINARY({})", room_bytes) : "LONGBLOB";
-    default:
-      break;
-  }
-  if (type.IsNested()) return "JSON";
-  // Text keeps every digit. It needs room for a sign, a point and a leading zero.
-  if (type.scale > kMysqlScaleMax) return fmt::format("VARCHAR({})", type.precision + 3);
-  if (type.IsNumeric() || type.kind == TypeKind::kDate) return type.ToString();
-  const int room = room_bytes / kCharacterBytes;
-  if (type.length > 0 && type.length <= room) return fmt::format("VARCHAR({})", type.length);
-  return is_key ? fmt::format("VARCHAR({})", room) : "LONGTEXT";
-}
-
-// COMMENT takes no hexadecimal literal.
-std::string CommentClause(Connection& connection, const std::string& comment) {
-  // Old servers refuse what lies beyond Unicode's basic plane.
-  const bool is_basic =
-      std::ranges::none_of(comment, [](unsigned char byte) { return byte >= 0xF0; });
-  if (comment.empty() || !is_basic || CountCharacters(comment) > kCommentMaxCharacters) return "";
-  std::string escaped(2 * comment.size() + 1, '\0');
-  escaped.resize(mysql_real_escape_string(connection.handle(), escaped.data(), comment.data(),
-                                          comment.size()));
-  return " COMMENT '" + escaped + "'";
-}
-
-std::string Definitions(Connection& connection, const Schema& schema,
-                        const std::vector<std::string>& key) {
-  std::vector<bool> is_key(schema.size());
-  int key_room = kKeyMaxBytes;
-  int text_keys = 0;
-  for (const std::string& name : key) {
-    const auto index = FindColumn(schema, name);
-    if (!index) {
-      throw Error({.cause = fmt::format("the key's column {} is not exported", Quoted(name)),
-                   .fix = NearNameHint(name, ColumnNames(schema), "add it to --columns")});
-    }
-    is_key[*index] = true;
-    const HiveType& type = schema[*index].type;
-    type.IsText() || type.kind == TypeKind::kBinary ? ++text_keys
-                                                    : key_room -= kOtherColumnMaxBytes;
-  }
-  int row_room =
-      kRowMaxBytes - kKeyMaxBytes - kOtherColumnMaxBytes * static_cast<int>(schema.size());
-  std::vector<std::string> definitions;
-  for (std::size_t i = 0; i < schema.size(); ++i) {
-    const Column& column = schema[i];
-    const std::string type = MysqlTypeFor(
-        column.type, is_key[i] ? key_room / std::max(text_keys, 1) : row_room, is_key[i]);
-    if (!is_key[i] && type.starts_with("VARCHAR")) row_room -= column.type.length * kCharacterBytes;
-    definitions.push_back(fmt::format("{} {}{}{}", QuoteName(column.name), type,
-                                      is_key[i] ? " NOT NULL" : "",
-                                      CommentClause(connection, column.comment)));
-  }
-  if (!key.empty()) definitions.push_back(fmt::format("PRIMARY KEY ({})", QuoteNames(key)));
-  return Join(definitions, ", ");
-}
-
 [[noreturn]] void FailToCreate(Connection& connection) {
   const unsigned int number = mysql_errno(connection.handle());
   throw Error(
@@ -113,9 +30,7 @@ std::string ScratchPrefix(const std::string& table) {
   return fmt::format("_forage_{:016x}_", StableHash(table));
 }
 
-NewTable::NewTable(Connection& connection, const Schema& schema,
-                   const std::vector<std::string>& key, const std::string& comment)
-    : connection_(connection) {
+NewTable::NewTable(Connection& connection, const TableDesign& design) : connection_(connection) {
   const std::string prefix = ScratchPrefix(connection.address().table);
   scratch_name_ = prefix + connection.Query("SELECT CONNECTION_ID()").at(0).at(0);
   std::vector<std::string> stale = {scratch_name_};  // So that a missing right to drop shows now.
@@ -124,7 +39,7 @@ NewTable::NewTable(Connection& connection, const Schema& schema,
   }
   if (!connection.Try("DROP TABLE IF EXISTS " + QuoteNames(stale))) FailToCreate(connection);
   try {
-    Create(schema, key, comment);
+    Create(design);
   } catch (const Error&) {
     Drop();
     throw;
@@ -135,19 +50,27 @@ NewTable::~NewTable() {
   if (!is_published_) Drop();
 }
 
-void NewTable::Create(const Schema& schema, const std::vector<std::string>& key,
-                      const std::string& comment) {
+bool NewTable::TryCreate(const TableDesign& design) {
+  const std::string create = fmt::format("CREATE TABLE {} {}", QuoteName(scratch_name_),
+                                         DefinitionSql(connection_, design, notes_));
+  if (connection_.Try(create)) return true;
+  // InnoDB refuses some 200 text columns, since a row could fill them so as not to fit its page.
+  // Allowed, such a row is refused when it comes.
+  if (mysql_errno(connection_.handle()) != ER_TOO_BIG_ROWSIZE) return false;
+  connection_.Try("SET SESSION innodb_strict_mode = 0");
+  return connection_.Try(create);
+}
+
+void NewTable::Create(const TableDesign& design) {
   const std::string name = QuoteName(scratch_name_);
-  const std::string create = fmt::format(
-      "CREATE TABLE {} ({}) ENGINE = InnoDB ROW_FORMAT = DYNAMIC CHARSET = utf8mb4 COLLATE = {}{}",
-      name, Definitions(connection_, schema, key), BinaryCollation(connection_),
-      CommentClause(connection_, comment));
-  if (!connection_.Try(create)) {
-    // InnoDB refuses some 200 text columns, since a row could fill them so as not to fit its page.
-    // Allowed, such a row is refused when it comes.
-    if (mysql_errno(connection_.handle()) != ER_TOO_BIG_ROWSIZE) FailToCreate(connection_);
-    connection_.Try("SET SESSION innodb_strict_mode = 0");
-    if (!connection_.Try(create)) FailToCreate(connection_);
+  is_native_ = !design.native.columns.empty();
+  // Otherwise an old server would have a TIMESTAMP follow the clock.
+  if (is_native_) connection_.Try("SET SESSION explicit_defaults_for_timestamp = 1");
+  if (!TryCreate(design)) {
+    if (!std::exchange(is_native_, false)) FailToCreate(connection_);
+    notes_ = {fmt::format("The new table has plain types, as the server refuses the source's: {}",
+                          Printable(mysql_error(connection_.handle())))};
+    if (!TryCreate({design.columns, design.key, {}, design.comment})) FailToCreate(connection_);
   }
   // This changes nothing, and needs the right that the renaming will need.
   if (!connection_.Try("ALTER TABLE " + name)) FailToCreate(connection_);

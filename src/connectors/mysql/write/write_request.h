@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/interface/native_table.h"
 #include "connectors/mysql/address.h"
 
 namespace forage::mysql {
@@ -31,7 +32,9 @@ struct WriteRequest {
   bool matches_by_position = false;
   std::vector<std::string> columns;
   bool must_exist = false;  // Otherwise a missing table is created.
-  std::string time_zone;    // Of TIMESTAMP values. Empty for the server's.
+  NativeTable native;       // These two are for such a table.
+  std::string table_comment;
+  std::string time_zone;  // Of TIMESTAMP values. Empty for the server's.
   // Allows a table that cannot roll back, and replacing rows with none.
   bool force = false;
   // Sqoop's --validate: the table must end up with as many rows as the source has.
