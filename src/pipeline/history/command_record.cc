@@ -31,7 +31,7 @@ bool CommandRecord::Start() {
 void CommandRecord::Finish(int exit_code, const std::string& error) {
   Outcome& outcome = run_.outcome;
   outcome.status = exit_code == 1 && IsCancelled() ? Status::kInterrupted : StatusOfExit(exit_code);
-  outcome.rows = Job::Current().tallied_rows();
+  outcome.rows = forage::Job::Current().tallied_rows();
   outcome.ended_millis = NowMillis();
   if (exit_code != 0) {
     outcome.error = error.empty() ? "it ended with code " + std::to_string(exit_code)

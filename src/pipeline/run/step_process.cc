@@ -158,7 +158,7 @@ void ServeRunner(const std::function<JobReport(const Job&)>& run) {
   fcntl(kRunnerSocket, F_SETFD, FD_CLOEXEC);
   std::thread(DieWithRunner).detach();
   JobReport report = DoJob(*job, run);
-  report.rows = Job::Current().tallied_rows().value_or(-1);
+  report.rows = forage::Job::Current().tallied_rows().value_or(-1);
   Send(kRunnerSocket, report);
 }
 

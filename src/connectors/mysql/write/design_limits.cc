@@ -1,5 +1,6 @@
 #include "connectors/mysql/write/design_limits.h"
 
+#include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
 
