@@ -46,7 +46,7 @@ forage_folder(base pugixml::pugixml fmt::fmt yaml-cpp::yaml-cpp simdjson::simdjs
 forage_folder(types forage_base Arrow::arrow_shared ${XXHASH_LIBRARY} ${PCRE2_LIBRARY} ICU::uc ICU::i18n)
 forage_folder(net forage_base CURL::libcurl ${THRIFT_LIBRARY} ${GSSAPI_LIBRARY} OpenSSL::SSL)
 forage_folder(storage forage_net Arrow::arrow_shared nlohmann_json::nlohmann_json)
-target_link_libraries(forage_storage PRIVATE ${CRC32C_LIBRARY} absl::crc32c OpenSSL::Crypto)
+target_link_libraries(forage_storage PRIVATE ${CRC32C_LIBRARY} absl::crc32c OpenSSL::Crypto ${AWS_CORE_LIBRARY})
 forage_folder(formats forage_types forage_storage Parquet::parquet_shared ${ORC_LIBRARY}
               ${ICONV_LIBRARY} ZLIB::ZLIB)
 forage_folder(catalog forage_formats SQLiteCpp nlohmann_json::nlohmann_json)

@@ -5,6 +5,8 @@ find_package(yaml-cpp REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(utf8proc REQUIRED)
 find_package(Arrow REQUIRED)
+# Arrow's package brings the AWS SDK, whose credential providers forage calls.
+find_library(AWS_CORE_LIBRARY aws-cpp-sdk-core REQUIRED)
 find_package(Parquet REQUIRED)
 find_package(SQLiteCpp REQUIRED)
 find_package(OpenSSL REQUIRED)

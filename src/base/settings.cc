@@ -108,7 +108,8 @@ void ApplyFileSystem(const std::string& value, Settings& settings) {
     throw Error({.cause = "forage reaches HDFS through WebHDFS, not its RPC port",
                  .fix = "write webhdfs://NAMENODE:9870, or set HADOOP_CONF_DIR"});
   } else {
-    settings.filesystem = ServerUrl(value, "home", {"file", "webhdfs", "swebhdfs", "s3", "s3a"});
+    settings.filesystem = ServerUrl(
+        value, "home", {"file", "webhdfs", "swebhdfs", "s3", "s3a", "oss", "cosn", "obs"});
     if (settings.filesystem.starts_with("file:"))
       throw Error({.cause = "the folder is not absolute", .fix = "write file:///some/folder"});
   }

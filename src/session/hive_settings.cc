@@ -10,6 +10,7 @@
 #include "base/secret_mask.h"
 #include "base/text.h"
 #include "catalog/table.h"
+#include "storage/remote/s3/store_properties.h"
 
 namespace forage {
 namespace {
@@ -128,6 +129,7 @@ void HiveSettings::Set(std::string_view name, std::string_view value) {
     if (!ConsumePrefix(name, "hiveconf:")) ConsumePrefix(name, "metaconf:");
     if (!is_for_server_ && text != FindProperty(start_, name))
       text = CheckedHiveSetting(name, text);
+    if (!is_for_server_) remote::CheckScriptKeepsStoreGuards(name, text);
     if (!is_for_server_ && name == kWarehouseSetting &&
         Path::Parse(text) != Path::Parse(Get(name))) {
       throw Error({.cause = fmt::format("{} cannot be changed by a script", name),

@@ -137,8 +137,8 @@ RecordOptions RecordOptionsFor(const RecordArguments& arguments) {
 }
 
 bool IsHadoopUrl(const std::string& source) {
-  static const std::set<std::string> kSchemes = {"hdfs", "webhdfs", "swebhdfs", "viewfs",
-                                                 "s3",   "s3a",     "s3n"};
+  static const std::set<std::string> kSchemes = {"hdfs", "webhdfs", "swebhdfs", "viewfs", "s3",
+                                                 "s3a",  "s3n",     "oss",      "cosn",   "obs"};
   const std::size_t end = source.find(":/");
   return end != std::string::npos && kSchemes.contains(ToLower(source.substr(0, end)));
 }

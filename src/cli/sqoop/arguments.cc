@@ -9,6 +9,7 @@
 #include "base/hadoop_properties.h"
 #include "base/text.h"
 #include "cli/sqoop/flags.h"
+#include "storage/remote/s3/store_properties.h"
 
 namespace forage::sqoop {
 namespace {
@@ -43,6 +44,8 @@ class ArgumentParser {
       if (!word.starts_with('-')) throw StrayWord(word);
       if (!TakeGeneric(word)) TakeFlag(word);
     }
+    for (const auto& [name, value] : parsed_.properties)
+      remote::CheckScriptKeepsStoreGuards(name, value);
     return parsed_;
   }
 

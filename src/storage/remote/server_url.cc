@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "storage/remote/s3/service.h"
 
 namespace forage::remote {
 namespace {
@@ -41,12 +42,15 @@ ServerUrl ServerUrl::OfFileSystem(const Settings& settings) {
   };
   if (url.hosts.empty() || std::ranges::count(url.hosts, "") > 0)
     throw refuse("it names no server", "write webhdfs://HOST:9870 or s3://BUCKET");
-  if (url.IsS3() && !url.user.empty())
-    throw refuse("it holds keys", "put them in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+  if (url.IsS3() && !url.user.empty()) {
+    const Service& service = *FindService(url.scheme);
+    throw refuse("it holds keys", fmt::format("put them in {} and {}", service.access_key_variable,
+                                              service.secret_key_variable));
+  }
   if (!url.IsS3() && !url.path.empty())
     throw refuse("it has a path", "leave it off, and set warehouse");
   const std::vector<std::string> known =
-      url.IsS3() ? std::vector<std::string>{"endpoint", "region", "addressing"}
+      url.IsS3() ? std::vector<std::string>{"endpoint", "region", "addressing", "parts"}
                  : std::vector<std::string>{"name"};
   for (const std::string& option : Split(text.substr(std::min(mark + 1, text.size())), '&')) {
     if (option.empty()) continue;
@@ -59,6 +63,16 @@ ServerUrl ServerUrl::OfFileSystem(const Settings& settings) {
   return url;
 }
 
+bool ServerUrl::IsS3() const { return FindService(scheme) != nullptr; }
+
+std::string ServerUrl::Bucket() const {
+  return scheme == "oss" ? hosts.front().substr(0, hosts.front().find('.')) : hosts.front();
+}
+
+std::string ServerUrl::EndpointInHost() const {
+  return hosts.front().substr(std::min(Bucket().size() + 1, hosts.front().size()));
+}
+
 std::string ServerUrl::Option(const std::string& name, const std::string& otherwise) const {
   const auto found = options.find(name);
   return found == options.end() ? otherwise : found->second;
@@ -66,10 +80,14 @@ std::string ServerUrl::Option(const std::string& name, const std::string& otherw
 
 std::optional<Path> PathOn(const ServerUrl& file_system, std::string_view uri) {
   const ServerUrl given = SplitUri(uri);
-  if (given.hosts.size() != 1 || given.IsS3() != file_system.IsS3()) return std::nullopt;
+  if (given.hosts.size() != 1 || FindService(given.scheme) != FindService(file_system.scheme))
+    return std::nullopt;
   const Path path = Path() / given.path;
   if (file_system.IsS3()) {
-    if (given.hosts != file_system.hosts || !(Path() / file_system.path).Contains(path))
+    // OSS-HDFS keeps other files than the bucket of the same name.
+    if (given.Bucket() != file_system.Bucket() ||
+        given.EndpointInHost().ends_with(kOssHdfsDomain) ||
+        !(Path() / file_system.path).Contains(path))
       return std::nullopt;
     return Path() / given.path.substr(file_system.path.size());
   }

@@ -22,7 +22,11 @@ struct ServerUrl {
   // The `filesystem` setting. It refuses an option that the scheme does not have.
   static ServerUrl OfFileSystem(const Settings& settings);
 
-  bool IsS3() const { return scheme.starts_with("s3"); }
+  // True for every object store, as all are reached through S3's interface.
+  bool IsS3() const;
+  // An OSS location may name the endpoint after the bucket: oss://lake.oss-cn-beijing.aliyuncs.com.
+  std::string Bucket() const;
+  std::string EndpointInHost() const;
   std::string Option(const std::string& name, const std::string& otherwise = "") const;
 };
 

@@ -6,8 +6,10 @@
 #include <array>
 #include <span>
 
+#include "base/hadoop_properties.h"
 #include "base/old_cluster.h"
 #include "base/text.h"
+#include "storage/remote/s3/store_properties.h"
 #include "warehouse/fs/fs_call.h"
 
 namespace forage {
@@ -101,6 +103,12 @@ void CheckGenericOption(std::string_view option, const std::string& value) {
   if (option == "-fs") CheckIsOwnFileSystem(value);
   if (option == "-D" && value.starts_with("fs.default")) {
     CheckIsOwnFileSystem(value.substr(value.find('=') + 1));
+  }
+  if (const std::size_t equals = value.find('='); option == "-D" && equals != std::string::npos)
+    remote::CheckScriptKeepsStoreGuards(value.substr(0, equals), value.substr(equals + 1));
+  if (option == "-conf") {
+    for (const auto& [name, given] : ReadHadoopProperties(value))
+      remote::CheckScriptKeepsStoreGuards(name, given);
   }
   if (option == "-conf" && ConfiguresAnotherWarehouse(value)) {
     throw UsageError({.place = "-conf " + value,

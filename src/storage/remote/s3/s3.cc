@@ -1,15 +1,19 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "storage/remote/bucket.h"
+#include "storage/remote/file_server.h"
+#include "storage/remote/s3/bucket.h"
 
 namespace forage::remote {
 namespace {
 
 constexpr std::size_t kS3PartBytesMin = 5 << 20;
+// Up to this much of each partition waits on the disk, and a file has at most 10,000 of them.
+constexpr std::size_t kEqualPartBytes = 8 << 20;
 constexpr std::size_t kS3RequestsAtOnce = 16;
 
 class ObjectUpload : public Upload {
@@ -17,15 +21,24 @@ class ObjectUpload : public Upload {
   ObjectUpload(Bucket& bucket, std::string key) : bucket_(bucket), key_(std::move(key)) {}
 
   void Send(const InputFile& input, bool is_last) override {
-    std::string piece(input.size_bytes(), '\0');
-    input.ReadAt(0, piece);
+    std::string bytes = std::exchange(remainder_, "");
     // An object cannot grow, so it is written again. Only small ones are added to.
-    if (const auto old = parts_ ? std::nullopt : bucket_.Head(key_); old && old->size_bytes > 0) {
-      piece.insert(0, bucket_.Get(key_, 0, old->size_bytes));
-    }
-    if (is_last && !parts_) return bucket_.Put(key_, piece);
+    if (const auto old = parts_ ? std::nullopt : bucket_.Head(key_); old && old->size_bytes > 0)
+      bytes = bucket_.Get(key_, 0, old->size_bytes);
+    const std::size_t start = bytes.size();
+    bytes.resize(start + input.size_bytes());
+    input.ReadAt(0, std::span(bytes).subspan(start));
+    if (is_last && !parts_) return bucket_.Put(key_, bytes);
+
     if (!parts_) parts_ = bucket_.BeginParts(key_);
-    if (!piece.empty()) bucket_.PutPart(*parts_, piece);
+    const std::size_t part_bytes = bucket_.needs_equal_parts() ? kEqualPartBytes : bytes.size();
+    std::string_view rest = bytes;
+    while (!rest.empty() && (is_last || rest.size() >= part_bytes)) {
+      const std::string_view part = rest.substr(0, part_bytes);
+      bucket_.PutPart(*parts_, part);
+      rest.remove_prefix(part.size());
+    }
+    remainder_ = rest;
     if (is_last) bucket_.Complete(*parts_);
   }
 
@@ -33,6 +46,7 @@ class ObjectUpload : public Upload {
   Bucket& bucket_;
   std::string key_;
   std::optional<Bucket::Parts> parts_;
+  std::string remainder_;  // Equal parts leave one only when an object is added to.
 };
 
 // A folder is what lies under a prefix, or an empty object named by it, as in Hadoop's S3A.
@@ -41,7 +55,7 @@ class S3 : public FileServer {
   S3(const ServerUrl& url, const Settings& settings, std::function<void()> check_may_change)
       : bucket_(url, settings),
         check_may_change_(std::move(check_may_change)),
-        name_(url.hosts.front()),
+        location_(fmt::format("{}://{}/", FindService(url.scheme)->scheme, url.hosts.front())),
         root_(url.path) {}
 
   std::optional<FileInfo> Stat(const Path& path) override {
@@ -74,7 +88,12 @@ class S3 : public FileServer {
     return bucket_.Get(KeyOf(file), offset, size);
   }
 
-  std::size_t PieceBytesMin() const override { return kS3PartBytesMin; }
+  std::size_t PieceBytes() const override {
+    return bucket_.needs_equal_parts() ? kEqualPartBytes : FileServer::PieceBytes();
+  }
+  std::size_t PieceBytesMin() const override {
+    return bucket_.needs_equal_parts() ? kEqualPartBytes : kS3PartBytesMin;
+  }
   std::unique_ptr<Upload> BeginUpload(const Path& file) override {
     return std::make_unique<ObjectUpload>(bucket_, KeyOf(file));
   }
@@ -122,12 +141,8 @@ class S3 : public FileServer {
     return false;
   }
 
-  std::string Url(const Path& path) const override {
-    return fmt::format("s3://{}/{}", name_, KeyOf(path));
-  }
-  std::string Uri(const Path& path) override {
-    return fmt::format("s3a://{}/{}", name_, KeyOf(path));
-  }
+  std::string Url(const Path& path) const override { return bucket_.Place(KeyOf(path)); }
+  std::string Uri(const Path& path) override { return location_ + KeyOf(path); }
 
  private:
   std::string KeyOf(const Path& path) const {
@@ -183,7 +198,7 @@ class S3 : public FileServer {
 
   Bucket bucket_;
   std::function<void()> check_may_change_;
-  std::string name_;
+  std::string location_;  // Of the bucket, as Hadoop writes it.
   std::string root_;
 };
 

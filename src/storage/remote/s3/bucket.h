@@ -1,12 +1,13 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
+#include <mutex>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "net/http_pool.h"
-#include "storage/remote/file_server.h"
+#include "storage/remote/s3/bucket_client.h"
 
 namespace forage::remote {
 
@@ -41,31 +42,28 @@ class Bucket {
   void Complete(const Parts& parts);
   // Parts that were never completed are stored, and billed, until this is done.
   void AbortUploads(const std::string& prefix);
+  // Then all parts but the last must have one size, and the last must be no larger.
+  bool needs_equal_parts() const { return client_.endpoint().needs_equal_parts(); }
+
+  std::string Place(const std::string& key) const { return client_.Place(key); }
 
  private:
-  struct Keys {
-    std::string access;
-    std::string secret;
-    std::string token;
-  };
+  const ObjectPolicy& policy() const { return client_.policy(); }
+  HttpReply Read(const std::string& method, const std::string& key, const Headers& headers = {});
+  Parts BeginParts(const std::string& key, const Headers& headers);
+  HttpReply SendPart(const Parts& parts, const Headers& headers, std::string_view bytes);
+  HttpReply SendPartList(const Parts& parts);
+  void CheckIsEncrypted(const std::string& key, const HttpReply& reply);
+  void CheckCopyIsIntact(const Object& from, const std::string& to);
+  void SetIsOwn(const std::string& key, bool is_own);
+  bool IsOwn(const std::string& key);
 
-  // A missing object is returned, and any other refusal thrown.
-  HttpReply Send(const std::string& method, const std::string& key, const std::string& query = "",
-                 std::vector<std::string> headers = {}, std::string_view body = {});
-  // The same, but for an object that must be there.
-  HttpReply Require(const std::string& method, const std::string& key,
-                    const std::string& query = "", std::vector<std::string> headers = {},
-                    std::string_view body = {});
-  void ThrowIfRefused(const HttpReply& reply, const std::string& key) const;
-  std::string Place(const std::string& key) const { return "s3://" + name_ + '/' + key; }
-
-  std::string name_;
-  std::string region_;
-  std::string base_url_;  // Up to the key.
-  std::function<Keys()> keys_;
-  std::chrono::seconds patience_;
-  HttpPool pool_;
-  std::atomic<bool> has_answered_ = false;
+  BucketClient client_;
+  std::atomic<bool> is_encryption_confirmed_ = false;
+  std::atomic<bool> is_copying_confirmed_ = false;
+  std::mutex own_keys_mutex_;
+  // The objects that this process wrote. Their copies need no HEAD to learn how they are encrypted.
+  std::set<std::string> own_keys_;
 };
 
 }  // namespace forage::remote

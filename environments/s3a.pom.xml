@@ -1,0 +1,19 @@
+<!-- Hadoop's own S3 client, whose requests forage's are compared with. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>forage</groupId>
+  <artifactId>s3a</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-common</artifactId>
+      <version>3.4.2</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-aws</artifactId>
+      <version>3.4.2</version>
+    </dependency>
+  </dependencies>
+</project>
