@@ -28,9 +28,9 @@ std::string LimitsText(const pipeline::Limits& limits) {
   std::string text;
   if (limits.retries > 0) {
     text += fmt::format("; retries: {}, {} apart", limits.retries,
-                        pipeline::DurationText(limits.retry_delay));
+                        DurationText(limits.retry_delay));
   }
-  if (limits.timeout) text += "; timeout: " + pipeline::DurationText(*limits.timeout);
+  if (limits.timeout) text += "; timeout: " + DurationText(*limits.timeout);
   return text;
 }
 

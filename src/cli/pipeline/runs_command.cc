@@ -46,7 +46,7 @@ std::vector<std::string> OutcomeCells(const Outcome& outcome, const TimeZone& zo
           outcome.started_millis ? ClockText(zone, *outcome.started_millis) : "",
           !millis            ? ""
           : *millis < 60'000 ? fmt::format("{:.1f}s", static_cast<double>(*millis) / 1000)
-                             : pipeline::DurationText(std::chrono::seconds(*millis / 1000)),
+                             : DurationText(std::chrono::seconds(*millis / 1000)),
           outcome.rows ? WithThousands(*outcome.rows) : ""};
 }
 
