@@ -28,11 +28,11 @@ class Pair:
 
     def old(self, sql):
         self.source.sql(f"USE {self.source.name}")
-        return self.source.sql(sql)
+        return tuple(self.source.sql(sql))
 
     def new(self, sql):
         self.source.sql(f"USE {self.target.db.name}")
-        return self.source.sql(sql)
+        return tuple(self.source.sql(sql))
 
     def command(self, table, *flags, to=None):
         return ["copy", self.source.url(table), self.target.url(table if to is None else to), *flags]

@@ -116,7 +116,7 @@ class TableInput : public Input {
     const std::string& database = selection_.table.database;
     Catalog& catalog = warehouse.catalog();
     if (!catalog.FindDatabase(database)) {
-      throw Error({.cause = "the URL names no table, and there is no database " + Quoted(database),
+      throw UsageError({.cause = "the URL names no table, and there is no database " + Quoted(database),
                    .fix = "end the URL with /DATABASE/TABLE, or name a Hive database"});
     }
     std::vector<SourceTable> tables;
