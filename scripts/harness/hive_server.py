@@ -5,6 +5,13 @@ from pathlib import Path
 
 from harness import ROOT
 from harness.java_server import JavaServer, write_site_file
+from harness.kdc import Kdc
+
+KERBEROS_LOGIN = """Server {{
+  com.sun.security.auth.module.Krb5LoginModule required
+  useKeyTab=true storeKey=true keyTab="{}" principal="{}";
+}};
+"""
 
 
 def hive_jars(version: str) -> Path:
@@ -73,9 +80,22 @@ class HiveServer(HiveProcess):
 
 
 class ZooKeeper(HiveProcess):
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder, "2.1")
-        self.address = f"127.0.0.1:{self.port}"
+    """With a `kdc`, it takes the Kerberos logins that a secured HiveServer2 insists on."""
+
+    def __init__(self, folder: Path, version: str, kdc: Kdc | None = None) -> None:
+        options = ["-Dzookeeper.forceSync=no", "-Dzookeeper.admin.enableServer=false"]
+        if kdc:
+            login = kdc.folder / "zookeeper.jaas"
+            principal = "zookeeper/localhost"
+            login.write_text(KERBEROS_LOGIN.format(kdc.keytab(principal), principal))
+            provider = "org.apache.zookeeper.server.auth.SASLAuthenticationProvider"
+            options += (
+                *kdc.java_options,
+                f"-Djava.security.auth.login.config={login}",
+                f"-Dzookeeper.authProvider.1={provider}",
+            )
+        super().__init__(folder, version, tuple(options))
+        self.address = f"localhost:{self.port}"
 
     def main(self) -> list[str]:
         return ["org.apache.zookeeper.server.ZooKeeperServerMain", str(self.port), str(self.folder)]

@@ -8,6 +8,7 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/hadoop_properties.h"
+#include "base/site_engine.h"
 #include "base/text.h"
 
 namespace forage {
@@ -34,21 +35,6 @@ std::string NameNodeAddresses(const Settings& settings, const std::string& name,
     addresses.push_back(ReplaceAll(address, "0.0.0.0", rpc.substr(0, rpc.rfind(':'))));
   }
   return Join(addresses, ",");
-}
-
-std::string EngineOf(const Settings& settings, const std::string& host) {
-  const std::string port = HadoopProperty(settings, "hive.server2.thrift.port");
-  std::string url = fmt::format("hive2://{}:{}/", host, port.empty() ? "10000" : port);
-  const std::string kind = ToUpper(HadoopProperty(settings, "hive.server2.authentication"));
-  if (kind == "KERBEROS")
-    url +=
-        ";principal=" + HadoopProperty(settings, "hive.server2.authentication.kerberos.principal");
-  if (kind == "NOSASL") url += ";auth=noSasl";
-  if (HadoopProperty(settings, "hive.server2.transport.mode") == "http")
-    url += ";transportMode=http";
-  if (EqualsIgnoreCase(HadoopProperty(settings, "hive.server2.use.SSL"), "true"))
-    url += ";ssl=true";
-  return url;
 }
 
 // Empty if the variable is not set.
@@ -136,18 +122,25 @@ std::string FileSystemOf(const Settings& settings, const std::string& uri) {
                      NameNodeAddresses(settings, name, uses_tls), name);
 }
 
-std::string SiteHbaseUrl(const Settings& settings) {
-  const std::string quorum = HadoopProperty(settings, kQuorum);
-  const std::string port = HadoopProperty(settings, "hbase.zookeeper.property.clientPort");
+std::string ZooKeeperServers(const std::string& quorum, const std::string& port) {
   std::vector<std::string> servers;
-  for (const std::string& entry :
-       Split(quorum.empty() ? HadoopProperty(settings, "hbase.masters") : quorum, ',')) {
+  for (const std::string& entry : Split(quorum, ',')) {
     if (Trim(entry).empty()) continue;
     std::string& server = servers.emplace_back(Trim(entry));
-    if (!quorum.empty() && server.find(':', server.find(']') + 1) == std::string::npos)
-      server += ':' + (port.empty() ? "2181" : port);
+    if (server.find(':', server.find(']') + 1) == std::string::npos)
+      server += ':' + (port.empty() ? std::to_string(kZooKeeperPort) : port);
   }
-  return servers.empty() ? "" : "hbase://" + Join(servers, ",");
+  return Join(servers, ",");
+}
+
+std::string SiteHbaseUrl(const Settings& settings) {
+  std::string servers =
+      ZooKeeperServers(HadoopProperty(settings, kQuorum),
+                       HadoopProperty(settings, "hbase.zookeeper.property.clientPort"));
+  if (servers.empty()) servers = HadoopProperty(settings, "hbase.masters");
+  std::erase_if(servers, [](unsigned char letter) { return std::isspace(letter) != 0; });
+  if (servers.ends_with(',')) servers.pop_back();
+  return servers.empty() ? "" : "hbase://" + servers;
 }
 
 void ReadSiteFiles(Settings& settings, std::map<std::string, GivenSetting>& given) {
@@ -179,11 +172,7 @@ void ReadSiteFiles(Settings& settings, std::map<std::string, GivenSetting>& give
                  "run 'hive --service metastore' and set hive.metastore.uris, or set "
                  "FORAGE_CATALOG=sqlite for a catalog of forage's own"});
   });
-  const bool listens_everywhere =
-      HadoopProperty(settings, "hive.server2.thrift.bind.host") == "0.0.0.0";
-  if (!listens_everywhere)
-    imply("engine", "hive.server2.thrift.bind.host",
-          [&](const std::string& host) { return EngineOf(settings, host); });
+  if (const auto engine = ReadSiteEngine(settings, origins)) given.emplace("engine", *engine);
 }
 
 }  // namespace forage

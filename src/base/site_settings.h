@@ -23,6 +23,11 @@ std::string HadoopProperty(const Settings& settings, const std::string& name);
 // The filesystem setting that reaches a Hadoop URI, going by the site files.
 std::string FileSystemOf(const Settings& settings, const std::string& uri);
 
+inline constexpr int kZooKeeperPort = 2181;
+
+// A list such as "a, b:2182" as "a:PORT,b:2182". An empty `port` stands for the usual one.
+std::string ZooKeeperServers(const std::string& quorum, const std::string& port);
+
 // The hbase setting that the site files imply, or empty.
 std::string SiteHbaseUrl(const Settings& settings);
 

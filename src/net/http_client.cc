@@ -127,6 +127,7 @@ class CurlTransfer {
   void SetLogin() {
     // Hadoop's cookie spares later requests the ticket.
     if (options_.keeps_cookies || request_.negotiates) Set(CURLOPT_COOKIEFILE, "");
+    if (!options_.cookies.empty()) Set(CURLOPT_COOKIE, options_.cookies.c_str());
     if (request_.negotiates) {
       Set(CURLOPT_HTTPAUTH, CURLAUTH_NEGOTIATE | CURLAUTH_ONLY);
       Set(CURLOPT_USERPWD, ":");
@@ -225,11 +226,10 @@ class CurlTransfer {
       case CURLE_RECV_ERROR:
       case CURLE_HTTP2:
       case CURLE_HTTP2_STREAM:
-        throw PassingError({.cause = "the connection failed: " + detail,
-                            .fix = "check the address, or try later"});
+        throw PassingError(
+            {.cause = "the connection failed: " + detail, .fix = options_.connection_fix});
       default:
-        throw Error(
-            {.cause = "the request failed: " + detail, .fix = "check the address and the options"});
+        throw Error({.cause = "the request failed: " + detail, .fix = options_.connection_fix});
     }
   }
 

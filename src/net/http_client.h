@@ -56,10 +56,12 @@ struct HttpOptions {
   net::Trust trust;
   std::chrono::seconds connect_timeout{10};
   std::chrono::seconds silence_timeout{120};
+  std::string connection_fix = "check the address, or try later";
   std::string timeout_fix = "check the server and the network";
   std::function<void()> while_waiting;  // Called about once a second. It may throw to end the wait.
   bool accepts_gzip = false;            // The body then arrives as it was sent, still packed.
   bool keeps_cookies = false;
+  std::string cookies;     // "a=1; b=2", for every request.
   bool uses_proxy = true;  // The one that http_proxy or https_proxy names.
 };
 

@@ -25,8 +25,7 @@ const unsigned char* Unsigned(std::string_view bytes) {
 }
 
 Error WrongStorePassword() {
-  return Error({.cause = "the trust store's password is missing or wrong, or the file is damaged",
-                .fix = "check the password"});
+  return Error({.cause = "the trust store's password is missing or wrong, or the file is damaged"});
 }
 
 std::string PemOf(const X509* certificate) {
@@ -124,17 +123,21 @@ std::string ReadTrustStore(const std::filesystem::path& file, const Secret& pass
     throw SystemError(file.string(), "cannot read the trusted certificates", errno);
   try {
     std::string pem = CertificatesOf(bytes, password.Reveal());
-    if (pem.empty()) throw Error({.cause = "it holds no certificate", .fix = "check the path"});
+    if (pem.empty()) throw Error({.cause = "it holds no certificate"});
     return pem;
   } catch (const Error& error) {
     ERR_clear_error();
-    ErrorText text = error.At(file.string()).text();
-    if (text.fix.empty()) {
-      text.fix = fmt::format("run 'keytool -list -rfc -keystore {} > ca.pem', and name ca.pem",
-                             Printable(file.string()));
-    }
-    throw Error(text);
+    const std::string name = file.string();
+    throw Error(
+        {name, error.text().cause,
+         fmt::format("check it, or run 'keytool -list -rfc -keystore {} > ca.pem' and name ca.pem",
+                     Printable(name))});
   }
+}
+
+Trust TrustOfUrl(const std::string& file, const Secret& password) {
+  return {file.empty() ? "" : ReadTrustStore(file, password),
+          "name its authority's certificate with ;sslTrustStore=FILE or in SSL_CERT_FILE"};
 }
 
 }  // namespace forage::net

@@ -17,4 +17,7 @@ struct Trust {
 // password, but not with a wrong one.
 std::string ReadTrustStore(const std::filesystem::path& file, const Secret& password);
 
+// From a URL's sslTrustStore, which may be empty, and its trustStorePassword.
+Trust TrustOfUrl(const std::string& file, const Secret& password);
+
 }  // namespace forage::net

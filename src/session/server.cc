@@ -59,7 +59,7 @@ std::string_view ArgumentOfSet(std::string_view statement) {
 
 SessionServer::SessionServer(SessionState& session, Hive2Url url)
     : session_(session), url_(std::move(url)) {
-  url_.ToService(session_.warehouse.settings().hadoop_properties);  // Refuses it before any work.
+  url_.Check(session_.warehouse.settings().hadoop_properties);  // Refuses it before any work.
   session_.database = url_.database.empty() ? kDefaultDatabase : ToLower(url_.database);
   for (const auto& [prefix, pairs] :
        {std::pair("hiveconf:", &url_.hiveconfs), std::pair("hivevar:", &url_.hivevars)}) {

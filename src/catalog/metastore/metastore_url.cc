@@ -12,6 +12,8 @@ namespace {
 const std::map<std::string, std::string> kMetastoreParameters = {
     {"principal", "hive.metastore.kerberos.principal"},
     {"saslQop", "hadoop.rpc.protection"},
+    {"ssl", "hive.metastore.use.SSL"},
+    {"sslTrustStore", "hive.metastore.truststore.path"},
     {"framed", "hive.metastore.thrift.framed.transport.enabled"},
     {"timeout", "hive.metastore.client.socket.timeout"}};
 
@@ -27,7 +29,7 @@ Properties MetastoreProperties(const Settings& settings, std::string_view parame
     const auto known = kMetastoreParameters.find(parameter.substr(0, equals));
     if (known == kMetastoreParameters.end() || equals == std::string::npos) {
       throw Error({.cause = Quoted(parameter.substr(0, equals)) + " is not a parameter here",
-                   .fix = "use principal=, saslQop=, framed= or timeout="});
+                   .fix = "use principal=, saslQop=, ssl=, sslTrustStore=, framed= or timeout="});
     }
     properties[known->second] = PercentDecode(parameter.substr(equals + 1));
     if (known->first == "principal") properties["hive.metastore.sasl.enabled"] = "true";
@@ -37,13 +39,12 @@ Properties MetastoreProperties(const Settings& settings, std::string_view parame
 
 void RefuseOtherTransports(const Properties& properties) {
   for (const auto& [name, value] :
-       {std::pair("hive.metastore.use.SSL", "true"),
-        std::pair("hive.metastore.thrift.compact.protocol.enabled", "true"),
+       {std::pair("hive.metastore.thrift.compact.protocol.enabled", "true"),
         std::pair("hive.metastore.client.transport.mode", "http"),
         std::pair("hive.metastore.service.discovery.mode", "zookeeper")}) {
     if (!EqualsIgnoreCase(FindProperty(properties, name).value_or(""), value)) continue;
     throw Error({.cause = fmt::format("{}={} is not supported", name, value),
-                 .fix = "use a Metastore's plain Thrift port; Kerberos can encrypt it"});
+                 .fix = "name a Metastore's own binary Thrift port"});
   }
   if (FindProperty(properties, "hive.metastore.catalog.default").value_or("hive") != "hive") {
     throw Error({.cause = "metastore.catalog.default names another catalog than 'hive'",
@@ -78,6 +79,17 @@ thrift::Login MetastoreLogin(const Properties& properties) {
           .protection_min = thrift::ParseProtection(protection.value_or("auth"))};
 }
 
+std::optional<net::Trust> MetastoreTrust(const Properties& properties) {
+  const auto value_of = [&](const std::string& name) {
+    return FindProperty(properties, "hive.metastore." + name).value_or("");
+  };
+  const std::string uses_tls = ToLower(value_of("use.SSL"));
+  if (uses_tls.empty() || uses_tls == "false") return std::nullopt;
+  if (uses_tls != "true")
+    throw Error({.cause = "ssl is " + Quoted(uses_tls), .fix = "write true or false"});
+  return net::TrustOfUrl(value_of("truststore.path"), Secret(value_of("truststore.password")));
+}
+
 }  // namespace
 
 thrift::Service MetastoreService(const Settings& settings) try {
@@ -92,10 +104,11 @@ thrift::Service MetastoreService(const Settings& settings) try {
       .login = MetastoreLogin(properties),
       .login_fix =
           "check that this is a Metastore, and that ;principal=hive/_HOST@REALM is in "
-          "the URL if, and only if, it uses Kerberos",
+          "the URL if, and only if, it uses Kerberos, and likewise ;ssl=true for TLS",
       .is_framed = IsTrueProperty(properties, kMetastoreParameters.at("framed")),
       .timeout = ParseHiveDuration(
           FindProperty(properties, kMetastoreParameters.at("timeout")).value_or("600"))};
+  service.tls = MetastoreTrust(properties);
   if (service.login.principal.empty() && parameters.find("saslQop=") != std::string_view::npos) {
     throw Error({.cause = "saslQop needs Kerberos", .fix = "add ;principal=hive/_HOST@REALM"});
   }

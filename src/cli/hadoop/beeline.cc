@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/cancellation.h"
+#include "base/site_engine.h"
 #include "base/text.h"
 #include "cli/hadoop/beeline_printers.h"
 #include "cli/hadoop/hive_url.h"
@@ -223,11 +224,27 @@ class Beeline {
   bool has_failed_ = false;
 };
 
+// Without -u, the URL comes from a file of settings, and the command line's login replaces its own.
+BeelineDestination FirstDestination(const HiveArguments& arguments) {
+  if (arguments.url) return DestinationOfHiveUrl(*arguments.url);
+  const Settings settings = LoadSettings();
+  BeelineDestination target;
+  if (!arguments.url_name.empty()) {
+    target = DestinationOfHiveUrl(NamedBeelineUrl(settings, arguments.url_name));
+  } else if (!settings.engine.empty()) {
+    target.server = Hive2Url::Parse(settings.engine);
+  }
+  if (!target.server) return target;
+  if (!arguments.user.empty()) target.server->parameters.erase("user");
+  if (!arguments.password.Reveal().empty() || !arguments.password_file.empty())
+    target.server->parameters.erase("password");
+  return target;
+}
+
 }  // namespace
 
 int RunAsBeeline(const HiveArguments& arguments) {
-  const BeelineDestination target =
-      arguments.url ? DestinationOfHiveUrl(*arguments.url) : BeelineDestination();
+  const BeelineDestination target = FirstDestination(arguments);
   const bool reads_password = target.server && !arguments.password_file.empty();
   Beeline beeline(arguments.beeline);
   beeline.Connect(target, arguments.user,

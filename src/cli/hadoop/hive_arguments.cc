@@ -19,8 +19,8 @@ struct HiveFlag {
 };
 
 const std::set<std::string, std::less<>> kValuedHiveFlags = {
-    "a",       "auxpath", "config", "d", "database",      "define",  "e", "f", "hiveconf",
-    "hivevar", "i",       "n",      "p", "password-file", "service", "u", "w"};
+    "a",        "auxpath", "c", "config", "d", "database",      "define",  "e", "f",
+    "hiveconf", "hivevar", "i", "n",      "p", "password-file", "service", "u", "w"};
 // There is no Java to configure.
 const std::set<std::string, std::less<>> kLauncherFlags = {"auxpath", "skiphadoopversion",
                                                            "skiphbasecp"};
@@ -116,6 +116,8 @@ HiveArguments ParseHiveArguments(std::span<const std::string> words) {
     arguments.has_beeline_flag = true;
     if (flag.name == "u") {
       arguments.url = flag.value;
+    } else if (flag.name == "c") {
+      arguments.url_name = *flag.value;
     } else if (flag.name == "n") {
       arguments.user = *flag.value;
     } else if (flag.name == "p") {

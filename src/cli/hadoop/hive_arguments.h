@@ -15,6 +15,7 @@ struct HiveArguments {
   SqlArguments sql;
   BeelineOptions beeline;
   std::optional<std::string> url;
+  std::string url_name;  // In beeline-site.xml.
   std::string user;
   Secret password{""};
   std::string password_file;

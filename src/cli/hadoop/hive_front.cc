@@ -22,6 +22,7 @@ Runs HiveQL on forage's warehouse. With neither -e nor -f: standard input, or a 
 Beeline's flags, any of which makes hive print as Beeline does:
 
   -u URL                  jdbc:hive2://HOST:PORT for a server; with no host, forage's warehouse
+  -c NAME                 The URL of that name in beeline-site.xml
   -n USER, -p PASSWORD    For the server; -w FILE reads the password from a file
   --outputformat=FORMAT   table, vertical, csv2, tsv2, dsv, csv, tsv, json, jsonfile, xmlattr
                           or xmlelements

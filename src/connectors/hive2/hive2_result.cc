@@ -1,4 +1,7 @@
+#include <arrow/record_batch.h>
+
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 #include "connectors/hive2/hive2_rows.h"
@@ -9,6 +12,8 @@ namespace {
 
 constexpr std::int64_t kFetchBytes = 8 << 20;
 constexpr std::int64_t kFetchRowsMax = 10'000;
+constexpr int kStillExecuting = 2;  // A TStatusCode.
+constexpr std::chrono::milliseconds kEmptyFetchPause{10};
 
 std::int64_t BytesInMemory(const thrift::Value& value) {
   auto bytes = static_cast<std::int64_t>(sizeof value + value.text.size());
@@ -43,19 +48,25 @@ bool Hive2Result::HasRows() {
 
 Batch Hive2Result::Next() { return peeked_ ? std::exchange(peeked_, nullptr) : Fetch(); }
 
-// Servers say that no more rows follow even when some do, so only an empty answer ends them.
+// Hive and Spark say that no more rows follow even when some do. Impala sends an empty answer when
+// it has had no row ready for ten seconds, and then says that more follow. So it takes both signs
+// to end a result.
 Batch Hive2Result::Fetch() {
-  if (has_ended_ || schema_.empty()) return nullptr;
-  session_.check_wanted_();
   const thrift::Value forward = thrift::I32(0);
-  const thrift::Value answer =
-      session_.Call("FetchResults",
-                    thrift::Struct({{1, operation_}, {2, forward}, {3, thrift::I64(fetch_rows_)}}));
-  fetch_rows_ =
-      std::clamp<std::int64_t>(fetch_rows_ * kFetchBytes / BytesInMemory(answer), 1, kFetchRowsMax);
-  Batch batch = BatchOfRowSet(schema_, answer[3]);
-  has_ended_ = batch == nullptr;
-  return batch;
+  while (!has_ended_ && !schema_.empty()) {
+    session_.check_wanted_();
+    const thrift::Value answer = session_.Call(
+        "FetchResults",
+        thrift::Struct({{1, operation_}, {2, forward}, {3, thrift::I64(fetch_rows_)}}));
+    if (Batch batch = BatchOfRowSet(schema_, answer[3])) {
+      fetch_rows_ = std::clamp<std::int64_t>(
+          batch->num_rows() * kFetchBytes / BytesInMemory(answer), 1, kFetchRowsMax);
+      return batch;
+    }
+    has_ended_ = answer[2].number == 0 && answer[1][1].number != kStillExecuting;
+    if (!has_ended_) std::this_thread::sleep_for(kEmptyFetchPause);
+  }
+  return nullptr;
 }
 
 }  // namespace forage

@@ -3,17 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <thread>
 
 #include "base/text.h"
+#include "connectors/hive2/hive2_discovery.h"
 #include "connectors/hive2/hive2_rows.h"
+#include "net/failover.h"
 
 namespace forage {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr int kProtocolOfColumns = 7;  // HIVE_CLI_SERVICE_PROTOCOL_V8, from Hive 1.2 on.
+// HIVE_CLI_SERVICE_PROTOCOL_V6, the first to send rows as columns. A server refuses a version that
+// is newer than its own.
+constexpr int kProtocolOfColumns = 5;
 constexpr int kFirstFailedStatus = 3;
 // HiveServer2 holds a question about a statement for up to five seconds, and only after its answer
 // can the statement be cancelled.
@@ -29,6 +34,20 @@ std::string ServersMessage(std::string_view text) {
   text = text.substr(
       0, std::min({text.find("\n\tat "), text.find("\n\n"), text.find(";\n"), kShownBytesMax}));
   return Printable(ReplaceAll(ReplaceAll(Trim(text), " \n", " "), "\n", " "));
+}
+
+// A response that reports a failure gives its message.
+std::optional<std::string> FailureIn(const thrift::Value& response) {
+  if (response[1][1].number < kFirstFailedStatus) return std::nullopt;
+  return ServersMessage(response[1][5].text);
+}
+
+// Hive puts a statement's files in place and then gathers statistics, and undoes neither. Its
+// message names the task that failed.
+bool FailedAfterWriting(std::string_view message) {
+  return std::ranges::any_of(
+      std::array{".MoveTask", ".StatsTask", ".StatsNoJobTask", ".ColumnStatsTask"},
+      [&](const char* task) { return message.find(task) != std::string_view::npos; });
 }
 
 thrift::StringMap SessionConfiguration(const Hive2Url& url) {
@@ -56,15 +75,32 @@ thrift::StringMap SessionConfiguration(const Hive2Url& url) {
 Hive2Session::Hive2Session(const Hive2Url& url, const Settings& settings,
                            std::function<void()> check_wanted)
     : check_wanted_(std::move(check_wanted)) {
-  const thrift::Service service = url.ToService(settings.hadoop_properties);
+  url.Check(settings.hadoop_properties);
+  const std::vector<Hive2Url> servers = ServersOf(url, check_wanted_);
+  net::TryInTurn(servers.size(),
+                 [&](std::size_t index) { Open(servers[index], settings, servers.size() > 1); });
+  try {
+    if (!url.database.empty()) Use(url.database);
+  } catch (const std::exception&) {
+    CallIfAble("CloseSession", handle_);  // Over HTTP, a session outlives its connection.
+    throw;
+  }
+}
+
+void Hive2Session::Open(const Hive2Url& server, const Settings& settings, bool has_others) {
+  const thrift::Service service = server.ToService(settings.hadoop_properties);
   thrift::Value request = thrift::Struct(
-      {{1, thrift::I32(kProtocolOfColumns)}, {4, thrift::Map(SessionConfiguration(url))}});
+      {{1, thrift::I32(kProtocolOfColumns)}, {4, thrift::Map(SessionConfiguration(server))}});
   if (service.login.mechanism == thrift::Login::Mechanism::kNone) {
     request.Set(2, thrift::String(service.login.user));
   }
-  connection_ = thrift::Connection::Open(service, 0, [this] { WhileServerIsSilent(); });
-  handle_ = Call("OpenSession", request)[3];
-  if (!url.database.empty()) Use(url.database);
+  connection_ = std::make_unique<thrift::Connection>(service, 0, [this] { WhileServerIsSilent(); });
+  const thrift::Value response = CallUnchecked("OpenSession", request);
+  if (const std::optional<std::string> failure = FailureIn(response)) {
+    if (has_others) throw PassingError({.place = url(), .cause = *failure});
+    throw Error({.place = url(), .cause = *failure});
+  }
+  handle_ = response[3];
 }
 
 Hive2Session::~Hive2Session() { CallIfAble("CloseSession", handle_); }
@@ -79,15 +115,18 @@ void Hive2Session::WhileServerIsSilent() {
   }
 }
 
-thrift::Value Hive2Session::Call(std::string_view method, const thrift::Value& request) {
+thrift::Value Hive2Session::CallUnchecked(std::string_view method, const thrift::Value& request) {
   unwanted_since_.reset();
   thrift::Value answer = connection_->Call(method, thrift::Struct({{1, request}}));
   if (answer.items.empty()) throw Error({.place = url(), .cause = "the answer is empty"});
-  thrift::Value& response = answer.items.front();
-  if (const thrift::Value& status = response[1]; status[1].number >= kFirstFailedStatus) {
-    throw Error({.place = url(), .cause = ServersMessage(status[5].text)});
-  }
-  return std::move(response);
+  return std::move(answer.items.front());
+}
+
+thrift::Value Hive2Session::Call(std::string_view method, const thrift::Value& request) {
+  thrift::Value response = CallUnchecked(method, request);
+  if (const std::optional<std::string> failure = FailureIn(response))
+    throw Error({.place = url(), .cause = *failure});
+  return response;
 }
 
 void Hive2Session::CallIfAble(std::string_view method, const thrift::Value& handle) noexcept {
@@ -98,7 +137,7 @@ void Hive2Session::CallIfAble(std::string_view method, const thrift::Value& hand
   }
 }
 
-bool Hive2Session::AwaitEnd(const thrift::Value& operation) {
+bool Hive2Session::AwaitEnd(const thrift::Value& operation, bool may_write) {
   for (std::chrono::milliseconds pause = 2ms;; pause = std::min(pause * 3 / 2, 200ms)) {
     thrift::Value status;
     try {
@@ -110,7 +149,13 @@ bool Hive2Session::AwaitEnd(const thrift::Value& operation) {
     const std::int64_t state = status[2].number;
     // A server that compiles in the background knows only now.
     if (state == kFinished) return operation[3].number != 0 || status[9].number != 0;
-    if (state == kFailed) throw Error({.place = url(), .cause = ServersMessage(status[5].text)});
+    if (state == kFailed) {
+      const std::string message = ServersMessage(status[5].text);
+      if (!may_write || !FailedAfterWriting(message)) throw Error({url(), message});
+      throw CommitUnknown({.place = url(),
+                           .cause = message + ", by when the rows may have been written",
+                           .fix = "check the table before you run it again"});
+    }
     if (state != kNew && state != kRunning && state != kQueued) {
       throw PassingError(
           {.place = url(), .cause = "the statement was cancelled or timed out on the server"});
@@ -145,7 +190,7 @@ std::unique_ptr<Hive2Result> Hive2Session::Execute(const std::string& sql, bool 
         *this,
         Call("ExecuteStatement",
              thrift::Struct({{1, handle_}, {2, thrift::String(sql)}, {4, is_asynchronous}}))[2]);
-    has_result = AwaitEnd(result->operation_);
+    has_result = AwaitEnd(result->operation_, may_write);
   } catch (const Cancelled&) {
     if (may_write) throw outcome_unknown("it was interrupted while the server ran it");
     throw;

@@ -46,7 +46,8 @@ class Hive2Result : public Source {
   bool has_ended_ = false;
 };
 
-// A session on HiveServer2 or on a Spark Thrift Server. Use it from one thread at a time.
+// A session on HiveServer2 or on a server with its protocol, such as Spark's or Impala's. Use it
+// from one thread at a time.
 class Hive2Session {
  public:
   // Once `check_wanted` throws, the running statement is cancelled on the server.
@@ -66,12 +67,15 @@ class Hive2Session {
  private:
   friend class Hive2Result;
 
+  // With `has_others`, a server that opens no session counts as one that is down.
+  void Open(const Hive2Url& server, const Settings& settings, bool has_others);
+  thrift::Value CallUnchecked(std::string_view method, const thrift::Value& request);
   // Throws the server's error, if it reports one.
   thrift::Value Call(std::string_view method, const thrift::Value& request);
   // For a call that only tidies up.
   void CallIfAble(std::string_view method, const thrift::Value& handle) noexcept;
   // Whether the statement has a result.
-  bool AwaitEnd(const thrift::Value& operation);
+  bool AwaitEnd(const thrift::Value& operation, bool may_write);
   void WhileServerIsSilent();
 
   std::function<void()> check_wanted_;

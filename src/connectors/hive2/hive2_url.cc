@@ -1,15 +1,10 @@
 #include "connectors/hive2/hive2_url.h"
 
-#include <fmt/format.h>
-
-#include "base/environment.h"
+#include "base/site_settings.h"
 #include "base/text.h"
-#include "storage/path.h"
 
 namespace forage {
 namespace {
-
-using Names = std::map<std::string, std::string>;
 
 // Removes the mark and what follows it, and returns that as a list.
 std::vector<std::string> CutOffList(std::string_view& text, char mark) {
@@ -21,30 +16,22 @@ std::vector<std::string> CutOffList(std::string_view& text, char mark) {
   return items;
 }
 
-std::string ValueOr(const Names& values, const std::string& name,
-                    const std::string& otherwise = "") {
-  const auto found = values.find(name);
-  return found == values.end() ? otherwise : found->second;
-}
-
-void RefuseUnsupported(const Names& parameters) {
-  const auto refuse = [&](const std::string& name, const char* fix) {
-    throw Error(
-        {.cause = fmt::format("{}={} is not supported", name, Printable(parameters.at(name))),
-         .fix = fix});
-  };
-  const auto is = [&](const char* name, const char* value) {
-    return EqualsIgnoreCase(ValueOr(parameters, name, value), value);
-  };
-  if (!is("transportMode", "binary")) refuse("transportMode", "use the server's binary port");
-  if (!is("ssl", "false")) refuse("ssl", "use Kerberos with saslQop=auth-conf, or a TLS tunnel");
-  if (!is("serviceDiscoveryMode", "none")) {
-    refuse("serviceDiscoveryMode", "list the servers themselves, with commas");
+// Before Hive 0.14 these parameters had other names, and two were written among the settings.
+void RenameOldParameters(Hive2Url& url) {
+  static const std::map<std::string, std::string> new_names = {
+      {"hive.server2.transport.mode", "transportMode"},
+      {"hive.server2.thrift.http.path", "httpPath"},
+      {"sasl.qop", "saslQop"}};
+  for (const auto& [old_name, name] : new_names) {
+    if (url.parameters.contains(old_name)) url.parameters.emplace(name, url.parameters[old_name]);
   }
-  if (!is("auth", "noSasl") && !is("auth", "none") && !is("auth", "ldap") &&
-      !is("auth", "kerberos")) {
-    refuse("auth", "log in with a password or with Kerberos");
-  }
+  std::erase_if(url.hiveconfs, [&](const std::string& pair) {
+    const std::size_t equals = pair.find('=');
+    const auto renamed = new_names.find(pair.substr(0, equals));
+    if (renamed == new_names.end() || equals == std::string::npos) return false;
+    url.parameters.emplace(renamed->second, pair.substr(equals + 1));
+    return true;
+  });
 }
 
 }  // namespace
@@ -74,47 +61,22 @@ Hive2Url Hive2Url::Parse(std::string_view url) {
     }
     url.remove_prefix(at + 1);
   }
-  if (!url.empty()) parsed.authorities = Split(url, ',');
+  RenameOldParameters(parsed);
+  const std::string hosts(url);
+  if (!hosts.empty())
+    parsed.authorities = Split(parsed.UsesZooKeeper() ? ZooKeeperServers(hosts, "") : hosts, ',');
   return parsed;
 }
 
-thrift::Service Hive2Url::ToService(const Names& hadoop_properties) const {
-  using Mechanism = thrift::Login::Mechanism;
-  constexpr int kHiveServerPort = 10000;
-  RefuseUnsupported(parameters);
-  const std::string auth = ToLower(
-      ValueOr(parameters, "auth", ValueOr(hadoop_properties, "hive.server2.authentication")));
-  thrift::Service service = {
-      .scheme = "hive2",
-      .login = {.mechanism = auth == "nosasl" ? Mechanism::kNone : Mechanism::kPlain,
-                .user = ValueOr(parameters, "user", CurrentUserName()),
-                .password = Secret(
-                    ValueOr(parameters, "password", VariableOrEmpty("FORAGE_ENGINE_PASSWORD"))),
-                .principal = ValueOr(parameters, "principal"),
-                .protection_min = thrift::ParseProtection(
-                    ValueOr(parameters, "saslQop", ValueOr(parameters, "sasl.qop", "auth")))},
-      .login_fix =
-          "check the user and password, or whether the URL needs "
-          ";principal=hive/_HOST@REALM or ;auth=noSasl"};
-  thrift::Login& login = service.login;
-  if (login.principal.empty() && auth == "kerberos") {
-    login.principal = ValueOr(hadoop_properties, "hive.server2.authentication.kerberos.principal");
+std::string Hive2Url::Parameter(std::string_view name, std::string_view otherwise) const {
+  for (const auto& [given, value] : parameters) {
+    if (EqualsIgnoreCase(given, name) && !value.empty()) return value;
   }
-  if (!login.principal.empty()) {
-    login.mechanism = Mechanism::kKerberos;
-  } else if (auth == "kerberos" || login.protection_min != net::Protection::kAuthentication) {
-    throw Error({.cause = "Kerberos needs the server's principal",
-                 .fix = "add ;principal=hive/_HOST@REALM to the URL"});
-  }
-  // A server that checks no password still refuses an empty one.
-  if (login.password.Reveal().empty()) login.password = Secret("anonymous");
-  if (authorities.empty()) {
-    throw Error({.cause = "the URL names no server", .fix = "write hive2://HOST:10000"});
-  }
-  for (const std::string& authority : authorities) {
-    service.addresses.push_back(thrift::Address::Parse(authority, kHiveServerPort));
-  }
-  return service;
+  return std::string(otherwise);
+}
+
+bool Hive2Url::UsesZooKeeper() const {
+  return ToLower(Parameter("serviceDiscoveryMode")).starts_with("zookeeper");
 }
 
 }  // namespace forage

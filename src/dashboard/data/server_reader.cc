@@ -92,7 +92,8 @@ class ServerReader : public QueryReader {
       url.database = database;
       url.parameters.emplace("user", CurrentUserName());
       url.hiveconfs.emplace_back("hive.resultset.use.unique.column.names=false");
-      url.hiveconfs.emplace_back("hive.orderby.position.alias=true");
+      // Hive before 2.2 refuses the newer setting that is for ORDER BY alone.
+      url.hiveconfs.emplace_back("hive.groupby.orderby.position.alias=true");
       session_.emplace(url, settings, [this] {
         ThrowIfCancelled();
         deadline_.ThrowIfPassed();
@@ -128,9 +129,10 @@ class ServerReader : public QueryReader {
     return keys.empty() ? "NULL" : Join(keys, ", ");
   }
 
+  // Hive before 2.1 has no NULLS LAST.
   std::string SortKey(const Sort& sort) const {
     const bool converts = sort.is_by_number && columns_[sort.column].type.IsText();
-    return fmt::format("{} {} NULLS LAST",
+    return fmt::format("({0}) IS NULL, {0} {1}",
                        converts ? "CAST(" + Name(sort.column) + " AS DOUBLE)" : Name(sort.column),
                        sort.descends ? "DESC" : "ASC");
   }

@@ -22,8 +22,9 @@ Connection::Connection(const Service& service, std::size_t position,
                        const std::function<void()>& while_waiting)
     : position_(position),
       url_(service.scheme + "://" + service.addresses[position].ToString()),
-      login_fix_(service.login_fix) {
-  const auto open = service.http ? OpenHttpTransport : OpenSocketTransport;
+      login_fix_(service.login_fix),
+      uses_http_(service.http.has_value()) {
+  const auto open = uses_http_ ? OpenHttpTransport : OpenSocketTransport;
   try {
     transport_ = open(service, service.addresses[position], while_waiting);
   } catch (const Error& error) {
@@ -33,7 +34,7 @@ Connection::Connection(const Service& service, std::size_t position,
 
 Value Connection::Call(std::string_view method, Value arguments) {
   if (is_broken_) throw PassingError({.place = url_, .cause = "the connection was lost"});
-  is_broken_ = true;
+  is_broken_ = !uses_http_;
   Message answer;
   try {
     transport_->Send(Encode(

@@ -31,7 +31,7 @@ class Connection {
   // A PassingError leaves it unknown whether the server acted.
   Value Call(std::string_view method, Value arguments);
 
-  // True once a call has been cut short. No other can follow.
+  // True once a call on a socket has been cut short. No other can follow.
   bool is_broken() const { return is_broken_; }
   std::size_t position() const { return position_; }
   const std::string& url() const { return url_; }
@@ -40,6 +40,7 @@ class Connection {
   std::size_t position_;
   std::string url_;
   std::string login_fix_;
+  bool uses_http_;  // Then each call stands alone.
   std::unique_ptr<Transport> transport_;
   std::int32_t sequence_ = 0;
   bool is_broken_ = false;

@@ -6,12 +6,16 @@
 namespace forage::thrift {
 namespace {
 
-HttpOptions HttpOptionsOf(const Service& service, const std::function<void()>& while_waiting) {
+HttpOptions HttpOptionsOf(const Service& service, const HttpEndpoint& endpoint,
+                          const std::function<void()>& while_waiting) {
   HttpOptions options;
   if (service.tls) options.trust = *service.tls;
+  options.connection_fix =
+      "check that the server runs, and that ;ssl=true is in the URL if, and only if, it uses TLS";
   options.silence_timeout = service.timeout;
   options.while_waiting = while_waiting;
-  options.keeps_cookies = service.http && service.http->keeps_cookies;
+  options.keeps_cookies = endpoint.keeps_cookies;
+  options.cookies = endpoint.cookies;
   options.uses_proxy = false;  // Java's clients take none from the environment.
   return options;
 }
@@ -25,7 +29,7 @@ class HttpTransport : public Transport {
         url_(fmt::format("{}://{}{}", service.tls ? "https" : "http", address.ToString(),
                          endpoint.path)),
         headers_(endpoint.headers),
-        client_(HttpOptionsOf(service, while_waiting)) {
+        client_(HttpOptionsOf(service, endpoint, while_waiting)) {
     // Hive's filters against forged requests want the last two.
     headers_.insert(headers_.end(),
                     {"Content-Type: application/x-thrift", "Accept: application/x-thrift",

@@ -22,6 +22,7 @@ using net::ParseProtection;
 struct HttpEndpoint {
   std::string path;                  // With its leading slash.
   std::vector<std::string> headers;  // "Name: value"
+  std::string cookies;               // "a=1; b=2", sent beside those that the server sets.
   bool keeps_cookies = true;
 };
 
