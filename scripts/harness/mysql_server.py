@@ -1,4 +1,4 @@
-"""A private MySQL or MariaDB server."""
+"""A private MySQL, MariaDB, Galera or OceanBase server."""
 
 import socket
 import subprocess
@@ -72,3 +72,36 @@ class MysqlServer:
         self.sql(f"CREATE DATABASE IF NOT EXISTS {database}; USE {database}")
         self.sql(f"SET @rows = {rows}, @days = {days}")
         self.sql((ROOT / "examples/demo/sessions.sql").read_text())
+
+
+class GaleraNode(MysqlServer):
+    """A MariaDB Galera cluster of one node."""
+
+    def __init__(self, folder: Path) -> None:
+        subprocess.run([ROOT / "scripts/debian-package", "galera-4"], check=True)
+        super().__init__(
+            folder,
+            "mariadb",
+            "--skip-name-resolve",
+            "--binlog-format=ROW",
+            "--innodb-autoinc-lock-mode=2",
+            "--wsrep-on",
+            "--wsrep-provider=/usr/lib/galera/libgalera_smm.so",
+            "--wsrep-cluster-address=gcomm://",
+            "--wsrep-node-address=127.0.0.1",
+            f"--wsrep-provider-options=gmcast.listen_addr=tcp://127.0.0.1:{free_port()}",
+        )
+
+
+class OceanBaseServer(MysqlServer):
+    """It has a socket, and no port."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.version = "oceanbase"
+        self.socket = folder / "run/sql.sock"
+        self._process = subprocess.Popen([ROOT / "scripts/oceanbase-server", folder])
+
+    def __exit__(self, *_: object) -> None:
+        self._process.kill()
+        self._process.wait()

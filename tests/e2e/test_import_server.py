@@ -65,6 +65,24 @@ def test_a_terminal_is_asked_for_the_password(forage, one_row):
     assert b"s3cret" not in os.read(screen, 1000)
 
 
+def test_a_typed_password_serves_every_later_connection(forage, db):
+    db.sql("""CREATE TABLE t (name VARCHAR(9) PRIMARY KEY, changed DATETIME);
+              INSERT INTO t VALUES ('a', '2021-03-01'), ('湖', '2021-03-02')""")
+    command = ["import", db.url("t", password=""), "t", "--incremental", "changed"]
+    for change in ("DO 0", "DELETE FROM t WHERE name = 'a'"):
+        db.sql(change)
+        screen, terminal = pty.openpty()
+        with forage.start(*command, "--key", "name", "--deletes", stdin=terminal) as process:
+            assert os.read(process.stderr.fileno(), 1000).startswith(b"Password for")
+            os.write(screen, b"s3cret\n")
+            try:
+                assert "Password" not in process.communicate(timeout=60)[1]
+            finally:
+                process.kill()
+        assert process.returncode == 0
+    assert [row[0] for row in read_table(forage, "t")] == ["湖"]
+
+
 def test_the_password_stays_out_of_messages_and_files(forage, one_row):
     url = one_row.url("t")
     results = [
@@ -162,6 +180,7 @@ def test_server_wide_limits_do_not_cut_the_scan(forage, db):
         "max_statement_time" if is_mariadb else "max_execution_time": 1 if is_mariadb else 500,
         "tx_isolation" if is_mariadb else "transaction_isolation": "READ-UNCOMMITTED",
         "sql_select_limit": 5,
+        "max_join_size": 2000,
         "net_write_timeout": 1,
         "sql_mode": "PAD_CHAR_TO_FULL_LENGTH,ANSI_QUOTES",
     }

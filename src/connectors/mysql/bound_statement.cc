@@ -40,11 +40,7 @@ std::string BitsAsDigits(std::string_view bits) {
 }  // namespace
 
 BoundStatement::BoundStatement(Connection& connection, const std::string& sql)
-    : connection_(connection),
-      statement_(mysql_stmt_init(connection.handle()),
-                 [](MYSQL_STMT* open) { mysql_stmt_close(open); }) {
-  if (!statement_) throw std::bad_alloc();
-  if (mysql_stmt_prepare(statement_.get(), sql.data(), sql.size()) != 0) Fail();
+    : connection_(connection), statement_(connection.Prepare(sql)) {
   if (mysql_stmt_field_count(statement_.get()) == 0) {
     throw Error({.cause = "the statement returns no rows", .fix = "write a SELECT with no INTO"});
   }

@@ -8,8 +8,6 @@
 
 #include "connectors/mysql/connection.h"
 
-struct st_mysql_stmt;
-
 namespace forage::mysql {
 
 struct BoundValue {
@@ -38,7 +36,7 @@ class BoundStatement {
   [[noreturn]] void Fail() const;
 
   Connection& connection_;
-  std::unique_ptr<st_mysql_stmt, void (*)(st_mysql_stmt*)> statement_;
+  StatementHandle statement_;
 };
 
 }  // namespace forage::mysql

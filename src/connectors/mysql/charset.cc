@@ -112,6 +112,7 @@ bool TableCharset::AppendUtf8(std::string_view stored, ByteBuffer& out) {
 }
 
 Charsets::Charsets(Connection& connection) : connection_(connection) {
+  if (!connection.server().has_character_sets) return;
   // Since 10.10, MariaDB numbers many collations only in the second table.
   const bool has_shared_collations = mariadb_connection(connection.handle()) != 0 &&
                                      mysql_get_server_version(connection.handle()) >= 101000;
@@ -123,6 +124,7 @@ Charsets::Charsets(Connection& connection) : connection_(connection) {
 }
 
 std::string Charsets::NameOf(unsigned int collation) const {
+  if (!connection_.server().has_character_sets) return "utf8mb4";
   const auto name = names_.find(collation);
   if (name != names_.end()) return name->second;
   throw Error({.place = connection_.address().ServerName(),

@@ -36,16 +36,18 @@ std::vector<std::optional<CollationName>> ReadCollations(Connection& connection,
                                                          const Address& shard,
                                                          const Selection& selection,
                                                          const std::vector<std::string>& columns) {
+  std::vector<std::optional<CollationName>> names(columns.size());
+  if (!connection.server().has_collations) return names;
   std::vector<std::string> list;
   list.reserve(columns.size());
   // An aggregate gives a row even though none is read.
   for (const std::string& column : columns)
-    list.push_back(fmt::format("CHARSET(MAX({0})), COLLATION(MAX({0}))", QuoteName(column)));
+    list.push_back(fmt::format("COLLATION(MAX({}))", QuoteName(column)));
   const std::vector<std::string> row =
       connection.Query(SelectFrom(shard, selection, Join(list, ", ")) + " AND FALSE").at(0);
-  std::vector<std::optional<CollationName>> names(columns.size());
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (row[2 * i] != "binary") names[i] = {row[2 * i], row[2 * i + 1]};
+    // A collation's name starts with its character set's. TiDB has no CHARSET() to ask with.
+    if (row[i] != "binary") names[i] = {row[i].substr(0, row[i].find('_')), row[i]};
   }
   return names;
 }

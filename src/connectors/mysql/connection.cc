@@ -12,34 +12,17 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "base/text.h"
 #include "connectors/mysql/credentials.h"
+#include "connectors/mysql/session_setup.h"
 #include "connectors/mysql/tls.h"
 
 namespace forage::mysql {
 namespace {
-
-// Each server runs only the comments that are meant for it. SELECT privilege is enough.
-constexpr const char* kPinnedSettings = R"(SET SESSION
-  /*!50708 max_execution_time = 0, */
-  /*M!100101 max_statement_time = 0, */
-  /*!80003 information_schema_stats_expiry = 0, */
-  sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_auto_is_null = 0,
-  sql_safe_updates = 0, sql_buffer_result = 0, sql_notes = 1, autocommit = 1,
-  group_concat_max_len = 1073741824, wait_timeout = 604800)";
-
-// These say how the user's own SQL reads, so they stay as the server has them. Others, such as
-// PAD_CHAR_TO_FULL_LENGTH, would change values.
-const std::set<std::string> kSyntaxModes = {
-    "ANSI_QUOTES",     "HIGH_NOT_PRECEDENCE",     "IGNORE_SPACE", "NO_BACKSLASH_ESCAPES",
-    "PIPES_AS_CONCAT", "NO_UNSIGNED_SUBTRACTION", "REAL_AS_FLOAT"};
-
-constexpr const char* kWriteModes =
-    "STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION";
-constexpr const char* kWriteSettings =
-    "unique_checks = 1, completion_type = 0, net_read_timeout = 3600";
 
 // Beside the library, wherever the package was unpacked.
 std::string PluginFolder() {
@@ -133,19 +116,20 @@ std::string QuoteText(std::string_view text) {
                      fmt::join(std::vector<std::uint8_t>(text.begin(), text.end()), ""));
 }
 
+std::string QuotePlainText(std::string_view text) {
+  const bool needs_escaping = std::ranges::any_of(
+      text, [](unsigned char byte) { return byte < ' ' || byte == '\'' || byte == '\\'; });
+  return needs_escaping || !IsValidUtf8(text) ? QuoteText(text) : fmt::format("'{}'", text);
+}
+
 Connection::Connection(Address address, Access access, bool ignores_cancel)
     : address_(std::move(address)),
       access_(access),
       ignores_cancel_(ignores_cancel),
       handle_(nullptr, mysql_close) {
-  bool is_connected = TryConnect(handle_, address_.read_timeout);
-  if (!is_connected && mysql_errno(handle()) == ER_ACCESS_DENIED_ERROR && !address_.password) {
-    address_.password = AskPassword(address_);
-    is_connected = address_.password && TryConnect(handle_, address_.read_timeout);
-  }
-  if (!is_connected) Fail();
+  if (!TrySignIn()) Fail();
   session_id_ = mysql_thread_id(handle());
-  PinSession();
+  server_ = SetUpSession(*this, access_);
   socket_ = fcntl(mysql_get_socket(handle()), F_DUPFD_CLOEXEC, 0);
   if (!ignores_cancel_) on_cancel_.emplace([this] { Abort(); });
 }
@@ -153,6 +137,29 @@ Connection::Connection(Address address, Access access, bool ignores_cancel)
 Connection::~Connection() {
   on_cancel_.reset();
   close(socket_);
+}
+
+bool Connection::TrySignIn() {
+  const auto connect = [&] { return TryConnect(handle_, address_.read_timeout); };
+  if (address_.password) return connect();
+  static std::mutex mutex;
+  static std::map<std::pair<std::string, std::string>, Secret> typed_passwords;
+  const std::pair account(address_.ServerName(), address_.user);
+  const auto recall = [&] {
+    if (typed_passwords.contains(account)) address_.password = typed_passwords.at(account);
+    return address_.password.has_value();
+  };
+  std::unique_lock lock(mutex);
+  recall();
+  lock.unlock();
+  if (connect()) return true;
+  if (address_.password || mysql_errno(handle()) != ER_ACCESS_DENIED_ERROR) return false;
+  // Threads that need the password meanwhile wait here for the one that asks.
+  lock.lock();
+  if (!recall()) address_.password = AskPassword(address_);
+  if (!address_.password || !connect()) return false;
+  typed_passwords.insert_or_assign(account, *address_.password);
+  return true;
 }
 
 bool Connection::TryConnect(Handle& handle, std::chrono::seconds timeout) const {
@@ -189,41 +196,76 @@ bool Connection::TryConnect(Handle& handle, std::chrono::seconds timeout) const 
                             address_.port, address_.socket.c_str(), flags) != nullptr;
 }
 
-void Connection::PinSession() {
-  Query("SET NAMES utf8mb4");  // A server's init_connect may have undone the handshake's choice.
-  Query("SET SESSION net_write_timeout = 604800");  // The user's variables may shorten it.
-  if (!address_.session_variables.empty()) Query("SET SESSION " + address_.session_variables);
-  if (access_ == Access::kStatement || access_ == Access::kScript) {
-    Query(
-        "SET SESSION autocommit = 1, sql_select_limit = 18446744073709551615, "
-        "sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_TRANS_TABLES')");
-    return;
+// ProxySQL ties a session that has our settings to one group of servers, and then refuses, with
+// 9005 or 9006, each statement that its rules would send to another. A comment overrides the rules.
+// Returns whether the refused statement should be sent again.
+bool Connection::FollowProxy(unsigned int number, std::string_view message) {
+  if ((number != 9005 && number != 9006) || !routing_comment_.empty()) return false;
+  for (const std::string_view lead : {"while locked on HG ", "is locked to hostgroup "}) {
+    const std::size_t at = message.find(lead);
+    if (at == std::string_view::npos) continue;
+    message.remove_prefix(at + lead.size());
+    const auto group = ParseInteger(message.substr(0, message.find(' ')));
+    if (group) routing_comment_ = fmt::format("/* hostgroup={} */ ", *group);
+    return group.has_value();
   }
-  Query(kPinnedSettings);
-  std::vector<std::string> modes = Split(Query("SELECT @@SESSION.sql_mode").at(0).at(0), ',');
-  std::erase_if(modes, [](const std::string& mode) { return !kSyntaxModes.contains(mode); });
-  if (access_ == Access::kWrite) {
-    Query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ WRITE");
-    modes.emplace_back(kWriteModes);
-    Query(fmt::format("SET SESSION sql_mode = '{}', {}", Join(modes, ","), kWriteSettings));
-    return;
+  return false;
+}
+
+bool Connection::Send(const std::string& sql) {
+  NoteActivity();
+  const std::string routed = routing_comment_ + sql;
+  if (mysql_real_query(handle(), routed.data(), routed.size()) != 0) {
+    return FollowProxy(mysql_errno(handle()), mysql_error(handle())) && Send(sql);
   }
-  Query(fmt::format("SET SESSION TRANSACTION ISOLATION LEVEL {}, READ ONLY",
-                    address_.reads_uncommitted ? "READ UNCOMMITTED" : "REPEATABLE READ"));
-  // Values then come as they are stored, which spares the server a conversion that can lose text.
-  Query(fmt::format("SET SESSION sql_mode = '{}', character_set_results = NULL", Join(modes, ",")));
+  if (mysql_field_count(handle()) == 0) CheckTransaction();
+  return true;
+}
+
+ResultHandle Connection::Stream(const std::string& sql) {
+  if (!Send(sql)) Fail();
+  ResultHandle result(mysql_use_result(handle()), mysql_free_result);
+  if (!result) Fail();
+  return result;
+}
+
+StatementHandle Connection::Prepare(const std::string& sql) {
+  StatementHandle statement(mysql_stmt_init(handle()),
+                            [](MYSQL_STMT* open) { mysql_stmt_close(open); });
+  if (!statement) throw std::bad_alloc();
+  NoteActivity();
+  const std::string routed = routing_comment_ + sql;
+  if (mysql_stmt_prepare(statement.get(), routed.data(), routed.size()) == 0) return statement;
+  const unsigned int number = mysql_stmt_errno(statement.get());
+  if (FollowProxy(number, mysql_stmt_error(statement.get()))) return Prepare(sql);
+  Fail(number, mysql_stmt_error(statement.get()));
+}
+
+bool Connection::IsInTransaction() const {
+  return (handle()->server_status & SERVER_STATUS_IN_TRANS) != 0;
+}
+
+void Connection::CheckTransaction() {
+  if (guards_transaction_ && !IsInTransaction()) FailEndedTransaction();
+}
+
+void Connection::FailEndedTransaction() {
+  ErrorText text{address_.ToString(), "the server ended the transaction unasked",
+                 "look at the table's rows before you run the command again"};
+  has_transaction_ended_ = guards_transaction_;
+  if (guards_transaction_) throw CommitUnknown(std::move(text));
+  throw Error({text.place, text.cause, "create the table in the server, and export again"});
 }
 
 void Connection::SetTimeZone(const std::string& zone) {
   // A server with no time zone tables knows offsets only.
-  Query("SET SESSION time_zone = " + QuoteText(EqualsIgnoreCase(zone, "UTC") ? "+00:00" : zone));
+  Query("SET SESSION time_zone = " +
+        QuotePlainText(EqualsIgnoreCase(zone, "UTC") ? "+00:00" : zone));
 }
 
 Connection::Rows Connection::Query(const std::string& sql, std::vector<ResultColumn>* columns) {
-  NoteActivity();
-  if (mysql_real_query(handle(), sql.data(), sql.size()) != 0) Fail();
-  const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(
-      mysql_store_result(handle()), mysql_free_result);
+  if (!Send(sql)) Fail();
+  const ResultHandle result(mysql_store_result(handle()), mysql_free_result);
   if (!result && mysql_field_count(handle()) != 0) Fail();
   for (unsigned int i = 0; columns != nullptr && i < mysql_field_count(handle()); ++i) {
     columns->push_back(MapColumn(*mysql_fetch_field_direct(result.get(), i)));
@@ -245,25 +287,34 @@ std::int64_t Connection::Execute(const std::string& sql) {
 }
 
 bool Connection::Try(const std::string& sql) {
-  NoteActivity();
-  if (mysql_real_query(handle(), sql.data(), sql.size()) == 0) {
-    mysql_free_result(mysql_store_result(handle()));
-  }
+  if (Send(sql)) mysql_free_result(mysql_store_result(handle()));
   if (mysql_errno(handle()) == 0) return true;
   FailUnlessRefusal(mysql_errno(handle()), mysql_error(handle()));
   return false;
 }
 
+// It gets no routing comment, behind which ProxySQL would not know the statement, and would look
+// for the file on its own machine.
 bool Connection::TryLoad(const std::string& sql, std::string_view stream) {
   OfferStream(handle(), &stream);
   NoteActivity();
   const bool is_done = mysql_real_query(handle(), sql.data(), sql.size()) == 0;
   OfferStream(handle(), nullptr);
-  if (!is_done) FailUnlessRefusal(mysql_errno(handle()), mysql_error(handle()));
+  if (is_done) {
+    CheckTransaction();
+  } else {
+    FailUnlessRefusal(mysql_errno(handle()), mysql_error(handle()));
+  }
   return is_done;
 }
 
 void Connection::Abort() const { shutdown(socket_, SHUT_RDWR); }
+
+// KILL takes ProxySQL's own numbers, but behind a comment the server would answer with its own.
+std::string Connection::SessionId() {
+  return routing_comment_.empty() ? Query("SELECT CONNECTION_ID()").at(0).at(0)
+                                  : std::to_string(session_id_);
+}
 
 void Connection::IgnoreCancel() {
   on_cancel_.reset();

@@ -11,9 +11,12 @@
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "connectors/mysql/address.h"
+#include "connectors/mysql/server_traits.h"
 #include "connectors/mysql/type_mapping.h"
 
 struct st_mysql;
+struct st_mysql_res;
+struct st_mysql_stmt;
 
 namespace forage::mysql {
 
@@ -21,6 +24,11 @@ namespace forage::mysql {
 std::string QuoteName(std::string_view name);
 // A UTF-8 literal that means the same under any sql_mode.
 std::string QuoteText(std::string_view text);
+// The same, but in plain quotes if nothing needs escaping. Doris and StarRocks know no other form.
+std::string QuotePlainText(std::string_view text);
+
+using StatementHandle = std::unique_ptr<st_mysql_stmt, void (*)(st_mysql_stmt*)>;
+using ResultHandle = std::unique_ptr<st_mysql_res, void (*)(st_mysql_res*)>;
 
 enum class Access {
   kRead,
@@ -34,7 +42,8 @@ enum class Access {
 // and a lock wait that timed out throw PassingError.
 class Connection {
  public:
-  // With no password, and a server that wants one, it asks on the terminal.
+  // With no password, and a server that wants one, it asks on the terminal, once for each
+  // account and process.
   explicit Connection(Address address, Access access = Access::kRead, bool ignores_cancel = false);
   ~Connection();
   Connection(const Connection&) = delete;
@@ -42,6 +51,7 @@ class Connection {
 
   const Address& address() const { return address_; }
   st_mysql* handle() const { return handle_.get(); }
+  const ServerTraits& server() const { return server_; }
 
   // For small results. NULL comes as an empty string.
   using Rows = std::vector<std::vector<std::string>>;
@@ -54,6 +64,20 @@ class Connection {
   // The same for LOAD DATA LOCAL. The server gets `stream`, whatever file it names.
   bool TryLoad(const std::string& sql, std::string_view stream);
 
+  // The rows are still to be fetched, and the connection is busy until they have been.
+  ResultHandle Stream(const std::string& sql);
+  StatementHandle Prepare(const std::string& sql);
+  // Sends a statement, and leaves its answer to the caller. False if it failed.
+  bool Send(const std::string& sql);
+
+  bool IsInTransaction() const;
+  // While this is on, a statement that ends the open transaction throws CommitUnknown.
+  void GuardTransaction(bool is_on) { guards_transaction_ = is_on; }
+  // For a statement that was run through the handle.
+  void CheckTransaction();
+  [[noreturn]] void FailEndedTransaction();
+  bool has_transaction_ended() const { return has_transaction_ended_; }
+
   // The zone in which TIMESTAMP values are shown: a name, or an offset such as +08:00.
   void SetTimeZone(const std::string& zone);
 
@@ -61,6 +85,8 @@ class Connection {
   void Abort() const;
   // Ends the running statement from another connection, if the server answers at once.
   void KillQuery() const;
+  // The number by which another connection to the same address can KILL this one.
+  std::string SessionId();
   // For what must run to its end, such as a COMMIT.
   void IgnoreCancel();
 
@@ -76,12 +102,17 @@ class Connection {
   using Handle = std::unique_ptr<st_mysql, void (*)(st_mysql*)>;
 
   bool TryConnect(Handle& handle, std::chrono::seconds timeout) const;
-  void PinSession();
+  bool TrySignIn();
+  bool FollowProxy(unsigned int number, std::string_view message);
 
   Address address_;
   Access access_;
   bool ignores_cancel_;
   Handle handle_;
+  ServerTraits server_;
+  std::string routing_comment_;  // For ProxySQL, before each statement. Usually empty.
+  bool guards_transaction_ = false;
+  bool has_transaction_ended_ = false;
   unsigned long session_id_ = 0;
   int socket_ = -1;  // Our own duplicate: the library closes its one at any failure.
   std::optional<OnCancel> on_cancel_;

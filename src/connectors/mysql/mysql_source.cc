@@ -132,7 +132,7 @@ class MysqlSource : public DescribedSource {
     }
     // Lets go of the snapshot, and of the locks that an ALTER waits for.
     if (plan_.streams().size() > 1 || plan_.tables().size() > 1)
-      stream.connection().Query("COMMIT AND NO CHAIN NO RELEASE");
+      stream.connection().Query("COMMIT");
     return {};
   }
 

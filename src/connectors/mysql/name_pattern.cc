@@ -1,5 +1,7 @@
 #include "connectors/mysql/name_pattern.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace forage::mysql {
@@ -30,14 +32,9 @@ bool NamePattern::Matches(std::string_view name, bool ignores_case) const {
 }
 
 std::string NamePattern::LikeText() const {
-  std::vector<std::string> escaped = literals_;
-  for (std::string& literal : escaped) {
-    for (const std::string special : {"!", "%", "_"}) {
-      const std::string with_mark = '!' + special;
-      literal = ReplaceAll(literal, special, with_mark);
-    }
-  }
-  return Join(escaped, "%");
+  std::string pattern = Join(literals_, "%");
+  std::ranges::replace(pattern, '\\', '_');
+  return pattern;
 }
 
 }  // namespace forage::mysql

@@ -15,7 +15,7 @@ class NamePattern {
   static std::optional<NamePattern> IfWild(std::string_view text);
 
   bool Matches(std::string_view name, bool ignores_case = false) const;
-  // For LIKE with ESCAPE '!'.
+  // A LIKE pattern that matches at least these names. It escapes nothing, as Doris has no ESCAPE.
   std::string LikeText() const;
 
  private:

@@ -38,6 +38,13 @@ class PacketCursor {
     return LoadUnaligned<Number>(Take(sizeof(Number)).data());
   }
 
+  // In a row of text, this stands in the place of a value.
+  bool TakeNull() {
+    const bool is_null = rest_.starts_with('\xFB');
+    if (is_null) rest_.remove_prefix(1);
+    return is_null;
+  }
+
   // Dates and times leave out their last parts when those are zero.
   template <typename Number>
   Number TakeOrZero() {
@@ -103,15 +110,20 @@ void DecodeDecimal(std::string_view text, ColumnBuilder& column) {
   column.Append(*value);
 }
 
+void AppendDateTime(CivilDate date, const Clock& clock, RowDecoder::Field& field,
+                    ColumnBuilder& column) {
+  if (IsHiveDate(date)) [[likely]] {
+    return AppendMoment(DaysFromCivil(date), clock, column);
+  }
+  if (AppendOddDate(date, clock, field.zero_date_policy, column)) ++field.zero_dates;
+}
+
 void DecodeDateTime(PacketCursor in, RowDecoder::Field& field, ColumnBuilder& column) {
   const CivilDate date{in.TakeOrZero<std::uint16_t>(), in.TakeOrZero<std::uint8_t>(),
                        in.TakeOrZero<std::uint8_t>()};
   const Clock clock{in.TakeOrZero<std::uint8_t>(), in.TakeOrZero<std::uint8_t>(),
                     in.TakeOrZero<std::uint8_t>(), in.TakeOrZero<std::uint32_t>()};
-  if (IsHiveDate(date)) [[likely]] {
-    return AppendMoment(DaysFromCivil(date), clock, column);
-  }
-  if (AppendOddDate(date, clock, field.zero_date_policy, column)) ++field.zero_dates;
+  AppendDateTime(date, clock, field, column);
 }
 
 void DecodeTime(PacketCursor in, int fraction_digits, ColumnBuilder& column) {
@@ -123,7 +135,9 @@ void DecodeTime(PacketCursor in, int fraction_digits, ColumnBuilder& column) {
   column.EndValue();
 }
 
-void DecodeValue(RowDecoder::Field& field, PacketCursor& in, ColumnBuilder& column) {
+// It is inlined into the loop over binary rows, though rows of text use it too.
+[[gnu::always_inline]] inline void DecodeValue(RowDecoder::Field& field, PacketCursor& in,
+                                               ColumnBuilder& column) {
   switch (field.result.form) {
     case WireForm::kText:
       if (field.charset != nullptr) {
@@ -149,6 +163,75 @@ void DecodeValue(RowDecoder::Field& field, PacketCursor& in, ColumnBuilder& colu
     case WireForm::kBits:
     case WireForm::kBitsOrDigits:
       return DecodeBits(field.result, in.TakeCounted(), column);
+  }
+}
+
+[[noreturn]] void FailUnlikeType(std::string_view text, const HiveType& type) {
+  throw Error({.cause = fmt::format("the value {} is not the {} that the server announced",
+                                    Quoted(text), type.ToString()),
+               .fix = "select it with CAST(... AS CHAR) in --query"});
+}
+
+template <typename Number>
+Number NumberOfText(std::string_view text, const HiveType& type) {
+  Number number{};
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), number);
+  if (failure != std::errc() || end != text.end()) FailUnlikeType(text, type);
+  return number;
+}
+
+template <typename Signed>
+Int128 IntegerOfText(std::string_view text, const ResultColumn& result) {
+  const HiveType& type = result.column.type;
+  return result.is_unsigned ? Int128{NumberOfText<std::make_unsigned_t<Signed>>(text, type)}
+                            : Int128{NumberOfText<Signed>(text, type)};
+}
+
+// Hive's own parsers would let an impossible date run on into the next month.
+void DecodeDateTimeText(std::string_view text, RowDecoder::Field& field, ColumnBuilder& column) {
+  constexpr std::string_view kZero = "0000-00-00 00:00:00.000000";
+  const bool is_date = column.type().kind == TypeKind::kDate;
+  const auto fits = [](char given, char zero) {
+    return zero == '0' ? given >= '0' && given <= '9' : given == zero;
+  };
+  if ((is_date ? text.size() != 10 : text.size() < 19) ||
+      !std::ranges::equal(text, kZero.substr(0, text.size()), fits)) {
+    FailUnlikeType(text, column.type());
+  }
+  const auto part = [&](std::size_t at, std::size_t digits) {
+    int number = 0;
+    for (; digits-- > 0; ++at) number = number * 10 + (at < text.size() ? text[at] - '0' : 0);
+    return number;
+  };
+  const auto clock_part = [&](std::size_t at, std::size_t digits) {
+    return static_cast<std::uint32_t>(part(at, digits));
+  };
+  AppendDateTime({part(0, 4), part(5, 2), part(8, 2)},
+                 {clock_part(11, 2), clock_part(14, 2), clock_part(17, 2), clock_part(20, 6)},
+                 field, column);
+}
+
+void DecodeTextValue(RowDecoder::Field& field, PacketCursor& in, ColumnBuilder& column) {
+  const ResultColumn& result = field.result;
+  switch (result.form) {
+    case WireForm::kInteger: {
+      const std::string_view text = in.TakeCounted();
+      return AppendInteger(result.width_bytes == 4   ? IntegerOfText<std::int32_t>(text, result)
+                           : result.width_bytes == 8 ? IntegerOfText<std::int64_t>(text, result)
+                           : result.width_bytes == 2 ? IntegerOfText<std::int16_t>(text, result)
+                                                     : IntegerOfText<std::int8_t>(text, result),
+                           column);
+    }
+    case WireForm::kFloat:
+      return column.Append(NumberOfText<float>(in.TakeCounted(), column.type()));
+    case WireForm::kDouble:
+      return column.Append(NumberOfText<double>(in.TakeCounted(), column.type()));
+    case WireForm::kDateTime:
+      return DecodeDateTimeText(in.TakeCounted(), field, column);
+    case WireForm::kTime:
+      return column.AppendBytes(in.TakeCounted());
+    default:  // The two protocols send the other forms alike.
+      return DecodeValue(field, in, column);
   }
 }
 
@@ -178,6 +261,25 @@ void RowDecoder::Decode(std::string_view packet) {
         columns[i].AppendNull();
       } else {
         DecodeValue(fields_[i], in, columns[i]);
+      }
+    } catch (const Error& error) {
+      MeetUnfitValue(error, i, pending_rows_);
+      columns[i].AppendNull();
+    }
+  }
+  if (!in.AtEnd()) FailMalformed();
+  ++pending_rows_;
+}
+
+void RowDecoder::DecodeText(std::string_view packet) {
+  PacketCursor in(packet);
+  ColumnBuilder* columns = builder_.columns().data();
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    try {
+      if (in.TakeNull()) {
+        columns[i].AppendNull();
+      } else {
+        DecodeTextValue(fields_[i], in, columns[i]);
       }
     } catch (const Error& error) {
       MeetUnfitValue(error, i, pending_rows_);

@@ -11,7 +11,7 @@
 
 namespace forage::mysql {
 
-// Turns row packets of the binary protocol into batches.
+// Turns row packets into batches.
 class RowDecoder {
  public:
   struct Field {
@@ -23,9 +23,11 @@ class RowDecoder {
 
   explicit RowDecoder(std::vector<Field> fields, bool counts_unfit_values = false);
 
-  // Throws, naming the row and the column, on a value that Hive cannot hold, unless those are
-  // counted.
+  // Takes a row of the binary protocol. Throws, naming the row and the column, on a value that Hive
+  // cannot hold, unless those are counted.
   void Decode(std::string_view packet);
+  // The same for a row of the text protocol.
+  void DecodeText(std::string_view packet);
 
   std::int64_t pending_rows() const { return pending_rows_; }
   Batch Finish();

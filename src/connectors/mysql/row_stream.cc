@@ -1,11 +1,13 @@
 #include "connectors/mysql/row_stream.h"
 
+#include <fmt/format.h>
 #include <mysql.h>
 
 #include <algorithm>
 #include <span>
 
 #include "base/text.h"
+#include "types/value_parse.h"
 
 namespace forage::mysql {
 namespace {
@@ -15,6 +17,29 @@ constexpr std::int64_t kBatchRowsMax = 8192;
 constexpr std::size_t kBatchBytesMax = 1 << 20;
 // A NULL takes one bit on the wire, and up to 16 bytes in a batch.
 constexpr std::int64_t kBatchValuesMax = 256 << 10;
+
+// A row of text starts as the end of the rows does if its first value is huge, but is never short.
+constexpr std::size_t kEndPacketBytesLimit = 9;
+
+// Some releases of Doris print a DOUBLE with 16 digits and a FLOAT with 7, which changes values.
+void CheckFloatsAreExact(Connection& connection, const std::vector<ResultColumn>& columns) {
+  for (const WireForm form : {WireForm::kFloat, WireForm::kDouble}) {
+    const auto column = std::ranges::find(columns, form, &ResultColumn::form);
+    if (column == columns.end()) continue;
+    const bool is_float = form == WireForm::kFloat;
+    const char* type = is_float ? "FLOAT" : "DOUBLE";
+    const char* sample = is_float ? "10.0000105" : "0.30000000000000004";
+    const std::string shown =
+        connection.Query(fmt::format("SELECT CAST('{}' AS {})", sample, type)).at(0).at(0);
+    if (is_float ? ParseFloat(shown) == ParseFloat(sample)
+                 : ParseDouble(shown) == ParseDouble(sample)) {
+      continue;
+    }
+    throw Error({"column " + Printable(column->column.name),
+                 fmt::format("the server rounds the {} values that it sends", type),
+                 "select it with CAST(... AS DECIMAL(p, s)) in --query, or upgrade the server"});
+  }
+}
 
 // A lost connection stays a fault that may pass, and is the same for every scan.
 template <typename Work>
@@ -43,7 +68,7 @@ RowStream::RowStream(const Address& address, const ReadRequest& request)
       connection_(address),
       charsets_(connection_),
       database_(address.database),
-      statement_(nullptr, [](MYSQL_STMT* open) { mysql_stmt_close(open); }) {
+      reads_text_(!connection_.server().has_prepared_statements) {
   if (!request.time_zone.empty()) connection_.SetTimeZone(request.time_zone);
 }
 
@@ -56,13 +81,11 @@ RowStream::~RowStream() {
 void RowStream::Prepare(Scan scan) {
   scan_ = std::move(scan);
   NamingScan(scan_, [&] {
-    statement_.reset(mysql_stmt_init(connection_.handle()));
-    if (!statement_) throw std::bad_alloc();
+    statement_.reset();
     if (scan_.database != database_) connection_.Query("USE " + QuoteName(scan_.database));
     database_ = scan_.database;
-    connection_.NoteActivity();
-    if (mysql_stmt_prepare(statement_.get(), scan_.sql.data(), scan_.sql.size()) != 0)
-      FailStatement();
+    if (reads_text_) return PrepareText();
+    statement_ = connection_.Prepare(scan_.sql);
     if (mysql_stmt_field_count(statement_.get()) == 0) {
       throw Error({.cause = "the statement returns no rows", .fix = "give --query a SELECT"});
     }
@@ -70,26 +93,41 @@ void RowStream::Prepare(Scan scan) {
       throw Error({.cause = "the SQL has a '?' placeholder", .fix = "write the value itself"});
     }
     // This also loads the character sets, while the connection is still free.
-    DescribeFields();
+    DescribeFields(StatementFields());
   });
+}
+
+void RowStream::PrepareText() {
+  {
+    const ResultHandle result = connection_.Stream(WithoutRows(scan_.sql));
+    DescribeFields({mysql_fetch_fields(result.get()), mysql_num_fields(result.get())});
+  }
+  CheckFloatsAreExact(connection_, columns_);
 }
 
 void RowStream::Execute() {
   NamingScan(scan_, [&] {
+    const MYSQL* handle = connection_.handle();
     connection_.NoteActivity();
-    if (mysql_stmt_execute(statement_.get()) != 0) FailStatement();
+    if (reads_text_ && !connection_.Send(scan_.sql)) connection_.Fail();
+    if (!reads_text_ && mysql_stmt_execute(statement_.get()) != 0) FailStatement();
     is_streaming_ = true;
-    decoder_.emplace(DescribeFields(), request_.counts_unfit_values);
+    const std::span<const MYSQL_FIELD> fields =
+        reads_text_ ? std::span<const MYSQL_FIELD>(handle->fields, handle->field_count)
+                    : StatementFields();
+    decoder_.emplace(DescribeFields(fields), request_.counts_unfit_values);
   });
 }
 
-std::vector<RowDecoder::Field> RowStream::DescribeFields() {
+std::span<const MYSQL_FIELD> RowStream::StatementFields() const {
+  return {mariadb_stmt_fetch_fields(statement_.get()), mysql_stmt_field_count(statement_.get())};
+}
+
+std::vector<RowDecoder::Field> RowStream::DescribeFields(std::span<const MYSQL_FIELD> described) {
   std::vector<RowDecoder::Field> fields;
   columns_.clear();
-  for (const MYSQL_FIELD& described : std::span(mariadb_stmt_fetch_fields(statement_.get()),
-                                                mysql_stmt_field_count(statement_.get()))) {
-    RowDecoder::Field field{.result = MapColumn(described),
-                            .zero_date_policy = request_.zero_dates};
+  for (const MYSQL_FIELD& each : described) {
+    RowDecoder::Field field{.result = MapColumn(each), .zero_date_policy = request_.zero_dates};
     if (field.result.collation != 0) field.charset = charsets_.Find(field.result.collation);
     if (scan_.plan && fields.size() < scan_.plan->columns.size()) {
       const ResultColumn& stored = scan_.plan->stored[fields.size()];
@@ -125,8 +163,10 @@ WireBatch RowStream::Read() {
       const unsigned long size = mysql_net_read_packet(handle);
       if (size == packet_error) connection_.Fail();
       const std::string_view packet(reinterpret_cast<const char*>(handle->net.read_pos), size);
-      if (packet[0] == 0) {
+      if (!reads_text_ && packet[0] == 0) {
         decoder_->Decode(packet);
+      } else if (reads_text_ && (packet[0] != '\xFE' || size >= kEndPacketBytesLimit)) {
+        decoder_->DecodeText(packet);
       } else {
         EndOfRows(packet);
       }

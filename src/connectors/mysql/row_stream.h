@@ -3,13 +3,14 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "connectors/mysql/row_decoder.h"
 #include "connectors/mysql/select_statement.h"
 
-struct st_mysql_stmt;
+struct st_mysql_field;
 
 namespace forage::mysql {
 
@@ -36,7 +37,8 @@ struct ScanFindings {
   void Add(const ScanFindings& other);
 };
 
-// A connection that streams one statement after another on the binary protocol.
+// A connection that streams one statement after another on the binary protocol, or as text if
+// the server has no prepared statements.
 class RowStream {
  public:
   // The request must outlive it.
@@ -58,7 +60,9 @@ class RowStream {
   const ScanFindings& findings() const { return findings_; }
 
  private:
-  std::vector<RowDecoder::Field> DescribeFields();
+  std::vector<RowDecoder::Field> DescribeFields(std::span<const st_mysql_field> described);
+  std::span<const st_mysql_field> StatementFields() const;
+  void PrepareText();
   [[noreturn]] void FailStatement() const;
   void EndOfRows(std::string_view packet);
   void KeepFindings();
@@ -68,7 +72,8 @@ class RowStream {
   Charsets charsets_;
   std::string database_;
   Scan scan_;
-  std::unique_ptr<st_mysql_stmt, void (*)(st_mysql_stmt*)> statement_;
+  const bool reads_text_;
+  StatementHandle statement_{nullptr, nullptr};
   std::vector<ResultColumn> columns_;
   std::optional<RowDecoder> decoder_;
   bool is_streaming_ = false;

@@ -27,11 +27,19 @@ void ScanPlan::PlanTables() {
   Connection& connection = streams_[0]->connection();
   const Address& address = request_.address;
   const std::vector<std::string>& columns = request_.selection.columns;
-  if (address.HasWildcards()) {
+  if (tables_.size() > 1 && !connection.server().has_transactions) {
+    throw Error({.place = address.ToString(),
+                 .cause = fmt::format("the server is {}, which cannot show several tables at one "
+                                      "moment, so a row that moves could be missed or doubled",
+                                      connection.server().name),
+                 .fix = "name one shard at a time, or join them with UNION ALL in --query"});
+  }
+  if (tables_.size() > 1) {
     column_plans_ = PlanShards(connection, address, tables_, columns, notes_);
   } else {
-    column_plans_ = {std::make_shared<ColumnPlan>(PlanColumns(connection, address, columns))};
-    tables_ = {{connection.address(), ReadTableFacts(connection, address)}};
+    column_plans_ = {
+        std::make_shared<ColumnPlan>(PlanColumns(connection, connection.address(), columns))};
+    if (tables_.empty()) tables_ = {{connection.address(), ReadTableFacts(connection, address)}};
   }
   if (FindColumn(column_plans_[0]->columns, request_.shard_column)) {
     throw Error({.place = address.ToString(),
@@ -48,8 +56,8 @@ Scan ScanPlan::ScanOf(std::size_t table, const TablePart& part) const {
   const Address& shard = tables_[table].address;
   std::string list = column_plans_[table]->select_list;
   if (!request_.shard_column.empty()) {
-    list +=
-        fmt::format(", {} AS {}", QuoteText(ShardName(shard)), QuoteName(request_.shard_column));
+    list += fmt::format(", {} AS {}", QuotePlainText(ShardName(shard)),
+                        QuoteName(request_.shard_column));
   }
   for (const std::string& column : selection.extra_columns) list += ", " + column;
   Scan scan{SelectFrom(shard, selection, list, part), column_plans_[table], shard.database};
@@ -128,6 +136,9 @@ void ScanPlan::OpenStreams(std::size_t count) {
 }
 
 std::optional<std::string> ScanPlan::WhyNoSnapshot() const {
+  if (const ServerTraits& server = streams_[0]->connection().server(); !server.has_table_locks) {
+    return fmt::format("the server is {}, whose connections cannot share a snapshot", server.name);
+  }
   for (const ListedTable& table : tables_) {
     if (table.facts.engine == "InnoDB") continue;
     return Printable(ShardName(table.address)) + " is not an InnoDB table, so it has no snapshot";

@@ -2,18 +2,33 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
+
 #include "base/text.h"
 #include "connectors/mysql/table_facts.h"
 
 namespace forage::mysql {
 namespace {
 
-// Unlike SELECT *, this lists invisible columns too.
-Schema ListColumns(Connection& connection, const std::string& table) {
+// Unlike SELECT *, this lists invisible columns too. `names` are those that will be read, or none
+// for all.
+Schema ListColumns(Connection& connection, const Address& table,
+                   const std::vector<std::string>& names) {
   constexpr std::size_t kCommentField = 8;
+  // Doris and StarRocks send NULL for every value of these types.
+  static const std::set<std::string> opaque_types = {"agg_state", "bitmap", "hll", "percentile",
+                                                     "quantile_state"};
   Schema columns;
-  for (const auto& row : connection.Query("SHOW FULL COLUMNS FROM " + table)) {
+  for (const auto& row : connection.Query("SHOW FULL COLUMNS FROM " + QuoteTable(table))) {
     const std::string& comment = row.at(kCommentField);
+    const std::string type = ToLower(row[1].substr(0, row[1].find_first_of("(<")));
+    const auto is_this = [&](const std::string& name) { return EqualsIgnoreCase(name, row[0]); };
+    if (opaque_types.contains(type) && (names.empty() || std::ranges::any_of(names, is_this))) {
+      throw Error({fmt::format("{}, column {}", table.ToString(), Printable(row[0])),
+                   fmt::format("the server does not send values of the type {}", type),
+                   "leave it out with --columns, or convert it in --query"});
+    }
     columns.push_back({.name = row[0], .comment = IsValidUtf8(comment) ? comment : ""});
   }
   return columns;
@@ -57,6 +72,10 @@ std::string QueryStatement(const Selection& selection) {
   return SelectFrom({}, selection, list);
 }
 
+std::string WithoutRows(std::string_view query) {
+  return fmt::format("SELECT * FROM {} AS query_rows LIMIT 0", Enclosed(query));
+}
+
 Schema ChooseColumns(const Schema& all, const std::vector<std::string>& names,
                      const std::string& place) {
   Schema chosen;
@@ -76,7 +95,7 @@ Schema ChooseColumns(const Schema& all, const std::vector<std::string>& names,
 ColumnPlan PlanColumns(Connection& connection, const Address& table,
                        const std::vector<std::string>& names) {
   const std::string quoted_table = QuoteTable(table);
-  Schema columns = ListColumns(connection, quoted_table);
+  Schema columns = ListColumns(connection, table, names);
   if (names.empty()) {
     // The list leaves out columns that the user may not read; this refuses instead.
     connection.Query(fmt::format("SELECT * FROM {} LIMIT 0", quoted_table));

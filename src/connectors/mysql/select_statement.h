@@ -27,6 +27,9 @@ std::string SelectFrom(const Address& shard, const Selection& selection, std::st
 // The selection's query, with its bound and its extra columns.
 std::string QueryStatement(const Selection& selection);
 
+// A statement with the query's columns and no rows, for a server that cannot prepare one.
+std::string WithoutRows(std::string_view query);
+
 // Those that --columns names, in its order. `place` is the table's, for messages.
 Schema ChooseColumns(const Schema& all, const std::vector<std::string>& names,
                      const std::string& place);

@@ -17,8 +17,7 @@ constexpr std::size_t kShardsNamedMax = 5;
 // Picks at least the matching rows of information_schema, whose collation may let in more.
 std::string MayMatch(const Address& address) {
   const auto compare = [](const std::optional<NamePattern>& pattern, const std::string& name) {
-    return pattern ? fmt::format("LIKE {} ESCAPE '!'", QuoteText(pattern->LikeText()))
-                   : "= " + QuoteText(name);
+    return pattern ? "LIKE " + QuotePlainText(pattern->LikeText()) : "= " + QuotePlainText(name);
   };
   std::string sql = "TABLE_SCHEMA " + compare(address.database_pattern, address.database);
   if (address.database_pattern) {

@@ -64,7 +64,7 @@ bool ReachOneServer(Connection& locker, const std::vector<Connection*>& readers)
 
 // The server's own time-out is at least a second, and starts anew for each table.
 void LockOrGiveUp(Connection& locker, Connection& other, const std::vector<std::string>& tables) {
-  const std::string id = locker.Query("SELECT CONNECTION_ID()").at(0).at(0);
+  const std::string id = locker.SessionId();
   const std::string sql = fmt::format("LOCK TABLES {} READ", Join(tables, " READ, "));
   const milliseconds patience(std::min<std::size_t>(250 + tables.size(), 1000));
   auto locking = std::async(std::launch::async, [&] { locker.Query(sql); });
@@ -119,7 +119,7 @@ std::optional<std::string> ShareSnapshot(const std::vector<Connection*>& readers
   OnEachReader(readers, {"SET SESSION lock_wait_timeout = 1"});
   std::optional<LockFailure> failure;
   for (int attempt = 1; (failure = TryUnderLock(readers, names)); ++attempt) {
-    OnEachReader(readers, {"ROLLBACK AND NO CHAIN NO RELEASE"});  // Whatever completion_type is.
+    OnEachReader(readers, {"ROLLBACK"});
     if (!failure->may_pass || attempt == kLockAttempts) break;
     SleepUnlessCancelled(kPauseBetweenLocks);
   }

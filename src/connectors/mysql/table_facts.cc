@@ -13,8 +13,8 @@ std::string QuoteTable(const Address& table) {
 }
 
 std::string DescribesTable(const Address& table) {
-  return fmt::format("TABLE_SCHEMA = {} AND TABLE_NAME = {}", QuoteText(table.database),
-                     QuoteText(table.table));
+  return fmt::format("TABLE_SCHEMA = {} AND TABLE_NAME = {}", QuotePlainText(table.database),
+                     QuotePlainText(table.table));
 }
 
 std::vector<NamedRow> QueryNamedRows(Connection& connection, const std::string& sql) {

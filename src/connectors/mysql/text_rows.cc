@@ -2,18 +2,13 @@
 
 #include <mysql.h>
 
-#include <memory>
 #include <vector>
 
 namespace forage::mysql {
 
 void ForEachRow(Connection& connection, const std::string& sql,
                 const std::function<void(std::span<const std::string_view>)>& take) {
-  connection.NoteActivity();
-  if (mysql_real_query(connection.handle(), sql.data(), sql.size()) != 0) connection.Fail();
-  const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(
-      mysql_use_result(connection.handle()), mysql_free_result);
-  if (!result) connection.Fail();
+  const ResultHandle result = connection.Stream(sql);
   std::vector<std::string_view> values(mysql_num_fields(result.get()));
   while (MYSQL_ROW row = mysql_fetch_row(result.get())) {
     const unsigned long* lengths = mysql_fetch_lengths(result.get());

@@ -117,11 +117,15 @@ ExportSummary ExportAs(Warehouse& warehouse, Source& source, const Schema& schem
     committed = record.Commit(sink, SendRows(warehouse.settings(), source, sink, request));
   } catch (const Error& error) {
     ErrorText text = error.text();
+    const bool is_half_written = sink.IsHalfWritten();
+    if (is_half_written) record.BeginUnsafeWrite();
     const std::string advice = record.HowToGoOn();
-    if (sink.IsHalfWritten()) {
+    if (is_half_written) {
       text.cause = ReplaceAll(text.cause, "nothing was changed", "the export stopped") +
                    "; the table cannot roll back, and may hold part of the rows";
-      text.fix = "export again with --mode overwrite";
+      const bool is_repeatable =
+          advice.empty() && request.target.mode != mysql::WriteMode::kOverwrite;
+      text.fix = is_repeatable ? "run the command again" : "export again with --mode overwrite";
       if (!advice.empty()) text.fix += ", or remove that part: " + advice;
     } else if (dynamic_cast<const CommitUnknown*>(&error) == nullptr) {
       record.Discard();

@@ -55,7 +55,8 @@ class MarkAdvancer {
       ++stretch.rows;
       stretch.sum += row.seen.position % kStretchModulus + row.tag;
     });
-    connection_.Query("SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
+    if (connection_.server().has_read_uncommitted)
+      connection_.Query("SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED");
     for (std::size_t i = 0; i < advances_.size(); ++i) {
       if (advances_[i].floor > plan_.shards[i].from) FindDifferingStretches(i);
     }

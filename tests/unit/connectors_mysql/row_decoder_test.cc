@@ -1,5 +1,6 @@
 #include "connectors/mysql/row_decoder.h"
 
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <random>
@@ -27,6 +28,41 @@ TEST(RowDecoder, RefusesTextThatIsValidOnlyEndToEnd) {
   decoder.Decode("\0\0\2\xE6\xB9"s);
   decoder.Decode("\0\0\1\x96"s);
   EXPECT_THAT([&] { decoder.Finish(); }, FailsWith("row 1, column s"));
+}
+
+// One row of the text protocol, as it is shown. "NULL" stands for NULL.
+std::string DecodedText(const std::string& type, WireForm form, const std::string& value) {
+  const Schema schema = SchemaOf("c:" + type);
+  RowDecoder decoder = DecoderOf(schema, {form});
+  decoder.DecodeText(value == "NULL" ? "\xFB" : static_cast<char>(value.size()) + value);
+  Rows rows;
+  AddShownRows(schema, *decoder.Finish(), rows);
+  return rows.at(0);
+}
+
+TEST(RowDecoder, TextThatIsNotOfItsTypeIsRefused) {
+  EXPECT_EQ(DecodedText("int", WireForm::kInteger, "-2147483648"), "-2147483648");
+  EXPECT_EQ(DecodedText("int", WireForm::kInteger, "NULL"), "NULL");
+  for (const char* value : {"2147483648", "1.5", "", "1 "}) {
+    EXPECT_THAT([&] { DecodedText("int", WireForm::kInteger, value); }, FailsWith("column c"));
+  }
+  for (const char* value : {"2021-02-30 00:00:00", "2021-02-03", "2021-02-03 00:00:00+08:00",
+                            "2021-02-03 00:00:00.1234567"}) {
+    EXPECT_THAT([&] { DecodedText("timestamp", WireForm::kDateTime, value); },
+                FailsWith("column c"));
+  }
+}
+
+TEST(RowDecoder, EveryTimeInTextKeepsItsValue) {
+  std::mt19937 random(7);
+  for (int round = FuzzRounds(1000); round > 0; --round) {
+    const auto below = [&](unsigned limit) { return random() % limit; };
+    std::string text = fmt::format("{:04}-{:02}-{:02} {:02}:{:02}:{:02}", 1 + below(9999),
+                                   1 + below(12), 1 + below(28), below(24), below(60), below(60));
+    if (const auto digits = below(7); digits > 0)
+      text += fmt::format(".{:05}", below(100000)).substr(0, digits) + '7';
+    ASSERT_EQ(DecodedText("timestamp", WireForm::kDateTime, text), text);
+  }
 }
 
 TEST(RowDecoder, ADamagedPacketGivesAValidRowOrAnError) {

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "connectors/mysql/charset.h"
+#include "connectors/mysql/select_statement.h"
 #include "connectors/mysql/table_facts.h"
 
 namespace forage::mysql {
@@ -63,12 +64,17 @@ std::vector<std::string> JdbcSession::List(const std::string& sql) {
 }
 
 JdbcColumns JdbcSession::Describe(const std::string& sql) {
-  const std::unique_ptr<MYSQL_STMT, decltype(&mysql_stmt_close)> statement(
-      mysql_stmt_init(connection_.handle()), mysql_stmt_close);
-  if (!statement) throw std::bad_alloc();
-  connection_.NoteActivity();
-  if (mysql_stmt_prepare(statement.get(), sql.data(), sql.size()) != 0)
-    connection_.Fail(mysql_stmt_errno(statement.get()), mysql_stmt_error(statement.get()));
+  if (!connection_.server().has_prepared_statements) {
+    const ResultHandle result = connection_.Stream(WithoutRows(sql));
+    JdbcColumns columns =
+        JdbcColumnsOf({mysql_fetch_fields(result.get()), mysql_num_fields(result.get())});
+    for (JdbcColumn& column : columns) {
+      // The length that Doris announces for text is not the column's.
+      if (column.type.IsText()) column.origin = JdbcColumn::Origin::kOther;
+    }
+    return columns;
+  }
+  const StatementHandle statement = connection_.Prepare(sql);
   const std::size_t count = mysql_stmt_field_count(statement.get());
   if (count == 0)
     throw Error({.cause = "the statement returns no rows", .fix = "give --query a SELECT"});
@@ -98,7 +104,7 @@ std::vector<std::int64_t> JdbcSession::Execute(const std::string& sql, Statement
   MYSQL* handle = connection_.handle();
   Query("SET SESSION autocommit = 0");
   std::vector<std::int64_t> counts;
-  int status = mysql_real_query(handle, sql.data(), sql.size()) == 0 ? 0 : 1;
+  int status = connection_.Send(sql) ? 0 : 1;
   for (; status == 0; status = mysql_next_result(handle)) {
     if (mysql_field_count(handle) == 0) {
       counts.push_back(static_cast<std::int64_t>(mysql_affected_rows(handle)));

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/text.h"
 #include "connectors/mysql/write/row_statements.h"
@@ -39,7 +40,10 @@ std::string FixForRow(unsigned int number) {
 
 // No row is to blame for these, so sending smaller parts would only name an innocent one.
 bool IsServersTrouble(unsigned int number) {
-  return number == ER_OPTION_PREVENTS_STATEMENT || number == ER_RECORD_FILE_FULL ||
+  constexpr unsigned int kTidbTransactionTooLarge = 8004;
+  constexpr unsigned int kTidbOutOfMemory = 8175;
+  return number == kTidbTransactionTooLarge || number == kTidbOutOfMemory ||
+         number == ER_OPTION_PREVENTS_STATEMENT || number == ER_RECORD_FILE_FULL ||
          number == ER_TRANS_CACHE_FULL || number == ER_LOCK_TABLE_FULL;
 }
 
@@ -64,16 +68,11 @@ class BlockSender::Prepared {
  public:
   Prepared(Connection& connection, const WritePlan& plan, RowStatement statement, std::size_t rows)
       : connection_(connection),
-        handle_(mysql_stmt_init(connection.handle()), mysql_stmt_close),
+        handle_(connection.Prepare(statement.sql)),
         parameters_(std::move(statement.parameters)),
         binds_(rows * parameters_.size()),
         lengths_(binds_.size()),
         nulls_(binds_.size()) {
-    if (!handle_) throw std::bad_alloc();
-    connection.NoteActivity();
-    if (mysql_stmt_prepare(handle_.get(), statement.sql.data(), statement.sql.size()) != 0) {
-      connection.Fail(mysql_stmt_errno(handle_.get()), mysql_stmt_error(handle_.get()));
-    }
     for (std::size_t i = 0; i < binds_.size(); ++i) {
       const bool is_binary = plan.columns[parameters_[i % parameters_.size()]].HoldsBytes();
       binds_[i].buffer_type = is_binary ? MYSQL_TYPE_BLOB : MYSQL_TYPE_STRING;
@@ -96,6 +95,7 @@ class BlockSender::Prepared {
     if (mysql_stmt_bind_param(statement, binds_.data()) == 0 &&
         mysql_stmt_execute(statement) == 0) {
       found_rows_ = mysql_stmt_affected_rows(statement);
+      connection_.CheckTransaction();
       return WarningOf(connection_);
     }
     const unsigned int number = mysql_stmt_errno(statement);
@@ -108,7 +108,7 @@ class BlockSender::Prepared {
 
  private:
   Connection& connection_;
-  std::unique_ptr<MYSQL_STMT, decltype(&mysql_stmt_close)> handle_;
+  StatementHandle handle_;
   std::vector<std::size_t> parameters_;
   std::vector<MYSQL_BIND> binds_;
   std::vector<unsigned long> lengths_;
@@ -118,8 +118,8 @@ class BlockSender::Prepared {
 
 BlockSender::BlockSender(Connection& connection, const WritePlan& plan)
     : connection_(connection), plan_(plan) {
-  const auto settings = connection.Query("SELECT @@max_allowed_packet, @@local_infile").at(0);
-  packet_max_bytes_ = ParseInteger(settings.at(0)).value_or(0);
+  packet_max_bytes_ =
+      ParseInteger(connection.Query("SELECT @@max_allowed_packet").at(0).at(0)).value_or(0);
   // Prepared now, so that a missing right shows before any work.
   if (plan.mode != WriteMode::kUpdate) {
     insert_ = std::make_unique<Prepared>(connection, plan, InsertStatement(plan, 1), 1);
@@ -128,7 +128,7 @@ BlockSender::BlockSender(Connection& connection, const WritePlan& plan)
     update_ = std::make_unique<Prepared>(connection, plan, UpdateStatement(plan), 1);
   }
   // LOAD DATA LOCAL goes on after a bad row, and makes up values for required columns.
-  if (settings.at(1) == "1" && plan.key.empty() && plan.can_roll_back &&
+  if (connection.server().loads_in_transaction && plan.key.empty() && plan.can_roll_back &&
       !plan.lacks_required_column) {
     load_statement_ = LoadStatement(plan);
   }
@@ -138,7 +138,11 @@ BlockSender::~BlockSender() = default;
 
 void BlockSender::Send(const RowBlock& block) {
   if (loads() && !has_load_failed_ && block.json_decimals().empty()) {
-    if (Load(block)) return;
+    if (Load(block)) {
+      // A server that commits and then starts anew still reports an open transaction.
+      if (!std::exchange(has_loaded_, true)) UseSavepoint("RELEASE SAVEPOINT");
+      return;
+    }
     has_load_failed_ = true;
   }
   for (std::size_t row = 0; row < block.rows();) {
@@ -152,8 +156,15 @@ void BlockSender::Send(const RowBlock& block) {
 bool BlockSender::Attempt(const std::function<bool()>& send) {
   connection_.Execute("SAVEPOINT forage_attempt");
   if (send()) return true;
-  connection_.Execute("ROLLBACK TO forage_attempt");
+  UseSavepoint("ROLLBACK TO");
   return false;
+}
+
+// A savepoint is gone only if its transaction has ended.
+void BlockSender::UseSavepoint(std::string_view verb) {
+  if (connection_.Try(fmt::format("{} forage_attempt", verb))) return;
+  if (mysql_errno(connection_.handle()) == ER_SP_DOES_NOT_EXIST) connection_.FailEndedTransaction();
+  connection_.Fail();
 }
 
 bool BlockSender::Load(const RowBlock& block) {
@@ -172,6 +183,12 @@ std::size_t BlockSender::GroupSize(const RowBlock& block, std::size_t row) const
   // what it does by another key must be undone.
   if (plan_.mode == WriteMode::kUpdate ||
       (plan_.mode == WriteMode::kUpsert && (plan_.lacks_required_column || !plan_.can_roll_back))) {
+    return 1;
+  }
+  // UpsertStatement() counts on the overflow that stops it from changing a row by another key.
+  // OceanBase raises none, and TiDB is not known to.
+  if (plan_.mode == WriteMode::kUpsert && plan_.has_other_keys &&
+      !connection_.server().reports_overflow) {
     return 1;
   }
   const auto special = block.json_decimals().lower_bound(row);

@@ -38,6 +38,7 @@ class BlockSender {
   class Prepared;
 
   bool Attempt(const std::function<bool()>& send);
+  void UseSavepoint(std::string_view verb);
   bool Load(const RowBlock& block);
   std::size_t GroupSize(const RowBlock& block, std::size_t row) const;
   bool SendGroup(const RowBlock& block, std::size_t row, std::size_t count);
@@ -48,6 +49,7 @@ class BlockSender {
   const WritePlan& plan_;
   std::size_t packet_max_bytes_ = 0;
   std::string load_statement_;
+  bool has_loaded_ = false;
   bool has_load_failed_ = false;
   std::map<std::size_t, std::unique_ptr<Prepared>> groups_;  // By their rows.
   std::unique_ptr<Prepared> insert_;

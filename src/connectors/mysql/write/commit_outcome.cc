@@ -11,6 +11,22 @@
 namespace forage::mysql {
 namespace {
 
+std::string LockName(const Address& address) {
+  return fmt::format("'forage export {:016x}'",
+                     StableHash(ToLower(address.database + '.' + address.table)));
+}
+
+// Nothing if the server refuses the expression.
+std::optional<std::string> TryValue(Connection& connection, const std::string& expression) {
+  try {
+    return connection.Query("SELECT " + expression).at(0).at(0);
+  } catch (const Error&) {
+    connection.FailUnlessRefusal(mysql_errno(connection.handle()),
+                                 mysql_error(connection.handle()));
+    return std::nullopt;
+  }
+}
+
 std::optional<std::string> TableWithComment(Connection& connection, const std::string& comment) {
   const Connection::Rows rows =
       connection.Query(fmt::format("SELECT TABLE_NAME FROM information_schema.TABLES "
@@ -21,16 +37,18 @@ std::optional<std::string> TableWithComment(Connection& connection, const std::s
 
 }  // namespace
 
-void AwaitTurn(Connection& connection, std::chrono::seconds timeout) {
+bool AwaitTurn(Connection& connection, std::chrono::seconds timeout) {
   const Address& address = connection.address();
-  const std::string lock = fmt::format("'forage export {:016x}'",
-                                       StableHash(ToLower(address.database + '.' + address.table)));
+  const std::string lock = LockName(address);
   const auto deadline = std::chrono::steady_clock::now() + timeout;
   for (bool is_announced = false;; is_announced = true) {
-    const auto answer =
-        connection.Query(fmt::format("SELECT GET_LOCK({0}, 1), IS_USED_LOCK({0})", lock)).at(0);
-    if (answer.at(0) == "1") return;
-    const std::string holder = "another export, on MySQL's connection " + answer.at(1);
+    const std::optional<std::string> answer =
+        TryValue(connection, fmt::format("GET_LOCK({}, 1)", lock));
+    if (!answer || answer == "1") return answer.has_value();
+    std::string holder = "another export";
+    if (const auto id = TryValue(connection, fmt::format("IS_USED_LOCK({})", lock))) {
+      holder += ", on MySQL's connection " + *id;
+    }
     if (std::chrono::steady_clock::now() >= deadline) {
       throw PassingError(
           {address.ToString(), "timed out waiting for " + holder,
@@ -38,6 +56,17 @@ void AwaitTurn(Connection& connection, std::chrono::seconds timeout) {
     }
     if (!is_announced)
       PrintMessage(fmt::format("Waiting for {}, to finish with {}.", holder, address.table));
+  }
+}
+
+void EndTurn(Connection& connection) {
+  if (connection.server().frees_locks_on_close) return;
+  try {
+    connection.GuardTransaction(false);
+    connection.Execute("ROLLBACK");
+    connection.Query(fmt::format("SELECT RELEASE_LOCK({})", LockName(connection.address())));
+  } catch (const Error&) {  // The server frees it later by itself.
+    connection.Abort();
   }
 }
 

@@ -10,8 +10,13 @@
 // these concern the connection's table.
 namespace forage::mysql {
 
-// Takes the table's export lock. The server has then ended every earlier export's session.
-void AwaitTurn(Connection& connection, std::chrono::seconds timeout);
+// Takes the table's export lock. The server has then ended every earlier export's session. False
+// if the server has no named locks.
+bool AwaitTurn(Connection& connection, std::chrono::seconds timeout);
+
+// Rolls back and frees that lock, on a server that would be slow to do so once the connection has
+// closed. It throws nothing.
+void EndTurn(Connection& connection);
 
 // The same for every user, password and option. It still holds after a fail-over.
 std::string NameByAddress(const Address& address);

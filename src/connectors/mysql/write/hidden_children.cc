@@ -6,7 +6,6 @@
 #include <mysqld_error.h>
 
 #include <algorithm>
-#include <memory>
 #include <set>
 #include <span>
 
@@ -160,10 +159,7 @@ void CheckIndex(Connection& connection, Connection& as_it_was, const TargetTable
   std::string old_keys = select + condition;
   for (const std::string& column : columns)
     old_keys += " AND " + QuoteName(column) + " IS NOT NULL";
-  if (mysql_real_query(as_it_was.handle(), old_keys.data(), old_keys.size()) != 0) as_it_was.Fail();
-  const std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result(
-      mysql_use_result(as_it_was.handle()), mysql_free_result);
-  if (!result) as_it_was.Fail();
+  const ResultHandle result = as_it_was.Stream(old_keys);
   while (true) {
     std::vector<std::string> keys =
         KeyLiterals(NextTrialKeys(as_it_was, result.get()), table, columns);
@@ -222,7 +218,7 @@ bool MayHaveHiddenChildren(Connection& connection, const TargetTable& table) {
   if (table.indexed_columns.empty()) return false;
   const auto sees_every_table = connection.Query(
       "SELECT 1 FROM information_schema.USER_PRIVILEGES WHERE PRIVILEGE_TYPE = 'SELECT' "
-      "AND REPLACE(GRANTEE, CHAR(39 USING ascii), '') = CURRENT_USER()");
+      "AND REPLACE(GRANTEE, CHAR(39 USING utf8mb4), '') = CURRENT_USER()");
   return sees_every_table.empty() &&
          (table.unique_keys.empty() ||
           !ReplacesInPlace(connection, table, table.unique_keys.back()));

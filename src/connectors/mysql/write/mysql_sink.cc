@@ -41,11 +41,13 @@ MysqlSink::MysqlSink(WriteRequest request, Schema schema,
                      const std::function<void(Connection&)>& on_turn)
     : request_(std::move(request)),
       schema_(std::move(schema)),
-      connection_(request_.address, Access::kWrite) {
+      connection_(request_.address, Access::kWrite),
+      turn_(&connection_, [](Connection* connection) { EndTurn(*connection); }) {
   if (!request_.time_zone.empty()) connection_.SetTimeZone(request_.time_zone);
-  AwaitTurn(connection_, request_.lock_timeout);
+  const bool holds_lock = AwaitTurn(connection_, request_.lock_timeout);
+  if (!holds_lock) CheckSafeWithoutLock(false);
   on_turn(connection_);
-  OpenTable();
+  OpenTable(holds_lock);
   checker_.emplace(connection_, plan_);
   sender_.emplace(connection_, plan_);
   if (plan_.key.empty()) {
@@ -59,14 +61,33 @@ MysqlSink::MysqlSink(WriteRequest request, Schema schema,
 }
 
 // Closing the connection rolls back.
-MysqlSink::~MysqlSink() {
+MysqlSink::~MysqlSink() { StopSending(); }
+
+void MysqlSink::StopSending() const {
   if (!sending_.valid() || sending_.wait_for(kSendPatience) == std::future_status::ready) return;
   connection_.Abort();
   connection_.KillQuery();
   sending_.wait();
 }
 
-void MysqlSink::OpenTable() {
+bool MysqlSink::IsHalfWritten() const {
+  if (!plan_.can_roll_back) return has_begun_ || sending_.valid();
+  StopSending();
+  return connection_.has_transaction_ended();
+}
+
+// Plain appends and upserts may overlap. Two exports that replace rows could leave the rows of
+// both, and two with one --once key could both commit.
+void MysqlSink::CheckSafeWithoutLock(bool creates_table) const {
+  const bool replaces = request_.mode == WriteMode::kOverwrite || !request_.replace_where.empty();
+  const bool is_once = !request_.commit_id.empty();
+  if (!is_once && (request_.force || (!replaces && !creates_table))) return;
+  throw Error({request_.address.ToString(),
+               "the server refuses GET_LOCK, which keeps two exports to one table apart",
+               is_once ? "leave out --once" : "add --force if no other export to the table runs"});
+}
+
+void MysqlSink::OpenTable(bool holds_lock) {
   const std::string& name = request_.address.table;
   std::optional<TargetTable> found = DescribeTarget(connection_, name);
   try {
@@ -78,6 +99,7 @@ void MysqlSink::OpenTable() {
       throw Error({.cause = "the table does not exist, and an upsert needs a unique key",
                    .fix = "name the new table's primary key with --key"});
     }
+    if (!found && !holds_lock) CheckSafeWithoutLock(true);
     if (!found)
       found = DescribeTarget(
           connection_, new_table_.emplace(connection_, schema_, request_.key, request_.commit_id)
@@ -113,6 +135,13 @@ void MysqlSink::StartTransaction(bool has_rows) {
   is_xa_ = has_rows && request_.allows_xa && !request_.commit_id.empty() && !new_table_ &&
            plan_.can_roll_back && connection_.Try(fmt::format("XA START '{}'", request_.commit_id));
   if (!is_xa_) connection_.Execute("START TRANSACTION");
+  if (new_table_ || !plan_.can_roll_back) return;
+  if (!connection_.IsInTransaction()) {
+    throw Error({request_.address.ToString(),
+                 "the server opened no transaction, so a failed export could not be undone",
+                 "connect to the server itself and not to a proxy"});
+  }
+  connection_.GuardTransaction(true);
 }
 
 void MysqlSink::Send(const RowBlock& block) {
@@ -139,6 +168,7 @@ void MysqlSink::Finish() {
                    "empty the table first, or leave out --validate, which counts the whole table"});
     }
   }
+  connection_.GuardTransaction(false);
   if (new_table_) connection_.Execute("COMMIT");
 }
 
@@ -175,7 +205,7 @@ CommitSummary MysqlSink::Commit() {
 std::unique_ptr<Connection> MysqlSink::Reconnect() {
   connection_.Abort();
   auto again = std::make_unique<Connection>(connection_.address(), Access::kWrite, true);
-  AwaitTurn(*again, kReconnectPatience);
+  if (!AwaitTurn(*again, kReconnectPatience)) again->Fail();
   return again;
 }
 

@@ -41,9 +41,9 @@ class MysqlSink : public Sink {
   Connection& connection() { return connection_; }
 
   bool can_roll_back() const { return plan_.can_roll_back; }
-  // After a failure: whether a table that cannot roll back may have changed, or may yet by the
-  // block that is on its way.
-  bool IsHalfWritten() const { return !plan_.can_roll_back && (has_begun_ || sending_.valid()); }
+  // After a failure: whether the table may have changed, as it cannot roll back or as the server
+  // ended the transaction unasked. It first stops the block that is on its way.
+  bool IsHalfWritten() const;
   bool creates_table() const { return new_table_.has_value(); }
   std::int64_t replaced_rows() const { return replaced_rows_; }
   std::int64_t unmatched_rows() const { return sender_->unmatched_rows(); }
@@ -51,7 +51,9 @@ class MysqlSink : public Sink {
  private:
   class Writer;
 
-  void OpenTable();
+  void StopSending() const;
+  void CheckSafeWithoutLock(bool creates_table) const;
+  void OpenTable(bool holds_lock);
   void Write(const Batch& batch);
   void HandOver();
   void StartTransaction(bool has_rows);
@@ -60,6 +62,7 @@ class MysqlSink : public Sink {
   WriteRequest request_;
   Schema schema_;
   Connection connection_;
+  std::unique_ptr<Connection, void (*)(Connection*)> turn_;  // Calls EndTurn() last of all.
   std::optional<NewTable> new_table_;
   TargetTable table_;
   WritePlan plan_;
