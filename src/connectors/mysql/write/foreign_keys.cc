@@ -52,8 +52,11 @@ ForeignKeys::Link ForeignKeys::LinkOf(const Connection::Rows& columns) {
     present += fmt::format("c.{} IS NOT NULL AND ", QuoteName(column[3]));
     equal.push_back(fmt::format("p.{} = c.{}", QuoteName(column[6]), QuoteName(column[3])));
   }
+  // Without the hint, OceanBase concludes from the foreign key that there can be no orphan. Other
+  // servers ignore it.
   link.orphans_sql = fmt::format(
-      "SELECT DISTINCT {} FROM {}.{} AS c WHERE {}NOT EXISTS (SELECT 1 FROM {}.{} AS p WHERE {})",
+      "SELECT /*+ NO_REWRITE */ DISTINCT {} FROM {}.{} AS c "
+      "WHERE {}NOT EXISTS (SELECT 1 FROM {}.{} AS p WHERE {})",
       QuoteNames(link.columns), QuoteName(first[0]), QuoteName(first[1]), present,
       QuoteName(first[4]), QuoteName(first[5]), Join(equal, " AND "));
   return link;
