@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/merge/file_merger.h"
+#include "storage/keep_permissions.h"
 #include "warehouse/partition_rows.h"
 #include "warehouse/staged_partition.h"
 #include "warehouse/table_bookmark.h"
@@ -197,6 +198,7 @@ class PublishPlanner {
     if (is_moved_whole_ && SwapsIn(values).empty()) return change;
     if (replaces && IsBelowTable(folder)) transaction_.Remove(folder);
     if (!transaction_.WillExist(folder)) {
+      if (touched_.contains(values)) KeepPermissions(warehouse_.files(), folder, staged.folder);
       transaction_.Move(staged.folder, folder);
       return change;
     }

@@ -284,6 +284,7 @@ def test_spnego(forage, sql, tmp_path):
         assert "kinit" in forage.refuses("tables")
         kdc.kinit("analyst")
         assert sql(f"{SETUP}; {ROWS}") == OLD
+        assert sql("INSERT INTO t PARTITION (p='1:2') VALUES (3); SELECT max(id) FROM t") == "3\n"
         assert " analyst " in forage.run("fs", "-ls", "/user/hive/warehouse/t").stdout
 
 

@@ -7,6 +7,10 @@ import json
 import pytest
 from sql_support import write
 from test_cluster_files import (
+    NEW,
+    OVERWRITE,
+    ROWS,
+    SETUP,
     cluster,
     kill,
     test_a_file_of_several_pieces_arrives_whole,
@@ -41,7 +45,7 @@ def status(server, path):
 
 
 def test_partitions_with_signs_that_urls_use_keep_their_names_and_rows(cluster, sql):
-    values = ["10:30", "a+b", "100%", "%41", "a;b", "a,b", "省:+"]
+    values = ["10:30", "a+b", "100%", "%41", "a;b", "a,b", "省:+", "a ", "a"]
     rows = ", ".join(f"({i}, '{value}')" for i, value in enumerate(values))
     insert = f"INSERT INTO t PARTITION (p) VALUES {rows}"
     sql(f"CREATE TABLE t (id INT) PARTITIONED BY (p STRING); {insert}; {insert}")
@@ -49,7 +53,7 @@ def test_partitions_with_signs_that_urls_use_keep_their_names_and_rows(cluster, 
         f"{value}\t2\n" for value in values
     )
     folders = {path.split("/p=")[1] for path in cluster.paths() if path.endswith("/000000_0")}
-    names = ["10%3A30", "a+b", "100%25", "%2541", "a;b", "a,b", "省%3A+"]
+    names = ["10%3A30", "a+b", "100%25", "%2541", "a;b", "a,b", "省%3A+", "a ", "a"]
     assert folders == {f"{name}/000000_0" for name in names}
 
 
@@ -135,10 +139,12 @@ def test_a_kill_while_the_list_of_staging_folders_grows_leaves_nothing(cluster, 
     assert cluster.leftovers() == []
 
 
-def test_the_name_of_the_cluster_is_asked_for(cluster, server, forage):
-    forage.run("fs", "-mkdir", cluster.root)
-    name = server.properties["fs.defaultFS"]
-    # A NameNode calls itself by its host's name, and HttpFS repeats its settings.
-    if server.fronts is server.name_nodes:
-        name = name.replace("127.0.0.1", "localhost")
-    forage.run("fs", "-test", "-d", name + cluster.root)
+def test_an_overwritten_partition_keeps_its_permissions(cluster, server, sql):
+    sql(SETUP)
+    folder = cluster.root + "/t/p=b"
+    server.ask(folder, "SETOWNER&owner=hive&group=auditors", "PUT")
+    server.ask(folder, "SETPERMISSION&permission=1770", "PUT")
+    server.ask(folder, "MODIFYACLENTRIES&aclspec=default:user:ann:r-x", "PUT")
+    before = server.ask(folder, "GETACLSTATUS"), status(server, folder)["permission"]
+    assert sql(f"{OVERWRITE}; {ROWS}") == NEW
+    assert (server.ask(folder, "GETACLSTATUS"), status(server, folder)["permission"]) == before

@@ -122,3 +122,12 @@ def test_sessions_that_rewrite_one_table_lose_no_update(sql):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(sql, ["insert overwrite table counter select n + 1 from counter;" * 4] * 3))
     assert sql("select * from counter") == "12\n"
+
+
+def test_an_overwritten_partition_keeps_its_permissions(sql):
+    overwrite = "insert overwrite table secrets partition (k = 'x') values (1)"
+    sql(f"create table secrets (a int) partitioned by (k string); {overwrite}")
+    folder = sql.warehouse / "secrets/k=x"
+    folder.chmod(0o700)
+    sql(overwrite)
+    assert folder.stat().st_mode & 0o777 == 0o700

@@ -61,6 +61,9 @@ class FileServer {
   virtual FileAttributes AttributesOf(const Path& path) = 0;
   // False if the server keeps none.
   virtual bool ChangeAttributes(const Path& path, const FileAttributes& change) = 0;
+  // Gives `to` the group, ACL, permissions, replication and owner of `from`, if that exists, in
+  // that order. False if it had to stop, as this user may not give that group or owner.
+  virtual bool CopyAttributes(const Path& /*from*/, const Path& /*to*/) { return true; }
 
   // For messages, with no request.
   virtual std::string Url(const Path& path) const = 0;

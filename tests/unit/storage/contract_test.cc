@@ -130,7 +130,10 @@ TEST_F(FileSystemContract, ReplaceTakesAFilesPlace) {
 
 TEST_F(FileSystemContract, AListingIsWholeAndSortedPastOnePage) {
   constexpr int kCount = 1030;
-  ParallelFor(kCount, 8, [&](std::size_t i) { files_->MakeFolder(root_ / std::to_string(i)); });
+  // A page ends on a name with a blank at its end, as the values of a CHAR column may have.
+  ParallelFor(kCount, 8, [&](std::size_t i) {
+    files_->MakeFolder(root_ / ((i == 0 ? "省" : std::to_string(i)) + " "));
+  });
   const std::vector<FileInfo> entries = other_->List(root_);
   EXPECT_EQ(entries.size(), kCount);
   EXPECT_TRUE(std::ranges::is_sorted(entries, {}, &FileInfo::path));

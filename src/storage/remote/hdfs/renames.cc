@@ -27,8 +27,10 @@ Error CannotMove(const std::string& from_url, const Path& to, std::string_view c
 
 // With options, the NameNode reports failures, and never moves `from` into a folder at `to`.
 bool WebHdfs::TryMove(const Path& from, const Path& to, std::string_view option) {
+  // HttpFS trims its parameters, and a slash at the end guards a blank there.
+  const std::string destination = to.absolute() + (to.absolute().ends_with(' ') ? "/" : "");
   const std::string operation =
-      fmt::format("RENAME&destination={}&renameoptions={}", UrlEncoded(to.absolute()), option);
+      fmt::format("RENAME&destination={}&renameoptions={}", UrlEncoded(destination), option);
   permissions_.Forget(from);
   HttpReply reply;
   try {

@@ -148,7 +148,12 @@ class HdfsUpload : public Upload {
     hdfs_.Create(whole, ChainedFiles(hdfs_, parts),
                  old_ ? WebHdfs::CreateMode::kNewPrivate : WebHdfs::CreateMode::kNew);
     if (old_) {
-      hdfs_.CopyAttributes(file_, whole);
+      if (!hdfs_.CopyAttributes(file_, whole)) {
+        throw Error({hdfs_.Url(file_),
+                     "this HDFS can add to the file only by writing it anew, which would change "
+                     "its owner or group",
+                     "run the command as the file's owner, and as a member of its group"});
+      }
       const FileInfo now = hdfs_.Stat(file_).value_or(FileInfo{.size_bytes = -1});
       if (now.size_bytes != old_->size_bytes || now.modified_seconds != old_->modified_seconds) {
         throw Error({hdfs_.Url(file_), "another program changed this file meanwhile",

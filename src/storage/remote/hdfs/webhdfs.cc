@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "base/text.h"
+
 namespace forage::remote {
 namespace {
 
@@ -16,6 +20,15 @@ FileAttributes AttributesIn(const nlohmann::json& status) {
 }
 
 bool HasAcl(const nlohmann::json& status) { return status.value("aclBit", false); }
+
+// HDFS does not list the entries that the permission bits hold, but wants them to be given.
+std::string AclSpec(std::vector<std::string> entries) {
+  for (const std::string_view start : {"user::", "group::", "other::"}) {
+    const auto is_it = [&](const std::string& entry) { return entry.starts_with(start); };
+    if (std::ranges::none_of(entries, is_it)) entries.push_back(fmt::format("{}---", start));
+  }
+  return Join(entries, ",");
+}
 
 }  // namespace
 
@@ -35,9 +48,11 @@ std::optional<FileInfo> WebHdfs::StatOnce(const Path& path) {
 std::vector<FileInfo> WebHdfs::ListOnce(const Path& folder) {
   std::vector<FileInfo> entries;
   for (std::int64_t remaining = 1; remaining > 0;) {
-    const std::string after =
-        entries.empty() ? "" : "&startAfter=" + UrlEncoded(entries.back().path.Name());
-    const bool pages = has_batches_;
+    const std::string last = entries.empty() ? "" : entries.back().path.Name();
+    const std::string after = last.empty() ? "" : "&startAfter=" + UrlEncoded(last);
+    // HttpFS would trim that name, and so repeat or skip entries.
+    const bool pages = has_batches_ && Trim(last) == last;
+    if (!pages) entries.clear();
     const HttpReply reply =
         nodes_.Ask("GET", folder, pages ? "LISTSTATUS_BATCH" + after : "LISTSTATUS");
     if (IsMissing(reply)) return {};
@@ -55,6 +70,7 @@ std::vector<FileInfo> WebHdfs::ListOnce(const Path& folder) {
     }
     remaining = pages ? answer.at("remainingEntries").get<std::int64_t>() : 0;
   }
+  std::ranges::sort(entries, {}, &FileInfo::path);  // HDFS compares signed bytes.
   return entries;
 }
 
@@ -103,32 +119,34 @@ bool WebHdfs::ChangeAttributes(const Path& path, const FileAttributes& change) {
   return true;
 }
 
-void WebHdfs::CopyAttributes(const Path& from, const Path& to) {
-  const nlohmann::json wanted = StatusOf(from);
+bool WebHdfs::CopyAttributes(const Path& from, const Path& to) {
+  const HttpReply old = nodes_.Ask("GET", from, "GETFILESTATUS");
+  if (IsMissing(old)) return true;
+  const nlohmann::json wanted = FieldOf(old, "FileStatus", Url(from));
   const nlohmann::json present = StatusOf(to);
-  if (HasAcl(wanted) || HasAcl(present)) {
-    // The permission bits, which follow, fill in the owner's and the others' entries and the mask.
-    std::string entries =
-        HasAcl(wanted) ? "user::---,other::---" : "user::---,group::---,other::---";
-    const nlohmann::json acl =
-        FieldOf(nodes_.Ask("GET", from, "GETACLSTATUS"), "AclStatus", Url(from));
-    for (const nlohmann::json& entry : acl.at("entries")) entries += ',' + entry.get<std::string>();
-    Change("PUT", to, "SETACL&aclspec=" + UrlEncoded(entries));
+  const auto differs = [&](const char* field) { return wanted.at(field) != present.at(field); };
+  const auto try_to_set = [&](const char* field) {
+    if (!differs(field)) return true;
+    const HttpReply reply = nodes_.Ask(
+        "PUT", to,
+        fmt::format("SETOWNER&{}={}", field, UrlEncoded(wanted[field].get<std::string>())));
+    if (ExceptionOf(reply) == "AccessControlException") return false;
+    CheckReply(reply, Url(to));
+    return true;
+  };
+  // The permissions would mean something else for another group.
+  if (!try_to_set("group")) return false;
+  const bool has_acl = HasAcl(wanted) || HasAcl(present);
+  if (has_acl) {
+    const HttpReply acl = nodes_.Ask("GET", from, "GETACLSTATUS");
+    Change("PUT", to,
+           "SETACL&aclspec=" +
+               UrlEncoded(AclSpec(FieldOf(acl, "AclStatus", Url(from)).at("entries"))));
   }
-  FileAttributes change = AttributesIn(wanted);
-  const FileAttributes own = AttributesIn(present);
-  if (change.owner == own.owner) change.owner.clear();
-  if (change.group == own.group) change.group.clear();
-  if (change.copies == own.copies) change.copies.reset();
-  try {
-    ChangeAttributes(to, change);
-  } catch (const Error& error) {
-    throw Error({Url(from),
-                 "this HDFS can add to the file only by writing it anew, and its owner and group "
-                 "could not be kept: " +
-                     error.text().cause,
-                 "run the command as the file's owner"});
-  }
+  const FileAttributes attributes = AttributesIn(wanted);
+  if (has_acl || differs("permission")) ChangeAttributes(to, {.mode = attributes.mode});
+  if (differs("replication")) ChangeAttributes(to, {.copies = attributes.copies});
+  return try_to_set("owner");
 }
 
 std::string WebHdfs::Uri(const Path& path) {

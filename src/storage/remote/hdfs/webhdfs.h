@@ -31,6 +31,7 @@ class WebHdfs : public FileServer {
   void SetModified(const Path& path, std::int64_t seconds) override;
   FileAttributes AttributesOf(const Path& path) override;
   bool ChangeAttributes(const Path& path, const FileAttributes& change) override;
+  bool CopyAttributes(const Path& from, const Path& to) override;
 
   std::string Url(const Path& path) const override { return nodes_.Url(path); }
   std::string Uri(const Path& path) override;
@@ -42,8 +43,6 @@ class WebHdfs : public FileServer {
   // Moves the blocks of `sources` to the end of `target`, all or none. False if HDFS cannot join
   // these files.
   bool Concat(const Path& target, std::span<const Path> sources);
-  // Gives `to` the owner, group, permissions, ACL and replication of `from`.
-  void CopyAttributes(const Path& from, const Path& to);
 
  private:
   static constexpr int kBufferBytes = 128 << 10;
