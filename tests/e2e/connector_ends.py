@@ -15,7 +15,9 @@ import pyarrow.parquet
 from records_support import Reply, web_server, write
 from relay import Relay
 
-MYSQL_COLUMNS = "id INT, big BIGINT, price DECIMAL(10,2), name VARCHAR(50), day DATE, at DATETIME(6)"
+MYSQL_COLUMNS = (
+    "id INT, big BIGINT, price DECIMAL(10,2), name VARCHAR(50), day DATE, at DATETIME(6)"
+)
 HIVE_COLUMNS = "id INT, big BIGINT, price DECIMAL(10,2), name STRING, day DATE, at TIMESTAMP"
 PARSERS = {
     "id": int,
@@ -33,7 +35,9 @@ EDGE_ROWS = [
 
 
 def plain_rows(ids):
-    return [(i, i, Decimal("1.50"), f"row {i}", date(2024, 1, 1), datetime(2024, 1, 1)) for i in ids]
+    return [
+        (i, i, Decimal("1.50"), f"row {i}", date(2024, 1, 1), datetime(2024, 1, 1)) for i in ids
+    ]
 
 
 def typed(records):
@@ -218,7 +222,8 @@ class HBaseTarget(Target):
         if self.hbase.table() not in self.hbase.oracle.tables():
             return []
         return typed(
-            {"id": key.decode()} | {name[2:].decode(): text.decode() for name, text in cells.items()}
+            {"id": key.decode()}
+            | {name[2:].decode(): text.decode() for name, text in cells.items()}
             for key, cells in self.hbase.oracle.rows(self.hbase.table()).items()
         )
 

@@ -35,7 +35,12 @@ class Pair:
         return tuple(self.source.sql(sql))
 
     def command(self, table, *flags, to=None):
-        return ["copy", self.source.url(table), self.target.url(table if to is None else to), *flags]
+        return [
+            "copy",
+            self.source.url(table),
+            self.target.url(table if to is None else to),
+            *flags,
+        ]
 
     def copy(self, table, *flags, **options):
         return self.forage.json(*self.command(table, *flags, **options))
@@ -95,7 +100,9 @@ def test_an_imported_table_is_exported_like_its_source(forage, pair):
         ("-3, 'c@x', 'other'", "plain types", ("bigint", "YES")),
     ],
 )
-def test_rows_that_have_outgrown_their_source_are_still_exported(forage, sql, pair, row, note, id_column):
+def test_rows_that_have_outgrown_their_source_are_still_exported(
+    forage, sql, pair, row, note, id_column
+):
     pair.old(USERS)
     forage.run("import", pair.source.url("users"), "t")
     sql(f"INSERT INTO t VALUES ({row}, NULL, NULL)")
@@ -126,7 +133,9 @@ def test_modes(forage, pair):
     assert pair.copy("t", "--replace-where=id = 1", "--where=id = 1")["replaced_rows"] == 2
     assert pair.agree("t")
     pair.old("UPDATE t SET v = 9")
-    assert "--replace-where" in forage.refuses(*pair.command("t", "--mode=overwrite", "--where=v"), code=2)
+    assert "--replace-where" in forage.refuses(
+        *pair.command("t", "--mode=overwrite", "--where=v"), code=2
+    )
     pair.copy("t", "--mode=overwrite")
     assert pair.agree("t")
 

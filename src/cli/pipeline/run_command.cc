@@ -27,8 +27,8 @@ struct RunArguments {
 std::string LimitsText(const pipeline::Limits& limits) {
   std::string text;
   if (limits.retries > 0) {
-    text += fmt::format("; retries: {}, {} apart", limits.retries,
-                        DurationText(limits.retry_delay));
+    text +=
+        fmt::format("; retries: {}, {} apart", limits.retries, DurationText(limits.retry_delay));
   }
   if (limits.timeout) text += "; timeout: " + DurationText(*limits.timeout);
   return text;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/job.h"
+
 namespace forage::remote {
 namespace {
 
@@ -66,7 +68,7 @@ void Outbox::Append(const Path& file, std::string_view bytes) {
       std::erase_if(senders_, [](const std::future<void>& sender) {
         return sender.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
       });
-      senders_.push_back(std::async(std::launch::async, [this] { SendWhileDue(); }));
+      senders_.push_back(std::async(std::launch::async, InThisJob([this] { SendWhileDue(); })));
       ++sender_count_;
     }
     return waiting_bytes_ + sending_bytes_ <= disk_bytes_ || sender_count_ + sending_bytes_ == 0;

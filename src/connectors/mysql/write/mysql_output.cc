@@ -56,6 +56,8 @@ class MysqlOutput : public Output {
     try {
       CommitRecord record(warehouse.store(), write);
       Connection connection(request_.address, Access::kWrite);
+      const std::unique_ptr<Connection, void (*)(Connection*)> turn(
+          &connection, [](Connection* held) { EndTurn(*held); });
       AwaitTurn(connection, warehouse.settings().lock_timeout);
       record.SettleEarlierRuns(connection);
       return false;

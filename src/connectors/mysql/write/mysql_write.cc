@@ -122,11 +122,14 @@ class MysqlWrite : public Write {
         limits_.GiveWayTo(native_, failure))
       throw RestartTransfer();
     ErrorText text = failure.text();
+    const bool is_half_written = sink_->IsHalfWritten();
+    if (is_half_written) record_.BeginUnsafeWrite();
     const std::string advice = record_.HowToGoOn();
-    if (sink_->IsHalfWritten()) {
+    if (is_half_written) {
       text.cause = ReplaceAll(text.cause, "nothing was changed", "the export stopped") +
                    "; the table cannot roll back, and may hold part of the rows";
-      text.fix = "export again with --mode overwrite";
+      const bool is_repeatable = advice.empty() && request_.mode != WriteMode::kOverwrite;
+      text.fix = is_repeatable ? "run the command again" : "export again with --mode overwrite";
       if (!advice.empty()) text.fix += ", or remove that part: " + advice;
     } else if (failure.kind() != ErrorKind::kCommitUnknown) {
       return record_.Discard();
