@@ -59,7 +59,7 @@ def kill_at(forage, step, arguments):
 
 
 def test_every_connector_is_under_contract(forage):
-    arguments = forage.run("copy", "--help").stdout.split("OPTIONS")[0]
+    arguments = forage.run("copy", "--help").stdout.split("OPTIONS:")[0]
     sources, targets = re.split(r"\n\s+target ", arguments)
     for text, kinds in ((sources, SOURCES), (targets, TARGETS)):
         assert set(re.findall(r"(\w+)://", text)) == {kind.scheme for kind in kinds} - {""}
