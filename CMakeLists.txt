@@ -15,11 +15,11 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 add_compile_definitions(FORAGE_VERSION="${PROJECT_VERSION}")
 add_link_options(-fuse-ld=mold LINKER:--as-needed LINKER:--allow-shlib-undefined)
 
-option(FORAGE_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+set(FORAGE_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize takes them")
 if(FORAGE_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+  add_compile_options(-fsanitize=${FORAGE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
+  add_link_options(-fsanitize=${FORAGE_SANITIZE})
 endif()
 
 include(cmake/dependencies.cmake)

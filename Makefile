@@ -1,6 +1,9 @@
 PREFIX ?= $(HOME)/.local
 PYTHON = $$(scripts/environment test)/bin/python
 PYTEST = $(PYTHON) -m pytest -q -p no:cacheprovider
+# The libraries are not instrumented, so their own locks are invisible to ThreadSanitizer.
+TSAN_OPTIONS = halt_on_error=1 ignore_noninstrumented_modules=1 report_thread_leaks=0
+THREAD_TESTS = $(addprefix tests/e2e/test_,connector_contract.py copy.py shards.py verify.py)
 
 .PHONY: all demo test test-all lint format bench package install clean
 .NOTPARALLEL:
@@ -23,6 +26,8 @@ test-all: test
 	done
 	@scripts/build sanitize forage unit_tests test_tools
 	FORAGE=build/sanitize/forage $(PYTEST) -m "not slow and not release_only"
+	@scripts/build threads forage test_tools
+	FORAGE=build/threads/forage TSAN_OPTIONS="$(TSAN_OPTIONS)" $(PYTEST) -m "not slow and not release_only" $(THREAD_TESTS)
 
 lint:
 	@scripts/lint
