@@ -8,7 +8,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "base/url.h"
 #include "connectors/interface/offsets.h"
+#include "net/socket.h"
 
 namespace forage::kafka {
 namespace {
@@ -26,23 +28,19 @@ UsageError MalformedAddress(std::string_view fault) {
                      .fix = "write it as kafka://HOST:PORT/TOPIC, with a password's marks as %XX"});
 }
 
-std::string BrokerWithPort(const std::string& broker) {
-  const bool has_brackets = broker.starts_with('[');
-  const std::size_t colon = broker.find(':', has_brackets ? broker.find(']') : 0);
-  const std::string host = broker.substr(0, colon);
-  if (!IsMadeOf(host, has_brackets ? "[]:." : "._-")) throw MalformedAddress("lacks a host's name");
-  const std::int64_t port =
-      colon == std::string::npos ? 9092 : ParseInteger(broker.substr(colon + 1)).value_or(0);
-  if (port < 1 || port > 65535) throw MalformedAddress("has a port that is not from 1 to 65535");
-  return fmt::format("{}:{}", host, port);
+std::string BrokerWithPort(const Url::Host& broker) {
+  if (!IsMadeOf(broker.name, ":._-")) throw MalformedAddress("lacks a host's name");
+  const std::optional<int> port = broker.port.empty() ? 9092 : ParsePort(broker.port);
+  if (!port) throw MalformedAddress("has a port that is not from 1 to 65535");
+  return net::Address{broker.name, *port}.ToString();
 }
 
-void SetAccountPart(Address& address, std::string_view name, std::string_view encoded) {
+void SetAccountPart(Address& address, std::string_view name, const std::string& value) {
   if (name != "user" && name != "password")
     throw UsageError({.cause = "a Kafka address takes no options but user and password",
                       .fix = "give the others with --property"});
   address.properties.insert_or_assign(name == "user" ? "sasl.username" : "sasl.password",
-                                      Secret(PercentDecode(encoded)));
+                                      Secret(value));
   address.properties.emplace("security.protocol", "SASL_SSL");
   address.properties.emplace("sasl.mechanism", "PLAIN");
 }
@@ -72,29 +70,15 @@ void Address::ReadProperties(const std::string& file) {
 
 Address ParseAddress(std::string_view url) {
   Address address;
-  std::string_view rest = url.substr(url.find("://") + 3);
-  const std::size_t options = std::min(rest.find("?user="), rest.find("?password="));
-  if (const std::size_t at = rest.substr(0, options).rfind('@'); at != std::string_view::npos) {
-    const std::size_t colon = std::min(rest.find(':'), at);
-    SetAccountPart(address, "user", rest.substr(0, colon));
-    if (colon < at) SetAccountPart(address, "password", rest.substr(colon + 1, at - colon - 1));
-    rest.remove_prefix(at + 1);
-  }
-  if (const std::size_t query = rest.find('?'); query != std::string_view::npos) {
-    for (const std::string& option : Split(rest.substr(query + 1), '&')) {
-      const std::size_t equals = option.find('=');
-      SetAccountPart(address, option.substr(0, equals), option.substr(equals + 1));
-    }
-    rest = rest.substr(0, query);
-  }
-  const std::size_t slash = rest.find('/');
-  if (slash == std::string_view::npos || slash + 1 == rest.size())
-    throw MalformedAddress("names no topic");
-  std::vector<std::string> brokers = Split(rest.substr(0, slash), ',');
-  if (brokers.empty()) throw MalformedAddress("lacks a host's name");
-  for (std::string& broker : brokers) broker = BrokerWithPort(broker);
+  const Url parts = Url::Split(url);
+  if (parts.user) SetAccountPart(address, "user", *parts.user);
+  if (parts.password) SetAccountPart(address, "password", *parts.password);
+  for (const auto& [name, value] : parts.options) SetAccountPart(address, name, value);
+  if (parts.path.empty()) throw MalformedAddress("names no topic");
+  std::vector<std::string> brokers(parts.hosts.size());
+  std::ranges::transform(parts.hosts, brokers.begin(), BrokerWithPort);
   address.brokers = Join(brokers, ",");
-  address.topic = rest.substr(slash + 1);
+  address.topic = parts.path;
   CheckTopicName(address.topic);
   return address;
 }

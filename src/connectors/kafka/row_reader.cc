@@ -87,7 +87,7 @@ class RowReader : public BatchReader {
 
   void RefuseMisfit(const Message& message, const Error& error) {
     if (pass_.is_surveyed) return Refuse(message, error);
-    if (!pass_.target.exists) throw ColumnsOutgrown();
+    if (!pass_.columns.has_target_columns()) throw ColumnsOutgrown();
     try {
       pass_.columns.CheckWouldFit(RecordOf(message, parser_));
       envelope_->Add(message);

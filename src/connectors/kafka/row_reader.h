@@ -12,18 +12,15 @@ namespace forage::kafka {
 
 // What the readers of one pass share.
 struct RowPass {
-  RowPass(const TopicRequest& its_request, const TargetFacts& its_target,
-          const TopicColumns& its_columns, RowPlan its_plan, bool surveyed, Client& client,
-          const OffsetRange& range)
+  RowPass(const TopicRequest& its_request, const TopicColumns& its_columns, RowPlan its_plan,
+          bool surveyed, Client& client, const OffsetRange& range)
       : request(its_request),
-        target(its_target),
         columns(its_columns),
         plan(std::move(its_plan)),
         is_surveyed(surveyed),
         messages(client, range.from, range.to) {}
 
   const TopicRequest& request;
-  const TargetFacts& target;
   const TopicColumns& columns;
   const RowPlan plan;
   const bool is_surveyed;  // If so, the plan is final. Otherwise a reader may find it outgrown.

@@ -65,7 +65,7 @@ void TopicColumns::AddToEnvelope(EnvelopeColumn column) {
 ColumnChoice TopicColumns::ChoiceFor(const ValueShape& known,
                                      std::vector<std::string>& notes) const {
   ColumnChoice choice = choice_;
-  if (target_.exists && !target_.may_grow) return choice;
+  if (has_target_columns() && !target_.may_grow) return choice;
   ColumnGrowth growth = GrowColumns(known, choice_, request_.spelling);
   notes.insert(notes.end(), growth.notes.begin(), growth.notes.end());
   for (std::size_t i = 0; i < growth.columns.size(); ++i) {
@@ -93,7 +93,8 @@ void TopicColumns::CheckWouldFit(const TextValue& record) const {
 RowPlan TopicColumns::Plan(const ValueShape& known) const {
   RowPlan plan;
   plan.envelope = envelope_;
-  if (!target_.exists && !known.HasObjects() && format_.kind != MessageKind::kRaw) return plan;
+  if (!has_target_columns() && !known.HasObjects() && format_.kind != MessageKind::kRaw)
+    return plan;
 
   const ColumnChoice choice = ChoiceFor(known, plan.notes);
   plan.fields = PlanForColumns(known, choice, request_.spelling);
@@ -108,7 +109,7 @@ RowPlan TopicColumns::Plan(const ValueShape& known) const {
                  "check --columns, or make the table with CREATE TABLE"});
   }
   for (const std::string& name : choice.names) {
-    if (!target_.exists && !FindColumn(plan.columns, LegalName(name)))
+    if (!has_target_columns() && !FindColumn(plan.columns, LegalName(name)))
       plan.notes.push_back(fmt::format("No message has had the field {} yet.", Quoted(name)));
   }
   return plan;

@@ -25,6 +25,8 @@ class TopicColumns {
   TopicColumns(const TopicRequest& request, const TargetFacts& target, const Schema& wanted,
                const std::vector<std::string>& field_names);
 
+  // Otherwise the target is new, or takes any columns, as HBase does.
+  bool has_target_columns() const { return !wanted_.empty(); }
   const MessageFormat& format() const { return format_; }
   bool IsChosen(std::string_view field) const { return choice_.IsChosen(std::string(field)); }
 

@@ -60,7 +60,7 @@ class TopicRead : public Read {
     columns_.emplace(request_, target_, wanted, reached_.field_names);
     if (!has_moved_) return;
     if (request_.format.kind == MessageKind::kRaw) return BeginPass(columns_->Plan({}), true);
-    if (target_.exists) return BeginPass(columns_->Plan({}), false);
+    if (columns_->has_target_columns()) return BeginPass(columns_->Plan({}), false);
     if (range_.Size() > kSampleMessages) {
       if (auto plan = PlanFromSample(Survey(range_.Head(kSampleMessages))))
         return BeginPass(*std::move(plan), false);
@@ -162,7 +162,7 @@ class TopicRead : public Read {
   void BeginPass(RowPlan plan, bool is_surveyed) {
     schema_ = plan.columns;
     notes_ = plan.notes;
-    pass_.emplace(request_, target_, *columns_, std::move(plan), is_surveyed, client_,
+    pass_.emplace(request_, *columns_, std::move(plan), is_surveyed, client_,
                   range_.Refreshed(client_));
   }
 

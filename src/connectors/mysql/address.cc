@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/url.h"
 
 namespace forage::mysql {
 namespace {
@@ -24,19 +25,12 @@ UsageError BadUrl(std::string cause) {
                      .fix = "write mysql://USER@HOST:PORT/DATABASE/TABLE"});
 }
 
-// Returns what follows the first `separator`, and leaves what precedes it.
-std::string_view CutAt(std::string_view& text, char separator) {
-  const std::size_t at = text.find(separator);
-  const std::string_view tail = at == std::string_view::npos ? "" : text.substr(at + 1);
-  text = text.substr(0, at);
-  return tail;
-}
-
-void ReadUrlOptions(std::string_view query, ClientOptions& options) {
-  for (const std::string& pair : Split(query, '&')) {
-    if (pair.empty()) continue;
-    std::string_view key = pair;
-    const std::string_view value = CutAt(key, '=');
+// The account, the port and the options of the URL.
+ClientOptions OptionsOfUrl(const Url& url) {
+  ClientOptions options;
+  if (url.user && !url.user->empty()) options["user"] = *url.user;
+  if (url.password) options["password"] = *url.password;
+  for (const auto& [key, value] : url.options) {
     const std::string name = ReplaceAll(ToLower(key), "_", "-");
     if (std::ranges::find(kUrlOptions, name) == kUrlOptions.end()) {
       throw UsageError({.place = "the MySQL URL",
@@ -45,33 +39,10 @@ void ReadUrlOptions(std::string_view query, ClientOptions& options) {
                                      : "the option " + Quoted(key) + " is not supported",
                         .fix = NearNameHint(name, kUrlOptions, "use " + Join(kUrlOptions, ", "))});
     }
-    options[name] = PercentDecode(value);
+    options[name] = value;
   }
-}
-
-// Takes "user:password@" off the front. A password may hold any character unescaped.
-void ReadUserInfo(std::string_view& rest, ClientOptions& options) {
-  const std::size_t password_option = std::min(rest.find("?password="), rest.find("&password="));
-  const std::size_t at = rest.rfind('@', password_option);
-  if (at == std::string_view::npos) return;
-  std::string_view user = rest.substr(0, at);
-  if (user.find(':') != std::string_view::npos)
-    options["password"] = PercentDecode(CutAt(user, ':'));
-  if (!user.empty()) options["user"] = PercentDecode(user);
-  rest.remove_prefix(at + 1);
-}
-
-void ReadHost(std::string_view text, Address& address, ClientOptions& options) {
-  std::string_view port;
-  if (text.starts_with('[')) {  // IPv6
-    text.remove_prefix(1);
-    std::string_view after = CutAt(text, ']');
-    port = CutAt(after, ':');
-  } else {
-    port = CutAt(text, ':');
-  }
-  address.host = text.empty() ? "localhost" : text;
-  if (!port.empty()) options["port"] = port;
+  if (!url.hosts[0].port.empty()) options["port"] = url.hosts[0].port;
+  return options;
 }
 
 TlsMode ParseTlsMode(const std::string& text) {
@@ -123,20 +94,20 @@ std::string Address::ToString() const {
 
 Address ParseAddress(std::string_view url, const ClientOptions& flags,
                      const ClientOptions& defaults) {
-  const std::size_t scheme_end = url.find("://");
-  const std::string scheme = ToLower(url.substr(0, scheme_end));
-  if (scheme != "mysql" && scheme != "mariadb") throw BadUrl("it does not start with mysql://");
-  if (scheme_end == std::string_view::npos) throw BadUrl("it names no server");
-  std::string_view rest = url.substr(scheme_end + 3);
+  const Url parts = Url::Split(url);
+  if (parts.scheme != "mysql" && parts.scheme != "mariadb")
+    throw BadUrl("it does not start with mysql://");
+  if (parts.hosts.size() > 1) throw BadUrl("it names several servers");
+  ClientOptions options = OptionsOfUrl(parts);
+  std::vector<std::string> names = Split(parts.path, '/');
+  names.resize(std::max<std::size_t>(names.size(), 2));
+  if (names.size() > 3 || (names.size() == 3 && !names[2].empty()))
+    throw BadUrl("its path has more than a database and a table");
+  const std::string& path = names[0];
+  const std::string& table = names[1];
 
   Address address;
-  ClientOptions options;
-  ReadUserInfo(rest, options);
-  ReadUrlOptions(CutAt(rest, '?'), options);
-  std::string_view path = CutAt(rest, '/');
-  ReadHost(rest, address, options);
-  std::string_view table = CutAt(path, '/');
-  if (!CutAt(table, '/').empty()) throw BadUrl("its path has more than a database and a table");
+  address.host = parts.hosts[0].name.empty() ? "localhost" : parts.hosts[0].name;
   address.database = PercentDecode(path);
   address.table = PercentDecode(table);
   address.database_pattern = NamePattern::IfWild(path);
@@ -152,9 +123,9 @@ Address ParseAddress(std::string_view url, const ClientOptions& flags,
                                                  : UsualSocket();
   }
   if (options.contains("port")) {
-    const auto port = ParseInteger(options["port"]);
-    if (!port || *port < 1 || *port > 65535) throw BadUrl("its port is not a number up to 65535");
-    address.port = static_cast<int>(*port);
+    const auto port = ParsePort(options["port"]);
+    if (!port) throw BadUrl("its port is not a number up to 65535");
+    address.port = *port;
   }
   address.user = options["user"];
   if (options.contains("password")) address.password = Secret(options["password"]);
