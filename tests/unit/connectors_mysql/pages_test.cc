@@ -23,7 +23,7 @@ constexpr std::size_t kPageBytes = 4096;
 const std::string& Sample() {
   static const std::string sample = [] {
     std::string bytes(4 << 20, '\0');
-    gzFile file = gzopen(FORAGE_TESTS_FOLDER "/unit/connectors_innodb/sample.ibd.gz", "rb");
+    gzFile file = gzopen(FORAGE_TESTS_FOLDER "/unit/connectors_mysql/sample.ibd.gz", "rb");
     bytes.resize(gzread(file, bytes.data(), bytes.size()));
     gzclose(file);
     return bytes;
