@@ -13,9 +13,11 @@ bool IsOfJob(const InputFacts& input) { return input.increment && !input.increme
 
 Path HomeCheckpointFile(const Store& store, const OutputFacts& output, const InputFacts& input) {
   if (IsOfJob(input)) return JobBookmarkFile(store, input.increment->job);
-  return BookmarksFolder(store) / fmt::format("outside-{}-{:016x}",
-                                              input.IsStream() ? "offsets" : "bookmark",
-                                              StableHash(output.identity));
+  const std::string_view kind = input.IsStream()                             ? "offsets"
+                                : input.checkpoint == CheckpointKind::kFiles ? "files"
+                                                                             : "bookmark";
+  return BookmarksFolder(store) /
+         fmt::format("outside-{}-{:016x}", kind, StableHash(output.identity));
 }
 
 }  // namespace
@@ -85,7 +87,7 @@ void HomeCheckpoint::Resume(ReadPlan& plan) {
   plan.checkpoint = stored_;
   has_given_rows_ = had_rows;
   target.has_lost_rows = had_rows && !target.holds_rows;
-  if (input_.IsStream()) return;  // It has ways of its own to go on.
+  if (input_.checkpoint != CheckpointKind::kBookmark) return;  // It has ways of its own to go on.
 
   if (target.has_lost_rows || (!stored_ && target.holds_rows && !plan.takes_changes)) {
     throw Error(

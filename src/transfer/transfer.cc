@@ -103,6 +103,8 @@ void CheckTransfer(const InputFacts& input, const Output& output, const Transfer
   }
   if (input.increment && target.checkpoints == Checkpoints::kNone)
     throw DoesNotApply("--incremental", target.noun, "pick the new rows with --where");
+  if (input.checkpoint == CheckpointKind::kFiles && target.checkpoints == Checkpoints::kNone)
+    throw DoesNotApply("--new-files", target.noun);
   if (input.increment && input.increment->deletes && target.checkpoints != Checkpoints::kWithRows) {
     throw UsageError({.cause = "--deletes is not supported in a copy to " + target.noun,
                       .fix = "leave it out, or copy all rows with --mode overwrite"});

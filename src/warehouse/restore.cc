@@ -176,8 +176,8 @@ class Restorer {
       if (displaces_newer_files || std::ranges::count(entry_.dropped, TableResource(name)) > 0)
         ClearOffsets(warehouse_.store(), transaction_, name);
       if (is_partial && displaces_newer_files) {
-        stale_bookmarks.insert(
-            {BookmarkFile(warehouse_.store(), name), OffsetsFile(warehouse_.store(), name)});
+        for (const auto file_of : {BookmarkFile, OffsetsFile, TakenFilesFile})
+          stale_bookmarks.insert(file_of(warehouse_.store(), name));
       }
     }
     for (std::size_t i = entry_.removed.size(); i-- > 0;) {

@@ -37,6 +37,10 @@ Path OffsetsFile(const Store& store, const TableName& name) {
   return TableStateFile("offsets", store, name);
 }
 
+Path TakenFilesFile(const Store& store, const TableName& name) {
+  return TableStateFile("files", store, name);
+}
+
 void StageMark(FileSystem& files, Transaction& transaction, const Path& file,
                const std::function<void(const Path&)>& write) {
   files.MakeFolders(file.Parent());
@@ -50,6 +54,7 @@ void StageMark(FileSystem& files, Transaction& transaction, const Path& file,
 
 void ClearOffsets(const Store& store, Transaction& transaction, const TableName& name) {
   transaction.Remove(OffsetsFile(store, name));
+  transaction.Remove(TakenFilesFile(store, name));
   ForgetEmptied(store, transaction, name);
 }
 
@@ -67,7 +72,8 @@ void NoteIfEmptied(Warehouse& warehouse, Transaction& transaction, const Table& 
                    const std::set<std::vector<std::string>>& dropped) {
   const Store& store = warehouse.store();
   if (!transaction.WillExist(BookmarkFile(store, table.name)) &&
-      !transaction.WillExist(OffsetsFile(store, table.name)))
+      !transaction.WillExist(OffsetsFile(store, table.name)) &&
+      !transaction.WillExist(TakenFilesFile(store, table.name)))
     return;
   for (const Partition& partition : PartitionsOrWhole(warehouse, table)) {
     if (dropped.contains(partition.values)) continue;
@@ -96,7 +102,7 @@ void ForgetEmptied(const Store& store, Transaction& transaction, const TableName
 
 void RenameBookmark(const Store& store, Transaction& transaction, const TableName& from,
                     const TableName& to) {
-  for (const auto file_of : {BookmarkFile, OffsetsFile, EditedNote, EmptiedNote}) {
+  for (const auto file_of : {BookmarkFile, OffsetsFile, TakenFilesFile, EditedNote, EmptiedNote}) {
     if (!transaction.WillExist(file_of(store, from))) continue;
     transaction.Remove(file_of(store, to));  // Of a table that is gone, or was never made.
     transaction.Move(file_of(store, from), file_of(store, to));

@@ -5,12 +5,14 @@
 
 #include "warehouse/warehouse.h"
 
-// Where a table's bookmark and its Kafka offsets lie. What they hold is the imports' business.
+// Where a table's bookmark, its Kafka offsets and its list of taken files lie. What they hold is
+// the imports' business.
 namespace forage {
 
 Path BookmarksFolder(const Store& store);
 Path BookmarkFile(const Store& store, const TableName& name);
 Path OffsetsFile(const Store& store, const TableName& name);
+Path TakenFilesFile(const Store& store, const TableName& name);
 
 // Has the commit put a new file, which `write` fills, in the place of any at `file`.
 void StageMark(FileSystem& files, Transaction& transaction, const Path& file,
@@ -19,8 +21,8 @@ void StageMark(FileSystem& files, Transaction& transaction, const Path& file,
 // For a commit that drops the table, or replaces all of its rows by other means than an incremental
 // import.
 void ClearBookmark(const Store& store, Transaction& transaction, const TableName& name);
-// For a commit that drops the table or empties all of it. Offsets say what has been read, which
-// stays true when rows are rewritten.
+// For a commit that drops the table or empties all of it. It clears the taken files too. Both say
+// what has been read, which stays true when rows are rewritten.
 void ClearOffsets(const Store& store, Transaction& transaction, const TableName& name);
 
 // An import refuses to go on from its bookmark or offsets if another program has taken the table's
@@ -37,7 +39,7 @@ void ForgetEdit(const Store& store, Transaction& transaction, const TableName& n
 // For a commit that leaves the table with rows.
 void ForgetEmptied(const Store& store, Transaction& transaction, const TableName& name);
 
-// The offsets and the notes move too.
+// The offsets, the taken files and the notes move too.
 void RenameBookmark(const Store& store, Transaction& transaction, const TableName& from,
                     const TableName& to);
 

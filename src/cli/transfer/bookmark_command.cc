@@ -8,6 +8,7 @@
 #include "cli/transfer/declared_flags.h"
 #include "connectors/interface/bookmark.h"
 #include "connectors/interface/offsets.h"
+#include "connectors/interface/taken_files.h"
 #include "connectors/registry/registry.h"
 #include "transfer/home_checkpoint.h"
 #include "transfer/table/table_argument.h"
@@ -24,7 +25,7 @@ struct BookmarkArguments {
 };
 
 void PrintBookmarkJson(const std::string& name, const std::optional<Bookmark>& bookmark,
-                       const OffsetsByTopic& offsets) {
+                       const OffsetsByTopic& offsets, const TakenFiles& files) {
   nlohmann::ordered_json json = {{"table", name}, {"value", nullptr}};
   if (bookmark && !bookmark->value.empty()) json["value"] = bookmark->value;
   if (bookmark && !bookmark->is_set_by_hand)
@@ -35,7 +36,18 @@ void PrintBookmarkJson(const std::string& name, const std::optional<Bookmark>& b
       if (offset == kEarliestOffset) offset = "earliest";
     }
   }
-  PrintResult(json.dump() + '\n');
+  for (const auto& [path, file] : files)
+    json["files"].push_back({{"path", path}, {"bytes", file.size_bytes}});
+  PrintResult(json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) + '\n');
+}
+
+void PrintTakenFiles(const std::string& name, const TakenFiles& files) {
+  std::string lines;
+  for (const auto& [path, file] : files)
+    lines += fmt::format("{}\t{}\n", Printable(path), file.size_bytes);
+  PrintResult(lines);
+  PrintMessage(fmt::format("{} has taken {}, which --new-files leaves out.", name,
+                           Counted(std::ssize(files), "file")));
 }
 
 // In the form that --set takes.
@@ -145,10 +157,12 @@ void RunBookmark(const BookmarkArguments& arguments) {
   const std::string name = target.name();
   const OffsetsByTopic offsets = OffsetsIn(target.Get(CheckpointKind::kOffsets));
   if (offsets.empty()) target.CheckTableExists();
+  const TakenFiles files = FilesIn(target.Get(CheckpointKind::kFiles));
   const std::optional<Bookmark> bookmark = BookmarkIn(target.Get(CheckpointKind::kBookmark));
-  if (arguments.as_json) return PrintBookmarkJson(name, bookmark, offsets);
+  if (arguments.as_json) return PrintBookmarkJson(name, bookmark, offsets, files);
   if (!offsets.empty()) PrintOffsets(offsets);
-  if (bookmark || offsets.empty()) PrintBookmark(name, bookmark);
+  if (!files.empty()) PrintTakenFiles(name, files);
+  if (bookmark || (offsets.empty() && files.empty())) PrintBookmark(name, bookmark);
 }
 
 }  // namespace
@@ -156,7 +170,8 @@ void RunBookmark(const BookmarkArguments& arguments) {
 void AddBookmarkCommand(CLI::App& app) {
   const auto arguments = std::make_shared<BookmarkArguments>();
   CLI::App& command = *app.add_subcommand(
-      "bookmark", "Show or move the place that incremental and Kafka imports have reached");
+      "bookmark",
+      "Show or move the place that incremental, Kafka and --new-files imports have reached");
   command.add_option("table", arguments->table, "[DATABASE.]TABLE, or the URL of a copy's target")
       ->required();
   CLI::Option* set = AddText(command, "--set", arguments->value, "VALUE",

@@ -7,11 +7,12 @@
 #include "connectors/files/file_output.h"
 #include "connectors/records/record_options.h"
 #include "formats/read/codecs.h"
+#include "storage/remote/server_url.h"
 
 namespace forage::files {
 namespace {
 
-// These name files in forage's file system.
+// These name files on a cluster's file system.
 const std::vector<std::string> kHadoopSchemes = {"hdfs", "webhdfs", "swebhdfs", "viewfs", "s3",
                                                  "s3a",  "s3n",     "oss",      "cosn",   "obs"};
 
@@ -22,10 +23,48 @@ bool IsHadoopUrl(const std::string& address) {
          std::ranges::count(kHadoopSchemes, ToLower(address.substr(0, end))) > 0;
 }
 
+// Where the options of a URL start, as in ?endpoint=… Any other question mark is a wildcard.
+std::size_t StartOfOptions(const std::string& url) {
+  for (std::size_t at = url.find('?'); at != std::string::npos; at = url.find('?', at + 1)) {
+    const std::size_t end = url.find_first_not_of("abcdefghijklmnopqrstuvwxyz", at + 1);
+    if (end != std::string::npos && end > at + 1 && url[end] == '=') return at;
+  }
+  return url.size();
+}
+
+// Finds the file system that a Hadoop URL names, and the path on it.
+void LocateOnCluster(const std::string& url, FileRequest& request) {
+  const std::size_t options = StartOfOptions(url);
+  const std::string uri = url.substr(0, options);
+  const std::string scheme = SchemeOf(uri);
+  const std::string server = uri.substr(0, uri.find('/', scheme.size() + 3));
+  const Settings settings = LoadSettings();
+  // hdfs:// names a port that forage cannot speak to, and keys do not belong in a URL.
+  // Path::Parse() refuses both, unless they mean forage's own file system.
+  const bool is_store = !scheme.ends_with("hdfs");
+  const std::size_t mark = server.find_first_of(is_store ? ":@" : ":", scheme.size() + 3);
+  const bool may_hold_keys =
+      mark != std::string::npos && (is_store || server.find('@', mark) != std::string::npos);
+  const bool is_own = options == url.size() && !settings.filesystem.empty() &&
+                      remote::PathOn(remote::ServerUrl::OfFileSystem(settings), uri);
+  if (is_own || may_hold_keys || scheme.empty() || scheme == "hdfs" || scheme == "viewfs") {
+    request.location = Path::Parse(url).absolute();
+    return;
+  }
+  request.location = (Path() / uri.substr(server.size())).absolute();
+  request.file_system = server + url.substr(options);
+  // Another bucket of the warehouse's store has the same endpoint. s3 and s3a are one store.
+  const std::string& own = settings.filesystem;
+  if (options == url.size() && is_store &&
+      own.starts_with(scheme.starts_with("s3") ? "s3" : scheme))
+    request.file_system += own.substr(StartOfOptions(own));
+}
+
 const OptionGroup& FolderOptions() {
   static const OptionGroup kGroup = {
       DocumentOptions().title,
-      {OptionSpec::Switch("ignore-folders", "Folders such as dt=2024-01-31 give no columns")}};
+      {OptionSpec::Switch("ignore-folders", "Folders such as dt=2024-01-31 give no columns"),
+       OptionSpec::Text("file-column", "NAME", "Add a column with the name of each row's file")}};
   return kGroup;
 }
 
@@ -49,8 +88,15 @@ std::unique_ptr<Input> OpenFiles(const Endpoint& endpoint) {
   request.records = RecordRequestOf(endpoint.options);
   request.ignores_folders = endpoint.options.Has("ignore-folders");
   request.is_on_machine = !IsHadoopUrl(endpoint.address);
-  request.location = request.is_on_machine ? MachinePathOf(endpoint.address)
-                                           : Path::Parse(endpoint.address).absolute();
+  if (request.is_on_machine) {
+    request.location = MachinePathOf(endpoint.address);
+  } else {
+    LocateOnCluster(endpoint.address, request);
+  }
+  request.file_column = ToLower(WithoutBackticks(Trim(endpoint.options.Text("file-column"))));
+  request.takes_only_new = endpoint.options.Has("new-files");
+  if (endpoint.options.Text("changed-files") == "skip") request.changed = ChangedFiles::kSkip;
+  if (endpoint.options.Text("changed-files") == "take") request.changed = ChangedFiles::kTake;
   return NewInput(std::move(request));
 }
 
@@ -128,7 +174,8 @@ const Connector& FilesConnector() {
       FileSchemes(),
       "",
       {"a file, a folder or a glob",
-       {&ColumnsOption(), &FieldOptions(), &DocumentOptions(), &FolderOptions()},
+       {&ColumnsOption(), &FieldOptions(), &DocumentOptions(), &FolderOptions(),
+        &NewFilesOptions()},
        OpenFiles},
       {"a file", {&ModeOption(), &StyleOptions()}, OpenFileOutput}};
   return kConnector;

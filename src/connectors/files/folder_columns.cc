@@ -41,7 +41,7 @@ void CheckAgreesWithFolder(const arrow::Array& own, const arrow::Array& of_folde
 
 class FolderColumns::Reader : public BatchReader {
  public:
-  Reader(const FolderColumns& folders, std::unique_ptr<BatchReader> rows)
+  Reader(const FolderColumns& folders, std::unique_ptr<RecordReader> rows)
       : folders_(folders),
         rows_(std::move(rows)),
         builder_(folders.plan_, folders.spelling_),
@@ -50,24 +50,19 @@ class FolderColumns::Reader : public BatchReader {
   Batch Next() override {
     const Batch batch = rows_->Next();
     if (!batch) return nullptr;
-    if (batch->num_rows() == 0) return Next();
-    const std::vector<std::int64_t>& counts = folders_.record_counts_;
-    while (rows_left_ == 0 && next_file_ < counts.size()) rows_left_ = counts[next_file_++];
-    const RecordFile& file = folders_.files_[next_file_ - 1];
+    const RecordFile& file = *folders_.inputs_[rows_->input_index()];
     try {
-      rows_left_ -= batch->num_rows();
-      if (rows_left_ < 0) {
-        throw Error({.cause = "it has more rows than were counted", .fix = "write it anew"});
-      }
       return WithFolders(*batch, file);
     } catch (const Error& error) {
       error.ThrowAt(Printable(file.path));
     }
   }
 
+  void Reject(std::int64_t row, const Error& error) override { rows_->Reject(row, error); }
+
  private:
   Batch WithFolders(const arrow::RecordBatch& batch, const RecordFile& file) {
-    builder_.Add(RecordOfFolders(file)[0]);
+    if (!folders_.plan_.schema.empty()) builder_.Add(RecordOfFolders(file)[0]);
     const Batch values = builder_.Finish();
     arrow::ArrayVector columns = batch.columns();
     columns.resize(folders_.schema_.size());
@@ -80,20 +75,24 @@ class FolderColumns::Reader : public BatchReader {
       if (column) CheckAgreesWithFolder(*column, *repeated, name);
       column = std::move(repeated);
     }
+    if (!folders_.file_column_.empty()) {
+      const arrow::StringScalar name(IsValidUtf8(file.name) ? file.name : Printable(file.name));
+      columns.back() = Unwrap(arrow::MakeArrayFromScalar(name, batch.num_rows()));
+    }
     return arrow::RecordBatch::Make(arrow_schema_, batch.num_rows(), std::move(columns));
   }
 
   const FolderColumns& folders_;
-  std::unique_ptr<BatchReader> rows_;
+  std::unique_ptr<RecordReader> rows_;
   RecordBuilder builder_;
   std::shared_ptr<arrow::Schema> arrow_schema_;
-  std::size_t next_file_ = 0;
-  std::int64_t rows_left_ = 0;
 };
 
-FolderColumns::FolderColumns(const std::vector<RecordFile>& files, Spelling spelling)
+FolderColumns::FolderColumns(const std::vector<RecordFile>& files, Spelling spelling,
+                             std::string file_column)
     : files_(files),
-      spelling_({.date_order = spelling.date_order, .zone = std::move(spelling.zone)}) {
+      spelling_({.date_order = spelling.date_order, .zone = std::move(spelling.zone)}),
+      file_column_(std::move(file_column)) {
   for (const RecordFile& file : files) {
     for (const PartitionFolder& folder : file.folders) {
       const std::string name = LegalName(folder.key);
@@ -102,10 +101,28 @@ FolderColumns::FolderColumns(const std::vector<RecordFile>& files, Spelling spel
   }
 }
 
+std::vector<std::string> FolderColumns::names() const {
+  std::vector<std::string> names = names_;
+  if (!file_column_.empty()) names.push_back(file_column_);
+  return names;
+}
+
 Schema FolderColumns::Plan(const Schema& own, ColumnChoice choice,
                            std::vector<std::string>& notes) {
   schema_ = own;
-  if (names_.empty()) return schema_;
+  if (!names_.empty()) PlanFolders(own, std::move(choice), notes);
+  if (file_column_.empty()) return schema_;
+  if (FindColumn(schema_, file_column_)) {
+    throw Error({.cause = "a field or a folder already gives the column " + Quoted(file_column_),
+                 .fix = "give --file-column another name"});
+  }
+  schema_.push_back({file_column_, {TypeKind::kString}});
+  return schema_;
+}
+
+void FolderColumns::PlanFolders(const Schema& own, ColumnChoice choice,
+                                std::vector<std::string>& notes) {
+  choice.rejects_other_fields = false;  // A folder gives all of its files' rows the field.
   ValueShape shape;
   for (const RecordFile& file : files_) shape.AddRecord(RecordOfFolders(file)[0], spelling_);
   // The files' own plan has checked the names that the user gave, and the table's.
@@ -123,11 +140,10 @@ Schema FolderColumns::Plan(const Schema& own, ColumnChoice choice,
     notes.push_back(
         fmt::format("Took {} from the folders' names.", Join(ColumnNames(plan_.schema), ", ")));
   }
-  return schema_;
 }
 
-std::unique_ptr<BatchReader> FolderColumns::AddTo(std::unique_ptr<BatchReader> rows) const {
-  if (plan_.schema.empty()) return rows;
+std::unique_ptr<BatchReader> FolderColumns::AddTo(std::unique_ptr<RecordReader> rows) const {
+  if (plan_.schema.empty() && file_column_.empty()) return rows;
   return std::make_unique<Reader>(*this, std::move(rows));
 }
 

@@ -6,34 +6,38 @@
 
 #include "connectors/files/record_files.h"
 #include "formats/infer/record_plan.h"
-#include "types/stream.h"
+#include "formats/records/record_set.h"
 
 namespace forage::files {
 
-// The columns whose values are in the names of the files' folders, as in dt=2024-01-31.
+// The columns whose values are in the files' paths: those of folders such as dt=2024-01-31, and one
+// for the file's name.
 class FolderColumns {
  public:
-  // Takes the files' folders, in the order in which the files are read.
-  FolderColumns(const std::vector<RecordFile>& files, Spelling spelling);
+  // The files must outlive it. `file_column` may be empty.
+  FolderColumns(const std::vector<RecordFile>& files, Spelling spelling, std::string file_column);
 
-  const std::vector<std::string>& names() const { return names_; }
+  std::vector<std::string> names() const;
 
-  // Once for each file, in order.
-  void CountRecords(std::int64_t records) { record_counts_.push_back(records); }
+  // For each file that is added to the records, in their order.
+  void AddInput(const RecordFile& file) { inputs_.push_back(&file); }
 
-  // The files' own columns, followed by those that only the folders have.
+  // The files' own columns, followed by those that only the paths have.
   Schema Plan(const Schema& own, ColumnChoice choice, std::vector<std::string>& notes);
 
-  // No batch of `rows` may span two files. The reader must not outlive this object.
-  std::unique_ptr<BatchReader> AddTo(std::unique_ptr<BatchReader> rows) const;
+  // The reader must not outlive this object.
+  std::unique_ptr<BatchReader> AddTo(std::unique_ptr<RecordReader> rows) const;
 
  private:
   class Reader;
 
+  void PlanFolders(const Schema& own, ColumnChoice choice, std::vector<std::string>& notes);
+
   const std::vector<RecordFile>& files_;
   Spelling spelling_;
-  std::vector<std::string> names_;
-  std::vector<std::int64_t> record_counts_;
+  const std::string file_column_;
+  std::vector<std::string> names_;  // Of the folders' columns.
+  std::vector<const RecordFile*> inputs_;
   RecordPlan plan_;
   Schema schema_;
 };

@@ -1,5 +1,6 @@
 #include "connectors/files/record_files.h"
 
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,7 +9,6 @@
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <tuple>
 
 #include "base/cancellation.h"
 #include "base/pipe_log.h"
@@ -22,11 +22,18 @@ namespace {
 
 constexpr std::string_view kStandardInput = "-";
 
-// It changes with any write, also one that sets the file's time back.
-auto StampOf(const std::string& path) {
+// Its stamp changes also with a write that sets the file's time back.
+FileVersion VersionOnMachine(const std::string& path) {
   struct stat status = {};
   if (stat(path.c_str(), &status) != 0) throw SystemError(path, "cannot read", errno);
-  return std::tuple(status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  return {fmt::format("{}.{}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
+          fmt::format("{}:{}:{}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                      status.st_ctim.tv_nsec),
+          status.st_ctim.tv_sec};
+}
+
+bool IsPipe(const std::string& path) {
+  return path == kStandardInput || !std::filesystem::is_regular_file(path);
 }
 
 template <typename Stamp>
@@ -64,8 +71,10 @@ std::shared_ptr<const InputFile> CopyOfPipe(const std::string& path, ScratchFile
   return scratch.From(begin_byte);
 }
 
-// Spark's rule: a partition's folder may start with _ too.
+// Spark's rule: a partition's folder may start with _ too, and 'hadoop fs -put' is still writing a
+// file that ends in ._COPYING_.
 bool IsSkippedName(const std::string& name) {
+  if (name.ends_with("._COPYING_")) return true;
   return IsHiddenName(name) && (name[0] == '.' || name.find('=') == std::string::npos);
 }
 
@@ -80,12 +89,12 @@ void CheckIsPlainFolder(const FileInfo& entry) {
 }
 
 struct FoundPaths {
-  std::vector<Path> files;
+  std::vector<FileInfo> files;
   std::vector<Path> skipped;
 };
 
 void AddFilesBelow(FileSystem& files, const FileInfo& entry, FoundPaths& found) {
-  if (!entry.is_folder) return found.files.push_back(entry.path);
+  if (!entry.is_folder) return found.files.push_back(entry);
   for (const FileInfo& child : files.List(entry.path)) {
     CheckIsPlainFolder(child);
     IsSkippedName(child.path.Name()) ? found.skipped.push_back(child.path)
@@ -95,7 +104,8 @@ void AddFilesBelow(FileSystem& files, const FileInfo& entry, FoundPaths& found) 
 
 // _SUCCESS holds no rows, but _january.csv among other CSV files may.
 void CheckSkipsNoRecords(const FoundPaths& found) {
-  const std::optional<RecordFormat> format = RecordFormatOfFile(found.files[0].Name());
+  if (found.files.empty()) return;
+  const std::optional<RecordFormat> format = RecordFormatOfFile(found.files[0].path.Name());
   for (const Path& path : found.skipped) {
     if (!format || !path.Name().starts_with('_') || RecordFormatOfFile(path.Name()) != format)
       continue;
@@ -132,6 +142,14 @@ std::vector<PartitionFolder> PartitionFoldersOf(const std::string& path, std::si
   return folders;
 }
 
+// The root counts as one name.
+Path FirstNames(Path path, std::size_t count) {
+  while (!path.IsRoot() &&
+         std::ranges::count(path.absolute(), '/') >= static_cast<std::ptrdiff_t>(count))
+    path = path.Parent();
+  return path;
+}
+
 // It skips the names, such as _SUCCESS and _temporary, that only a wildcard let in.
 void AddMatches(FileSystem& files, const Path& pattern, FoundPaths& found) {
   const std::vector<std::string> wanted = Split(pattern.absolute(), '/');
@@ -148,12 +166,13 @@ void AddMatches(FileSystem& files, const Path& pattern, FoundPaths& found) {
 
 }  // namespace
 
-std::vector<RecordFile> RecordFiles::Find(const std::string& location) const {
+std::vector<RecordFile> RecordFiles::Find(const std::string& location, bool may_be_empty) const {
   std::error_code reported_on_opening;
   if (remote_ == nullptr && (location == kStandardInput ||
                              (std::filesystem::exists(location, reported_on_opening) &&
                               !std::filesystem::is_directory(location, reported_on_opening)))) {
-    return {{location, PartitionFoldersOf(location, location.size())}};
+    return {{location, PartitionFoldersOf(location, location.size()),
+             location.substr(location.rfind('/') + 1)}};
   }
 
   // The working directory's own name is no pattern.
@@ -165,32 +184,53 @@ std::vector<RecordFile> RecordFiles::Find(const std::string& location) const {
   const std::optional<FileInfo> itself = files.Stat(pattern);
   FoundPaths paths;
   itself ? AddFilesBelow(files, *itself, paths) : AddMatches(files, pattern, paths);
-  if (paths.files.empty()) {
-    throw Error({Printable(location),
-                 itself ? std::string("the folder holds no files")
-                        : std::string("no file ") +
-                              (remote_ != nullptr ? "in forage's file system" : "on this machine") +
-                              " has or matches this name",
-                 remote_ != nullptr ? "check the path with forage fs -ls"
-                                    : "check the path and the working directory"});
-  }
-
-  CheckSkipsNoRecords(paths);
-
   const std::vector<std::string> names = Split(pattern.absolute(), '/');
   const std::size_t typed_names = itself ? (pattern.IsRoot() ? 1 : names.size())
                                          : std::ranges::find_if(names, HasWildcard) - names.begin();
+  const Path typed = FirstNames(pattern, typed_names);
+  if (paths.files.empty() && !(may_be_empty && files.Exists(typed))) {
+    const std::string_view where = remote_ == nullptr ? " on this machine"
+                                   : server_.empty()  ? " in forage's file system"
+                                                      : "";
+    throw Error({Printable(server_ + location),
+                 itself ? "the folder holds no files"
+                        : fmt::format("no file{} has or matches this name", where),
+                 remote_ == nullptr ? "check the path and the working directory"
+                 : server_.empty()  ? "check the path with forage fs -ls"
+                                    : "check the path"});
+  }
+  CheckSkipsNoRecords(paths);
+
   std::vector<RecordFile> found;
   found.reserve(paths.files.size());
-  for (const Path& path : paths.files) {
-    found.push_back({path.absolute().substr(is_below ? 1 : 0),
-                     PartitionFoldersOf(path.absolute(), typed_names)});
+  for (const FileInfo& file : paths.files) {
+    const std::string& path = file.path.absolute();
+    found.push_back({path.substr(is_below ? 1 : 0), PartitionFoldersOf(path, typed_names),
+                     file.path == typed
+                         ? file.path.Name()
+                         : path.substr(typed.IsRoot() ? 1 : typed.absolute().size() + 1),
+                     remote_ != nullptr ? file : FileInfo()});
   }
   return found;
 }
 
+std::string RecordFiles::WholePath(const RecordFile& file) const {
+  return remote_ != nullptr ? server_ + file.path : Path::OnMachine(file.path).ToString();
+}
+
+FileVersion RecordFiles::VersionOf(const RecordFile& file) const {
+  if (remote_ != nullptr) {
+    const std::int64_t seconds = file.listed.modified_seconds;
+    return {std::to_string(seconds), fmt::format("{}:{}", file.listed.size_bytes, seconds),
+            seconds};
+  }
+  if (!IsPipe(file.path)) return VersionOnMachine(file.path);
+  throw UsageError({RecordFileName(file.path), "--new-files cannot remember a pipe",
+                    "write its rows to a file first"});
+}
+
 RecordInput RecordFiles::Open(const std::string& path, ScratchFile& scratch) const {
-  RecordInput input{.name = RecordFileName(path), .codec_suffix = path};
+  RecordInput input{.name = RecordFileName(server_ + path), .codec_suffix = path};
   if (remote_ != nullptr) {
     input.open = [files = remote_, path] { return files->Open(Path() / path); };
     WatchForChange(input, [files = remote_, path] {
@@ -199,12 +239,12 @@ RecordInput RecordFiles::Open(const std::string& path, ScratchFile& scratch) con
     });
     return input;
   }
-  if (path == kStandardInput || !std::filesystem::is_regular_file(path)) {
+  if (IsPipe(path)) {
     input.open = [copy = CopyOfPipe(path, scratch)] { return copy; };
     return input;
   }
   input.open = [path] { return LocalFileSystem("/").Open(Path::OnMachine(path)); };
-  WatchForChange(input, [path] { return StampOf(path); });
+  WatchForChange(input, [path] { return VersionOnMachine(path).stamp; });
   return input;
 }
 

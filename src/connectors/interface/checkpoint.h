@@ -18,6 +18,7 @@ enum class CheckpointKind {
   kNone,
   kBookmark,  // The values of a column that grows. It describes the target's rows.
   kOffsets,   // Positions in a log. They stay true when the target's rows are rewritten.
+  kFiles,     // The files that have been taken. This stays true in the same way.
 };
 
 // What a read has reached.

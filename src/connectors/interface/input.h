@@ -94,6 +94,7 @@ struct ReadPlan {
   // A value that Hive cannot hold is counted, and comes as NULL or as its bytes. Otherwise it is
   // an error.
   bool counts_unfit_values = false;
+  bool keeps_rejects = false;  // Read::SendRejectsTo() will be called.
   bool force = false;
   bool shows_progress = false;
 };

@@ -41,6 +41,8 @@ InputFacts RecordRequest::Facts(std::string name, std::string noun,
   facts.identity_prefix = {source, Join(options.records_path, "."), Join(columns, ",")};
   facts.columns = columns;
   facts.infers_types = true;
+  facts.reject_columns = RejectedRecords::Columns();
+  facts.reject_noun = "rejected record";
   return facts;
 }
 
@@ -50,15 +52,19 @@ RecordRead::RecordRead(const Settings& settings, std::string name, RecordRequest
       scratch_(settings.home / "spill"),
       name_(std::move(name)),
       allows_empty_(plan.force),
+      keeps_rejects_(plan.keeps_rejects),
       zone_(request_.options.spelling.zone.empty() ? settings.timezone
-                                                   : request_.options.spelling.zone) {}
+                                                   : request_.options.spelling.zone) {
+  request_.options.sets_faults_aside = plan.keeps_rejects || plan.counts_unfit_values;
+}
 
 void RecordRead::Start(const Schema& wanted) {
   const std::vector<std::string> supplied = SuppliedColumns(wanted);
-  ColumnChoice choice{wanted, request_.types, request_.columns, supplied};
+  ColumnChoice choice{wanted, request_.types, request_.columns, supplied, keeps_rejects_};
   ExpectColumns(choice);
   ReadDocuments();
 
+  if (records_ == 0 && MayHaveNothingNew()) return;
   if (records_ == 0 && !allows_empty_)
     throw Error({name_, "it holds no records", "add --force if an empty source is no mistake"});
   try {
@@ -70,6 +76,16 @@ void RecordRead::Start(const Schema& wanted) {
   if (records_ == 0 && !wanted.empty()) schema_ = wanted;
   if (schema_.empty())
     throw Error({name_, "it has no fields to make columns of", "make the table with CREATE TABLE"});
+}
+
+std::unique_ptr<RecordReader> RecordRead::OpenRecords() {
+  if (!request_.options.sets_faults_aside) return set_->Open({});
+  return set_->Open([this](const RejectedRecord& record) { rejected_.Add(record); });
+}
+
+std::optional<Checkpoint> RecordRead::Finish() {
+  rejected_.Flush();
+  return std::nullopt;
 }
 
 // Tells the splitters which names the user or the table expects.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "connectors/interface/input.h"
+#include "connectors/records/rejected_records.h"
 #include "formats/records/record_set.h"
 
 namespace forage {
@@ -27,9 +28,14 @@ class RecordRead : public Read {
 
   const Schema& schema() const override { return schema_; }
   std::size_t SplitCount() const override { return records_ > 0 ? 1 : 0; }
-  std::unique_ptr<BatchReader> OpenSplit(std::size_t /*index*/) override { return set_->Open(); }
+  std::unique_ptr<BatchReader> OpenSplit(std::size_t /*index*/) override { return OpenRecords(); }
+  bool NamesRows() const override { return keeps_rejects_; }
   std::optional<std::int64_t> EstimatedRows() const override { return records_; }
   std::vector<std::string> Notes() const override { return notes_; }
+
+  void SendRejectsTo(BatchWriter& rejects) override { rejected_.SendTo(rejects); }
+  std::optional<Checkpoint> Finish() override;
+  UnfitValues Unfit() const override { return rejected_.tally(); }
 
  protected:
   RecordRead(const Settings& settings, std::string name, RecordRequest request,
@@ -39,6 +45,8 @@ class RecordRead : public Read {
   virtual std::vector<std::string> SuppliedColumns(const Schema& /*wanted*/) { return {}; }
   // Calls Add() for each.
   virtual void ReadDocuments() = 0;
+  // If so, a read with no records is no mistake, and has no columns.
+  virtual bool MayHaveNothingNew() const { return false; }
   // The records' own columns, followed by the supplied ones.
   virtual Schema WithSuppliedColumns(Schema own, const ColumnChoice& /*choice*/) { return own; }
 
@@ -49,6 +57,7 @@ class RecordRead : public Read {
   // These take a recognized document. Only the first has its records imported.
   InputSurvey Add(RecordInput document);
   InputSurvey Survey(const RecordInput& document);
+  std::unique_ptr<RecordReader> OpenRecords();
 
   RecordRequest request_;
   ScratchFile scratch_;
@@ -61,6 +70,8 @@ class RecordRead : public Read {
 
   std::string name_;
   bool allows_empty_;
+  bool keeps_rejects_;
+  RejectedRecords rejected_;
   std::string zone_;  // The zone in which Parquet's and ORC's instants become wall-clock times.
   std::unique_ptr<RecordSet> set_;
   bool is_columnar_ = false;

@@ -30,6 +30,8 @@ struct ColumnChoice {
   Schema asked;                       // The types that the user gave.
   std::vector<std::string> names;     // Only these fields. Empty for all.
   std::vector<std::string> supplied;  // Columns that get their values elsewhere, as from folders.
+  // A field that the table lacks gets no column, and a record with a value in it is refused.
+  bool rejects_other_fields = false;
 
   bool IsChosen(const std::string& name) const;
   // Null if the type is to be inferred.

@@ -47,6 +47,8 @@ class RecordPlanner {
       const std::optional<std::size_t> column = plan.record.child_of_key[i];
       if (column && names[i] != LegalName(keys[i].text))
         plan.schema[*column].comment = CommentForKey(keys[i].text);
+      if (!column && choice_.rejects_other_fields && choice_.IsChosen(names[i]))
+        plan.record.child_of_key[i] = ValuePlan::kNoField;
     }
     constexpr std::size_t kNotesMax = 10;
     if (const std::size_t count = notes_.size(); count > kNotesMax + 1) {
@@ -149,7 +151,9 @@ class RecordPlanner {
       if (wider && *wider != *type) plan.wider_type = wider->ToString();
       return plan;
     }
-    if (choice_.table.empty() || shape.HasValues()) return Inferred(name, shape);
+    if (choice_.table.empty()) return Inferred(name, shape);
+    if (shape.HasValues())
+      return choice_.rejects_other_fields ? std::nullopt : std::optional(Inferred(name, shape));
     notes_.push_back(fmt::format("The table has no column {}, and no record a value in it.", name));
     return std::nullopt;
   }

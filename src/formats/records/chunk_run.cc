@@ -20,11 +20,13 @@ std::size_t ChunkRun::SlotCount() {
 }
 
 ChunkRun::ChunkRun(const RecordInput& input, const RecordOptions& options,
-                   std::size_t chunk_records_max, Take take)
+                   std::size_t chunk_records_max, Take take, Discard discard)
     : input_(input),
       chunk_records_max_(chunk_records_max),
       take_(std::move(take)),
+      discard_(std::move(discard)),
       slots_(SlotCount()) {
+  for (Slot& slot : slots_) slot.chunk.sets_faults_aside = options.sets_faults_aside;
   try {
     const auto split = options.layout == RecordLayout::kLines ? SplitLines
                        : IsDelimited(input.format)            ? SplitDelimited
@@ -62,6 +64,7 @@ void ChunkRun::StartChunk() {
   RecordChunk& chunk = slot.chunk;
   chunk.text.Truncate(0);
   chunk.records.clear();
+  chunk.faults.clear();
   chunk.current = 0;
   try {
     while (chunk.text.size() < kChunkBytes && chunk.records.size() < chunk_records_max_) {
@@ -79,10 +82,31 @@ void ChunkRun::StartChunk() {
   if (chunk.records.empty()) return;
   if (!slot.parse) slot.parse = splitter_->NewParser();
   ++started_;
-  slot.work =
-      std::async(std::launch::async, InThisJob([this, &slot, index] {
-                   slot.parse(slot.chunk, [&](const TextValue& record) { take_(index, record); });
-                 }));
+  slot.work = std::async(std::launch::async, InThisJob([this, index] { ParseChunk(index); }));
+}
+
+// A record that is refused midway spoils the slot's result. So one pass finds all such records, and
+// the next takes the others.
+void ChunkRun::ParseChunk(std::size_t index) {
+  Slot& slot = slots_[index];
+  for (bool is_spoiled = false;; is_spoiled = false) {
+    slot.parse(slot.chunk, [&](const TextValue& record) {
+      try {
+        take_(index, record);
+      } catch (const Error& error) {
+        if (!discard_) throw TextInDoubt(error.text());
+        discard_(index);
+        is_spoiled = true;
+        throw;
+      }
+    });
+    if (!is_spoiled) return;
+    discard_(index);
+  }
+}
+
+std::int64_t ChunkRun::LineAt(std::int64_t offset) {
+  return (lines_ ? *lines_ : lines_.emplace(input_)).LineAt(offset);
 }
 
 void ChunkRun::Fail(const std::exception_ptr& failure, std::int64_t offset,
@@ -92,7 +116,7 @@ void ChunkRun::Fail(const std::exception_ptr& failure, std::int64_t offset,
   std::string place = input_.name;
   try {
     if (splitter_) {
-      const std::int64_t line = LineAtOffset(input_, offset);
+      const std::int64_t line = LineCounter(input_).LineAt(offset);
       place += ", line " + WithThousands(line);
       if (record && record != line && !IsDelimited(input_.format)) {
         place += ", record " + WithThousands(*record);

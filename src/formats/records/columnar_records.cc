@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "base/text.h"
@@ -14,6 +15,8 @@
 #include "formats/records/record_set.h"
 #include "types/arrow_form.h"
 #include "types/exact_conversion.h"
+#include "types/row_filter.h"
+#include "types/value_text.h"
 
 namespace forage {
 namespace {
@@ -79,11 +82,19 @@ std::optional<HiveType> WiderType(const HiveType& left, const HiveType& right) {
   return std::nullopt;
 }
 
+// A slice would have an offset, which the columns of a batch may not.
+Batch CopyOfRows(const Batch& batch, std::int64_t begin, std::int64_t end) {
+  RowMask mask(batch->num_rows());
+  std::fill(mask.begin() + begin, mask.begin() + end, 1);
+  return KeepRows(batch, mask);
+}
+
 // One file's rows in the columns of the whole set.
 class ColumnarFileReader : public BatchReader {
  public:
-  ColumnarFileReader(const ColumnarFile& file, const Schema& schema, const std::string& zone)
-      : schema_(schema), bytes_(file.input.open()) {
+  ColumnarFileReader(const ColumnarFile& file, const Schema& schema, const std::string& zone,
+                     const TakeRejected& reject)
+      : name_(file.input.name), schema_(schema), reject_(reject), bytes_(file.input.open()) {
     // By position, which tells apart names that differ only in case.
     read_ = {.layout = std::make_shared<FileLayout>(
                  FileLayout{.format = StorageFormat::Of(file.Format()),
@@ -102,11 +113,69 @@ class ColumnarFileReader : public BatchReader {
   }
 
   Batch Next() override {
-    const Batch stored = rows_->Next();
-    if (met_invalid_text_) {
-      throw Error({.cause = "a string is not UTF-8", .fix = "write the column as binary"});
+    do {
+      if (stored_) PassOnFaults();
+      stored_ = rows_->Next();
+      if (met_invalid_text_) {
+        throw Error({.cause = "a string is not UTF-8", .fix = "write the column as binary"});
+      }
+      if (!stored_) return nullptr;
+      positions_.clear();
+      if (const Batch batch = ConvertGoodRows(); batch->num_rows() > 0) return batch;
+    } while (true);
+  }
+
+  void Reject(std::int64_t row, const Error& error) override {
+    if (positions_.empty()) {
+      for (std::int64_t position = 0; position < stored_->num_rows(); ++position) {
+        if (!faults_.contains(position)) positions_.push_back(position);
+      }
     }
-    if (!stored) return nullptr;
+    faults_.emplace(positions_[row], error);
+  }
+
+ private:
+  Batch ConvertGoodRows() {
+    try {
+      return Convert(stored_, next_row_);
+    } catch (const Error&) {
+      if (!reject_) throw;
+    }
+    FindMisfits(stored_, 0);
+    RowMask mask(stored_->num_rows(), 1);
+    for (const auto& fault : faults_) mask[fault.first] = 0;
+    return Convert(KeepRows(stored_, mask), next_row_);
+  }
+
+  // Halves the rows, which start at `position` in the stored batch, until it has those at fault.
+  void FindMisfits(const Batch& rows, std::int64_t position) {
+    try {
+      Convert(rows, kUnnumberedRow);
+    } catch (const Error& error) {
+      if (rows->num_rows() == 1) return void(faults_.emplace(position, error));
+      const std::int64_t half = rows->num_rows() / 2;
+      FindMisfits(CopyOfRows(rows, 0, half), position);
+      FindMisfits(CopyOfRows(rows, half, rows->num_rows()), position + half);
+    }
+  }
+
+  void PassOnFaults() {
+    for (const auto& [position, error] : std::exchange(faults_, {})) {
+      ByteBuffer json;
+      for (std::size_t i = 0; i < schema_.size(); ++i) {
+        json.Append(i == 0 ? "{" : ",");
+        AppendJsonText(schema_[i].name, json);
+        json.Append(":");
+        AppendJsonValue(ColumnView(read_.columns[i].column.type, *stored_->column_data()[i]),
+                        position, json);
+      }
+      json.Append("}");
+      reject_({name_, std::nullopt, next_row_ + position, json.view(), error});
+    }
+    next_row_ += stored_->num_rows();
+  }
+
+  Batch Convert(const Batch& stored, std::int64_t first_row) const {
     arrow::ArrayDataVector columns = stored->column_data();
     for (std::size_t i = 0; i < schema_.size(); ++i) {
       const HiveType& type = read_.columns[i].column.type;
@@ -117,43 +186,53 @@ class ColumnarFileReader : public BatchReader {
               ? Unwrap(stored->column(static_cast<int>(i))->View(ArrowTypeOf(schema_[i].type)))
                     ->data()
               : ConvertExactly(ColumnView(type, *columns[i]), stored->num_rows(), schema_[i],
-                               next_row_);
+                               first_row);
     }
-    next_row_ += stored->num_rows();
     return arrow::RecordBatch::Make(ArrowSchemaOf(schema_), stored->num_rows(), std::move(columns));
   }
 
- private:
+  const std::string& name_;
   const Schema& schema_;
+  const TakeRejected& reject_;
   std::shared_ptr<const InputFile> bytes_;
   std::atomic<bool> met_invalid_text_ = false;
   FileRead read_;
   std::unique_ptr<BatchReader> rows_;
-  std::int64_t next_row_ = 1;
+  Batch stored_;                          // The last batch, as the file has it.
+  std::int64_t next_row_ = 1;             // The number of its first row.
+  std::map<std::int64_t, Error> faults_;  // By their positions in it.
+  std::vector<std::int64_t> positions_;  // Of the rows that were given, once one has been rejected.
 };
 
-class ColumnarSetReader : public BatchReader {
+class ColumnarSetReader : public RecordReader {
  public:
-  ColumnarSetReader(std::span<const ColumnarFile> files, const Schema& schema, std::string zone)
-      : files_(files), schema_(schema), zone_(std::move(zone)) {}
+  ColumnarSetReader(std::span<const ColumnarFile> files, const Schema& schema, std::string zone,
+                    TakeRejected reject)
+      : files_(files), schema_(schema), zone_(std::move(zone)), reject_(std::move(reject)) {}
 
   Batch Next() override {
-    for (; !files_.empty(); files_ = files_.subspan(1)) {
-      Batch batch = files_[0].Naming([&] {
-        if (!reader_) reader_.emplace(files_[0], schema_, zone_);
+    for (; index_ < files_.size(); ++index_) {
+      const ColumnarFile& file = files_[index_];
+      Batch batch = file.Naming([&] {
+        if (!reader_) reader_.emplace(file, schema_, zone_, reject_);
         return reader_->Next();
       });
       if (batch) return batch;
       reader_.reset();
-      files_[0].input.check_unchanged();
+      file.input.check_unchanged();
     }
     return nullptr;
   }
+
+  void Reject(std::int64_t row, const Error& error) override { reader_->Reject(row, error); }
+  std::size_t input_index() const override { return index_; }
 
  private:
   std::span<const ColumnarFile> files_;
   const Schema& schema_;
   std::string zone_;
+  const TakeRejected reject_;
+  std::size_t index_ = 0;
   std::optional<ColumnarFileReader> reader_;
 };
 
@@ -173,7 +252,7 @@ class ColumnarRecords : public RecordSet {
     });
   }
 
-  Schema Plan(const ColumnChoice& choice, std::vector<std::string>& notes) override {
+  Schema Plan(ColumnChoice choice, std::vector<std::string>& notes) override {
     std::vector<SourceKey> keys;
     std::vector<std::string> names;
     for (ColumnarFile& file : files_) {
@@ -192,8 +271,8 @@ class ColumnarRecords : public RecordSet {
     return schema_;
   }
 
-  std::unique_ptr<BatchReader> Open() override {
-    return std::make_unique<ColumnarSetReader>(files_, schema_, zone_);
+  std::unique_ptr<RecordReader> Open(TakeRejected reject) override {
+    return std::make_unique<ColumnarSetReader>(files_, schema_, zone_, std::move(reject));
   }
 
  private:

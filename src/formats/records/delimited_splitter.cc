@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -25,6 +26,16 @@ CellTexts CellsOfRow(std::string_view row, const Dialect& dialect, bool blanks_n
   for (const TextValue& cell : cells)
     texts.emplace_back(blanks_nulls && cell.kind == TextValue::Kind::kNull ? "" : Trim(cell.text));
   return texts;
+}
+
+// The commonest number of cells, or `expected` where none is commoner. 0 if there are no rows.
+std::size_t UsualWidth(const std::vector<CellTexts>& rows, std::size_t expected) {
+  std::map<std::size_t, int> counts;
+  for (const CellTexts& row : rows) ++counts[row.size()];
+  const auto usual = std::ranges::max_element(counts, {}, [&](const auto& entry) {
+    return std::tuple(entry.second, entry.first == expected, entry.first == rows[0].size());
+  });
+  return usual == counts.end() ? 0 : usual->first;
 }
 
 bool IsWordForTotal(std::string_view cell) {
@@ -52,8 +63,8 @@ class DelimitedSplitter : public RecordSplitter {
                    .fix = "import the files with a glob, or keep it as data with --skip-lines 0"});
     }
     CheckFollowsNoEmptyRow();
-    if (!std::exchange(has_rows_, true) && !options_.HasHeader())
-      NameByPosition(CellsOfRow(*row, dialect_));
+    if (!std::exchange(has_rows_, true) && !options_.HasHeader()) NameByPosition(*row);
+    if (options_.sets_faults_aside) CheckIsNotCutOff(*row);
     return row;
   }
 
@@ -79,6 +90,8 @@ class DelimitedSplitter : public RecordSplitter {
     }
     dialect_ = ChooseDialect(window_, format_, options);
     blanks_ = dialect_.delimiter + " \t";
+    if (!options_.HasHeader() && options_.sets_faults_aside)
+      usual_width_ = UsualWidth(SampleRows(), options_.field_names.size());
     if (!options_.HasHeader()) return;
     if (const auto header = NextRow()) {
       if (!IsValidUtf8(*header)) throw WrongEncoding();
@@ -91,7 +104,7 @@ class DelimitedSplitter : public RecordSplitter {
     first_empty_offset_.reset();
   }
 
-  // The cells of the next rows, up to a malformed one, which is reported when its turn comes.
+  // The cells of the next rows, without the malformed ones, which are reported in their turn.
   std::vector<CellTexts> SampleRows() {
     constexpr std::size_t kSampleRows = 100;
     const auto footer = static_cast<std::size_t>(options_.footer_rows.value_or(0));
@@ -100,13 +113,13 @@ class DelimitedSplitter : public RecordSplitter {
       rows = PeekRows(window_, dialect_, kSampleRows + footer);
     rows.resize(rows.size() - std::min(footer, rows.size()));
     std::vector<CellTexts> sample;
-    try {
-      for (const std::string_view row : rows) {
-        if (row != header_row_ && !IsEmptyRow(row))
-          sample.push_back(CellsOfRow(row, dialect_, true));
+    for (const std::string_view row : rows) {
+      if (row == header_row_ || IsEmptyRow(row)) continue;
+      try {
+        sample.push_back(CellsOfRow(row, dialect_, true));
+      } catch (const Error&) {
+        if (!options_.sets_faults_aside) break;
       }
-    } catch (const Error&) {
-      return sample;
     }
     return sample;
   }
@@ -114,9 +127,12 @@ class DelimitedSplitter : public RecordSplitter {
   void CheckIsHeader(const CellTexts& names) {
     const bool is_stated = options_.has_header.has_value() || options_.skipped_lines;
     std::vector<CellTexts> below = SampleRows();
-    if (!below.empty() && !is_stated) CheckIsNoTitle(below[0]);
+    const std::size_t width = options_.sets_faults_aside ? UsualWidth(below, names.size()) : 0;
+    const auto typical =
+        width == 0 ? below.begin() : std::ranges::find(below, width, &CellTexts::size);
+    if (typical != below.end() && !is_stated) CheckIsNoTitle(*typical);
     // The next row is refused for its width, which says more.
-    if (!below.empty() && below[0].size() != names.size()) return;
+    if (!options_.sets_faults_aside && !below.empty() && below[0].size() != names.size()) return;
     std::erase_if(below, [&](const CellTexts& row) { return row.size() != names.size(); });
     const std::optional<std::string> doubt = DoubtAboutHeader(names, below, options_.known_names);
     if (!doubt) return;
@@ -216,8 +232,24 @@ class DelimitedSplitter : public RecordSplitter {
     }
   }
 
-  void NameByPosition(const CellTexts& first_row) {
-    const std::size_t count = first_row.size();
+  // Empty if the row is malformed, and is to be set aside.
+  CellTexts CellsIfWellFormed(std::string_view row) const {
+    try {
+      return CellsOfRow(row, dialect_);
+    } catch (const Error&) {
+      if (!options_.sets_faults_aside) throw;
+      return {};
+    }
+  }
+
+  void CheckIsNotCutOff(std::string_view row) const {
+    const bool lacks_line_end = offset_ + std::ssize(row) == window_.offset();
+    if (lacks_line_end && CellsIfWellFormed(row).size() < keys_.size()) throw CutOffText();
+  }
+
+  void NameByPosition(std::string_view row) {
+    const CellTexts first_row = CellsIfWellFormed(row);
+    const std::size_t count = usual_width_ > 0 ? usual_width_ : first_row.size();
     CheckWidth(count);
     if (count > 1 && !options_.skipped_lines &&
         std::ranges::equal(first_row, options_.field_names, {}, LegalName, LegalName)) {
@@ -253,9 +285,9 @@ class DelimitedSplitter : public RecordSplitter {
   Error Ragged(std::size_t field_count, std::string_view row) const {
     const bool may_be_escaped = !dialect_.has_escapes && row.find('\\') != std::string_view::npos;
     return Error(
-        {.cause =
-             fmt::format("the row {} has {}, where the first has {}", Quoted(row),
-                         Counted(static_cast<std::int64_t>(field_count), "field"), keys_.size()),
+        {.cause = fmt::format("the row {} has {}, where {} {}", Quoted(row),
+                              Counted(static_cast<std::int64_t>(field_count), "field"),
+                              usual_width_ > 0 ? "most have" : "the first has", keys_.size()),
          .fix = may_be_escaped
                     ? "mend it, or add --source-format mysql if backslashes escape its text"
                     : fmt::format("mend it, name another --delimiter than {}, pass over a title "
@@ -264,34 +296,39 @@ class DelimitedSplitter : public RecordSplitter {
   }
 
   void Parse(RecordChunk& chunk, CellSplitter& splitter, const TakeRecord& take) const {
-    if (!options_.spelling.has_raw_bytes) chunk.CheckIsUtf8();
     const bool may_be_dump = !options_.HasHeader() && !dialect_.has_escapes &&
                              dialect_.null_texts.empty() &&
                              chunk.text.view().find('\\') != std::string_view::npos;
     std::vector<TextValue> record;  // An object, followed by its cells.
-    for (chunk.current = 0; chunk.current < chunk.records.size(); ++chunk.current) {
-      const std::string_view row = chunk.TextOf(chunk.records[chunk.current]);
+    chunk.ForEachRecord(!options_.spelling.has_raw_bytes, [&](std::string_view row) {
       record.resize(1);
-      splitter.Split(row, record);
+      try {
+        splitter.Split(row, record);
+      } catch (const Error& error) {
+        // A stray quote has joined lines, and the next row may start inside a field.
+        if (row.find_first_of("\r\n") != std::string_view::npos) throw TextInDoubt(error.text());
+        throw;
+      }
       if (may_be_dump && row.find('\\') != std::string_view::npos) CheckIsNoDump(row);
       if (record.size() != keys_.size() + 1) throw Ragged(record.size() - 1, row);
       take(AsRecord(record.data()));
-    }
+    });
   }
 
   void CheckIsNoDump(std::string_view row) const {
     const std::string& delimiter = dialect_.delimiter;
     if (delimiter == "\t" && !options_.format &&
         (row.ends_with('\\') || row.find("\\\\") != std::string_view::npos)) {
-      throw Error({.cause = "its backslashes may be escapes, as MySQL writes them",
-                   .fix = "add --source-format mysql for the text of INTO OUTFILE, or else "
-                          "--source-format tsv"});
+      throw TextInDoubt({.cause = "its backslashes may be escapes, as MySQL writes them",
+                         .fix = "add --source-format mysql for the text of INTO OUTFILE, or else "
+                                "--source-format tsv"});
     }
     const std::string fenced = fmt::format("{0}{1}{0}", delimiter, row);
     if (fenced.find(fmt::format("{0}\\N{0}", delimiter)) == std::string::npos) return;
-    throw Error({.cause = "a field is \\N, which MySQL and Hive write for NULL",
-                 .fix = "add --source-format mysql for the text of INTO OUTFILE, --null '\\N' for "
-                        "Hive's, or --null '' if it is a value"});
+    throw TextInDoubt(
+        {.cause = "a field is \\N, which MySQL and Hive write for NULL",
+         .fix = "add --source-format mysql for the text of INTO OUTFILE, --null '\\N' for "
+                "Hive's, or --null '' if it is a value"});
   }
 
   // The empty cells of unnamed columns are left out, and with them the columns that have no other.
@@ -315,6 +352,8 @@ class DelimitedSplitter : public RecordSplitter {
   std::string released_row_;
   std::deque<std::pair<std::string, std::int64_t>> held_rows_;  // With their offsets.
   std::optional<std::int64_t> first_empty_offset_;
+  // Of rows with no header, where the first may be one to set aside. Otherwise 0.
+  std::size_t usual_width_ = 0;
   std::int64_t total_rows_ = 0;
   bool follows_total_ = false;
   bool has_started_ = false;

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
+#include <utility>
 
 #include "base/text.h"
 #include "formats/json/json_parser.h"
@@ -56,12 +58,35 @@ std::size_t EndOfJsonLine(std::string_view text) {
   return kNoEnd;
 }
 
+// Whether the text has an object on each line, even if some lines are malformed.
+bool HasObjectPerLine(std::string_view text, RecordFormat format) {
+  constexpr std::size_t kSampleLines = 100;
+  if (text.starts_with('[') && format != RecordFormat::kJsonLines) return false;
+  const bool starts_object = text.starts_with('{');
+  std::size_t lines = 0;
+  std::size_t objects = 0;
+  while (!text.empty() && lines < kSampleLines) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (Trim(line).empty()) continue;
+    // These are parts of a value that spans lines.
+    if (lines == 0 && (Trim(line).ends_with('[') || Trim(line).ends_with('{'))) return false;
+    ++lines;
+    objects += line.starts_with('{') && Trim(line).ends_with('}') ? 1 : 0;
+  }
+  if (format == RecordFormat::kJsonLines && (objects > 0 || (starts_object && lines == 1)))
+    return true;
+  return objects > 0 && objects * 2 >= lines;
+}
+
 class JsonSplitter : public RecordSplitter {
  public:
   JsonSplitter(const RecordInput& input, const RecordOptions& options)
       : input_(input), options_(options), path_(options.records_path), window_(input) {}
 
   std::optional<std::string_view> Next() override {
+    if (!std::exchange(has_started_, true) && options_.sets_faults_aside && path_.empty() && Peek())
+      splits_lines_ = HasObjectPerLine(window_.rest(), input_.format);
     while (true) {
       if (is_in_array_) {
         if (const auto item = NextItem()) return item;
@@ -73,11 +98,11 @@ class JsonSplitter : public RecordSplitter {
                      .fix = "check where it came from"});
       }
       if (!first) return std::nullopt;
-      if (first != '{' && first != '[') throw NotJson();
+      if (first != '{' && first != '[' && !splits_lines_) throw NotJson();
       ++documents_;
-      if (first == '{' && path_.empty()) {
+      if (splits_lines_ || (first == '{' && path_.empty())) {
         form_ = documents_ == 1 ? RecordsForm::kObject : RecordsForm::kList;
-        return NextLine();
+        return splits_lines_ ? NextLine() : NextObject();
       }
       if (const auto object = StartDocument()) return object;
     }
@@ -86,9 +111,8 @@ class JsonSplitter : public RecordSplitter {
   ChunkParser NewParser() const override {
     return [this, parser = std::make_shared<JsonParser>()](RecordChunk& chunk,
                                                            const TakeRecord& take) {
-      for (chunk.current = 0; chunk.current < chunk.records.size(); ++chunk.current) {
-        const std::span<TextValue> values =
-            parser->Parse(chunk.TextOf(chunk.records[chunk.current]));
+      chunk.ForEachRecord(false, [&](std::string_view record) {
+        const std::span<TextValue> values = ParseRecord(*parser, record);
         for (const std::string& null_text : options_.null_texts) {
           for (TextValue& value : values) {
             if (!value.IsContainer() && value.text == null_text)
@@ -96,11 +120,28 @@ class JsonSplitter : public RecordSplitter {
           }
         }
         take(values[0]);
-      }
+      });
     };
   }
 
  private:
+  Error NotAnObject(std::string_view record) const {
+    return Error(
+        {.cause = "a record must be an object, and this is " + Excerpt(record, input_.secrets),
+         .fix = "point --records at an array of objects"});
+  }
+
+  // It runs on the parsers' threads.
+  std::span<TextValue> ParseRecord(JsonParser& parser, std::string_view record) const {
+    if (record[0] != '{') throw NotAnObject(record);
+    try {
+      return parser.Parse(record);
+    } catch (const Error& error) {
+      if (has_guessed_ends_) throw TextInDoubt(error.text());
+      throw;
+    }
+  }
+
   // Skips white space, and marks the place for messages.
   std::optional<char> Peek() {
     do {
@@ -136,6 +177,17 @@ class JsonSplitter : public RecordSplitter {
 
   std::string_view NextLine() {
     do {
+      const std::size_t end = window_.rest().find('\n');
+      if (end != kNoEnd) return Take(window_.rest()[end - 1] == '\r' ? end - 1 : end);
+    } while (window_.Grow(kRecordsHint));
+    if (window_.rest().starts_with('{') && EndOfJsonValue(window_.rest(), 0) == kNoEnd)
+      throw CutOffText();
+    return Take(kNoEnd);
+  }
+
+  std::string_view NextObject() {
+    has_guessed_ends_.store(true, std::memory_order_relaxed);
+    do {
       if (const std::size_t end = EndOfJsonLine(window_.rest()); end != kNoEnd) return Take(end);
     } while (window_.Grow(kRecordsHint));
     return Take(kNoEnd);
@@ -149,10 +201,8 @@ class JsonSplitter : public RecordSplitter {
     }
     if (items_++ > 0 && Take(1) != ",") throw MalformedJson("a comma is missing between records");
     const std::string_view item = TakeValue();
-    if (item[0] == '{') return item;
-    throw Error(
-        {.cause = "a record must be an object, and this is " + Excerpt(item, input_.secrets),
-         .fix = "point --records at an array of objects"});
+    if (item[0] != '{' && !options_.sets_faults_aside) throw NotAnObject(item);
+    return item;
   }
 
   // Moves to the records. If they are one object, returns it.
@@ -263,6 +313,10 @@ class JsonSplitter : public RecordSplitter {
   std::int64_t documents_ = 0;
   std::int64_t items_ = 0;
   int depth_ = 0;  // The containers that are open around the records.
+  bool has_started_ = false;
+  bool splits_lines_ = false;
+  // Objects may span lines, and their ends are right only if they are well formed.
+  std::atomic<bool> has_guessed_ends_ = false;
   bool is_in_document_ = false;
   bool is_in_array_ = false;
 };

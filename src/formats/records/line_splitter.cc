@@ -25,13 +25,12 @@ class LineSplitter : public RecordSplitter {
 
   ChunkParser NewParser() const override {
     return [this](RecordChunk& chunk, const TakeRecord& take) {
-      if (!options_.spelling.has_raw_bytes) chunk.CheckIsUtf8();
       std::array<TextValue, 2> record = {
           {{TextValue::Kind::kObject, 2}, {TextValue::Kind::kCell, 1, field_names_[0]}}};
-      for (chunk.current = 0; chunk.current < chunk.records.size(); ++chunk.current) {
-        record[1].text = chunk.TextOf(chunk.records[chunk.current]);
+      chunk.ForEachRecord(!options_.spelling.has_raw_bytes, [&](std::string_view line) {
+        record[1].text = line;
         take(record[0]);
-      }
+      });
     };
   }
 

@@ -38,6 +38,8 @@ struct RecordOptions {
   Spelling spelling;
   JsonPath records_path;
   bool allows_null_records = false;  // A page of an API may have null for no records.
+  // A faulty record is set aside, unless its fault leaves other records in doubt too.
+  bool sets_faults_aside = false;
   // The rest are for text that is not JSON. Those that are not set were not stated.
   RecordLayout layout = RecordLayout::kCsv;
   std::optional<std::string> delimiter;

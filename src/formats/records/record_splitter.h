@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,12 @@
 #include "formats/records/text_window.h"
 
 namespace forage {
+
+// A record's fault that may mean that other records are misread, so it is never set aside.
+class TextInDoubt : public Error {
+ public:
+  using Error::Error;
+};
 
 // Whole records, not yet parsed, each followed by a line feed.
 struct RecordChunk {
@@ -25,16 +32,31 @@ struct RecordChunk {
   std::vector<Record> records;
   // The record being worked on, and so the one at fault if the work throws.
   std::size_t current = 0;
+  bool sets_faults_aside = false;
+  std::map<std::size_t, Error> faults;  // Of the records that were set aside, by their positions.
 
   std::string_view TextOf(const Record& record) const {
     return text.view().substr(record.begin_byte, record.size_bytes);
   }
 
-  // Throws, with `current` at the first record that is not.
-  void CheckIsUtf8() {
-    if (IsValidUtf8(text.view())) return;
-    while (IsValidUtf8(TextOf(records[current]))) ++current;
-    throw WrongEncoding();
+  // Passes the text of each record that has not been set aside.
+  template <typename Work>
+  void ForEachRecord(bool checks_utf8, const Work& work) {
+    const bool has_invalid_text = checks_utf8 && !IsValidUtf8(text.view());
+    for (current = 0; current < records.size(); ++current) {
+      if (!faults.empty() && faults.contains(current)) continue;
+      const std::string_view record = TextOf(records[current]);
+      try {
+        if (has_invalid_text && !IsValidUtf8(record)) throw WrongEncoding();
+        // A wrong encoding may be the cause of other faults, so it is the one to report.
+        if (!has_invalid_text || sets_faults_aside) work(record);
+      } catch (const TextInDoubt&) {
+        throw;
+      } catch (const Error& error) {
+        if (!sets_faults_aside) throw;
+        faults.emplace(current, error);
+      }
+    }
   }
 };
 
@@ -68,6 +90,12 @@ class RecordSplitter {
   std::string envelope_;
   RecordsForm form_ = RecordsForm::kList;
 };
+
+// For a malformed last record that no line end follows.
+inline Error CutOffText() {
+  return Error({.cause = "the text ends inside a record, so it may be cut off",
+                .fix = "check that it is whole; if it is, end its last line"});
+}
 
 // Both arguments must outlive the splitter.
 std::unique_ptr<RecordSplitter> SplitJson(const RecordInput& input, const RecordOptions& options);

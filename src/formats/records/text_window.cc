@@ -34,20 +34,17 @@ bool TextWindow::Grow(std::string_view fix) {
   return true;
 }
 
-std::int64_t LineAtOffset(const RecordInput& input, std::int64_t offset) {
-  TextWindow window(input);
-  std::int64_t line = 1;
-  char previous = 0;
+std::int64_t LineCounter::LineAt(std::int64_t offset) {
   do {
     const std::string_view text =
-        window.rest().substr(0, std::max<std::int64_t>(offset - window.offset(), 0));
+        window_.rest().substr(0, std::max<std::int64_t>(offset - window_.offset(), 0));
     for (const char symbol : text) {
-      if (symbol == '\r' || (symbol == '\n' && previous != '\r')) ++line;
-      previous = symbol;
+      if (symbol == '\r' || (symbol == '\n' && previous_ != '\r')) ++line_;
+      previous_ = symbol;
     }
-    window.Skip(text.size());
-  } while (window.offset() < offset && window.Grow());
-  return line;
+    window_.Skip(text.size());
+  } while (window_.offset() < offset && window_.Grow());
+  return line_;
 }
 
 }  // namespace forage

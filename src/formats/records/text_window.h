@@ -38,7 +38,18 @@ class TextWindow {
   bool holds_the_end_ = false;
 };
 
-// From 1. It reads the input again, so it is for messages.
-std::int64_t LineAtOffset(const RecordInput& input, std::int64_t offset);
+// Finds the lines of places in an input's text, which it reads again.
+class LineCounter {
+ public:
+  explicit LineCounter(const RecordInput& input) : window_(input) {}
+
+  // From 1. No offset may be less than the one before.
+  std::int64_t LineAt(std::int64_t offset);
+
+ private:
+  TextWindow window_;
+  std::int64_t line_ = 1;
+  char previous_ = 0;
+};
 
 }  // namespace forage

@@ -50,7 +50,7 @@ class WhereReplacement : public Replacement {
           fmt::format("{} is {}", columns_[i].name,
                       views[i].IsNull(row) ? "NULL" : Quoted(ScalarText(views[i], row))));
     }
-    throw Error({.place = "row " + WithThousands(first_row + row),
+    throw Error({.place = RowPlace(first_row + row),
                  .cause = fmt::format(
                      "it does not match --replace-where ({}), so a second run would double it",
                      Join(values, ", ")),

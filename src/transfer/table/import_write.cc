@@ -45,6 +45,7 @@ ReadPlan PlanRead(const ChangePlan& changes, const std::optional<Table>& existin
   ReadPlan plan;
   plan.increment = request.increment;
   plan.takes_changes = !request.key.empty();
+  plan.keeps_rejects = request.rejects.has_value();
   plan.shard_column = changes.shard_column;
   plan.wants_native_table = true;
   TargetFacts& target = plan.target;
@@ -94,11 +95,12 @@ class ImportWrite : public Write {
       if (!restarts)
         plan.checkpoint = ReadCheckpoint(store_.files, BookmarkFileOf(store_, request_));
       bookmark_ = BookmarkIn(plan.checkpoint);
-    } else if (input_.IsStream() && !plan.target.is_reloaded) {
-      plan.checkpoint = ReadTableCheckpoint(warehouse_, name_, CheckpointKind::kOffsets);
+    } else if (IsReadRecord(input_.checkpoint) && !plan.target.is_reloaded) {
+      plan.checkpoint = ReadTableCheckpoint(warehouse_, name_, input_.checkpoint);
       plan.target.holds_rows = existing_ && HoldsData(warehouse_, *existing_);
-      plan.target.has_lost_rows = existing_ && existing_->properties.contains(kOffsetsIdProperty) &&
-                                  !plan.target.holds_rows && !WasEmptied(store_, name_);
+      plan.target.has_lost_rows =
+          existing_ && existing_->properties.contains(TableIdProperty(input_.checkpoint)) &&
+          !plan.target.holds_rows && !WasEmptied(store_, name_);
     }
     return plan;
   }
@@ -149,9 +151,10 @@ class ImportWrite : public Write {
     const CommitSummary written = target_ ? StageRows(report) : CommitSummary();
     const std::optional<Table> table = target_ ? target_->table : existing_;
     if (request_.increment) must_commit_ |= update_->StageBookmark(checkpoint, written.bytes);
-    if (input_.IsStream() && checkpoint) StageStream(*checkpoint, table, report.rows);
+    if (IsReadRecord(input_.checkpoint) && checkpoint)
+      StageWhatWasRead(*checkpoint, table, report.rows);
     ReportRows(table, written, report);
-    if (!input_.reject_columns.empty()) StageRejects(target_ || checkpoint, report);
+    if (request_.rejects || input_.IsStream()) StageRejects(target_ || checkpoint, report);
   }
 
   void Commit(Report& /*report*/) override {
@@ -181,9 +184,10 @@ class ImportWrite : public Write {
         PlanImportTarget(warehouse_, request_, existing_, source, request_.consent);
     Table& table = target.table;
     for (const auto& [name, value] : changes_.remembered) table.properties[name] = value;
+    if (IsReadRecord(input_.checkpoint))
+      table.properties.emplace(TableIdProperty(input_.checkpoint), transaction_->id());
     if (!input_.IsStream()) return target;
 
-    table.properties.emplace(kOffsetsIdProperty, transaction_->id());
     if (!existing_) {
       table.properties[kGrowsProperty] = "true";
       // It could not be turned on once the table holds rows.
@@ -251,16 +255,17 @@ class ImportWrite : public Write {
     return written;
   }
 
-  void StageStream(const Checkpoint& offsets, const std::optional<Table>& table,
-                   std::int64_t rows) {
+  void StageWhatWasRead(const Checkpoint& reached, const std::optional<Table>& table,
+                        std::int64_t rows) {
     must_commit_ = true;
-    StageOffsets(warehouse_, *transaction_, name_, offsets, table);
+    StageReadRecord(warehouse_, *transaction_, name_, input_.checkpoint, reached, table);
     if (rows > 0) {
       ForgetEmptied(store_, *transaction_, name_);
     } else if (table) {
       NoteIfEmptied(warehouse_, *transaction_, *table);
     }
-    if (!ReplacesAllRows(request_.mode)) transaction_->SkipTrash();
+    const bool has_removed = !input_.IsStream() && update_ && update_->has_removed();
+    if (!ReplacesAllRows(request_.mode) && !has_removed) transaction_->SkipTrash();
   }
 
   void StageRejects(bool has_read, Report& report) {

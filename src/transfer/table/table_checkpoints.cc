@@ -3,6 +3,17 @@
 #include "warehouse/table_bookmark.h"
 
 namespace forage {
+namespace {
+
+Path ReadRecordFile(const Store& store, const TableName& name, CheckpointKind kind) {
+  return kind == CheckpointKind::kFiles ? TakenFilesFile(store, name) : OffsetsFile(store, name);
+}
+
+}  // namespace
+
+const char* TableIdProperty(CheckpointKind kind) {
+  return kind == CheckpointKind::kFiles ? "forage.files.id" : "forage.kafka.id";
+}
 
 std::optional<StoredCheckpoint> ReadTableCheckpoint(Warehouse& warehouse, const TableName& name,
                                                     CheckpointKind kind) {
@@ -10,13 +21,14 @@ std::optional<StoredCheckpoint> ReadTableCheckpoint(Warehouse& warehouse, const 
   if (kind == CheckpointKind::kBookmark)
     return ReadCheckpoint(store.files, BookmarkFile(store, name));
 
-  std::optional<StoredCheckpoint> stored = ReadCheckpoint(store.files, OffsetsFile(store, name));
+  std::optional<StoredCheckpoint> stored =
+      ReadCheckpoint(store.files, ReadRecordFile(store, name, kind));
   if (!stored) return std::nullopt;
   const std::optional<Table> now = warehouse.catalog().FindTable(name);
   try {
     const std::string id = stored->header.at("table_id");
     if (stored->header.at("has_table") && !now) return std::nullopt;
-    if (!id.empty() && now && FindProperty(now->properties, kOffsetsIdProperty) != id)
+    if (!id.empty() && now && FindProperty(now->properties, TableIdProperty(kind)) != id)
       return std::nullopt;
   } catch (const nlohmann::json::exception&) {
     throw stored->Damaged();
@@ -24,12 +36,13 @@ std::optional<StoredCheckpoint> ReadTableCheckpoint(Warehouse& warehouse, const 
   return stored;
 }
 
-void StageOffsets(Warehouse& warehouse, Transaction& transaction, const TableName& name,
-                  Checkpoint offsets, const std::optional<Table>& table) {
-  offsets.header["has_table"] = table.has_value();
-  offsets.header["table_id"] =
-      table ? FindProperty(table->properties, kOffsetsIdProperty).value_or("") : "";
-  StageCheckpoint(warehouse.files(), transaction, OffsetsFile(warehouse.store(), name), offsets);
+void StageReadRecord(Warehouse& warehouse, Transaction& transaction, const TableName& name,
+                     CheckpointKind kind, Checkpoint record, const std::optional<Table>& table) {
+  record.header["has_table"] = table.has_value();
+  record.header["table_id"] =
+      table ? FindProperty(table->properties, TableIdProperty(kind)).value_or("") : "";
+  StageCheckpoint(warehouse.files(), transaction, ReadRecordFile(warehouse.store(), name, kind),
+                  record);
 }
 
 void SetTableCheckpoint(
@@ -49,7 +62,7 @@ void SetTableCheckpoint(
   if (kind == CheckpointKind::kBookmark) {
     StageCheckpoint(store.files, transaction, BookmarkFile(store, name), checkpoint);
   } else {
-    StageOffsets(warehouse, transaction, name, checkpoint, table);
+    StageReadRecord(warehouse, transaction, name, kind, checkpoint, table);
     if (table) NoteIfEmptied(warehouse, transaction, *table);
   }
   transaction.Commit();

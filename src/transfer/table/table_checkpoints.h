@@ -10,17 +10,23 @@
 
 namespace forage {
 
-// Offsets repeat this property of their table, to tell it from a later one of the same name.
-inline constexpr const char* kOffsetsIdProperty = "forage.kafka.id";
+// Whether it says what has been read, as offsets and a list of files do, whatever has since become
+// of the rows.
+inline bool IsReadRecord(CheckpointKind kind) {
+  return kind == CheckpointKind::kOffsets || kind == CheckpointKind::kFiles;
+}
 
-// The caller holds a lock on the table. Offsets that another program's DROP left behind count as
-// none, unlike those of a table that no message has made yet.
+// Such a checkpoint repeats this property of its table, to tell it from a later one of that name.
+const char* TableIdProperty(CheckpointKind kind);
+
+// The caller holds a lock on the table. A read record that another program's DROP left behind
+// counts as none, unlike that of a table that no row has made yet.
 std::optional<StoredCheckpoint> ReadTableCheckpoint(Warehouse& warehouse, const TableName& name,
                                                     CheckpointKind kind);
 
 // `table` is as the commit leaves it, if there is one.
-void StageOffsets(Warehouse& warehouse, Transaction& transaction, const TableName& name,
-                  Checkpoint offsets, const std::optional<Table>& table);
+void StageReadRecord(Warehouse& warehouse, Transaction& transaction, const TableName& name,
+                     CheckpointKind kind, Checkpoint record, const std::optional<Table>& table);
 
 // Commits the header that `edit` makes of the present checkpoint.
 void SetTableCheckpoint(

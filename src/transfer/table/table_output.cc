@@ -42,6 +42,11 @@ class TableOutput : public Output {
     };
     refuse_if(input.IsStream() && !request.key.empty(), "--key");
     refuse_if(input.IsStream() && !request.replace_where.empty(), "--replace-where");
+    if (input.checkpoint == CheckpointKind::kFiles && !request.replace_where.empty()) {
+      throw UsageError({.cause = "--replace-where would remove the rows of earlier files, which "
+                                 "--new-files does not read again",
+                        .fix = "keep one of them"});
+    }
     refuse_if(input.infers_types && !request.consent.renames.empty(), "--rename");
     refuse_if(input.infers_types && request.consent.keeps_columns, "--keep-columns");
     refuse_if(input.reject_columns.empty() && request.rejects, "--rejects");
