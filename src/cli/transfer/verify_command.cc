@@ -1,21 +1,24 @@
+#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
 #include <chrono>
+#include <cmath>
 
 #include "base/console.h"
 #include "base/quoting.h"
 #include "cli/commands.h"
 #include "cli/pipeline/step_commands.h"
 #include "cli/transfer/outside_ends.h"
-#include "cli/transfer/verify_output.h"
-#include "transfer/table/table_argument.h"
+#include "cli/transfer/transfer_command.h"
+#include "cli/transfer/verify_ends.h"
+#include "connectors/interface/taken_files.h"
 
 namespace forage {
 namespace {
 
 constexpr int kDiffersExitCode = 4;
 
-const OptionGroup& VerifyOptions() {
+const OptionGroup& ComparisonOptions() {
   static const OptionGroup kGroup = {
       "",
       {OptionSpec::Sql("table-where", "HIVEQL", HiveLiteral,
@@ -33,68 +36,150 @@ OptionGroups GroupsOfWholeReads() {
   OptionGroups groups = ReadOptionGroups();
   std::erase(groups, &IncrementOptions());
   std::erase(groups, &FollowOptions());
+  std::erase(groups, &NewFilesOptions());
   return groups;
 }
+
+// One run of the command. It prints as it goes, unless it is to print JSON.
+class VerifyRun {
+ public:
+  VerifyRun(Warehouse& warehouse, const VerifyEnds& ends, const Options& own)
+      : warehouse_(warehouse), ends_(ends), as_json_(own.Has("json")) {
+    options_.shows_progress = !own.Has("quiet");
+    for (const std::string& text : own.Texts("partition-by"))
+      options_.partition_by.push_back(PartitionSpec::Parse(text));
+  }
+
+  // These return whether the sides agree.
+  bool CompareTables() { return Finish(Compare(*ends_.source, *ends_.target, "")); }
+
+  bool CompareDatabases(const TableChoice& choice) {
+    const TablePairs pairs = PairTables(ends_.source->ListTables(warehouse_),
+                                        ends_.target->ListTables(warehouse_), choice);
+    for (const std::string& note : pairs.notes) PrintMessage(note);
+    Json tables = Json::array();
+    std::int64_t differing = 0;
+    for (const auto& [source, target] : pairs.shared) {
+      try {
+        tables.push_back(Compare(*ends_.source->OfTable(source), *ends_.target->OfTable(target),
+                                 Printable(source) + ": "));
+      } catch (const Error& error) {
+        error.ThrowAt("table " + Printable(source));
+      }
+      differing += tables.back().at("agrees") ? 0 : 1;
+    }
+    const bool agrees =
+        differing == 0 && pairs.only_in_source.empty() && pairs.only_in_target.empty();
+    const VerifyWords words = ends_.WordsFor(*ends_.source, *ends_.target);
+    if (ShowsText(agrees)) PrintResult(DatabaseVerdictText(words, pairs, differing));
+    return Finish({{"source", words.source.name},
+                   {"target", words.target.name},
+                   {"agrees", agrees},
+                   {"tables", tables},
+                   {"tables_only_in_source", pairs.only_in_source},
+                   {"tables_only_in_target", pairs.only_in_target},
+                   {"seconds", Seconds(start_)},
+                   {"notes", pairs.notes}});
+  }
+
+ private:
+  using Json = nlohmann::ordered_json;
+  using Clock = std::chrono::steady_clock;
+
+  static double Seconds(Clock::time_point start) {
+    return std::round(std::chrono::duration<double>(Clock::now() - start).count() * 1000) / 1000;
+  }
+
+  bool ShowsText(bool agrees) const { return !as_json_ && (options_.shows_progress || !agrees); }
+
+  Json Compare(Input& source, Input& target, const std::string& note_prefix) {
+    const Clock::time_point start = Clock::now();
+    const VerifyWords words = ends_.WordsFor(source, target);
+    VerifyReport report = Verify(warehouse_, source, target, options_);
+    if (source.facts().is_filtered && !target.facts().is_filtered && !words.target.has_records &&
+        report.target_rows > report.source_rows) {
+      report.notes.push_back(fmt::format("--where picks only {}'s rows; {} picks {}'s.",
+                                         words.source.phrase, ends_.target_filter(),
+                                         words.target.phrase));
+    }
+    for (const std::string& note : report.notes) PrintMessage(note_prefix + note);
+    if (ShowsText(report.Agrees())) PrintResult(VerifyReportText(words, report));
+    Json json = VerifyReportJson(words, report);
+    json.update({{"seconds", Seconds(start)}, {"notes", report.notes}});
+    return json;
+  }
+
+  bool Finish(const Json& json) const {
+    if (as_json_) PrintResult(json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+    return json.at("agrees");
+  }
+
+  Warehouse& warehouse_;
+  const VerifyEnds& ends_;
+  const bool as_json_;
+  const Clock::time_point start_ = Clock::now();
+  VerifyOptions options_;
+};
 
 class VerifyCommand {
  public:
   explicit VerifyCommand(CLI::App& command)
-      : own_flags(command, {&VerifyOptions()}), read_flags(command, GroupsOfWholeReads()) {
-    read_flags.Relate(command);
-    command.add_option("source", source_, SourceExamples())->required();
-    command.add_option("table", table_, "[DATABASE.]TABLE")->required();
+      : own_flags(command, {&ComparisonOptions(), &DatabaseOptions()}),
+        source_flags(command, GroupsOfWholeReads()),
+        target_flags(command, GroupsOfWholeReads(), kTargetPrefix) {
+    source_flags.Relate(command);
+    target_flags.Relate(command);
+    for (const OptionSpec& spec : target_flags.Specs())
+      command.get_option("--" + spec.name)->group("");
+    command.footer(
+        "Where both sides are outside the warehouse, the second one's options start with "
+        "--target-, as in --target-where.");
+    command.add_option("source", first_, "[DATABASE.]TABLE, a whole DATABASE, a URL or a file")
+        ->required();
+    command.add_option("target", second_, "The same")->required();
   }
 
-  VerifyRequest Check() {
-    // After an export, the order of its arguments comes naturally.
-    if (SchemeOf(source_).empty() && !SchemeOf(table_).empty()) std::swap(source_, table_);
-    input_ = OpenOutsideInput(source_, read_flags);
-    if (input_->facts().is_database) {
-      throw UsageError(
-          {"the MySQL URL", "it names no table", "end it with /DATABASE/TABLE, or give --query"});
-    }
-    const Options options = own_flags.TakeAll();
-    VerifyRequest request{*input_, TableArgument(table_), options.Text("table-where")};
-    request.shows_progress = !options.Has("quiet");
-    for (const std::string& text : options.Texts("partition-by"))
-      request.partition_by.push_back(PartitionSpec::Parse(text));
-    return request;
+  void Check() const {
+    const Options own = own_flags.TakeAll();
+    TableChoiceOf(own, OpenEnds(nullptr).source->facts());
+    for (const std::string& text : own.Texts("partition-by")) PartitionSpec::Parse(text);
   }
 
-  void Run() {
-    const auto start = std::chrono::steady_clock::now();
-    const VerifyRequest request = Check();
+  void Run() const {
+    const Options own = own_flags.TakeAll();
     Warehouse warehouse(LoadSettings());
-    const VerifyReport report = Verify(warehouse, request);
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    for (const std::string& note : report.notes) PrintMessage(note);
-    if (own_flags.TakeAll().Has("json")) {
-      PrintResult(VerifyReportJson(request.table, report, elapsed.count()));
-    } else if (request.shows_progress || !report.Agrees()) {
-      PrintResult(VerifyReportText(request.table, report));
-    }
-    if (!report.Agrees()) throw CLI::RuntimeError(kDiffersExitCode);
+    const VerifyEnds ends = OpenEnds(&warehouse.catalog());
+    const TableChoice choice = TableChoiceOf(own, ends.source->facts());
+    VerifyRun run(warehouse, ends, own);
+    const bool agrees =
+        ends.source->facts().is_database ? run.CompareDatabases(choice) : run.CompareTables();
+    if (!agrees) throw CLI::RuntimeError(kDiffersExitCode);
   }
 
   const DeclaredFlags own_flags;
-  const DeclaredFlags read_flags;
+  const DeclaredFlags source_flags;
+  const DeclaredFlags target_flags;
 
  private:
-  std::string source_;
-  std::string table_;
-  std::unique_ptr<Input> input_;
+  VerifyEnds OpenEnds(Catalog* catalog) const {
+    return {{first_, second_, source_flags, target_flags, own_flags.TakeAll()}, catalog};
+  }
+
+  std::string first_;
+  std::string second_;
 };
 
 }  // namespace
 
 void AddVerifyCommand(CLI::App& app) {
   CLI::App& command = *app.add_subcommand(
-      "verify", "Compare every value of a MySQL table and a Hive table; exit 4 if they differ");
+      "verify", "Compare every value of two tables, files or databases; exit 4 if they differ");
   const auto verify = std::make_shared<VerifyCommand>(command);
-  AddStepHooks(command, {{&verify->own_flags, &verify->read_flags}, [verify] {
-                           verify->Check();
-                           return std::string();
-                         }});
+  AddStepHooks(command,
+               {{&verify->own_flags, &verify->source_flags, &verify->target_flags}, [verify] {
+                  verify->Check();
+                  return std::string();
+                }});
   command.callback([verify] { verify->Run(); });
 }
 

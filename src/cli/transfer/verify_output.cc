@@ -1,9 +1,6 @@
 #include "cli/transfer/verify_output.h"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
-
-#include <cmath>
 
 #include "base/console.h"
 #include "base/text.h"
@@ -13,51 +10,59 @@ namespace {
 
 constexpr std::size_t kPartitionsListedMax = 40;
 
-std::string VerdictLine(const TableName& table, const VerifyReport& report) {
+std::string VerdictLine(const VerifyWords& words, const VerifyReport& report) {
+  const auto& [source, target] = words;
   const std::string compared =
-      fmt::format("{} of {}{}", Counted(report.mysql_rows, "row"),
+      fmt::format("{} of {}{}", Counted(report.source_rows, "row"),
                   Counted(std::ssize(report.columns), "column"),
                   report.partitions == 0 ? "" : " in " + Counted(report.partitions, "partition"));
   if (report.Agrees())
-    return fmt::format("{} agrees with MySQL: {}.\n", table.ToString(), compared);
+    return fmt::format("{} agrees with {}: {}.\n", target.name, source.name, compared);
   if (report.differing.empty()) {
-    return fmt::format("{} differs from MySQL, though what could be compared agrees: {}.\n",
-                       table.ToString(), compared);
+    return fmt::format("{} differs from {}, though what could be compared agrees: {}.\n",
+                       target.name, source.name, compared);
   }
-  return fmt::format("{} differs from MySQL{}: MySQL has {}, and the table {}.\n", table.ToString(),
+  return fmt::format("{} differs from {}{}: {} has {}, and {} {}.\n", target.name, source.name,
                      report.partitions == 0
                          ? ""
                          : fmt::format(" in {} of {}", WithThousands(std::ssize(report.differing)),
                                        Counted(report.partitions, "partition")),
-                     Counted(report.mysql_rows, "row"), WithThousands(report.table_rows));
+                     source.phrase, Counted(report.source_rows, "row"), target.phrase,
+                     WithThousands(report.target_rows));
 }
 
-std::string ColumnFindings(const VerifyReport& report) {
-  std::string text;
-  if (!report.only_in_mysql.empty()) {
-    text +=
-        fmt::format("Columns only in MySQL: {}.\n", Printable(Join(report.only_in_mysql, ", ")));
-  }
-  if (!report.only_in_table.empty()) {
-    text += fmt::format("Columns only in the table: {}.\n", Join(report.only_in_table, ", "));
-  }
+// `what` is "Columns" or "Tables".
+std::string OnlyInLine(std::string_view what, const SideWords& side,
+                       const std::vector<std::string>& names) {
+  if (names.empty()) return "";
+  return fmt::format("{} only in {}: {}.\n", what, side.phrase, Printable(Join(names, ", ")));
+}
+
+std::string UnfitLine(const SideWords& side, const UnfitValues& unfit) {
+  if (!unfit.first) return "";
+  const ErrorText& first = unfit.first->text();
+  return fmt::format(
+      "{}{} has {} that {}, first at {}: {}.\n", ToUpper(side.phrase.substr(0, 1)),
+      side.phrase.substr(1), Counted(unfit.count, side.has_records ? "record" : "value"),
+      side.has_records ? "cannot be a row" : "no Hive table can hold", first.place, first.cause);
+}
+
+std::string ColumnFindings(const VerifyWords& words, const VerifyReport& report) {
+  std::string text = OnlyInLine("Columns", words.source, report.only_in_source) +
+                     OnlyInLine("Columns", words.target, report.only_in_target);
   if (!text.empty()) text += "If that is meant, name the columns to compare with --columns.\n";
-  if (report.unfit.first) {
-    const ErrorText& first = report.unfit.first->text();
-    text += fmt::format("MySQL has {} that no Hive table can hold, first at {}: {}.\n",
-                        Counted(report.unfit.count, "value"), first.place, first.cause);
-  }
-  return text;
+  return text + UnfitLine(words.source, report.unfit_in_source) +
+         UnfitLine(words.target, report.unfit_in_target);
 }
 
-std::string PartitionLines(const VerifyReport& report) {
+std::string PartitionLines(const VerifyWords& words, const VerifyReport& report) {
   if (report.partitions == 0 || report.differing.empty()) return "";
   std::vector<std::vector<std::string>> lines = {
-      {"partition", "rows in MySQL", "in the table", ""}};
+      {"partition", "rows in " + words.source.phrase, "in " + words.target.phrase, ""}};
   for (const DifferingPartition& each : report.differing) {
     if (lines.size() > kPartitionsListedMax) break;
-    lines.push_back({each.name, WithThousands(each.mysql_rows), WithThousands(each.table_rows),
-                     each.mysql_rows == each.table_rows ? "values differ" : ""});
+    lines.push_back({each.name, WithThousands(each.source_rows), WithThousands(each.target_rows),
+                     each.source_rows == each.target_rows ? "values differ" : ""});
   }
   std::string text = '\n' + AlignColumns(lines, "lrrl");
   if (const auto more = std::ssize(report.differing) - (std::ssize(lines) - 1); more > 0) {
@@ -66,13 +71,14 @@ std::string PartitionLines(const VerifyReport& report) {
   return text;
 }
 
-std::string RowLines(const VerifyReport& report) {
+std::string RowLines(const VerifyWords& words, const VerifyReport& report) {
   if (report.rows.empty()) return "";
   std::vector<std::vector<std::string>> lines = {{"extra in"}};
   std::ranges::copy(report.columns, std::back_inserter(lines[0]));
   for (const ExtraRow& row : report.rows) {
     std::vector<std::string>& line = lines.emplace_back();
-    line.push_back(fmt::format("{}{}", row.side == Side::kMysql ? "MySQL" : "table",
+    line.push_back(fmt::format("{}{}",
+                               row.side == Side::kSource ? words.source.word : words.target.word,
                                row.copies == 1 ? "" : fmt::format(" x{}", row.copies)));
     for (const auto& [text, is_text] : row.values) {
       line.push_back(!text ? "NULL" : is_text ? '\'' + *text + '\'' : *text);
@@ -85,18 +91,21 @@ std::string RowLines(const VerifyReport& report) {
 
 }  // namespace
 
-std::string VerifyReportText(const TableName& table, const VerifyReport& report) {
-  return VerdictLine(table, report) + ColumnFindings(report) + PartitionLines(report) +
-         RowLines(report);
+std::string VerifyReportText(const VerifyWords& words, const VerifyReport& report) {
+  return VerdictLine(words, report) + ColumnFindings(words, report) +
+         PartitionLines(words, report) + RowLines(words, report);
 }
 
-std::string VerifyReportJson(const TableName& table, const VerifyReport& report, double seconds) {
+nlohmann::ordered_json VerifyReportJson(const VerifyWords& words, const VerifyReport& report) {
   using Json = nlohmann::ordered_json;
+  const std::string source = ToLower(words.source.word);
+  const std::string target = ToLower(words.target.word);
   Json partitions = Json::array();
   for (const DifferingPartition& each : report.differing) {
     if (each.name.empty()) continue;
-    partitions.push_back(
-        {{"partition", each.name}, {"rows", each.mysql_rows}, {"table_rows", each.table_rows}});
+    partitions.push_back({{"partition", each.name},
+                          {"rows", each.source_rows},
+                          {target + "_rows", each.target_rows}});
   }
   Json rows = Json::array();
   for (const ExtraRow& row : report.rows) {
@@ -104,25 +113,38 @@ std::string VerifyReportJson(const TableName& table, const VerifyReport& report,
     for (std::size_t i = 0; i < row.values.size(); ++i) {
       values[report.columns[i]] = row.values[i].text ? Json(*row.values[i].text) : Json();
     }
-    rows.push_back({{"extra_in", row.side == Side::kMysql ? "mysql" : "table"},
+    rows.push_back({{"extra_in", row.side == Side::kSource ? source : target},
                     {"copies", row.copies},
                     {"values", values},
                     {"changed_columns", row.changed_columns}});
   }
-  const Json json = {{"table", table.ToString()},
-                     {"agrees", report.Agrees()},
-                     {"rows", report.mysql_rows},
-                     {"table_rows", report.table_rows},
-                     {"partitions", report.partitions},
-                     {"columns", report.columns},
-                     {"differing_partitions", partitions},
-                     {"differing_rows", rows},
-                     {"columns_only_in_mysql", report.only_in_mysql},
-                     {"columns_only_in_table", report.only_in_table},
-                     {"unfit_values", report.unfit.count},
-                     {"seconds", std::round(seconds * 1000) / 1000},
-                     {"notes", report.notes}};
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  Json json = Json::object();
+  if (words.source.name != words.source.word) json[source] = words.source.name;
+  json.update({{target, words.target.name},
+               {"agrees", report.Agrees()},
+               {"rows", report.source_rows},
+               {target + "_rows", report.target_rows},
+               {"partitions", report.partitions},
+               {"columns", report.columns},
+               {"differing_partitions", partitions},
+               {"differing_rows", rows},
+               {"columns_only_in_" + source, report.only_in_source},
+               {"columns_only_in_" + target, report.only_in_target},
+               {"unfit_values", report.unfit_in_source.count + report.unfit_in_target.count}});
+  return json;
+}
+
+std::string DatabaseVerdictText(const VerifyWords& words, const TablePairs& tables,
+                                std::int64_t differing_tables) {
+  const std::int64_t unpaired =
+      std::ssize(tables.only_in_source) + std::ssize(tables.only_in_target);
+  const std::string all = Counted(std::ssize(tables.shared) + unpaired, "table");
+  if (differing_tables + unpaired == 0)
+    return fmt::format("{} agrees with {}: {}.\n", words.target.name, words.source.name, all);
+  return OnlyInLine("Tables", words.source, tables.only_in_source) +
+         OnlyInLine("Tables", words.target, tables.only_in_target) +
+         fmt::format("{} differs from {} in {} of {}.\n", words.target.name, words.source.name,
+                     WithThousands(differing_tables + unpaired), all);
 }
 
 }  // namespace forage

@@ -113,17 +113,7 @@ class TableInput : public Input {
   }
 
   std::vector<SourceTable> ListTables(Warehouse& warehouse) override {
-    const std::string& database = selection_.table.database;
-    Catalog& catalog = warehouse.catalog();
-    if (!catalog.FindDatabase(database)) {
-      throw UsageError(
-          {.cause = "the URL names no table, and there is no database " + Quoted(database),
-           .fix = "end the URL with /DATABASE/TABLE, or name a Hive database"});
-    }
-    std::vector<SourceTable> tables;
-    for (const std::string& name : catalog.ListTables(database))
-      tables.push_back({name, catalog.GetTable({database, name}).kind == TableKind::kView});
-    return tables;
+    return TablesOfDatabase(warehouse.catalog(), selection_.table.database);
   }
 
   std::unique_ptr<Input> OfTable(const std::string& name) const override {
@@ -176,6 +166,18 @@ hiveql::Query TableQuery(const TableName& table, const std::vector<std::string>&
   if (!where.empty())
     query.select->where = hiveql::ParseExpressionText({.text = where, .name = "--where"});
   return query;
+}
+
+std::vector<SourceTable> TablesOfDatabase(Catalog& catalog, const std::string& database) {
+  if (!catalog.FindDatabase(database)) {
+    throw UsageError(
+        {.cause = "the URL names no table, and there is no database " + Quoted(database),
+         .fix = "end the URL with /DATABASE/TABLE, or name a Hive database"});
+  }
+  std::vector<SourceTable> tables;
+  for (const std::string& name : catalog.ListTables(database))
+    tables.push_back({name, catalog.GetTable({database, name}).kind == TableKind::kView});
+  return tables;
 }
 
 const OptionGroups& TableInputOptions() {

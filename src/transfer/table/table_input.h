@@ -15,6 +15,8 @@ namespace forage {
 hiveql::Query TableQuery(const TableName& table, const std::vector<std::string>& columns,
                          const std::string& where);
 
+std::vector<SourceTable> TablesOfDatabase(Catalog& catalog, const std::string& database);
+
 const OptionGroups& TableInputOptions();
 
 // The address is [DATABASE.]TABLE, or with `is_database` a database's name. It may be empty.

@@ -13,7 +13,7 @@
 namespace forage {
 namespace {
 
-// MySQL stops at 100.
+// A JSON column of a database stops at about 100.
 constexpr int kJsonDepthMax = 128;
 
 void AppendCanonicalValue(simdjson::ondemand::value value, int depth, ByteBuffer& out);

@@ -30,7 +30,7 @@ constexpr std::size_t kWholePartitionBytesMax = 253;  // Any that can name a fol
 
 std::size_t WholeBytesMax(const ComparedColumn& column) {
   if (column.form == ComparedForm::kInteger) return sizeof(std::int64_t);
-  if (column.form == ComparedForm::kFixed) return FixedWidthOf(column.table_type.kind);
+  if (column.form == ComparedForm::kFixed) return FixedWidthOf(column.target_type.kind);
   return column.is_partition ? kWholePartitionBytesMax : kWholeBytesMax;
 }
 
@@ -74,7 +74,7 @@ char* WriteComparedFixed(const ColumnView& view, std::int64_t row, char* out) {
 
 [[gnu::noinline]] char* WriteSpelledOut(const ComparedColumn& column, Side side,
                                         const ColumnView& view, std::int64_t row, char* out) {
-  const HiveType& other = side == Side::kMysql ? column.table_type : column.mysql_type;
+  const HiveType& other = side == Side::kSource ? column.target_type : column.source_type;
   std::string text;
   if (view.type().IsNested()) {
     ByteBuffer json;
@@ -112,13 +112,13 @@ ComparedRows::ComparedRows(const Comparison& comparison, Side side, const Batch&
       side_(side),
       room_(ComparedRowBytesMax(comparison) + kRowPaddingBytes) {
   for (const ComparedColumn& column : comparison.columns) {
-    if (side == Side::kTable) {
-      views_.emplace_back(column.table_type, *batch->column_data()[column.table_index]);
+    if (side == Side::kTarget) {
+      views_.emplace_back(column.target_type, *batch->column_data()[column.target_index]);
     } else if (column.expression) {
       computed_.push_back(column.expression->Evaluate(batch));
-      views_.emplace_back(column.mysql_type, *computed_.back());
+      views_.emplace_back(column.source_type, *computed_.back());
     } else {
-      views_.emplace_back(column.mysql_type, *batch->column_data()[column.mysql_index]);
+      views_.emplace_back(column.source_type, *batch->column_data()[column.source_index]);
     }
   }
 }
@@ -174,9 +174,9 @@ ShownValue ShowComparedValue(const ComparedColumn& column, std::string_view byte
   if (column.form == ComparedForm::kInteger) {
     return {std::to_string(LoadUnaligned<std::int64_t>(bytes.data()))};
   }
-  if (column.form == ComparedForm::kFixed) return {FixedValueText(column.table_type, bytes)};
+  if (column.form == ComparedForm::kFixed) return {FixedValueText(column.target_type, bytes)};
   const std::string ending = is_cut ? "…" : "";
-  if (column.table_type.kind == TypeKind::kBinary) {
+  if (column.target_type.kind == TypeKind::kBinary) {
     const std::vector<std::uint8_t> numbers(bytes.begin(), bytes.end());
     return {fmt::format("0x{:02X}{}", fmt::join(numbers, ""), ending)};
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "transfer/table/import_plan.h"
@@ -14,7 +15,7 @@ namespace {
 
 ComparedForm FormFor(const HiveType& left, const HiveType& right, bool is_json) {
   const auto both = [&](const auto& is) { return is(left) && is(right); };
-  if (is_json || right.IsNested()) return ComparedForm::kJson;
+  if (is_json || left.IsNested() || right.IsNested()) return ComparedForm::kJson;
   if (both([](auto& type) { return type.IsInteger() || type.kind == TypeKind::kBoolean; })) {
     return ComparedForm::kInteger;
   }
@@ -35,13 +36,13 @@ void CheckPartitionNames(const Table& table, const std::vector<PartitionSpec>& s
   }
 }
 
-// Null where MySQL has the column itself, or nothing says how to compute it.
+// Null where the source has the column itself, or nothing says how to compute it.
 std::shared_ptr<PartitionExpression> ExpressionFor(const std::string& column, const Table& table,
                                                    const Schema& source,
-                                                   const VerifyRequest& request,
+                                                   const VerifyOptions& options,
                                                    const Settings& settings) {
-  const auto given = std::ranges::find(request.partition_by, column, &PartitionSpec::name);
-  if (given != request.partition_by.end() && !given->expression.empty()) {
+  const auto given = std::ranges::find(options.partition_by, column, &PartitionSpec::name);
+  if (given != options.partition_by.end() && !given->expression.empty()) {
     return CompilePartitionExpression(given->expression, source, settings);
   }
   const std::string remembered = RememberedExpression(table, column);
@@ -53,58 +54,75 @@ std::shared_ptr<PartitionExpression> ExpressionFor(const std::string& column, co
   }
 }
 
+bool HasChosenColumns(const SideDefinition& side) {
+  return side.facts.is_query || !side.facts.columns.empty();
+}
+
+// Chosen columns may hold only part of a key, or a joined table's.
+std::vector<std::string> KeyOfEither(const SideDefinition& source, const SideDefinition& target) {
+  if (HasChosenColumns(source) || HasChosenColumns(target)) return {};
+  return source.rows.key_columns.empty() ? target.rows.key_columns : source.rows.key_columns;
+}
+
+void NoteLeftOut(const std::vector<std::string>& names, std::string_view side,
+                 VerifyReport& report) {
+  if (names.empty()) return;
+  report.notes.push_back(fmt::format("Not compared, as the {} does not give it: {}.", side,
+                                     Printable(Join(names, ", "))));
+}
+
 }  // namespace
 
-Comparison PlanComparison(const SourceDefinition& definition, const Table& table,
-                          const Schema& table_rows, const VerifyRequest& request,
+Comparison PlanComparison(const SideDefinition& source, const SideDefinition& target,
+                          const Table* table, const VerifyOptions& options,
                           const Settings& settings, VerifyReport& report) {
-  CheckPartitionNames(table, request.partition_by);
-  const Schema& source = definition.columns;
-  const InputFacts& input = request.source.facts();
-  const bool has_chosen_columns = input.is_query || !input.columns.empty();
+  if (table != nullptr) CheckPartitionNames(*table, options.partition_by);
+  const Schema& source_columns = source.rows.columns;
+  const std::vector<std::string> key = KeyOfEither(source, target);
 
   Comparison comparison;
-  std::vector<bool> is_matched(source.size());
+  std::vector<bool> is_matched(source_columns.size());
   std::vector<std::string> left_out;
-  for (std::size_t i = 0; i < table_rows.size(); ++i) {
-    const std::string& name = table_rows[i].name;
-    ComparedColumn column{.name = name,
-                          .table_type = table_rows[i].type,
-                          .table_index = i,
-                          .is_partition = FindColumn(table.partition_columns, name).has_value()};
+  for (std::size_t i = 0; i < target.rows.columns.size(); ++i) {
+    const Column& stored = target.rows.columns[i];
+    const std::string& name = stored.name;
+    ComparedColumn column{
+        .name = name,
+        .target_type = stored.type,
+        .target_index = i,
+        .is_partition = table != nullptr && FindColumn(table->partition_columns, name).has_value()};
     if (column.is_partition)
-      column.expression = ExpressionFor(name, table, source, request, settings);
-    const std::optional<std::size_t> index = FindColumn(source, name);
+      column.expression = ExpressionFor(name, *table, source_columns, options, settings);
+    const std::optional<std::size_t> index = FindColumn(source_columns, name);
     const bool is_read = index && !column.expression;
     if (!is_read && !column.expression) {
-      (has_chosen_columns || column.is_partition ? left_out : report.only_in_table).push_back(name);
+      (HasChosenColumns(source) || column.is_partition ? left_out : report.only_in_target)
+          .push_back(name);
       continue;
     }
-    if (is_read) is_matched[column.mysql_index = *index] = true;
-    column.mysql_type = is_read ? source[column.mysql_index].type : column.expression->type();
-    column.form = FormFor(column.mysql_type, column.table_type,
-                          is_read && HasName(definition.json_columns, name));
-    if (column.is_partition) comparison.partition_columns.push_back(table_rows[i]);
-    // Chosen columns may hold only part of a key, or a joined table's.
-    const bool is_key =
-        !has_chosen_columns && !column.is_partition && HasName(definition.key_columns, name);
+    if (is_read) is_matched[column.source_index = *index] = true;
+    column.source_type = is_read ? source_columns[*index].type : column.expression->type();
+    const bool is_json =
+        HasName(source.rows.json_columns, name) || HasName(target.rows.json_columns, name);
+    column.form = FormFor(column.source_type, column.target_type, is_read && is_json);
+    if (column.is_partition) comparison.partition_columns.push_back(stored);
+    const bool is_key = !column.is_partition && HasName(key, name);
     auto& columns = comparison.columns;
     columns.insert(is_key ? columns.begin() + comparison.key_count++ : columns.end(), column);
   }
   if (std::ranges::find(is_matched, true) == is_matched.end()) {
-    throw Error({.place = table.name.ToString(),
+    throw Error({.place = target.facts.name,
                  .cause = "it shares no column with the source, which has " +
-                          Printable(Join(ColumnNames(source), ", ")),
+                          Printable(Join(ColumnNames(source_columns), ", ")),
                  .fix = "check both names, or rename the columns with AS in --query"});
   }
-  for (std::size_t i = 0; i < source.size(); ++i) {
-    if (!is_matched[i]) report.only_in_mysql.push_back(source[i].name);
+  NoteLeftOut(std::exchange(left_out, {}), "source", report);
+  for (std::size_t i = 0; i < source_columns.size(); ++i) {
+    if (is_matched[i]) continue;
+    (HasChosenColumns(target) ? left_out : report.only_in_source).push_back(source_columns[i].name);
   }
+  NoteLeftOut(left_out, "target", report);
   for (const ComparedColumn& column : comparison.columns) report.columns.push_back(column.name);
-  if (!left_out.empty()) {
-    report.notes.push_back(
-        fmt::format("Not compared, as the source does not give it: {}.", Join(left_out, ", ")));
-  }
   return comparison;
 }
 

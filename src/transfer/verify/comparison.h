@@ -20,25 +20,31 @@ enum class ComparedForm {
 struct ComparedColumn {
   std::string name;
   ComparedForm form;
-  HiveType mysql_type;
-  HiveType table_type;
-  std::size_t mysql_index = 0;  // Unless an expression computes MySQL's side.
+  HiveType source_type;
+  HiveType target_type;
+  std::size_t source_index = 0;  // Unless an expression computes the source's side.
   std::shared_ptr<PartitionExpression> expression;
-  std::size_t table_index = 0;
+  std::size_t target_index = 0;
   bool is_partition = false;
 };
 
 // Which columns of the two sides belong together.
 struct Comparison {
-  std::vector<ComparedColumn> columns;  // MySQL's key first, and the partition columns last.
+  std::vector<ComparedColumn> columns;  // The key first, and the partition columns last.
   std::size_t key_count = 0;
   Schema partition_columns;
 };
 
-// `table_rows` is the schema in which the table is read. What has no counterpart goes into the
-// report.
-Comparison PlanComparison(const SourceDefinition& definition, const Table& table,
-                          const Schema& table_rows, const VerifyRequest& request,
+// What verify knows of one side once its read has started.
+struct SideDefinition {
+  const InputFacts& facts;
+  SourceDefinition rows;
+};
+
+// `table` is the target, or null if that is outside the warehouse. What has no counterpart goes
+// into the report.
+Comparison PlanComparison(const SideDefinition& source, const SideDefinition& target,
+                          const Table* table, const VerifyOptions& options,
                           const Settings& settings, VerifyReport& report);
 
 }  // namespace forage

@@ -36,7 +36,7 @@ Candidate* FindOtherVersion(const Candidate& row, std::vector<Candidate>& candid
   return best;
 }
 
-// MySQL's version first.
+// The source's version first.
 std::vector<ExtraRow> ShowVersions(const Comparison& comparison, std::vector<Candidate*> versions) {
   std::ranges::sort(versions, {}, &Candidate::side);
   std::vector<ExtraRow> rows;
@@ -60,11 +60,11 @@ std::vector<ExtraRow> SampleRows(const Comparison& comparison, const RowSketch& 
   candidates.reserve(found.size());
   for (const auto& [row, copies] : found) {
     candidates.push_back(
-        {copies > 0 ? Side::kMysql : Side::kTable, std::abs(copies), SplitComparedValues(row)});
+        {copies > 0 ? Side::kSource : Side::kTarget, std::abs(copies), SplitComparedValues(row)});
   }
   std::array<int, 2> shown = {};
   const auto shown_of = [&](const Candidate& row) -> int& {
-    return shown[row.side == Side::kTable];
+    return shown[row.side == Side::kTarget];
   };
   std::vector<std::vector<ExtraRow>> groups;
   for (Candidate& row : candidates) {

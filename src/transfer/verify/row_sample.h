@@ -7,8 +7,8 @@
 
 namespace forage {
 
-// A few of each side's rows, from a sketch of MySQL's less the table's. The two versions of a
-// changed row follow each other.
+// A few of each side's rows, from a sketch of the source's less the target's. The two versions
+// of a changed row follow each other.
 std::vector<ExtraRow> SampleRows(const Comparison& comparison, const RowSketch& difference);
 
 }  // namespace forage

@@ -9,88 +9,48 @@
 
 #include "base/job.h"
 #include "base/text.h"
-#include "catalog/hbase_table.h"
-#include "hiveql/syntax/parser.h"
 #include "transfer/merge/change_plan.h"
-#include "transfer/query.h"
-#include "transfer/table/table_input.h"
+#include "transfer/table/import_plan.h"
 #include "transfer/verify/compared_rows.h"
 #include "transfer/verify/row_sample.h"
 #include "transfer/verify/side_tally.h"
-#include "warehouse/table_scan.h"
+#include "transfer/verify/stored_input.h"
 
 namespace forage {
 namespace {
 
-// The warehouse's side. Until Release(), no commit changes it.
-class VerifiedTable {
- public:
-  VerifiedTable(Warehouse& warehouse, const VerifyRequest& request) {
-    snapshot_.emplace(warehouse.store(), std::vector{TableResource(request.table)});
-    table_ = warehouse.catalog().GetTable(request.table);
-    std::vector<Partition> partitions = warehouse.catalog().ListPartitions(request.table);
-    // A plain scan would give the default partition's name in place of NULL.
-    const bool has_default_partition = std::ranges::any_of(partitions, [](const Partition& each) {
-      return std::ranges::count(each.values, kDefaultPartitionValue) > 0;
-    });
-    if (table_.kind == TableKind::kView || IsHBaseTable(table_) || has_default_partition ||
-        !request.table_where.empty()) {
-      snapshot_.reset();  // The query takes its own.
-      hiveql::Query query = TableQuery(request.table, {}, "");
-      if (!request.table_where.empty()) {
-        query.select->where =
-            hiveql::ParseExpressionText({.text = request.table_where, .name = "--table-where"});
-      }
-      query_.emplace(warehouse, query, request.table.database, RowOrder::kAny);
-      return;
-    }
-    scan_.emplace(warehouse.files(),
-                  TableRead{table_, std::move(partitions), AllColumnNames(table_),
-                            warehouse.settings().timezone});
-  }
-
-  const Table& table() const { return table_; }
-  Source& rows() { return query_ ? query_->rows() : *scan_; }
-  void Release() { snapshot_.reset(); }
-
- private:
-  std::optional<ReadSnapshot> snapshot_;
-  Table table_;
-  std::optional<TableScan> scan_;
-  std::optional<WarehouseQuery> query_;
-};
-
-// MySQL's one thread sets the pace. Where it shares the machine, the table's side should take the
-// time that is left over. On Linux this holds for the calling thread, and those that it starts.
+// A server's one thread sets the pace. Where it shares the machine, the warehouse's side should
+// take the time that is left over. On Linux this holds for the calling thread, and those that it
+// starts.
 void YieldToTheServer() {
   constexpr int kNiceStep = 5;
   std::ignore = nice(kNiceStep);
 }
 
-std::pair<RowTally, RowTally> TallyBothSides(Source& source, VerifiedTable& table,
+std::pair<RowTally, RowTally> TallyBothSides(Read& source, Read& target,
                                              const Comparison& comparison,
                                              const std::string& progress_label) {
   std::atomic<bool> has_failed = false;
-  const auto tally = [&](Source& rows, Side side, Source& other) -> std::optional<RowTally> {
+  const auto tally = [&](Read& rows, Side side, Read& other) -> std::optional<RowTally> {
     try {
-      return TallySide(rows, side, comparison, has_failed,
-                       side == Side::kMysql ? progress_label : "");
+      RowTally result = TallySide(rows, side, comparison, has_failed,
+                                  side == Side::kSource ? progress_label : "");
+      rows.Finish();
+      return result;
     } catch (...) {
       if (has_failed.exchange(true)) return std::nullopt;  // It follows from the other's failure.
       other.Abort();
       throw;
     }
   };
-  auto of_table = std::async(std::launch::async, InThisJob([&] {
-                               YieldToTheServer();
-                               std::optional<RowTally> result =
-                                   tally(table.rows(), Side::kTable, source);
-                               table.Release();
-                               return result;
-                             }));
-  std::optional<RowTally> mysql_tally = tally(source, Side::kMysql, table.rows());
-  std::optional<RowTally> table_tally = of_table.get();
-  return {std::move(*mysql_tally), std::move(*table_tally)};
+  const auto tally_target = [&] {
+    if (StoredTableOf(target) != nullptr && StoredTableOf(source) == nullptr) YieldToTheServer();
+    return tally(target, Side::kTarget, source);
+  };
+  auto of_target = std::async(std::launch::async, InThisJob(tally_target));
+  std::optional<RowTally> source_tally = tally(source, Side::kSource, target);
+  std::optional<RowTally> target_tally = of_target.get();
+  return {std::move(*source_tally), std::move(*target_tally)};
 }
 
 std::string ComparedPartitionName(const Comparison& comparison, std::string_view bytes) {
@@ -100,61 +60,89 @@ std::string ComparedPartitionName(const Comparison& comparison, std::string_view
     const Column& column = comparison.partition_columns[levels.size()];
     const std::string text = ShowComparedValue(comparison.columns[first + levels.size()], value)
                                  .text.value_or(std::string(kDefaultPartitionValue));
-    // No folder holds MySQL's empty strings, so they must not get the default partition's name.
+    // No folder holds an empty string, so the source's must not get the default partition's name.
     levels.push_back(text.empty() ? column.name + '=' : PartitionName({column}, {text}));
   }
   return Join(levels, "/");
 }
 
-void ComparePartitions(const Comparison& comparison, RowTally& of_mysql, RowTally& of_table,
+void ComparePartitions(const Comparison& comparison, RowTally& of_source, RowTally& of_target,
                        VerifyReport& report) {
-  for (const auto& entry : of_table.partitions) of_mysql.partitions.try_emplace(entry.first);
-  for (const auto& [partition, in_mysql] : of_mysql.partitions) {
-    const Checksum& in_table = of_table.partitions[partition];
-    report.mysql_rows += in_mysql.rows;
-    report.table_rows += in_table.rows;
-    if (in_mysql == in_table) continue;
+  for (const auto& entry : of_target.partitions) of_source.partitions.try_emplace(entry.first);
+  for (const auto& [partition, in_source] : of_source.partitions) {
+    const Checksum& in_target = of_target.partitions[partition];
+    report.source_rows += in_source.rows;
+    report.target_rows += in_target.rows;
+    if (in_source == in_target) continue;
     report.differing.push_back(
-        {ComparedPartitionName(comparison, partition), in_mysql.rows, in_table.rows});
+        {ComparedPartitionName(comparison, partition), in_source.rows, in_target.rows});
   }
   std::ranges::sort(report.differing, {}, &DifferingPartition::name);
-  if (!comparison.partition_columns.empty()) report.partitions = std::ssize(of_mysql.partitions);
+  if (!comparison.partition_columns.empty()) report.partitions = std::ssize(of_source.partitions);
 }
 
-void NoteMissingOptions(const VerifyRequest& request, VerifyReport& report) {
-  const InputFacts& source = request.source.facts();
-  if (source.is_sharded && source.shard_column.empty() && !report.only_in_table.empty()) {
-    report.notes.emplace_back("If a column of the table names the shard, give --shard-column.");
-  }
-  if (source.is_filtered && request.table_where.empty() && report.table_rows > report.mysql_rows) {
-    report.notes.emplace_back("--where picks only MySQL's rows; --table-where picks the table's.");
-  }
+ReadPlan PlanOfSide(const Input& input) {
+  ReadPlan plan;
+  plan.counts_unfit_values = true;
+  plan.force = input.facts().infers_types;  // A file with no records is a side with no rows.
+  return plan;
+}
+
+// The partition columns that the table has from an expression, and so not from its source.
+std::vector<std::string> ComputedColumns(const Table& table, const VerifyOptions& options) {
+  std::vector<std::string> names = ColumnNames(table.partition_columns);
+  std::erase_if(names, [&](const std::string& name) {
+    const auto given = std::ranges::find(options.partition_by, name, &PartitionSpec::name);
+    return given != options.partition_by.end() ? given->expression.empty()
+                                               : RememberedExpression(table, name).empty();
+  });
+  return names;
 }
 
 }  // namespace
 
-VerifyReport Verify(Warehouse& warehouse, const VerifyRequest& request) {
-  ReadPlan plan;
-  plan.counts_unfit_values = true;
-  if (const std::optional<Table> known = warehouse.catalog().FindTable(request.table))
-    plan.shard_column = ShardColumnOf(request.source.facts(), *known);
-  const std::unique_ptr<Read> source = request.source.Open(warehouse, plan);
-  VerifiedTable table(warehouse, request);
-  source->Start({});
+VerifyReport Verify(Warehouse& warehouse, Input& source_input, Input& target_input,
+                    const VerifyOptions& options) {
+  const InputFacts& source_facts = source_input.facts();
+  const InputFacts& target_facts = target_input.facts();
+  const std::unique_ptr<Read> target = target_input.Open(warehouse, PlanOfSide(target_input));
+  const Table* table = StoredTableOf(*target);
+  ReadPlan plan = PlanOfSide(source_input);
+  if (table != nullptr) {
+    plan.shard_column = ShardColumnOf(source_facts, *table);
+    plan.target.computed_columns = ComputedColumns(*table, options);
+  }
+  const std::unique_ptr<Read> source = source_input.Open(warehouse, plan);
+
+  // A side that has no types of its own is read in the other's, as an import would read it.
+  const bool target_leads = !target_facts.infers_types;
+  Read& leader = target_leads ? *target : *source;
+  leader.Start({});
+  Schema wanted = target_leads || !source_facts.infers_types ? leader.schema() : Schema();
+  std::erase_if(wanted, [&](const Column& column) {
+    return HasName(plan.target.computed_columns, column.name);
+  });
+  (target_leads ? *source : *target).Start(wanted);
+
   VerifyReport report;
   const Comparison comparison =
-      PlanComparison(source->Describe(), table.table(), table.rows().schema(), request,
-                     warehouse.settings(), report);
-  auto [of_mysql, of_table] =
-      TallyBothSides(*source, table, comparison, request.shows_progress ? request.table.table : "");
+      PlanComparison({source_facts, source->Describe()}, {target_facts, target->Describe()}, table,
+                     options, warehouse.settings(), report);
+  const std::string label = table != nullptr ? table->name.table : target_facts.name;
+  auto [of_source, of_target] =
+      TallyBothSides(*source, *target, comparison, options.shows_progress ? label : "");
 
-  ComparePartitions(comparison, of_mysql, of_table, report);
-  of_mysql.sketch.Merge(of_table.sketch, -1);
-  report.rows = SampleRows(comparison, of_mysql.sketch);
-  report.unfit = source->Unfit();
+  ComparePartitions(comparison, of_source, of_target, report);
+  of_source.sketch.Merge(of_target.sketch, -1);
+  report.rows = SampleRows(comparison, of_source.sketch);
+  report.unfit_in_source = source->Unfit();
+  report.unfit_in_target = target->Unfit();
   std::ranges::copy(source->Notes(), std::back_inserter(report.notes));
-  std::ranges::copy(table.rows().Notes(), std::back_inserter(report.notes));
-  NoteMissingOptions(request, report);
+  std::ranges::copy(target->Notes(), std::back_inserter(report.notes));
+  if (source_facts.is_sharded && source_facts.shard_column.empty() &&
+      !report.only_in_target.empty()) {
+    report.notes.emplace_back("If a column of the table names the shard, give --shard-column.");
+  }
   return report;
 }
 
