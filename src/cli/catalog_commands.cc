@@ -134,10 +134,7 @@ std::string DescriptionText(const TableReport& report, const FileSystem& files) 
 void DescribeTable(const std::string& table_name, bool as_json) {
   Warehouse warehouse(LoadSettings());
   const TableName name = TableName::Parse(table_name);
-  const TableReport report = [&] {
-    const ReadSnapshot snapshot(warehouse.store(), {TableResource(name)});
-    return InspectTable(warehouse, warehouse.catalog().GetTable(name));
-  }();
+  const TableReport report = InspectTable(warehouse, name);
   if (as_json) {
     PrintJson(DescriptionJson(report, warehouse.files()));
   } else {

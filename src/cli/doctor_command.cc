@@ -33,7 +33,7 @@ std::string CheckFileSystem(const Settings& settings) {
 std::string CheckWarehouse(const Settings& settings) {
   Warehouse warehouse(settings);
   const Path folder = warehouse.catalog().GetDatabase(kDefaultDatabase).location;
-  const ReadSnapshot snapshot(warehouse.store(), {DatabaseResource(kDefaultDatabase)});
+  const ReadSnapshot snapshot(warehouse.store(), std::vector{DatabaseResource(kDefaultDatabase)});
   return "locks work; the default database is in " + warehouse.files().MachinePath(folder);
 }
 

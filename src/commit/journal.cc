@@ -9,6 +9,7 @@
 #include "base/console.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "commit/readers.h"
 #include "commit/receipts.h"
 #include "commit/trash.h"
 #include "storage/copying_name.h"
@@ -116,8 +117,10 @@ void JournalEntry::ListStagingRoot(const Path& folder) {
   files_.Sync(list.Parent());
 }
 
+Path JournalEntry::DraftFile() const { return WithSuffix(stem_, "draft"); }
+
 std::int64_t JournalEntry::WriteDraft(const Intent& intent) {
-  const Path draft = WithSuffix(stem_, "draft");
+  const Path draft = DraftFile();
   std::int64_t bytes = 0;
   WriteIntent(intent, [&](std::string_view piece) {
     files_.Append(draft, piece);
@@ -127,10 +130,10 @@ std::int64_t JournalEntry::WriteDraft(const Intent& intent) {
   return bytes;
 }
 
-void JournalEntry::RemoveDraft() { files_.Remove(WithSuffix(stem_, "draft")); }
+void JournalEntry::RemoveDraft() { files_.Remove(DraftFile()); }
 
 void JournalEntry::Record() {
-  files_.Replace(WithSuffix(stem_, "draft"), RecordFile(CommitState::kIntended));
+  files_.Replace(DraftFile(), RecordFile(CommitState::kIntended));
   files_.Sync(stem_.Parent());
 }
 
@@ -185,6 +188,7 @@ void JournalEntry::Clear() {
   const std::optional<CommitState> state = State();
   if (state == CommitState::kUndoing) RemoveRecord(CommitState::kUndoing);
   SettleTrashDraft(store_, stem_.Name(), state == CommitState::kDone);
+  if (state == CommitState::kDone) ConfirmNotice(store_, stem_.Name());
   for (const Path& root : StagingRoots()) {
     files_.Remove(root);
     if (files_.Exists(root.Parent())) files_.Sync(root.Parent());

@@ -26,6 +26,7 @@ class JournalEntry {
 
   std::vector<Path> StagingRoots() const;
 
+  Path DraftFile() const;
   // Returns its size in bytes.
   std::int64_t WriteDraft(const Intent& intent);
   void RemoveDraft();

@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <pwd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -28,12 +29,13 @@ Path LockFile(const Store& store, const Resource& resource, std::string_view suf
   return store.control_folder / fmt::format("locks/{:016x}.{}", StableHash(resource), suffix);
 }
 
-std::string WriterOf(const Store& store, const Resource& resource) {
-  try {
-    return Printable(store.files.ReadAll(LockFile(store, resource, "holder")));
-  } catch (const Error&) {  // The holder is replacing the file just now.
-    return "another forage command";
-  }
+// Unlike CurrentUserName(), this is the account that owns the process.
+std::string AccountName() {
+  passwd entry = {};
+  passwd* found = nullptr;
+  std::array<char, 4096> buffer = {};
+  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
+  return found != nullptr ? found->pw_name : std::to_string(geteuid());
 }
 
 void SignAsWriter(const Store& store, const Resource& resource, std::string_view holder) {
@@ -43,23 +45,13 @@ void SignAsWriter(const Store& store, const Resource& resource, std::string_view
   const Path file = LockFile(store, resource, "holder");
   store.files.Remove(file);
   try {
-    store.files.Append(file, fmt::format("{} (pid {} on {}, since {:%F %T} UTC)", holder, getpid(),
-                                         host.data(), now));
+    store.files.Append(file, fmt::format("{} (user {}, pid {} on {}, since {:%F %T} UTC)", holder,
+                                         AccountName(), getpid(), host.data(), now));
   } catch (const Error&) {
     if (!store.files.IsOnMachine(file)) throw;
     store.files.Remove(file);  // It only serves a message, and a full disk must not stop a delete.
   }
   if (!store.files.IsOnMachine(file)) store.files.Sync(file);
-}
-
-// A commit that waits holds the gate. New readers hold back for it, so that a stream of short
-// queries cannot starve it, but only briefly, so that one long query cannot stall them all.
-void YieldToWaitingCommit(const Store& store, const Resource& resource) {
-  const auto until = LockClock::now() + store.reader_patience;
-  while (!store.files.TryLock(LockFile(store, resource, "gate"), LockMode::kShared) &&
-         LockClock::now() < until) {
-    SleepUnlessCancelled(LockPollInterval(store));
-  }
 }
 
 }  // namespace
@@ -68,13 +60,19 @@ Resource TableResource(const TableName& name) { return name.ToString(); }
 Resource DatabaseResource(std::string_view name) { return fmt::format("database {}", name); }
 Resource FolderResource(const Path& folder) { return "folder " + Printable(folder.ToString()); }
 
-std::unique_ptr<FileLock> AwaitLock(const Store& store, const Path& file, LockMode mode,
-                                    const Resource& resource,
-                                    const std::function<std::string()>& name_holder) {
+std::string WriterOf(const Store& store, const Resource& resource) {
+  try {
+    return Printable(store.files.ReadAll(LockFile(store, resource, "holder")));
+  } catch (const Error&) {  // The holder is replacing the file just now.
+    return "another forage command";
+  }
+}
+
+void Await(const Store& store, const Resource& resource, const std::function<bool()>& is_over,
+           const std::function<std::string()>& name_holder) {
   const auto start = LockClock::now();
   bool is_announced = false;
-  while (true) {
-    if (auto lock = store.files.TryLock(file, mode)) return lock;
+  while (!is_over()) {
     const auto waited = LockClock::now() - start;
     if (waited >= store.lock_timeout) {
       throw Error({.place = resource,
@@ -89,28 +87,27 @@ std::unique_ptr<FileLock> AwaitLock(const Store& store, const Path& file, LockMo
   }
 }
 
-Locks AcquireLocks(const Store& store, std::vector<Resource> resources, LockPurpose purpose,
-                   std::string_view holder) {
+std::unique_ptr<FileLock> AwaitLock(const Store& store, const Path& file, LockMode mode,
+                                    const Resource& resource,
+                                    const std::function<std::string()>& name_holder) {
+  std::unique_ptr<FileLock> lock;
+  const auto take = [&] {
+    lock = store.files.TryLock(file, mode);
+    return lock != nullptr;
+  };
+  Await(store, resource, take, name_holder);
+  return lock;
+}
+
+Locks AcquireLocks(const Store& store, std::vector<Resource> resources, std::string_view holder) {
   std::ranges::sort(resources);
   resources.erase(std::ranges::unique(resources).begin(), resources.end());
   if (!resources.empty()) store.files.MakeFolders(store.control_folder / "locks");
   Locks locks;
   for (const Resource& resource : resources) {
-    const auto await = [&](std::string_view suffix, LockMode mode) {
-      locks.push_back(AwaitLock(store, LockFile(store, resource, suffix), mode, resource, [&] {
-        return purpose == LockPurpose::kPublish ? "a running query" : WriterOf(store, resource);
-      }));
-    };
-    if (purpose == LockPurpose::kWrite) {
-      await("write", LockMode::kExclusive);
-      SignAsWriter(store, resource, holder);
-    } else if (purpose == LockPurpose::kRead) {
-      YieldToWaitingCommit(store, resource);
-      await("read", LockMode::kShared);
-    } else {
-      await("gate", LockMode::kExclusive);
-      await("read", LockMode::kExclusive);
-    }
+    locks.push_back(AwaitLock(store, LockFile(store, resource, "write"), LockMode::kExclusive,
+                              resource, [&] { return WriterOf(store, resource); }));
+    SignAsWriter(store, resource, holder);
   }
   return locks;
 }

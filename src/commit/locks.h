@@ -18,18 +18,19 @@ Resource FolderResource(const Path& folder);
 
 using Locks = std::vector<std::unique_ptr<FileLock>>;
 
-enum class LockPurpose {
-  kWrite,    // One writer at a time, for its whole run. Readers go on.
-  kRead,     // Keeps files in place.
-  kPublish,  // Waits for the readers, and keeps new ones out.
-};
+// One writer at a time holds a resource, for its whole run. Readers take no such lock.
+// Takes all the locks, in an order that cannot deadlock. `holder` is what others are told.
+Locks AcquireLocks(const Store& store, std::vector<Resource> resources, std::string_view holder);
 
-// Takes all the locks, in an order that cannot deadlock. A wait is announced with the writer's
-// name, and ends in an Error after the store's time-out. `holder` is what others are told.
-Locks AcquireLocks(const Store& store, std::vector<Resource> resources, LockPurpose purpose,
-                   std::string_view holder = "");
+// The command that last took the resource's lock, with its user, process and host.
+std::string WriterOf(const Store& store, const Resource& resource);
 
-// One lock file, with the same announcement and time-out.
+// Asks `is_over` until it holds. A wait is announced with the holder's name, and ends in an Error
+// after the store's time-out.
+void Await(const Store& store, const Resource& resource, const std::function<bool()>& is_over,
+           const std::function<std::string()>& name_holder);
+
+// Waits in that way for one lock file.
 std::unique_ptr<FileLock> AwaitLock(const Store& store, const Path& file, LockMode mode,
                                     const Resource& resource,
                                     const std::function<std::string()>& name_holder);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <set>
 #include <string>
@@ -20,8 +21,15 @@ struct Store {
   Path control_folder;
   std::chrono::seconds lock_timeout;
   std::chrono::hours trash_hours;
-  std::chrono::seconds reader_patience;
+  // Opens the same catalog again, for use on another thread.
+  std::function<std::unique_ptr<Catalog>()> open_catalog;
   std::shared_ptr<Receipts> receipts = NewReceipts();
+
+  // The same store, reached through other objects.
+  Store With(FileSystem& other_files, Catalog& other_catalog) const {
+    return {other_files, other_catalog, control_folder, lock_timeout,
+            trash_hours, open_catalog,  receipts};
+  }
 };
 
 }  // namespace forage

@@ -10,6 +10,7 @@
 #include "base/console.h"
 #include "base/old_cluster.h"
 #include "base/text.h"
+#include "commit/readers.h"
 #include "commit/receipts.h"
 #include "commit/trash.h"
 
@@ -20,7 +21,7 @@ Locks LockForWriting(const Store& store, const std::vector<Resource>& resources,
                      const Transaction::Options& options) {
   CheckMayWrite();
   store.receipts->AwaitRunWith(store, options.token);
-  return AcquireLocks(store, resources, LockPurpose::kWrite, options.description);
+  return AcquireLocks(store, resources, options.description);
 }
 
 Transaction::Options WithFrontsToken(const Store& store, Transaction::Options options) {
@@ -47,12 +48,17 @@ std::string NewTransactionId() {
   return ReplaceAll(fmt::format("{:%Y%m%dT%H%M%S}-{:08x}", now, std::random_device()()), ".", "");
 }
 
+// It only shows readers which paths are changing, and is never committed.
+Intent IntentToTouch(const std::vector<Path>& paths, std::string description) {
+  Intent intent{.description = std::move(description)};
+  for (const Path& path : paths) intent.steps.push_back({.to = path});
+  return intent;
+}
+
 }  // namespace
 
-ReadSnapshot::ReadSnapshot(const Store& store, const std::vector<Resource>& resources)
-    : locks_(AcquireLocks(store, resources, LockPurpose::kRead)) {
-  if (!resources.empty()) Recover(store, resources);
-  store.receipts->NoteRead(resources);
+bool HasReaders(const Store& store, const std::vector<Path>& paths) {
+  return !Audience(store, IntentToTouch(paths, "")).empty();
 }
 
 Transaction::Transaction(const Store& store, std::vector<Resource> resources, Options options)
@@ -89,6 +95,7 @@ Transaction::~Transaction() {
   } catch (const std::exception& error) {
     PrintMessage(fmt::format("Warning: the next command must clear up: {}", error.what()));
   }
+  if (sweeps_readers_) SweepReaders(store_);
 }
 
 Path Transaction::StagingRootIn(const Path& folder) {
@@ -225,16 +232,38 @@ void Transaction::PlanReceipts() {
   intent_.run = receipts.Open(store_);
 }
 
+bool Transaction::TryToKeepReadersOut(const std::vector<Path>& paths) {
+  try {
+    entry_->WriteDraft(IntentToTouch(paths, intent_.description));
+  } catch (const Error&) {
+    // A full disk must not stop a delete.
+    if (!options_.frees_space || !store_.files.IsOnMachine(store_.control_folder)) throw;
+  }
+  if (!HasReaders(store_, paths)) return true;
+  entry_->RemoveDraft();
+  return false;
+}
+
+// Returns whether the commit has readers.
+bool Transaction::NotifyReadersAndDraftTrash() {
+  const Audience audience(store_, intent_);
+  sweeps_readers_ = audience.found_entries();
+  const TrashRequest request = {.skips_trash = skips_trash_,
+                                .keeps_machine_files = keeps_trash_,
+                                .has_readers = !audience.empty()};
+  audience.Notify(intent_,
+                  DraftTrashEntry(store_, intent_, removals_, emptied_, trash_label_, request));
+  return request.has_readers;
+}
+
 void Transaction::Commit() {
   PlanMarksOfChangedTables();
   if (!options_.once.empty())
     PlanMark(NewOnceMark(store_, options_.once, TableOfResource(intent_.resources[0]).value()));
   if (!options_.statement_key.empty()) PlanMark(NewOnceMark(store_, options_.statement_key));
   PlanReceipts();
-  const Locks publishing = AcquireLocks(store_, intent_.resources, LockPurpose::kPublish);
-  if (!skips_trash_)
-    DraftTrashEntry(store_, intent_, removals_, emptied_, trash_label_, keeps_trash_);
-  reserve_.GrowFor(entry_->WriteDraft(intent_));
+  reserve_.GrowFor(entry_->WriteDraft(intent_));  // From here on, new readers wait.
+  const bool has_readers = NotifyReadersAndDraftTrash();
   CheckStillLocked(store_);
   ThrowIfCancelled();  // The last chance: from here on, finishing is quicker than undoing.
   try {
@@ -248,6 +277,10 @@ void Transaction::Commit() {
   }
   try {
     entry_->Advance(CommitState::kMoved, CommitState::kDone);
+    if (has_readers) {  // They need not wait until the caller lets go of this transaction.
+      SettleTrashDraft(store_, id(), /*is_committed=*/true);
+      ConfirmNotice(store_, id());
+    }
   } catch (const Error&) {
     is_left_to_recovery_ = true;  // The commit stands, and replaying it changes nothing.
   }

@@ -9,20 +9,11 @@
 #include "commit/journal.h"
 #include "commit/locks.h"
 #include "commit/once.h"
+#include "commit/read_snapshot.h"
 #include "commit/space_reserve.h"
 #include "commit/store.h"
 
 namespace forage {
-
-// While it lives, no commit changes the resources' files or catalog entries. Take it before
-// looking them up, and drop it before committing a Transaction.
-class ReadSnapshot {
- public:
-  ReadSnapshot(const Store& store, const std::vector<Resource>& resources);
-
- private:
-  Locks locks_;
-};
 
 // Changes to files and to the catalog that happen all together or not at all, whenever the process
 // dies. Until Commit() it only plans; destroying it before then removes what was staged.
@@ -81,6 +72,11 @@ class Transaction {
   // neither finished nor undone for now; any other Error means that nothing changed.
   void Commit();
 
+  // For a change to the paths that the caller makes itself, in place of Commit(). True if no reader
+  // uses them, and new ones then wait until this is destroyed. Otherwise the change must be planned
+  // and committed.
+  bool TryToKeepReadersOut(const std::vector<Path>& paths);
+
  private:
   Path NewNameIn(const Path& staging_root);
   Path StagingRootIn(const Path& folder);
@@ -88,6 +84,7 @@ class Transaction {
   void PlanMarksOfChangedTables();
   void PlanMark(const Path& mark);
   void PlanReceipts();
+  bool NotifyReadersAndDraftTrash();
   [[noreturn]] void Abandon(const std::exception& failure);
 
   Store store_;
@@ -106,6 +103,10 @@ class Transaction {
   std::string trash_label_;
   int names_used_ = 0;
   bool is_left_to_recovery_ = false;
+  bool sweeps_readers_ = false;
 };
+
+// Whether a ReadSnapshot may be using any of the paths.
+bool HasReaders(const Store& store, const std::vector<Path>& paths);
 
 }  // namespace forage

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "catalog/documents.h"
 #include "commit/once.h"
+#include "commit/readers.h"
 #include "commit/undoing.h"
 #include "storage/disks.h"
 
@@ -26,6 +27,11 @@ Path TrashFolder(const Store& store) { return store.control_folder / "trash"; }
 Path TrashLockFile(const Store& store) { return store.control_folder / "trash.lock"; }
 
 // An entry's folder is named EXPIRY.ID. It is whole once its "draft" has become its "summary".
+// One that is kept only for readers has expired from the start.
+constexpr std::int64_t kReadersOnlyExpiry = 0;
+
+std::string CommitOf(const Path& folder) { return Split(folder.Name(), '.').back(); }
+
 std::optional<std::int64_t> ExpiryOf(const Path& folder) {
   const std::string name = folder.Name();
   const std::size_t dot = name.find('.');
@@ -73,7 +79,7 @@ std::uint64_t FingerprintOnceMoved(FileSystem& files, const Path& from, const Pa
 }
 
 nlohmann::json DescribeCommit(const Store& store, const Intent& intent,
-                              const std::vector<std::size_t>& removals) {
+                              const std::vector<std::size_t>& removals, bool may_be_restored) {
   // Restoring must not bring back a used entry, or forget a caller's key.
   const auto is_restorable = [&](const Path& path) {
     return !TrashFolder(store).Contains(path) && !IsOnceMark(store, path);
@@ -89,7 +95,7 @@ nlohmann::json DescribeCommit(const Store& store, const Intent& intent,
       if (!is_restorable(*from)) continue;
       removed.push_back(*from);
       staged.push_back(to);
-    } else if (is_restorable(to)) {
+    } else if (may_be_restored && is_restorable(to)) {
       added.push_back(to);
       fingerprint += FingerprintOnceMoved(store.files, *from, to);
     }
@@ -124,17 +130,19 @@ nlohmann::json ReadSummary(const Store& store, const Path& file) {
 }
 
 // They have a file of their own, which outlasts the summary when the entry is removed.
-void WriteFarFolders(const Store& store, const Path& folder, const std::string& id,
-                     const std::vector<Path>& staged) {
+std::map<std::size_t, Path> WriteFarFolders(const Store& store, const Path& folder,
+                                            const std::string& id,
+                                            const std::vector<Path>& staged) {
   std::map<std::size_t, Path> far_folders;
   for (std::size_t i = 0; i < staged.size(); ++i) {
     const Path staging_root = staged[i].Parent();
     if (!AreOnOneDisk(store.files, staging_root, folder))
       far_folders[i] = staging_root.Parent() / (std::string(kFarFolderPrefix) + id);
   }
-  if (far_folders.empty()) return;
+  if (far_folders.empty()) return {};
   store.files.Append(folder / "far", DocumentText(far_folders));
   store.files.Sync(folder / "far");
+  return far_folders;
 }
 
 TrashEntry WithFarFolders(const Store& store, TrashEntry entry) {
@@ -176,34 +184,53 @@ std::uint64_t FileFingerprint(const FileSystem& files, const FileInfo& file) {
                                 file.path.ToString()));
 }
 
-void DraftTrashEntry(const Store& store, const Intent& intent,
-                     const std::vector<std::size_t>& removals, const std::vector<Path>& emptied,
-                     const std::string& label, bool keeps_machine_files) {
-  if (store.trash_hours.count() == 0 ||
-      !DeservesTrash(store, intent, removals, keeps_machine_files))
-    return;
-  const std::int64_t expires = std::time(nullptr) + std::chrono::seconds(store.trash_hours).count();
+std::map<Path, Path> DraftTrashEntry(const Store& store, const Intent& intent,
+                                     const std::vector<std::size_t>& removals,
+                                     const std::vector<Path>& emptied, const std::string& label,
+                                     const TrashRequest& request) {
+  const bool may_be_restored = !request.skips_trash && store.trash_hours.count() > 0 &&
+                               DeservesTrash(store, intent, removals, request.keeps_machine_files);
+  if (!may_be_restored && (!request.has_readers || removals.empty())) return {};
+  const std::int64_t expires =
+      may_be_restored ? std::time(nullptr) + std::chrono::seconds(store.trash_hours).count()
+                      : kReadersOnlyExpiry;
   const Path folder = TrashFolder(store) / fmt::format("{}.{}", expires, intent.id);
   store.files.MakeFolders(folder);
-  nlohmann::json summary = DescribeCommit(store, intent, removals);
+  nlohmann::json summary = DescribeCommit(store, intent, removals, may_be_restored);
   summary["emptied"] = emptied;
   summary["label"] = label;
-  WriteFarFolders(store, folder, intent.id, summary.at("staged"));
+  const auto staged = summary.at("staged").get<std::vector<Path>>();
+  TrashEntry entry{.folder = folder};
+  entry.far_folders = WriteFarFolders(store, folder, intent.id, staged);
   store.files.Append(folder / "draft", DocumentText(summary));
-  WriteIntent({.changes = ChangesThatUndo(store.catalog, intent.changes)},
-              [&](std::string_view piece) { store.files.Append(folder / "catalog", piece); });
-  for (const Path& path : {folder / "draft", folder / "catalog", folder}) store.files.Sync(path);
+  store.files.Sync(folder / "draft");
+  if (may_be_restored) {
+    WriteIntent({.changes = ChangesThatUndo(store.catalog, intent.changes)},
+                [&](std::string_view piece) { store.files.Append(folder / "catalog", piece); });
+    store.files.Sync(folder / "catalog");
+  }
+  store.files.Sync(folder);
+  std::map<Path, Path> kept;
+  for (std::size_t i = 0; request.has_readers && i < staged.size(); ++i)
+    kept.emplace(staged[i], entry.KeptPath(i));
+  return kept;
 }
 
 void SettleTrashDraft(const Store& store, const std::string& id, bool is_committed) {
   for (const FileInfo& found : store.files.List(TrashFolder(store))) {
     if (!found.path.Name().ends_with('.' + id) || store.files.Exists(found.path / "summary"))
       continue;
+    // It was filled and has been purged since, and readers may still need its files.
+    if (is_committed && !store.files.Exists(found.path / "draft") &&
+        CommitsBeingRead(store).contains(id)) {
+      return;
+    }
     try {
       if (is_committed) return FillDraft(store, found.path);
     } catch (const PassingError&) {
       throw;
     } catch (const Error& error) {
+      if (CommitsBeingRead(store).contains(id)) throw;  // The next command tries again.
       PrintMessage(
           fmt::format("Warning: the trash cannot keep what was removed: {}", error.what()));
     }
@@ -218,11 +245,10 @@ std::vector<TrashEntry> ListTrash(const Store& store) {
     if (expires <= std::time(nullptr)) continue;
     try {
       const nlohmann::json summary = ReadSummary(store, found.path / "summary");
-      entries.push_back({found.path, Split(found.path.Name(), '.').back(), summary.at("created"),
-                         expires, summary.at("description"), summary.at("resources"),
-                         summary.at("dropped"), summary.at("removed"), summary.at("emptied"),
-                         summary.at("added"), summary.at("fingerprint"),
-                         summary.value("label", "")});
+      entries.push_back({found.path, CommitOf(found.path), summary.at("created"), expires,
+                         summary.at("description"), summary.at("resources"), summary.at("dropped"),
+                         summary.at("removed"), summary.at("emptied"), summary.at("added"),
+                         summary.at("fingerprint"), summary.value("label", "")});
       entries.back() = WithFarFolders(store, std::move(entries.back()));
     } catch (const Error& error) {
       if (store.files.Exists(found.path / "summary"))
@@ -257,19 +283,45 @@ void ExpireTrash(const Store& store) {
   });
   if (expired.empty()) return;
   try {
+    std::set<std::string> ids;
+    for (const FileInfo& found : expired) ids.insert(CommitOf(found.path));
+    ids = UnneededCommits(store, std::move(ids));
+    if (ids.empty()) return;
     const auto lock = store.files.TryLock(TrashLockFile(store), LockMode::kExclusive);
     if (!lock) return;
-    for (const FileInfo& found : expired) RemoveEntry(store, found.path);
+    for (const FileInfo& found : expired) {
+      if (ids.contains(CommitOf(found.path))) RemoveEntry(store, found.path);
+    }
   } catch (const Error& error) {
     PrintMessage(fmt::format("Warning: cannot empty the trash: {}", error.what()));
   }
 }
 
 void PurgeTrash(const Store& store, const std::vector<TrashEntry>& entries) {
+  SweepReaders(store);
   if (entries.empty()) return;
   const auto lock = AwaitLock(store, TrashLockFile(store), LockMode::kExclusive, "the trash",
                               [] { return "forage restore"; });
-  for (const TrashEntry& entry : entries) RemoveEntry(store, entry.folder);
+  // A reader that ends from here on finds no summary, and deletes the rest itself.
+  for (const TrashEntry& entry : entries) store.files.Remove(entry.folder / "summary");
+  const std::set<std::string> being_read = CommitsBeingRead(store);
+  for (const TrashEntry& entry : entries) {
+    if (!being_read.contains(entry.id)) RemoveEntry(store, entry.folder);
+  }
+}
+
+void RemoveItemsKeptForReaders(const Store& store, const std::set<std::string>& commit_ids) {
+  for (const FileInfo& found : store.files.List(TrashFolder(store))) {
+    if (commit_ids.contains(CommitOf(found.path)) &&
+        (ExpiryOf(found.path) == kReadersOnlyExpiry ||
+         !store.files.Exists(found.path / "summary"))) {
+      RemoveEntry(store, found.path);
+    }
+  }
+}
+
+std::optional<std::string> CommitOfTrashItem(const Store& store, const Path& path) {
+  return path.Parent() == TrashFolder(store) ? std::optional(CommitOf(path)) : std::nullopt;
 }
 
 }  // namespace forage

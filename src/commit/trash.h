@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,11 +39,20 @@ struct TrashEntry {
 // Adding these up for several files stands for all of them.
 std::uint64_t FileFingerprint(const FileSystem& files, const FileInfo& file);
 
+struct TrashRequest {
+  bool skips_trash = false;
+  bool keeps_machine_files = false;
+  // What would not go to the trash is then kept all the same, in an entry that is never listed.
+  bool has_readers = false;
+};
+
 // Before the commit point: writes a draft of the entry, if the commit removes anything of a user's.
-// `removals` are positions in the intent's steps.
-void DraftTrashEntry(const Store& store, const Intent& intent,
-                     const std::vector<std::size_t>& removals, const std::vector<Path>& emptied,
-                     const std::string& label, bool keeps_machine_files);
+// `removals` are positions in the intent's steps. For a commit with readers, it returns where each
+// path in the staging folder will be kept.
+std::map<Path, Path> DraftTrashEntry(const Store& store, const Intent& intent,
+                                     const std::vector<std::size_t>& removals,
+                                     const std::vector<Path>& emptied, const std::string& label,
+                                     const TrashRequest& request);
 // After a commit, moves what it removed into its draft, which becomes an entry. Otherwise it
 // removes the draft. It may be killed and repeated.
 void SettleTrashDraft(const Store& store, const std::string& id, bool is_committed);
@@ -55,8 +66,14 @@ std::vector<CatalogChange> UndoingChanges(const Store& store, const TrashEntry& 
 std::unique_ptr<FileLock> HoldTrash(const Store& store);
 // For an entry that has been restored.
 void RemoveFarFolders(const Store& store, const TrashEntry& entry);
-// Deletes the entries that have expired, unless the trash is in use.
+// Deletes the entries that have expired, unless the trash is in use or a reader needs them.
 void ExpireTrash(const Store& store);
+// The entries are gone at once. The files that a reader needs go when it ends.
 void PurgeTrash(const Store& store, const std::vector<TrashEntry>& entries);
+// Deletes these commits' entries if only readers have kept them.
+void RemoveItemsKeptForReaders(const Store& store, const std::set<std::string>& commit_ids);
+
+// The commit's id, if the path is the folder of an entry.
+std::optional<std::string> CommitOfTrashItem(const Store& store, const Path& path);
 
 }  // namespace forage

@@ -127,7 +127,6 @@ void PanelAnswers::WithReader(const PanelQuestion& question,
   const Deadline deadline(timeout);
   Settings settings = settings_;
   settings.lock_timeout = timeout;
-  settings.reader_patience = timeout / 2;
   try {
     use(*(query.server ? OpenMysqlQuery(query, question.values, deadline)
                        : OpenWarehouseQuery(settings, query, question.values, deadline)));

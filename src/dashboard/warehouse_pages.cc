@@ -44,8 +44,7 @@ SharedContent TableList(const Settings& settings) {
 SharedContent TableDetails(const Settings& settings, const TableName& name) {
   Warehouse warehouse(settings);
   if (!warehouse.catalog().FindTable(name)) throw NotFound("table " + Quoted(name.ToString()));
-  const ReadSnapshot snapshot(warehouse.store(), {TableResource(name)});
-  const TableReport report = InspectTable(warehouse, warehouse.catalog().GetTable(name));
+  const TableReport report = InspectTable(warehouse, name);
   const Table& table = report.table;
   Json json = TableSummaryJson(report);
   json["comment"] = table.properties.contains("comment") ? table.properties.at("comment") : "";

@@ -131,7 +131,7 @@ bool ReadsFileAlike(const hiveql::QueryScan& scan, const ScanFile& file, const s
   const Properties properties = EffectiveProperties(
       file.partition != nullptr ? file.partition->format : table.format, table.properties);
   // DuckDB would take these characters for a glob.
-  if (file.format != FileFormat::kParquet || properties.contains("parquet.column.index.access") ||
+  if (properties.contains("parquet.column.index.access") ||
       path.find_first_of("*?[\\") != std::string::npos || !IsValidUtf8(path)) {
     return false;
   }
@@ -194,19 +194,23 @@ std::optional<std::string> PartitionValueText(const std::string& stored, const H
   return std::string(TextRepair(nullptr).AsUtf8(stored));
 }
 
+bool AreLocalParquet(const std::vector<ScanFile>& files, const FileSystem& file_system) {
+  return !files.empty() && std::ranges::all_of(files, [&](const ScanFile& file) {
+    return file.format == FileFormat::kParquet && file_system.IsOnMachine(file.info.path);
+  });
+}
+
 std::optional<std::string> DirectParquetSelect(const hiveql::QueryScan& scan,
                                                const std::vector<ScanFile>& files,
-                                               const FileSystem& file_system) {
-  if (files.empty()) return std::nullopt;
+                                               PinnedFiles& pins) {
   std::vector<std::string> paths;
   std::set<std::int64_t> offsets_seconds;
   for (const ScanFile& file : files) {
     ThrowIfCancelled();
-    if (!file_system.IsOnMachine(file.info.path)) return std::nullopt;
-    const std::string path = file_system.MachinePath(file.info.path);
-    if (!ReadsFileAlike(scan, file, path, offsets_seconds) || offsets_seconds.size() > 1)
+    const std::optional<std::string> path = pins.Pin(file.info.path);
+    if (!path || !ReadsFileAlike(scan, file, *path, offsets_seconds) || offsets_seconds.size() > 1)
       return std::nullopt;
-    paths.push_back(hiveql::QuoteString(path));
+    paths.push_back(hiveql::QuoteString(*path));
   }
   const Table& table = scan.table;
   std::vector<std::string> items;

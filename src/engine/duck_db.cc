@@ -26,7 +26,7 @@ std::size_t TextBytesOf(ColumnBuilder& column) {
 
 DuckDb::DuckDb(const Settings& settings, QueryClock clock, const Options& options)
     : clock_(std::move(clock)), stopper_(options.deadline, [this] { Interrupt(); }) {
-  if (options.may_spill) spill_folder_.emplace(settings.home / "spill");
+  if (options.may_spill) spill_folder_.emplace(SpillParent(settings));
   const std::vector<std::pair<const char*, std::string>> values = {
       {"threads", std::to_string(options.threads)},
       {"preserve_insertion_order", options.keeps_order ? "true" : "false"},

@@ -104,7 +104,7 @@ class QueryRun : public Source {
       StartWithinMemory(/*may_read_directly=*/true);
     } catch (const DuckDbError&) {
       // Ours mends text that is not UTF-8, and says better what is wrong with a file.
-      if (std::ranges::none_of(inputs_, &Input::is_read_directly)) throw;
+      if (std::ranges::none_of(inputs_, &Input::IsReadDirectly)) throw;
       StartWithinMemory(false);
     }
   }
@@ -126,7 +126,7 @@ class QueryRun : public Source {
           fmt::format("{} reads {}: {}{}, {}{}", scan.relation, scan.table.name.ToString(),
                       has_partitions ? Counted(input.partition_count, "partition") + ", " : "",
                       Counted(std::ssize(input.scan->files()), "file"), HumanBytes(input.bytes),
-                      input.is_read_directly ? ", with DuckDB's Parquet reader" : ""));
+                      input.IsReadDirectly() ? ", with DuckDB's Parquet reader" : ""));
     }
     for (std::string& line : Split(Trim(duckdb_->Plan(chosen_.sql)), '\n'))
       lines.push_back(std::move(line));
@@ -157,8 +157,10 @@ class QueryRun : public Source {
     Schema schema;                     // Under the names that the SQL uses.
     std::int64_t partition_count = 0;
     std::int64_t bytes = 0;
-    bool is_read_directly = false;
+    std::unique_ptr<PinnedFiles> pins;  // If DuckDB reads the files itself.
     bool is_checked = false;
+
+    bool IsReadDirectly() const { return pins != nullptr; }
   };
 
   // All of them draw on the one result.
@@ -171,8 +173,20 @@ class QueryRun : public Source {
     QueryRun& run_;
   };
 
+  Batch FetchBatch() {
+    try {
+      return duckdb_->Next(kResultBatchRows);
+    } catch (const DuckDbError& error) {
+      ErrorText text = error.text();
+      for (const Input& input : inputs_) {
+        if (input.pins) text.cause = input.pins->WithOwnName(std::move(text.cause));
+      }
+      throw DuckDbError(std::move(text));
+    }
+  }
+
   Batch NextBatch() {
-    Batch batch = duckdb_->Next(kResultBatchRows);
+    Batch batch = FetchBatch();
     if (!batch) return nullptr;
     if (purpose_ == Purpose::kDisplay) {
       shown_bytes_ += arrow::util::TotalBufferSize(*batch);
@@ -255,7 +269,7 @@ class QueryRun : public Source {
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       const hiveql::QueryScan& scan = query_.scans[i];
       for (const std::size_t column : scan.used_columns) {
-        may_be_narrow &= inputs_[i].is_read_directly || !hiveql::MayBeNarrow(scan.table, column);
+        may_be_narrow &= inputs_[i].IsReadDirectly() || !hiveql::MayBeNarrow(scan.table, column);
       }
     }
     for (const hiveql::FasterSql& form : query_.faster) {
@@ -271,10 +285,14 @@ class QueryRun : public Source {
     duckdb_.emplace(settings_, clock_, options_);
     std::vector<std::optional<std::string>> direct_selects(inputs_.size());
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      if (may_read_directly && inputs_[i].scan) {
-        direct_selects[i] = DirectParquetSelect(query_.scans[i], inputs_[i].scan->files(), files_);
+      Input& input = inputs_[i];
+      input.pins.reset();
+      if (may_read_directly && input.scan && AreLocalParquet(input.scan->files(), files_)) {
+        const std::vector<ScanFile>& files = input.scan->files();
+        auto pins = std::make_unique<PinnedFiles>(files_, files.size(), SpillParent(settings_));
+        direct_selects[i] = DirectParquetSelect(query_.scans[i], files, *pins);
+        if (direct_selects[i]) input.pins = std::move(pins);
       }
-      inputs_[i].is_read_directly = direct_selects[i].has_value();
     }
     chosen_ = ChooseSql();
     for (std::size_t i = 0; i < inputs_.size(); ++i) {

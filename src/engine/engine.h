@@ -25,11 +25,12 @@ enum class RowOrder {
 // current_timestamp is the time of the call that starts a query.
 class Engine {
  public:
-  // The file system and the catalog must outlive it and its results.
+  // The file system and the catalog must outlive it and its results. They are a ReadSnapshot's,
+  // unless a Transaction holds the tables.
   Engine(Settings settings, FileSystem& files, Catalog& catalog);
 
-  // Hold a ReadSnapshot of the scans' tables until the last batch is read. The catalog is used only
-  // during this call. A failure throws here or from a reader, and Ctrl-C throws Cancelled.
+  // The catalog is used only during this call. A failure throws here or from a reader, and Ctrl-C
+  // throws Cancelled.
   // At the deadline the work stops, and they throw TimedOut.
   // No row comes from a damaged file, or holds U+FFFD in place of a table's bytes.
   std::unique_ptr<Source> Run(const hiveql::TranslatedQuery& query, RowOrder order,

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "commit/snapshot_files.h"
 #include "formats/read/text_repair.h"
 #include "storage/local_input_file.h"
 
@@ -27,15 +28,17 @@ bool HoldsReplacementCharacter(const std::shared_ptr<arrow::ArrayData>& values) 
 
 }  // namespace
 
-void CheckParquetFiles(const std::vector<ScanFile>& files, const FileSystem& file_system) {
-  std::vector<std::string> paths;
+void CheckParquetFiles(const std::vector<ScanFile>& files, FileSystem& file_system) {
+  std::vector<const Path*> paths;
   for (const ScanFile& file : files) {
-    if (file.format == FileFormat::kParquet && file_system.IsOnMachine(file.info.path)) {
-      paths.push_back(file_system.MachinePath(file.info.path));
-    }
+    if (file.format == FileFormat::kParquet && file_system.IsOnMachine(file.info.path))
+      paths.push_back(&file.info.path);
   }
-  ParallelFor(paths.size(), CoreCount(),
-              [&](std::size_t i) { LocalInputFile(paths[i]).CheckAll(); });
+  ParallelFor(paths.size(), CoreCount(), [&](std::size_t i) {
+    std::optional<LocalInputFile> input;
+    WithMachinePath(file_system, *paths[i], [&](const std::string& name) { input.emplace(name); });
+    input->CheckAll();
+  });
 }
 
 void RefuseRepairedText(const arrow::RecordBatch& batch, const std::string& repair) {

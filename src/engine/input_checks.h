@@ -9,7 +9,7 @@
 namespace forage::engine {
 
 // DuckDB reads local Parquet files itself, and knows nothing of their checksums.
-void CheckParquetFiles(const std::vector<ScanFile>& files, const FileSystem& file_system);
+void CheckParquetFiles(const std::vector<ScanFile>& files, FileSystem& file_system);
 
 // Throws if the batch holds U+FFFD. `repair` is a scan's note of the text that it read as that.
 void RefuseRepairedText(const arrow::RecordBatch& batch, const std::string& repair);

@@ -2,7 +2,13 @@
 
 #include <filesystem>
 
+#include "base/settings.h"
+
 namespace forage::engine {
+
+inline std::filesystem::path SpillParent(const Settings& settings) {
+  return settings.home / "spill";
+}
 
 // A private folder for what does not fit in memory, removed with this object. Its lock dies with
 // the process, which tells the next one to remove what a killed query left.

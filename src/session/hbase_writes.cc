@@ -40,7 +40,8 @@ const hiveql::Query* HBaseWrites::QueryOf(const QueryWrite& write) {
   return &unsorted_.back();
 }
 
-void HBaseWrites::Stage(const QueryWrite& write, const hiveql::TranslatedQuery& query) {
+void HBaseWrites::Stage(const QueryWrite& write, const Engine& engine,
+                        const hiveql::TranslatedQuery& query) {
   RefuseFileSettings(session_.settings);
   const Table& table = write.write.table;
   const Settings settings = session_.EffectiveSettings();
@@ -64,7 +65,7 @@ void HBaseWrites::Stage(const QueryWrite& write, const hiveql::TranslatedQuery& 
   }
 
   const std::unique_ptr<Source> rows =
-      session_.NewEngine().Run(query, load.NeedsOrder() ? RowOrder::kKept : RowOrder::kAny);
+      engine.Run(query, load.NeedsOrder() ? RowOrder::kKept : RowOrder::kAny);
   Pump(*rows, staged.files.emplace(session_.warehouse, std::move(load)), options);
   staged.files->Prepare();
   for (const std::string& note : rows->Notes()) session_.output.Warn(note);

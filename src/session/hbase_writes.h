@@ -17,7 +17,7 @@ class HBaseWrites {
   // What to run for the write. It lives as long as this.
   const hiveql::Query* QueryOf(const QueryWrite& write);
   // Runs the query into HFiles. The write must outlive this.
-  void Stage(const QueryWrite& write, const hiveql::TranslatedQuery& query);
+  void Stage(const QueryWrite& write, const Engine& engine, const hiveql::TranslatedQuery& query);
   // Hands the files over, and then commits. A failure in between is a CommitUnknown.
   void Commit(Transaction& transaction);
 

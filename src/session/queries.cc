@@ -33,7 +33,8 @@ std::string OtherDatabaseHint(const SessionState& session, const TableName& miss
 }
 
 SnapshotQueries::SnapshotQueries(const SessionState& session,
-                                 const std::vector<QueryRequest>& requests) {
+                                 const std::vector<QueryRequest>& requests)
+    : session_(session) {
   SessionResolver resolver(session);
   TranslateUnderSnapshot(session.warehouse.store(), resolver, snapshot_, [&] {
     translated_.clear();
@@ -41,6 +42,10 @@ SnapshotQueries::SnapshotQueries(const SessionState& session,
       translated_.push_back(TranslateQuery(*request.query, resolver, {.target = request.target}));
     }
   });
+}
+
+Engine SnapshotQueries::engine() const {
+  return EngineOn(session_.EffectiveSettings(), session_.warehouse.store(), snapshot_);
 }
 
 Schema ColumnsOfQuery(const SessionState& session, const hiveql::Query& query) {
@@ -51,7 +56,7 @@ Schema ColumnsOfQuery(const SessionState& session, const hiveql::Query& query) {
 void Execute(SessionState& session, const hiveql::Query& query) {
   const SnapshotQueries queries(session, {{&query}});
   const hiveql::TranslatedQuery& translated = queries.translated().front();
-  const std::unique_ptr<Source> rows = session.NewEngine().RunForDisplay(translated);
+  const std::unique_ptr<Source> rows = queries.engine().RunForDisplay(translated);
   const std::vector<std::string> headings =
       session.settings.IsTrue("hive.resultset.use.unique.column.names")
           ? translated.headings
@@ -65,7 +70,7 @@ void Execute(SessionState& session, const hiveql::Explain& explain) {
   std::string text;
   for (const hiveql::Query& query : explain.queries) {
     const SnapshotQueries queries(session, {{&query}});
-    text += Join(session.NewEngine().Explain(queries.translated().front()), "\n") + '\n';
+    text += Join(queries.engine().Explain(queries.translated().front()), "\n") + '\n';
   }
   session.List(DocumentListing("Explain", session.temporary_tables.WithUsersNames(text)));
 }

@@ -37,8 +37,11 @@ class SnapshotQueries {
   SnapshotQueries(const SessionState& session, const std::vector<QueryRequest>& requests);
 
   const std::vector<hiveql::TranslatedQuery>& translated() const { return translated_; }
+  // It reads the snapshot.
+  Engine engine() const;
 
  private:
+  const SessionState& session_;
   std::optional<ReadSnapshot> snapshot_;
   std::vector<hiveql::TranslatedQuery> translated_;
 };

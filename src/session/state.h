@@ -40,7 +40,6 @@ class SessionState {
 
   // The warehouse's, with the HBase that the script names.
   Settings EffectiveSettings() const;
-  Engine NewEngine() const { return {EffectiveSettings(), files, catalog}; }
 
   Transaction Begin(std::vector<Resource> resources) const;
   Transaction BeginOn(const hiveql::TableReference& reference) const;

@@ -58,9 +58,9 @@ std::size_t FirstWriteToTarget(const std::vector<QueryWrite>& writes, std::size_
   return index;
 }
 
-void PumpQuery(const SessionState& session, const hiveql::TranslatedQuery& query,
-               const QueryWrite& write, Sink& sink) {
-  const std::unique_ptr<Source> rows = session.NewEngine().Run(query, RowOrder::kAny);
+void PumpQuery(const SessionState& session, const Engine& engine,
+               const hiveql::TranslatedQuery& query, const QueryWrite& write, Sink& sink) {
+  const std::unique_ptr<Source> rows = engine.Run(query, RowOrder::kAny);
   const Schema wanted = SinkColumns(write.write);
   PumpOptions options = {.keeps_order = query.ordered || rows->SplitCount() == 1};
   if (session.output.WantsProgress()) options.progress_label = WriteTargetName(write.write);
@@ -137,11 +137,12 @@ void WriteAndCommit(const SessionState& session, Transaction& transaction,
   std::vector<std::pair<const QueryWrite*, CommitSummary>> staged;
   {
     const SnapshotQueries queries(session, requests);
+    const Engine engine = queries.engine();
     // One sink at a time, so that memory does not grow with their number.
     for (std::size_t first = 0; first < writes.size(); ++first) {
       if (sink_of_write[first] != first) continue;
       if (IsHBaseTable(writes[first].write.table)) {
-        hbase.Stage(writes[first], queries.translated()[first]);
+        hbase.Stage(writes[first], engine, queries.translated()[first]);
         continue;
       }
       TableWrite write = writes[first].write;
@@ -152,7 +153,8 @@ void WriteAndCommit(const SessionState& session, Transaction& transaction,
       }
       TableSink sink(session.warehouse, transaction, std::move(write));
       for (std::size_t i = first; i < writes.size(); ++i) {
-        if (sink_of_write[i] == first) PumpQuery(session, queries.translated()[i], writes[i], sink);
+        if (sink_of_write[i] == first)
+          PumpQuery(session, engine, queries.translated()[i], writes[i], sink);
       }
       staged.emplace_back(&writes[first], sink.Stage());
     }

@@ -31,8 +31,7 @@ HomeCheckpoint::HomeCheckpoint(Warehouse& warehouse, Output& output, const Input
   if (!is_active_) return;
   const Resource resource =
       IsOfJob(input) ? "job " + input.increment->job : "the checkpoint " + file_.Name();
-  locks_ =
-      AcquireLocks(store_, {resource}, LockPurpose::kWrite, "a copy to " + output.facts().name);
+  locks_ = AcquireLocks(store_, {resource}, "a copy to " + output.facts().name);
   SettleInterruptedRun(warehouse, output);
   stored_ = ReadCheckpoint(store_.files, file_);
 }

@@ -134,7 +134,7 @@ class DatabaseTransfer {
     const std::string batch =
         fmt::format("{:016x}", StableHash(input_.facts().name + '\n' + database));
     Locks locks = AcquireLocks(store_, {fmt::format("the append {} to {}", batch, database)},
-                               LockPurpose::kWrite, "another run of this command");
+                               "another run of this command");
     std::vector<Resource> resources;
     for (const TableTransfer& table : tables_)
       std::ranges::copy(table.output->facts().resources, std::back_inserter(resources));

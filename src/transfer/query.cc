@@ -1,31 +1,43 @@
 #include "transfer/query.h"
 
+#include <algorithm>
 #include <set>
 
 namespace forage {
 
 std::optional<Table> CatalogResolver::FindTable(const TableName& name) {
-  std::optional<Table> table = catalog_.FindTable(name);
+  std::optional<Table> table = catalog_->FindTable(name);
   if (table) found_.insert_or_assign(table->name, *table);
   return table;
 }
 
 std::vector<std::string> CatalogResolver::TableNames(const std::string& database) {
-  return catalog_.ListTables(database);
+  return catalog_->ListTables(database);
 }
 
-// Only translating tells which tables to lock, and only under the locks does the translation
-// hold. So it repeats until a translation needs no further lock.
-void TranslateUnderSnapshot(const Store& store, const CatalogResolver& resolver,
+// Only translating tells which tables a query reads, and only under their snapshot does the
+// translation hold. So it repeats until a translation finds no further table.
+void TranslateUnderSnapshot(const Store& store, CatalogResolver& resolver,
                             std::optional<ReadSnapshot>& snapshot,
                             const std::function<void()>& translate) {
   for (std::set<Resource> held;;) {
     translate();
     const std::size_t held_before = held.size();
-    for (const auto& entry : resolver.found()) held.insert(TableResource(entry.first));
+    std::vector<Path> folders;
+    for (const auto& [name, table] : resolver.found()) {
+      held.insert(TableResource(name));
+      std::ranges::move(FolderOf(table), std::back_inserter(folders));
+    }
     if (held.size() == held_before) return;
-    snapshot.emplace(store, std::vector(held.begin(), held.end()));
+    snapshot.emplace(store, std::vector(held.begin(), held.end()), folders);
+    resolver.UseCatalog(snapshot->catalog());
   }
+}
+
+Engine EngineOn(Settings settings, const Store& store,
+                const std::optional<ReadSnapshot>& snapshot) {
+  if (!snapshot) return {std::move(settings), store.files, store.catalog};
+  return {std::move(settings), snapshot->files(), snapshot->catalog()};
 }
 
 WarehouseQuery::WarehouseQuery(Warehouse& warehouse, const hiveql::Query& query,
@@ -34,8 +46,7 @@ WarehouseQuery::WarehouseQuery(Warehouse& warehouse, const hiveql::Query& query,
   TranslateUnderSnapshot(warehouse.store(), resolver, snapshot_, [&] {
     translated_ = TranslateQuery(query, resolver, {.default_partition_is_null = true});
   });
-  rows_ =
-      Engine(warehouse.settings(), warehouse.files(), warehouse.catalog()).Run(translated_, order);
+  rows_ = EngineOn(warehouse.settings(), warehouse.store(), snapshot_).Run(translated_, order);
 }
 
 }  // namespace forage

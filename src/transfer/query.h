@@ -17,27 +17,34 @@ namespace forage {
 class CatalogResolver : public hiveql::NameResolver {
  public:
   CatalogResolver(Catalog& catalog, std::string database)
-      : catalog_(catalog), database_(std::move(database)) {}
+      : catalog_(&catalog), database_(std::move(database)) {}
 
   std::string CurrentDatabase() override { return database_; }
   std::optional<Table> FindTable(const TableName& name) override;
   std::vector<std::string> TableNames(const std::string& database) override;
 
   const std::map<TableName, Table>& found() const { return found_; }
+  // The catalog in which it looks, which may be a snapshot's.
+  Catalog& catalog() const { return *catalog_; }
+  void UseCatalog(Catalog& catalog) { catalog_ = &catalog; }
 
  private:
-  Catalog& catalog_;
+  Catalog* catalog_;
   std::string database_;
   std::map<TableName, Table> found_;
 };
 
-// Calls `translate` until `snapshot` covers all the tables that `resolver` has found.
-void TranslateUnderSnapshot(const Store& store, const CatalogResolver& resolver,
+// Calls `translate` until `snapshot` covers all the tables that `resolver` has found. The
+// resolver then looks in the snapshot's catalog. A query with no table gets no snapshot.
+void TranslateUnderSnapshot(const Store& store, CatalogResolver& resolver,
                             std::optional<ReadSnapshot>& snapshot,
                             const std::function<void()>& translate);
 
+// An engine that reads the snapshot, if there is one.
+Engine EngineOn(Settings settings, const Store& store, const std::optional<ReadSnapshot>& snapshot);
+
 // One query's rows, for use outside the warehouse: a partition column is NULL in the default
-// partition, whatever its type. While it lives, no commit changes its tables.
+// partition, whatever its type. Its tables stay as they were when it began.
 class WarehouseQuery {
  public:
   WarehouseQuery(Warehouse& warehouse, const hiveql::Query& query, const std::string& database,

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 
 #include "base/error.h"
+#include "commit/footprint.h"
 
 namespace forage {
 namespace {
@@ -60,13 +60,7 @@ FolderGuard::FolderGuard(Warehouse& warehouse, const std::set<TableName>& subjec
   }
 }
 
-Path FolderGuard::Real(const Path& path) const {
-  if (!files_.IsOnMachine(path)) return path;
-  const std::string machine_path = files_.MachinePath(path);
-  std::error_code failure;
-  const std::filesystem::path real = std::filesystem::weakly_canonical(machine_path, failure);
-  return Path::OnMachine(failure ? machine_path : real.string());
-}
+Path FolderGuard::Real(const Path& path) const { return RealPath(files_, path); }
 
 std::optional<std::string> FolderGuard::LandmarkIn(const Path& real) const {
   for (const Landmark& landmark : landmarks_) {

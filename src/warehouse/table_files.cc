@@ -13,10 +13,11 @@ constexpr std::size_t kMeasuredSharedTablesMax = 200;
 
 // Nothing if it has been dropped since it was listed.
 std::optional<TableReport> InspectUnderSnapshot(Warehouse& warehouse, const Table& listed) {
-  const ReadSnapshot snapshot(warehouse.store(), {TableResource(listed.name)});
+  const ReadSnapshot snapshot(warehouse.store(), {TableResource(listed.name)}, FolderOf(listed));
+  Warehouse frozen = warehouse.AsOf(snapshot);
   try {
-    const std::optional<Table> table = warehouse.catalog().FindTable(listed.name);
-    return table ? std::optional(InspectTable(warehouse, *table)) : std::nullopt;
+    const std::optional<Table> table = frozen.catalog().FindTable(listed.name);
+    return table ? std::optional(InspectTable(frozen, *table)) : std::nullopt;
   } catch (const Error&) {
     if (!warehouse.catalog().IsShared() || IsCancelled()) throw;
     return TableReport{.table = listed, .is_measured = false};  // Its folder may be another user's.
@@ -63,6 +64,12 @@ TableReport InspectTable(Warehouse& warehouse, const Table& table) {
     report.partitions.emplace_back(std::move(partition), contents);
   }
   return report;
+}
+
+TableReport InspectTable(Warehouse& warehouse, const TableName& name) {
+  const ReadSnapshot snapshot(warehouse.store(), name);
+  Warehouse frozen = warehouse.AsOf(snapshot);
+  return InspectTable(frozen, frozen.catalog().GetTable(name));
 }
 
 std::string FormatLabel(const Table& table) {

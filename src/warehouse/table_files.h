@@ -28,8 +28,9 @@ struct TableReport {
   bool is_measured = true;  // Otherwise only `table` is known.
 };
 
-// The caller holds a snapshot of the table.
 TableReport InspectTable(Warehouse& warehouse, const Table& table);
+// The same under a snapshot of its own.
+TableReport InspectTable(Warehouse& warehouse, const TableName& name);
 
 // Each table of the databases, under a snapshot of its own. Temporary ones are left out. Of a
 // shared catalog, those that forage cannot read are not measured, nor any if there are hundreds.

@@ -37,8 +37,8 @@ struct ScanFile {
 };
 
 // A table's rows, in the order of its partitions, their files' names and their place in the file.
-// Columns have the table's present types, and strings are valid UTF-8. Hold a ReadSnapshot from
-// before the catalog is asked until the last batch is read.
+// Columns have the table's present types, and strings are valid UTF-8. Take the files and the
+// partitions from a ReadSnapshot, unless a Transaction holds the table.
 class TableScan : public Source {
  public:
   // Lists the files, and opens none.

@@ -33,7 +33,7 @@ Warehouse::Warehouse(const Settings& settings, std::unique_ptr<FileSystem> files
              catalog_->ControlFolder(),
              settings.lock_timeout,
              settings.trash_hours,
-             settings.reader_patience} {
+             [this] { return OpenCatalog(settings_, *files_, root_); }} {
   if (catalog_->IsShared() && !settings_.origins.contains("warehouse")) {
     root_ = catalog_->GetDatabase(kDefaultDatabase).location;
     settings_.warehouse = root_.ToString();
@@ -41,6 +41,11 @@ Warehouse::Warehouse(const Settings& settings, std::unique_ptr<FileSystem> files
   CheckCatalogBelongs(settings_, store_);
   Recover(store_, {});
 }
+
+Warehouse::Warehouse(const Warehouse& present, const ReadSnapshot& snapshot)
+    : settings_(present.settings_),
+      root_(present.root_),
+      store_(present.store_.With(snapshot.files(), snapshot.catalog())) {}
 
 Path Warehouse::DefaultLocation(std::string_view database) const {
   return database == kDefaultDatabase ? root_ : root_ / fmt::format("{}.db", database);

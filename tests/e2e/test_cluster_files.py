@@ -10,6 +10,7 @@ import time
 import pyarrow.fs
 import pytest
 from conftest import PROGRAM
+from snapshot_support import IMPATIENT, create, overwrite, stalled, start_and_kill
 from sql_support import write
 from tripwire import Tripwire
 
@@ -194,6 +195,56 @@ def test_a_writer_whose_lease_ran_out_cannot_publish(cluster, forage, sql, has_c
     message = process.communicate()[1]
     assert process.returncode == (3 if has_committed else 1) and "lease" in message
     assert sql(ROWS) == (NEW if has_committed else OLD) + "9\tb\n"
+
+
+def kept_for_readers(cluster):
+    return [path for path in cluster.paths() if "/trash/" in path or "/readers/" in path]
+
+
+def test_a_stalled_query_holds_up_no_commit_and_keeps_its_files(cluster, forage, sql):
+    forage.env |= IMPATIENT | {"FORAGE_TRASH_HOURS": "0"}
+    shape = {"partitions": 2, "rows": 400_000}  # Each file takes several requests.
+    sql(create("a", **shape))
+    with stalled(forage):
+        sql(overwrite("b", **shape))
+        sql("DROP TABLE t")
+    assert kept_for_readers(cluster) == cluster.leftovers() == []
+
+
+@pytest.mark.slow
+def test_a_stalled_query_follows_its_files_through_the_trash(cluster, forage, sql):
+    sql(create("a", "PARQUET"))
+    with stalled(forage):
+        sql(f"TRUNCATE TABLE t; {overwrite('b')}")
+        forage.run("restore", forage.json("restore")[-1]["id"], "--force")
+        sql(f"ALTER TABLE t RENAME TO u; {create('c', 'PARQUET')}; DROP TABLE u")
+        forage.run("restore", "--purge")
+    assert kept_for_readers(cluster) == cluster.leftovers() == []
+
+
+@pytest.mark.slow
+def test_the_next_commit_clears_up_after_a_killed_query(cluster, forage, sql):
+    sql(create("a"))
+    start_and_kill(forage, lambda: sql("DROP TABLE t PURGE"))
+    assert kept_for_readers(cluster) != []
+    sql("CREATE TABLE other (id INT)")
+    assert kept_for_readers(cluster) == []
+
+
+@pytest.mark.slow
+def test_a_query_whose_lease_ran_out_gives_no_new_row(cluster, forage, sql):
+    sql(create("a"))
+    with forage.start("sql", "-e", "SELECT * FROM t", env={"FORAGE_LEASE_TIME": "4"}) as query:
+        query.stdout.readline()
+        stall(query)
+        try:
+            time.sleep(8)
+            forage.run("sql", "-e", overwrite("b"), env=IMPATIENT | {"FORAGE_TRASH_HOURS": "0"})
+            assert kept_for_readers(cluster) == []
+        finally:
+            query.send_signal(signal.SIGCONT)
+        assert "b" not in query.stdout.read()
+        assert query.wait() == 1 and "lease" in query.stderr.read()
 
 
 def test_a_catalog_refuses_another_file_system_than_its_tables(cluster, forage, sql):

@@ -1,4 +1,4 @@
-"""`forage fs` waits for the statements that use a table before it changes that table's files."""
+"""`forage fs` waits for the writers of a table before it changes that table's files."""
 
 import fcntl
 import subprocess
@@ -10,7 +10,6 @@ from sql_support import write
 FILE = "/user/hive/warehouse/t/000000_0"
 
 
-@pytest.mark.parametrize("holder", ["write", "read"])
 @pytest.mark.parametrize(
     ("words", "rows"),
     [
@@ -21,12 +20,12 @@ FILE = "/user/hive/warehouse/t/000000_0"
         (("-appendToFile", "new", FILE), "a\nb\n"),
     ],
 )
-def test_a_change_waits_for_the_table(sql, forage, holder, words, rows):
-    sql("CREATE TABLE t AS SELECT 'a' AS v; SELECT * FROM t")
+def test_a_change_waits_for_the_table(sql, forage, words, rows):
+    sql("CREATE TABLE t AS SELECT 'a' AS v")
     write(forage.folder / "new", "b\n")
     stored = sql.stored()
     with ExitStack() as held:
-        for lock in sql.warehouse.glob(f".forage/*/locks/*.{holder}"):
+        for lock in sql.warehouse.glob(".forage/*/locks/*.write"):
             fcntl.flock(held.enter_context(lock.open()), fcntl.LOCK_SH)
         impatient = {"FORAGE_LOCK_TIMEOUT": "0"}
         assert "default.t: still in use" in forage.refuses("fs", *words, env=impatient)

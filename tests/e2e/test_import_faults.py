@@ -1,9 +1,11 @@
 """Whatever goes wrong, the table is as before or complete, and the exit code says which."""
 
+import getpass
 import itertools
 import random
 import shutil
 import signal
+import socket
 import time
 
 import pytest
@@ -226,7 +228,8 @@ def test_writers_queue_and_a_wait_names_the_holder(forage, loaded):
     first = forage.start(*command, "--max-rate", "1")
     await_staging(forage)
     first.send_signal(signal.SIGSTOP)
-    assert f"pid {first.pid}" in forage.refuses(*command, env={"FORAGE_LOCK_TIMEOUT": "0"})
+    holder = f"user {getpass.getuser()}, pid {first.pid} on {socket.gethostname()}"
+    assert holder in forage.refuses(*command, env={"FORAGE_LOCK_TIMEOUT": "0"})
     assert read_table(forage, "t") == OLD
     second = forage.start(*command)
     assert "Waiting for default.t" in second.stderr.readline()

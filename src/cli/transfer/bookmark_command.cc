@@ -102,8 +102,9 @@ class TargetCheckpoints {
 
   std::optional<StoredCheckpoint> Get(CheckpointKind kind) {
     if (output_) return HomeCheckpoint(*warehouse_, *output_, InputOfKind(kind)).stored();
-    const ReadSnapshot snapshot(warehouse_->store(), {TableResource(table_)});
-    return ReadTableCheckpoint(*warehouse_, table_, kind);
+    const ReadSnapshot snapshot(warehouse_->store(), table_);
+    Warehouse frozen = warehouse_->AsOf(snapshot);
+    return ReadTableCheckpoint(frozen, table_, kind);
   }
 
   void Set(CheckpointKind kind, const CheckpointEdit& edit) {

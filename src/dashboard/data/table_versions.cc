@@ -7,10 +7,24 @@
 
 #include "catalog/documents.h"
 #include "catalog/hbase_table.h"
+#include "commit/snapshot_files.h"
 #include "dashboard/data/file_stamp.h"
 #include "warehouse/table_scan.h"
 
 namespace forage::dashboard {
+namespace {
+
+// Unlike FileStamp(), this stays the same when a query makes a hard link to the file.
+std::uint64_t DataFileStamp(FileSystem& files, const FileInfo& file) {
+  struct stat status = {};
+  if (files.IsOnMachine(file.path))
+    WithMachinePath(files, file.path,
+                    [&](const std::string& name) { stat(name.c_str(), &status); });
+  return StableHash(
+      fmt::format("{} {} {}", file.size_bytes, status.st_ino, status.st_mtim.tv_nsec));
+}
+
+}  // namespace
 
 TableVersion VersionOf(Warehouse& warehouse, const Table& table) {
   std::string facts = DocumentText(table);
@@ -23,9 +37,7 @@ TableVersion VersionOf(Warehouse& warehouse, const Table& table) {
   TableVersion version;
   const TableScan scan(warehouse.files(), std::move(read));
   for (const ScanFile& file : scan.files()) {
-    facts += std::to_string(warehouse.files().IsOnMachine(file.info.path)
-                                ? FileStamp(warehouse.files().MachinePath(file.info.path))
-                                : file.info.size_bytes);
+    facts += std::to_string(DataFileStamp(warehouse.files(), file.info));
     facts += fmt::format("{}{}", file.info.path.ToString(), file.info.modified_seconds);
     version.changed_seconds = std::max(version.changed_seconds, file.info.modified_seconds);
   }

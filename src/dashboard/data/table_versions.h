@@ -15,7 +15,7 @@ struct TableVersion {
   std::int64_t changed_seconds = 0;
 };
 
-// Hold a ReadSnapshot to have it match the rows that are read.
+// Give a snapshot's warehouse to have it match the rows that are read.
 TableVersion VersionOf(Warehouse& warehouse, const Table& table);
 
 // Tells cheaply whether tables have changed. Every commit passes through the journal's folder, so

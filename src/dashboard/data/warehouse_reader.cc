@@ -65,7 +65,8 @@ class WarehouseReader : public QueryReader {
     }
     origin_.changes_unannounced = ReadsClock(translated_);
     for (const auto& [name, table] : resolver_.found()) {
-      origin_.tables[name] = VersionOf(warehouse_, table);
+      Warehouse frozen = warehouse_.AsOf(*snapshot_);
+      origin_.tables[name] = VersionOf(frozen, table);
       origin_.changes_unannounced |= IsHBaseTable(table);
     }
   }
@@ -167,7 +168,7 @@ class WarehouseReader : public QueryReader {
 
   void Run(const hiveql::Query& query, std::int64_t skipped, std::int64_t limit,
            const RowVisitor& visit) {
-    const Engine engine(warehouse_.settings(), warehouse_.files(), warehouse_.catalog());
+    const Engine engine = EngineOn(warehouse_.settings(), warehouse_.store(), snapshot_);
     const auto source = engine.RunForDisplay(TranslateQuery(query, resolver_), deadline_);
     const auto reader = source->OpenSplit(0);
     for (Batch batch; limit > 0 && (batch = reader->Next());) {

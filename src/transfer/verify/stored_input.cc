@@ -16,9 +16,9 @@ class StoredRead : public Read {
  public:
   StoredRead(Warehouse& warehouse, const StoredSelection& selection) {
     const TableName& name = selection.table;
-    snapshot_.emplace(warehouse.store(), std::vector{TableResource(name)});
-    table_ = warehouse.catalog().GetTable(name);
-    std::vector<Partition> partitions = warehouse.catalog().ListPartitions(name);
+    snapshot_.emplace(warehouse.store(), name);
+    table_ = snapshot_->catalog().GetTable(name);
+    std::vector<Partition> partitions = snapshot_->catalog().ListPartitions(name);
     // A plain scan would give the default partition's name in place of NULL.
     const bool has_default_partition = std::ranges::any_of(partitions, [](const Partition& each) {
       return std::ranges::count(each.values, kDefaultPartitionValue) > 0;
@@ -34,7 +34,7 @@ class StoredRead : public Read {
       rows_ = &query_.emplace(warehouse, query, name.database, RowOrder::kAny).rows();
       return;
     }
-    rows_ = &scan_.emplace(warehouse.files(),
+    rows_ = &scan_.emplace(snapshot_->files(),
                            TableRead{table_, std::move(partitions), AllColumnNames(table_),
                                      warehouse.settings().timezone});
   }
@@ -51,10 +51,7 @@ class StoredRead : public Read {
   std::optional<std::int64_t> EstimatedRows() const override { return rows_->EstimatedRows(); }
   std::vector<std::string> Notes() const override { return rows_->Notes(); }
 
-  std::optional<Checkpoint> Finish() override {
-    snapshot_.reset();
-    return std::nullopt;
-  }
+  std::optional<Checkpoint> Finish() override { return std::nullopt; }
 
  private:
   std::optional<ReadSnapshot> snapshot_;

@@ -11,7 +11,9 @@
 #include "base/cancellation.h"
 #include "base/pipe_log.h"
 #include "base/text.h"
+#include "commit/footprint.h"
 #include "commit/journal.h"
+#include "commit/snapshot_files.h"
 #include "storage/glob.h"
 #include "storage/local_input_file.h"
 
@@ -140,7 +142,11 @@ void FsCall::CheckParent(const FsItem& item) const {
 std::unique_ptr<InputFile> FsCall::Open(const FsItem& file) const {
   if (file.info.is_folder) throw FsFailure(file, "Is a directory");
   if (!Has("-ignoreCrc") || !files.IsOnMachine(file.info.path)) return files.Open(file.info.path);
-  return std::make_unique<LocalInputFile>(files.MachinePath(file.info.path), /*checks=*/false);
+  std::unique_ptr<InputFile> input;
+  WithMachinePath(files, file.info.path, [&](const std::string& name) {
+    input = std::make_unique<LocalInputFile>(name, /*checks=*/false);
+  });
+  return input;
 }
 
 void FsCall::ReadPieces(const FsItem& file,
@@ -173,13 +179,7 @@ void FsCall::ReadPieces(const FsItem& file,
   CheckPipeWriters(fileno(stream), file.shown);
 }
 
-Path FsCall::RealPath(const Path& path) const {
-  if (!files.IsOnMachine(path)) return path;
-  std::error_code unresolved;
-  const std::string name = files.MachinePath(path);
-  const std::string resolved = std::filesystem::weakly_canonical(name, unresolved);
-  return Path::OnMachine(unresolved ? name : resolved);
-}
+Path FsCall::RealPath(const Path& path) const { return forage::RealPath(files, path); }
 
 std::vector<Resource> FsCall::TablesAt(const std::vector<Path>& paths) const {
   if (!table_folders_) {
@@ -205,10 +205,44 @@ std::vector<Resource> FsCall::TablesAt(const std::vector<Path>& paths) const {
 Locks FsCall::LockTablesAt(const std::vector<Path>& paths) const {
   const std::vector<Resource> tables = TablesAt(paths);
   if (tables.empty()) return {};
-  Locks locks = AcquireLocks(store, tables, LockPurpose::kWrite, "forage fs -" + verb_);
+  Locks locks = AcquireLocks(store, tables, "forage fs -" + verb_);
   Recover(store, tables);
-  std::ranges::move(AcquireLocks(store, tables, LockPurpose::kPublish), std::back_inserter(locks));
   return locks;
+}
+
+void FsCall::Change(const std::vector<Path>& paths, const std::function<void()>& make,
+                    const std::function<void(Transaction&)>& plan, bool frees_space) const {
+  if (TablesAt(paths).empty() && !HasReaders(store, paths)) return make();
+  Transaction transaction(store, {},
+                          {.description = "forage fs -" + verb_, .frees_space = frees_space});
+  if (transaction.TryToKeepReadersOut(paths)) return make();
+  transaction.SkipTrash();
+  plan(transaction);
+  transaction.Commit();
+}
+
+void FsCall::RemoveForGood(const std::vector<Path>& paths) const {
+  const auto remove = [&] {
+    std::set<Path> parents;
+    for (const Path& path : paths) {
+      files.Remove(path);
+      parents.insert(path.Parent());
+    }
+    for (const Path& parent : parents) files.Sync(parent);
+  };
+  const auto plan = [&](Transaction& transaction) {
+    for (const Path& path : paths) transaction.Remove(path);
+  };
+  Change(paths, remove, plan, /*frees_space=*/true);
+}
+
+void FsCall::ReplaceFile(const Path& from, const Path& to) const {
+  Change(
+      {to}, [&] { files.Replace(from, to); },
+      [&](Transaction& transaction) {
+        transaction.Remove(to);
+        transaction.Move(from, to);
+      });
 }
 
 Error FsFailure(const FsItem& item, std::string cause, std::string fix) {

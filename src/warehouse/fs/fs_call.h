@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "commit/locks.h"
+#include "commit/transaction.h"
 #include "storage/copying_name.h"
 #include "warehouse/fs/fs_shell.h"
 
@@ -26,8 +26,9 @@ enum class FsSide { kForage, kMachine };
 // One run of a verb. Failures are worded as Hadoop's, since scripts look for those words.
 class FsCall {
  public:
-  FsCall(const Store& store, const FsOutput& output, std::string verb)
-      : store(store), files(store.files), output(output), verb_(std::move(verb)) {}
+  // `files` is the store's, or a snapshot's.
+  FsCall(const Store& store, FileSystem& files, const FsOutput& output, std::string verb)
+      : store(store), files(files), output(output), verb_(std::move(verb)) {}
 
   bool Has(std::string_view flag) const { return flags.contains(flag); }
 
@@ -61,9 +62,15 @@ class FsCall {
   Path RealPath(const Path& path) const;
   // The tables whose folders hold one of the paths, or lie in one.
   std::vector<Resource> TablesAt(const std::vector<Path>& paths) const;
-  // Waits until no statement uses those tables, and keeps new ones out. Without that, a query could
-  // see half of a change, and a compaction or a merge could undo it.
+  // Waits for those tables' writers. Without that, a compaction or a merge could undo a change.
   [[nodiscard]] Locks LockTablesAt(const std::vector<Path>& paths) const;
+  // Makes a change to the paths that no query sees in part: by `make`, or while a query reads them
+  // by a commit of what `plan` plans, which keeps the old files for it. Lock their tables first.
+  void Change(const std::vector<Path>& paths, const std::function<void()>& make,
+              const std::function<void(Transaction&)>& plan, bool frees_space = false) const;
+  // These two are such changes.
+  void RemoveForGood(const std::vector<Path>& paths) const;
+  void ReplaceFile(const Path& from, const Path& to) const;
 
   const Store& store;
   FileSystem& files;

@@ -21,15 +21,6 @@ bool ListRemovable(const FsCall& call, const FsItem& item, std::vector<Path>& pa
   return false;
 }
 
-void RemoveForGood(const FsCall& call, const std::vector<Path>& paths) {
-  std::set<Path> parents;
-  for (const Path& path : paths) {
-    call.files.Remove(path);
-    parents.insert(path.Parent());
-  }
-  for (const Path& parent : parents) call.files.Sync(parent);
-}
-
 void RemoveToTrash(const FsCall& call, const std::vector<Path>& paths) {
   Transaction transaction(call.store, {}, {.description = "forage fs -rm"});
   for (const Path& path : paths) transaction.Remove(path);
@@ -62,7 +53,7 @@ void RemoveMatches(FsCall& call, const std::string& operand) {
   // As in Hadoop, the machine's own files have no trash.
   if (call.Has("-skipTrash") ||
       paths.front().on_machine() != call.store.control_folder.on_machine()) {
-    RemoveForGood(call, paths);
+    call.RemoveForGood(paths);
   } else {
     RemoveToTrash(call, paths);
   }
@@ -124,7 +115,8 @@ void FsRemoveFolder(FsCall& call) {
     }
     std::vector<Path> paths;
     ListRemovable(call, item, paths);
-    RemoveForGood(call, paths);
+    for (const Path& path : paths) call.files.Remove(path);
+    call.files.Sync(item.info.path.Parent());
   });
 }
 

@@ -16,6 +16,8 @@ void WithHiddenPathBeside(const FsCall& call, const Path& path,
   const Path hidden = path.Parent() / NewCopyingName();
   try {
     use(hidden);
+  } catch (const CommitUnknown&) {
+    throw;  // Recovery needs the file.
   } catch (const std::exception&) {
     call.files.Remove(hidden);
     throw;
@@ -38,7 +40,7 @@ void PublishWhole(const FsCall& call, const FsItem& target,
     // A new file disturbs no statement, which has listed its files already or will find it whole.
     const Locks locks = existing ? call.LockTablesAt({path}) : Locks();
     ThrowIfCancelled();
-    existing ? call.files.Replace(hidden, path) : call.files.Rename(hidden, path);
+    existing ? call.ReplaceFile(hidden, path) : call.files.Rename(hidden, path);
   });
   call.files.Sync(path.Parent());
 }
@@ -144,6 +146,32 @@ void CheckMovable(const FsCall& call, const FsItem& source, const FsItem& target
   }
 }
 
+void MovePath(const FsCall& call, const Path& from, const Path& to) {
+  const auto move = [&] {
+    call.files.Rename(from, to);
+    call.files.Sync(to.Parent());
+    call.files.Sync(from.Parent());
+  };
+  call.Change({from, to}, move, [&](Transaction& transaction) { transaction.Move(from, to); });
+}
+
+// A file that a query is reading does not grow. A longer copy takes its place.
+void AddToFile(const FsCall& call, const FsItem& addition, const FsItem& target) {
+  const Path& path = target.info.path;
+  const auto append = [&] {
+    AppendFile(call, addition, path);
+    call.files.Sync(path);
+  };
+  call.Change({path}, append, [&](Transaction& transaction) {
+    const Path longer = transaction.NewStagingFolder(path.Parent()) / path.Name();
+    if (const auto old = call.files.Stat(path)) AppendFile(call, {*old, target.shown}, longer);
+    AppendFile(call, addition, longer);
+    call.files.Sync(longer);
+    transaction.Remove(path);
+    transaction.Move(longer, path);
+  });
+}
+
 // -getmerge takes no subfolders, and so would leave out their rows.
 void CheckHoldsNoRows(const FsCall& call, const FsItem& subfolder) {
   if (IsHiddenName(subfolder.info.path.Name())) return;
@@ -170,7 +198,7 @@ void FsMoveFromLocal(FsCall& call) {
                     CheckMovable(call, source, target);
                     CopyItem(call, source, target);
                     const Locks locks = call.LockTablesAt({source.info.path});
-                    call.files.Remove(source.info.path);
+                    call.RemoveForGood({source.info.path});
                   });
 }
 
@@ -183,9 +211,7 @@ void FsMove(FsCall& call) {
                     const Locks locks = call.LockTablesAt({source.info.path, target.info.path});
                     CheckMovable(call, source, target);
                     call.CheckParent(target);
-                    call.files.Rename(source.info.path, target.info.path);
-                    call.files.Sync(target.info.path.Parent());
-                    call.files.Sync(source.info.path.Parent());
+                    MovePath(call, source.info.path, target.info.path);
                   });
 }
 
@@ -238,9 +264,8 @@ void FsAppend(FsCall& call) {
       const Locks turn = call.files.IsOnMachine(hidden)
                              ? Locks()
                              : AcquireLocks(call.store, {FolderResource(target.info.path)},
-                                            LockPurpose::kWrite, "forage fs -appendToFile");
-      AppendFile(call, {{hidden}, target.shown}, target.info.path);
-      call.files.Sync(target.info.path);
+                                            "forage fs -appendToFile");
+      AddToFile(call, {{hidden}, target.shown}, target);
       call.files.Remove(hidden);
     });
     call.files.Sync(target.info.path.Parent());

@@ -6,6 +6,7 @@
 #include <array>
 #include <span>
 
+#include "base/cancellation.h"
 #include "base/hadoop_properties.h"
 #include "base/old_cluster.h"
 #include "base/text.h"
@@ -15,7 +16,8 @@
 namespace forage {
 namespace {
 
-enum class FsEffect { kReads, kWrites };
+// A verb that copies reads whole files, and so does that under a snapshot.
+enum class FsEffect { kReads, kWrites, kCopies, kCopiesOut };
 
 struct FsVerb {
   std::string_view name;
@@ -33,21 +35,21 @@ using enum FsEffect;
 // -l and -d ask for less care than is taken anyway, and -x skips snapshots.
 constexpr auto kFsVerbs = std::to_array<FsVerb>({
     {"-appendToFile", kWrites, "", "LOCAL... PATH", FsAppend},
-    {"-cat", kReads, "-ignoreCrc", "PATH...", FsCat},
+    {"-cat", kCopiesOut, "-ignoreCrc", "PATH...", FsCat},
     {"-chgrp", kWrites, "-R", "GROUP PATH...", FsChangeGroup},
     {"-chmod", kWrites, "-R", "MODE PATH...", FsChangeMode},
     {"-chown", kWrites, "-R", "OWNER PATH...", FsChangeOwner},
     {"-copyFromLocal", kWrites, "-f -p -l -d -t=N -q=N", "LOCAL... [PATH]", FsPut},
-    {"-copyToLocal", kReads, "-f -p -ignoreCrc -t=N -q=N", "PATH... [LOCAL]", FsGet},
+    {"-copyToLocal", kCopiesOut, "-f -p -ignoreCrc -t=N -q=N", "PATH... [LOCAL]", FsGet},
     {"-count", kReads, "-q -h -v -x", "PATH...", FsCount},
-    {"-cp", kWrites, "-f -p -d -t=N -q=N", "PATH... PATH", FsCopy},
+    {"-cp", kCopies, "-f -p -d -t=N -q=N", "PATH... PATH", FsCopy},
     {"-df", kReads, "-h", "[PATH...]", FsDiskFree},
     {"-du", kReads, "-s -h -v -x", "[PATH...]", FsDiskUsage},
     {"-dus", kReads, "-h", "[PATH...]", FsDiskUsage, "-s"},
     {"-expunge", kWrites, "-immediate", "", FsExpunge},
     {"-find", kReads, "", "PATH... [EXPRESSION]", FsFind},
-    {"-get", kReads, "-f -p -ignoreCrc -t=N -q=N", "PATH... [LOCAL]", FsGet},
-    {"-getmerge", kReads, "-nl -skip-empty-file", "PATH... LOCAL", FsGetMerge},
+    {"-get", kCopiesOut, "-f -p -ignoreCrc -t=N -q=N", "PATH... [LOCAL]", FsGet},
+    {"-getmerge", kCopiesOut, "-nl -skip-empty-file", "PATH... LOCAL", FsGetMerge},
     {"-head", kReads, "", "PATH", FsHead},
     {"-ls", kReads, "-C -d -h -q -R -t -S -r", "[PATH...]", FsList},
     {"-lsr", kReads, "-h", "[PATH...]", FsList, "-R"},
@@ -62,7 +64,7 @@ constexpr auto kFsVerbs = std::to_array<FsVerb>({
     {"-stat", kReads, "", "[FORMAT] PATH...", FsStat},
     {"-tail", kReads, "-f", "PATH", FsTail},
     {"-test", kReads, "-d -e -f -s -z -r -w", "PATH", FsTest},
-    {"-text", kReads, "-ignoreCrc", "PATH...", FsText},
+    {"-text", kCopiesOut, "-ignoreCrc", "PATH...", FsText},
     {"-touch", kWrites, "-m -c", "PATH...", FsTouch},
     {"-touchz", kWrites, "", "PATH...", FsTouch, "-z"},
 });
@@ -143,6 +145,30 @@ void TakeArguments(const FsVerb& verb, std::span<const std::string> words, FsCal
   call.operands.assign(words.begin(), words.end());
 }
 
+// One small file is read at one go, and an open file on this machine stays as it is.
+bool NeedsSnapshot(FileSystem& files, const std::vector<Path>& sources) {
+  constexpr std::int64_t kOneRequestBytes = 256 << 10;
+  const std::optional<FileInfo> only = sources.size() == 1 ? files.Stat(sources[0]) : std::nullopt;
+  return !only || only->is_folder ||
+         (!files.IsOnMachine(only->path) && only->size_bytes > kOneRequestBytes);
+}
+
+std::unique_ptr<ReadSnapshot> SnapshotOfSources(const FsVerb& verb, const FsCall& call) {
+  if (verb.effect != kCopies && verb.effect != kCopiesOut) return nullptr;
+  const bool has_target = !verb.operands.ends_with("...") && call.operands.size() > 1;
+  try {
+    std::vector<Path> sources;
+    for (std::size_t i = 0; i + (has_target ? 1 : 0) < call.operands.size(); ++i)
+      sources.push_back(call.Name(call.operands[i]).info.path);
+    if (!NeedsSnapshot(call.files, sources)) return nullptr;
+    return std::make_unique<ReadSnapshot>(call.store, std::vector<Resource>(), sources);
+  } catch (const Error&) {
+    // The verb reports a bad path itself. A user who may take no locks reads as Hadoop would.
+    ThrowIfCancelled();
+    return nullptr;
+  }
+}
+
 }  // namespace
 
 std::span<const std::string> SkipGenericOptions(std::span<const std::string> words) {
@@ -178,9 +204,15 @@ int RunFsCommand(const Store& store, const std::vector<std::string>& arguments,
     return 0;
   }
   const FsVerb& verb = FindFsVerb(words[0]);
-  FsCall call(store, output, std::string(verb.name.substr(1)));
-  TakeArguments(verb, words.subspan(1), call);
-  if (verb.effect == kWrites) CheckMayWrite();
+  const auto call_on = [&](FileSystem& files) {
+    FsCall call(store, files, output, std::string(verb.name.substr(1)));
+    TakeArguments(verb, words.subspan(1), call);
+    return call;
+  };
+  const FsCall checked = call_on(store.files);
+  if (verb.effect == kWrites || verb.effect == kCopies) CheckMayWrite();
+  const std::unique_ptr<ReadSnapshot> snapshot = SnapshotOfSources(verb, checked);
+  FsCall call = call_on(snapshot ? snapshot->files() : store.files);
   verb.run(call);
   return call.exit_code;
 }

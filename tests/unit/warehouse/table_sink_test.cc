@@ -57,10 +57,11 @@ class TableSinkTest : public testing::Test {
   }
 
   static Rows Read(Warehouse& warehouse, const std::string& name) {
-    const ReadSnapshot snapshot(warehouse.store(), {TableResource({"default", name})});
-    const Table table = TableNamed(warehouse, name);
-    TableScan scan(warehouse.files(),
-                   {table, warehouse.catalog().ListPartitions(table.name), {"v", "p"}});
+    const ReadSnapshot snapshot(warehouse.store(), TableName{"default", name});
+    Warehouse frozen = warehouse.AsOf(snapshot);
+    const Table table = TableNamed(frozen, name);
+    TableScan scan(frozen.files(),
+                   {table, frozen.catalog().ListPartitions(table.name), {"v", "p"}});
     Rows rows;
     for (std::size_t split = 0; split < scan.SplitCount(); ++split) {
       const auto reader = scan.OpenSplit(split);

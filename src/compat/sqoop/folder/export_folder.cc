@@ -77,19 +77,13 @@ class TextFolder : public FolderLayout {
   const FolderRead& read_;
 };
 
-// A file or a pattern is replaced with a folder above it.
-std::vector<Resource> ExportedResources(Warehouse& warehouse, Path path) {
-  std::vector<Resource> resources = FolderWriteResources(warehouse, path);
-  for (path = path.Parent(); !path.IsRoot(); path = path.Parent())
-    resources.push_back(FolderResource(path));
-  return resources;
-}
-
 class ExportFolder : public Read {
  public:
-  ExportFolder(Warehouse& warehouse, FolderRead read)
+  ExportFolder(Warehouse& present, FolderRead read)
       : read_(std::move(read)),
-        snapshot_(warehouse.store(), ExportedResources(warehouse, read_.path)) {
+        snapshot_(present.store(), FolderWriteResources(present, read_.path), {read_.path}),
+        frozen_(present.AsOf(snapshot_)) {
+    Warehouse& warehouse = frozen_;
     CheckPathExists(warehouse.files(), read_.path);
     files_ = ListRowFiles(warehouse.files(), read_.path);
     const std::optional<Table> table = FindTableHolding(warehouse, read_.path);
@@ -136,6 +130,7 @@ class ExportFolder : public Read {
 
   FolderRead read_;
   ReadSnapshot snapshot_;
+  Warehouse frozen_;
   std::vector<FileInfo> files_;
   std::unique_ptr<FolderLayout> layout_;
 };

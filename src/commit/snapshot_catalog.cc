@@ -1,0 +1,109 @@
+#include "commit/snapshot_catalog.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/error.h"
+
+namespace forage {
+namespace {
+
+using FormerTable = MissedCommits::FormerTable;
+using PartitionKey = std::vector<std::string>;
+
+// Replaces the items of the partitions that commits have changed.
+template <typename Item>
+void RevertPartitions(std::vector<Item>& items, FormerTable former, const auto& key_of,
+                      const auto& item_of) {
+  if (!former.is_changed) return;
+  std::erase_if(items, [&](const Item& item) {
+    return former.has_all_partitions || former.partitions.contains(std::invoke(key_of, item));
+  });
+  for (auto& entry : former.partitions) {
+    if (entry.second) items.push_back(std::invoke(item_of, *std::move(entry.second)));
+  }
+  std::ranges::sort(items, {}, key_of);
+}
+
+class SnapshotCatalog : public Catalog {
+ public:
+  SnapshotCatalog(Catalog& present, MissedCommits& missed) : present_(present), missed_(missed) {}
+
+  Path ControlFolder() override { return present_.ControlFolder(); }
+  bool IsShared() const override { return present_.IsShared(); }
+  std::vector<std::string> ListDatabases() override { return present_.ListDatabases(); }
+  std::optional<Database> FindDatabase(std::string_view name) override {
+    return present_.FindDatabase(name);
+  }
+  std::vector<std::string> ListTables(std::string_view database) override {
+    return present_.ListTables(database);
+  }
+  std::vector<SurveyedTable> SurveyTables(std::string_view database) override {
+    return present_.SurveyTables(database);
+  }
+
+  std::optional<Table> FindTable(const TableName& name) override {
+    std::optional<Table> table;
+    FormerTable former = Ask(name, [&] { table = present_.FindTable(name); });
+    return std::move(former.is_changed ? former.table : table);
+  }
+
+  std::vector<PartitionKey> ListPartitionValues(const TableName& table) override {
+    std::vector<PartitionKey> keys;
+    FormerTable former = Ask(table, [&] { keys = present_.ListPartitionValues(table); });
+    RevertPartitions(keys, std::move(former), std::identity(), &Partition::values);
+    return keys;
+  }
+
+  std::vector<Partition> ListPartitions(const TableName& table) override {
+    std::vector<Partition> partitions;
+    FormerTable former = Ask(table, [&] { partitions = present_.ListPartitions(table); });
+    RevertPartitions(partitions, std::move(former), &Partition::values, std::identity());
+    return partitions;
+  }
+
+  std::vector<Partition> FindPartitions(const TableName& table,
+                                        const std::vector<PartitionKey>& values) override {
+    std::vector<Partition> partitions;
+    FormerTable former = Ask(table, [&] { partitions = present_.FindPartitions(table, values); });
+    if (!former.is_changed) return partitions;
+    const std::set wanted(values.begin(), values.end());
+    std::erase_if(former.partitions,
+                  [&](const auto& entry) { return !wanted.contains(entry.first); });
+    RevertPartitions(partitions, std::move(former), &Partition::values, std::identity());
+    return partitions;
+  }
+
+  void Apply(const std::vector<CatalogChange>& /*changes*/) override {
+    throw std::logic_error("a snapshot's catalog cannot be changed");
+  }
+
+ private:
+  // Asks the present catalog, and returns what must be reverted in its answer.
+  FormerTable Ask(const TableName& name, const std::function<void()>& ask) {
+    while (true) {
+      const std::int64_t events_before = missed_.event_count();
+      try {
+        ask();
+        break;
+      } catch (const Error&) {
+        // A Metastore refuses a question about a table that a commit is dropping, or has dropped.
+        missed_.AwaitAll();
+        if (missed_.Recall(name).has_all_partitions) break;
+        if (missed_.event_count() == events_before) throw;
+      }
+    }
+    return missed_.Recall(name);
+  }
+
+  Catalog& present_;
+  MissedCommits& missed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Catalog> OpenSnapshotCatalog(Catalog& present, MissedCommits& missed) {
+  return std::make_unique<SnapshotCatalog>(present, missed);
+}
+
+}  // namespace forage
