@@ -4,6 +4,7 @@ import os
 import resource
 import shutil
 import threading
+import time
 
 import pytest
 from snapshot_support import FOLDER, IMPATIENT, create, overwrite, rows_of, stalled, start_and_kill
@@ -112,6 +113,34 @@ def test_other_readers_keep_their_files_too(sql, forage, command):
     command = [word.replace("window", "`window`") for word in command]
     with stalled(forage, *command):
         forage.run(*statement(overwrite("b")), env=IMPATIENT | {"FORAGE_TRASH_HOURS": "0"})
+    assert kept_for_readers(forage) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("front", ["export", "sqoop"])
+def test_an_export_that_waits_for_mysql_keeps_its_files(sql, forage, target, front):
+    wide = "SELECT id, repeat(s, 40), p FROM ({}) r"  # More than an export reads ahead.
+    sql(
+        f"{create('a', rows=1)}; INSERT OVERWRITE TABLE t PARTITION (p) {wide.format(rows_of('a'))}"
+    )
+    target.sql("CREATE TABLE t (id INT, s TEXT, p INT)")
+    db = target.db
+    jdbc = f"jdbc:mysql://127.0.0.1:{db.server.port}/{db.name}"
+    login = ("--connect", jdbc, "--username", db.name, "--password", "s3cret")
+    command = {
+        "export": ("export", "t", target.url("t")),
+        "sqoop": ("sqoop", "export", *login, "--table", "t", "--export-dir", FOLDER),
+    }[front]
+    with db.server.connect() as other, other.cursor() as cursor:
+        cursor.execute(f"BEGIN; SELECT * FROM {db.name}.t FOR UPDATE")
+        cursor.nextset()
+        export = forage.start(*command)
+        while export.poll() is None and not list(forage.warehouse.rglob("*.reads.*")):
+            time.sleep(0.01)
+        forage.run(*statement(overwrite("b")), env=IMPATIENT | {"FORAGE_TRASH_HOURS": "0"})
+        assert export.poll() is None
+    assert export.wait() == 0, export.stderr.read()
+    assert target.sql("SELECT left(s, 1), count(*) FROM t GROUP BY 1") == [("a", 180_000)]
     assert kept_for_readers(forage) == []
 
 

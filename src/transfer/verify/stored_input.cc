@@ -51,8 +51,6 @@ class StoredRead : public Read {
   std::optional<std::int64_t> EstimatedRows() const override { return rows_->EstimatedRows(); }
   std::vector<std::string> Notes() const override { return rows_->Notes(); }
 
-  std::optional<Checkpoint> Finish() override { return std::nullopt; }
-
  private:
   std::optional<ReadSnapshot> snapshot_;
   Table table_;
