@@ -9,8 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from harness import ROOT
-from harness.java_server import JavaServer, java_command, write_site_file
+from harness.java_server import JavaServer, java_command, maven_jars, write_site_file
 from harness.mysql_server import free_port
 
 JAVA_OPTIONS = (
@@ -47,7 +46,7 @@ SERVER_PROPERTIES = {
 
 
 def jars() -> Path:
-    return Path(subprocess.check_output([ROOT / "scripts/jars", "hbase"], text=True).strip())
+    return maven_jars("hbase")
 
 
 class Cell(NamedTuple):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 from xml.sax.saxutils import escape
 
-from harness import environment
+from harness import ROOT, environment
 from harness.mysql_server import free_port
 
 JAVA_HOME = Path(sys.prefix) / "lib/jvm"
@@ -33,6 +33,11 @@ def spark_jars() -> Path:
     package = importlib.util.find_spec("pyspark")
     assert package is not None and package.origin is not None
     return Path(package.origin).parent / "jars"
+
+
+def maven_jars(name: str) -> Path:
+    """The folder of the dependencies in environments/`name`.pom.xml, fetched on first use."""
+    return Path(subprocess.check_output([ROOT / "scripts/jars", name], text=True).strip())
 
 
 def write_site_file(file: Path, properties: dict[str, str]) -> None:
@@ -74,7 +79,7 @@ def main_class(source: Path, conf: Path, jars: Path, *, java: str = "17") -> str
     if java != "8":
         return str(source)
     compiler = [str(java_home(java) / "bin/javac"), "-J-XX:TieredStopAtLevel=1", "-proc:none"]
-    options = ["-encoding", "UTF-8", "-cp", f"{jars}/*", "-d", str(conf)]
+    options = ["-nowarn", "-encoding", "UTF-8", "-cp", f"{jars}/*", "-d", str(conf)]
     subprocess.run([*compiler, *options, source], check=True)
     return source.stem
 
@@ -93,6 +98,9 @@ class JavaServer:
         (self.conf / "log4j2.properties").write_text(LOG_SETTINGS)
         loopback = main_class(Path(__file__).with_name("Loopback.java"), self.conf, jars, java=java)
         self._java = [*java_command(self.conf, jars, java_options, java=java), loopback]
+
+    def add_jars(self, folder: Path) -> None:
+        self._java[self._java.index("-cp") + 1] += f":{folder}/*"
 
     def main(self) -> list[str]:
         """The main class and its arguments."""

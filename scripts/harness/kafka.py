@@ -10,8 +10,7 @@ from typing import Any
 from confluent_kafka import KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic, OffsetSpec
 
-from harness import ROOT
-from harness.java_server import JavaServer
+from harness.java_server import JavaServer, maven_jars
 from harness.kdc import Kdc
 from harness.mysql_server import free_port
 
@@ -26,8 +25,7 @@ class KafkaBroker(JavaServer):
     from its clients too, with `key`. With a KDC, SASL_PLAINTEXT takes Kerberos."""
 
     def __init__(self, folder: Path, kdc: Kdc | None = None) -> None:
-        jars = subprocess.check_output([ROOT / "scripts/jars", "kafka"], text=True).strip()
-        super().__init__(folder, Path(jars), kdc.java_options if kdc else ())
+        super().__init__(folder, maven_jars("kafka"), kdc.java_options if kdc else ())
         self.address = f"127.0.0.1:{self.port}"
         self.ports = {"PLAINTEXT": self.port}
         for name in ("SSL", "SASL_PLAINTEXT", "SASL_SSL", "CONTROLLER"):

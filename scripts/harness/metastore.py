@@ -1,17 +1,17 @@
-"""A private Hive Metastore, on Derby."""
+"""A private Hive Metastore, on Derby or on MySQL."""
 
-import subprocess
+import tarfile
 from pathlib import Path
 
-from harness import ROOT
-from harness.java_server import JavaServer, spark_jars, write_site_file
+from harness.java_server import JavaServer, maven_jars, spark_jars, write_site_file
+from harness.mysql_server import MysqlServer
 
 
 def metastore_jars(version: str) -> Path:
     if version == "2.3":
         return spark_jars()
-    command = [str(ROOT / "scripts/jars"), f"metastore-{version}"]
-    return Path(subprocess.check_output(command, text=True).strip())
+    # Before Hive 3, the Metastore does not come apart from the rest.
+    return maven_jars(f"metastore-{version}" if version >= "3" else f"hiveserver-{version}")
 
 
 class Metastore(JavaServer):
@@ -26,7 +26,9 @@ class Metastore(JavaServer):
         java_options: tuple[str, ...] = (),
     ) -> None:
         # Derby parses the long INSERTs of Hive 4 by recursion.
-        super().__init__(folder, metastore_jars(version), ("-Xss16m", *java_options))
+        options = ("-Xss16m", *java_options)
+        java = "8" if version < "2.3" else "17"
+        super().__init__(folder, metastore_jars(version), options, java=java)
         self.version = version
         self.url = f"thrift://127.0.0.1:{self.port}"
         self.warehouse = warehouse or f"file:{folder}/warehouse"
@@ -36,7 +38,7 @@ class Metastore(JavaServer):
             "hive.metastore.schema.verification": "false",
             "hive.metastore.warehouse.dir": self.warehouse,
         }
-        if version != "2.3":  # The defaults need the whole of Hive.
+        if version >= "3":  # The defaults need the whole of Hive.
             package = "org.apache.hadoop.hive.metastore"
             settings["metastore.expression.proxy"] = f"{package}.DefaultPartitionExpressionProxy"
             settings["metastore.task.threads.always"] = f"{package}.events.EventCleanerTask"
@@ -45,3 +47,30 @@ class Metastore(JavaServer):
 
     def main(self) -> list[str]:
         return ["org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", str(self.port)]
+
+
+def metastore_on_mysql(folder: Path, mysql: MysqlServer, database: str, encoding: str) -> Metastore:
+    """Hive 3.1's, in a new database that its own script fills. `encoding` is the connection's."""
+    extras = maven_jars("metastore-mysql")
+    with tarfile.open(next(extras.glob("*.tar.gz"))) as archive:
+        name = next(name for name in archive.getnames() if name.endswith("schema-3.1.0.mysql.sql"))
+        script = archive.extractfile(name)
+        assert script is not None
+        mysql.sql(f"CREATE DATABASE {database} DEFAULT CHARSET latin1; USE {database}")
+        mysql.sql(script.read().decode())
+    mysql.sql(
+        f"""CREATE USER {database}@'127.0.0.1' IDENTIFIED BY 'hive';
+            GRANT ALL ON {database}.* TO {database}@'127.0.0.1'"""
+    )
+    url = f"jdbc:mysql://127.0.0.1:{mysql.port}/{database}?characterEncoding={encoding}"
+    properties = {
+        "javax.jdo.option.ConnectionURL": url,
+        "javax.jdo.option.ConnectionDriverName": "com.mysql.cj.jdbc.Driver",
+        "javax.jdo.option.ConnectionUserName": database,
+        "javax.jdo.option.ConnectionPassword": "hive",
+        "datanucleus.schema.autoCreateAll": "false",
+        "hive.metastore.schema.verification": "true",
+    }
+    server = Metastore(folder, "3.1", properties)
+    server.add_jars(extras)
+    return server

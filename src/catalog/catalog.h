@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "catalog/table.h"
+#include "formats/hive_release.h"
 
 namespace forage {
 
@@ -54,6 +55,8 @@ class Catalog {
 
   // Whether other programs use it too, so that it may hold thousands of their tables.
   virtual bool IsShared() const { return false; }
+  // The Hive that it belongs to, if any.
+  virtual std::optional<HiveRelease> Release() { return std::nullopt; }
 
   virtual std::vector<std::string> ListDatabases() = 0;
   virtual std::optional<Database> FindDatabase(std::string_view name) = 0;
@@ -72,6 +75,11 @@ class Catalog {
 
   // Throws if forage would damage the table by changing it, or could not create it.
   virtual void CheckMayChange(const TableName& /*name*/) {}
+  // These throw if Apply() would refuse the definition or the values, so that a write can stop
+  // before it has read the rows. A write's threads may call the second one at the same time.
+  virtual void CheckMayHold(const Table& /*table*/) {}
+  virtual void CheckMayHoldPartition(const Table& /*table*/,
+                                     const std::vector<std::string>& /*values*/) {}
 
   // Makes all the changes durably, in order, or none, unless it throws CommitUnknown. Making them
   // again, from any point, does no harm. Only a Transaction calls it.

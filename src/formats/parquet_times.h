@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "formats/hive_release.h"
 #include "formats/read/local_clock.h"
 #include "formats/storage_format.h"
 
@@ -29,29 +30,28 @@ inline constexpr const char* kStandardOffsetNote = "forage.timestamp.offset";
 // For instants: 0 if adding that offset gives each value's wall-clock time, and otherwise 1.
 inline constexpr const char* kOtherOffsetsNote = "forage.timestamp.other.offsets";
 
-// A writer's property that makes ORC store days as Hive and Spark read them: on the hybrid
-// calendar. A file in which that changed a day has a note of the same name.
-inline constexpr const char* kOrcHybridCalendar = "forage.orc.hybrid.calendar";
+// Whether a writer with these properties stores ORC's days on the hybrid calendar.
+bool OrcHasHybridCalendar(const Properties& properties);
 
 // Whether a footer's created_by names Java's library, as Hive and Spark test it.
 inline bool IsJavaParquetWriter(std::string_view created_by) {
   return created_by.starts_with("parquet-mr");
 }
 
-// Turns dates and wall-clock times into what Hive 2 stores for them: days of the hybrid calendar,
-// and instants. It refuses those that would read back as another value. One per thread.
+// Turns dates and wall-clock times into what Hive stores for them in Parquet: days of its
+// calendar, and instants. It refuses those that would read back as another value. One per thread.
 class HiveTimeEncoder {
  public:
-  explicit HiveTimeEncoder(const std::string& zone);
+  HiveTimeEncoder(const std::string& zone, std::optional<HiveRelease> release);
 
   // From this wall-clock time on, the zone has one offset, so no time is refused.
   Timestamp steady_from() const { return {steady_from_seconds_}; }
 
-  static std::int32_t Date(std::int32_t days) {
-    return days >= kFirstGregorianDay ? days : JulianDate(days);
+  std::int32_t Date(std::int32_t days) const {
+    return days >= kFirstGregorianDay || !is_hybrid_ ? days : JulianDate(days);
   }
 
-  static Timestamp WallClock(Timestamp time) {
+  static Timestamp OnHybridCalendar(Timestamp time) {
     if (time.seconds >= kFirstGregorianDay * kSecondsPerDay) return time;
     return {JulianDate(time.Days()) * kSecondsPerDay + time.SecondOfDay(), time.nanos};
   }
@@ -66,6 +66,8 @@ class HiveTimeEncoder {
   Timestamp EarlierInstant(Timestamp wall_clock);
 
   std::string zone_;
+  bool is_hybrid_;
+  bool reads_year_zero_;
   LocalClock clock_;
   std::int64_t steady_from_seconds_;
   std::int32_t steady_offset_seconds_;

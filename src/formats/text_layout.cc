@@ -19,18 +19,24 @@ char DelimiterByte(const std::optional<std::string>& text, char otherwise) {
                    : static_cast<char>(((*text)[last - 1] & 3) << 6 | ((*text)[last] & 0x3F));
 }
 
+std::optional<std::string> EitherProperty(const Properties& properties, std::string_view name,
+                                          std::string_view other_name) {
+  const auto value = FindProperty(properties, name);
+  return value ? value : FindProperty(properties, other_name);
+}
+
 }  // namespace
 
+std::optional<std::string> CollectionDelimiterIn(const Properties& properties) {
+  return EitherProperty(properties, kCollectionDelimiter, kOldCollectionDelimiter);
+}
+
 TextLayout TextLayout::From(const Properties& properties) {
-  const auto either = [&](std::string_view name, std::string_view other_name) {
-    const auto value = FindProperty(properties, name);
-    return value ? value : FindProperty(properties, other_name);
-  };
   TextLayout layout;
-  layout.separators = {DelimiterByte(either("field.delim", "serialization.format"), 1),
-                       // Hive before 3.0 misspells this name.
-                       DelimiterByte(either("collection.delim", "colelction.delim"), 2),
-                       DelimiterByte(FindProperty(properties, "mapkey.delim"), 3)};
+  layout.separators = {
+      DelimiterByte(EitherProperty(properties, "field.delim", "serialization.format"), 1),
+      DelimiterByte(CollectionDelimiterIn(properties), 2),
+      DelimiterByte(FindProperty(properties, "mapkey.delim"), 3)};
   // Deeper levels take the control characters that are not tab, line breaks or escape.
   for (char byte = 4; byte < 32; ++byte) {
     if (byte != 9 && byte != 10 && byte != 12 && byte != 13 && byte != 27)

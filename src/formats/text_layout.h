@@ -22,4 +22,10 @@ struct TextLayout {
 // Sets the SerDe properties under which Hive reads any value whole.
 void TurnOnEscaping(Properties& serde_properties);
 
+// Hive 3 corrected the property's name, and each version reads only its own spelling.
+inline constexpr const char* kOldCollectionDelimiter = "colelction.delim";
+inline constexpr const char* kCollectionDelimiter = "collection.delim";
+// Under either name.
+std::optional<std::string> CollectionDelimiterIn(const Properties& properties);
+
 }  // namespace forage

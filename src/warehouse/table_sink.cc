@@ -134,6 +134,7 @@ class TableSink::State {
       throw Error({.place = table_.name.ToString(),
                    .cause = "a table needs a column that is not a partition column"});
     }
+    if (!write_.is_plain_folder) warehouse_.catalog().CheckMayHold(table_);
     NewEncoder();
     if (context_.IsColumnar()) context_.NewColumnarWriter(Path());  // It writes nothing yet.
   }
@@ -181,6 +182,7 @@ class TableSink::State {
           {.cause = "one write may fill at most " + Counted(kWrittenPartitionsMax, "partition"),
            .fix = "partition by something coarser, such as the day of a time"});
     }
+    if (!values.empty()) warehouse_.catalog().CheckMayHoldPartition(table_, values);
     Path folder = staged_root_;
     for (std::size_t level = 0; level < values.size(); ++level) {
       folder = folder / PartitionFolderName(table_.partition_columns[level], values[level]);

@@ -146,7 +146,7 @@ Properties PropertiesForWriting(Warehouse& warehouse, Table& table) {
   const std::optional<std::string> encoding = ChooseEncoding(warehouse, table);
   Properties properties = EffectiveProperties(table.format, table.properties);
   if (encoding) properties[kParquetTimesProperty] = *encoding;
-  if (warehouse.catalog().IsShared()) properties[kOrcHybridCalendar] = "true";
+  SetHiveRelease(properties, warehouse.catalog().Release());
   return properties;
 }
 

@@ -12,7 +12,7 @@ namespace forage {
 void RecordParquetTimes(Warehouse& warehouse, Table& table);
 
 // RecordParquetTimes(), and then the table's EffectiveProperties() with the choice among them. In a
-// Metastore they also ask for Hive's calendar in ORC.
+// Metastore they also name the release of Hive that will read the files.
 Properties PropertiesForWriting(Warehouse& warehouse, Table& table);
 
 // The value of kParquetTimesProperty for new files in a folder that belongs to no table.

@@ -94,6 +94,8 @@ class Hive:
         return answer.get(0)
 
     def table(self, name):
+        if self.server.version < "2.3":
+            return self.call("get_table", self.name, name)
         return self.call("get_table_req", {1: self.name, 2: name})[1]
 
     def tables(self):
@@ -119,6 +121,12 @@ class Hive:
             self.call("create_table_req", {1: table, 9: ["HIVEMANAGEDINSERTWRITE"], 10: "test"})
         else:
             self.call("create_table", table)
+
+
+def connected(sql, hive):
+    sql.forage.env["FORAGE_CATALOG"] = hive.server.url
+    (sql.user_home / ".hiverc").write_text(f"USE {hive.name}")
+    return sql
 
 
 class CallRelay:

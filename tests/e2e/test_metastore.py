@@ -7,13 +7,14 @@ import threading
 
 import pytest
 from conftest import PROGRAM, Forage
-from metastore_support import CallRelay, Hive
+from metastore_support import CallRelay, Hive, connected
 from sql_support import Sql
 
 from harness.metastore import Metastore
 from harness.mysql_server import free_port
 
-VERSIONS = ["2.3", *(pytest.param(version, marks=pytest.mark.slow) for version in ("3.1", "4.0"))]
+OTHER_VERSIONS = ("1.2", "2.1", "3.1", "3.1 strict", "4.0")
+VERSIONS = ["2.3", *(pytest.param(version, marks=pytest.mark.slow) for version in OTHER_VERSIONS)]
 CHANGES = ("create_", "alter_", "add_", "drop_")
 PARTITIONED = """CREATE TABLE t (id INT) PARTITIONED BY (p INT);
                  INSERT INTO t PARTITION (p) VALUES (1, 1), (2, 2)"""
@@ -26,7 +27,11 @@ def metastore(request, tmp_path_factory):
     if request.param == "4.0":  # As it is deployed, with ACID tables apart.
         properties["hive.metastore.warehouse.dir"] = f"file:{folder}/managed"
         properties["hive.metastore.warehouse.external.dir"] = f"file:{folder}/warehouse"
-    with Metastore(folder, request.param, properties) as server:
+    version, _, strict = request.param.partition(" ")
+    if strict:  # As in HDP 3.
+        properties["hive.strict.managed.tables"] = "true"
+    with Metastore(folder, version, properties) as server:
+        server.wants_acid = bool(strict) or version == "4.0"
         yield server
 
 
@@ -35,15 +40,16 @@ def hive(metastore):
     return Hive(metastore)
 
 
-def connected(sql, hive):
-    sql.forage.env["FORAGE_CATALOG"] = hive.server.url
-    (sql.user_home / ".hiverc").write_text(f"USE {hive.name}")
-    return sql
-
-
 @pytest.fixture
 def sql(forage, hive):
     return connected(Sql(forage), hive)
+
+
+def rows_in(hive, parameters):
+    """Hive 1 resets numRows at each change, and leaves forage's own count."""
+    if hive.server.version == "1.2":
+        return parameters["forage.statistics"].partition(",")[0]
+    return parameters["numRows"]
 
 
 def through(relay, sql, script, code=0):
@@ -95,6 +101,58 @@ def test_statements_work_as_on_forages_own_catalog(sql, hive):
     assert f"{hive.name}x" not in hive.call("get_all_databases")
 
 
+def test_the_collection_delimiter_is_stored_under_both_names(sql, hive):
+    names = ("colelction.delim", "collection.delim")
+    sql("""CREATE TABLE t (a ARRAY<INT>) PARTITIONED BY (p INT)
+             ROW FORMAT DELIMITED COLLECTION ITEMS TERMINATED BY ',';
+           INSERT INTO t PARTITION (p=1) SELECT array(1, 2);
+           INSERT INTO t PARTITION (p=1) SELECT array(3, 4)""")
+    assert [hive.partitions("t", "p=1")[0][6][7][3][name] for name in names] == [",", ","]
+    sql(f"ALTER TABLE t SET SERDEPROPERTIES ('{names[hive.server.version >= '3']}'=';')")
+    assert [hive.table("t")[7][7][3][name] for name in names] == [";", ";"]
+
+
+def test_columns_take_types_that_the_metastore_would_refuse(sql, hive, db):
+    db.sql("CREATE TABLE o (day DATE, p INT); INSERT INTO o VALUES ('2021-03-15', 1)")
+    command = ("import", db.url("o"), f"{hive.name}.o", "--partition-by", "p")
+    sql.forage.run(*command)
+    db.sql("ALTER TABLE o MODIFY day DATETIME, MODIFY p BIGINT; UPDATE o SET p = 2")
+    with CallRelay(
+        hive.server, lambda method: method == "add_partitions_req" and "refuse"
+    ) as relay:
+        sql.forage.refuses(*command, "--mode", "append", env={"FORAGE_CATALOG": relay.url})
+    assert sql.lines("SELECT * FROM o") == ["2021-03-15\t1"]
+    sql.forage.run(*command, "--mode", "append")
+    assert sql.lines("SELECT * FROM o") == [f"2021-03-15 00:00:00\t{p}" for p in (1, 2)]
+
+    change = "ALTER TABLE t CHANGE s s STRUCT<a:INT,b:INT>"
+    sql("CREATE TABLE t AS SELECT 1 id, named_struct('a', 2) s, 3 last")
+    assert "would change" in sql.error(change)
+    sql(f"SET hive.metastore.disallow.incompatible.col.type.changes=false; {change}")
+    assert sql.lines("SELECT * FROM t") == ['1\t{"a":2,"b":null}\t3']
+
+
+def test_a_wide_table_remembers_all_its_sources_columns(sql, hive, db):
+    names = [f"column_with_a_long_name_{number}" for number in range(200)]
+    db.sql(f"CREATE TABLE o ({' INT, '.join(names)} INT); INSERT INTO o () VALUES ()")
+    command = ("import", db.url("o"), f"{hive.name}.o", "--mode", "append")
+    sql.forage.run(*command)
+    db.sql(f"ALTER TABLE o DROP {names[-1]}")
+    assert f"dropped the column {names[-1]}" in sql.forage.refuses(*command)
+
+
+@pytest.mark.parametrize(("fields", "name"), [(300, "c"), (1, "c" * 800)], ids=["type", "name"])
+def test_what_is_too_long_is_refused_before_any_row_is_read(sql, hive, fields, name):
+    value = f"named_struct({', '.join(f'{f"field_{i}"!r}, id' for i in range(fields))}) {name}"
+    sql("CREATE TABLE s AS SELECT 1 id")
+    message = sql.error(
+        f"CREATE TABLE t AS SELECT {value} FROM s WHERE assert_true(id < 0) IS NULL"
+    )
+    is_held = name == "c" and hive.server.version >= "2.3"
+    assert ("make it shorter" in message) != is_held, message
+    assert hive.tables() == ["s"]
+
+
 def test_a_write_ends_others_statistics_and_keeps_the_rest(sql, hive):
     accurate = '{"BASIC_STATS":"true","COLUMN_STATS":{"id":"true"}}'
     stale = {"COLUMN_STATS_ACCURATE": accurate, "numRows": "9", "spark.sql.statistics.numRows": "9"}
@@ -102,11 +160,12 @@ def test_a_write_ends_others_statistics_and_keeps_the_rest(sql, hive):
     (hive.folder / "t/theirs").write_text("1\n")
     sql("INSERT INTO t VALUES (2)")
     table = hive.table("t")
-    assert not stale.keys() & table[9].keys()
+    unknown = {("numRows", "-1"), ("COLUMN_STATS_ACCURATE", "false")}  # As Hive 1 puts it.
+    assert {(name, table[9][name]) for name in stale.keys() & table[9].keys()} <= unknown
     assert (table[3], table[6], table[7][10], table[9]["theirs"]) == ("them", 30, {"a": "b"}, "1")
     sql("INSERT OVERWRITE TABLE t VALUES (3); ALTER TABLE t RENAME TO u")
     table = hive.table("u")
-    assert (table[3], table[9]["numRows"], table[12]) == ("them", "1", "EXTERNAL_TABLE")
+    assert (table[3], rows_in(hive, table[9]), table[12]) == ("them", "1", "EXTERNAL_TABLE")
     assert "true" not in table[9].get("COLUMN_STATS_ACCURATE", "")
 
 
@@ -114,7 +173,7 @@ def test_tables_that_forage_would_damage_or_misread_are_refused_by_name(sql, hiv
     orc = {3: "org.apache.hadoop.hive.ql.io.orc.OrcInputFormat", 6: 2, 8: ["id"]}
     orc |= {4: "org.apache.hadoop.hive.ql.io.orc.OrcOutputFormat"}
     acid = {"EXTERNAL": "FALSE", "transactional": "true"}
-    if hive.server.version != "2.3":
+    if hive.server.version >= "3":
         acid["transactional_properties"] = "insert_only"
     if hive.server.version == "4.0":
         orc[2] = f"file:{hive.server.folder}/managed/{hive.name}.db/acid"
@@ -187,9 +246,11 @@ def test_hundreds_of_tables_are_listed_in_one_call(sql, hive):
     with CallRelay(hive.server) as relay:
         listed = sql.forage.json("tables", hive.name, env={"FORAGE_CATALOG": relay.url})
     assert [table["rows"] for table in listed] == [None] * 201
+    older = ["get_table_objects_by_name"] if hive.server.version < "2.3" else []
     assert [method for method in relay.methods() if "table" in method] == [
         "get_all_tables",
         "get_table_objects_by_name_req",
+        *older,
     ]
 
 
@@ -203,6 +264,8 @@ def test_the_next_server_takes_over_at_any_call(sql, hive):
 
     with CallRelay(hive.server, once_each) as first, CallRelay(hive.server, once_each) as second:
         seen.add("set_ugi")
+        if hive.server.version == "1.2":  # It lacks this call, and a commit has four tries.
+            seen.add("alter_partitions_with_environment_context")
         first.url = f"thrift://127.0.0.1:{free_port()},{first.url},{second.url}"
         through(first, sql, "INSERT INTO t PARTITION (p) VALUES (3, 2), (4, 3)")
     assert second.calls
@@ -253,10 +316,10 @@ def test_a_commit_does_not_undo_what_hive_did_meanwhile(sql, hive):
     assert sql.lines("SELECT count(more) FROM t; SELECT count(*) FROM t") == ["0", "0"]
 
 
-def test_turning_purge_off_keeps_the_files_on_hive_4(sql, hive):
+def test_turning_purge_off_keeps_the_files_where_managed_tables_are_acid(sql, hive):
     sql("""CREATE TABLE t AS SELECT 1 a;
            ALTER TABLE t SET TBLPROPERTIES ('external.table.purge'='false'); DROP TABLE t""")
-    assert (hive.folder / "t").exists() == (hive.server.version == "4.0")
+    assert (hive.folder / "t").exists() == hive.server.wants_acid
 
 
 def test_sparks_marks_on_a_table_are_heeded(sql, hive):
@@ -288,7 +351,7 @@ def test_another_machine_finishes_a_commit_that_lost_its_metastore(sql, hive, tm
     (tmp_path / "other").mkdir()
     other = connected(Sql(Forage(tmp_path / "other")), hive)
     assert other.lines("SELECT id FROM t ORDER BY id") == ["1", "2", "3", "4"]
-    assert hive.partitions("t", "p=2")[0][7]["numRows"] == "2"
+    assert rows_in(hive, hive.partitions("t", "p=2")[0][7]) == "2"
 
 
 def test_a_silent_server_times_out_or_yields_to_ctrl_c(sql, hive):
@@ -315,7 +378,7 @@ def test_compacting_keeps_the_counts_and_refuses_buckets(sql, hive):
     sql(f"{PARTITIONED}; INSERT INTO t PARTITION (p) VALUES (3, 1)")
     assert sql.forage.json("compact", f"{hive.name}.t")["files_merged"] == 2
     parameters = hive.partitions("t", "p=1")[0][7]
-    assert (parameters["numRows"], parameters["numFiles"]) == ("2", "1")
+    assert (rows_in(hive, parameters), parameters["numFiles"]) == ("2", "1")
     assert sql.lines("SELECT id FROM t ORDER BY id") == ["1", "2", "3"]
     hive.create("buckets", storage={6: 4, 8: ["id"]})
     assert "bucketed" in sql.forage.refuses("compact", f"{hive.name}.buckets", "--force")

@@ -5,7 +5,7 @@ from datetime import datetime
 import pyarrow
 import pyarrow.parquet
 import pytest
-from metastore_support import Hive
+from metastore_support import Hive, connected
 from sqoop_support import Sqoop
 from table_reader import data_files
 
@@ -43,8 +43,7 @@ def metastore(tmp_path_factory):
 @pytest.fixture
 def hive(metastore, sql):
     hive = Hive(metastore)
-    sql.forage.env["FORAGE_CATALOG"] = metastore.url
-    (sql.user_home / ".hiverc").write_text(f"USE {hive.name}")
+    connected(sql, hive)
     return hive
 
 

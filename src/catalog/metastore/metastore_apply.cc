@@ -7,6 +7,8 @@
 #include <ranges>
 #include <thread>
 
+#include "catalog/metastore/metastore_checks.h"
+#include "catalog/metastore/metastore_text.h"
 #include "net/thrift/codec.h"
 
 namespace forage {
@@ -60,21 +62,13 @@ std::string NameOfPartition(const Object& table, const Object& partition) {
   return PartitionNameIn(table, partition[partition_field::kValues].ToStrings());
 }
 
-void UnlessRefused(const std::function<void()>& change) {
-  try {
-    change();
-  } catch (const PassingError&) {
-    throw;
-  } catch (const Error&) {
-    return;
-  }
-}
-
-// One pass over an outcome. After each call it notes the call that would undo it.
+// One pass over an outcome. After each call it notes the call that would undo it. Text that the
+// Metastore's database may not hold is read back, since some store a ? for it and say nothing.
 class ApplyAttempt {
  public:
-  ApplyAttempt(MetastoreClient& client, const MetastoreObjects& objects, const Outcome& outcome)
-      : client_(client), objects_(objects), outcome_(outcome) {}
+  ApplyAttempt(MetastoreClient& client, const MetastoreObjects& objects, const Outcome& outcome,
+               bool escapes_text)
+      : client_(client), objects_(objects), outcome_(outcome), escapes_text_(escapes_text) {}
 
   // Drops come last, so that a table that is renamed always has one of its names.
   void Run() {
@@ -97,8 +91,30 @@ class ApplyAttempt {
   }
 
   bool has_sent_change() const { return has_sent_change_; }
+  // Whether it failed on a table or a database that escaping may make acceptable.
+  bool may_need_escaping() const { return may_need_escaping_; }
 
  private:
+  // The Metastore's object for a table or a database, which `edit` makes from the catalog's.
+  template <typename Entry, typename Edit>
+  Object Edited(const Entry& plain, const Object& before, const Edit& edit) {
+    Object after = edit(plain);
+    if (NewDoubtfulTexts(after, before).empty()) return after;
+    Entry marked = plain;
+    marked.properties[kEscapedProperty] = "true";
+    Object escaped = edit(marked);
+    const bool helps = NewDoubtfulTexts(escaped, before) != NewDoubtfulTexts(after, before);
+    may_need_escaping_ = helps && !escapes_text_;
+    return helps && escapes_text_ ? escaped : after;
+  }
+
+  void CheckKept(const std::string& place, const Object& sent, const Object& before,
+                 const std::function<std::optional<Object>()>& fetch) {
+    const DoubtfulTexts texts = NewDoubtfulTexts(sent, before);
+    if (!texts.empty()) CheckTextsKept(place, texts, fetch().value_or(Object()));
+    may_need_escaping_ = false;
+  }
+
   void Send(const std::function<void()>& change, std::function<void()> undo) {
     has_sent_change_ = true;
     try {
@@ -109,7 +125,7 @@ class ApplyAttempt {
       // A listener on the server can fail a call that has taken effect. What exists already is
       // another program's.
       if (refusal.text().cause.find("already exists") == std::string::npos) {
-        undo_steps_.emplace_back([undo] { UnlessRefused(undo); });
+        undo_steps_.emplace_back([undo] { RefusalOf(undo); });
       }
       throw;
     }
@@ -119,7 +135,9 @@ class ApplyAttempt {
   void Put(const Database& database) {
     const std::string& name = database.name;
     const std::optional<Object> before = client_.FindDatabase(name);
-    const Object after = objects_.EditedDatabase(before.value_or(Object()), database);
+    const Object after = Edited(database, before.value_or(Object()), [&](const Database& entry) {
+      return objects_.EditedDatabase(before.value_or(Object()), entry);
+    });
     if (!before) {
       Send([&] { client_.CreateDatabase(after); }, [this, name] { client_.DropDatabase(name); });
     } else if (after != *before) {
@@ -132,6 +150,8 @@ class ApplyAttempt {
                      .fix = "give each new table a LOCATION"});
       }
     }
+    CheckKept("database " + name, after, before.value_or(Object()),
+              [&] { return client_.FindDatabase(name); });
   }
 
   void DropDatabaseNamed(const std::string& name) {
@@ -177,16 +197,19 @@ class ApplyAttempt {
     if (const std::string obstacle = before ? ObstacleToChanging(*before) : ""; !obstacle.empty()) {
       throw Error({.place = name.ToString(), .cause = "forage cannot change it: " + obstacle});
     }
-    const Object after =
-        wanted.table == nullptr
-            ? WithoutStatistics(*before)
-            : objects_.EditedTable(before ? *before : FormerSelf(*wanted.table), *wanted.table);
+    const Object start = before ? *before : FormerSelf(*wanted.table);
+    const auto edit = [&](const Table& table) { return objects_.EditedTable(start, table); };
+    const Object after = wanted.table == nullptr
+                             ? WithoutStatistics(start)
+                             : Edited(*wanted.table, before.value_or(Object()), edit);
     if (!before) {
       Send([&] { client_.CreateTable(after); }, [this, name] { client_.DropTable(name); });
     } else {
-      Send([&] { client_.AlterTable(name, after); },
-           [this, name, before] { client_.AlterTable(name, *before); });
+      Send([&] { client_.AlterTable(name, *before, after); },
+           [this, name, before, after] { client_.AlterTable(name, after, *before); });
     }
+    CheckKept(name.ToString(), after, before.value_or(Object()),
+              [&] { return client_.FindTable(name); });
     std::map<std::string, const Partition*> batch;
     for (const auto& [values, partition] : wanted.partitions) {
       batch[PartitionNameIn(after, values)] = partition;
@@ -204,6 +227,17 @@ class ApplyAttempt {
     PackedObjects before_altering;
     std::vector<std::string> dropped;
     PackedObjects before_dropping;
+    std::map<std::string, DoubtfulTexts> doubtful;
+    const auto edited = [&](const std::string& key, const Object& before, const Partition& entry) {
+      Object after = objects_.EditedPartition(before, entry, table);
+      // A new partition starts as a copy of the table, whose text is known to be kept.
+      DoubtfulTexts texts = NewDoubtfulTexts(
+          after, before
+                     ? before
+                     : thrift::Struct({{partition_field::kStorage, table[table_field::kStorage]}}));
+      if (!texts.empty()) doubtful[key] = std::move(texts);
+      return after;
+    };
     client_.VisitPartitions(name, {keys.begin(), keys.end()}, [&](const Object& before) {
       const auto entry = wanted.extract(NameOfPartition(table, before));
       if (!entry) return;
@@ -211,7 +245,7 @@ class ApplyAttempt {
         dropped.push_back(entry.key());
         before_dropping.push_back(thrift::Pack(before));
       } else {
-        altered.push_back(objects_.EditedPartition(before, *entry.mapped(), table));
+        altered.push_back(edited(entry.key(), before, *entry.mapped()));
         before_altering.push_back(thrift::Pack(before));
       }
     });
@@ -219,7 +253,7 @@ class ApplyAttempt {
     std::vector<std::string> added_names;
     for (const auto& [partition_name, partition] : wanted) {
       if (partition == nullptr) continue;
-      added.push_back(objects_.EditedPartition({}, *partition, table));
+      added.push_back(edited(partition_name, {}, *partition));
       added_names.push_back(partition_name);
     }
     if (!added.empty()) {
@@ -232,6 +266,7 @@ class ApplyAttempt {
              client_.AlterPartitions(name, Unpacked(before_altering));
            });
     }
+    CheckPartitionsKept(client_, name, table, doubtful);
     if (!dropped.empty()) {
       Send([&] { client_.DropPartitions(name, dropped); },
            [this, name, before_dropping] {
@@ -244,7 +279,9 @@ class ApplyAttempt {
   const MetastoreObjects& objects_;
   const Outcome& outcome_;
   std::vector<std::function<void()>> undo_steps_;
+  bool escapes_text_;
   bool has_sent_change_ = false;
+  bool may_need_escaping_ = false;
 };
 
 }  // namespace
@@ -257,12 +294,15 @@ void ApplyToMetastore(MetastoreClient& client, const MetastoreObjects& objects,
   }
   // Once an answer is lost, its call may still be running, so the only way is forward.
   bool is_in_doubt = false;
+  bool escapes_text = false;
   for (int number = 1;; ++number) {
-    ApplyAttempt attempt(client, objects, outcome);
+    ApplyAttempt attempt(client, objects, outcome, escapes_text);
     try {
       return attempt.Run();
     } catch (const Error& error) {
       const bool is_refusal = dynamic_cast<const PassingError*>(&error) == nullptr;
+      const bool starts_escaping = is_refusal && attempt.may_need_escaping();
+      escapes_text = escapes_text || starts_escaping;
       if (is_refusal && !is_in_doubt) {
         try {
           attempt.Undo();
@@ -270,7 +310,8 @@ void ApplyToMetastore(MetastoreClient& client, const MetastoreObjects& objects,
           throw CommitUnknown({.cause = fmt::format("{}, and undoing the rest failed: {}",
                                                     error.what(), undo_error.what())});
         }
-        throw;
+        if (!starts_escaping || number == kApplyAttemptsMax) throw;
+        continue;
       }
       is_in_doubt = is_in_doubt || attempt.has_sent_change();
       if (number == kApplyAttemptsMax) {

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "base/text.h"
 #include "catalog/metastore/metastore_apply.h"
+#include "catalog/metastore/metastore_checks.h"
 #include "catalog/metastore/metastore_client.h"
 #include "catalog/metastore/metastore_objects.h"
+#include "catalog/metastore/metastore_text.h"
 #include "catalog/sqlite_catalog.h"
 
 namespace forage {
@@ -43,9 +46,7 @@ bool HaveOneDefinition(const std::optional<Table>& left, const std::optional<Tab
 class MetastoreCatalog : public Catalog {
  public:
   MetastoreCatalog(const Settings& settings, FileSystem& files)
-      : files_(files),
-        client_(MetastoreService(settings)),
-        objects_(files, client_.TranslatesManagedTables()) {}
+      : files_(files), client_(MetastoreService(settings)), objects_(files, client_) {}
 
   Path ControlFolder() override {
     const Database database = GetDatabase(kDefaultDatabase);
@@ -58,6 +59,7 @@ class MetastoreCatalog : public Catalog {
   }
 
   bool IsShared() const override { return true; }
+  std::optional<HiveRelease> Release() override { return client_.Release(); }
 
   std::vector<std::string> ListDatabases() override {
     std::vector<std::string> names = client_.DatabaseNames();
@@ -134,10 +136,12 @@ class MetastoreCatalog : public Catalog {
 
   void CheckMayChange(const TableName& name) override {
     if (IsTemporaryDatabase(name.database)) return;
-    const auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
-    if (!std::ranges::all_of(name.ToString(), is_ascii)) {
-      throw Error({.cause = Quoted(name.ToString()) + " cannot name a table in a Metastore",
-                   .fix = "use the letters a to z, digits and _"});
+    constexpr std::size_t kDatabaseNameMaxBytes = 128;
+    if (!IsAsciiText(name.ToString()) || name.database.size() > kDatabaseNameMaxBytes) {
+      throw Error(
+          {.cause = Quoted(name.ToString()) + " cannot name a table in a Metastore",
+           .fix = fmt::format("use the letters a to z, digits and _, up to {} for a database",
+                              kDatabaseNameMaxBytes)});
     }
     const auto object = client_.FindTable(name);
     as_locked_[name].reset();
@@ -149,6 +153,21 @@ class MetastoreCatalog : public Catalog {
     if (obstacle.empty()) return;
     throw Error({.cause = fmt::format("forage cannot change {}: {}", name.ToString(), obstacle),
                  .fix = kUseAnEngine});
+  }
+
+  void CheckMayHold(const Table& table) override {
+    if (IsTemporaryDatabase(table.name.database)) return;
+    Uninterrupted([&] { TryDefinition(client_, objects_, table); });
+  }
+
+  // One trial shows the database's character set. Apply() still checks each partition.
+  void CheckMayHoldPartition(const Table& table, const std::vector<std::string>& values) override {
+    if (IsTemporaryDatabase(table.name.database) || std::ranges::all_of(values, IsAsciiText))
+      return;
+    const std::lock_guard lock(partition_trial_mutex_);
+    if (has_tried_partition_) return;
+    Uninterrupted([&] { TryPartition(client_, objects_, table, values); });
+    has_tried_partition_ = true;
   }
 
   void Apply(const std::vector<CatalogChange>& changes) override {
@@ -168,18 +187,22 @@ class MetastoreCatalog : public Catalog {
       }
       temporary.push_back(change);
     }
+    Uninterrupted([&] { ApplyToMetastore(client_, objects_, shared); });
+    temporary_->Apply(temporary);
+  }
+
+ private:
+  void Uninterrupted(const std::function<void()>& calls) {
     client_.SetCancellable(false);
     try {
-      ApplyToMetastore(client_, objects_, shared);
+      calls();
     } catch (...) {
       client_.SetCancellable(true);
       throw;
     }
     client_.SetCancellable(true);
-    temporary_->Apply(temporary);
   }
 
- private:
   SurveyedTable Examined(const thrift::Value& object) {
     SurveyedTable found = objects_.ToTable(object);
     if (found.obstacle.empty() && !SparkProvider(found.table.properties).empty() &&
@@ -219,6 +242,8 @@ class MetastoreCatalog : public Catalog {
   MetastoreObjects objects_;
   // Tables as a transaction found them when it began.
   std::map<TableName, std::optional<Table>> as_locked_;
+  std::mutex partition_trial_mutex_;
+  bool has_tried_partition_ = false;
   std::unique_ptr<Catalog> temporary_ = OpenSqliteCatalog(":memory:", Path());
 };
 

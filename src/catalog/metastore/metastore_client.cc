@@ -16,6 +16,26 @@ using thrift::String;
 using thrift::Strings;
 using thrift::Struct;
 
+constexpr const char* kGetTableMethod = "get_table_req";  // From Hive 2.3 on.
+constexpr const char* kTransformerSetting = "metastore.metadata.transformer.class";
+
+bool ServerSays(const Error& error, std::string_view words) {
+  return error.text().cause.find(words) != std::string::npos;
+}
+
+// The table with only those of its first columns whose types `other` has too.
+thrift::Value WithCommonColumns(thrift::Value table, const thrift::Value& other) {
+  thrift::Value storage = table[table_field::kStorage];
+  thrift::Value columns = storage[storage_field::kColumns];
+  const auto type = [](const thrift::Value& column) { return column[2].text; };
+  const auto& others = other[table_field::kStorage][storage_field::kColumns].items;
+  columns.items.erase(std::ranges::mismatch(columns.items, others, {}, type, type).in1,
+                      columns.items.end());
+  storage.Set(storage_field::kColumns, std::move(columns));
+  table.Set(table_field::kStorage, std::move(storage));
+  return table;
+}
+
 // Without it, Hive 3 refuses even to show an insert-only ACID table.
 thrift::Value ClientCapabilities() {
   constexpr int kInsertOnlyTables = 2;
@@ -45,6 +65,17 @@ std::optional<thrift::Value> IfPresent(thrift::Value value) {
 }
 
 }  // namespace
+
+std::optional<Error> RefusalOf(const std::function<void()>& calls) {
+  try {
+    calls();
+  } catch (const PassingError&) {
+    throw;
+  } catch (const Error& refusal) {
+    return refusal;
+  }
+  return std::nullopt;
+}
 
 thrift::Connection& MetastoreClient::Connected() {
   if (connection_ && !connection_->is_broken()) return *connection_;
@@ -99,15 +130,47 @@ void MetastoreClient::Change(std::string_view method, thrift::Value arguments) {
 
 std::string MetastoreClient::Version() { return Read("getVersion", Struct({})).text; }
 
-bool MetastoreClient::TranslatesManagedTables() {
-  if (!translates_managed_tables_) {
-    constexpr int kNotAllowed = 1;  // Hive 2 shows no property whose name starts like this one.
-    const thrift::Value name = String("metastore.metadata.transformer.class");
-    translates_managed_tables_ =
-        !Trim(Read("get_config_value", Struct({{1, name}, {2, String("")}}), kNotAllowed).text)
-             .empty();
+const std::optional<std::string>& MetastoreClient::Setting(const std::string& name) {
+  if (const auto known = settings_.find(name); known != settings_.end()) return known->second;
+  constexpr int kNotAllowed = 1;
+  const thrift::Value value =
+      Read("get_config_value", Struct({{1, String(name)}, {2, String("")}}), kNotAllowed);
+  return settings_[name] = value ? std::optional(std::string(Trim(value.text))) : std::nullopt;
+}
+
+// Only later versions show the settings whose names start with "metastore".
+bool MetastoreClient::IsBeforeHive3() { return !Setting(kTransformerSetting); }
+
+bool MetastoreClient::IfKnown(const char* method, const std::function<void(const char*)>& call) {
+  if (knows_method_.contains(method) && !knows_method_[method]) return false;
+  try {
+    call(method);
+  } catch (const thrift::CallFailed& failure) {
+    if (!ServerSays(failure, "Invalid method name")) throw;
+    return knows_method_[method] = false;
   }
-  return *translates_managed_tables_;
+  return knows_method_[method] = true;
+}
+
+// Every version before 4 calls itself 3.0, so they are told apart by what they have.
+HiveRelease MetastoreClient::Release() {
+  if (release_) return *release_;
+  if (!IsBeforeHive3()) {
+    return release_.emplace(Version().starts_with("3.") ? HiveRelease::k3 : HiveRelease::k4);
+  }
+  if (!knows_method_.contains(kGetTableMethod)) FindTable({std::string(kDefaultDatabase), "t"});
+  if (knows_method_[kGetTableMethod]) return release_.emplace(HiveRelease::k2Dot3);
+  const bool has_llap = !Setting("hive.llap.execution.mode").value_or("").empty();
+  return release_.emplace(has_llap ? HiveRelease::k2 : HiveRelease::k1);
+}
+
+bool MetastoreClient::TranslatesManagedTables() {
+  return !Setting(kTransformerSetting).value_or("").empty() || HasStrictManagedTables();
+}
+
+bool MetastoreClient::HasStrictManagedTables() {
+  return !IsBeforeHive3() &&
+         EqualsIgnoreCase(Setting("metastore.strict.managed.tables").value_or(""), "true");
 }
 
 std::vector<std::string> MetastoreClient::DatabaseNames() {
@@ -128,17 +191,29 @@ std::vector<std::string> MetastoreClient::TableNames(std::string_view database) 
 }
 
 std::optional<thrift::Value> MetastoreClient::FindTable(const TableName& name) {
-  const thrift::Value request =
-      Struct({{1, String(name.database)}, {2, String(name.table)}, {3, ClientCapabilities()}});
-  return IfPresent(Read("get_table_req", Struct({{1, request}}), 2)[1]);
+  const thrift::Value database = String(name.database);
+  const thrift::Value table = String(name.table);
+  thrift::Value found;
+  const bool is_answered = IfKnown(kGetTableMethod, [&](const char* method) {
+    const thrift::Value request = Struct({{1, database}, {2, table}, {3, ClientCapabilities()}});
+    found = Read(method, Struct({{1, request}}), 2)[1];
+  });
+  if (!is_answered) found = Read("get_table", Struct({{1, database}, {2, table}}), 2);
+  return IfPresent(std::move(found));
 }
 
 void MetastoreClient::VisitTables(std::string_view database, const Visit& visit) {
   InBatches(TableNames(database), [&](const thrift::Value& names) {
-    const thrift::Value request =
-        Struct({{1, String(database)}, {2, names}, {3, ClientCapabilities()}});
-    const thrift::Value result = Read("get_table_objects_by_name_req", Struct({{1, request}}), 3);
-    std::ranges::for_each(result[1].items, visit);
+    thrift::Value tables;
+    const bool is_answered = IfKnown("get_table_objects_by_name_req", [&](const char* method) {
+      const thrift::Value request =
+          Struct({{1, String(database)}, {2, names}, {3, ClientCapabilities()}});
+      tables = Read(method, Struct({{1, request}}), 3)[1];
+    });
+    if (!is_answered) {
+      tables = Read("get_table_objects_by_name", Struct({{1, String(database)}, {2, names}}), 3);
+    }
+    std::ranges::for_each(tables.items, visit);
   });
 }
 
@@ -175,7 +250,7 @@ void MetastoreClient::DropDatabase(std::string_view name) {
 void MetastoreClient::CreateTable(const Object& table) {
   Object sent = table;
   // Hive 3 may be set to make any managed table ACID that does not say otherwise.
-  if (table[table_field::kType].text == "MANAGED_TABLE") {
+  if (table[table_field::kType].text == "MANAGED_TABLE" && !IsBeforeHive3()) {
     thrift::StringMap parameters = table[table_field::kParameters].ToMap();
     parameters.emplace("transactional", "false");
     sent.Set(table_field::kParameters, thrift::Map(parameters));
@@ -184,11 +259,27 @@ void MetastoreClient::CreateTable(const Object& table) {
 }
 
 // It never renames, as that would move a managed table's files.
-void MetastoreClient::AlterTable(const TableName& name, const Object& table) {
+void MetastoreClient::SendTable(const TableName& name, const Object& table) {
   Change("alter_table_with_environment_context", Struct({{1, String(name.database)},
                                                          {2, String(name.table)},
                                                          {3, table},
                                                          {4, WithoutRecount()}}));
+}
+
+// The server lets a column take only a few new types, since it cannot know that the files were
+// rewritten. From Hive 3 on, a client may turn that check off for its own connection. Before, the
+// way is to take the columns off the table and add them again, as with REPLACE COLUMNS.
+void MetastoreClient::AlterTable(const TableName& name, const Object& before, const Object& after) {
+  const std::optional<Error> refusal = RefusalOf([&] { SendTable(name, after); });
+  if (!refusal) return;
+  if (!ServerSays(*refusal, "types incompatible with the existing columns")) throw Error(*refusal);
+  if (IsBeforeHive3()) {
+    SendTable(name, WithCommonColumns(before, after));
+  } else {
+    const thrift::Value check = String("hive.metastore.disallow.incompatible.col.type.changes");
+    Change("setMetaConf", Struct({{1, check}, {2, String("false")}}));
+  }
+  SendTable(name, after);
 }
 
 void MetastoreClient::DropTable(const TableName& name) {
@@ -212,7 +303,9 @@ void MetastoreClient::AlterPartitions(const TableName& table, std::vector<Object
   thrift::Value arguments =
       Struct({{1, String(table.database)}, {2, String(table.table)}, {4, WithoutRecount()}});
   arguments.Set(3, ObjectList(std::move(partitions)));
-  Change("alter_partitions_with_environment_context", std::move(arguments));
+  const auto send = [&](const char* method) { Change(method, arguments); };
+  // Hive 1 skips the argument that it does not know.
+  if (!IfKnown("alter_partitions_with_environment_context", send)) send("alter_partitions");
 }
 
 void MetastoreClient::DropPartitions(const TableName& table,

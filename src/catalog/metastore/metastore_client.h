@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "base/settings.h"
 #include "catalog/table.h"
+#include "formats/hive_release.h"
 #include "net/thrift/connection.h"
 
 namespace forage {
@@ -16,7 +18,10 @@ namespace forage {
 // The servers, and how to log in, from the `catalog` setting and Hadoop's properties.
 thrift::Service MetastoreService(const Settings& settings);
 
-// The Metastore's calls, in forms that Hive 2.3, 3 and 4 all take. Objects are its own structs.
+// Makes the calls, and returns the server's refusal rather than throw it.
+std::optional<Error> RefusalOf(const std::function<void()>& calls);
+
+// The Metastore's calls, in the forms that the server's version takes. Objects are its own structs.
 // A read that loses its connection is tried again on the next server. A change is sent once: a
 // PassingError leaves its outcome unknown, and any other Error is the server's refusal. No
 // change lets the Metastore delete or move files.
@@ -34,9 +39,13 @@ class MetastoreClient {
   std::string Url() { return Connected().url(); }
 
   std::string Version();
-  // Whether a managed table must be ACID, as from Hive 4 on. Others are then external tables
+  // The server is asked these three only when they are first needed.
+  HiveRelease Release();
+  // Whether a new managed table must be ACID, as from Hive 4 on. Others are then external tables
   // marked to be purged.
   bool TranslatesManagedTables();
+  // Whether that holds for the tables that it has already, too.
+  bool HasStrictManagedTables();
 
   std::vector<std::string> DatabaseNames();
   std::optional<Object> FindDatabase(std::string_view name);
@@ -53,7 +62,8 @@ class MetastoreClient {
   void AlterDatabase(std::string_view name, const Object& database);
   void DropDatabase(std::string_view name);
   void CreateTable(const Object& table);
-  void AlterTable(const TableName& name, const Object& table);
+  // Columns may take any new type: the caller has seen to it that the files still read.
+  void AlterTable(const TableName& name, const Object& before, const Object& after);
   void DropTable(const TableName& name);
   // Each of these three is one call, made whole or not at all.
   void AddPartitions(const TableName& table, std::vector<Object> partitions);
@@ -62,6 +72,12 @@ class MetastoreClient {
 
  private:
   thrift::Connection& Connected();
+  // Nothing if the server does not show such a setting.
+  const std::optional<std::string>& Setting(const std::string& name);
+  bool IsBeforeHive3();
+  // Calls `call` with `method`, and returns false if the server is too old to have that.
+  bool IfKnown(const char* method, const std::function<void(const char*)>& call);
+  void SendTable(const TableName& name, const Object& table);
   // `missing_id` is the method's NoSuchObjectException, which gives a missing value.
   thrift::Value Read(std::string_view method, const thrift::Value& arguments, int missing_id = -1);
   void Change(std::string_view method, thrift::Value arguments);
@@ -69,7 +85,9 @@ class MetastoreClient {
 
   thrift::Service service_;
   std::unique_ptr<thrift::Connection> connection_;
-  std::optional<bool> translates_managed_tables_;
+  std::map<std::string, std::optional<std::string>> settings_;
+  std::map<std::string_view, bool> knows_method_;
+  std::optional<HiveRelease> release_;
   bool is_cancellable_ = true;
 };
 

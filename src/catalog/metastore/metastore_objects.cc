@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/hbase_table.h"
+#include "catalog/metastore/metastore_text.h"
+#include "formats/text_layout.h"
 
 namespace forage {
 namespace {
@@ -40,8 +42,12 @@ bool IsBookkeeping(const Properties::value_type& parameter) {
 
 std::optional<Statistics> StatisticsIn(const Properties& parameters) {
   const auto get = [&](const char* name) { return FindProperty(parameters, name).value_or(""); };
-  const std::vector<std::string> counts = {get("numRows"), get("numFiles"), get("totalSize")};
-  if (Join(counts, ",") != get(kOwnStatistics) &&
+  std::vector<std::string> counts = {get("numRows"), get("numFiles"), get("totalSize")};
+  const std::string own = get(kOwnStatistics);
+  // Hive 1 recounts the files at every change, and then marks the rows as unknown.
+  if (counts[0] == "-1" && get(kAccuracyMark) == "false") counts = Split(own, ',');
+  if (counts.size() != 3) return std::nullopt;
+  if (Join(counts, ",") != own &&
       get(kAccuracyMark).find(R"("BASIC_STATS":"true")") == std::string::npos) {
     return std::nullopt;
   }
@@ -62,11 +68,16 @@ Value ParametersWith(Properties parameters, const std::optional<Statistics>& sta
   return thrift::Map(parameters);
 }
 
-Schema SchemaIn(const Value& fields) {
+bool IsEscapedTable(const Value& table) {
+  return IsEscaped(table[table_field::kParameters].ToMap());
+}
+
+Schema SchemaIn(const Value& fields, bool is_escaped) {
   Schema columns;
   for (const Value& field : fields.items) {
     try {
-      columns.push_back({field[1].text, ParseHiveType(field[2].text), field[3].text});
+      columns.push_back(
+          {field[1].text, ParseHiveType(field[2].text), PlainComment(field[3].text, is_escaped)});
     } catch (const Error&) {
       throw Error({.cause = fmt::format("its column {} has the type {}", Quoted(field[1].text),
                                         Quoted(field[2].text))});
@@ -75,36 +86,19 @@ Schema SchemaIn(const Value& fields) {
   return columns;
 }
 
-Value CommentField(std::string comment) {
-  // Java counts a character of four bytes as two.
-  for (std::size_t i = 0, characters = 0; i < comment.size(); ++i) {
-    const auto byte = static_cast<std::uint8_t>(comment[i]);
-    if ((byte & 0xC0) != 0x80) characters += byte >= 0xF0 ? 2 : 1;
-    if (characters > kCommentCharactersMax) comment.resize(i);
-  }
-  return comment.empty() ? Value() : String(comment);
-}
+Value StringUnlessEmpty(const std::string& text) { return text.empty() ? Value() : String(text); }
 
-Value FieldsOf(const Schema& columns, const Value& present) {
-  if (present && SchemaIn(present) == columns) return present;
+Value FieldsOf(const Schema& columns, const Value& present, bool is_escaped) {
+  if (present && SchemaIn(present, is_escaped) == columns) return present;
   std::vector<Value> fields;
   fields.reserve(columns.size());
   for (const Column& column : columns) {
+    const std::string comment = StoredComment(column.comment, is_escaped, kCommentCharactersMax);
     fields.push_back(thrift::Struct({{1, String(ToLower(column.name))},
                                      {2, String(column.type.ToString())},
-                                     {3, CommentField(column.comment)}}));
+                                     {3, StringUnlessEmpty(comment)}}));
   }
   return thrift::List(thrift::Type::kStruct, std::move(fields));
-}
-
-// Spark names a table's folder in the SerDe property "path" too.
-StorageFormat FormatIn(const Value& storage) {
-  const Value& serde = storage[storage_field::kSerDe];
-  StorageFormat format = {
-      serde[serde_field::kClass].text, storage[storage_field::kInputFormat].text,
-      storage[storage_field::kOutputFormat].text, serde[serde_field::kParameters].ToMap()};
-  format.serde_properties.erase("path");
-  return format;
 }
 
 // Spark heeds the property, where the two differ.
@@ -146,8 +140,6 @@ std::string TextOfView(const Value& table) {
   return fmt::format("SELECT {} FROM ({}\n) spark_view", Join(names, ", "), text);
 }
 
-Value StringUnlessEmpty(const std::string& text) { return text.empty() ? Value() : String(text); }
-
 Value NewTableObject() {
   return thrift::Struct({{table_field::kOwner, String(CurrentUserName())},
                          {table_field::kCreated, I32(static_cast<int>(std::time(nullptr)))},
@@ -178,13 +170,32 @@ Value MetastoreObjects::Spelled(const Path& path, const Value& present) const {
   return Resolved(present.text) == path ? present : String(files_.Uri(path));
 }
 
+StorageFormat MetastoreObjects::FormatIn(const Value& storage) const {
+  const Value& serde = storage[storage_field::kSerDe];
+  StorageFormat format = {
+      serde[serde_field::kClass].text, storage[storage_field::kInputFormat].text,
+      storage[storage_field::kOutputFormat].text, serde[serde_field::kParameters].ToMap()};
+  Properties& properties = format.serde_properties;
+  properties.erase("path");  // Spark names a table's folder there too.
+  // One name is kept, so that ALTER TABLE cannot leave the other with an old value.
+  if (properties.contains(kCollectionDelimiter) || properties.contains(kOldCollectionDelimiter)) {
+    const bool is_old = server_.Release() < HiveRelease::k3;
+    const auto unused = properties.extract(is_old ? kCollectionDelimiter : kOldCollectionDelimiter);
+    if (unused) {
+      properties.emplace(is_old ? kOldCollectionDelimiter : kCollectionDelimiter, unused.mapped());
+    }
+  }
+  return format;
+}
+
 Database MetastoreObjects::ToDatabase(const Value& object) const {
   const std::string& uri = object[database_field::kLocation].text;
   const std::optional<Path> location = Resolved(uri);
+  const Properties parameters = object[database_field::kParameters].ToMap();
   return {.name = object[database_field::kName].text,
           .location = location.value_or(Path()),
-          .comment = object[database_field::kComment].text,
-          .properties = object[database_field::kParameters].ToMap(),
+          .comment = PlainComment(object[database_field::kComment].text, IsEscaped(parameters)),
+          .properties = PlainProperties(parameters),
           .foreign_location = location ? "" : uri};
 }
 
@@ -195,7 +206,7 @@ TableKind MetastoreObjects::KindOf(const Value& table) const {
   if (type != "EXTERNAL_TABLE" && !IsTrueProperty(parameters, kExternalMark)) {
     return TableKind::kManaged;
   }
-  return translates_managed_tables_ && IsTrueProperty(parameters, kPurgeMark)
+  return IsTrueProperty(parameters, kPurgeMark) && server_.TranslatesManagedTables()
              ? TableKind::kManaged
              : TableKind::kExternal;
 }
@@ -205,7 +216,7 @@ SurveyedTable MetastoreObjects::ToTable(const Value& object) const {
   SurveyedTable surveyed = {
       .table = {.name = {object[table_field::kDatabase].text, object[table_field::kName].text},
                 .kind = KindOf(object),
-                .properties = object[table_field::kParameters].ToMap(),
+                .properties = PlainProperties(object[table_field::kParameters].ToMap()),
                 .created_seconds = object[table_field::kCreated].number},
       .obstacle = ObstacleToReading(object)};
   Table& table = surveyed.table;
@@ -213,8 +224,9 @@ SurveyedTable MetastoreObjects::ToTable(const Value& object) const {
     if (surveyed.obstacle.empty()) surveyed.obstacle = obstacle;
   };
   try {
-    table.partition_columns = SchemaIn(object[table_field::kPartitionKeys]);
-    table.columns = SchemaIn(storage[storage_field::kColumns]);
+    table.partition_columns =
+        SchemaIn(object[table_field::kPartitionKeys], IsEscaped(table.properties));
+    table.columns = SchemaIn(storage[storage_field::kColumns], IsEscaped(table.properties));
   } catch (const Error& error) {
     note(error.text().cause);
   }
@@ -231,7 +243,8 @@ SurveyedTable MetastoreObjects::ToTable(const Value& object) const {
   }
   std::erase_if(table.properties, IsBookkeeping);
   table.properties.erase(kExternalMark);
-  if (translates_managed_tables_ && table.kind == TableKind::kManaged) {
+  if (table.kind == TableKind::kManaged && table.properties.contains(kPurgeMark) &&
+      server_.TranslatesManagedTables()) {
     table.properties.erase(kPurgeMark);
     table.properties.erase(kTranslatedMark);
   }
@@ -248,7 +261,7 @@ Partition MetastoreObjects::ToPartition(const Value& object, const Value& table)
                    .fix = "leave it out with WHERE, or use Hive or Spark"});
     }
     if (storage[storage_field::kColumns] != last_columns_) {
-      last_schema_ = SchemaIn(storage[storage_field::kColumns]);
+      last_schema_ = SchemaIn(storage[storage_field::kColumns], IsEscapedTable(table));
       last_columns_ = storage[storage_field::kColumns];
     }
     return {values, last_schema_, FormatIn(storage), *location,
@@ -267,11 +280,12 @@ Value MetastoreObjects::EditedDatabase(Value object, const Database& database) c
   }
   const bool stays_foreign = !database.foreign_location.empty() && database.location.IsRoot();
   object.Set(database_field::kName, String(database.name));
-  object.Set(database_field::kComment, StringUnlessEmpty(database.comment));
+  object.Set(database_field::kComment,
+             StringUnlessEmpty(StoredComment(database.comment, IsEscaped(database.properties))));
   object.Set(database_field::kLocation,
              stays_foreign ? String(database.foreign_location)
                            : Spelled(database.location, object[database_field::kLocation]));
-  object.Set(database_field::kParameters, thrift::Map(database.properties));
+  object.Set(database_field::kParameters, thrift::Map(StoredProperties(database.properties)));
   return object;
 }
 
@@ -279,11 +293,13 @@ Value MetastoreObjects::EditedDatabase(Value object, const Database& database) c
 std::string MetastoreObjects::TypeAndMarks(const Value& object, TableKind kind,
                                            Properties& parameters) const {
   if (kind == TableKind::kView) return "VIRTUAL_VIEW";
-  const bool keeps_files = translates_managed_tables_ && parameters.contains(kPurgeMark) &&
-                           !IsTrueProperty(parameters, kPurgeMark);
+  const bool keeps_files = parameters.contains(kPurgeMark) &&
+                           !IsTrueProperty(parameters, kPurgeMark) &&
+                           server_.TranslatesManagedTables();
   if (kind == TableKind::kManaged && !keeps_files) {
-    // One from before an upgrade stays as it is.
-    if (!translates_managed_tables_ || object[table_field::kType].text == "MANAGED_TABLE") {
+    // One from before an upgrade stays as it is, if the server allows that.
+    const bool was_managed = object[table_field::kType].text == "MANAGED_TABLE";
+    if (was_managed ? !server_.HasStrictManagedTables() : !server_.TranslatesManagedTables()) {
       return "MANAGED_TABLE";
     }
     parameters[kPurgeMark] = "TRUE";
@@ -297,16 +313,21 @@ std::string MetastoreObjects::TypeAndMarks(const Value& object, TableKind kind,
 }
 
 Value MetastoreObjects::EditedStorage(Value storage, const Schema& columns,
-                                      const StorageFormat& format) const {
+                                      const StorageFormat& format, bool is_escaped) const {
   if (!storage) {
     storage = thrift::Struct({{storage_field::kCompressed, thrift::Bool(false)},
                               {storage_field::kParameters, thrift::Map({})}});
   }
   Value serde = storage[storage_field::kSerDe];
   serde.Set(serde_field::kClass, StringUnlessEmpty(format.serde));
-  serde.Set(serde_field::kParameters, thrift::Map(format.serde_properties));
+  Properties properties = format.serde_properties;
+  if (const auto delimiter = CollectionDelimiterIn(properties)) {
+    properties[kCollectionDelimiter] = properties[kOldCollectionDelimiter] = *delimiter;
+  }
+  serde.Set(serde_field::kParameters, thrift::Map(properties));
   storage.Set(storage_field::kSerDe, std::move(serde));
-  storage.Set(storage_field::kColumns, FieldsOf(columns, storage[storage_field::kColumns]));
+  storage.Set(storage_field::kColumns,
+              FieldsOf(columns, storage[storage_field::kColumns], is_escaped));
   storage.Set(storage_field::kInputFormat, StringUnlessEmpty(format.input_format));
   storage.Set(storage_field::kOutputFormat, StringUnlessEmpty(format.output_format));
   // forage's files are never in buckets, even in a partition that once was.
@@ -317,7 +338,8 @@ Value MetastoreObjects::EditedStorage(Value storage, const Schema& columns,
 }
 
 Value MetastoreObjects::EditedTable(Value object, const Table& table) const {
-  Properties parameters = table.properties;
+  Properties parameters = StoredProperties(table.properties);
+  const bool is_escaped = IsEscaped(parameters);
   const bool has_new_text = TextOfView(object) != table.view_text;
   if (object) {
     const Table present = ToTable(object).table;
@@ -335,7 +357,7 @@ Value MetastoreObjects::EditedTable(Value object, const Table& table) const {
       .output_format = StorageFormat::Of(FileFormat::kText).output_format};
   const bool is_view = table.kind == TableKind::kView;
   Value storage = EditedStorage(object[table_field::kStorage], table.columns,
-                                is_view ? view_format : table.format);
+                                is_view ? view_format : table.format, is_escaped);
   if (!is_view) {
     // The unused folder of a table in HBase may be on another file system, and then stays there.
     if (!IsHBaseTable(table) || !table.location.IsRoot()) {
@@ -352,7 +374,7 @@ Value MetastoreObjects::EditedTable(Value object, const Table& table) const {
   object.Set(table_field::kDatabase, String(table.name.database));
   object.Set(table_field::kStorage, std::move(storage));
   object.Set(table_field::kPartitionKeys,
-             FieldsOf(table.partition_columns, object[table_field::kPartitionKeys]));
+             FieldsOf(table.partition_columns, object[table_field::kPartitionKeys], is_escaped));
   object.Set(table_field::kParameters, ParametersWith(std::move(parameters), table.statistics));
   return object;
 }
@@ -368,8 +390,8 @@ Value MetastoreObjects::EditedPartition(Value object, const Partition& partition
   }
   std::vector<std::string> values = partition.values;
   std::ranges::replace(values, std::string(), std::string(kDefaultPartitionValue));
-  Value storage =
-      EditedStorage(object[partition_field::kStorage], partition.columns, partition.format);
+  Value storage = EditedStorage(object[partition_field::kStorage], partition.columns,
+                                partition.format, IsEscapedTable(table));
   storage.Set(storage_field::kLocation, location);
   object.Set(partition_field::kValues, thrift::Strings(values));
   object.Set(partition_field::kDatabase, table[table_field::kDatabase]);

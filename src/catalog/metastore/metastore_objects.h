@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "catalog/catalog.h"
-#include "net/thrift/value.h"
+#include "catalog/metastore/metastore_client.h"
 #include "storage/file_system.h"
 
 namespace forage {
@@ -66,8 +66,7 @@ std::string SparkProvider(const thrift::StringMap& table_parameters);
 // Metastore's object, which is missing for a new one, and keeps all that forage has no word for.
 class MetastoreObjects {
  public:
-  MetastoreObjects(FileSystem& files, bool translates_managed_tables)
-      : files_(files), translates_managed_tables_(translates_managed_tables) {}
+  MetastoreObjects(FileSystem& files, MetastoreClient& server) : files_(files), server_(server) {}
 
   Database ToDatabase(const thrift::Value& object) const;
   SurveyedTable ToTable(const thrift::Value& object) const;
@@ -87,10 +86,11 @@ class MetastoreObjects {
   std::string TypeAndMarks(const thrift::Value& object, TableKind kind,
                            thrift::StringMap& parameters) const;
   thrift::Value EditedStorage(thrift::Value storage, const Schema& columns,
-                              const StorageFormat& format) const;
+                              const StorageFormat& format, bool is_escaped) const;
+  StorageFormat FormatIn(const thrift::Value& storage) const;
 
   FileSystem& files_;
-  bool translates_managed_tables_;
+  MetastoreClient& server_;  // Only asked about its version and settings.
   thrift::Value last_columns_;
   SharedSchema last_schema_;
 };

@@ -35,6 +35,11 @@ bool HoldsDisputedTimes(const orc::Reader& file, const orc::Type& type) {
          times->getMinimum() < kSecondsPerDay * 1000;
 }
 
+// Other writers' files are merged only if they hold no day on which the calendars differ.
+bool HoldsJulianDays(const orc::Reader& file) {
+  return file.getWriterId() == orc::ORC_CPP_WRITER && OrcMarksOf(file).has_hybrid_calendar;
+}
+
 // Hive 0.11 wrote each decimal with a scale of its own, and liborc rounds them.
 bool HoldsUnboundedDecimals(const orc::Type& type) {
   for (std::uint64_t i = 0; i < type.getSubtypeCount(); ++i) {
@@ -43,7 +48,7 @@ bool HoldsUnboundedDecimals(const orc::Type& type) {
   return type.getKind() == orc::DECIMAL && type.getPrecision() == 0;
 }
 
-// One merged file. It takes its schema, codec and notes from its first source.
+// One merged file. It takes its schema, codec, marks and notes from its first source.
 class MergedOrc {
  public:
   explicit MergedOrc(AppendingFile file) : output_(std::move(file)) {}
@@ -51,7 +56,7 @@ class MergedOrc {
   // All of its rows if `kept` is null.
   void Add(const orc::Reader& source, const FileRows* kept) {
     constexpr std::size_t kBatchRows = 1024;
-    if (!writer_) Open(source);
+    if (!output_.is_open()) Open(source);
     if (kept != nullptr) CheckRowCount(*kept, source.getNumberOfRows());
     const auto rows = source.createRowReader({});
     const auto batch = rows->createRowBatch(kBatchRows);
@@ -65,28 +70,29 @@ class MergedOrc {
         batch->capacity = std::find(first, last, !keeps) - first;
       }
       if (!rows->next(*batch)) throw orc::ParseError("its stripes lack rows");
-      if (keeps) writer_->add(*batch);
+      if (keeps) output_.writer().add(*batch);
     }
   }
 
-  void Close() { writer_->close(); }
+  void Close() { output_.Close(has_hybrid_calendar_); }
 
  private:
   void Open(const orc::Reader& source) {
     const orc::CompressionKind codec = source.getCompression();
-    orc::WriterOptions options =
-        PortableOrcOptions(codec == orc::CompressionKind_LZO ? orc::CompressionKind_SNAPPY : codec);
-    options.setStripeSize(kMergedStripeBytes).setDictionaryKeySizeThreshold(0.8);
-    type_ = orc::Type::buildTypeFromString(source.getType().toString());
-    writer_ = orc::createWriter(*type_, &output_, options);
+    orc::WriterOptions options;
+    options.setCompression(codec == orc::CompressionKind_LZO ? orc::CompressionKind_SNAPPY : codec)
+        .setStripeSize(kMergedStripeBytes)
+        .setDictionaryKeySizeThreshold(0.8);
+    has_hybrid_calendar_ = HoldsJulianDays(source);
+    output_.Open(orc::Type::buildTypeFromString(source.getType().toString()), options,
+                 OrcMarksOf(source).suits_old_hive);
     for (const std::string& name : source.getMetadataKeys()) {
-      writer_->addUserMetadata(name, source.getMetadataValue(name));
+      output_.writer().addUserMetadata(name, source.getMetadataValue(name));
     }
   }
 
   OrcOutput output_;
-  std::unique_ptr<orc::Type> type_;
-  std::unique_ptr<orc::Writer> writer_;
+  bool has_hybrid_calendar_ = false;
 };
 
 class OrcMerger : public FileMerger {
@@ -102,7 +108,7 @@ class OrcMerger : public FileMerger {
       if (HoldsDisputedTimes(*reader, type)) {
         return {.obstacle = "another program wrote it, and its old dates or times could shift"};
       }
-      std::string kind = type.toString();
+      std::string kind = type.toString() + (HoldsJulianDays(*reader) ? "\nhybrid" : "");
       for (const std::string& name : reader->getMetadataKeys()) {
         kind += fmt::format("\n{:?}={:?}", name, reader->getMetadataValue(name));
       }

@@ -142,6 +142,13 @@ class MergedParquet {
         // Every column's dictionary is in memory at once, at several times this size.
         ->dictionary_pagesize_limit(
             std::clamp((16 << 20) / std::max(footer.num_columns(), 1), 16 << 10, 512 << 10));
+    // Text that has no statistics may be for a Hive that would fail on them.
+    for (int i = 0; has_chunk && i < footer.num_columns(); ++i) {
+      const auto chunk = footer.RowGroup(0)->ColumnChunk(i);
+      if (chunk->type() == parquet::Type::BYTE_ARRAY && !chunk->is_stats_set()) {
+        properties.disable_statistics(chunk->path_in_schema());
+      }
+    }
     writer_ = parquet::ParquetFileWriter::Open(
         output_,
         std::static_pointer_cast<parquet::schema::GroupNode>(footer.schema()->schema_root()),

@@ -11,7 +11,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/parquet_times.h"
+#include "formats/orc_tail.h"
 #include "formats/read/conversion.h"
 #include "formats/read/local_clock.h"
 #include "types/value_parse.h"
@@ -48,41 +48,6 @@ class BoundedOrcPool : public orc::MemoryPool {
   }
   void free(char* memory) override { ::operator delete(memory); }
 };
-
-// A field of a protobuf message: the bytes of a nested message, or those of a number.
-std::string_view ProtobufField(std::string_view message, std::uint64_t wanted) {
-  const auto take_number = [&] {
-    std::uint64_t number = 0;
-    for (int shift = 0; !message.empty() && shift < 64; shift += 7) {
-      const char byte = message[0];
-      message.remove_prefix(1);
-      number |= static_cast<std::uint64_t>(byte & 0x7F) << shift;
-      if ((byte & 0x80) == 0) break;
-    }
-    return number;
-  };
-  while (!message.empty()) {
-    const std::uint64_t tag = take_number();
-    const std::string_view start = message;
-    const std::uint64_t number = take_number();
-    const bool is_nested = (tag & 7) == 2;
-    const auto value =
-        is_nested ? message.substr(0, number) : start.substr(0, start.size() - message.size());
-    if (tag >> 3 == wanted) return value;
-    if (is_nested) message.remove_prefix(value.size());
-  }
-  return {};
-}
-
-// Java's writer uses the hybrid calendar unless its footer says otherwise, which liborc hides.
-bool HasHybridCalendar(const orc::Reader& reader) {
-  constexpr int kFooterField = 2;
-  constexpr int kCalendarField = 11;
-  if (reader.hasMetadataValue(kOrcHybridCalendar)) return true;
-  return reader.getWriterId() == orc::ORC_JAVA_WRITER &&
-         ProtobufField(ProtobufField(reader.getSerializedFileTail(), kFooterField),
-                       kCalendarField) != "\x02";
-}
 
 std::string JavaWritersZone(const orc::Reader& reader) {
   if (reader.getWriterId() != orc::ORC_JAVA_WRITER || reader.getNumberOfStripes() == 0) return "";
@@ -295,8 +260,8 @@ class OrcReader : public BatchReader {
         names_(OrcColumnNames(*file_)),
         match_(OrcFieldMatch(names_, read.layout->properties)),
         columns_(read, match_),
-        clock_{LocalClock(read.layout->timezone), std::nullopt, HasHybridCalendar(*file_),
-               misfits} {
+        clock_{LocalClock(read.layout->timezone), std::nullopt,
+               OrcMarksOf(*file_).has_hybrid_calendar, misfits} {
     for (std::size_t i = 0; i < read.columns.size(); ++i) {
       if (const auto found = FindStoredColumn(names_, read.columns[i], match_)) {
         sources_.push_back(*found);

@@ -52,16 +52,21 @@ ParquetClock ClockOf(const parquet::FileMetaData& footer, const FileLayout& layo
   const auto note = [&](std::string_view key) { return FooterNote(footer, key).value_or(""); };
   const bool by_java = IsJavaParquetWriter(footer.created_by());
   const std::string spark = note("org.apache.spark.version");
+  const std::string writer_zone = note("writer.time.zone");
+  // Hive 3.1 names its zone, and is proleptic without saying so. Hive 4 names the calendar of its
+  // dates, and its INT96 is hybrid either way.
+  const std::string proleptic = note("writer.date.proleptic");
+  const bool by_hive_3 = !writer_zone.empty() && proleptic.empty();
   const auto is_hybrid = [&](std::string_view spark_since, std::string_view spark_key) {
     if (!by_java) return false;
-    if (spark.empty()) return note("writer.date.proleptic") != "true";
+    if (spark.empty()) return !by_hive_3;
     return spark < spark_since || FooterNote(footer, spark_key).has_value();
   };
-  const bool has_hybrid_dates = is_hybrid("3.0.0", "org.apache.spark.legacyDateTime");
+  const bool has_hybrid_dates =
+      proleptic != "true" && is_hybrid("3.0.0", "org.apache.spark.legacyDateTime");
   const bool has_hybrid_int96 = is_hybrid("3.1.0", "org.apache.spark.legacyINT96");
   const std::string table_zone = ParquetInstantZone(layout.properties);
   const std::string& zone = table_zone.empty() ? layout.timezone : table_zone;
-  const std::string writer_zone = note("writer.time.zone");
   // Hive began to name its zone when it moved to java.time.
   const bool uses_java_time =
       spark.empty() ? !writer_zone.empty() && note("writer.zone.conversion.legacy") != "true"

@@ -2,35 +2,41 @@
 
 #include <orc/OrcFile.hh>
 
+#include <memory>
+#include <string>
+
+#include "formats/orc_tail.h"
 #include "formats/write/columnar_writer.h"
 
 namespace forage {
 
-class OrcOutput : public orc::OutputStream {
+// An ORC file that liborc writes, in a form that every reader of Hive's tables understands.
+class OrcOutput : private orc::OutputStream {
  public:
   explicit OrcOutput(AppendingFile file) : file_(std::move(file)) {}
 
-  std::uint64_t getLength() const override { return file_.size_bytes(); }
-  std::uint64_t getNaturalWriteSize() const override { return 128 << 10; }
-  void write(const void* data, std::size_t size) override {
-    file_.Write({static_cast<const char*>(data), size});
-  }
-  const std::string& getName() const override { return name_; }
-  void close() override { file_.Flush(); }
+  bool is_open() const { return writer_ != nullptr; }
+  // `options` need only the codec, and what is the caller's own choice.
+  void Open(std::unique_ptr<orc::Type> type, orc::WriterOptions options, bool suits_old_hive);
+  orc::Writer& writer() { return *writer_; }
   void flush() override { file_.Flush(); }
+  void Close(bool has_hybrid_calendar);
 
  private:
+  std::uint64_t getLength() const override { return file_.size_bytes() + tail_.size(); }
+  std::uint64_t getNaturalWriteSize() const override { return 128 << 10; }
+  void write(const void* data, std::size_t size) override;
+  const std::string& getName() const override { return name_; }
+  void close() override {}
+
   AppendingFile file_;
   std::string name_ = "staged ORC file";
+  bool is_compressed_ = false;
+  bool suits_old_hive_ = false;
+  bool is_closing_ = false;
+  std::string tail_;  // While it closes, the last bytes are held back to be edited.
+  std::unique_ptr<orc::Type> type_;
+  std::unique_ptr<orc::Writer> writer_;
 };
-
-inline orc::WriterOptions PortableOrcOptions(orc::CompressionKind codec) {
-  orc::WriterOptions options;
-  options.setCompression(codec)
-      .setFileVersion(orc::FileVersion::v_0_11())  // Its run lengths are quicker to encode.
-      .setCompressionBlockSize(64 << 10)
-      .setTimezoneName("GMT");
-  return options;
-}
 
 }  // namespace forage

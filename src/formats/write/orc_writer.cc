@@ -65,7 +65,7 @@ struct OrcCalendar {
 
   Timestamp Stored(Timestamp time) {
     if (!is_hybrid) return time;
-    const Timestamp stored = HiveTimeEncoder::WallClock(time);
+    const Timestamp stored = HiveTimeEncoder::OnHybridCalendar(time);
     has_changed_a_day |= time.seconds < kFirstGregorianDay * kSecondsPerDay;
     return stored;
   }
@@ -181,50 +181,48 @@ class OrcWriter : public ColumnarWriter {
   OrcWriter(AppendingFile file, const Schema& schema, const Properties& properties)
       : schema_(schema),
         codec_(OrcCodec(properties)),
-        output_(std::move(file)),
-        calendar_{IsTrueProperty(properties, kOrcHybridCalendar)} {}
+        release_(HiveReleaseIn(properties)),
+        calendar_{OrcHasHybridCalendar(properties)},
+        output_(std::move(file)) {}
 
   void Write(const arrow::RecordBatch& batch) override {
     const std::vector<ColumnView> columns = ViewColumns(schema_, batch);
-    if (!writer_) Open(columns, batch.num_rows());
-    const auto vector = writer_->createRowBatch(batch.num_rows());
+    if (!output_.is_open()) Open(columns, batch.num_rows());
+    const auto vector = output_.writer().createRowBatch(batch.num_rows());
     vector->numElements = batch.num_rows();
     OrcFiller::Fields(columns, 0, batch.num_rows(), *vector, calendar_);
-    writer_->add(*vector);
+    output_.writer().add(*vector);
     output_.flush();
   }
 
-  void Close() override {
-    if (calendar_.has_changed_a_day) writer_->addUserMetadata(kOrcHybridCalendar, "true");
-    writer_->close();
-  }
+  void Close() override { output_.Close(calendar_.has_changed_a_day); }
 
   std::int64_t RetainedBytes() const override { return pool_.held_bytes; }
 
  private:
   void Open(const std::vector<ColumnView>& columns, std::int64_t rows) {
-    type_ = orc::createStructType();
+    std::unique_ptr<orc::Type> type = orc::createStructType();
     // liborc has one dictionary switch for all columns, and its dictionaries are slow to give up.
     bool all_text_repeats = true;
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      type_->addStructField(schema_[i].name, OrcTypeOf(schema_[i].type));
+      type->addStructField(schema_[i].name, OrcTypeOf(schema_[i].type));
       if (schema_[i].type.IsText()) all_text_repeats &= RepeatsOften(columns[i], rows);
     }
-    orc::WriterOptions options = PortableOrcOptions(codec_);
-    options
+    orc::WriterOptions options;
+    options.setCompression(codec_)
         .setStripeSize(1)  // Ends a stripe at each add().
         .setDictionaryKeySizeThreshold(all_text_repeats ? 0.8 : 0)
         .setMemoryPool(&pool_);
-    writer_ = orc::createWriter(*type_, &output_, options);
+    // With no Metastore to ask, any Hive may come to read the file.
+    output_.Open(std::move(type), options, !release_ || release_ < HiveRelease::k2Dot3);
   }
 
   const Schema& schema_;
   orc::CompressionKind codec_;
-  OrcOutput output_;
+  std::optional<HiveRelease> release_;
   OrcCalendar calendar_;
   CountingOrcPool pool_;
-  std::unique_ptr<orc::Type> type_;
-  std::unique_ptr<orc::Writer> writer_;
+  OrcOutput output_;
 };
 
 }  // namespace

@@ -112,8 +112,10 @@ class RowPacker : public RowEncoder {
   RowPacker(const Schema& schema, FileFormat target, const Properties& properties)
       : names_(ColumnNames(schema)), is_orc_(target == FileFormat::kOrc) {
     const std::string zone = is_orc_ ? "" : ParquetInstantZone(properties);
-    if (!zone.empty()) safe_from_nanos_ = instants_.emplace(zone).steady_from().ToNanos();
-    has_hybrid_calendar_ = is_orc_ ? IsTrueProperty(properties, kOrcHybridCalendar) : !zone.empty();
+    const std::optional<HiveRelease> release = HiveReleaseIn(properties);
+    if (!zone.empty()) safe_from_nanos_ = instants_.emplace(zone, release).steady_from().ToNanos();
+    has_hybrid_calendar_ =
+        is_orc_ ? OrcHasHybridCalendar(properties) : !zone.empty() && UsesHybridCalendar(release);
     for (std::size_t i = 0; i < schema.size(); ++i) {
       const HiveType& type = schema[i].type;
       for (const TypeKind kind :
@@ -123,6 +125,13 @@ class RowPacker : public RowEncoder {
                        .cause = "Parquet and ORC cannot store the type " + type.ToString(),
                        .fix = "cast the value to another type"});
         }
+      }
+      if (!is_orc_ && release == HiveRelease::k1 && type.IsNested() &&
+          HoldsKind(type, TypeKind::kTimestamp)) {
+        throw Error({.place = "column " + names_[i],
+                     .cause = "Hive 1 cannot read a timestamp in an array, a map or a struct of "
+                              "a Parquet file",
+                     .fix = "use ORC or text"});
       }
       if (((is_orc_ || instants_) && HoldsKind(type, TypeKind::kTimestamp)) ||
           (has_hybrid_calendar_ && HoldsKind(type, TypeKind::kDate))) {
@@ -202,7 +211,7 @@ class RowPacker : public RowEncoder {
       if (instants_) instants_->Instant(column.TimestampAt(row));
       if (is_orc_) CheckOrcTimestamp(column, row);
     } else if (column.kind() == TypeKind::kDate && has_hybrid_calendar_) {
-      HiveTimeEncoder::Date(column.Value<std::int32_t>(row));
+      HiveTimeEncoder::OnHybridCalendar({column.Value<std::int32_t>(row) * kSecondsPerDay});
     }
     const bool is_struct = column.kind() == TypeKind::kStruct;
     for (const ColumnView& child : column.children()) {
@@ -215,7 +224,7 @@ class RowPacker : public RowEncoder {
 
   // ORC rounds seconds towards zero and has no negative zero (ORC-763).
   void CheckOrcTimestamp(const ColumnView& column, std::int64_t row) const {
-    if (has_hybrid_calendar_) HiveTimeEncoder::WallClock(column.TimestampAt(row));
+    if (has_hybrid_calendar_) HiveTimeEncoder::OnHybridCalendar(column.TimestampAt(row));
     const auto nanos = column.Value<Int128>(row);
     if (nanos >= 0 || nanos < 1'000'000 - kNanosPerSecond) return;
     throw Error({.cause = "ORC would read " + Quoted(ScalarText(column, row)) + " a second late",

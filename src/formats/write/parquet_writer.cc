@@ -175,6 +175,7 @@ class ParquetWriter : public ColumnarWriter {
       : schema_(schema),
         layouts_(std::move(layouts)),
         zone_(ParquetInstantZone(properties)),
+        release_(HiveReleaseIn(properties)),
         codec_(ParquetCodec(properties)),
         output_(std::make_shared<ParquetOutput>(std::move(file))) {}
 
@@ -185,7 +186,7 @@ class ParquetWriter : public ColumnarWriter {
     const std::vector<ColumnView> columns = ViewColumns(schema_, batch);
     if (!writer_) Open(columns, batch.num_rows());
     parquet::RowGroupWriter* group = writer_->AppendRowGroup();
-    if (!zone_.empty()) hive_times_.emplace(zone_);
+    if (!zone_.empty()) hive_times_.emplace(zone_, release_);
     for (std::size_t i = 0; i < columns.size(); ++i) {
       layout_ = layouts_[i];
       WriteLeaves({&columns[i]}, batch.num_rows(), *group);
@@ -212,18 +213,20 @@ class ParquetWriter : public ColumnarWriter {
   // They tell Hive and Spark the zone and the calendar. Without a version of its own, Spark
   // refuses old dates.
   Properties TimeNotes() const {
+    const bool is_hybrid = !zone_.empty() && UsesHybridCalendar(release_);
     Properties notes = {{"writer.time.zone", zone_.empty() ? "UTC" : zone_},
-                        {"writer.date.proleptic", zone_.empty() ? "true" : "false"},
+                        {"writer.date.proleptic", is_hybrid ? "false" : "true"},
                         {"org.apache.spark.version", "3.5.0"},
                         {kTimestampDigitsNote, std::to_string(timestamp_digits_)}};
     if (zone_.empty()) return notes;
-    // Hive 2 knows only the hybrid calendar and java.util's zones, and later readers can follow it.
-    notes.insert({{"writer.zone.conversion.legacy", "true"},
-                  {"org.apache.spark.legacyDateTime", ""},
-                  {"org.apache.spark.legacyINT96", ""},
-                  {"org.apache.spark.timeZone", zone_},
+    notes.insert({{"writer.zone.conversion.legacy", is_hybrid ? "true" : "false"},
                   {kStandardOffsetNote, std::to_string(standard_offset_seconds_)},
                   {kOtherOffsetsNote, has_other_offsets_ ? "1" : "0"}});
+    if (!is_hybrid) return notes;
+    // Hive 2 knows only the hybrid calendar and java.util's zones, and Spark can follow it.
+    notes.insert({{"org.apache.spark.legacyDateTime", ""},
+                  {"org.apache.spark.legacyINT96", ""},
+                  {"org.apache.spark.timeZone", zone_}});
     return notes;
   }
 
@@ -241,6 +244,11 @@ class ParquetWriter : public ColumnarWriter {
                                    layouts_[i]));
       if (!schema_[i].type.IsNested() && !RepeatsOften(columns[i], rows)) {
         properties.disable_dictionary(schema_[i].name);
+      }
+      // Text's range is stored in newer fields. The Parquet of Hive 1 and 2 finds a count of NULLs
+      // with no range, and fails on any condition on that column.
+      if (schema_[i].type.IsText() && release_ && release_ < HiveRelease::k3) {
+        properties.disable_statistics(schema_[i].name);
       }
     }
     const auto root =
@@ -298,7 +306,7 @@ class ParquetWriter : public ColumnarWriter {
       case TypeKind::kDate:
         if (!hive_times_) return WriteNumbers<parquet::Int32Type, std::int32_t>(shredded, writer);
         return WriteAs<parquet::Int32Type>(shredded, writer, [&](int row) {
-          return HiveTimeEncoder::Date(leaf.Value<std::int32_t>(row));
+          return hive_times_->Date(leaf.Value<std::int32_t>(row));
         });
       case TypeKind::kBigInt:
         return WriteNumbers<parquet::Int64Type, std::int64_t>(shredded, writer);
@@ -369,6 +377,7 @@ class ParquetWriter : public ColumnarWriter {
   std::string zone_;  // Empty for wall-clock times.
   std::int32_t standard_offset_seconds_ =
       zone_.empty() ? 0 : TimeZone::Find(zone_).value_or(TimeZone::Utc()).StandardOffsetSeconds();
+  std::optional<HiveRelease> release_;
   parquet::Compression::type codec_;
   std::shared_ptr<ParquetOutput> output_;
   std::unique_ptr<parquet::ParquetFileWriter> writer_;

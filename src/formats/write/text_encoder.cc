@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "formats/hive_release.h"
 #include "formats/text_layout.h"
 #include "formats/write/text_run.h"
 #include "types/value_format.h"
@@ -23,7 +24,10 @@ constexpr ByteRoles kFieldSplits = 1 | kLineBreakRole;
 class TextEncoder : public RowEncoder {
  public:
   TextEncoder(const Schema& schema, const Properties& properties, const EncoderOptions& options)
-      : names_(ColumnNames(schema)), layout_(TextLayout::From(properties)), options_(options) {
+      : names_(ColumnNames(schema)),
+        layout_(TextLayout::From(properties)),
+        options_(options),
+        is_for_hive_1_(HiveReleaseIn(properties) == HiveRelease::k1) {
     for (std::size_t level = 0; level < layout_.separators.size(); ++level) {
       RolesOf(layout_.separators[level]) |= 1U << level;
     }
@@ -206,6 +210,12 @@ class TextEncoder : public RowEncoder {
       out.Keep(end);
       return;
     }
+    if ((roles & kLineBreakRole) != 0 && is_for_hive_1_) {
+      throw Refusal(fmt::format("the value {} holds a line break, which Hive 1 cannot read from "
+                                "text even when it is escaped",
+                                Quoted(text)),
+                    "use Parquet or ORC");
+    }
     if ((roles & kLineBreakRole) != 0 && !layout_.escapes_line_breaks) {
       RequireEscaping(text, "holds a line break, which would split its row");
     } else if ((roles & splits) != 0 && !layout_.escape) {
@@ -259,6 +269,7 @@ class TextEncoder : public RowEncoder {
   std::vector<std::string> names_;
   TextLayout layout_;
   EncoderOptions options_;
+  bool is_for_hive_1_;
   std::array<ByteRoles, 256> roles_ = {};
   ByteRoles always_escaped_ = 0;
   ByteRoles roles_in_scalars_ = 0;

@@ -24,7 +24,7 @@ TEST(HiveTimeEncoder, ATimeComesBackOrIsOneThatNoInstantHas) {
   for (const char* name : {"Asia/Shanghai", "America/Sao_Paulo", "Pacific/Apia", "Europe/Dublin",
                            "Australia/Lord_Howe", "GMT-03:30"}) {
     const TimeZone zone = TimeZone::Find(name).value_or(TimeZone::Utc());
-    HiveTimeEncoder encoder(name);
+    HiveTimeEncoder encoder(name, HiveRelease::k2);
     LocalClock clock(name);
     for (int i = 0; i < 30'000; ++i) {
       // Each wall-clock time of an instant must be taken. Most lie where zones changed their rules.
@@ -36,7 +36,7 @@ TEST(HiveTimeEncoder, ATimeComesBackOrIsOneThatNoInstantHas) {
     }
   }
   const Timestamp lost_day = {DaysFromCivil({2011, 12, 30}) * kSecondsPerDay + 43'200};
-  EXPECT_THROW(HiveTimeEncoder("Pacific/Apia").Instant(lost_day), Error);
+  EXPECT_THROW(HiveTimeEncoder("Pacific/Apia", HiveRelease::k2).Instant(lost_day), Error);
 }
 
 }  // namespace

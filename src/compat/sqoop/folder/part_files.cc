@@ -78,6 +78,7 @@ PartFiles::PartFiles(Warehouse& warehouse, Transaction& transaction, Path folder
       parquet_context_{files_, FileFormat::kParquet, columns, ParquetCodecProperties(format_)} {
   if (!format_.is_parquet) return;
   parquet_context_.properties[kParquetTimesProperty] = ParquetTimesFor(warehouse, folder_);
+  SetHiveRelease(parquet_context_.properties, warehouse.catalog().Release());
   parquet_ =
       StagedPartition::New(parquet_context_, staging_, transaction.NewStagingFolder(folder_) / "0");
 }
