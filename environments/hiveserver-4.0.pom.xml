@@ -33,5 +33,14 @@
       <artifactId>hadoop-hdfs</artifactId>
       <version>3.3.6</version>
     </dependency>
+    <!-- A server that becomes the active one of its group loads a class of Tez. -->
+    <dependency>
+      <groupId>org.apache.tez</groupId>
+      <artifactId>tez-dag</artifactId>
+      <version>0.10.4</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 </project>

@@ -1,6 +1,5 @@
 #include "net/failover.h"
 
-#include <typeinfo>
 #include <vector>
 
 #include "base/text.h"
@@ -23,12 +22,10 @@ void TryInTurn(std::size_t count, const std::function<void(std::size_t)>& attemp
                       .fix = fix.empty() ? "check the address, and that the server runs" : fix});
 }
 
-void RethrowAt(const Error& error, const std::string& server, const std::string& fix) {
-  ErrorText text = error.At(server).text();
-  if (text.fix.empty()) text.fix = fix;
-  if (typeid(error) == typeid(PassingError)) throw PassingError(text);
-  if (typeid(error) == typeid(Error)) throw Error(text);
-  throw;
+Error WithFix(const Error& error, const std::string& fix) {
+  ErrorText text = error.text();
+  if (text.fix.empty() && error.kind() != ErrorKind::kCancelled) text.fix = fix;
+  return Error(text, error.kind());
 }
 
 }  // namespace forage::net

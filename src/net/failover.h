@@ -11,9 +11,7 @@ namespace forage::net {
 // throws one that lists them. Any other error, such as a refused password, ends it at once.
 void TryInTurn(std::size_t count, const std::function<void(std::size_t)>& attempt);
 
-// Call it while handling `error`. Throws it again at a server, with `fix` if it has none, and keeps
-// its kind.
-[[noreturn]] void RethrowAt(const Error& error, const std::string& server,
-                            const std::string& fix = "");
+// The same error, of the same kind, with `fix` if it needs one and has none.
+Error WithFix(const Error& error, const std::string& fix);
 
 }  // namespace forage::net

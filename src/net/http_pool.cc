@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "base/cancellation.h"
-#include "net/failover.h"
 
 namespace forage {
 
@@ -24,7 +23,7 @@ HttpReply HttpPool::Send(HttpRequest request) {
     return reply;
   } catch (const Error& error) {
     const std::string& url = request.url;
-    net::RethrowAt(error, url.substr(0, url.find('/', url.find("//") + 2)));
+    error.ThrowAt(url.substr(0, url.find('/', url.find("//") + 2)));
   }
 }
 

@@ -62,8 +62,7 @@ Socket::Socket(const Address& address)
     const std::string_view reason = error.what();
     const std::size_t colon = reason.rfind(": ");
     throw PassingError({.cause = fmt::format("cannot connect ({})",
-                                             reason.substr(colon == reason.npos ? 0 : colon + 2)),
-                        .fix = "check the address, and that the server runs"});
+                                             reason.substr(colon == reason.npos ? 0 : colon + 2))});
   }
 }
 

@@ -186,7 +186,9 @@ def test_a_dashboard_pages_and_stops_a_slow_query(backend, serve):
     backend.cities()
     query = "WITH c AS (SELECT *, map(1, 2) m FROM cities) SELECT * FROM c ORDER BY cases DESC"
     table = {"type": "table", "sql": query, "page_size": 2}
-    site = serve(one_page(table, **backend.keys))
+    sums = "SELECT min(id), count(*), count(*) FROM cities GROUP BY province ORDER BY 1 DESC"
+    site = serve(one_page(table, {"type": "table", "sql": sums}, **backend.keys))
+    assert panels.ids(site.json(panel(2))) == [5, 3, 1]
     assert panels.ids(site.json(panel(), _page=2)) == [3, 5]
     assert panels.ids(site.json(panel(), _search="'")) == [5]
     assert panels.ids(site.json(panel(), _sort="cases")) == [5, 2]

@@ -65,12 +65,12 @@ def test_errors_name_their_cause_at_every_stage(sql):
     assert sql("SELECT * FROM t") == "2\n"
 
 
-def test_an_error_after_the_rows_were_written_is_not_called_a_failure(sql, hive):
-    sql("CREATE TABLE t (a INT)")
-    broken_statistics = """SET hive.stats.reliable=true; SET hive.stats.dbclass=custom;
-        SET hive.stats.default.publisher=org.apache.hadoop.hive.ql.stats.fs.FSStatsPublisher"""
-    done = sql.command("-e", f"{broken_statistics}; INSERT INTO t SELECT 7")
-    assert (done.returncode, sql("SELECT * FROM t")) == (3, "7\n"), done.stderr
+def test_an_error_while_files_move_leaves_the_outcome_unknown(sql):
+    """The Metastore refuses so long a name only after Hive has moved the partition's files."""
+    sql("CREATE TABLE t (n INT) PARTITIONED BY (a STRING, b STRING, c STRING, d STRING)")
+    partition = ", ".join(f"{name}='{'x' * 200}'" for name in "abcd")
+    error = sql.command("-e", f"INSERT INTO t PARTITION ({partition}) VALUES (7)", code=3).stderr
+    assert "MoveTask" in error and "may have been written" in error
 
 
 def test_ctrl_c_stops_the_job(sql, hive):
@@ -81,7 +81,7 @@ def test_ctrl_c_stops_the_job(sql, hive):
         process.send_signal(signal.SIGINT)
         assert "interrupted" in process.communicate()[1]
     assert process.returncode == 3
-    assert sql("SELECT * FROM t") == ""
+    wait_until(lambda: not any((hive.folder / "t").iterdir()))  # Hive removes its staging folder.
 
 
 def test_hive_sees_each_import(sql, hive, db):
@@ -108,8 +108,11 @@ def test_beeline_prints_hives_own_headings(sql, servers, hive):
 def test_a_dashboard_sorts_and_searches(sql, hive, serve):
     backend = panels.Backend(sql, {"database": hive.name})
     backend.cities()
-    table = {"type": "table", "sql": "SELECT * FROM cities ORDER BY cases DESC", "page_size": 2}
-    site = serve(panels.one_page(table, **backend.keys))
+    query = "SELECT * FROM cities WHERE cases > 0 ORDER BY cases DESC"
+    table = {"type": "table", "sql": query, "page_size": 2}
+    sums = "SELECT min(id) m, count(*) FROM cities GROUP BY province ORDER BY m DESC"
+    site = serve(panels.one_page(table, {"type": "table", "sql": sums}, **backend.keys))
+    assert panels.ids(site.json(panels.panel(2))) == [5, 3, 1]
     assert panels.ids(site.json(panels.panel(), _page=2)) == [3, 5]
     assert panels.ids(site.json(panels.panel(), _search="'")) == [5]
     assert panels.ids(site.json(panels.panel(), _sort="cases")) == [5, 2]

@@ -111,7 +111,7 @@ def test_a_trust_store_that_cannot_be_read_is_named_with_the_fix(forage, stores)
 def test_zookeeper_leads_to_a_server_that_runs(forage, tmp_path, metastore, zookeeper):
     quorum = f"127.0.0.1:{free_port()},{zookeeper.address}"
     url = f"jdbc:hive2://{quorum}/default;serviceDiscoveryMode=zooKeeper"
-    assert "no HiveServer2 is listed under '/hiveserver2'" in refusal(forage, url)
+    wait_until(lambda: "no HiveServer2 is listed under '/hiveserver2'" in refusal(forage, url))
     with HiveServer(tmp_path / "first", metastore, listed_in(zookeeper)):
         wait_for_answer(forage, url)
     # ZooKeeper goes on listing the killed server until its session ends.

@@ -89,7 +89,7 @@ std::vector<Hive2Url> ServersOf(const Hive2Url& url, const std::function<void()>
       net::ZooKeeper zookeeper(address, "list the servers themselves in the URL", while_waiting);
       servers = ListedServers(url, zookeeper);
     } catch (const Error& error) {
-      net::RethrowAt(error, "ZooKeeper at " + Printable(address.ToString()));
+      error.ThrowAt("ZooKeeper at " + Printable(address.ToString()));
     }
   });
   std::ranges::shuffle(servers, std::random_device());

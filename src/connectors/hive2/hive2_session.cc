@@ -42,11 +42,12 @@ std::optional<std::string> FailureIn(const thrift::Value& response) {
   return ServersMessage(response[1][5].text);
 }
 
-// Hive puts a statement's files in place and then gathers statistics, and undoes neither. Its
-// message names the task that failed.
+// Hive puts a statement's files in place, gathers statistics and runs its hooks, and undoes none of
+// that. Its message names the task that failed, and calls a hook's failure an internal error.
 bool FailedAfterWriting(std::string_view message) {
   return std::ranges::any_of(
-      std::array{".MoveTask", ".StatsTask", ".StatsNoJobTask", ".ColumnStatsTask"},
+      std::array{".MoveTask", ".StatsTask", ".StatsNoJobTask", ".ColumnStatsTask",
+                 "Hive Internal Error"},
       [&](const char* task) { return message.find(task) != std::string_view::npos; });
 }
 

@@ -119,11 +119,16 @@ class ServerReader : public QueryReader {
 
   std::string Name(std::size_t column) const { return QuoteName(columns_[column].name); }
 
-  // By position. A nested value, which arrives as text, cannot be sorted by.
+  // A nested value, which arrives as text, cannot be sorted by. Older Hives take no position after
+  // SELECT *, so only a name that two columns share gives way to one.
   std::string TieBreakers() const {
     std::vector<std::string> keys;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      if (columns_[i].comment != kNestedColumnComment) keys.push_back(std::to_string(i + 1));
+      if (columns_[i].comment == kNestedColumnComment) continue;
+      const auto namesakes = std::ranges::count_if(columns_, [&](const auto& column) {
+        return EqualsIgnoreCase(column.name, columns_[i].name);
+      });
+      keys.push_back(namesakes == 1 ? Name(i) : std::to_string(i + 1));
     }
     return keys.empty() ? "NULL" : Join(keys, ", ");
   }

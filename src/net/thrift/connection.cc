@@ -28,7 +28,7 @@ Connection::Connection(const Service& service, std::size_t position,
   try {
     transport_ = open(service, service.addresses[position], while_waiting);
   } catch (const Error& error) {
-    net::RethrowAt(error, url_, login_fix_);
+    error.ThrowAt(url_);
   }
 }
 
@@ -42,7 +42,7 @@ Value Connection::Call(std::string_view method, Value arguments) {
     answer = Decode([this](std::span<char> into) { transport_->Fill(into); });
     if (answer.sequence != sequence_) throw Error({.cause = "the answer is to another call"});
   } catch (const Error& error) {
-    net::RethrowAt(error, url_, sequence_ == 1 ? login_fix_ : "");
+    net::WithFix(error, sequence_ == 1 ? login_fix_ : "").ThrowAt(url_);
   }
   is_broken_ = false;
   if (answer.kind == Message::Kind::kException) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "net/failover.h"
 #include "net/thrift/codec.h"
 #include "net/thrift/transport.h"
 
@@ -15,8 +16,12 @@ class SocketTransport : public Transport {
                   const std::function<void()>& while_waiting)
       : socket_(address) {
     socket_.SetPatience(std::min(service.timeout, kLoginTimeout), while_waiting);
-    if (service.tls) socket_.StartTls(address.host, *service.tls);
-    layer_ = LogIn(socket_, service.login, address.host);
+    try {
+      if (service.tls) socket_.StartTls(address.host, *service.tls);
+      layer_ = LogIn(socket_, service.login, address.host);
+    } catch (const Error& error) {
+      throw net::WithFix(error, service.login_fix);
+    }
     if (!layer_ && service.is_framed) layer_ = std::make_unique<net::SecurityLayer>();
     socket_.SetPatience(service.timeout, while_waiting);
   }
