@@ -173,8 +173,9 @@ def test_forage_reads_what_hive_wrote(sql, hive, oracle, version, zone):
         assert read_by_forage(sql, name) == rows_at(times[name]), name
 
 
-def test_hives_conditions_find_their_rows_also_in_merged_files(sql, hive, oracle):
-    sql.forage.env["TZ"] = "Asia/Shanghai"
+def test_hives_conditions_find_their_rows_also_in_merged_files(sql, hive, oracle, version):
+    # Outside UTC, Hive 3.1 misses timestamps in its own ORC files too.
+    zone = sql.forage.env["TZ"] = "UTC" if version == "3.1" else "Asia/Shanghai"
     times, names = TIMES[-2:], ["orc", "parquet", "merged_orc", "merged_parquet"]
     for name in names:
         sql(f"{create(name, FORMATS[name.removeprefix('merged_')])}; {insert(name, times)}")
@@ -182,7 +183,7 @@ def test_hives_conditions_find_their_rows_also_in_merged_files(sql, hive, oracle
         sql(insert(name, times))
         assert sql.forage.json("compact", f"{hive.name}.{name}")["files_merged"] == 2
     jobs = [properties_of(hive, name) | {"oracle.lookups": ""} for name in names]
-    answers = [parsed(lines) for lines in oracle.run(jobs, "Asia/Shanghai")]
+    answers = [parsed(lines) for lines in oracle.run(jobs, zone)]
     assert answers == [rows_at(times) * copies for copies in (1, 1, 2, 2)]
 
 
