@@ -7,21 +7,22 @@
 
 namespace forage {
 
-void KeepPermissions(FileSystem& files, const Path& old_folder, const Path& new_folder) {
-  if (old_folder.on_machine() != new_folder.on_machine()) return;
-  if (!files.IsOnMachine(old_folder)) {
-    dynamic_cast<remote::RemoteFileSystem&>(files).server().CopyAttributes(old_folder, new_folder);
+void KeepPermissions(FileSystem& files, const Path& old_path, const Path& new_path) {
+  if (old_path.on_machine() != new_path.on_machine()) return;
+  if (!files.IsOnMachine(old_path)) {
+    dynamic_cast<remote::RemoteFileSystem&>(files).server().CopyAttributes(old_path, new_path);
     return;
   }
   std::error_code failure;
   const std::filesystem::file_status old =
-      std::filesystem::status(files.MachinePath(old_folder), failure);
+      std::filesystem::status(files.MachinePath(old_path), failure);
   if (failure) return;
-  // forage must still be able to move the folder, and to remove it.
-  std::filesystem::permissions(files.MachinePath(new_folder),
-                               old.permissions() | std::filesystem::perms::owner_all, failure);
+  // forage must still be able to move a folder, and to remove it.
+  const auto needed =
+      is_directory(old) ? std::filesystem::perms::owner_all : std::filesystem::perms::none;
+  std::filesystem::permissions(files.MachinePath(new_path), old.permissions() | needed, failure);
   if (failure)
-    throw SystemError(files.MachinePath(new_folder), "cannot set the permissions", failure.value());
+    throw SystemError(files.MachinePath(new_path), "cannot set the permissions", failure.value());
 }
 
 }  // namespace forage

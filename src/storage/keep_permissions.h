@@ -4,8 +4,8 @@
 
 namespace forage {
 
-// Gives a folder that will take another's place the permissions of that one, if it exists. On HDFS
-// it also gets the ACL, and the group and the owner as far as this user may give them.
-void KeepPermissions(FileSystem& files, const Path& old_folder, const Path& new_folder);
+// Gives a file or folder that will take another's place the permissions of that one, if it exists.
+// On HDFS it also gets the ACL, and the group and the owner as far as this user may give them.
+void KeepPermissions(FileSystem& files, const Path& old_path, const Path& new_path);
 
 }  // namespace forage

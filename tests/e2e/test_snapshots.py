@@ -70,7 +70,9 @@ def test_fs_changes_a_file_alike_while_it_is_read(sql, forage):
     write(forage.folder / "new", "1\1new\n")
     with stalled(forage):
         forage.run("fs", "-put", "-f", "new", LAST_FILE)
+        forage.run("fs", "-chmod", "600", LAST_FILE)
         forage.run("fs", "-appendToFile", "new", LAST_FILE)
+        assert forage.run("fs", "-ls", LAST_FILE).stdout.startswith("-rw-------")
         forage.run("fs", "-mv", LAST_FILE, LAST_FILE + "_moved")
         assert sql("SELECT s FROM t WHERE p = 9") == "new\nnew\n"
         assert forage.json("restore") == []

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/cancellation.h"
+#include "storage/keep_permissions.h"
 #include "warehouse/fs/fs_call.h"
 
 namespace forage {
@@ -164,9 +165,11 @@ void AddToFile(const FsCall& call, const FsItem& addition, const FsItem& target)
   };
   call.Change({path}, append, [&](Transaction& transaction) {
     const Path longer = transaction.NewStagingFolder(path.Parent()) / path.Name();
-    if (const auto old = call.files.Stat(path)) AppendFile(call, {*old, target.shown}, longer);
+    const std::optional<FileInfo> old = call.files.Stat(path);
+    if (old) AppendFile(call, {*old, target.shown}, longer);
     AppendFile(call, addition, longer);
     call.files.Sync(longer);
+    if (old) KeepPermissions(call.store.files, path, longer);
     transaction.Remove(path);
     transaction.Move(longer, path);
   });
