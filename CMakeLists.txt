@@ -46,7 +46,8 @@ macro(forage_connector name)
   list(APPEND connectors forage_connectors_${name})
 endmacro()
 
-# A folder may use only those above it.
+# A folder may include only those that it links, which stand above it. scripts/check_layers.py reads
+# these lines to enforce that.
 forage_folder(base pugixml::pugixml fmt::fmt yaml-cpp::yaml-cpp simdjson::simdjson utf8proc::utf8proc Threads::Threads)
 forage_folder(types forage_base Arrow::arrow_shared ${XXHASH_LIBRARY} ${PCRE2_LIBRARY} ICU::uc ICU::i18n)
 forage_folder(net forage_base CURL::libcurl ${THRIFT_LIBRARY} ${GSSAPI_LIBRARY} OpenSSL::SSL)
@@ -56,9 +57,9 @@ forage_folder(formats forage_types forage_storage Parquet::parquet_shared ${ORC_
               ${ICONV_LIBRARY} ZLIB::ZLIB)
 forage_folder(catalog forage_formats SQLiteCpp nlohmann_json::nlohmann_json)
 forage_folder(commit forage_catalog)
-forage_folder(warehouse forage_commit)
 forage_folder(hiveql forage_catalog)
-forage_folder(engine forage_hiveql forage_warehouse forage_connectors_hbase duckdb ICU::uc ICU::i18n OpenSSL::Crypto ZLIB::ZLIB)
+forage_folder(warehouse forage_commit forage_hiveql)
+forage_folder(engine forage_warehouse duckdb ICU::uc ICU::i18n OpenSSL::Crypto ZLIB::ZLIB)
 forage_folder(connectors/hive2 forage_types forage_storage)
 forage_folder(connectors/interface forage_engine)
 forage_folder(connectors/records forage_connectors_interface)

@@ -1,9 +1,11 @@
 #include "base/text_file.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace forage {
 
@@ -18,6 +20,17 @@ std::string ReadSmallTextFile(const std::filesystem::path& file) {
     throw Error({.place = file, .cause = "this is not UTF-8 text", .fix = "save it as UTF-8"});
   }
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+std::string ReadPasswordFile(const std::filesystem::path& file) {
+  std::string text = ReadSmallTextFile(file);
+  const std::size_t line_end = std::min(text.find_first_of("\r\n"), text.size());
+  if (line_end == 0 || !Trim(std::string_view(text).substr(line_end)).empty()) {
+    throw Error({.place = file,
+                 .cause = Trim(text).empty() ? "the file is empty" : "the file has several lines",
+                 .fix = "keep only the password in it"});
+  }
+  return text.substr(0, line_end);
 }
 
 }  // namespace forage

@@ -12,7 +12,7 @@
 
 #include "base/error.h"
 #include "catalog/documents.h"
-#include "catalog/hbase_table.h"
+#include "catalog/storage_handler.h"
 
 namespace forage {
 namespace {
@@ -74,7 +74,7 @@ class SqliteCatalog : public Catalog {
     for (Table& table :
          Documents<Table>("SELECT document FROM tables WHERE database = ? ORDER BY name",
                           {std::string(database)})) {
-      const bool has_folder = table.kind != TableKind::kView && !IsHBaseTable(table);
+      const bool has_folder = HasFolder(table);
       tables.push_back({.table = std::move(table), .has_folder = has_folder});
     }
     return tables;

@@ -4,7 +4,6 @@
 
 #include "base/console.h"
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "cli/commands.h"
 #include "warehouse/table_files.h"
 
@@ -47,7 +46,7 @@ void ListTables(const std::string& only_database, bool as_json) {
                             : std::vector{catalog.GetDatabase(ToLower(only_database)).name};
   InspectTables(warehouse, databases, [&](const TableReport& report) {
     const Table& table = report.table;
-    if (!report.is_measured || IsHBaseTable(table)) {
+    if (!report.is_measured) {
       rows.push_back({table.name.ToString(), FormatLabel(table), "?", "?", "?"});
       list.push_back(
           {{"table", table.name.ToString()}, {"format", FormatLabel(table)}, {"rows", nullptr}});
@@ -81,7 +80,7 @@ OrderedJson DescriptionJson(const TableReport& report, const FileSystem& files) 
                                    {"columns", ColumnsJson(table.columns)},
                                    {"partition_columns", ColumnsJson(table.partition_columns)}},
                                   report.total);
-  if (IsHBaseTable(table)) json["hbase_table"] = HBaseNameOf(table);
+  for (const TableFact& fact : report.facts) json[fact.key] = fact.value;
   OrderedJson& partitions = json["partitions"] = OrderedJson::array();
   for (const auto& [partition, contents] : report.partitions) {
     partitions.push_back(
@@ -99,15 +98,14 @@ std::string DescriptionText(const TableReport& report, const FileSystem& files) 
                                                  {"Format", FormatLabel(table)}};
   if (table.kind == TableKind::kView) {
     facts.push_back({"Query", table.view_text});
-  } else if (IsHBaseTable(table)) {
-    facts.push_back({"HBase table", HBaseNameOf(table)});
-  } else {
+  } else if (report.is_measured) {
     facts.push_back({"Location", table.location.ToString()});
     facts.push_back({"On disk", files.MachinePath(table.location)});
     facts.push_back({"Rows", RowsLabel(report.total)});
     facts.push_back(
         {"Size", HumanBytes(report.total.bytes) + " in " + Counted(report.total.files, "file")});
   }
+  for (const TableFact& fact : report.facts) facts.push_back({fact.label, fact.value});
   for (const auto& [name, value] : EffectiveProperties(table.format, table.properties)) {
     facts.push_back({"Property", fmt::format("{} = {}", name, value)});
   }

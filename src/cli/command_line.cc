@@ -13,6 +13,7 @@
 #include "cli/commands.h"
 #include "cli/transfer/outside_ends.h"
 #include "commit/receipts.h"
+#include "connectors/registry/registry.h"
 #include "pipeline/history/command_record.h"
 
 namespace forage {
@@ -102,6 +103,7 @@ Ending ParseAndRun(CLI::App& app, int argc, char** argv) {
 int RunCommandLine(int argc, char** argv, void (*add_fronts)(CLI::App& app)) {
   KeepFreedMemory();
   UseBundledZones();
+  RegisterConnectorStores();
   CancelOnSignals();
   CLI::App app(
       "Moves data between MySQL, a Hive warehouse, files and web APIs, runs HiveQL on it, "

@@ -7,8 +7,8 @@
 #include "catalog/metastore/metastore_catalog.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "connectors/hbase/client.h"
 #include "connectors/hive2/hive2_session.h"
+#include "connectors/registry/registry.h"
 #include "storage/open_file_system.h"
 #include "warehouse/warehouse.h"
 
@@ -37,15 +37,13 @@ std::string CheckWarehouse(const Settings& settings) {
   return "locks work; the default database is in " + warehouse.files().MachinePath(folder);
 }
 
-std::string CheckHbase(const Settings& settings) { return hbase::Client(settings).Ping(); }
-
 std::vector<Finding> ListFindings(const Settings& settings) {
   const auto if_set = [&](const std::string& value, std::string (*describe)(const Settings&)) {
     return value.empty() ? std::function<std::string()>()
                          : [&settings, describe] { return describe(settings); };
   };
   const bool asks_metastore = !settings.catalog.empty() && !settings.origins.contains("warehouse");
-  return {
+  std::vector<Finding> findings = {
       {"home", settings.home},
       {"filesystem", OrElse(settings.filesystem, "file://" + settings.filesystem_root.string()),
        [&] { return CheckFileSystem(settings); }},
@@ -53,13 +51,18 @@ std::vector<Finding> ListFindings(const Settings& settings) {
       {"warehouse", asks_metastore ? "the Metastore's" : settings.warehouse,
        [&] { return CheckWarehouse(settings); }},
       {"engine", OrElse(settings.engine.substr(0, settings.engine.find(';')), "embedded"),
-       if_set(settings.engine, DescribeEngine)},
-      {"hbase", OrElse(settings.hbase, "none"), if_set(settings.hbase, CheckHbase)},
-      {"timezone", OrElse(settings.timezone, "the machine's")},
-      {"memory_limit", HumanBytes(MemoryLimitBytes(settings))},
-      {"lock_timeout", std::to_string(settings.lock_timeout.count())},
-      {"lease_time", std::to_string(settings.lease_time.count())},
-      {"trash_hours", std::to_string(settings.trash_hours.count())}};
+       if_set(settings.engine, DescribeEngine)}};
+  for (const Connector* connector : Connectors()) {
+    const auto& [name, value, ping] = connector->server_setting;
+    if (name.empty()) continue;
+    findings.push_back({name, OrElse(settings.*value, "none"), if_set(settings.*value, ping)});
+  }
+  findings.insert(findings.end(), {{"timezone", OrElse(settings.timezone, "the machine's")},
+                                   {"memory_limit", HumanBytes(MemoryLimitBytes(settings))},
+                                   {"lock_timeout", std::to_string(settings.lock_timeout.count())},
+                                   {"lease_time", std::to_string(settings.lease_time.count())},
+                                   {"trash_hours", std::to_string(settings.trash_hours.count())}});
+  return findings;
 }
 
 void RunDoctor(bool as_json) {

@@ -1,6 +1,6 @@
 #include "commit/read_snapshot.h"
 
-#include "catalog/hbase_table.h"
+#include "catalog/storage_handler.h"
 #include "commit/missed_commits.h"
 #include "commit/receipts.h"
 #include "commit/snapshot_catalog.h"
@@ -17,7 +17,7 @@ std::vector<Path> LookUpFolder(Catalog& catalog, const TableName& name) {
 }  // namespace
 
 std::vector<Path> FolderOf(const Table& table) {
-  if (table.kind == TableKind::kView || IsHBaseTable(table)) return {};
+  if (!HasFolder(table)) return {};
   return {table.location};
 }
 

@@ -34,7 +34,7 @@ class ReadSnapshot {
   std::unique_ptr<Catalog> catalog_;
 };
 
-// The table's folder, or none for a view and for a table in HBase.
+// The table's folder, or none if it uses none.
 std::vector<Path> FolderOf(const Table& table);
 
 }  // namespace forage

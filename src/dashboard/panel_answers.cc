@@ -54,7 +54,7 @@ Json TablesOfOrigin(const Origin& origin) {
   for (const auto& [name, version] : origin.tables) {
     list.push_back({{"name", name.ToString()}, {"changed", version.changed_seconds}});
   }
-  for (const std::string& name : origin.mysql_tables) list.push_back({{"name", name}});
+  for (const std::string& name : origin.server_tables) list.push_back({{"name", name}});
   return list;
 }
 
@@ -128,7 +128,7 @@ void PanelAnswers::WithReader(const PanelQuestion& question,
   Settings settings = settings_;
   settings.lock_timeout = timeout;
   try {
-    use(*(query.server ? OpenMysqlQuery(query, question.values, deadline)
+    use(*(query.server ? OpenConnectionQuery(query, question.values, deadline)
                        : OpenWarehouseQuery(settings, query, question.values, deadline)));
   } catch (const TimedOut& error) {
     throw HttpError(504, {query.place, "the query was " + error.text().cause,

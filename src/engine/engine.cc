@@ -9,14 +9,12 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "engine/direct_parquet.h"
 #include "engine/duck_db.h"
-#include "engine/hbase_scan.h"
 #include "engine/input_checks.h"
 #include "types/column_view.h"
 #include "types/value_parse.h"
-#include "warehouse/table_scan.h"
+#include "warehouse/table_store.h"
 
 namespace forage {
 namespace engine {
@@ -25,8 +23,6 @@ namespace {
 // Below this, one thread is as fast, and it gives the same order of rows on every run.
 constexpr std::int64_t kParallelInputMinBytes = 1 << 20;
 constexpr std::int64_t kResultBatchRows = 8192;
-// HBase keeps no count, and its tables tend to be the large side of a join.
-constexpr std::int64_t kHBaseRowsGuess = 10'000'000;
 // Checking this much takes about 4 ms, which is under 5% of even the shortest command.
 constexpr std::int64_t kCheckedForDisplayBytes = 32 << 20;
 // Printing a byte takes far longer than checking this many.
@@ -87,8 +83,8 @@ class QueryRun : public Source {
       : settings_(settings), files_(files), clock_(settings), query_(std::move(query)) {
     std::int64_t input_bytes = 0;
     for (const hiveql::QueryScan& scan : query_.scans) {
-      inputs_.push_back(IsHBaseTable(scan.table) ? OpenHBaseInput(scan) : OpenInput(catalog, scan));
-      input_bytes += inputs_.back().hbase ? kParallelInputMinBytes : inputs_.back().bytes;
+      inputs_.push_back(OpenInput(catalog, scan));
+      input_bytes += inputs_.back().scan->SizeBytes().value_or(kParallelInputMinBytes);
     }
     options_.threads = input_bytes < kParallelInputMinBytes ? 1 : CoreCount();
     options_.keeps_order = order == RowOrder::kKept || query_.ordered || options_.threads == 1;
@@ -116,17 +112,9 @@ class QueryRun : public Source {
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       const Input& input = inputs_[i];
       const hiveql::QueryScan& scan = query_.scans[i];
-      if (input.hbase) {
-        lines.push_back(fmt::format("{} reads {}: {}", scan.relation, scan.table.name.ToString(),
-                                    input.hbase->Description()));
-        continue;
-      }
-      const bool has_partitions = !scan.table.partition_columns.empty();
-      lines.push_back(
-          fmt::format("{} reads {}: {}{}, {}{}", scan.relation, scan.table.name.ToString(),
-                      has_partitions ? Counted(input.partition_count, "partition") + ", " : "",
-                      Counted(std::ssize(input.scan->files()), "file"), HumanBytes(input.bytes),
-                      input.IsReadDirectly() ? ", with DuckDB's Parquet reader" : ""));
+      lines.push_back(fmt::format("{} reads {}: {}{}", scan.relation, scan.table.name.ToString(),
+                                  input.scan->Description(),
+                                  input.IsReadDirectly() ? ", with DuckDB's Parquet reader" : ""));
     }
     for (std::string& line : Split(Trim(duckdb_->Plan(chosen_.sql)), '\n'))
       lines.push_back(std::move(line));
@@ -143,7 +131,7 @@ class QueryRun : public Source {
   std::vector<std::string> Notes() const override {
     std::vector<std::string> notes;
     for (const Input& input : inputs_) {
-      for (std::string& note : input.hbase ? input.hbase->Notes() : input.scan->Notes()) {
+      for (std::string& note : input.scan->Notes()) {
         if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
       }
     }
@@ -152,11 +140,8 @@ class QueryRun : public Source {
 
  private:
   struct Input {
-    std::unique_ptr<TableScan> scan;
-    std::unique_ptr<HBaseScan> hbase;  // In place of `scan`.
-    Schema schema;                     // Under the names that the SQL uses.
-    std::int64_t partition_count = 0;
-    std::int64_t bytes = 0;
+    std::unique_ptr<StoreScan> scan;
+    Schema schema;                      // Under the names that the SQL uses.
     std::unique_ptr<PinnedFiles> pins;  // If DuckDB reads the files itself.
     bool is_checked = false;
 
@@ -199,52 +184,35 @@ class QueryRun : public Source {
 
   void CheckParquetTables(std::int64_t table_bytes_max) {
     for (Input& input : inputs_) {
-      if (input.scan && input.bytes <= table_bytes_max && !std::exchange(input.is_checked, true)) {
-        CheckParquetFiles(input.scan->files(), files_);
+      if (input.scan->SizeBytes().value_or(0) <= table_bytes_max &&
+          !std::exchange(input.is_checked, true)) {
+        CheckParquetFiles(input.scan->PlainFiles(), files_);
       }
     }
   }
 
   Input OpenInput(Catalog& catalog, const hiveql::QueryScan& scan) const {
-    TableRead read{.table = scan.table,
-                   .partitions = PrunedPartitions(settings_, clock_, catalog, scan),
-                   .timezone = settings_.timezone};
-    const std::vector<std::string> names = AllColumnNames(scan.table);
-    for (const std::size_t index : scan.used_columns) read.columns.push_back(names[index]);
-    if (scan.uses_file_name) read.columns.emplace_back(kFileNameColumn);
-
-    Input input{.partition_count = std::ssize(read.partitions)};
-    input.scan = std::make_unique<TableScan>(files_, std::move(read));
-    input.schema = input.scan->schema();
-    for (std::size_t i = 0; i < scan.used_columns.size(); ++i) {
-      input.schema[i].name = hiveql::PositionalName(scan.used_columns[i]);
-    }
-    if (scan.uses_file_name) input.schema.back().name = hiveql::kFileNameColumn;
-    for (const ScanFile& file : input.scan->files()) input.bytes += file.info.size_bytes;
-    return input;
-  }
-
-  Input OpenHBaseInput(const hiveql::QueryScan& scan) const {
-    Input input{.hbase = std::make_unique<HBaseScan>(settings_, scan)};
+    Input input;
+    input.scan =
+        StoreOf(scan.table)
+            .OpenScan(settings_, files_, scan, PrunedPartitions(settings_, clock_, catalog, scan));
+    const Schema columns = AllColumns(scan.table);
     for (const std::size_t index : scan.used_columns) {
-      input.schema.push_back({hiveql::PositionalName(index), scan.table.columns[index].type});
+      input.schema.push_back({hiveql::PositionalName(index), columns[index].type});
+    }
+    if (scan.uses_file_name) {
+      input.schema.push_back({std::string(hiveql::kFileNameColumn), {TypeKind::kString}});
     }
     return input;
   }
 
   Relation RelationOf(const Input& input) const {
-    const auto over = [&](auto* rows) {
-      return Relation{.schema = input.schema,
+    StoreScan* rows = input.scan.get();
+    Relation relation{.schema = input.schema,
                       .split_count = rows->SplitCount(),
-                      .open = [rows](std::size_t split, const auto& columns) {
-                        return rows->OpenSplit(split, columns);
-                      }};
-    };
-    Relation relation = input.hbase ? over(input.hbase.get()) : over(input.scan.get());
+                      .open = std::bind_front(&StoreScan::OpenSplit, rows)};
     // Only the order of joins depends on it.
-    if (inputs_.size() > 1) {
-      relation.estimated_rows = input.hbase ? kHBaseRowsGuess : input.scan->EstimatedRows();
-    }
+    if (inputs_.size() > 1) relation.estimated_rows = rows->EstimatedRows();
     return relation;
   }
 
@@ -256,10 +224,11 @@ class QueryRun : public Source {
     if (std::ranges::none_of(query_.faster, groups)) return false;
     Int128 bytes = 0;
     for (const Input& input : inputs_) {
-      if (input.hbase) return false;
-      const Int128 rows = input.scan->EstimatedRows().value_or(input.bytes);
+      const std::optional<std::int64_t> size_bytes = input.scan->SizeBytes();
+      if (!size_bytes) return false;
+      const Int128 rows = input.scan->EstimatedRows().value_or(*size_bytes);
       bytes +=
-          rows * (kRowBytes + kValueBytes * std::ssize(input.schema)) + Int128{input.bytes} * 2;
+          rows * (kRowBytes + kValueBytes * std::ssize(input.schema)) + Int128{*size_bytes} * 2;
     }
     return bytes <= MemoryLimitBytes(settings_);
   }
@@ -287,8 +256,8 @@ class QueryRun : public Source {
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       Input& input = inputs_[i];
       input.pins.reset();
-      if (may_read_directly && input.scan && AreLocalParquet(input.scan->files(), files_)) {
-        const std::vector<ScanFile>& files = input.scan->files();
+      const std::vector<ScanFile>& files = input.scan->PlainFiles();
+      if (may_read_directly && AreLocalParquet(files, files_)) {
         auto pins = std::make_unique<PinnedFiles>(files_, files.size(), SpillParent(settings_));
         direct_selects[i] = DirectParquetSelect(query_.scans[i], files, *pins);
         if (direct_selects[i]) input.pins = std::move(pins);

@@ -48,10 +48,6 @@ StorageFormat StorageFormat::Of(FileFormat format) {
 
 FileFormat StorageFormat::Kind() const {
   const auto classes = std::ranges::find(kFormatClasses, serde, &FormatClasses::serde);
-  if (serde.ends_with(".HBaseSerDe")) {
-    throw Error({.cause = "this needs files, and a table that is stored in HBase has none",
-                 .fix = "define such a table with STORED BY, and fill it with INSERT"});
-  }
   if (classes == kFormatClasses.end()) {
     throw Error({.cause = "the SerDe " + Quoted(serde) + " is not supported",
                  .fix = "use delimited text, JSON, OpenCSV, regex, Parquet or ORC"});

@@ -4,8 +4,6 @@
 #include <set>
 
 #include "base/text.h"
-#include "catalog/hbase_table.h"
-#include "session/hbase_tables.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
@@ -50,17 +48,9 @@ void Execute(SessionState& session, const hiveql::RenameTable& rename) {
   if (session.catalog.FindTable(new_name)) {
     throw ErrorAt(rename.new_name.position, ShownName(new_name) + " already exists");
   }
-  // As in Hive, only a managed table in its default place takes its files along.
   const Path old_location = table.location;
-  if (IsHBaseTable(table)) {
-    table.properties.try_emplace(kHBaseNameProperty,
-                                 HBaseNameOf(table));  // HBase's keeps its name.
-  } else if (table.kind == TableKind::kManaged &&
-             old_location == Warehouse::DefaultLocation(
-                                 session.catalog.GetDatabase(old_name.database), old_name.table)) {
-    table.location = Warehouse::DefaultLocation(new_database, new_name.table);
-    PlanFolderMove(session, transaction, old_location, table.location);
-  }
+  StoreOf(table).Rename(session.ForStores(), transaction, table,
+                        [&] { return Warehouse::DefaultLocation(new_database, new_name.table); });
   table.name = new_name;
   if (hidden) transaction.Change(PutDatabase{*hidden});
   transaction.Change(PutTable{table});
@@ -88,12 +78,8 @@ void Execute(SessionState& session, const hiveql::AlterProperties& alter) {
     }
   }
   ApplyExternalProperty(table);
-  if (IsHBaseTable(before)) CheckHBaseAlteration(session, before, table);
+  StoreOf(before).AlterProperties(session.ForStores(), before, table);
   CheckTableDefinition(table);
-  if (!IsHBaseTable(table) && table.kind == TableKind::kManaged &&
-      before.kind == TableKind::kExternal) {
-    PlaceTable(session, table, before.location);
-  }
   for (const char* name : {"skip.header.line.count", "skip.footer.line.count"}) {
     if (FindProperty(table.properties, name) == FindProperty(before.properties, name)) continue;
     ForgetRowCounts(session, transaction, table);
@@ -106,11 +92,11 @@ void Execute(SessionState& session, const hiveql::AlterProperties& alter) {
 void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
   Transaction transaction = session.BeginOn(alter.target.table);
   Table table = session.GetTable(alter.target.table);
-  RefuseHBaseTable(table, "changing the SerDe, format or location", kRedefineHBaseTable);
+  CheckSupported(table, NativeOperation::kAlterStorage);
   if (alter.target.partition.empty()) {
     ApplyStorageClause(alter.storage, table.format);
     FitColumnsToFormat(table.format, table.columns);
-    if (alter.location) PlaceTable(session, table, ResolvePath(*alter.location));
+    if (alter.location) PlaceTable(session.ForStores(), table, ResolvePath(*alter.location));
     CheckTableDefinition(table);
     RecordParquetTimes(session.warehouse, table);
     table.statistics.reset();
@@ -120,7 +106,7 @@ void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
     ApplyStorageClause(alter.storage, partition.format);
     if (alter.location) {
       partition.location = ResolvePath(*alter.location);
-      WarnIfOnlyOnMachine(session, partition.location);
+      WarnIfOnlyOnMachine(session.ForStores(), partition.location);
     }
     partition.statistics.reset();
     transaction.Change(PutPartition{table.name, partition});
@@ -165,7 +151,7 @@ void Execute(SessionState& session, const hiveql::AddPartitions& add) {
                                location->text.find(":/") == std::string::npos;
       partition.location = ResolvePath(*location);
       if (is_relative) partition.location = table.location / location->text;
-      WarnIfOnlyOnMachine(session, partition.location);
+      WarnIfOnlyOnMachine(session.ForStores(), partition.location);
     }
     transaction.MakeFolder(partition.location);
     transaction.Change(PutPartition{table.name, partition});
@@ -187,7 +173,7 @@ void Execute(SessionState& session, const hiveql::RenamePartition& rename) {
   }
   if (table.kind == TableKind::kManaged &&
       partition.location == NewPartition(table, partition.values).location) {
-    PlanFolderMove(session, transaction, partition.location, renamed.location);
+    PlanFolderMove(session.ForStores(), transaction, partition.location, renamed.location);
     partition.location = renamed.location;
   }
   transaction.Change(DropPartition{table.name, std::exchange(partition.values, renamed.values)});

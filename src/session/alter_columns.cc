@@ -4,8 +4,6 @@
 #include <array>
 
 #include "base/text.h"
-#include "catalog/hbase_table.h"
-#include "session/hbase_tables.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
@@ -86,7 +84,7 @@ void WarnOfRename(const SessionState& session, const hiveql::AlterColumns& alter
 void Execute(SessionState& session, const hiveql::AlterColumns& alter) {
   Transaction transaction = session.BeginOn(alter.target.table);
   Table table = session.GetTable(alter.target.table);
-  RefuseHBaseTable(table, "changing columns", kRedefineHBaseTable);
+  CheckSupported(table, NativeOperation::kAlterColumns);
   const auto altered = [&](const StorageFormat& format, const Schema& before) {
     Table changed = table;
     changed.columns = AlteredColumns(table, before, alter);

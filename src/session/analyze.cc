@@ -6,7 +6,6 @@
 #include "base/cancellation.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "warehouse/table_files.h"
@@ -38,7 +37,7 @@ void Execute(SessionState& session, const hiveql::Analyze& analyze) {
   // Holding the writer's lock keeps the files still.
   Transaction transaction = session.BeginOn(analyze.target.table);
   Table table = session.GetTable(analyze.target.table);
-  RefuseHBaseTable(table, "ANALYZE", "remove the statement");
+  CheckSupported(table, NativeOperation::kAnalyze);
   std::vector<Partition> partitions = GetPartitions(session.catalog, table, analyze.target);
   if (!analyze.scans) return session.Report("Files and bytes are always known");
 

@@ -3,13 +3,10 @@
 #include <ctime>
 
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "hiveql/statements/clauses.h"
-#include "session/hbase_tables.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
 #include "session/writes.h"
-#include "warehouse/time_encoding.h"
 
 namespace forage {
 namespace {
@@ -23,25 +20,14 @@ StorageFormat DefaultStorageFormat(const SessionState& session, bool is_external
   return ParseFileFormat(cursor);
 }
 
-// A table LIKE one in HBase gets the same mapping onto a table of its own, unless it asks for
-// files.
-void TakeFormatOfModel(const hiveql::CreateTable& create, const Table& model, Table& table) {
-  if (model.kind == TableKind::kView) return;
-  if (!IsHBaseTable(model)) {
-    table.format = model.format;
-    return;
-  }
+// A table LIKE another is of the same kind, unless it asks for files.
+const TableStore& StoreOfNewTable(const hiveql::CreateTable& create,
+                                  const std::optional<Table>& model) {
   const hiveql::StorageClause& storage = create.storage;
+  if (storage.stored_as) return StoreWith(HandlerWithSerde(storage.stored_as->serde));
   const bool asks_for_files = create.is_temporary || create.location || !storage.serde.empty() ||
                               !storage.serde_properties.empty();
-  if (storage.stored_as ? storage.stored_as->serde != kHBaseSerde : asks_for_files) return;
-  table.format = model.format;
-  table.format.serde_properties.erase(kHBaseNameProperty);
-  for (const char* name : {hbase::kMappingProperty, hbase::kStorageTypeProperty}) {
-    if (const auto value = FindProperty(model.properties, name)) {
-      table.properties.try_emplace(name, *value);
-    }
-  }
+  return StoreWith(model && !asks_for_files ? HandlerOf(*model) : nullptr);
 }
 
 // All but its name and its place.
@@ -52,58 +38,25 @@ Table DefinedTable(const SessionState& session, const hiveql::CreateTable& creat
                  .format = DefaultStorageFormat(session, create.is_external),
                  .properties = create.properties,
                  .created_seconds = std::time(nullptr)};
+  std::optional<Table> model;
   if (create.query) {
     for (Column& column : table.columns) column.comment.clear();
   } else if (create.like) {
-    const Table model = session.GetTableOrView(*create.like);
-    table.columns = model.columns;
-    table.partition_columns = model.partition_columns;
-    TakeFormatOfModel(create, model, table);
+    model = session.GetTableOrView(*create.like);
+    table.columns = model->columns;
+    table.partition_columns = model->partition_columns;
   }
-  const std::optional<StorageFormat>& stored_as = create.storage.stored_as;
-  if (stored_as.value_or(table.format).serde == kHBaseSerde) {
-    Properties properties = create.storage.serde_properties;
-    if (table.format.serde == kHBaseSerde) properties.merge(table.format.serde_properties);
-    table.format = {.serde = kHBaseSerde, .serde_properties = std::move(properties)};
-    DefineHBaseTable(create, table);
-  } else {
-    ApplyStorageClause(create.storage, table.format);
-    FitColumnsToFormat(table.format, table.columns);
+  const TableStore& store = StoreOfNewTable(create, model);
+  if (const StorageHandler* handler = store.handler()) {
+    table.format = {.serde = handler->serde, .serde_properties = create.storage.serde_properties};
+    table.properties[kStorageHandlerProperty] = handler->class_name;
   }
+  const bool is_like_model = model && model->kind != TableKind::kView && &StoreOf(*model) == &store;
+  store.Define(create, is_like_model ? &*model : nullptr, table);
   if (!create.is_external) ApplyExternalProperty(table);
   table.properties.erase("EXTERNAL");
   table.properties.erase("transient_lastDdlTime");
   return table;
-}
-
-void WarnOfSurprises(const SessionState& session, const Table& table) {
-  if (table.properties.contains(hiveql::kBucketingProperty)) {
-    session.output.Warn(ShownName(table.name) +
-                        " is not bucketed: CLUSTERED BY is kept only as a property");
-  }
-  const std::string delimiter =
-      FindProperty(table.format.serde_properties, "field.delim").value_or("");
-  if (table.format.Kind() == FileFormat::kText && delimiter.size() > 1 &&
-      !ParseInteger(delimiter)) {
-    session.output.Warn("as in Hive, only one byte of " + Quoted(delimiter) + " separates fields");
-  }
-}
-
-void CreateHBaseTable(const SessionState& session, const hiveql::CreateTable& create,
-                      Transaction& transaction, Table& table) {
-  CreateInHBase(session, table, create.query.has_value(), [&] {
-    transaction.Change(PutTable{table});
-    if (create.query) {
-      return WriteAndCommit(session, transaction,
-                            {{.query = &*create.query,
-                              .write = {.table = table},
-                              .given_columns = table.columns,
-                              .creates_table = true}});
-    }
-    transaction.Commit();
-    session.Report(
-        fmt::format("Created {}, on HBase's {}", ShownName(table.name), HBaseNameOf(table)));
-  });
 }
 
 Error AlreadyExists(const hiveql::TableReference& reference, const Table& existing) {
@@ -147,28 +100,21 @@ void Execute(SessionState& session, const hiveql::CreateTable& create) {
   Table table = DefinedTable(session, create);
   table.name = name;
   CheckTableDefinition(table);
-  if (IsHBaseTable(table)) {
-    table.location = Warehouse::DefaultLocation(database, name.table);
-    return CreateHBaseTable(session, create, transaction, table);
-  }
-  PlaceTable(session, table,
-             create.location ? ResolvePath(*create.location)
-                             : Warehouse::DefaultLocation(database, name.table));
-  WarnOfSurprises(session, table);
-  RecordParquetTimes(session.warehouse, table);
+  table.location = create.location ? ResolvePath(*create.location)
+                                   : Warehouse::DefaultLocation(database, name.table);
   if (hidden) transaction.Change(PutDatabase{*hidden});
-
-  if (!create.query) {
-    transaction.MakeFolder(table.location);
+  const TableStore& store = StoreOf(table);
+  store.Create(session.ForStores(), transaction, create, table, [&] {
+    if (create.query) {
+      QueryWrite write = {&*create.query, {.table = table}, table.columns};
+      write.creates_table = true;
+      return WriteAndCommit(session, transaction, {write});
+    }
     transaction.Change(PutTable{table});
     transaction.Commit();
-    return session.Report("Created " + ShownName(name));
-  }
-  if (!session.files.ListDataFiles(table.location).empty()) {
-    throw ErrorAt(create.name.position, table.location.ToString() + " already holds files",
-                  "remove them, or give the table another LOCATION");
-  }
-  WriteAndCommit(session, transaction, {{&*create.query, {.table = table}, table.columns}});
+    const std::string outside = store.OutsideName(table);
+    session.Report("Created " + ShownName(name) + (outside.empty() ? "" : ", on " + outside));
+  });
 }
 
 void Execute(SessionState& session, const hiveql::CreateView& create) {

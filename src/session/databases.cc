@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/text.h"
-#include "session/hbase_tables.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
 #include "warehouse/table_bookmark.h"
@@ -108,16 +107,15 @@ void Execute(SessionState& session, const hiveql::DropDatabaseStatement& drop) {
           "add CASCADE to drop them too");
     }
     PlanDatabaseFolderDrop(session, transaction, database, tables);
-    HBaseDrops hbase(session);
+    std::vector<Table> dropped;
     for (const TableName& table : tables) {
-      hbase.Plan(session.catalog.GetTable(table));
+      dropped.push_back(session.catalog.GetTable(table));
       ClearBookmark(session.warehouse.store(), transaction, table);
       ClearOffsets(session.warehouse.store(), transaction, table);
       transaction.Change(DropTable{table});
     }
     transaction.Change(DropDatabase{name});
-    transaction.Commit();
-    hbase.Run();
+    CommitDrops(session, transaction, dropped);
     return session.Report("Dropped the database " + name);
   }
 }

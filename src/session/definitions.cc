@@ -6,9 +6,9 @@
 
 #include "base/quoting.h"
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "session/temporary_tables.h"
 #include "warehouse/table_files.h"
+#include "warehouse/table_store.h"
 
 namespace forage {
 namespace {
@@ -61,10 +61,10 @@ std::string CreateTableText(const Table& table, const std::string& name) {
     text += fmt::format("PARTITIONED BY ( \n{})\n", ColumnLines(table.partition_columns));
   }
   text += fmt::format("ROW FORMAT SERDE \n  {} \n", HiveLiteral(table.format.serde));
-  if (IsHBaseTable(table)) {
-    text += fmt::format("STORED BY \n  {} \n", HiveLiteral(kHBaseHandler));
+  if (const StorageHandler* handler = HandlerOf(table)) {
+    text += fmt::format("STORED BY \n  {} \n", HiveLiteral(handler->class_name));
     properties.erase(kStorageHandlerProperty);
-    properties.erase(kHBaseOwnerProperty);
+    for (const std::string& own : StoreOf(table).InternalProperties()) properties.erase(own);
   }
   Properties serde_properties = table.format.serde_properties;
   if (FindProperty(serde_properties, "serialization.format") == "1") {
@@ -73,11 +73,13 @@ std::string CreateTableText(const Table& table, const std::string& name) {
   if (!serde_properties.empty()) {
     text += fmt::format("WITH SERDEPROPERTIES ( \n{}) \n", PropertyLines(serde_properties));
   }
-  if (!IsHBaseTable(table)) {
-    text +=
-        fmt::format("STORED AS INPUTFORMAT \n  {} \nOUTPUTFORMAT \n  {}\nLOCATION\n  {}\n",
-                    HiveLiteral(table.format.input_format), HiveLiteral(table.format.output_format),
-                    HiveLiteral(table.location.ToString()));
+  if (IsNativeTable(table)) {
+    text += fmt::format("STORED AS INPUTFORMAT \n  {} \nOUTPUTFORMAT \n  {}\n",
+                        HiveLiteral(table.format.input_format),
+                        HiveLiteral(table.format.output_format));
+  }
+  if (HasFolder(table)) {
+    text += fmt::format("LOCATION\n  {}\n", HiveLiteral(table.location.ToString()));
   }
   return text + fmt::format("TBLPROPERTIES (\n{})\n", PropertyLines(properties));
 }
@@ -103,8 +105,7 @@ Schema ShownColumns(const Table& table) {
 Properties ShownProperties(FileSystem& files, const Table& table) {
   Properties properties = WithDefinitionTime(table);
   if (table.kind == TableKind::kExternal) properties["EXTERNAL"] = "TRUE";
-  if (table.kind == TableKind::kView || IsHBaseTable(table) || !table.partition_columns.empty())
-    return properties;
+  if (!IsNativeTable(table) || !table.partition_columns.empty()) return properties;
   Properties measured = FolderProperties(files, table.location, table.statistics);
   measured.merge(properties);
   return measured;

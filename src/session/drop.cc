@@ -4,8 +4,6 @@
 #include <map>
 
 #include "base/text.h"
-#include "catalog/hbase_table.h"
-#include "session/hbase_tables.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
@@ -77,15 +75,12 @@ void Execute(SessionState& session, const hiveql::DropTableStatement& drop) {
   for (const Path& folder : FoldersToDrop(session, guard, table)) transaction.Remove(folder);
   ClearOffsets(session.warehouse.store(), transaction, table.name);
   ClearBookmark(session.warehouse.store(), transaction, table.name);
-  if (drop.purges || HasFlag(table, kAutoPurgeProperty) || IsHBaseTable(table)) {
+  if (drop.purges || HasFlag(table, kAutoPurgeProperty) || HasRowsOutside(table)) {
     transaction.SkipTrash();
   }
-  HBaseDrops hbase(session);
-  hbase.Plan(table);
   transaction.Change(DropTable{table.name});
-  transaction.Commit();
-  hbase.Run();
-  const bool keeps_files = table.kind == TableKind::kExternal && !IsHBaseTable(table);
+  CommitDrops(session, transaction, {table});
+  const bool keeps_files = table.kind == TableKind::kExternal && HasFolder(table);
   session.Report("Dropped " + ShownName(table.name) + (keeps_files ? "; its files stay" : ""));
 }
 
@@ -135,7 +130,7 @@ void Execute(SessionState& session, const hiveql::DropPartitions& drop) {
 void Execute(SessionState& session, const hiveql::Truncate& truncate) {
   Transaction transaction = session.BeginOn(truncate.target.table);
   Table table = session.GetTable(truncate.target.table);
-  RefuseHBaseTable(table, "TRUNCATE", "drop and create it, or truncate it in HBase's shell");
+  CheckSupported(table, NativeOperation::kTruncate);
   if (table.kind == TableKind::kExternal) {
     throw ErrorAt(truncate.target.table.position, "an external table cannot be truncated",
                   "remove its files with dfs -rm, or use INSERT OVERWRITE");

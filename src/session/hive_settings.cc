@@ -11,19 +11,12 @@
 #include "base/text.h"
 #include "catalog/table.h"
 #include "storage/remote/s3/store_properties.h"
+#include "warehouse/native/native_store.h"
 
 namespace forage {
 namespace {
 
-struct KnownSetting {
-  std::string_view name;
-  // Joined by "|", the default first. Any other value is refused.
-  std::string_view values;
-  std::string_view fix = "remove the setting";
-};
-
 constexpr auto kKnownSettings = std::to_array<KnownSetting>({
-    {kDuplicateKeysSetting, "error|first|last"},
     {"hive.cli.errors.ignore", "false|true"},
     {"hive.cli.print.header", "false|true"},
     {"hive.default.fileformat", "TextFile|ORC|Parquet"},
@@ -48,7 +41,6 @@ constexpr auto kKnownSettings = std::to_array<KnownSetting>({
     {"hive.display.partition.cols.separately", "true"},
     {"hive.exec.default.partition.name", kDefaultPartitionValue},
     {"hive.fetch.output.serde", "org.apache.hadoop.hive.serde2.DelimitedJSONSerDe", "use --output"},
-    {"hive.hbase.snapshot.name", ""},
     {"hive.insert.into.external.tables", "true"},
     {"hive.lazysimple.extended_boolean_literal", "false"},
     {"hive.local.time.zone", "LOCAL", "set FORAGE_TIMEZONE instead"},
@@ -65,14 +57,23 @@ constexpr auto kKnownSettings = std::to_array<KnownSetting>({
 
 constexpr std::string_view kWarehouseSetting = "hive.metastore.warehouse.dir";
 
+std::vector<KnownSetting> AllKnownSettings() {
+  std::vector<KnownSetting> all(kKnownSettings.begin(), kKnownSettings.end());
+  for (const TableStore* store : TableStores()) {
+    std::ranges::copy(store->KnownSettings(), std::back_inserter(all));
+  }
+  return all;
+}
+
 bool IsTrueOrFalse(std::string_view text) {
   return EqualsIgnoreCase(text, "true") || EqualsIgnoreCase(text, "false");
 }
 
 // The value that takes effect.
 std::string CheckedHiveSetting(std::string_view name, const std::string& value) {
-  const auto known = std::ranges::find(kKnownSettings, name, &KnownSetting::name);
-  if (known == kKnownSettings.end() || value == known->values) return value;
+  const std::vector<KnownSetting> all = AllKnownSettings();
+  const auto known = std::ranges::find(all, name, &KnownSetting::name);
+  if (known == all.end() || value == known->values) return value;
   const std::vector<std::string> values = Split(known->values, '|');
   for (const std::string& allowed : values) {
     if (EqualsIgnoreCase(allowed, value)) return value;
@@ -106,7 +107,7 @@ HiveSettings::HiveSettings(const Settings& settings) {
                        {"user.dir", std::filesystem::current_path(ignored).string()},
                        {"user.home", FindProperty(variables_.env, "HOME").value_or("")},
                        {"user.name", CurrentUserName()}};
-  for (const KnownSetting& known : kKnownSettings) {
+  for (const KnownSetting& known : AllKnownSettings()) {
     variables_.hiveconf.emplace(known.name, known.values.substr(0, known.values.find('|')));
   }
   variables_.hiveconf.emplace("hive.exec.dynamic.partition.mode", "nonstrict");

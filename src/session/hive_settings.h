@@ -9,12 +9,6 @@
 
 namespace forage {
 
-// Which of an INSERT's rows of one key goes to HBase.
-inline constexpr std::string_view kDuplicateKeysSetting = "forage.hbase.duplicates";
-
-inline constexpr std::string_view kOutputCodecSetting =
-    "mapreduce.output.fileoutputformat.compress.codec";
-
 // What SET sets: variables, and Hive's settings. A setting that only tunes Hive is kept and has no
 // effect. One that would change a result is either honoured or refused.
 class HiveSettings {

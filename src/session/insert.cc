@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "session/partition_spec.h"
 #include "session/shared_from.h"
 #include "session/statements.h"
@@ -53,24 +52,6 @@ Schema ColumnsGivenBy(const hiveql::InsertBranch& branch, const TableWrite& writ
   return given;
 }
 
-void CheckMayOverwrite(const SessionState& session, const TableWrite& write) {
-  const Table& table = write.table;
-  const FolderGuard guard(session.warehouse, {table.name});
-  if (table.partition_columns.empty()) return guard.CheckMayEmpty(table.location);
-  if (write.static_partition.size() == table.partition_columns.size()) {
-    return guard.CheckMayEmpty(session.catalog.FindPartition(table.name, write.static_partition)
-                                   .value_or(NewPartition(table, write.static_partition))
-                                   .location);
-  }
-  // Which partitions will get rows is not known yet.
-  for (const Partition& partition : session.catalog.ListPartitions(table.name)) {
-    if (std::equal(write.static_partition.begin(), write.static_partition.end(),
-                   partition.values.begin())) {
-      guard.CheckMayEmpty(partition.location);
-    }
-  }
-}
-
 std::optional<QueryWrite> PlanTableInsert(const SessionState& session,
                                           const hiveql::InsertBranch& branch) {
   TableWrite write = {
@@ -83,13 +64,7 @@ std::optional<QueryWrite> PlanTableInsert(const SessionState& session,
     session.Report("The partition exists, so nothing was written");
     return std::nullopt;
   }
-  if (IsHBaseTable(write.table)) {
-    if (HasFlag(write.table, "immutable")) RefuseHBaseTable(write.table, "'immutable'='true'");
-  } else if (branch.overwrites) {
-    CheckMayOverwrite(session, write);
-  } else {
-    CheckMayAppend(session, write.table, write.static_partition);
-  }
+  StoreOf(write.table).CheckWrite(session.ForStores(), write);
   return QueryWrite{&branch.query, write, ColumnsGivenBy(branch, write)};
 }
 

@@ -5,7 +5,6 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
@@ -143,7 +142,7 @@ void Execute(SessionState& session, const hiveql::LoadData& load) {
   Transaction transaction = session.Begin(resources);
 
   Table table = session.GetTable(load.target.table);
-  RefuseHBaseTable(table, "LOAD DATA", "load into another table, then INSERT from that one");
+  CheckSupported(table, NativeOperation::kLoadData);
   const PartitionValues values = NamedPartitionValues(session.catalog, table, load.target.partition,
                                                       load.target.table.position);
   // An unpartitioned table stands here as its own only partition.
@@ -159,7 +158,7 @@ void Execute(SessionState& session, const hiveql::LoadData& load) {
     if (HasFlag(table, kAutoPurgeProperty)) transaction.SkipTrash();
     target = {target.values, table.columns, table.format, target.location};
   } else {
-    CheckMayAppend(session, table, values);
+    CheckMayAppend(session.ForStores(), table, values);
   }
 
   const std::vector<FileInfo> sources = FilesToLoad(session.files, load.source);

@@ -179,9 +179,4 @@ std::vector<Partition> GetPartitions(Catalog& catalog, const Table& table,
   return partitions;
 }
 
-Partition NewPartition(const Table& table, PartitionValues values) {
-  const Path location = table.location / PartitionName(table.partition_columns, values);
-  return {std::move(values), table.columns, table.format, location};
-}
-
 }  // namespace forage

@@ -6,6 +6,7 @@
 
 #include "catalog/catalog.h"
 #include "hiveql/statements/statement.h"
+#include "warehouse/native/folder_rules.h"
 
 // PARTITION (…) clauses, held against a table.
 namespace forage {
@@ -49,8 +50,5 @@ class PartitionFilter {
 // Those that pass the clause. A partition that it names in full must exist.
 std::vector<Partition> GetPartitions(Catalog& catalog, const Table& table,
                                      const hiveql::TablePart& part);
-
-// As Hive would make it, below the table's folder.
-Partition NewPartition(const Table& table, PartitionValues values);
 
 }  // namespace forage

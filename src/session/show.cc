@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "hiveql/functions/functions.h"
 #include "session/definitions.h"
 #include "session/listing.h"
@@ -109,7 +108,7 @@ std::string ExtendedTableText(const SessionState& session, const Table& table,
   };
   for (const Partition& partition : partitions) measure(partition.location);
   const bool is_view = table.kind == TableKind::kView;
-  if (table.partition_columns.empty() && !is_view && !IsHBaseTable(table)) measure(table.location);
+  if (table.partition_columns.empty() && IsNativeTable(table)) measure(table.location);
   const Path& location =
       target.partition.empty() || partitions.empty() ? table.location : partitions.front().location;
   return fmt::format(

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "connectors/hbase/load/named_cluster.h"
 #include "session/queries.h"
 
 namespace forage {
@@ -77,8 +76,15 @@ Table SessionState::GetPartitionedTable(const hiveql::TableReference& reference)
 
 Settings SessionState::EffectiveSettings() const {
   Settings effective = warehouse.settings();
-  effective.hbase = HBaseNamedBy(settings.variables().hiveconf, effective);
+  for (const TableStore* store : TableStores()) {
+    store->ApplyScriptSettings(settings.variables().hiveconf, effective);
+  }
   return effective;
+}
+
+StoreContext SessionState::ForStores() const {
+  return {warehouse, EffectiveSettings(), settings.variables().hiveconf,
+          [this](std::string_view line) { output.Warn(line); }, output.WantsProgress()};
 }
 
 Transaction SessionState::Begin(std::vector<Resource> resources) const {

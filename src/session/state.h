@@ -14,7 +14,7 @@
 #include "session/script_progress.h"
 #include "session/server.h"
 #include "session/temporary_tables.h"
-#include "warehouse/warehouse.h"
+#include "warehouse/table_store.h"
 
 namespace forage {
 
@@ -38,8 +38,9 @@ class SessionState {
   Table GetTable(const hiveql::TableReference& reference) const;
   Table GetPartitionedTable(const hiveql::TableReference& reference) const;
 
-  // The warehouse's, with the HBase that the script names.
+  // The warehouse's, with the stores' servers that the script names.
   Settings EffectiveSettings() const;
+  StoreContext ForStores() const;
 
   Transaction Begin(std::vector<Resource> resources) const;
   Transaction BeginOn(const hiveql::TableReference& reference) const;

@@ -5,13 +5,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <list>
 #include <memory>
 
 #include "base/job.h"
 #include "base/text.h"
-#include "catalog/hbase_table.h"
-#include "formats/sqoop/compressor.h"
-#include "session/hbase_writes.h"
 #include "transfer/pump.h"
 #include "types/arrow_form.h"
 
@@ -26,9 +24,9 @@ std::string WriteTargetName(const TableWrite& write) {
 }
 
 bool WritesOverlap(const TableWrite& left, const TableWrite& right) {
-  if (IsHBaseTable(left.table) || IsHBaseTable(right.table)) {
-    return IsHBaseTable(left.table) && IsHBaseTable(right.table) &&
-           HBaseNameOf(left.table) == HBaseNameOf(right.table);
+  if (HasRowsOutside(left.table) || HasRowsOutside(right.table)) {
+    return StoreOf(left.table).OutsideName(left.table) ==
+           StoreOf(right.table).OutsideName(right.table);
   }
   if (left.is_plain_folder || right.is_plain_folder || left.table.name != right.table.name) {
     return left.table.location.Contains(right.table.location) ||
@@ -45,7 +43,7 @@ std::size_t FirstWriteToTarget(const std::vector<QueryWrite>& writes, std::size_
   for (std::size_t earlier = 0; earlier < index; ++earlier) {
     const TableWrite& other = writes[earlier].write;
     if (!WritesOverlap(other, write)) continue;
-    if (!write.is_plain_folder && !IsHBaseTable(write.table) &&
+    if (!write.is_plain_folder && !HasRowsOutside(write.table) &&
         WriteTargetName(other) == WriteTargetName(write) && other.replace == Replace::kNothing &&
         write.replace == Replace::kNothing) {
       return earlier;
@@ -58,11 +56,31 @@ std::size_t FirstWriteToTarget(const std::vector<QueryWrite>& writes, std::size_
   return index;
 }
 
+// Puts the given columns in the wanted order, with NULLs for the others.
+Batch ArrangeColumns(const Batch& batch, const Schema& given, const Schema& wanted) {
+  arrow::ArrayVector columns;
+  for (const Column& column : wanted) {
+    const std::optional<std::size_t> index = FindColumn(given, column.name);
+    columns.push_back(
+        index ? batch->column(static_cast<int>(*index))
+              : Unwrap(arrow::MakeArrayOfNull(ArrowTypeOf(column.type), batch->num_rows())));
+  }
+  return arrow::RecordBatch::Make(ArrowSchemaOf(wanted), batch->num_rows(), std::move(columns));
+}
+
+bool HasNeedlessSort(const StoreContext& context, const QueryWrite& write) {
+  return !write.query->order_by.empty() && !write.query->limit &&
+         StoreOf(write.write.table).OrderOfWrites(context) == WriteOrder::kIgnored;
+}
+
 void PumpQuery(const SessionState& session, const Engine& engine,
-               const hiveql::TranslatedQuery& query, const QueryWrite& write, Sink& sink) {
-  const std::unique_ptr<Source> rows = engine.Run(query, RowOrder::kAny);
+               const hiveql::TranslatedQuery& query, const QueryWrite& write, WriteOrder order,
+               Sink& sink) {
+  const std::unique_ptr<Source> rows =
+      engine.Run(query, order == WriteOrder::kExact ? RowOrder::kKept : RowOrder::kAny);
   const Schema wanted = SinkColumns(write.write);
-  PumpOptions options = {.keeps_order = query.ordered || rows->SplitCount() == 1};
+  PumpOptions options = {.keeps_order = order != WriteOrder::kIgnored &&
+                                        (query.ordered || rows->SplitCount() == 1)};
   if (session.output.WantsProgress()) options.progress_label = WriteTargetName(write.write);
   if (write.given_columns != wanted) {
     options.transform = [&](const Batch& batch, std::int64_t) {
@@ -77,29 +95,44 @@ void PumpQuery(const SessionState& session, const Engine& engine,
   }
 }
 
-// Parquet and ORC have their own codecs, which table properties choose.
-std::string_view OutputCodecSuffix(const HiveSettings& settings, FileFormat format) {
-  if (!settings.IsTrue("hive.exec.compress.output") || format == FileFormat::kParquet ||
-      format == FileFormat::kOrc) {
-    return "";
+struct StagedWrite {
+  const QueryWrite* request;
+  std::unique_ptr<StoreWrite> rows;
+};
+
+// A failure is a CommitUnknown once a store has taken rows by itself.
+void PublishAndCommit(Transaction& transaction, const std::vector<StagedWrite>& staged) {
+  std::vector<std::string> published;
+  std::string fix;
+  try {
+    for (const auto& [request, rows] : staged) {
+      const std::optional<std::string> advice = rows->Publish();
+      if (!advice) continue;
+      const Table& table = request->write.table;
+      published.push_back(
+          fmt::format("the rows of {} are in {}", ShownName(table.name), HandlerOf(table)->name));
+      fix = *advice;
+    }
+    transaction.Commit();
+  } catch (const Error& error) {
+    if (published.empty() || error.kind() == ErrorKind::kCommitUnknown) throw;
+    throw CommitUnknown(
+        {.cause = fmt::format("{}, but then: {}", Join(published, " and "), error.what()),
+         .fix = fix});
   }
-  std::string codec = settings.Get(kOutputCodecSetting);
-  if (codec.empty()) codec = "DefaultCodec";
-  if (const auto suffix = CodecSuffix(codec)) return *suffix;
-  throw Error(
-      {.cause = "compressing with " + Quoted(codec) + " is not supported",
-       .fix = fmt::format("SET {}=org.apache.hadoop.io.compress.GzipCodec", kOutputCodecSetting)});
 }
 
 void ReportWrite(const SessionState& session, const TableWrite& write,
-                 const CommitSummary& summary) {
-  for (const std::string& note : summary.notes) {
+                 const WriteSummary& summary) {
+  const CommitSummary& written = summary.written;
+  Job::Current().TallyRows(written.rows);
+  for (const std::string& note : written.notes) {
     session.output.Warn(session.temporary_tables.WithUsersNames(note));
   }
   const bool is_dynamic = write.static_partition.size() < write.table.partition_columns.size();
-  session.Report(fmt::format("Wrote {} to {}{}", Counted(summary.rows, "row"),
-                             is_dynamic ? Counted(summary.partitions, "partition") + " of " : "",
-                             WriteTargetName(write)));
+  session.Report(fmt::format("Wrote {} to {}{}{}", Counted(written.rows, "row"),
+                             is_dynamic ? Counted(written.partitions, "partition") + " of " : "",
+                             WriteTargetName(write), summary.details));
 }
 
 }  // namespace
@@ -111,52 +144,44 @@ Schema SinkColumns(const TableWrite& write) {
   return columns;
 }
 
-Batch ArrangeColumns(const Batch& batch, const Schema& given, const Schema& wanted) {
-  arrow::ArrayVector columns;
-  for (const Column& column : wanted) {
-    const std::optional<std::size_t> index = FindColumn(given, column.name);
-    columns.push_back(
-        index ? batch->column(static_cast<int>(*index))
-              : Unwrap(arrow::MakeArrayOfNull(ArrowTypeOf(column.type), batch->num_rows())));
-  }
-  return arrow::RecordBatch::Make(ArrowSchemaOf(wanted), batch->num_rows(), std::move(columns));
-}
-
 void WriteAndCommit(const SessionState& session, Transaction& transaction,
                     const std::vector<QueryWrite>& writes) {
-  HBaseWrites hbase(session);
+  const StoreContext context = session.ForStores();
+  std::list<hiveql::Query> unsorted;
   std::vector<QueryRequest> requests;
   std::vector<std::size_t> sink_of_write;
   for (std::size_t i = 0; i < writes.size(); ++i) {
-    const bool is_in_hbase = IsHBaseTable(writes[i].write.table);
-    requests.push_back(
-        {is_in_hbase ? hbase.QueryOf(writes[i]) : writes[i].query, writes[i].given_columns});
+    requests.push_back({writes[i].query, writes[i].given_columns});
+    if (HasNeedlessSort(context, writes[i])) {
+      ColumnsOfQuery(session, *writes[i].query);  // A wrong sort key is still an error.
+      unsorted.emplace_back(*writes[i].query).order_by.clear();
+      requests.back().query = &unsorted.back();
+    }
     sink_of_write.push_back(FirstWriteToTarget(writes, i));
   }
 
-  std::vector<std::pair<const QueryWrite*, CommitSummary>> staged;
+  std::vector<StagedWrite> staged;
   {
     const SnapshotQueries queries(session, requests);
     const Engine engine = queries.engine();
     // One sink at a time, so that memory does not grow with their number.
     for (std::size_t first = 0; first < writes.size(); ++first) {
       if (sink_of_write[first] != first) continue;
-      if (IsHBaseTable(writes[first].write.table)) {
-        hbase.Stage(writes[first], engine, queries.translated()[first]);
-        continue;
-      }
       TableWrite write = writes[first].write;
-      write.codec_suffix = OutputCodecSuffix(session.settings, write.table.format.Kind());
       for (std::size_t i = 0; i < writes.size(); ++i) {
         write.shares_table |=
             sink_of_write[i] != first && writes[i].write.table.name == write.table.name;
       }
-      TableSink sink(session.warehouse, transaction, std::move(write));
+      const TableStore& store = StoreOf(write.table);
+      std::unique_ptr<StoreWrite> rows =
+          store.OpenWrite(context, transaction, std::move(write), writes[first].creates_table);
       for (std::size_t i = first; i < writes.size(); ++i) {
-        if (sink_of_write[i] == first)
-          PumpQuery(session, engine, queries.translated()[i], writes[i], sink);
+        if (sink_of_write[i] != first) continue;
+        PumpQuery(session, engine, queries.translated()[i], writes[i], store.OrderOfWrites(context),
+                  *rows);
       }
-      staged.emplace_back(&writes[first], sink.Stage());
+      rows->Stage();
+      staged.push_back({&writes[first], std::move(rows)});
     }
   }
   // A long write does not hold the lock of its database.
@@ -164,11 +189,9 @@ void WriteAndCommit(const SessionState& session, Transaction& transaction,
     if (each.write.is_plain_folder) continue;
     session.GetDatabase({.text = UsersName(each.write.table.name).database});
   }
-  hbase.Commit(transaction);
-  for (const auto& [each, summary] : staged) {
-    if (!each->is_reported) continue;
-    Job::Current().TallyRows(summary.rows);
-    ReportWrite(session, each->write, summary);
+  PublishAndCommit(transaction, staged);
+  for (const auto& [request, rows] : staged) {
+    if (request->is_reported) ReportWrite(session, request->write, rows->Summary());
   }
 }
 

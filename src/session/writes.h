@@ -23,12 +23,9 @@ struct QueryWrite {
 // The table's columns, then its dynamic partition columns.
 Schema SinkColumns(const TableWrite& write);
 
-// Puts the given columns in the wanted order, with NULLs for the others.
-Batch ArrangeColumns(const Batch& batch, const Schema& given, const Schema& wanted);
-
 // Runs the queries on one snapshot, and commits all their rows together with what else the
-// transaction holds. Writes to one target, in one way, share a sink. HBase takes its rows just
-// before the commit.
+// transaction holds. Writes to one target, in one way, share a sink. A store that commits by itself
+// does so once every query has ended.
 void WriteAndCommit(const SessionState& session, Transaction& transaction,
                     const std::vector<QueryWrite>& writes);
 

@@ -7,7 +7,7 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
-#include "formats/sqoop/compressor.h"
+#include "formats/write/compressor.h"
 #include "formats/write/lzop_framer.h"
 #include "formats/write/packed_rows.h"
 #include "formats/write/text_encoder.h"

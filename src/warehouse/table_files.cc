@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/cancellation.h"
-#include "catalog/hbase_table.h"
+#include "base/text.h"
+#include "warehouse/table_store.h"
 
 namespace forage {
 namespace {
@@ -46,24 +47,8 @@ FolderContents InspectFolder(FileSystem& files, const Path& folder,
 }
 
 TableReport InspectTable(Warehouse& warehouse, const Table& table) {
-  TableReport report{.table = table};
-  if (table.kind == TableKind::kView || IsHBaseTable(table)) return report;
-  if (table.partition_columns.empty()) {
-    report.total = InspectFolder(warehouse.files(), table.location, table.statistics);
-    return report;
-  }
-  FolderContents& total = report.total = {.rows = 0};
-  for (Partition& partition : warehouse.catalog().ListPartitions(table.name)) {
-    const FolderContents contents =
-        InspectFolder(warehouse.files(), partition.location, partition.statistics);
-    total.files += contents.files;
-    total.bytes += contents.bytes;
-    total.modified_seconds = std::max(total.modified_seconds, contents.modified_seconds);
-    total.rows =
-        total.rows && contents.rows ? std::optional(*total.rows + *contents.rows) : std::nullopt;
-    report.partitions.emplace_back(std::move(partition), contents);
-  }
-  return report;
+  if (table.kind == TableKind::kView) return {.table = table};
+  return StoreOf(table).Inspect(warehouse, table);
 }
 
 TableReport InspectTable(Warehouse& warehouse, const TableName& name) {
@@ -73,7 +58,7 @@ TableReport InspectTable(Warehouse& warehouse, const TableName& name) {
 }
 
 std::string FormatLabel(const Table& table) {
-  if (IsHBaseTable(table)) return "hbase";
+  if (const StorageHandler* handler = HandlerOf(table)) return ToLower(handler->name);
   try {
     return std::string(table.kind == TableKind::kView ? "view" : FormatName(table.format.Kind()));
   } catch (const Error&) {

@@ -21,11 +21,19 @@ struct FolderContents {
 FolderContents InspectFolder(FileSystem& files, const Path& folder,
                              const std::optional<Statistics>& recorded);
 
+// What a storage handler adds to `forage describe`.
+struct TableFact {
+  std::string key;    // In JSON.
+  std::string label;  // In text.
+  std::string value;
+};
+
 struct TableReport {
   Table table;
   FolderContents total;
   std::vector<std::pair<Partition, FolderContents>> partitions;
-  bool is_measured = true;  // Otherwise only `table` is known.
+  bool is_measured = true;  // Otherwise `total` and `partitions` are unknown.
+  std::vector<TableFact> facts;
 };
 
 TableReport InspectTable(Warehouse& warehouse, const Table& table);

@@ -118,3 +118,14 @@ def test_the_merge_tool_knows_the_keys_collation(sqoop, db, collation, expected)
     folders = ["--new-data", "/new", "--onto", "/old", "--target-dir", "/d"]
     sqoop.plain("merge", *folders, "--merge-key", "k", "--class-name", "t")
     assert merged(sqoop) == expected
+
+
+def test_the_merge_tool_tells_very_long_keys_apart(sqoop, db):
+    start = "k" * 70_000
+    create(db, "MEDIUMTEXT COLLATE utf8mb4_bin", start + "a", start + "b")
+    sqoop("import", "--table t -m 1 --target-dir /old")
+    change(db, "k", "RIGHT(k, 1) = 'b'")
+    sqoop("import", "--table t -m 1 --target-dir /new", "--where", "v = 'new'")
+    folders = ["--new-data", "/new", "--onto", "/old", "--target-dir", "/d"]
+    sqoop.plain("merge", *folders, "--merge-key", "k", "--class-name", "t")
+    assert merged(sqoop) == [(start + "a", "old"), (start + "b", "new")]

@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "catalog/metastore/metastore_text.h"
+#include "catalog/storage_handler.h"
 #include "formats/text_layout.h"
 
 namespace forage {
@@ -237,8 +237,8 @@ SurveyedTable MetastoreObjects::ToTable(const Value& object) const {
     const std::optional<Path> location = Resolved(uri);
     table.location = location.value_or(Path());
     table.format = FormatIn(storage);
-    if (!location && !IsHBaseTable(table)) note(OnAnotherFileSystem(uri));
-    surveyed.has_folder = location && !IsHBaseTable(table);
+    if (!location && HasFolder(table)) note(OnAnotherFileSystem(uri));
+    surveyed.has_folder = location && HasFolder(table);
     if (table.partition_columns.empty()) table.statistics = StatisticsIn(table.properties);
   }
   std::erase_if(table.properties, IsBookkeeping);
@@ -359,8 +359,8 @@ Value MetastoreObjects::EditedTable(Value object, const Table& table) const {
   Value storage = EditedStorage(object[table_field::kStorage], table.columns,
                                 is_view ? view_format : table.format, is_escaped);
   if (!is_view) {
-    // The unused folder of a table in HBase may be on another file system, and then stays there.
-    if (!IsHBaseTable(table) || !table.location.IsRoot()) {
+    // A folder that the table does not use may be on another file system, and then stays there.
+    if (HasFolder(table) || !table.location.IsRoot()) {
       storage.Set(storage_field::kLocation, Spelled(table.location, LocationOfTable(object)));
     }
     if (!SparkProvider(parameters).empty()) SetSparkPath(storage);

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "catalog/metastore/metastore_objects.h"
+#include "catalog/storage_handler.h"
 
 namespace forage {
 namespace {
@@ -48,13 +48,19 @@ std::string ObstacleToReading(const thrift::Value& table) {
       if (EqualsIgnoreCase(*type, foreign)) return "its table_type is " + *type;
     }
   }
-  if (const auto handler = FindProperty(parameters, kStorageHandlerProperty)) {
-    const thrift::Value& serde = table[table_field::kStorage][storage_field::kSerDe];
-    if (*handler != kHBaseHandler) return "it is stored by the handler " + Printable(*handler);
-    if (serde[serde_field::kClass].text != kHBaseSerde) {
-      return "it reads HBase with the SerDe " + Printable(serde[serde_field::kClass].text);
+  if (const auto name = FindProperty(parameters, kStorageHandlerProperty)) {
+    const StorageHandler* handler = HandlerNamed(*name);
+    if (handler == nullptr || handler->class_name != *name) {
+      return "it is stored by the handler " + Printable(*name);
     }
-    if (!table[table_field::kPartitionKeys].items.empty()) return "it is in HBase, yet partitioned";
+    const thrift::Value& serde = table[table_field::kStorage][storage_field::kSerDe];
+    if (serde[serde_field::kClass].text != handler->serde) {
+      return fmt::format("it reads {} with the SerDe {}", handler->name,
+                         Printable(serde[serde_field::kClass].text));
+    }
+    if (!table[table_field::kPartitionKeys].items.empty()) {
+      return fmt::format("it is in {}, yet partitioned", handler->name);
+    }
   }
   if (IsTrueProperty(parameters, "presto_view")) return "it is a view of Presto or Trino";
   if (IsSparkViewOfAnotherDatabase(table, parameters)) {

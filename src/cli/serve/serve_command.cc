@@ -8,10 +8,10 @@
 #include "base/cancellation.h"
 #include "base/console.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/pipeline/step_commands.h"
-#include "connectors/mysql/credentials.h"
 #include "dashboard/http/http_server.h"
 #include "dashboard/site.h"
 #include "pipeline/file/yaml.h"
@@ -35,7 +35,7 @@ std::optional<Secret> SitePassword(const ServeArguments& arguments) {
   if (const char* text = std::getenv(kPasswordVariable)) password = Secret(text);
   unsetenv(kPasswordVariable);  // A pipeline's steps have no use for it.
   if (!arguments.password_file.empty())
-    password = Secret(mysql::ReadPasswordFile(arguments.password_file));
+    password = Secret(ReadPasswordFile(arguments.password_file));
   if (password && CountCharacters(password->Reveal()) < kPasswordMinCharacters) {
     throw UsageError({.cause = "the site's password is easy to guess",
                       .fix = fmt::format("use {} or more characters", kPasswordMinCharacters)});

@@ -8,6 +8,7 @@
 
 #include "base/hadoop_properties.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "compat/sqoop/folder/folder_files.h"
 #include "compat/sqoop/text_flags.h"
 #include "connectors/mysql/credentials.h"
@@ -40,7 +41,7 @@ Secret AskForPassword(const mysql::Address& address, bool may_read_input) {
 }
 
 std::string ReadPassword(Context& context, const Path& file) {
-  if (file.on_machine()) return mysql::ReadPasswordFile(file.absolute());
+  if (file.on_machine()) return ReadPasswordFile(file.absolute());
   CheckPathExists(context.warehouse().files(), file);
   std::string text = context.warehouse().files().ReadAll(file);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "compat/sqoop/arguments.h"
-#include "connectors/mysql/jdbc/jdbc_url.h"
+#include "compat/sqoop/jdbc/jdbc_url.h"
 #include "warehouse/warehouse.h"
 
 namespace forage::sqoop {

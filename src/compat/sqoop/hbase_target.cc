@@ -81,7 +81,8 @@ void WarnOfIgnoredHBaseFlags(const Arguments& arguments) {
 }
 
 std::string HBaseServerOf(const Arguments& arguments) {
-  return HBaseNamedBy({arguments.properties.begin(), arguments.properties.end()}, LoadSettings());
+  return hbase::HBaseNamedBy({arguments.properties.begin(), arguments.properties.end()},
+                             LoadSettings());
 }
 
 std::vector<std::string> GivenRowKey(const Arguments& arguments) {

@@ -4,7 +4,7 @@
 
 #include "compat/sqoop/arguments.h"
 #include "compat/sqoop/folder/merge.h"
-#include "connectors/mysql/jdbc/jdbc_session.h"
+#include "compat/sqoop/jdbc/jdbc_session.h"
 
 // Which spellings of a merge key MySQL takes for one key.
 namespace forage::sqoop {

@@ -5,9 +5,9 @@
 #include "base/console.h"
 #include "base/text.h"
 #include "compat/sqoop/import_source.h"
+#include "compat/sqoop/jdbc/jdbc_session.h"
 #include "compat/sqoop/log.h"
 #include "compat/sqoop/tools.h"
-#include "connectors/mysql/jdbc/jdbc_session.h"
 
 namespace forage::sqoop {
 namespace {

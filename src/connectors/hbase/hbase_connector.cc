@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "connectors/hbase/cells/split_keys.h"
 #include "connectors/hbase/hbase_output.h"
+#include "connectors/hbase/store/hbase_store.h"
 
 namespace forage::hbase {
 namespace {
@@ -114,6 +115,8 @@ std::unique_ptr<Output> OpenHBaseOutput(const Endpoint& endpoint) {
   return NewOutput(std::move(request));
 }
 
+std::string PingHBase(const Settings& settings) { return Client(settings).Ping(); }
+
 }  // namespace
 
 const Connector& HBaseConnector() {
@@ -124,7 +127,10 @@ const Connector& HBaseConnector() {
       {},
       {"hbase://HOST/[NAMESPACE:]TABLE",
        {&ModeOption(), &KeyOption(), &LoadOptions(), &HandOverOptions()},
-       OpenHBaseOutput}};
+       OpenHBaseOutput},
+      {},
+      &HBaseStore(),
+      {"hbase", &Settings::hbase, PingHBase}};
   return kConnector;
 }
 

@@ -10,18 +10,28 @@
 
 namespace forage {
 
+class QueryServer;
+class TableStore;
+
 // One end of a command, as the user wrote it.
 struct Endpoint {
   std::string address;
   Options options;  // Of the connector's groups.
 };
 
-// How a connector serves as one of the two ends.
+// How a connector serves as one of a transfer's two ends, or as a dashboard's server.
 template <typename End>
 struct Role {
   std::string example;  // Of an address, for the help.
   OptionGroups options;
   std::unique_ptr<End> (*open)(const Endpoint&) = nullptr;  // Null if it cannot.
+};
+
+// The setting that names a connector's usual server, for `forage doctor`.
+struct ServerSetting {
+  std::string name;  // Empty if the connector has none.
+  std::string Settings::* value = nullptr;
+  std::string (*ping)(const Settings&) = nullptr;  // Returns what answered, or throws.
 };
 
 // One row of the registry.
@@ -31,6 +41,9 @@ struct Connector {
   std::string suffix;                // If it is not empty, a path must end in it.
   Role<Input> input;
   Role<Output> output;
+  Role<QueryServer> query_server;
+  const TableStore* table_store = nullptr;  // If Hive tables can keep their rows in it.
+  ServerSetting server_setting;
 };
 
 // In lower case, or empty for a path.

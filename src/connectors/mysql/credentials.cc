@@ -101,17 +101,6 @@ ClientOptions UserDefaults() {
   return options;
 }
 
-std::string ReadPasswordFile(const std::filesystem::path& file) {
-  std::string text = ReadSmallTextFile(file);
-  const std::size_t line_end = std::min(text.find_first_of("\r\n"), text.size());
-  if (line_end == 0 || !Trim(std::string_view(text).substr(line_end)).empty()) {
-    throw Error({.place = file,
-                 .cause = Trim(text).empty() ? "the file is empty" : "the file has several lines",
-                 .fix = "keep only the password in it"});
-  }
-  return text.substr(0, line_end);
-}
-
 std::optional<Secret> AskPassword(const Address& address, std::string_view prompt) {
   termios usual = {};
   if (tcgetattr(STDIN_FILENO, &usual) != 0) return std::nullopt;

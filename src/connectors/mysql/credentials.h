@@ -15,9 +15,6 @@ ClientOptions ReadOptionFile(const std::filesystem::path& file);
 // ~/.my.cnf, with MYSQL_PWD over its password.
 ClientOptions UserDefaults();
 
-// The file's text without its final line break.
-std::string ReadPasswordFile(const std::filesystem::path& file);
-
 // Asks on the terminal, with no echo. Empty if standard input is no terminal.
 std::optional<Secret> AskPassword(const Address& address, std::string_view prompt = "");
 

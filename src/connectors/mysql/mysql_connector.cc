@@ -3,10 +3,12 @@
 #include <charconv>
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "connectors/mysql/connection.h"
 #include "connectors/mysql/credentials.h"
 #include "connectors/mysql/innodb/physical_input.h"
 #include "connectors/mysql/mysql_input.h"
+#include "connectors/mysql/query/mysql_server.h"
 #include "connectors/mysql/write/mysql_output.h"
 
 namespace forage::mysql {
@@ -187,6 +189,10 @@ std::unique_ptr<Output> OpenMysqlOutput(const Endpoint& endpoint) {
   return NewOutput(std::move(request), options.Text("mode"));
 }
 
+std::unique_ptr<QueryServer> OpenQueryServer(const Endpoint& endpoint) {
+  return NewQueryServer(AddressOf(endpoint));
+}
+
 }  // namespace
 
 const Connector& MysqlConnector() {
@@ -200,7 +206,8 @@ const Connector& MysqlConnector() {
        OpenMysqlInput},
       {"mysql://USER@HOST:PORT/DATABASE/TABLE",
        {&ModeOption(), &KeyOption(), &WriteOptions(), &ConnectionOptions(), &ZoneOption()},
-       OpenMysqlOutput}};
+       OpenMysqlOutput},
+      {"mysql://USER@HOST:PORT/DATABASE", {&ConnectionOptions()}, OpenQueryServer}};
   return kConnector;
 }
 

@@ -10,6 +10,7 @@
 #include "connectors/http/web_connector.h"
 #include "connectors/kafka/kafka_connector.h"
 #include "connectors/mysql/mysql_connector.h"
+#include "warehouse/table_store.h"
 
 namespace forage {
 namespace {
@@ -52,6 +53,16 @@ const Connector& ConnectorToRead(const std::string& address) {
 
 const Connector& ConnectorToWrite(const std::string& address) {
   return ConnectorFor(address, &Connector::output, "exporting to");
+}
+
+const Connector& ConnectorToQuery(const std::string& address) {
+  return ConnectorFor(address, &Connector::query_server, "querying");
+}
+
+void RegisterConnectorStores() {
+  for (const Connector* connector : Connectors()) {
+    if (connector->table_store != nullptr) RegisterTableStore(*connector->table_store);
+  }
 }
 
 }  // namespace forage

@@ -1,31 +1,28 @@
 #include "dashboard/data/reader.h"
 
 #include "base/text.h"
+#include "dashboard/http/message.h"
 #include "types/value_format.h"
 #include "types/value_text.h"
 
 namespace forage::dashboard {
 
-std::string SearchClause(const std::vector<SearchWord>& search,
-                         const std::function<std::string(std::size_t, std::size_t)>& test) {
-  std::string clause;
-  for (std::size_t word = 0; word < search.size(); ++word) {
-    clause += word == 0 ? " WHERE (FALSE" : " AND (FALSE";
-    for (const std::size_t column : search[word].columns) clause += " OR " + test(word, column);
-    clause += ')';
+void WithholdErrors(const std::string& place, const Deadline& deadline,
+                    const std::function<std::string(const Error&)>& public_cause,
+                    const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const HttpError&) {
+    throw;
+  } catch (const Error& error) {
+    deadline.ThrowIfPassed();
+    throw WithheldError({place, public_cause(error)}, error);
   }
-  return clause;
-}
-
-std::string Base64Of(std::string_view bytes) {
-  ByteBuffer text;
-  AppendBase64(bytes, text);
-  return std::string(text.view());
 }
 
 Cell CellOf(const ColumnView& column, std::int64_t row) {
   if (column.IsNull(row)) return std::nullopt;
-  if (column.kind() == TypeKind::kBinary) return Base64Of(column.Bytes(row));
+  if (column.kind() == TypeKind::kBinary) return paged::Base64Of(column.Bytes(row));
   if (!column.type().IsNested()) return ScalarText(column, row);
   ByteBuffer json;
   AppendJsonValue(column, row, json);

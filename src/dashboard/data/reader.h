@@ -10,6 +10,7 @@
 
 #include "base/deadline.h"
 #include "base/settings.h"
+#include "connectors/interface/query_server.h"
 #include "dashboard/data/table_versions.h"
 #include "dashboard/file/dashboard.h"
 #include "dashboard/file/values.h"
@@ -18,54 +19,24 @@
 
 namespace forage::dashboard {
 
-// Every value is text, which keeps all the digits of a number. Binary is base64.
-using Cell = std::optional<std::string>;
-using Row = std::vector<Cell>;
-using RowVisitor = std::function<void(Row)>;
-
-// A row matches if one of the columns holds the word, in any letter case.
-struct SearchWord {
-  std::string text;
-  std::vector<std::size_t> columns;
-};
-
-// NULL comes last in both directions.
-struct Sort {
-  std::size_t column = 0;
-  bool descends = false;
-  bool is_by_number = false;  // Even if the column holds text.
-};
-
-// Some of a query's rows and columns.
-struct Slice {
-  std::vector<std::size_t> columns;
-  std::vector<SearchWord> search;  // All must match.
-  std::optional<Sort> sort;        // In place of the query's own order.
-  // Rows that the order leaves tied fall the same way each time, so that pages never overlap.
-  bool is_stable = false;
-  std::int64_t offset = 0;
-  std::int64_t limit = 0;
-};
+using paged::Cell;
+using paged::Row;
+using paged::RowVisitor;
+using paged::SearchWord;
+using paged::Slice;
+using paged::Sort;
 
 // What a query's rows come from.
 struct Origin {
   std::map<TableName, TableVersion> tables;  // The warehouse's, views included.
-  std::vector<std::string> mysql_tables;     // As pipeline::StepRecord::writes names them.
+  std::vector<std::string> server_tables;    // As pipeline::StepRecord::writes names them.
   bool changes_unannounced = false;          // It is a server's, or reads the clock.
 };
 
-// One query with its filters' values. All that is read from it comes from one snapshot.
-class QueryReader {
+// One query with its filters' values.
+class QueryReader : public paged::Reader {
  public:
-  virtual ~QueryReader() = default;
-
-  virtual const Schema& columns() const = 0;
   virtual const Origin& origin() const = 0;
-
-  virtual void Read(const Slice& slice, const RowVisitor& visit) = 0;
-  virtual std::int64_t Count(const std::vector<SearchWord>& search) = 0;
-  // Of the sort's column, over the rows after the first `skipped`. NULL if there are none.
-  virtual Cell SumAfter(const Sort& sort, std::int64_t skipped) = 0;
 };
 
 // Commits to its tables wait while it lives.
@@ -76,18 +47,15 @@ std::unique_ptr<QueryReader> OpenWarehouseQuery(const Settings& settings, const 
 std::unique_ptr<QueryReader> OpenServerQuery(const Settings& settings, const Query& query,
                                              const Values& values, const Deadline& deadline);
 
-std::unique_ptr<QueryReader> OpenMysqlQuery(const Query& query, const Values& values,
-                                            const Deadline& deadline);
+// On the server of the query's `connection`.
+std::unique_ptr<QueryReader> OpenConnectionQuery(const Query& query, const Values& values,
+                                                 const Deadline& deadline);
 
-// A LIMIT that cuts nothing.
-inline constexpr std::int64_t kEveryRow = std::int64_t{1} << 50;
+// Runs a call to a server. Of a failure, visitors see only what `public_cause` gives.
+void WithholdErrors(const std::string& place, const Deadline& deadline,
+                    const std::function<std::string(const Error&)>& public_cause,
+                    const std::function<void()>& call);
 
-// " WHERE (… OR …) AND (…)", given the test of one column for the word of that number.
-std::string SearchClause(
-    const std::vector<SearchWord>& search,
-    const std::function<std::string(std::size_t word, std::size_t column)>& test);
-
-std::string Base64Of(std::string_view bytes);
 Cell CellOf(const ColumnView& column, std::int64_t row);
 
 }  // namespace forage::dashboard

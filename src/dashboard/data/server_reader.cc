@@ -107,14 +107,7 @@ class ServerReader : public QueryReader {
   }
 
   void Guarded(const std::function<void()>& call) const {
-    try {
-      call();
-    } catch (const HttpError&) {
-      throw;
-    } catch (const Error& error) {
-      deadline_.ThrowIfPassed();
-      throw WithheldError({.place = place_, .cause = error.text().cause}, error);
-    }
+    WithholdErrors(place_, deadline_, [](const Error& error) { return error.text().cause; }, call);
   }
 
   std::string Name(std::size_t column) const { return QuoteName(columns_[column].name); }
@@ -147,7 +140,8 @@ class ServerReader : public QueryReader {
 
   std::string SelectFrom(std::string_view list, const std::string& inner,
                          const std::vector<SearchWord>& search) const {
-    const std::string where = SearchClause(search, [&](std::size_t word, std::size_t column) {
+    const std::string where = paged::SearchClause(search, [&](std::size_t word,
+                                                              std::size_t column) {
       const auto value = std::make_shared<hiveql::Parameters>();
       value->by_name["word"].text = search[word].text;
       return fmt::format("instr(lower(CAST({} AS STRING)), lower({})) > 0", Name(column),

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "catalog/documents.h"
-#include "catalog/hbase_table.h"
+#include "catalog/storage_handler.h"
 #include "commit/snapshot_files.h"
 #include "dashboard/data/file_stamp.h"
 #include "warehouse/table_scan.h"
@@ -28,7 +28,7 @@ std::uint64_t DataFileStamp(FileSystem& files, const FileInfo& file) {
 
 TableVersion VersionOf(Warehouse& warehouse, const Table& table) {
   std::string facts = DocumentText(table);
-  if (table.kind == TableKind::kView || IsHBaseTable(table)) return {.hash = StableHash(facts)};
+  if (!IsNativeTable(table)) return {.hash = StableHash(facts)};
   TableRead read{.table = table, .partitions = warehouse.catalog().ListPartitions(table.name)};
   for (const Partition& partition : read.partitions) {
     facts += DocumentText(partition);

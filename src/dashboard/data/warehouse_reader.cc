@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "dashboard/data/reader.h"
 #include "hiveql/functions/native.h"
 #include "hiveql/syntax/parser.h"
 #include "transfer/query.h"
+#include "warehouse/table_store.h"
 
 namespace forage::dashboard {
 namespace {
@@ -67,7 +67,7 @@ class WarehouseReader : public QueryReader {
     for (const auto& [name, table] : resolver_.found()) {
       Warehouse frozen = warehouse_.AsOf(*snapshot_);
       origin_.tables[name] = VersionOf(frozen, table);
-      origin_.changes_unannounced |= IsHBaseTable(table);
+      origin_.changes_unannounced |= HasRowsOutside(table);
     }
   }
 
@@ -104,7 +104,7 @@ class WarehouseReader : public QueryReader {
   Cell SumAfter(const Sort& sort, std::int64_t skipped) override {
     const std::string sql =
         fmt::format("SELECT sum(c{0}) FROM (SELECT c{0} FROM panel{1} LIMIT {2} OFFSET {3}) rest",
-                    sort.column, OrderBy(sort), kEveryRow, skipped);
+                    sort.column, OrderBy(sort), paged::kEveryRow, skipped);
     return OnlyCell(Wrapped(sql, {}, false));
   }
 
@@ -134,7 +134,7 @@ class WarehouseReader : public QueryReader {
   }
 
   static std::string Where(const std::vector<SearchWord>& search) {
-    return SearchClause(search, [&](std::size_t word, std::size_t column) {
+    return paged::SearchClause(search, [&](std::size_t word, std::size_t column) {
       return MayHaveLetterCase(search[word].text)
                  ? fmt::format("(CAST(c{} AS STRING) RLIKE :pattern{})", column, word)
                  : fmt::format("instr(CAST(c{} AS STRING), :word{}) > 0", column, word);

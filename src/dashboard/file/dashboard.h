@@ -4,11 +4,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "connectors/mysql/address.h"
+#include "connectors/interface/query_server.h"
 
 // What a dashboard file says, once it has been checked. docs/dashboards.md describes the keys.
 namespace forage::dashboard {
@@ -28,8 +29,8 @@ struct Query {
   std::string sql;
   std::string place;  // "dashboard.yaml, line 7".
   std::string database;
-  std::optional<mysql::Address> server;  // Without one, the SQL is HiveQL.
-  std::vector<std::string> uses;         // The filters that it names, each once.
+  std::shared_ptr<const QueryServer> server;  // Without one, the SQL is HiveQL.
+  std::vector<std::string> uses;              // The filters that it names, each once.
 };
 
 struct Filter {

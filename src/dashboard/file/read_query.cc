@@ -4,8 +4,7 @@
 
 #include "base/text.h"
 #include "catalog/table.h"
-#include "connectors/mysql/credentials.h"
-#include "dashboard/file/mysql_outline.h"
+#include "connectors/registry/registry.h"
 #include "dashboard/file/reading.h"
 #include "dashboard/file/values.h"
 #include "pipeline/file/connections.h"
@@ -14,51 +13,56 @@
 namespace forage::dashboard {
 namespace {
 
-mysql::Address AddressOfConnection(const NamedConnection& connection,
-                                   const std::filesystem::path& folder) {
-  mysql::ClientOptions flags;
+// Its keys are the connector's options, with _ for -. Files are relative to `folder`.
+std::unique_ptr<QueryServer> ServerOfConnection(const NamedConnection& connection,
+                                                const std::filesystem::path& folder) {
+  Endpoint endpoint;
+  endpoint.address = connection.url.Reveal();
+  const Role<QueryServer>& role = ConnectorToQuery(endpoint.address).query_server;
+  std::map<std::string, OptionKind> kinds;
+  std::vector<std::string> keys = {"url", "user", "password"};
+  for (const OptionGroup* group : role.options) {
+    for (const OptionSpec& option : group->options) {
+      kinds[option.name] = option.kind;
+      keys.push_back(ReplaceAll(option.name, "-", "_"));
+      endpoint.options.Declare(option.name, keys.back(), {});
+    }
+  }
   for (const YamlNode& option : connection.options) {
     if (option.IsNull()) {  // Its key may be the rest of a password, and visitors see mistakes.
       throw option.Failure("a key of this connection has no value",
                            "inside { }, put a value that holds a comma in double quotes");
     }
-    const std::string flag = ReplaceAll(option.key(), "_", "-");
-    const std::string value = WithEnvironment(option);
-    if (flag == "password-file") {
-      flags["password"] = mysql::ReadPasswordFile(folder / value);
-    } else if (flag == "ssl-ca" || flag == "ssl-cert" || flag == "ssl-key" || flag == "socket") {
-      flags[flag] = folder / value;
-    } else if (flag == "ssl-mode") {
-      flags[flag] = value;
-    } else if (flag != "read-timeout") {  // The dashboard's own time limit takes its place.
+    const auto known = kinds.find(ReplaceAll(option.key(), "_", "-"));
+    if (known == kinds.end()) {
       throw option.Failure("a dashboard's connection has no key " + Quoted(option.key()),
-                           "use url, user, password, password_file, socket or the ssl_ keys");
+                           "use one of " + Join(keys, ", "));
     }
+    std::string value = WithEnvironment(option);
+    if (known->second == OptionKind::kFile) value = folder / value;
+    endpoint.options.Declare(known->first, option.key(), {value});
   }
-  mysql::Address address =
-      mysql::ParseAddress(connection.url.Reveal(), flags, mysql::UserDefaults());
-  if (!address.password) address.password = Secret("");  // A server must not prompt.
-  return address;
+  return role.open(endpoint);
 }
 
-mysql::Address FindServer(const YamlNode& name, const FileContext& file) {
+std::unique_ptr<QueryServer> FindServer(const YamlNode& name, const FileContext& file) {
   std::vector<std::string> known;
   const auto look_in = [&](const YamlNode& root,
-                           const std::filesystem::path& folder) -> std::optional<mysql::Address> {
+                           const std::filesystem::path& folder) -> std::unique_ptr<QueryServer> {
     for (const auto& [candidate, connection] : ReadConnections(root.Find("connections"))) {
       known.push_back(candidate);
       if (candidate != name.Text()) continue;
       try {
-        return AddressOfConnection(connection, folder);
+        return ServerOfConnection(connection, folder);
       } catch (const Error& error) {
         throw name.Failure(error);
       }
     }
-    return std::nullopt;
+    return nullptr;
   };
-  if (auto address = look_in(file.root, file.folder)) return *address;
+  if (auto server = look_in(file.root, file.folder)) return server;
   for (const std::filesystem::path& pipeline : file.pipelines) {
-    if (auto address = look_in(YamlNode::Load(pipeline), pipeline.parent_path())) return *address;
+    if (auto server = look_in(YamlNode::Load(pipeline), pipeline.parent_path())) return server;
   }
   // What stands here by mistake may be a URL with its password.
   const bool is_url = name.Text().find_first_of(":@") != std::string::npos;
@@ -77,7 +81,7 @@ void ReadTarget(const YamlNode& map, const FileContext& file, Query& query) {
   if (connection != nullptr) query.server = FindServer(*connection, file);
   if (database == nullptr) return;
   query.database = ToLower(WithEnvironment(*database));
-  if (query.server) query.server->database = WithEnvironment(*database);
+  if (query.server) query.server = query.server->WithDatabase(WithEnvironment(*database));
 }
 
 const YamlNode* FindNamedQuery(const std::string& name, const FileContext& file) {
@@ -106,7 +110,7 @@ void ReadSql(const YamlNode& node, const FileContext& file, Query& query) {
 
 std::vector<std::string> ParameterNames(const Query& query) {
   try {
-    if (query.server) return OutlineMysqlQuery(query.sql).parameters;
+    if (query.server) return query.server->ParameterNames(query.sql);
     std::vector<std::string> names;
     for (const auto& use : hiveql::FindParameters({.text = query.sql})) names.push_back(use.name);
     return names;

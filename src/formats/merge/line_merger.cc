@@ -5,8 +5,8 @@
 #include "formats/read/codecs.h"
 #include "formats/read/line_blocks.h"
 #include "formats/read/naming_file.h"
-#include "formats/sqoop/compressor.h"
 #include "formats/write/columnar_writer.h"
+#include "formats/write/compressor.h"
 #include "formats/write/lzop_framer.h"
 
 namespace forage {

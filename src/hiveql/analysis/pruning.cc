@@ -7,7 +7,7 @@
 #include <optional>
 #include <span>
 
-#include "catalog/hbase_table.h"
+#include "catalog/storage_handler.h"
 #include "hiveql/analysis/translator.h"
 
 namespace forage::hiveql {
@@ -112,7 +112,7 @@ std::string PartitionPredicate(const ScanStep& scan, const Predicate& above) {
 }
 
 Predicate RowPredicate(const ScanStep& scan, const Predicate& above) {
-  if (!IsHBaseTable(scan.table)) return {};
+  if (IsNativeTable(scan.table)) return {};
   return ByPosition(scan, above, 0, scan.table.columns.size());
 }
 

@@ -44,7 +44,7 @@ struct QueryScan {
   // DuckDB SQL over the partition columns, under their unqualified positional names. Partitions
   // for which it is not TRUE need not be read. Empty when all must be.
   std::string partition_predicate;
-  // For a table in HBase: what the rows that matter satisfy, under the positional names.
+  // What the rows that matter satisfy, under the positional names. Only for a storage handler.
   Predicate row_predicate;
 };
 

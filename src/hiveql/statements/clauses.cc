@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "catalog/hbase_table.h"
+#include "catalog/storage_handler.h"
 #include "hiveql/syntax/parser.h"
 
 namespace forage::hiveql {
@@ -74,24 +74,27 @@ Position ParseDelimiters(TokenCursor& cursor, Properties& properties) {
 // From after STORED BY. The class may stand without quotes.
 void ParseStorageHandler(TokenCursor& cursor, StorageClause& storage) {
   const Position start = cursor.Here();
-  std::string handler;
+  std::string name;
   if (cursor.AtName()) {
     do {
-      handler += (handler.empty() ? "" : ".") + cursor.ExpectName("a class name");
+      name += (name.empty() ? "" : ".") + cursor.ExpectName("a class name");
     } while (cursor.Accept("."));
   } else {
-    handler = cursor.ExpectString("a class name in quotes");
+    name = cursor.ExpectString("a class name in quotes");
   }
-  if (!EqualsIgnoreCase(handler, kHBaseHandler)) {
-    throw ErrorAt(start, fmt::format("STORED BY {} is not supported", Quoted(handler)),
-                  fmt::format("the only storage handler is {}", kHBaseHandler));
+  const StorageHandler* handler = HandlerNamed(name);
+  if (handler == nullptr) {
+    std::vector<std::string> known;
+    for (const StorageHandler* each : StorageHandlers()) known.push_back(each->class_name);
+    throw ErrorAt(start, fmt::format("STORED BY {} is not supported", Quoted(name)),
+                  "use " + Join(known, " or "));
   }
-  if (!storage.serde.empty() && storage.serde != kHBaseSerde) {
-    throw ErrorAt(storage.position, "a table in HBase has its own SerDe",
+  if (!storage.serde.empty() && storage.serde != handler->serde) {
+    throw ErrorAt(storage.position, fmt::format("a table in {} has its own SerDe", handler->name),
                   "remove ROW FORMAT SERDE");
   }
-  storage.stored_as = StorageFormat{.serde = kHBaseSerde};
-  storage.serde_properties.erase("line.delim");  // HBase has no lines.
+  storage.stored_as = StorageFormat{.serde = handler->serde};
+  storage.serde_properties.erase("line.delim");  // Only native tables have lines.
   if (!cursor.Accept("WITH SERDEPROPERTIES")) return;
   for (const auto& [name, value] : ParseProperties(cursor)) storage.serde_properties[name] = value;
 }

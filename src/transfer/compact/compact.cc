@@ -10,7 +10,6 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "catalog/hbase_table.h"
 #include "transfer/compact/chosen_partitions.h"
 #include "transfer/compact/merge_plan.h"
 #include "types/row_digest.h"
@@ -18,6 +17,7 @@
 #include "warehouse/publish_plan.h"
 #include "warehouse/staged_partition.h"
 #include "warehouse/table_files.h"
+#include "warehouse/table_store.h"
 
 namespace forage {
 namespace {
@@ -32,8 +32,9 @@ void CheckMayCompact(const Table& table) {
   };
   if (table.kind == TableKind::kView) refuse("it is a view");
   if (HasFlag(table, "transactional")) refuse("it is a transactional (ACID) table");
-  RefuseHBaseTable(table, "compaction", "use major_compact in the HBase shell");
-  if (table.properties.contains("storage_handler")) refuse("a storage handler keeps its rows");
+  CheckSupported(table, NativeOperation::kCompact);
+  if (table.properties.contains(kStorageHandlerProperty))
+    refuse("a storage handler keeps its rows");
 }
 
 struct MergeJob {

@@ -7,13 +7,13 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "catalog/hbase_table.h"
 #include "transfer/merge/table_drift.h"
 #include "types/arrow_form.h"
 #include "types/exact_conversion.h"
 #include "types/value_format.h"
 #include "warehouse/folder_guard.h"
 #include "warehouse/table_files.h"
+#include "warehouse/table_store.h"
 
 namespace forage {
 namespace {
@@ -91,7 +91,7 @@ void CheckMayImportInto(Warehouse& warehouse, const ImportRequest& request, cons
     return Error({existing.name.ToString(), std::move(cause), std::move(fix)});
   };
   if (existing.kind == TableKind::kView) throw refuse("a view cannot be written to", "");
-  RefuseHBaseTable(existing, "an import", "import into another table, then INSERT from that one");
+  CheckSupported(existing, NativeOperation::kImport);
   if (request.mode == ImportMode::kNew)
     throw refuse("the table exists already", "drop it, or do not ask for a new one");
   if (OverwritesOnePartition(request) && !request.force)

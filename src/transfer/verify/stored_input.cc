@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "catalog/hbase_table.h"
+#include "catalog/storage_handler.h"
 #include "hiveql/syntax/parser.h"
 #include "transfer/query.h"
 #include "transfer/table/table_input.h"
@@ -23,8 +23,8 @@ class StoredRead : public Read {
     const bool has_default_partition = std::ranges::any_of(partitions, [](const Partition& each) {
       return std::ranges::count(each.values, kDefaultPartitionValue) > 0;
     });
-    if (table_.kind == TableKind::kView || IsHBaseTable(table_) || has_default_partition ||
-        !selection.where.empty() || !selection.columns.empty()) {
+    if (!IsNativeTable(table_) || has_default_partition || !selection.where.empty() ||
+        !selection.columns.empty()) {
       snapshot_.reset();  // The query takes its own.
       hiveql::Query query = TableQuery(name, selection.columns, "");
       if (!selection.where.empty()) {

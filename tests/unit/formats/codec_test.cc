@@ -5,6 +5,7 @@
 #include "formats/read/codecs.h"
 #include "formats/read/lzo.h"
 #include "formats/reading.h"
+#include "formats/write/compressor.h"
 
 namespace forage {
 namespace {
@@ -99,6 +100,28 @@ TEST(Lzo, RandomBlocksStayInsideTheirOutput) {
     const auto size = DecompressLzo({block.data(), block.size()}, std::span(room).first(32));
     EXPECT_LE(size.value_or(0), 32U);
     EXPECT_EQ(room.substr(32), std::string(32, '#'));
+  }
+}
+
+TEST(Compressor, EveryCodecReadsBack) {
+  std::mt19937 random(6);
+  std::string text;
+  while (text.size() < 700'000) text += std::to_string(random());
+  for (const char* name : {"gzip", "bzip2", "deflate", "snappy", "lz4", "zstd", "lzop"}) {
+    for (const std::string_view plain : {std::string_view(text), std::string_view()}) {
+      const std::string suffix(*CodecSuffix(name));
+      const auto compressor = Compressor::New(suffix);
+      ByteBuffer packed;
+      for (std::size_t at = 0; at < plain.size(); at += 400'000)
+        compressor->Append(plain.substr(at, 400'000), packed);
+      compressor->Append("", packed);
+      TestFile file(FileFormat::kText, "c:string");
+      file.Store(packed.view());
+      const auto input = file.files.Open(file.path);
+      std::string read(plain.size() + 1, '\0');
+      read.resize(StreamDecompressed(*input, "part" + suffix)->Read(read));
+      EXPECT_TRUE(read == plain) << name;
+    }
   }
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/sqoop/sqoop_reader.h"
+#include "compat/sqoop/text/sqoop_reader.h"
 #include "types/stream.h"
 
 namespace forage {

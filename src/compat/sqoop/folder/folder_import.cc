@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "compat/sqoop/folder/folder_files.h"
 #include "compat/sqoop/folder/part_sink.h"
+#include "compat/sqoop/text/sqoop_encoder.h"
 #include "connectors/interface/bookmark.h"
-#include "formats/sqoop/sqoop_encoder.h"
 #include "formats/text_layout.h"
 #include "formats/write/packed_rows.h"
 

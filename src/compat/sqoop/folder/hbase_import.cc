@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "compat/sqoop/folder/value_steps.h"
-#include "formats/sqoop/sqoop_encoder.h"
+#include "compat/sqoop/text/sqoop_encoder.h"
 #include "types/arrow_form.h"
 #include "types/column_builder.h"
 
@@ -93,7 +93,7 @@ class SqoopHBaseWrite : public Write {
 
   void Start(Read& read) override {
     cells_.emplace(request_, read.schema());
-    HBaseLoad load;
+    hbase::HBaseLoad load;
     load.target = request_.target;
     load.mapping = hbase::MappingByName(cells_->schema(), request_.family, false);
     load.deletes_null_cells = request_.deletes_null_cells;
@@ -124,7 +124,7 @@ class SqoopHBaseWrite : public Write {
   const InputFacts& input_;
   const HBaseImport& request_;
   std::optional<SqoopCells> cells_;
-  std::optional<HBaseSink> sink_;
+  std::optional<hbase::HBaseSink> sink_;
 };
 
 class SqoopHBaseOutput : public Output {

@@ -11,7 +11,7 @@ namespace forage {
 
 // MySQL's rows into one family of an HBase table, with Sqoop's keys and cells.
 struct HBaseImport {
-  HBaseTarget target;
+  hbase::HBaseTarget target;
   std::string family;
   std::vector<std::size_t> key_columns;  // Of the source. Their texts are joined by "_".
   bool stores_key_columns = false;       // As cells too.

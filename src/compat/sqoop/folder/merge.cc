@@ -2,15 +2,16 @@
 
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include <algorithm>
 
 #include "base/job.h"
 #include "base/text.h"
 #include "compat/sqoop/folder/folder_files.h"
-#include "compat/sqoop/folder/record_sorter.h"
-#include "formats/sqoop/sqoop_reader.h"
+#include "compat/sqoop/text/sqoop_reader.h"
 #include "formats/write/packed_rows.h"
+#include "storage/sort/row_sorter.h"
 #include "transfer/table/partition_expression.h"
 #include "types/value_format.h"
 
@@ -22,14 +23,27 @@ Error NullKeyError(std::string place, const std::string& key) {
                 "merge on a column that every row has"});
 }
 
+constexpr std::size_t kMergeMemoryBytes = 64 << 20;
+// These tie-breaks put the new rows of a key before its old ones.
+constexpr std::string_view kNewRow = "0";
+constexpr std::string_view kOldRow = "1";
+
+// A key that is too long for the sorter ends in a digest of the whole.
+std::string ShortenedKey(std::string_view key) {
+  const XXH128_hash_t digest = XXH3_128bits(key.data(), key.size());
+  std::string shortened(key.substr(0, RowSorter::kKeyBytesMax - sizeof digest));
+  return shortened.append(reinterpret_cast<const char*>(&digest), sizeof digest);
+}
+
 class Merger {
  public:
-  Merger(Warehouse& warehouse, const MergeLayout& layout, Schema columns, const Path& scratch)
+  Merger(Warehouse& warehouse, const MergeLayout& layout, Schema columns)
       : warehouse_(warehouse),
         layout_(layout),
         columns_(std::move(columns)),
         key_(SourceColumn(columns_, layout.key)),
-        sorter_(warehouse.files(), scratch) {}
+        sorter_(warehouse.settings().home / "spill", kMergeMemoryBytes, 1),
+        buffer_(sorter_.NewBuffer()) {}
 
   void Read(const std::vector<FileInfo>& files, bool is_old) {
     for (const FileInfo& file : files) {
@@ -43,26 +57,29 @@ class Merger {
     std::string weight;
     std::vector<std::string> new_keys;  // The spellings that have this weight.
     std::vector<std::string> old_keys;
-    sorter_.ForEach([&](const RecordSorter::Record& record) {
-      if (record.key != weight) {
-        weight = record.key;
+    sorter_.Finish();
+    for (RunMerger sorted = sorter_.From(""); const SortedRow* record = sorted.Next();) {
+      if (record->key() != weight) {
+        weight = record->key();
         new_keys.clear();
         old_keys.clear();
       }
-      const std::string_view key = layout_.comparison.weigh ? record.spelling : record.key;
-      std::vector<std::string>& seen = record.is_old ? old_keys : new_keys;
+      const bool is_old = record->tie_break() == kOldRow;
+      const auto key_bytes = LoadUnaligned<std::uint32_t>(record->payload().data());
+      const std::string_view key = record->payload().substr(sizeof key_bytes, key_bytes);
+      std::vector<std::string>& seen = is_old ? old_keys : new_keys;
       if (std::ranges::count(seen, key) > 0) {
         throw Error({.cause = fmt::format("several {} rows have the merge key {} = {}",
-                                          record.is_old ? "old" : "new", layout_.key, Quoted(key)),
+                                          is_old ? "old" : "new", layout_.key, Quoted(key)),
                      .fix = "merge on a unique key"});
       }
       seen.emplace_back(key);
-      if (record.is_old && IsReplaced(seen.back(), new_keys)) return;
+      if (is_old && IsReplaced(seen.back(), new_keys)) continue;
       ByteBuffer& block = parts.BlockFor(0);
-      block.Append(record.row);
+      block.Append(record->payload().substr(sizeof key_bytes + key_bytes));
       if (!layout_.format.is_parquet) block.Append(layout_.format.dialect.line);
       ++rows;
-    });
+    }
     return rows;
   }
 
@@ -75,9 +92,20 @@ class Merger {
            !is_separate_row(old_key);
   }
 
+  // The payload is the key's length, the key as it was written, and the row.
+  void Sort(std::string_view weight, std::string_view key, bool is_old, std::string_view row) {
+    payload_.Truncate(0);
+    payload_.AppendValue(static_cast<std::uint32_t>(key.size()));
+    payload_.Append(key);
+    payload_.Append(row);
+    std::string shortened;
+    if (weight.size() >= RowSorter::kKeyBytesMax) weight = shortened = ShortenedKey(weight);
+    buffer_.Add(weight, is_old ? kOldRow : kNewRow, payload_.view());
+  }
+
   void Add(std::string_view key, bool is_old, std::string_view row) {
     constexpr std::size_t kWaitingBytesMax = 1 << 20;
-    if (!layout_.comparison.weigh) return sorter_.Add({key, is_old, row});
+    if (!layout_.comparison.weigh) return Sort(key, key, is_old, row);
     waiting_keys_.emplace_back(key);
     waiting_rows_.emplace_back(row);
     waiting_bytes_ += key.size() + row.size() + 2 * sizeof(std::string);
@@ -88,7 +116,7 @@ class Merger {
     if (waiting_keys_.empty()) return;
     const std::vector<std::string> weights = layout_.comparison.weigh(waiting_keys_);
     for (std::size_t i = 0; i < weights.size(); ++i)
-      sorter_.Add({weights[i], is_old, waiting_rows_[i], waiting_keys_[i]});
+      Sort(weights[i], waiting_keys_[i], is_old, waiting_rows_[i]);
     waiting_keys_.clear();
     waiting_rows_.clear();
     waiting_bytes_ = 0;
@@ -126,7 +154,9 @@ class Merger {
   const MergeLayout& layout_;
   Schema columns_;
   std::size_t key_;
-  RecordSorter sorter_;
+  RowSorter sorter_;
+  RowSorter::Buffer& buffer_;
+  ByteBuffer payload_;
   // Rows wait here so that many keys are weighed at once.
   std::vector<std::string> waiting_keys_;
   std::vector<std::string> waiting_rows_;
@@ -145,7 +175,7 @@ std::int64_t StageMerge(Warehouse& warehouse, Transaction& transaction, const Me
     const FileInfo& model = new_files.empty() ? old_files.at(0) : new_files[0];
     columns = ParquetFileColumns(warehouse.files(), model.path);
   }
-  Merger merger(warehouse, layout, columns, transaction.NewStagingFolder(folder));
+  Merger merger(warehouse, layout, columns);
   merger.Read(new_files, false);
   merger.Read(old_files, true);
   PartFiles parts(warehouse, transaction, folder, layout.format, columns);

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/sqoop/compressor.h"
-#include "formats/sqoop/dialect.h"
+#include "compat/sqoop/text/dialect.h"
+#include "formats/write/compressor.h"
 #include "warehouse/staged_partition.h"
 #include "warehouse/warehouse.h"
 

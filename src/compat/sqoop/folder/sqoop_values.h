@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/mysql/jdbc/jdbc_session.h"
+#include "compat/sqoop/jdbc/jdbc_session.h"
 #include "connectors/mysql/read_request.h"
 
 namespace forage {

@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/sqoop/sqoop_encoder.h"
+#include "compat/sqoop/text/sqoop_encoder.h"
 #include "types/column_builder.h"
 #include "types/exact_conversion.h"
 #include "types/stream.h"

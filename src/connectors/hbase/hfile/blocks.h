@@ -10,7 +10,7 @@
 #include "base/byte_buffer.h"
 #include "base/error.h"
 #include "connectors/hbase/hfile/hfile.h"
-#include "formats/sqoop/compressor.h"
+#include "formats/write/compressor.h"
 
 // An HFile is a row of blocks, each with a header, a payload and checksums, and then a trailer.
 namespace forage::hbase {

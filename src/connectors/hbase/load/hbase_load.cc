@@ -12,7 +12,7 @@
 #include "connectors/hbase/load/row_intake.h"
 #include "connectors/hbase/load/target_table.h"
 
-namespace forage {
+namespace forage::hbase {
 namespace {
 
 constexpr std::size_t kHFileThreadsMax = 8;
@@ -76,7 +76,7 @@ class HBaseSink::State {
   }
 
  private:
-  hbase::RowPacker NewPacker() const {
+  RowPacker NewPacker() const {
     const bool deletes_nulls = load_.deletes_null_cells && (!table_ || table_->exists());
     return {load_.mapping, timestamp_, deletes_nulls, load_.deletes_null_rows};
   }
@@ -93,7 +93,7 @@ class HBaseSink::State {
     }
     if (target_.split_keys) return *target_.split_keys;
     const int regions = target_.regions.value_or(
-        std::min<std::int64_t>(sorter.size_bytes() / kUsualRegionBytes + 1, hbase::kRegionsMax));
+        std::min<std::int64_t>(sorter.size_bytes() / kUsualRegionBytes + 1, kRegionsMax));
     std::vector<std::string> keys = sorter.SplitKeys(regions);
     if (std::ssize(keys) + 1 < regions) {
       notes_.push_back(fmt::format("There are only enough keys for {}.",
@@ -110,8 +110,8 @@ class HBaseSink::State {
   Warehouse& warehouse_;
   const HBaseLoad load_;
   const HBaseTarget& target_ = load_.target;
-  std::vector<hbase::HFileOptions> options_;  // For each of the mapping's families.
-  const std::int64_t timestamp_ = hbase::NowInMilliseconds();
+  std::vector<HFileOptions> options_;  // For each of the mapping's families.
+  const std::int64_t timestamp_ = NowInMilliseconds();
   std::optional<HBaseTargetTable> table_;
   std::optional<HFileFolder> folder_;
   std::optional<RowSorter> sorter_;
@@ -142,7 +142,7 @@ HBaseSummary AdoptHFiles(Warehouse& warehouse, const Path& folder, const HBaseTa
     families.push_back(family.path.Name());
     for (const FileInfo& file : files.List(family.path)) {
       if (file.is_folder || IsHiddenName(file.path.Name())) continue;
-      const hbase::HFileFacts facts = hbase::DescribeHFile(files, file.path);
+      const HFileFacts facts = DescribeHFile(files, file.path);
       completed.compression = facts.options.compression;
       ++summary.files;
       summary.cells += facts.cells;
@@ -158,7 +158,7 @@ HBaseSummary AdoptHFiles(Warehouse& warehouse, const Path& folder, const HBaseTa
       throw Error({files.MachinePath(folder), "it lacks some of the HFiles that forage wrote",
                    "copy it whole, or write it again with --hfiles"});
     }
-    if (hbase::TableUrl::Parse(*begun).table != hbase::TableName::Parse(target.table)) {
+    if (TableUrl::Parse(*begun).table != TableName::Parse(target.table)) {
       throw Error({files.MachinePath(folder), "it holds only the rest of a load into " + *begun,
                    "hand it to that table, or export the rows again"});
     }
@@ -171,4 +171,4 @@ HBaseSummary AdoptHFiles(Warehouse& warehouse, const Path& folder, const HBaseTa
   return summary;
 }
 
-}  // namespace forage
+}  // namespace forage::hbase

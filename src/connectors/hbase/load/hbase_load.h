@@ -13,7 +13,7 @@
 #include "types/stream.h"
 #include "warehouse/warehouse.h"
 
-namespace forage {
+namespace forage::hbase {
 
 // Which of the rows that share a key is loaded. All but kRefuse read the source in its order.
 enum class DuplicateRule {
@@ -30,12 +30,12 @@ struct HBaseTarget {
   std::string table;   // [NAMESPACE:]NAME
   bool may_create = true;
   bool may_add_family = false;
-  hbase::Attributes attributes;  // Of a table that has to be created.
+  Attributes attributes;  // Of a table that has to be created.
   // For a table that has to be created: its split keys, or else how many equal regions it gets,
   // or else a number that suits the size of the rows.
   std::optional<std::vector<std::string>> split_keys;
   std::optional<int> regions;
-  std::optional<hbase::Compression> compression;  // By default the family's, or NONE.
+  std::optional<Compression> compression;  // By default the family's, or NONE.
 
   std::optional<Path> only_files;  // Writes the files and split keys here, and calls no HBase.
   std::optional<Path> staging;     // Where the files wait, in place of the usual folder.
@@ -43,7 +43,7 @@ struct HBaseTarget {
 
 struct HBaseLoad {
   HBaseTarget target;
-  hbase::ColumnMapping mapping;  // Its schema is that of the batches.
+  ColumnMapping mapping;  // Its schema is that of the batches.
   DuplicateRule duplicates = DuplicateRule::kRefuse;
   // With kGreatest and kLeast, batches have one more column, the last, of this type.
   HiveType rank_type;
@@ -99,4 +99,4 @@ class HBaseSink : public Sink {
 // Hands over the files that a load has kept, or that it wrote for `only_files`.
 HBaseSummary AdoptHFiles(Warehouse& warehouse, const Path& folder, const HBaseTarget& target);
 
-}  // namespace forage
+}  // namespace forage::hbase

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "connectors/hbase/cells/split_keys.h"
 
-namespace forage {
+namespace forage::hbase {
 namespace {
 
 // HBase's own loader passes over these.
@@ -100,7 +100,7 @@ HFileFolder::~HFileFolder() {
 }
 
 void HFileFolder::Finish(const std::vector<std::string>& split_keys) {
-  WriteDurably(kSplitsName, hbase::SplitKeyLines(split_keys));
+  WriteDurably(kSplitsName, SplitKeyLines(split_keys));
 }
 
 void HFileFolder::Publish(const Path& folder, std::int64_t cells) {
@@ -124,7 +124,7 @@ void HFileFolder::Publish(const Path& folder, std::int64_t cells) {
 }
 
 std::vector<std::string> HFileFolder::SplitKeys() const {
-  return hbase::ParseSplitKeys(files_.ReadAll(path_ / kSplitsName), '\n');
+  return ParseSplitKeys(files_.ReadAll(path_ / kSplitsName), '\n');
 }
 
 std::optional<std::string> HFileFolder::TableUrl() const {
@@ -155,4 +155,4 @@ std::string AdoptCommand(FileSystem& files, const Path& folder, const std::strin
       ShellQuoted(table_url));
 }
 
-}  // namespace forage
+}  // namespace forage::hbase

@@ -8,7 +8,7 @@
 
 #include "storage/file_system.h"
 
-namespace forage {
+namespace forage::hbase {
 
 // A folder of FAMILY/FILE, locked while this lives. Beside the families it holds _splits, which is
 // written last; _target, once it is meant for a table; and _cells, unless it is a load's staging.
@@ -51,4 +51,4 @@ class HFileFolder {
 // The command that hands a folder over.
 std::string AdoptCommand(FileSystem& files, const Path& folder, const std::string& table_url);
 
-}  // namespace forage
+}  // namespace forage::hbase

@@ -3,7 +3,7 @@
 #include "base/site_settings.h"
 #include "base/text.h"
 
-namespace forage {
+namespace forage::hbase {
 
 std::string HBaseNamedBy(const Properties& properties, Settings settings) {
   constexpr const char* kQuorum = "hbase.zookeeper.quorum";
@@ -16,4 +16,4 @@ std::string HBaseNamedBy(const Properties& properties, Settings settings) {
   return SiteHbaseUrl(settings) + (znode ? "?znode=" + *znode : "");
 }
 
-}  // namespace forage
+}  // namespace forage::hbase

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "connectors/hbase/hfile/hfile_writer.h"
 
-namespace forage {
+namespace forage::hbase {
 namespace {
 
 constexpr std::int64_t kShownDuplicatesMax = 5;
@@ -61,8 +61,8 @@ class RegionWriting {
  private:
   void WriteRegion(std::size_t region) {
     if (has_stopped_) return;
-    std::vector<std::unique_ptr<hbase::HFileWriter>> writers(families_.size());
-    const auto add_cell = [&](std::size_t family, const hbase::Cell& cell) {
+    std::vector<std::unique_ptr<HFileWriter>> writers(families_.size());
+    const auto add_cell = [&](std::size_t family, const Cell& cell) {
       if (!writers[family]) writers[family] = NewWriter(region, family);
       writers[family]->Add(cell);
     };
@@ -79,7 +79,7 @@ class RegionWriting {
       job_.packer.Unpack(row->key(), row->payload(), add_cell);
       if (++rows % kRowsPerReport == 0 && progress_) progress_->AddRows(kRowsPerReport);
     }
-    for (const std::unique_ptr<hbase::HFileWriter>& writer : writers) {
+    for (const std::unique_ptr<HFileWriter>& writer : writers) {
       if (!writer) continue;
       const std::int64_t bytes = writer->Finish();
       const std::lock_guard lock(mutex_);
@@ -93,12 +93,12 @@ class RegionWriting {
   }
 
   // Hexadecimal, as HBase names its own, and in the regions' order.
-  std::unique_ptr<hbase::HFileWriter> NewWriter(std::size_t region, std::size_t family) const {
+  std::unique_ptr<HFileWriter> NewWriter(std::size_t region, std::size_t family) const {
     std::random_device random;
     const std::string name =
         fmt::format("{:08x}{:08x}{:08x}{:08x}", region, random(), random(), random());
-    return std::make_unique<hbase::HFileWriter>(files_, job_.folder / families_[family] / name,
-                                                families_[family], job_.options[family]);
+    return std::make_unique<HFileWriter>(files_, job_.folder / families_[family] / name,
+                                         families_[family], job_.options[family]);
   }
 
   FileSystem& files_;
@@ -116,4 +116,4 @@ HBaseSummary WriteRegionFiles(FileSystem& files, const RegionFiles& job) {
   return RegionWriting(files, job).Run();
 }
 
-}  // namespace forage
+}  // namespace forage::hbase

@@ -4,15 +4,15 @@
 
 #include "connectors/hbase/cells/row_packer.h"
 #include "connectors/hbase/load/hbase_load.h"
-#include "connectors/hbase/load/row_sorter.h"
+#include "storage/sort/row_sorter.h"
 
-namespace forage {
+namespace forage::hbase {
 
 struct RegionFiles {
   const HBaseLoad& load;
   const RowSorter& sorter;
-  const hbase::RowPacker& packer;
-  std::vector<hbase::HFileOptions> options;  // For each of the mapping's families.
+  const RowPacker& packer;
+  std::vector<HFileOptions> options;  // For each of the mapping's families.
   std::vector<std::string> split_keys;
   Path folder;
 };
@@ -21,4 +21,4 @@ struct RegionFiles {
 // A key that stands twice is an Error.
 HBaseSummary WriteRegionFiles(FileSystem& files, const RegionFiles& job);
 
-}  // namespace forage
+}  // namespace forage::hbase

@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "types/whole_number.h"
 
-namespace forage {
+namespace forage::hbase {
 namespace {
 
 constexpr std::size_t kRankBytesMax = 16 << 10;
@@ -111,12 +111,12 @@ class RowIntake::Writer : public BatchWriter {
   RowIntake& intake_;
   const HBaseLoad& load_;
   Schema schema_;
-  hbase::RowPacker packer_;
+  RowPacker packer_;
   RowSorter::Buffer& buffer_;
   ByteBuffer tie_break_;
 };
 
-RowIntake::RowIntake(const HBaseLoad& load, std::function<hbase::RowPacker()> new_packer,
+RowIntake::RowIntake(const HBaseLoad& load, std::function<RowPacker()> new_packer,
                      RowSorter& sorter)
     : load_(load), new_packer_(std::move(new_packer)), sorter_(sorter) {
   if (IsRanked(load.duplicates) &&
@@ -134,4 +134,4 @@ void RowIntake::Finish() {
   if (load_.duplicates != DuplicateRule::kRefuse) empty_rows_ = sorter_.KeepFirstOfEachKey();
 }
 
-}  // namespace forage
+}  // namespace forage::hbase

@@ -5,14 +5,14 @@
 
 #include "connectors/hbase/cells/row_packer.h"
 #include "connectors/hbase/load/hbase_load.h"
-#include "connectors/hbase/load/row_sorter.h"
+#include "storage/sort/row_sorter.h"
 
-namespace forage {
+namespace forage::hbase {
 
 // Packs rows into the sorter. All the arguments must outlive it.
 class RowIntake : public Sink {
  public:
-  RowIntake(const HBaseLoad& load, std::function<hbase::RowPacker()> new_packer, RowSorter& sorter);
+  RowIntake(const HBaseLoad& load, std::function<RowPacker()> new_packer, RowSorter& sorter);
 
   std::unique_ptr<BatchWriter> NewWriter() override;
   // Finishes the sorter. Unless the rule is kRefuse, it then holds one row of each key.
@@ -25,10 +25,10 @@ class RowIntake : public Sink {
   class Writer;
 
   const HBaseLoad& load_;
-  std::function<hbase::RowPacker()> new_packer_;
+  std::function<RowPacker()> new_packer_;
   RowSorter& sorter_;
   std::atomic<std::int64_t> read_rows_ = 0;
   std::atomic<std::int64_t> empty_rows_ = 0;
 };
 
-}  // namespace forage
+}  // namespace forage::hbase

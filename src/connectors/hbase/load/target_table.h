@@ -8,10 +8,10 @@
 #include "connectors/hbase/load/hbase_load.h"
 #include "connectors/hbase/load/hfile_folder.h"
 
-namespace forage {
+namespace forage::hbase {
 
 // Not every server can read Snappy.
-inline constexpr hbase::Compression kUsualHFileCompression = hbase::Compression::kNone;
+inline constexpr Compression kUsualHFileCompression = Compression::kNone;
 
 // The HBase table of a load, which may have yet to be created.
 class HBaseTargetTable {
@@ -25,23 +25,23 @@ class HBaseTargetTable {
   // Of a table that exists.
   std::vector<std::string> SplitKeys();
   // For each family: as the table has it, unless the target names a codec.
-  std::vector<hbase::HFileOptions> FileOptions(std::vector<std::string>& notes) const;
+  std::vector<HFileOptions> FileOptions(std::vector<std::string>& notes) const;
   Path NewStagingFolder(FileSystem& files);
 
   // Creates what is missing, and hands the finished folder over.
   void Adopt(FileSystem& files, const HFileFolder& folder, HBaseSummary& summary);
 
  private:
-  const hbase::Family* FindFamily(const std::string& name) const;
-  hbase::Family NewFamily(const std::string& name) const;
+  const Family* FindFamily(const std::string& name) const;
+  Family NewFamily(const std::string& name) const;
   void CheckFamilies() const;
 
   HBaseTarget target_;
   std::vector<std::string> families_;
-  hbase::TableName name_;
-  hbase::Client client_;
+  TableName name_;
+  Client client_;
   std::string url_;
-  std::optional<hbase::TableDescription> found_;
+  std::optional<TableDescription> found_;
 };
 
-}  // namespace forage
+}  // namespace forage::hbase

@@ -1,0 +1,69 @@
+#include "warehouse/table_store.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "warehouse/native/native_store.h"
+
+namespace forage {
+namespace {
+
+std::vector<const TableStore*>& RegisteredStores() {
+  static std::vector<const TableStore*> stores = {&NativeStore()};
+  return stores;
+}
+
+std::string_view OperationName(NativeOperation operation) {
+  switch (operation) {
+    case NativeOperation::kImport:
+      return "an import";
+    case NativeOperation::kLoadData:
+      return "LOAD DATA";
+    case NativeOperation::kTruncate:
+      return "TRUNCATE";
+    case NativeOperation::kAnalyze:
+      return "ANALYZE";
+    case NativeOperation::kCompact:
+      return "compaction";
+    case NativeOperation::kAlterColumns:
+      return "changing columns";
+    case NativeOperation::kAlterStorage:
+      return "changing the SerDe, format or location";
+  }
+  return "this";
+}
+
+}  // namespace
+
+const std::vector<ScanFile>& StoreScan::PlainFiles() const {
+  static const std::vector<ScanFile> kNone;
+  return kNone;
+}
+
+void RegisterTableStore(const TableStore& store) {
+  if (std::ranges::count(TableStores(), &store) > 0) return;
+  RegisteredStores().push_back(&store);
+  RegisterStorageHandler(*store.handler());
+}
+
+const std::vector<const TableStore*>& TableStores() { return RegisteredStores(); }
+
+const TableStore& StoreWith(const StorageHandler* handler) {
+  return **std::ranges::find(TableStores(), handler, &TableStore::handler);
+}
+
+Error UnsupportedByHandler(const Table& table, std::string_view work, std::string fix) {
+  return Error({.cause = fmt::format("{} is not supported for {}, which is stored in {}", work,
+                                     ShownName(table.name), HandlerOf(table)->name),
+                .fix = std::move(fix)});
+}
+
+void CheckSupported(const Table& table, NativeOperation operation) {
+  if (HandlerOf(table) == nullptr) return;
+  throw UnsupportedByHandler(table, OperationName(operation),
+                             StoreOf(table).AlternativeTo(operation));
+}
+
+}  // namespace forage
