@@ -7,8 +7,8 @@
 #include "catalog/metastore/metastore_catalog.h"
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "connectors/hive2/hive2_session.h"
 #include "connectors/registry/registry.h"
+#include "hive2/hive2_session.h"
 #include "storage/open_file_system.h"
 #include "warehouse/warehouse.h"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "connectors/hive2/hive2_session.h"
+#include "hive2/hive2_session.h"
 #include "hiveql/syntax/lexer.h"
 #include "session/script_progress.h"
 

@@ -6,10 +6,10 @@
 
 #include "base/quoting.h"
 #include "base/text.h"
-#include "connectors/hive2/hive2_rows.h"
-#include "connectors/hive2/hive2_session.h"
 #include "dashboard/data/reader.h"
 #include "dashboard/http/message.h"
+#include "hive2/hive2_rows.h"
+#include "hive2/hive2_session.h"
 #include "hiveql/syntax/server_text.h"
 
 namespace forage::dashboard {

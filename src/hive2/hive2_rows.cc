@@ -1,4 +1,4 @@
-#include "connectors/hive2/hive2_rows.h"
+#include "hive2/hive2_rows.h"
 
 #include <fmt/format.h>
 

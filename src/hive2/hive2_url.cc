@@ -1,4 +1,4 @@
-#include "connectors/hive2/hive2_url.h"
+#include "hive2/hive2_url.h"
 
 #include "base/site_settings.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "connectors/hive2/hive2_session.h"
+#include "hive2/hive2_session.h"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "base/text.h"
-#include "connectors/hive2/hive2_discovery.h"
-#include "connectors/hive2/hive2_rows.h"
+#include "hive2/hive2_discovery.h"
+#include "hive2/hive2_rows.h"
 #include "net/failover.h"
 
 namespace forage {

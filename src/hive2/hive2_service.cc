@@ -4,7 +4,7 @@
 
 #include "base/environment.h"
 #include "base/text.h"
-#include "connectors/hive2/hive2_url.h"
+#include "hive2/hive2_url.h"
 #include "net/http_client.h"
 #include "storage/path.h"
 

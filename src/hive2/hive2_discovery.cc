@@ -1,4 +1,4 @@
-#include "connectors/hive2/hive2_discovery.h"
+#include "hive2/hive2_discovery.h"
 
 #include <nlohmann/json.hpp>
 

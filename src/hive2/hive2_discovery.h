@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "connectors/hive2/hive2_url.h"
+#include "hive2/hive2_url.h"
 
 namespace forage {
 

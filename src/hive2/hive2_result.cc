@@ -4,8 +4,8 @@
 #include <thread>
 #include <utility>
 
-#include "connectors/hive2/hive2_rows.h"
-#include "connectors/hive2/hive2_session.h"
+#include "hive2/hive2_rows.h"
+#include "hive2/hive2_session.h"
 
 namespace forage {
 namespace {

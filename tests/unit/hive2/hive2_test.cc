@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "connectors/hive2/hive2_discovery.h"
-#include "connectors/hive2/hive2_rows.h"
-#include "connectors/hive2/hive2_url.h"
+#include "hive2/hive2_discovery.h"
+#include "hive2/hive2_rows.h"
+#include "hive2/hive2_url.h"
 #include "support/errors.h"
 #include "support/shown_rows.h"
 

@@ -10,7 +10,7 @@
 
 #include "base/cancellation.h"
 #include "base/settings.h"
-#include "connectors/hive2/hive2_url.h"
+#include "hive2/hive2_url.h"
 #include "net/thrift/connection.h"
 #include "types/stream.h"
 
