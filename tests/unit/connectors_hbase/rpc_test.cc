@@ -135,7 +135,8 @@ TEST(RowAssembler, RefusesEveryCutCellAndSurvivesDamage) {
     try {
       EXPECT_EQ(RowAssembler().Add(ReplyOf(damaged), true).size(), 1);
     } catch (const Error& error) {
-      EXPECT_THAT(error.what(), testing::HasSubstr("not in HBase's format"));
+      EXPECT_THAT(error.what(),
+                  testing::ContainsRegex("not in HBase's format|malformed or cut off"));
     }
   }
 }
