@@ -11,8 +11,9 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
-#include "formats/parquet_times.h"
-#include "formats/read/parquet_reader.h"
+#include "formats/parquet/parquet_reader.h"
+#include "formats/parquet/parquet_times.h"
+#include "formats/read/local_clock.h"
 #include "formats/read/text_repair.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/narrow.h"

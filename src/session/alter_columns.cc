@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "formats/format_table.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
@@ -52,8 +53,10 @@ bool IsCompatibleChange(const HiveType& from, const HiveType& to) {
 
 void CheckOldFilesStillRead(const SessionState& session, const hiveql::AlterColumns& alter,
                             FileFormat format, const Schema& before, const Schema& after) {
-  if (format == FileFormat::kOrc && (after.size() < before.size() || alter.first || alter.after)) {
-    throw Error({.cause = "the columns of an ORC table cannot be dropped or reordered",
+  if (!SpecOf(format).allows_reordering &&
+      (after.size() < before.size() || alter.first || alter.after)) {
+    throw Error({.cause = fmt::format("the columns of an {} table cannot be dropped or reordered",
+                                      ToUpper(FormatName(format))),
                  .fix = "make a new table with CREATE TABLE ... AS SELECT"});
   }
   constexpr std::string_view kSetting = "hive.metastore.disallow.incompatible.col.type.changes";
@@ -69,9 +72,7 @@ void CheckOldFilesStillRead(const SessionState& session, const hiveql::AlterColu
 
 void WarnOfRename(const SessionState& session, const hiveql::AlterColumns& alter,
                   FileFormat format) {
-  const bool matches_names = format == FileFormat::kParquet || format == FileFormat::kOpenXJson ||
-                             format == FileFormat::kHCatalogJson;
-  if (!matches_names || alter.kind != hiveql::AlterColumns::Kind::kChange ||
+  if (!SpecOf(format).finds_columns_by_name || alter.kind != hiveql::AlterColumns::Kind::kChange ||
       alter.old_name.text == alter.columns.front().name) {
     return;
   }

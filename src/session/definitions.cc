@@ -6,6 +6,7 @@
 
 #include "base/quoting.h"
 #include "base/text.h"
+#include "formats/format_table.h"
 #include "session/temporary_tables.h"
 #include "warehouse/table_files.h"
 #include "warehouse/table_store.h"
@@ -96,7 +97,8 @@ std::string CreateDatabaseText(const Database& database) {
 
 Schema ShownColumns(const Table& table) {
   Schema columns = table.columns;
-  if (table.format.serde == StorageFormat::Of(FileFormat::kOpenCsv).serde) {
+  const FormatSpec* spec = FindFormatOfSerde(table.format.serde);
+  if (spec != nullptr && spec->has_only_strings) {
     for (Column& column : columns) column.comment = "from deserializer";
   }
   return columns;

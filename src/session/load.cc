@@ -5,6 +5,7 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "formats/format_table.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
@@ -48,7 +49,7 @@ std::vector<FileInfo> FilesToLoad(FileSystem& files, const hiveql::PathText& sou
   return matches;
 }
 
-// Parquet, ORC, or else kText for anything.
+// A columnar format, or else kText for anything.
 FileFormat SniffedFormat(FileSystem& files, const FileInfo& file) {
   constexpr std::int64_t kMagicBytes = 4;
   if (file.size_bytes < 2 * kMagicBytes) return FileFormat::kText;
@@ -57,12 +58,14 @@ FileFormat SniffedFormat(FileSystem& files, const FileInfo& file) {
   const std::unique_ptr<InputFile> input = files.Open(file.path);
   input->ReadAt(0, head);
   input->ReadAt(file.size_bytes - kMagicBytes, tail);
-  if (head == "PAR1" && tail == "PAR1") return FileFormat::kParquet;
-  return head.starts_with("ORC") && tail.starts_with("ORC") ? FileFormat::kOrc : FileFormat::kText;
+  for (const FormatSpec* spec : AllFormats()) {
+    if (spec->IsColumnar() && spec->columnar->has_magic(head, tail)) return spec->format;
+  }
+  return FileFormat::kText;
 }
 
 void CheckFileSuitsFormat(FileSystem& files, const FileInfo& file, FileFormat format) {
-  const bool is_columnar = format == FileFormat::kParquet || format == FileFormat::kOrc;
+  const bool is_columnar = SpecOf(format).IsColumnar();
   const FileFormat found = SniffedFormat(files, file);
   if (file.size_bytes == 0 || found == (is_columnar ? format : FileFormat::kText)) return;
   throw Error({.cause = fmt::format("{} is {}, but the table is {}", file.path.ToString(),

@@ -6,7 +6,8 @@
 #include <set>
 
 #include "base/text.h"
-#include "formats/parquet_times.h"
+#include "formats/format_table.h"
+#include "formats/parquet/parquet_times.h"
 #include "types/arrow_form.h"
 
 namespace forage {
@@ -62,10 +63,9 @@ void CheckTableDefinition(const Table& table) {
     throw Error({.cause = fmt::format("{} is {}, not a number of lines", name, Quoted(count))});
   }
   ParquetInstantZone(properties);  // It refuses an unknown zone.
-  if (IsNativeTable(table) && table.format.Kind() == FileFormat::kRegex &&
-      !properties.contains("input.regex")) {
-    throw Error({.cause = "RegexSerDe needs the property input.regex",
-                 .fix = "add WITH SERDEPROPERTIES ('input.regex' = '...')"});
+  if (IsNativeTable(table)) {
+    const FormatSpec& spec = SpecOf(table.format.Kind());
+    if (spec.check_properties != nullptr) spec.check_properties(properties);
   }
 }
 

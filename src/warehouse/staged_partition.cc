@@ -7,10 +7,10 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "formats/text/text_encoder.h"
 #include "formats/write/compressor.h"
 #include "formats/write/lzop_framer.h"
 #include "formats/write/packed_rows.h"
-#include "formats/write/text_encoder.h"
 
 namespace forage {
 namespace {
@@ -216,12 +216,11 @@ class ColumnarPartition : public StagedPartition {
 }  // namespace
 
 std::unique_ptr<ColumnarWriter> StagingContext::NewColumnarWriter(const Path& file) const {
-  const auto open = format == FileFormat::kOrc ? NewOrcWriter : NewParquetWriter;
-  return open({files, file}, columns, properties);
+  return SpecOf(format).columnar->new_writer({files, file}, columns, properties);
 }
 
 std::string_view DataFileSuffix(const StorageFormat& format, std::string_view codec_suffix) {
-  if (format.Kind() == FileFormat::kParquet || format.Kind() == FileFormat::kOrc) return "";
+  if (!SpecOf(format.Kind()).takes_output_codec) return "";
   // That input format skips all other files.
   return format.input_format.ends_with("LzoTextInputFormat") ? kLzopSuffix : codec_suffix;
 }

@@ -8,6 +8,7 @@
 
 #include "base/workspace_pool.h"
 #include "formats/encoders.h"
+#include "formats/format_table.h"
 #include "formats/write/columnar_writer.h"
 #include "storage/file_system.h"
 #include "types/column_builder.h"
@@ -27,7 +28,7 @@ struct StagingContext {
   // One that has built a row group has room for the next.
   WorkspacePool<BatchBuilder> builders{[this] { return std::make_unique<BatchBuilder>(columns); }};
 
-  bool IsColumnar() const { return format == FileFormat::kParquet || format == FileFormat::kOrc; }
+  bool IsColumnar() const { return SpecOf(format).IsColumnar(); }
   std::unique_ptr<ColumnarWriter> NewColumnarWriter(const Path& file) const;
 };
 

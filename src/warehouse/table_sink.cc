@@ -10,8 +10,9 @@
 #include "base/cancellation.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "formats/text_layout.h"
-#include "formats/write/text_encoder.h"
+#include "formats/format_table.h"
+#include "formats/text/text_encoder.h"
+#include "formats/text/text_layout.h"
 #include "warehouse/partition_folder.h"
 #include "warehouse/partition_rows.h"
 #include "warehouse/publish_plan.h"
@@ -140,7 +141,7 @@ class TableSink::State {
   }
 
   bool MayTurnOnEscaping() const {
-    return context_.format == FileFormat::kText && table_.kind == TableKind::kManaged &&
+    return SpecOf(context_.format).is_delimited && table_.kind == TableKind::kManaged &&
            !write_.is_plain_folder && !write_.shares_table && CanTryEscaping(context_.properties) &&
            (write_.replace != Replace::kNothing || !HoldsData(warehouse_, table_));
   }

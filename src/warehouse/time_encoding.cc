@@ -8,9 +8,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/parquet_times.h"
-#include "formats/read/parquet_reader.h"
+#include "formats/hive_release.h"
+#include "formats/parquet/parquet_reader.h"
+#include "formats/parquet/parquet_times.h"
 #include "types/arrow_form.h"
+#include "types/time_zone.h"
 
 namespace forage {
 namespace {

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "catalog/metastore/metastore_text.h"
 #include "catalog/storage_handler.h"
-#include "formats/text_layout.h"
+#include "formats/text/text_layout.h"
 
 namespace forage {
 namespace {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "formats/records/csv_quoting.h"
 #include "types/value_format.h"
 #include "types/value_parse.h"
 #include "types/value_text.h"
@@ -150,10 +151,9 @@ class CsvPrinter : public RowPrinter {
     if (!is_formula && !text.empty() && text.find_first_of(",\"\r\n") == std::string_view::npos) {
       return out.Append(text);
     }
-    formula_count_ += is_formula ? 1 : 0;
-    out.Append(is_formula ? "\"'" : "\"");
-    out.Append(ReplaceAll(text, "\"", "\"\""));
-    out.Append("\"");
+    if (!is_formula) return AppendQuotedCsvField(text, out);
+    ++formula_count_;
+    AppendQuotedCsvField('\'' + std::string(text), out);
   }
 
   std::vector<std::string> names_;

@@ -8,6 +8,7 @@
 #include "base/environment.h"
 
 #include "base/text.h"
+#include "formats/records/csv_quoting.h"
 #include "types/value_text.h"
 
 namespace forage {
@@ -159,7 +160,7 @@ class SeparatedPrinter : public CellPrinter {
       if (options.format == BeelineFormat::kCsv || options.format == BeelineFormat::kTsv) {
         out.Append('\'' + cell + '\'');
       } else if (cell.find_first_of(special_) != std::string::npos) {
-        out.Append('"' + ReplaceAll(cell, "\"", "\"\"") + '"');
+        AppendQuotedCsvField(cell, out);
       } else {
         out.Append(cell);
       }

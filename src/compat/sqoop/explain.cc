@@ -14,6 +14,7 @@
 #include "compat/sqoop/text_flags.h"
 #include "compat/sqoop/tools.h"
 #include "connectors/http/url.h"
+#include "formats/format_table.h"
 
 namespace forage::sqoop {
 namespace {
@@ -99,7 +100,7 @@ NativeCommand ImportIntoHive(Context& context, const Arguments& arguments, const
     command.Option("--partition-by",
                    spec.name + (spec.expression.empty() ? "" : '=' + spec.expression));
   if (shape.storage && request.mode != ImportMode::kRecreate &&
-      shape.storage->Kind() <= FileFormat::kOrc) {
+      SpecOf(shape.storage->Kind()).is_import_choice) {
     command.Option("--format", std::string(FormatName(shape.storage->Kind())));
   }
   command.Option("--replace-where", request.replace_where);

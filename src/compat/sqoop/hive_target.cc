@@ -11,7 +11,7 @@
 #include "compat/sqoop/import_flags.h"
 #include "compat/sqoop/log.h"
 #include "compat/sqoop/text_flags.h"
-#include "formats/text_layout.h"
+#include "formats/text/text_layout.h"
 #include "session/table_rules.h"
 #include "transfer/table/table_argument.h"
 #include "warehouse/folder_guard.h"

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "connectors/http/page_signs.h"
+#include "formats/json/json_layout.h"
 #include "formats/json/json_parser.h"
-#include "formats/json_layout.h"
 
 namespace forage::http {
 

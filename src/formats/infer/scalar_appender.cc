@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "formats/json/json_parser.h"
-#include "formats/read/delimited_values.h"
+#include "formats/text/delimited_values.h"
 #include "types/value_format.h"
 #include "types/value_parse.h"
 

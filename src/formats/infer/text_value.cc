@@ -1,7 +1,7 @@
 #include "formats/infer/text_value.h"
 
 #include "base/text.h"
-#include "formats/json_layout.h"
+#include "formats/json/json_layout.h"
 
 namespace forage {
 

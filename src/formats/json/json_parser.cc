@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "formats/infer/number_text.h"
 #include "formats/infer/symbols.h"
-#include "formats/read/json_line.h"
+#include "formats/json/json_line.h"
 
 namespace forage {
 namespace {

@@ -38,14 +38,9 @@ class FileMerger {
 // Throws unless a file had as many rows to copy as it had to choose from.
 void CheckRowCount(const FileRows& kept, std::size_t rows);
 
-// Whether a line of a file in this format is a row.
-bool IsRowLine(FileFormat format, std::string_view line);
-
 // The suffix that all of them have, such as ".gz" or ".csv", or none.
 std::string MergedSuffix(const std::vector<FileInfo>& sources);
 
 std::unique_ptr<FileMerger> NewLineMerger(FileSystem& files, const FileLayout& layout);
-std::unique_ptr<FileMerger> NewParquetMerger(FileSystem& files);
-std::unique_ptr<FileMerger> NewOrcMerger(FileSystem& files);
 
 }  // namespace forage

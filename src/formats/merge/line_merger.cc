@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
+#include "formats/format_table.h"
 #include "formats/merge/file_merger.h"
 #include "formats/read/codecs.h"
 #include "formats/read/line_blocks.h"
@@ -101,12 +103,13 @@ class LineMerger : public FileMerger {
     LineOutput output(files_, target);
     std::int64_t header_lines = settings_.header_lines;
     std::int64_t footer_lines = settings_.footer_lines;
+    const bool skips_blank_lines = SpecOf(format_).skips_blank_lines;
     std::size_t row = 0;
     ReadLines(source.path, 0, [&](std::string_view lines) {
       while (!lines.empty()) {
         const std::string_view line = lines.substr(0, lines.find('\n') + 1);
         lines.remove_prefix(line.size());
-        const bool is_row = header_lines-- <= 0 && IsRowLine(format_, line) &&
+        const bool is_row = header_lines-- <= 0 && !(skips_blank_lines && Trim(line).empty()) &&
                             (row < kept.size() || footer_lines-- <= 0);
         if (!is_row || (row < kept.size() && kept[row])) output.Add(line);
         row += is_row ? 1 : 0;

@@ -4,10 +4,10 @@
 
 #include "base/cancellation.h"
 #include "base/error.h"
+#include "formats/format_table.h"
 #include "formats/read/line_reader.h"
+#include "formats/read/misfits.h"
 #include "formats/read/naming_file.h"
-#include "formats/read/orc_reader.h"
-#include "formats/read/parquet_reader.h"
 
 namespace forage {
 namespace {
@@ -22,10 +22,9 @@ class NamedFileReader : public BatchReader {
   NamedFileReader(FileSystem& files, FileRead read)
       : read_(std::move(read)), file_(files.Open(read_.path)) {
     rows_ = NamingRead(read_, [&] {
-      const FileFormat format = read_.layout->format.Kind();
-      if (format == FileFormat::kParquet) return OpenParquetReader(*file_, read_);
-      if (format == FileFormat::kOrc) return OpenOrcReader(*file_, read_);
-      return OpenLineReader(*file_, read_);
+      const ColumnarFormat* columnar = SpecOf(read_.layout->format.Kind()).columnar;
+      return columnar != nullptr ? columnar->open_reader(*file_, read_, Misfits::kBecomeNull)
+                                 : OpenLineReader(*file_, read_);
     });
   }
 
@@ -48,9 +47,7 @@ bool HoldsRows(const FileInfo& file) {
 }
 
 bool CanSplit(const FileLayout& layout, const Path& path) {
-  const FileFormat format = layout.format.Kind();
-  return format == FileFormat::kParquet || format == FileFormat::kOrc ||
-         CanSplitLines(layout, path);
+  return SpecOf(layout.format.Kind()).IsColumnar() || CanSplitLines(layout, path);
 }
 
 std::unique_ptr<BatchReader> OpenFileReader(FileSystem& files, const FileRead& read) {
@@ -60,10 +57,8 @@ std::unique_ptr<BatchReader> OpenFileReader(FileSystem& files, const FileRead& r
 std::int64_t EstimateRows(FileSystem& files, const FileRead& read) {
   const std::unique_ptr<InputFile> file = files.Open(read.path);
   return NamingRead(read, [&] {
-    const FileFormat format = read.layout->format.Kind();
-    if (format == FileFormat::kParquet) return CountParquetRows(*file);
-    if (format == FileFormat::kOrc) return CountOrcRows(*file);
-    return EstimateLines(*file, read);
+    const ColumnarFormat* columnar = SpecOf(read.layout->format.Kind()).columnar;
+    return columnar != nullptr ? columnar->count_rows(*file) : EstimateLines(*file, read);
   });
 }
 

@@ -56,9 +56,4 @@ class SingleLineDecoder : public LineDecoder {
 
 using ColumnPositions = std::vector<std::size_t>;
 
-std::unique_ptr<LineDecoder> NewDelimitedDecoder(const FileRead& read, ColumnPositions positions);
-std::unique_ptr<LineDecoder> NewJsonDecoder(const FileRead& read, const ColumnPositions& positions);
-std::unique_ptr<LineDecoder> NewCsvDecoder(const FileRead& read, ColumnPositions positions);
-std::unique_ptr<LineDecoder> NewRegexDecoder(const FileRead& read, ColumnPositions positions);
-
 }  // namespace forage

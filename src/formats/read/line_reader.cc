@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "formats/format_table.h"
 #include "formats/read/codecs.h"
 #include "formats/read/conversion.h"
 #include "formats/read/line_blocks.h"
@@ -12,21 +13,6 @@
 
 namespace forage {
 namespace {
-
-std::unique_ptr<LineDecoder> NewLineDecoder(const FileRead& read,
-                                            const ColumnPositions& positions) {
-  switch (read.layout->format.Kind()) {
-    case FileFormat::kOpenXJson:
-    case FileFormat::kHCatalogJson:
-      return NewJsonDecoder(read, positions);
-    case FileFormat::kOpenCsv:
-      return NewCsvDecoder(read, positions);
-    case FileFormat::kRegex:
-      return NewRegexDecoder(read, positions);
-    default:
-      return NewDelimitedDecoder(read, positions);
-  }
-}
 
 // As in Hive, lines are read with the layout's own columns, which become the table's by position.
 class LineReader : public BatchReader {
@@ -42,7 +28,7 @@ class LineReader : public BatchReader {
       positions.push_back(position);
       columns_.Add(i, read.layout->columns[position].type);
     }
-    decoder_ = NewLineDecoder(read, positions);
+    decoder_ = SpecOf(read.layout->format.Kind()).new_decoder(read, std::move(positions));
     rows_max_ = columns_.BatchRowsMax();
   }
 

@@ -7,11 +7,11 @@
 #include <utility>
 
 #include "base/text.h"
+#include "formats/format_table.h"
 #include "formats/read/codecs.h"
 #include "formats/read/conversion.h"
+#include "formats/read/misfits.h"
 #include "formats/read/naming_file.h"
-#include "formats/read/orc_reader.h"
-#include "formats/read/parquet_reader.h"
 #include "formats/records/record_set.h"
 #include "types/arrow_form.h"
 #include "types/exact_conversion.h"
@@ -108,8 +108,7 @@ class ColumnarFileReader : public BatchReader {
           at < file.names.size() && file.stored[at].type.kind != TypeKind::kVoid;
       read_.columns.push_back({at, has_values ? file.stored[at] : column});
     }
-    rows_ = file.Format() == FileFormat::kOrc ? OpenOrcReader(*bytes_, read_, Misfits::kRefuse)
-                                              : OpenParquetReader(*bytes_, read_, Misfits::kRefuse);
+    rows_ = SpecOf(file.Format()).columnar->open_reader(*bytes_, read_, Misfits::kRefuse);
   }
 
   Batch Next() override {
@@ -245,10 +244,9 @@ class ColumnarRecords : public RecordSet {
     return file.Naming([&] {
       if (HasCodecSuffix(file.input.codec_suffix)) Unpack(file.input);
       const auto bytes = file.input.open();
-      const bool is_orc = file.Format() == FileFormat::kOrc;
-      file.stored = is_orc ? OrcSchemaOf(*bytes, &file.unreadable)
-                           : ParquetSchemaOf(*bytes, &file.unreadable);
-      return InputSurvey{.records = is_orc ? CountOrcRows(*bytes) : CountParquetRows(*bytes)};
+      const ColumnarFormat& columnar = *SpecOf(file.Format()).columnar;
+      file.stored = columnar.schema_of(*bytes, &file.unreadable);
+      return InputSurvey{.records = columnar.count_rows(*bytes)};
     });
   }
 

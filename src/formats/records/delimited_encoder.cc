@@ -9,7 +9,8 @@
 #include "base/text.h"
 #include "formats/infer/number_text.h"
 #include "formats/infer/symbols.h"
-#include "formats/write/serde_encoders.h"
+#include "formats/json/json_encoder.h"
+#include "formats/records/csv_quoting.h"
 #include "types/value_format.h"
 
 namespace forage {
@@ -106,12 +107,7 @@ void DelimitedEncoder::AppendCell(std::string_view text, ByteBuffer& out) const 
       text.back() != ' ' &&
       std::ranges::none_of(text, [&](unsigned char symbol) { return needs_quotes_[symbol]; });
   if (is_plain) return out.Append(text);
-  out.AppendValue('"');
-  for (const char symbol : text) {
-    if (symbol == '"') out.AppendValue('"');
-    out.AppendValue(symbol);
-  }
-  out.AppendValue('"');
+  AppendQuotedCsvField(text, out);
 }
 
 std::vector<std::string> DelimitedEncoder::Notes() const {

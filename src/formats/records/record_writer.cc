@@ -6,11 +6,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/parquet_times.h"
+#include "formats/encoders.h"
+#include "formats/format_table.h"
+#include "formats/json/json_encoder.h"
+#include "formats/parquet/parquet_times.h"
 #include "formats/records/text_output.h"
 #include "formats/write/columnar_writer.h"
 #include "formats/write/packed_rows.h"
-#include "formats/write/serde_encoders.h"
 
 namespace forage {
 namespace {
@@ -87,11 +89,9 @@ class ColumnarRecordWriter : public RecordWriter {
  public:
   ColumnarRecordWriter(AppendingFile file, const Schema& schema, FileFormat format)
       : schema_(schema),
-        packer_(NewRowPacker(schema, format)),
-        writer_(format == FileFormat::kOrc
-                    ? NewOrcWriter(std::move(file), schema, {})
-                    : NewParquetWriter(std::move(file), schema,
-                                       {{kParquetTimesProperty, kWallClockInt64}})) {}
+        packer_(NewRowEncoder(format, schema, {}, {})),
+        writer_(SpecOf(format).columnar->new_writer(std::move(file), schema,
+                                                    {{kParquetTimesProperty, kWallClockInt64}})) {}
 
   void Write(const Batch& batch, std::int64_t first_row) override {
     constexpr std::size_t kGroupBytes = 16 << 20;

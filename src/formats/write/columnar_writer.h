@@ -12,7 +12,7 @@
 
 namespace forage {
 
-// Writes one Parquet or ORC file. It holds no file handle, and no rows between calls.
+// Writes one columnar file. It holds no file handle, and no rows between calls.
 class ColumnarWriter {
  public:
   virtual ~ColumnarWriter() = default;
@@ -44,12 +44,6 @@ class AppendingFile {
   ByteBuffer pending_;
   std::int64_t size_bytes_ = 0;
 };
-
-// The schema must outlive the writer.
-std::unique_ptr<ColumnarWriter> NewParquetWriter(AppendingFile file, const Schema& schema,
-                                                 const Properties& properties);
-std::unique_ptr<ColumnarWriter> NewOrcWriter(AppendingFile file, const Schema& schema,
-                                             const Properties& properties);
 
 // Judges by a sample whether a text or number column repeats enough for a dictionary to pay.
 bool RepeatsOften(const ColumnView& column, std::int64_t rows);

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/parquet_times.h"
+#include "formats/write/hive_time_encoder.h"
 #include "formats/write/text_run.h"
 #include "types/arrow_form.h"
 #include "types/value_format.h"
@@ -109,13 +109,15 @@ void UnpackNested(std::size_t count, const char*& in, ColumnBuilder& column) {
 
 class RowPacker : public RowEncoder {
  public:
-  RowPacker(const Schema& schema, FileFormat target, const Properties& properties)
-      : names_(ColumnNames(schema)), is_orc_(target == FileFormat::kOrc) {
-    const std::string zone = is_orc_ ? "" : ParquetInstantZone(properties);
-    const std::optional<HiveRelease> release = HiveReleaseIn(properties);
-    if (!zone.empty()) safe_from_nanos_ = instants_.emplace(zone, release).steady_from().ToNanos();
-    has_hybrid_calendar_ =
-        is_orc_ ? OrcHasHybridCalendar(properties) : !zone.empty() && UsesHybridCalendar(release);
+  RowPacker(const Schema& schema, const StoredTimes& times)
+      : names_(ColumnNames(schema)),
+        check_timestamp_(times.check_timestamp),
+        has_hybrid_calendar_(times.has_hybrid_calendar) {
+    if (!times.instant_zone.empty()) {
+      instants_.emplace(std::string(times.instant_zone), times.release);
+      safe_from_nanos_ = instants_->steady_from().ToNanos();
+    }
+    const bool checks_timestamps = check_timestamp_ != nullptr || instants_ || has_hybrid_calendar_;
     for (std::size_t i = 0; i < schema.size(); ++i) {
       const HiveType& type = schema[i].type;
       for (const TypeKind kind :
@@ -126,14 +128,7 @@ class RowPacker : public RowEncoder {
                        .fix = "cast the value to another type"});
         }
       }
-      if (!is_orc_ && release == HiveRelease::k1 && type.IsNested() &&
-          HoldsKind(type, TypeKind::kTimestamp)) {
-        throw Error({.place = "column " + names_[i],
-                     .cause = "Hive 1 cannot read a timestamp in an array, a map or a struct of "
-                              "a Parquet file",
-                     .fix = "use ORC or text"});
-      }
-      if (((is_orc_ || instants_) && HoldsKind(type, TypeKind::kTimestamp)) ||
+      if ((checks_timestamps && HoldsKind(type, TypeKind::kTimestamp)) ||
           (has_hybrid_calendar_ && HoldsKind(type, TypeKind::kDate))) {
         checked_columns_.push_back(i);
       }
@@ -208,8 +203,13 @@ class RowPacker : public RowEncoder {
   void CheckTimes(const ColumnView& column, std::int64_t row) {
     if (column.IsNull(row)) return;
     if (column.kind() == TypeKind::kTimestamp) {
-      if (instants_) instants_->Instant(column.TimestampAt(row));
-      if (is_orc_) CheckOrcTimestamp(column, row);
+      if (instants_) {
+        instants_->Instant(column.TimestampAt(row));
+      } else if (has_hybrid_calendar_) {
+        HiveTimeEncoder::OnHybridCalendar(column.TimestampAt(row));
+      }
+      if (check_timestamp_ != nullptr && column.Value<Int128>(row) < 0)
+        check_timestamp_(column, row);
     } else if (column.kind() == TypeKind::kDate && has_hybrid_calendar_) {
       HiveTimeEncoder::OnHybridCalendar({column.Value<std::int32_t>(row) * kSecondsPerDay});
     }
@@ -222,19 +222,10 @@ class RowPacker : public RowEncoder {
     }
   }
 
-  // ORC rounds seconds towards zero and has no negative zero (ORC-763).
-  void CheckOrcTimestamp(const ColumnView& column, std::int64_t row) const {
-    if (has_hybrid_calendar_) HiveTimeEncoder::OnHybridCalendar(column.TimestampAt(row));
-    const auto nanos = column.Value<Int128>(row);
-    if (nanos >= 0 || nanos < 1'000'000 - kNanosPerSecond) return;
-    throw Error({.cause = "ORC would read " + Quoted(ScalarText(column, row)) + " a second late",
-                 .fix = "use Parquet or text, which hold the last second of 1969"});
-  }
-
   std::vector<std::string> names_;
   Int128 safe_from_nanos_ = 0;  // No later timestamp is refused.
-  bool is_orc_;
-  bool has_hybrid_calendar_ = false;
+  decltype(StoredTimes::check_timestamp) check_timestamp_;
+  bool has_hybrid_calendar_;
   std::vector<Field> fields_;
   std::vector<std::size_t> checked_columns_;
   std::optional<HiveTimeEncoder> instants_;
@@ -242,9 +233,8 @@ class RowPacker : public RowEncoder {
 
 }  // namespace
 
-std::unique_ptr<RowEncoder> NewRowPacker(const Schema& schema, FileFormat target,
-                                         const Properties& properties) {
-  return std::make_unique<RowPacker>(schema, target, properties);
+std::unique_ptr<RowEncoder> NewRowPacker(const Schema& schema, const StoredTimes& times) {
+  return std::make_unique<RowPacker>(schema, times);
 }
 
 void PackValue(const ColumnView& column, std::int64_t row, ByteBuffer& out) {

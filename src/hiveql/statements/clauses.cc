@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "catalog/storage_handler.h"
+#include "formats/format_table.h"
 #include "hiveql/syntax/parser.h"
 
 namespace forage::hiveql {
@@ -193,20 +194,18 @@ StorageFormat ParseFileFormat(TokenCursor& cursor) {
   for (const std::string_view name : {"SEQUENCEFILE", "RCFILE", "AVRO", "AVROFILE"}) {
     RefuseAt(cursor, name, fmt::format("the format {} is", name), "use TEXTFILE, PARQUET or ORC");
   }
-  if (cursor.Accept("PARQUET") || cursor.Accept("PARQUETFILE")) {
-    return StorageFormat::Of(FileFormat::kParquet);
+  for (const FormatSpec* spec : AllFormats()) {
+    for (const std::string_view keyword : spec->keywords) {
+      if (!keyword.empty() && cursor.Accept(keyword)) return StorageFormat::Of(spec->format);
+    }
   }
-  if (cursor.Accept("ORC") || cursor.Accept("ORCFILE")) return StorageFormat::Of(FileFormat::kOrc);
-  if (cursor.Accept("JSONFILE")) return StorageFormat::Of(FileFormat::kHCatalogJson);
-  StorageFormat format = StorageFormat::Of(FileFormat::kText);
-  if (cursor.Accept("INPUTFORMAT")) {
-    format.input_format = cursor.ExpectString("a class name in quotes");
-    cursor.Expect("OUTPUTFORMAT");
-    format.output_format = cursor.ExpectString("a class name in quotes");
-    if (cursor.Accept("SERDE")) format.serde = cursor.ExpectString("a class name in quotes");
-  } else if (!cursor.Accept("TEXTFILE")) {
+  if (!cursor.Accept("INPUTFORMAT"))
     throw cursor.Unexpected("TEXTFILE, PARQUET, ORC or INPUTFORMAT");
-  }
+  StorageFormat format = StorageFormat::Of(FileFormat::kText);
+  format.input_format = cursor.ExpectString("a class name in quotes");
+  cursor.Expect("OUTPUTFORMAT");
+  format.output_format = cursor.ExpectString("a class name in quotes");
+  if (cursor.Accept("SERDE")) format.serde = cursor.ExpectString("a class name in quotes");
   return format;
 }
 

@@ -5,10 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "formats/format_table.h"
+#include "formats/read/file_reader.h"
 #include "formats/read/line_blocks.h"
 #include "formats/read/naming_file.h"
-#include "formats/read/orc_reader.h"
-#include "formats/read/parquet_reader.h"
 #include "types/exact_conversion.h"
 #include "types/value_format.h"
 #include "warehouse/partition_rows.h"
@@ -56,19 +56,16 @@ class RowCursor {
   Batch batch_;
 };
 
-// Nothing unless the file is Parquet or ORC. Columns that go by position get the table's names.
+// Nothing unless the file is columnar. Columns that go by position get the table's names.
 std::optional<Schema> StoredSchema(const ChangingTable& table, const Partition& file) {
   const FileFormat format = file.format.Kind();
-  if (format != FileFormat::kParquet && format != FileFormat::kOrc) return std::nullopt;
+  const ColumnarFormat* columnar = SpecOf(format).columnar;
+  if (columnar == nullptr) return std::nullopt;
   const std::unique_ptr<InputFile> input = table.warehouse.files().Open(file.location);
-  Schema stored = NamingFile(file.location.ToString(), format, [&] {
-    return format == FileFormat::kOrc ? OrcSchemaOf(*input) : ParquetSchemaOf(*input);
-  });
+  Schema stored = NamingFile(file.location.ToString(), format,
+                             [&] { return columnar->schema_of(*input, nullptr); });
   const Properties properties = EffectiveProperties(file.format, table.before.properties);
-  const bool is_positional = format == FileFormat::kParquet
-                                 ? IsTrueProperty(properties, "parquet.column.index.access")
-                                 : IsTrueProperty(properties, "orc.force.positional.evolution") ||
-                                       FindColumn(stored, "_col0");
+  const bool is_positional = columnar->is_read_by_position(stored, properties);
   const Schema& declared = table.before.columns;
   const Schema& former = file.columns;
   for (std::size_t i = 0; i < stored.size(); ++i) {
@@ -192,12 +189,12 @@ bool SaysTheSame(const ColumnView& shown, std::int64_t row, const ColumnView& st
 
 void CheckAllDeclared(const ChangingTable& table, const HeldFile& file) {
   const Partition partition = PartitionOfFile(table, file);
-  const FileFormat format = partition.format.Kind();
+  const bool is_json = SpecOf(partition.format.Kind()).is_json;
   std::optional<std::string> lost;
   if (const std::optional<Schema> stored = StoredSchema(table, partition)) {
     lost = UndeclaredField(StructOfColumns(*stored), StructOfColumns(AllColumns(table.before)));
     if (lost) lost = "the column " + Quoted(*lost);
-  } else if (format == FileFormat::kOpenXJson || format == FileFormat::kHCatalogJson) {
+  } else if (is_json) {
     lost = UndeclaredInJson(table, partition);
   } else {
     lost = UndeclaredInFields(table, partition);

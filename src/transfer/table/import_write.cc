@@ -5,8 +5,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/text_layout.h"
-#include "formats/write/text_encoder.h"
+#include "formats/format_table.h"
+#include "formats/text/text_encoder.h"
+#include "formats/text/text_layout.h"
 #include "transfer/table/import_target.h"
 #include "transfer/table/rejects_table.h"
 #include "transfer/table/run_identity.h"
@@ -191,7 +192,7 @@ class ImportWrite : public Write {
     if (!existing_) {
       table.properties[kGrowsProperty] = "true";
       // It could not be turned on once the table holds rows.
-      if (table.format.Kind() == FileFormat::kText) TurnOnEscaping(table.format.serde_properties);
+      if (SpecOf(table.format.Kind()).is_delimited) TurnOnEscaping(table.format.serde_properties);
     } else if (HasFlag(table, kGrowsProperty)) {
       target.change = GrowTable(table, source.grown_columns);
     }
@@ -215,7 +216,7 @@ class ImportWrite : public Write {
 
   bool MayStartEscaping() const {
     const Table& table = target_->table;
-    return table.format.Kind() == FileFormat::kText && table.kind == TableKind::kManaged &&
+    return SpecOf(table.format.Kind()).is_delimited && table.kind == TableKind::kManaged &&
            CanTryEscaping(EffectiveProperties(table.format, table.properties)) &&
            (!existing_ || ReplacesAllRows(request_.mode) || !HoldsData(warehouse_, *existing_));
   }

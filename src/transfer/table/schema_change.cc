@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/format_table.h"
 
 namespace forage {
 namespace {
@@ -55,16 +56,6 @@ bool Widens(const HiveType& narrow, const HiveType& wide) {
     return narrow.kind == kFloat || (narrow.IsInteger() && narrow.kind != kBigInt);
   if (wide.kind == kTimestamp) return narrow.kind == kDate;
   return wide.kind == kString && narrow.kind != kBinary && !narrow.IsNested();
-}
-
-bool OldFilesStillRead(FileFormat format, const HiveType& from, const HiveType& to) {
-  // Spark takes a Parquet column only in the width that it was written in.
-  if (format == FileFormat::kParquet)
-    return from.IsInteger() && to.IsInteger() && to.kind != TypeKind::kBigInt;
-  if (format == FileFormat::kOrc) return from.IsInteger() && to.IsInteger();
-  // A float's text has too few digits to give the same double.
-  return from.kind != TypeKind::kBoolean && to.kind != TypeKind::kTimestamp &&
-         !(from.kind == TypeKind::kFloat && to.kind == TypeKind::kDouble);
 }
 
 // Whether old files read the same: `wide` has only gained fields.
@@ -148,8 +139,7 @@ class SchemaFollower {
     }
     table_.columns[*index].name = to;
     if (const auto recorded = FindColumn(recorded_, from)) recorded_[*recorded].name = to;
-    // Only text is read by position everywhere.
-    change_.needs_rewrite |= table_.format.Kind() != FileFormat::kText;
+    change_.needs_rewrite |= !SpecOf(table_.format.Kind()).is_always_read_by_position;
     NoteChange(table_, fmt::format("Renamed the column {} to {}", from, to), change_);
   }
 
@@ -193,7 +183,8 @@ class SchemaFollower {
     if (type == column.type || !Widens(type, column.type)) return;
     if (partition && !(type.IsInteger() && column.type.IsInteger()))
       return;  // Folders would be renamed.
-    change_.needs_rewrite |= index && !OldFilesStillRead(table_.format.Kind(), type, column.type);
+    change_.needs_rewrite |=
+        index && !SpecOf(table_.format.Kind()).survives_widening(type, column.type);
     WidenColumn(table_, own, column.type, change_);
   }
 

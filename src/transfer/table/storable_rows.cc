@@ -1,6 +1,7 @@
 #include "transfer/table/storable_rows.h"
 
 #include "formats/encoders.h"
+#include "formats/format_table.h"
 #include "types/arrow_form.h"
 #include "warehouse/partition_folder.h"
 
@@ -17,7 +18,7 @@ void CheckStorable(const Table& table, const arrow::RecordBatch& rows, bool may_
     }
   }
   const FileFormat format = table.format.Kind();
-  if (format == FileFormat::kParquet || format == FileFormat::kOrc) return;
+  if (SpecOf(format).IsColumnar()) return;
 
   EscapingTrial trial;
   const std::unique_ptr<RowEncoder> encoder =

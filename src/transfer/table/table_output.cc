@@ -7,6 +7,7 @@
 #include "base/cancellation.h"
 #include "base/quoting.h"
 #include "base/text.h"
+#include "formats/format_table.h"
 #include "transfer/compact/compact.h"
 #include "transfer/table/import_target.h"
 #include "transfer/table/import_write.h"
@@ -154,6 +155,14 @@ TableName RejectsTableFor(const std::string& text, const TableName& target) {
   return name;
 }
 
+std::vector<std::string> ImportFormatNames() {
+  std::vector<std::string> names;
+  for (const FormatSpec* spec : AllFormats()) {
+    if (spec->is_import_choice) names.emplace_back(spec->name);
+  }
+  return names;
+}
+
 }  // namespace
 
 const OptionGroups& TableOutputOptions() {
@@ -163,7 +172,7 @@ const OptionGroups& TableOutputOptions() {
            "partition-by", "SPEC", HiveLiteral,
            "A column, or NAME=HIVEQL as in \"month=date_format(created,'yyyyMM')\"; repeats")
            .Repeats(),
-       OptionSpec::Choice("format", {"parquet", "orc", "text"}, "Of a new table (parquet)"),
+       OptionSpec::Choice("format", ImportFormatNames(), "Of a new table (parquet)"),
        OptionSpec::Choice("mode", {"create", "append", "overwrite"},
                           "create (the default) refuses a table that holds rows"),
        OptionSpec::Sql("replace-where", "HIVEQL", HiveLiteral,
@@ -189,8 +198,8 @@ std::unique_ptr<Output> OpenTableOutput(const Endpoint& endpoint, bool is_databa
   request.target = is_database ? TableName{DatabaseArgument(address), ""} : TableArgument(address);
   for (const std::string& text : options.Texts("partition-by"))
     request.shape.partition_by.push_back(PartitionSpec::Parse(text));
-  for (const FileFormat format : {FileFormat::kText, FileFormat::kParquet, FileFormat::kOrc}) {
-    if (options.Text("format") == FormatName(format)) request.shape.format = format;
+  for (const FormatSpec* spec : AllFormats()) {
+    if (options.Text("format") == spec->name) request.shape.format = spec->format;
   }
   request.consent = {ParseRenames(options.Texts("rename")), options.Has("keep-columns")};
   if (options.Text("mode") == "append") request.mode = ImportMode::kAppend;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/text.h"
-#include "formats/json_layout.h"
+#include "formats/json/json_layout.h"
 
 namespace forage {
 namespace {

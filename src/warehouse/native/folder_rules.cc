@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "formats/format_table.h"
 #include "hiveql/statements/statement.h"
 
 namespace forage {
@@ -29,7 +30,7 @@ void ApplyStorageClause(const hiveql::StorageClause& clause, StorageFormat& form
 }
 
 void FitColumnsToFormat(const StorageFormat& format, Schema& columns) {
-  if (format.Kind() != FileFormat::kOpenCsv) return;
+  if (!SpecOf(format.Kind()).has_only_strings) return;
   for (Column& column : columns) column.type = {.kind = TypeKind::kString};
 }
 

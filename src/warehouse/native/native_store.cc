@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/format_table.h"
 #include "formats/write/compressor.h"
 #include "hiveql/analysis/translator.h"
 #include "hiveql/statements/statement.h"
@@ -67,8 +68,8 @@ class NativeWrite : public StoreWrite {
 
 // Parquet and ORC have their own codecs, which table properties choose.
 std::string_view OutputCodecSuffix(const Properties& settings, FileFormat format) {
-  if (!IsTrueProperty(settings, "hive.exec.compress.output") || format == FileFormat::kParquet ||
-      format == FileFormat::kOrc) {
+  if (!IsTrueProperty(settings, "hive.exec.compress.output") ||
+      !SpecOf(format).takes_output_codec) {
     return "";
   }
   std::string codec = FindProperty(settings, kOutputCodecSetting).value_or("");
@@ -105,7 +106,7 @@ void WarnOfSurprises(const StoreContext& context, const Table& table) {
   }
   const std::string delimiter =
       FindProperty(table.format.serde_properties, "field.delim").value_or("");
-  if (table.format.Kind() == FileFormat::kText && delimiter.size() > 1 &&
+  if (SpecOf(table.format.Kind()).is_delimited && delimiter.size() > 1 &&
       !ParseInteger(delimiter)) {
     context.warn("as in Hive, only one byte of " + Quoted(delimiter) + " separates fields");
   }

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "connectors/hbase/cells/row_decoder.h"
 #include "connectors/hbase/cells/row_packer.h"
-#include "formats/read/delimited_values.h"
+#include "formats/text/delimited_values.h"
 #include "support/errors.h"
 #include "support/fuzz_rounds.h"
 #include "support/shown_rows.h"

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "formats/infer/record_builder.h"
-#include "formats/read/json_line.h"
+#include "formats/json/json_line.h"
 #include "support/errors.h"
 #include "support/shown_rows.h"
 

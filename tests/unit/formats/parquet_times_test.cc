@@ -1,10 +1,11 @@
-#include "formats/parquet_times.h"
+#include "formats/parquet/parquet_times.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
 #include "base/error.h"
+#include "formats/write/hive_time_encoder.h"
 
 namespace forage {
 namespace {

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "formats/encoders.h"
+#include "formats/format_table.h"
 #include "formats/merge/file_merger.h"
 #include "formats/reading.h"
 #include "formats/write/columnar_writer.h"
@@ -105,18 +106,16 @@ class RoundTrip : public testing::TestWithParam<FileFormat> {
               {"parquet.compression", "none"},
               {"orc.compress", "none"}}) {}
 
-  static bool IsColumnar() {
-    return GetParam() == FileFormat::kParquet || GetParam() == FileFormat::kOrc;
-  }
+  static bool IsColumnar() { return SpecOf(GetParam()).IsColumnar(); }
 
   // Three batches, which are three row groups or stripes.
   Rows Write(unsigned seed, std::int64_t rows_per_batch) {
     const Schema& schema = file.layout.columns;
     const Properties& properties = file.layout.properties;
     file.files.Remove(file.path);
-    const auto new_writer = GetParam() == FileFormat::kOrc ? NewOrcWriter : NewParquetWriter;
+    const ColumnarFormat* columnar = SpecOf(GetParam()).columnar;
     const auto writer =
-        IsColumnar() ? new_writer({file.files, file.path}, schema, properties) : nullptr;
+        columnar ? columnar->new_writer({file.files, file.path}, schema, properties) : nullptr;
     const auto encoder = NewRowEncoder(GetParam(), schema, properties, {});
     RandomRows random(seed, GetParam());
     Rows rows;
@@ -251,7 +250,7 @@ TEST(LongRepeatedValues, ComeInSmallBatches) {
     const Schema& schema = file.layout.columns;
     BatchBuilder rows(schema);
     for (int row = 0; row < 400; ++row) rows.columns()[0].AppendBytes(std::string(100'000, 'x'));
-    const auto new_writer = format == FileFormat::kOrc ? NewOrcWriter : NewParquetWriter;
+    const auto new_writer = SpecOf(format).columnar->new_writer;
     const auto writer = new_writer({file.files, file.path}, schema, {});
     writer->Write(*rows.Finish(400));
     writer->Close();

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/parquet/parquet_reader.h"
 #include "formats/read/file_reader.h"
-#include "formats/read/parquet_reader.h"
 #include "storage/glob.h"
 #include "warehouse/folder_guard.h"
 

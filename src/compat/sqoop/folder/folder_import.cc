@@ -9,8 +9,8 @@
 #include "compat/sqoop/folder/part_sink.h"
 #include "compat/sqoop/text/sqoop_encoder.h"
 #include "connectors/interface/bookmark.h"
-#include "formats/text_layout.h"
-#include "formats/write/packed_rows.h"
+#include "formats/encoders.h"
+#include "formats/text/text_layout.h"
 
 namespace forage {
 namespace {
@@ -120,7 +120,7 @@ class FolderWrite : public Write {
     const Schema& schema = read.schema();
     parts_.emplace(warehouse_, transaction_, folder_, request_.format, schema);
     if (request_.format.is_parquet) {
-      encoder_ = NewRowPacker(schema, FileFormat::kParquet, parts_->parquet_properties());
+      encoder_ = NewRowEncoder(FileFormat::kParquet, schema, parts_->parquet_properties(), {});
     } else {
       const SqoopDialect dialect = DialectInFolder(warehouse_, request_);
       encoder_ = std::make_unique<SqoopEncoder>(dialect, WrittenFields(request_, typing_, dialect));

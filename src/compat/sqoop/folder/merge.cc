@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "compat/sqoop/folder/folder_files.h"
 #include "compat/sqoop/text/sqoop_reader.h"
-#include "formats/write/packed_rows.h"
+#include "formats/encoders.h"
 #include "storage/sort/row_sorter.h"
 #include "transfer/table/partition_expression.h"
 #include "types/value_format.h"
@@ -136,7 +136,8 @@ class Merger {
   void ReadParquet(const Path& file, bool is_old) {
     const auto reader =
         OpenParquetRows(warehouse_.files(), file, columns_, warehouse_.settings().timezone);
-    const std::unique_ptr<RowEncoder> packer = NewRowPacker(columns_, FileFormat::kParquet);
+    const std::unique_ptr<RowEncoder> packer =
+        NewRowEncoder(FileFormat::kParquet, columns_, {}, {});
     ByteBuffer packed;
     while (const Batch batch = reader->Next()) {
       const std::vector<ColumnView> views = ViewColumns(columns_, *batch);

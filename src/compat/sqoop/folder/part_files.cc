@@ -8,7 +8,8 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "compat/sqoop/folder/folder_files.h"
-#include "formats/parquet_times.h"
+#include "formats/hive_release.h"
+#include "formats/parquet/parquet_times.h"
 #include "warehouse/folder_guard.h"
 #include "warehouse/time_encoding.h"
 

@@ -8,8 +8,9 @@
 
 #include "base/text.h"
 #include "compat/sqoop/folder/column_picks.h"
+#include "formats/format_table.h"
 #include "formats/read/file_reader.h"
-#include "formats/text_layout.h"
+#include "formats/text/text_layout.h"
 #include "types/column_builder.h"
 #include "warehouse/folder_guard.h"
 
@@ -123,7 +124,7 @@ class TableFolder : public FolderLayout {
 
   bool IsPlainText(const Partition& partition) const {
     const Schema& stored = partition.columns;
-    return partition.format.Kind() == FileFormat::kText && stored.size() == table_.columns.size() &&
+    return SpecOf(partition.format.Kind()).is_delimited && stored.size() == table_.columns.size() &&
            !TextLayout::From(EffectiveProperties(partition.format, table_.properties))
                 .last_column_takes_rest &&
            std::ranges::none_of(

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "connectors/hbase/cells/value_encoder.h"
-#include "formats/read/delimited_values.h"
 #include "formats/read/map_keys.h"
+#include "formats/text/delimited_values.h"
 #include "types/column_builder.h"
 #include "types/value_parse.h"
 

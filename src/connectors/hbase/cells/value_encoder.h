@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "base/byte_buffer.h"
-#include "formats/text_layout.h"
+#include "formats/text/text_layout.h"
 #include "types/column_view.h"
 
 namespace forage::hbase {

@@ -1,0 +1,52 @@
+#include "formats/json/json_layout.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace forage {
+
+JsonLayout JsonLayout::From(FileFormat format, const Properties& properties) {
+  if (format != FileFormat::kOpenXJson) return {};
+  JsonLayout layout = {
+      .is_openx = true,
+      .ignores_malformed = IsTrueProperty(properties, "ignore.malformed.json"),
+      .is_case_sensitive = properties.contains("case.insensitive") &&
+                           !IsTrueProperty(properties, "case.insensitive"),
+      .has_dots_in_keys = IsTrueProperty(properties, "dots.in.keys"),
+      .writes_nulls = IsTrueProperty(properties, "explicit.null"),
+  };
+  constexpr std::string_view kPrefix = "mapping.";
+  for (const auto& [name, key] : properties) {
+    if (name.starts_with(kPrefix)) layout.mappings[ToLower(name.substr(kPrefix.size()))] = key;
+  }
+  return layout;
+}
+
+std::string JsonLayout::KeyOf(std::string_view name) const {
+  const std::string lowered = ToLower(name);
+  const std::string key = FindProperty(mappings, lowered).value_or(lowered);
+  return is_case_sensitive ? key : ToLower(key);
+}
+
+void AppendJsonLiteral(std::string_view text, ByteBuffer& out) {
+  constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
+  constexpr std::string_view kLetters = "\"\\bfnrt";
+  out.AppendValue('"');
+  while (true) {
+    const auto special = std::ranges::find_if(
+        text, [](unsigned char byte) { return byte < ' ' || byte == '"' || byte == '\\'; });
+    out.Append({text.begin(), special});
+    if (special == text.end()) break;
+    const std::size_t index = kEscaped.find(*special);
+    char* room = out.Room(6);
+    out.Keep(index < kLetters.size() ? fmt::format_to(room, "\\{}", kLetters[index])
+                                     : fmt::format_to(room, "\\u{:04x}", int{*special}));
+    text = {special + 1, text.end()};
+  }
+  out.AppendValue('"');
+}
+
+}  // namespace forage

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "formats/write/columnar_writer.h"
+
+namespace forage {
+
+// How a Parquet column stores timestamps.
+enum class TimestampLayout { kInt96, kInt64Micros, kInt64Nanos };
+
+// The schema must outlive the writer.
+std::unique_ptr<ColumnarWriter> NewParquetWriter(AppendingFile file, const Schema& schema,
+                                                 const Properties& properties);
+
+// `layouts` has one entry for each column, and each must be able to hold that column's values.
+std::unique_ptr<ColumnarWriter> NewFixedParquetWriter(AppendingFile file, const Schema& schema,
+                                                      const Properties& properties,
+                                                      std::vector<TimestampLayout> layouts);
+
+// Passes the rows of forage's own wall-clock Parquet files to a writer, in large row groups.
+class ParquetRowCopier {
+ public:
+  // The schema is that of the files and the writer. Both arguments must outlive the copier.
+  ParquetRowCopier(const Schema& schema, ColumnarWriter& writer)
+      : schema_(schema), writer_(writer) {}
+
+  void Add(const InputFile& file);
+  // Writes the last row group.
+  void Flush();
+
+ private:
+  const Schema& schema_;
+  ColumnarWriter& writer_;
+  std::vector<std::shared_ptr<arrow::RecordBatch>> group_;
+  std::int64_t group_bytes_ = 0;
+};
+
+}  // namespace forage
