@@ -13,9 +13,11 @@ bool IsOfJob(const InputFacts& input) { return input.increment && !input.increme
 
 Path HomeCheckpointFile(const Store& store, const OutputFacts& output, const InputFacts& input) {
   if (IsOfJob(input)) return JobBookmarkFile(store, input.increment->job);
-  return BookmarksFolder(store) / fmt::format("outside-{}-{:016x}",
-                                              input.IsStream() ? "offsets" : "bookmark",
-                                              StableHash(output.identity));
+  const std::string_view kind = input.IsStream()                             ? "offsets"
+                                : input.checkpoint == CheckpointKind::kFiles ? "files"
+                                                                             : "bookmark";
+  return BookmarksFolder(store) /
+         fmt::format("outside-{}-{:016x}", kind, StableHash(output.identity));
 }
 
 }  // namespace
@@ -29,8 +31,7 @@ HomeCheckpoint::HomeCheckpoint(Warehouse& warehouse, Output& output, const Input
   if (!is_active_) return;
   const Resource resource =
       IsOfJob(input) ? "job " + input.increment->job : "the checkpoint " + file_.Name();
-  locks_ =
-      AcquireLocks(store_, {resource}, LockPurpose::kWrite, "a copy to " + output.facts().name);
+  locks_ = AcquireLocks(store_, {resource}, "a copy to " + output.facts().name);
   SettleInterruptedRun(warehouse, output);
   stored_ = ReadCheckpoint(store_.files, file_);
 }
@@ -85,7 +86,7 @@ void HomeCheckpoint::Resume(ReadPlan& plan) {
   plan.checkpoint = stored_;
   has_given_rows_ = had_rows;
   target.has_lost_rows = had_rows && !target.holds_rows;
-  if (input_.IsStream()) return;  // It has ways of its own to go on.
+  if (input_.checkpoint != CheckpointKind::kBookmark) return;  // It has ways of its own to go on.
 
   if (target.has_lost_rows || (!stored_ && target.holds_rows && !plan.takes_changes)) {
     throw Error(

@@ -21,15 +21,24 @@ struct FolderContents {
 FolderContents InspectFolder(FileSystem& files, const Path& folder,
                              const std::optional<Statistics>& recorded);
 
+// What a storage handler adds to `forage describe`.
+struct TableFact {
+  std::string key;    // In JSON.
+  std::string label;  // In text.
+  std::string value;
+};
+
 struct TableReport {
   Table table;
   FolderContents total;
   std::vector<std::pair<Partition, FolderContents>> partitions;
-  bool is_measured = true;  // Otherwise only `table` is known.
+  bool is_measured = true;  // Otherwise `total` and `partitions` are unknown.
+  std::vector<TableFact> facts;
 };
 
-// The caller holds a snapshot of the table.
 TableReport InspectTable(Warehouse& warehouse, const Table& table);
+// The same under a snapshot of its own.
+TableReport InspectTable(Warehouse& warehouse, const TableName& name);
 
 // Each table of the databases, under a snapshot of its own. Temporary ones are left out. Of a
 // shared catalog, those that forage cannot read are not measured, nor any if there are hundreds.

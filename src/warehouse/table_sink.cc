@@ -10,8 +10,9 @@
 #include "base/cancellation.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "formats/text_layout.h"
-#include "formats/write/text_encoder.h"
+#include "formats/format_table.h"
+#include "formats/text/text_encoder.h"
+#include "formats/text/text_layout.h"
 #include "warehouse/partition_folder.h"
 #include "warehouse/partition_rows.h"
 #include "warehouse/publish_plan.h"
@@ -134,12 +135,13 @@ class TableSink::State {
       throw Error({.place = table_.name.ToString(),
                    .cause = "a table needs a column that is not a partition column"});
     }
+    if (!write_.is_plain_folder) warehouse_.catalog().CheckMayHold(table_);
     NewEncoder();
     if (context_.IsColumnar()) context_.NewColumnarWriter(Path());  // It writes nothing yet.
   }
 
   bool MayTurnOnEscaping() const {
-    return context_.format == FileFormat::kText && table_.kind == TableKind::kManaged &&
+    return SpecOf(context_.format).is_delimited && table_.kind == TableKind::kManaged &&
            !write_.is_plain_folder && !write_.shares_table && CanTryEscaping(context_.properties) &&
            (write_.replace != Replace::kNothing || !HoldsData(warehouse_, table_));
   }
@@ -181,6 +183,7 @@ class TableSink::State {
           {.cause = "one write may fill at most " + Counted(kWrittenPartitionsMax, "partition"),
            .fix = "partition by something coarser, such as the day of a time"});
     }
+    if (!values.empty()) warehouse_.catalog().CheckMayHoldPartition(table_, values);
     Path folder = staged_root_;
     for (std::size_t level = 0; level < values.size(); ++level) {
       folder = folder / PartitionFolderName(table_.partition_columns[level], values[level]);

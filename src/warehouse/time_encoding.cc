@@ -8,9 +8,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/parquet_times.h"
-#include "formats/read/parquet_reader.h"
+#include "formats/hive_release.h"
+#include "formats/parquet/parquet_reader.h"
+#include "formats/parquet/parquet_times.h"
 #include "types/arrow_form.h"
+#include "types/time_zone.h"
 
 namespace forage {
 namespace {
@@ -146,7 +148,7 @@ Properties PropertiesForWriting(Warehouse& warehouse, Table& table) {
   const std::optional<std::string> encoding = ChooseEncoding(warehouse, table);
   Properties properties = EffectiveProperties(table.format, table.properties);
   if (encoding) properties[kParquetTimesProperty] = *encoding;
-  if (warehouse.catalog().IsShared()) properties[kOrcHybridCalendar] = "true";
+  SetHiveRelease(properties, warehouse.catalog().Release());
   return properties;
 }
 

@@ -6,10 +6,10 @@
 
 #include "base/quoting.h"
 #include "base/text.h"
-#include "connectors/hive2/hive2_rows.h"
-#include "connectors/hive2/hive2_session.h"
 #include "dashboard/data/reader.h"
 #include "dashboard/http/message.h"
+#include "hive2/hive2_rows.h"
+#include "hive2/hive2_session.h"
 #include "hiveql/syntax/server_text.h"
 
 namespace forage::dashboard {
@@ -107,23 +107,21 @@ class ServerReader : public QueryReader {
   }
 
   void Guarded(const std::function<void()>& call) const {
-    try {
-      call();
-    } catch (const HttpError&) {
-      throw;
-    } catch (const Error& error) {
-      deadline_.ThrowIfPassed();
-      throw WithheldError({.place = place_, .cause = error.text().cause}, error);
-    }
+    WithholdErrors(place_, deadline_, [](const Error& error) { return error.text().cause; }, call);
   }
 
   std::string Name(std::size_t column) const { return QuoteName(columns_[column].name); }
 
-  // By position. A nested value, which arrives as text, cannot be sorted by.
+  // A nested value, which arrives as text, cannot be sorted by. Older Hives take no position after
+  // SELECT *, so only a name that two columns share gives way to one.
   std::string TieBreakers() const {
     std::vector<std::string> keys;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      if (columns_[i].comment != kNestedColumnComment) keys.push_back(std::to_string(i + 1));
+      if (columns_[i].comment == kNestedColumnComment) continue;
+      const auto namesakes = std::ranges::count_if(columns_, [&](const auto& column) {
+        return EqualsIgnoreCase(column.name, columns_[i].name);
+      });
+      keys.push_back(namesakes == 1 ? Name(i) : std::to_string(i + 1));
     }
     return keys.empty() ? "NULL" : Join(keys, ", ");
   }
@@ -142,7 +140,8 @@ class ServerReader : public QueryReader {
 
   std::string SelectFrom(std::string_view list, const std::string& inner,
                          const std::vector<SearchWord>& search) const {
-    const std::string where = SearchClause(search, [&](std::size_t word, std::size_t column) {
+    const std::string where = paged::SearchClause(search, [&](std::size_t word,
+                                                              std::size_t column) {
       const auto value = std::make_shared<hiveql::Parameters>();
       value->by_name["word"].text = search[word].text;
       return fmt::format("instr(lower(CAST({} AS STRING)), lower({})) > 0", Name(column),

@@ -8,12 +8,12 @@
 #include <vector>
 
 #include "base/text.h"
-#include "formats/json_layout.h"
+#include "formats/json/json_layout.h"
 
 namespace forage {
 namespace {
 
-// MySQL stops at 100.
+// A JSON column of a database stops at about 100.
 constexpr int kJsonDepthMax = 128;
 
 void AppendCanonicalValue(simdjson::ondemand::value value, int depth, ByteBuffer& out);

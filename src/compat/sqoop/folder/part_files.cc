@@ -8,7 +8,8 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "compat/sqoop/folder/folder_files.h"
-#include "formats/parquet_times.h"
+#include "formats/hive_release.h"
+#include "formats/parquet/parquet_times.h"
 #include "warehouse/folder_guard.h"
 #include "warehouse/time_encoding.h"
 
@@ -78,6 +79,7 @@ PartFiles::PartFiles(Warehouse& warehouse, Transaction& transaction, Path folder
       parquet_context_{files_, FileFormat::kParquet, columns, ParquetCodecProperties(format_)} {
   if (!format_.is_parquet) return;
   parquet_context_.properties[kParquetTimesProperty] = ParquetTimesFor(warehouse, folder_);
+  SetHiveRelease(parquet_context_.properties, warehouse.catalog().Release());
   parquet_ =
       StagedPartition::New(parquet_context_, staging_, transaction.NewStagingFolder(folder_) / "0");
 }
