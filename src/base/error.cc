@@ -51,7 +51,7 @@ void Error::ThrowAt(std::string_view outer_place) const {
     case ErrorKind::kCommitUnknown:
       throw CommitUnknown(placed);
     case ErrorKind::kTransient:
-      throw PassingError(placed);
+      throw TransientError(placed);
     case ErrorKind::kCancelled:
       throw Cancelled(text_);
     default:

@@ -51,9 +51,9 @@ class CommitUnknown : public Error {
 };
 
 // A fault that may pass by itself, such as a lost connection or a busy server. Nothing changed.
-class PassingError : public Error {
+class TransientError : public Error {
  public:
-  explicit PassingError(ErrorText text) : Error(std::move(text), ErrorKind::kTransient) {}
+  explicit TransientError(ErrorText text) : Error(std::move(text), ErrorKind::kTransient) {}
 };
 
 // The failure of a system call, such as SystemError(path, "cannot write", errno).

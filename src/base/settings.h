@@ -23,8 +23,6 @@ struct Settings {
   std::string warehouse = "/user/hive/warehouse";
   std::string timezone;  // Empty for the machine's.
   std::chrono::seconds lock_timeout = std::chrono::hours(1);
-  // How long a new query holds back for a commit that is waiting for older ones.
-  std::chrono::seconds reader_patience{2};
   std::chrono::hours trash_hours{24};
   std::optional<std::int64_t> memory_limit_bytes;
   // How long a lock on a cluster's file system outlives a holder that has gone silent.

@@ -14,7 +14,7 @@ bool HasLostItsWriter(const Store& store, const std::string& id) {
   try {
     const Path lock_file = JournalEntry::LockFile(store, id);
     return store.files.TryLock(lock_file, LockMode::kShared) != nullptr;
-  } catch (const PassingError&) {
+  } catch (const TransientError&) {
     throw;
   } catch (const Error&) {
     return false;  // A user who may not test the lock could not recover the commit either.
@@ -88,7 +88,7 @@ void AwaitPublications(const Store& store, const Footprint& footprint,
       try {
         commit = ReadPublication(store, entry);
         return true;
-      } catch (const PassingError&) {
+      } catch (const TransientError&) {
         throw;
       } catch (const Error&) {
         return false;

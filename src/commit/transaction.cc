@@ -39,7 +39,7 @@ std::optional<TableName> TableOfResource(const Resource& resource) {
 
 void CheckStillLocked(const Store& store) {
   if (store.files.HasLostLock())
-    throw PassingError(
+    throw TransientError(
         {.cause = "this command's lease on its locks ran out", .fix = "run it again"});
 }
 

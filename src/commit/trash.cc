@@ -227,7 +227,7 @@ void SettleTrashDraft(const Store& store, const std::string& id, bool is_committ
     }
     try {
       if (is_committed) return FillDraft(store, found.path);
-    } catch (const PassingError&) {
+    } catch (const TransientError&) {
       throw;
     } catch (const Error& error) {
       if (CommitsBeingRead(store).contains(id)) throw;  // The next command tries again.

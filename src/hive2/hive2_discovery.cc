@@ -50,8 +50,8 @@ std::vector<Hive2Url> ListedServers(const Hive2Url& url, net::ZooKeeper& zookeep
     }
   }
   if (!servers.empty()) return servers;
-  throw PassingError({.cause = "no HiveServer2 is listed under " + Quoted(folders[0].absolute()),
-                      .fix = "check zooKeeperNamespace, and that a server runs"});
+  throw TransientError({.cause = "no HiveServer2 is listed under " + Quoted(folders[0].absolute()),
+                        .fix = "check zooKeeperNamespace, and that a server runs"});
 }
 
 }  // namespace

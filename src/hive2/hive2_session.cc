@@ -98,7 +98,7 @@ void Hive2Session::Open(const Hive2Url& server, const Settings& settings, bool h
   connection_ = std::make_unique<thrift::Connection>(service, 0, [this] { WhileServerIsSilent(); });
   const thrift::Value response = CallUnchecked("OpenSession", request);
   if (const std::optional<std::string> failure = FailureIn(response)) {
-    if (has_others) throw PassingError({.place = url(), .cause = *failure});
+    if (has_others) throw TransientError({.place = url(), .cause = *failure});
     throw Error({.place = url(), .cause = *failure});
   }
   handle_ = response[3];
@@ -145,7 +145,7 @@ bool Hive2Session::AwaitEnd(const thrift::Value& operation, bool may_write) {
       status = Call("GetOperationStatus", thrift::Struct({{1, operation}}));
     } catch (const Error& error) {
       check_wanted_();
-      throw PassingError(error.text());  // This says nothing of the statement itself.
+      throw TransientError(error.text());  // This says nothing of the statement itself.
     }
     const std::int64_t state = status[2].number;
     // A server that compiles in the background knows only now.
@@ -158,7 +158,7 @@ bool Hive2Session::AwaitEnd(const thrift::Value& operation, bool may_write) {
                            .fix = "check the table before you run it again"});
     }
     if (state != kNew && state != kRunning && state != kQueued) {
-      throw PassingError(
+      throw TransientError(
           {.place = url(), .cause = "the statement was cancelled or timed out on the server"});
     }
     std::this_thread::sleep_for(pause);
@@ -174,9 +174,9 @@ bool Hive2Session::AwaitEnd(const thrift::Value& operation, bool may_write) {
 std::unique_ptr<Hive2Result> Hive2Session::Execute(const std::string& sql, bool may_write) {
   check_wanted_();
   if (connection_->is_broken()) {
-    throw PassingError({.place = url(),
-                        .cause = "the connection was lost, and the session's settings with it",
-                        .fix = "start again"});
+    throw TransientError({.place = url(),
+                          .cause = "the connection was lost, and the session's settings with it",
+                          .fix = "start again"});
   }
   const auto outcome_unknown = [&](const std::string& cause) {
     return CommitUnknown({.place = url(),
@@ -195,7 +195,7 @@ std::unique_ptr<Hive2Result> Hive2Session::Execute(const std::string& sql, bool 
   } catch (const Cancelled&) {
     if (may_write) throw outcome_unknown("it was interrupted while the server ran it");
     throw;
-  } catch (const PassingError& error) {
+  } catch (const TransientError& error) {
     if (may_write) throw outcome_unknown(error.text().cause);
     throw;
   }

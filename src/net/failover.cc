@@ -12,14 +12,14 @@ void TryInTurn(std::size_t count, const std::function<void(std::size_t)>& attemp
   for (std::size_t i = 0; i < count; ++i) {
     try {
       return attempt(i);
-    } catch (const PassingError& error) {
+    } catch (const TransientError& error) {
       const ErrorText& text = error.text();
       failures.push_back(text.place.empty() ? text.cause : text.place + ": " + text.cause);
       if (fix.empty()) fix = text.fix;
     }
   }
-  throw PassingError({.cause = Join(failures, ", and "),
-                      .fix = fix.empty() ? "check the address, and that the server runs" : fix});
+  throw TransientError({.cause = Join(failures, ", and "),
+                        .fix = fix.empty() ? "check the address, and that the server runs" : fix});
 }
 
 Error WithFix(const Error& error, const std::string& fix) {

@@ -178,7 +178,7 @@ class CurlTransfer {
 
   void BeforeSending() {
     if (std::exchange(was_sent_, true) && !request_.may_repeat)
-      throw PassingError({.cause = "the connection was lost (the server closed it)"});
+      throw TransientError({.cause = "the connection was lost (the server closed it)"});
   }
 
   // Shortens the piece at the body's end.
@@ -198,9 +198,10 @@ class CurlTransfer {
     if (std::exchange(moved_bytes_, moved_bytes) / kProgressBytes != moved_bytes / kProgressBytes)
       last_progress_ = Clock::now();
     if (Clock::now() - last_progress_ < options_.silence_timeout) return;
-    throw PassingError({.cause = fmt::format("timed out: the server sent next to nothing for {} s",
-                                             options_.silence_timeout.count()),
-                        .fix = options_.timeout_fix});
+    throw TransientError(
+        {.cause = fmt::format("timed out: the server sent next to nothing for {} s",
+                              options_.silence_timeout.count()),
+         .fix = options_.timeout_fix});
   }
 
   [[noreturn]] void Fail(CURLcode code) const {
@@ -214,7 +215,7 @@ class CurlTransfer {
       case CURLE_AUTH_ERROR:
         throw Error({.cause = "Kerberos did not sign in", .fix = "get a ticket with kinit"});
       case CURLE_PARTIAL_FILE:
-        throw PassingError({.cause = "the reply was cut off: " + detail, .fix = "try later"});
+        throw TransientError({.cause = "the reply was cut off: " + detail, .fix = "try later"});
       case CURLE_COULDNT_RESOLVE_PROXY:
       case CURLE_COULDNT_RESOLVE_HOST:
       case CURLE_COULDNT_CONNECT:
@@ -226,7 +227,7 @@ class CurlTransfer {
       case CURLE_RECV_ERROR:
       case CURLE_HTTP2:
       case CURLE_HTTP2_STREAM:
-        throw PassingError(
+        throw TransientError(
             {.cause = "the connection failed: " + detail, .fix = options_.connection_fix});
       default:
         throw Error({.cause = "the request failed: " + detail, .fix = options_.connection_fix});

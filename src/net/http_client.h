@@ -70,8 +70,8 @@ class HttpClient {
  public:
   explicit HttpClient(HttpOptions options);
 
-  // Throws PassingError if no whole reply came and another try may go better. No message shows the
-  // URL, which may hold a token. Given `take_body`, the body goes there in pieces. Otherwise it
+  // Throws TransientError if no whole reply came and another try may go better. No message shows
+  // the URL, which may hold a token. Given `take_body`, the body goes there in pieces. Otherwise it
   // is kept in the reply, up to 1 GB.
   HttpReply Send(const HttpRequest& request,
                  const std::function<void(std::string_view)>& take_body = nullptr);

@@ -33,7 +33,7 @@ HttpReply Persist(std::chrono::seconds patience, const std::function<HttpReply()
        pause = std::min(pause * 2, std::chrono::milliseconds(2000))) {
     try {
       return action();
-    } catch (const PassingError&) {
+    } catch (const TransientError&) {
       if (IsCancelled() || std::chrono::steady_clock::now() + pause > deadline) throw;
     }
     std::this_thread::sleep_for(pause);

@@ -14,8 +14,8 @@ namespace forage {
 // request to cancel, so that a command can clear up.
 class HttpPool {
  public:
-  // Throws PassingError if no whole reply came. No message shows the URL's query, which may hold a
-  // token.
+  // Throws TransientError if no whole reply came. No message shows the URL's query, which may hold
+  // a token.
   HttpReply Send(HttpRequest request);
 
  private:
@@ -23,7 +23,7 @@ class HttpPool {
   std::vector<std::unique_ptr<HttpClient>> idle_;
 };
 
-// Repeats an action, with growing pauses, while it throws PassingError and `patience` lasts.
+// Repeats an action, with growing pauses, while it throws TransientError and `patience` lasts.
 HttpReply Persist(std::chrono::seconds patience, const std::function<HttpReply()>& action);
 
 }  // namespace forage

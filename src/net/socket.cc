@@ -21,8 +21,8 @@ constexpr int kSendTimeoutMillis = 120'000;
 constexpr int kReadSliceMillis = 200;
 constexpr std::size_t kReadBufferBytes = 64 << 10;
 
-PassingError ConnectionLost(std::string_view reason) {
-  return PassingError({.cause = fmt::format("the connection was lost ({})", reason)});
+TransientError ConnectionLost(std::string_view reason) {
+  return TransientError({.cause = fmt::format("the connection was lost ({})", reason)});
 }
 
 }  // namespace
@@ -61,8 +61,9 @@ Socket::Socket(const Address& address)
   } catch (const TTransportException& error) {
     const std::string_view reason = error.what();
     const std::size_t colon = reason.rfind(": ");
-    throw PassingError({.cause = fmt::format("cannot connect ({})",
-                                             reason.substr(colon == reason.npos ? 0 : colon + 2))});
+    throw TransientError(
+        {.cause = fmt::format("cannot connect ({})",
+                              reason.substr(colon == reason.npos ? 0 : colon + 2))});
   }
 }
 
@@ -91,7 +92,7 @@ std::size_t Socket::Receive(std::span<char> into) {
       if (error.getType() != TTransportException::TIMED_OUT) throw ConnectionLost(error.what());
       if (while_waiting_) while_waiting_();
       if (std::chrono::steady_clock::now() < deadline) continue;
-      throw PassingError({.cause = fmt::format("no answer came in {} s", timeout_.count())});
+      throw TransientError({.cause = fmt::format("no answer came in {} s", timeout_.count())});
     }
   }
 }

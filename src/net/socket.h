@@ -25,7 +25,7 @@ struct Address {
   std::string ToString() const;
 };
 
-// A TCP connection. Its failures, a silent server among them, are PassingErrors.
+// A TCP connection. Its failures, a silent server among them, are TransientErrors.
 class Socket {
  public:
   explicit Socket(const Address& address);

@@ -84,13 +84,13 @@ std::size_t TlsStream::ReadSome(std::span<char> into) {
   if (Drive([&] { return SSL_read_ex(ssl_.get(), into.data(), into.size(), &count); }))
     return count;
   if (ERR_peek_error() == 0) return 0;
-  throw PassingError({.cause = fmt::format("TLS failed ({})", TakeTlsFailure())});
+  throw TransientError({.cause = fmt::format("TLS failed ({})", TakeTlsFailure())});
 }
 
 void TlsStream::Write(std::string_view bytes) {
   std::size_t count = 0;
   if (!Drive([&] { return SSL_write_ex(ssl_.get(), bytes.data(), bytes.size(), &count); }))
-    throw PassingError({.cause = fmt::format("TLS failed ({})", TakeTlsFailure())});
+    throw TransientError({.cause = fmt::format("TLS failed ({})", TakeTlsFailure())});
 }
 
 }  // namespace forage::net

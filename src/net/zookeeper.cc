@@ -60,7 +60,7 @@ std::optional<std::string> ZooKeeper::Ask(std::int32_t operation, const std::str
         {.cause = "ZooKeeper lets no anonymous client read " + Quoted(path), .fix = access_fix_});
   }
   if (failure != 0)
-    throw PassingError({.cause = fmt::format("ZooKeeper answered with error {}", failure)});
+    throw TransientError({.cause = fmt::format("ZooKeeper answered with error {}", failure)});
   return std::string(rest);
 }
 

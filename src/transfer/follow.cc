@@ -34,7 +34,7 @@ class Follower {
         if (goes_on) tidy_();
       } catch (const Cancelled&) {
         break;
-      } catch (const PassingError& error) {
+      } catch (const TransientError& error) {
         PrintMessage(fmt::format("Warning: {}.{}", error.what(), goes_on ? " Trying again." : ""));
         goes_on = goes_on && Pause(std::chrono::seconds(1));
       }

@@ -110,7 +110,7 @@ class DatabaseTransfer {
                        .fix = verb_.present + " it by itself under another name"});
         }
         table.output->Rehearse(warehouse_, *table.input, table.options);
-      } catch (const PassingError&) {
+      } catch (const TransientError&) {
         throw;
       } catch (const Error& error) {
         ThrowIfCancelled();

@@ -139,7 +139,7 @@ class PumpRun {
     } catch (const Error& error) {
       return reader.Reject(position, error);
     }
-    throw PassingError({.cause = "a row was refused, and then was not", .fix = "try again"});
+    throw TransientError({.cause = "a row was refused, and then was not", .fix = "try again"});
   }
 
   Source& source_;

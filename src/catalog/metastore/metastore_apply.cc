@@ -119,7 +119,7 @@ class ApplyAttempt {
     has_sent_change_ = true;
     try {
       change();
-    } catch (const PassingError&) {
+    } catch (const TransientError&) {
       throw;
     } catch (const Error& refusal) {
       // A listener on the server can fail a call that has taken effect. What exists already is
@@ -300,7 +300,7 @@ void ApplyToMetastore(MetastoreClient& client, const MetastoreObjects& objects,
     try {
       return attempt.Run();
     } catch (const Error& error) {
-      const bool is_refusal = dynamic_cast<const PassingError*>(&error) == nullptr;
+      const bool is_refusal = dynamic_cast<const TransientError*>(&error) == nullptr;
       const bool starts_escaping = is_refusal && attempt.may_need_escaping();
       escapes_text = escapes_text || starts_escaping;
       if (is_refusal && !is_in_doubt) {

@@ -69,7 +69,7 @@ std::optional<thrift::Value> IfPresent(thrift::Value value) {
 std::optional<Error> RefusalOf(const std::function<void()>& calls) {
   try {
     calls();
-  } catch (const PassingError&) {
+  } catch (const TransientError&) {
     throw;
   } catch (const Error& refusal) {
     return refusal;
@@ -110,7 +110,7 @@ thrift::Value MetastoreClient::Read(std::string_view method, const thrift::Value
     try {
       if (is_cancellable_) ThrowIfCancelled();
       return ResultOf(method, Connected().Call(method, arguments), missing_id);
-    } catch (const PassingError&) {
+    } catch (const TransientError&) {
       if (!connection_ || attempt == service_.addresses.size()) throw;
     }
   }
@@ -123,7 +123,8 @@ void MetastoreClient::Change(std::string_view method, thrift::Value arguments) {
   } catch (const thrift::CallFailed&) {
     throw;
   } catch (const Error& error) {
-    throw PassingError(error.text());  // With no answer that can be read, it may still be running.
+    throw TransientError(
+        error.text());  // With no answer that can be read, it may still be running.
   }
   ResultOf(method, std::move(answer), -1);
 }

@@ -23,7 +23,7 @@ std::optional<Error> RefusalOf(const std::function<void()>& calls);
 
 // The Metastore's calls, in the forms that the server's version takes. Objects are its own structs.
 // A read that loses its connection is tried again on the next server. A change is sent once: a
-// PassingError leaves its outcome unknown, and any other Error is the server's refusal. No
+// TransientError leaves its outcome unknown, and any other Error is the server's refusal. No
 // change lets the Metastore delete or move files.
 class MetastoreClient {
  public:

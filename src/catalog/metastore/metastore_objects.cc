@@ -159,7 +159,7 @@ std::optional<Path> MetastoreObjects::Resolved(const std::string& uri) const {
     // No folder of this machine stands in for a cluster's, as it may in a script.
     if (files_.IsOnMachine(path) && !uri.starts_with("file:")) return std::nullopt;
     return path;
-  } catch (const PassingError&) {
+  } catch (const TransientError&) {
     throw;
   } catch (const Error&) {
     return std::nullopt;

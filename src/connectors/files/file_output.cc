@@ -76,7 +76,7 @@ class DraftFile {
   std::unique_ptr<FileLock> Lock() {
     std::unique_ptr<FileLock> lock = files_.TryLock(path_, LockMode::kExclusive);
     if (lock) return lock;
-    throw PassingError(
+    throw TransientError(
         {target_.absolute(), "another export is writing this file", "wait for it to end"});
   }
 

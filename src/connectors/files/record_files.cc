@@ -40,7 +40,7 @@ template <typename Stamp>
 void WatchForChange(RecordInput& input, const Stamp& stamp) {
   input.check_unchanged = [name = input.name, stamp, first = stamp()] {
     if (stamp() == first) return;
-    throw PassingError(
+    throw TransientError(
         {name, "the file changed while it was read", "import it once it is complete"});
   };
 }

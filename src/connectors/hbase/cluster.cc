@@ -67,10 +67,10 @@ std::vector<Region> ReadRegions(Cluster& cluster, const TableName& table) {
     if (region.keys.end.empty()) return regions;
     next = region.keys.end;
   }
-  throw PassingError({cluster.url(),
-                      fmt::format("the regions of {} have a gap or an overlap after the key '{}'",
-                                  table.ToString(), KeyText(next)),
-                      "see the master's HBCK report"});
+  throw TransientError({cluster.url(),
+                        fmt::format("the regions of {} have a gap or an overlap after the key '{}'",
+                                    table.ToString(), KeyText(next)),
+                        "see the master's HBCK report"});
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ void Cluster::Persist(const std::function<void()>& attempt) {
     try {
       ThrowIfCancelled();
       return attempt();
-    } catch (const PassingError& error) {
+    } catch (const TransientError& error) {
       {
         const std::lock_guard lock(mutex_);
         found_.clear();
@@ -109,7 +109,7 @@ void Cluster::Persist(const std::function<void()>& attempt) {
       if (waited >= patience) {
         text.cause += fmt::format(", for {} s", patience.count());
         if (text.fix.empty()) text.fix = "check HBase, and that this machine reaches its servers";
-        throw PassingError(std::move(text));
+        throw TransientError(std::move(text));
       }
       if (waited >= kSilentWait && !has_told_of_wait_.exchange(true)) {
         PrintMessage(fmt::format("Waiting up to {} s: {}", patience.count(),
@@ -138,7 +138,7 @@ Reply Cluster::AskServer(const Address& server, const Call& call) {
 
 Reply Cluster::Ask(const Region& region, const Call& call) {
   if (!region.server.host.empty()) return AskServer(region.server, call);
-  throw PassingError(
+  throw TransientError(
       {url(), fmt::format("no server has the region {} open", KeyText(region.name))});
 }
 

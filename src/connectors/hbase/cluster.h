@@ -35,7 +35,7 @@ class Cluster {
  public:
   Cluster(Settings settings, std::string url);
 
-  // Repeats `attempt` while it throws PassingError, for hbase.client.operation.timeout from the
+  // Repeats `attempt` while it throws TransientError, for hbase.client.operation.timeout from the
   // first. Before each repeat, it forgets where everything is.
   void Persist(const std::function<void()>& attempt);
 

@@ -70,7 +70,7 @@ void ThrowJavaException(const std::string& place, std::string_view java_class,
   const std::string name = Printable(java_class.substr(java_class.rfind('.') + 1));
   ErrorText error{place, fmt::format("{}: {}", name, Printable(cause.substr(0, kCauseBytesMax))),
                   FixFor(name, cause)};
-  if (std::ranges::count(kPassingExceptions, name) > 0) throw PassingError(std::move(error));
+  if (std::ranges::count(kPassingExceptions, name) > 0) throw TransientError(std::move(error));
   throw Refusal(name, std::move(error));
 }
 
@@ -178,7 +178,7 @@ Reply Connection::Ask(const Call& call) {
       throw Error({.cause = "the reply does not match the request"});
     }
     failure = header.Nested(2);
-  } catch (const PassingError& error) {
+  } catch (const TransientError& error) {
     throw ReplyLost(error.At(place_).text());
   } catch (const Error& error) {
     error.ThrowAt(place_);

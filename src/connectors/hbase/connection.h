@@ -28,12 +28,12 @@ class Refusal : public Error {
 };
 
 // A request went out, and may have been carried out.
-class ReplyLost : public PassingError {
+class ReplyLost : public TransientError {
  public:
-  using PassingError::PassingError;
+  using TransientError::TransientError;
 };
 
-// Throws a PassingError or a Refusal. `text` is the exception's message or its stack trace.
+// Throws a TransientError or a Refusal. `text` is the exception's message or its stack trace.
 [[noreturn]] void ThrowJavaException(const std::string& place, std::string_view java_class,
                                      std::string_view text);
 

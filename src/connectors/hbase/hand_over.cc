@@ -92,7 +92,7 @@ class Delivery {
   }
 
  private:
-  // Throws PassingError only if no file was adopted, so that each adoption renews the patience.
+  // Throws TransientError only if no file was adopted, so that each adoption renews the patience.
   void TryEveryRegion() {
     const RegionList regions = cluster_.Regions(request_.table);
     if (!route_.hbase_files) {
@@ -109,7 +109,7 @@ class Delivery {
       ParallelFor(regions->size(), kRegionsAtOnce, [&](std::size_t i) {
         if (!by_region[i].empty()) Deliver(regions->at(i), by_region[i]);
       });
-    } catch (const PassingError&) {
+    } catch (const TransientError&) {
       if (RemoveAdopted() == 0) throw;
       cluster_.ForgetRegions(request_.table);
     } catch (...) {
@@ -162,9 +162,9 @@ class Delivery {
     // A "no" gives no reason. A region that is closing for a move or a split says it too.
     const std::lock_guard lock(mutex_);
     ++refusals_[region.name];
-    throw PassingError({"HBase at " + Printable(region.server.ToString()),
-                        fmt::format("the region {} did not take its files", KeyText(region.name)),
-                        "that server's log has the reason"});
+    throw TransientError({"HBase at " + Printable(region.server.ToString()),
+                          fmt::format("the region {} did not take its files", KeyText(region.name)),
+                          "that server's log has the reason"});
   }
 
   // Each try copies the files again, so tries grow rarer than other calls' do.
@@ -184,7 +184,7 @@ class Delivery {
       return inbox.Adopt();
     } catch (const ReplyLost&) {
       throw;
-    } catch (const PassingError&) {
+    } catch (const TransientError&) {
       --requests_in_doubt_;
       throw;
     } catch (const Refusal&) {

@@ -43,7 +43,7 @@ Message StartAndAwait(Cluster& cluster, const Procedure& procedure) {
         id = cluster.AskMaster(procedure.method, procedure.request).Number(1);
       } catch (const ReplyLost&) {
         throw;
-      } catch (const PassingError&) {
+      } catch (const TransientError&) {
         may_have_begun = had_begun;
         throw;
       } catch (const Refusal&) {

@@ -36,7 +36,7 @@ std::span<const ScannedRow> RegionScan::Next() {
   call.request.Number(4, INT32_MAX).Number(6, requests_++).Number(7, 1).Number(8, 1);
   const Reply reply = cluster_.Ask(region_, call);
   if (!reply.message.Has(8))
-    throw PassingError({cluster_.url(), "a region server closed a scan before its end"});
+    throw TransientError({cluster_.url(), "a region server closed a scan before its end"});
   if (reply.message.Has(5))
     throw Error({cluster_.url(), "a region server sent rows in a form that was not asked for"});
   has_ended_ = reply.message.Number(8) == 0;

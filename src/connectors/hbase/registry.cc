@@ -92,7 +92,7 @@ Address Registry::Find(Role role) {
       has_answered_ = true;
       last_answering_ = index;
       if (server.Has(1)) return {server.Bytes(1), static_cast<int>(server.Number(2))};
-      throw PassingError(
+      throw TransientError(
           {.cause = role == Role::kMaster ? "no master is active" : "no server has hbase:meta open",
            .fix = "check that HBase is running"});
     } catch (const Cancelled&) {
@@ -104,10 +104,10 @@ Address Registry::Find(Role role) {
       if (fix.empty()) fix = error.text().fix;
     }
   }
-  throw PassingError({.cause = fmt::format("cannot find HBase ({})", Join(failures, "; ")),
-                      .fix = fix.empty()
-                                 ? "check that it is running, and name its master or its ZooKeeper"
-                                 : fix});
+  throw TransientError(
+      {.cause = fmt::format("cannot find HBase ({})", Join(failures, "; ")),
+       .fix =
+           fix.empty() ? "check that it is running, and name its master or its ZooKeeper" : fix});
 }
 
 }  // namespace forage::hbase

@@ -65,7 +65,7 @@ Reply Client::Fetch(const Call& call, const std::string& name, bool may_be_inval
       Reply reply = FetchOnce(call);
       reply.body.name = name;
       return reply;
-    } catch (const PassingError& fault) {
+    } catch (const TransientError& fault) {
       WaitToRetry(attempt, fault, name);
     } catch (const StatusError& error) {
       throw StatusError(error.At(name).text(), error.status());
@@ -76,15 +76,15 @@ Reply Client::Fetch(const Call& call, const std::string& name, bool may_be_inval
   }
 }
 
-void Client::WaitToRetry(int attempt, const PassingError& fault, const std::string& name) {
+void Client::WaitToRetry(int attempt, const TransientError& fault, const std::string& name) {
   ErrorText text = fault.At(name).text();
   if (asked_wait_ > kAskedWaitMax) {
     text.cause += fmt::format(", and asks for a wait of {} s", WithThousands(asked_wait_.count()));
-    throw PassingError(text);
+    throw TransientError(text);
   }
   if (attempt == request_.retries) {
     if (attempt > 0) text.cause += fmt::format(" (tried {} times)", attempt + 1);
-    throw PassingError(text);
+    throw TransientError(text);
   }
   const auto wait = std::max<std::chrono::milliseconds>(asked_wait_, BackOff(attempt));
   if (wait >= 5s)
@@ -186,8 +186,9 @@ void Client::Refuse(const HttpReply& reply, const RecordInput& body) {
   if (IsOneOf(status, {408, 425, 429, 502, 503, 504}) || (status == 500 && !may_be_invalid_) ||
       (status == 403 && asked)) {
     asked_wait_ = asked.value_or(0s);
-    throw PassingError({.cause = cause,
-                        .fix = status == 429 ? "try later, or lower --request-rate" : "try later"});
+    throw TransientError(
+        {.cause = cause,
+         .fix = status == 429 ? "try later, or lower --request-rate" : "try later"});
   }
   throw StatusError(
       {.cause = cause,

@@ -53,7 +53,7 @@ class Client {
   HttpReply Send(const Call& call);
   RecordInput BodyFrom(const HttpReply& reply, std::size_t begin_byte) const;
   [[noreturn]] void Refuse(const HttpReply& reply, const RecordInput& body);
-  void WaitToRetry(int attempt, const PassingError& fault, const std::string& name);
+  void WaitToRetry(int attempt, const TransientError& fault, const std::string& name);
 
   const WebRequest& request_;
   const Endpoint& endpoint_;

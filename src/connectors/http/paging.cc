@@ -38,9 +38,9 @@ void CheckEndsInLineEnd(const Reply& reply) {
   char last = '\n';
   while (const std::size_t size = text->Read(piece)) last = piece[size - 1];
   if (last == '\n' || last == '\r') return;
-  throw PassingError({body.name,
-                      "the reply states no length and ends inside a line, so may be cut off",
-                      "try later, or download it, check it and import the file"});
+  throw TransientError({body.name,
+                        "the reply states no length and ends inside a line, so may be cut off",
+                        "try later, or download it, check it and import the file"});
 }
 
 // The first page's number or offset, if the user has given one.

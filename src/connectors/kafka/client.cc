@@ -87,7 +87,7 @@ void Client::CheckPatience(Clock::time_point since, std::string_view symptom) {
   const auto patience =
       !has_had_answer_ && are_all_down_ ? kFirstContactPatience : address_.timeout;
   if (Clock::now() - since < patience) return;
-  throw PassingError(
+  throw TransientError(
       {address_.ToString(),
        fmt::format("no broker has served it for {} s ({})", patience.count(),
                    last_fault_.empty() ? symptom : last_fault_),

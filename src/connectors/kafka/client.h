@@ -22,7 +22,7 @@ struct TopicFacts {
 };
 
 // A connection to one topic's cluster. It joins no consumer group. Calls wait out a broker's
-// restart, and then throw PassingError. Use it from one thread at a time.
+// restart, and then throw TransientError. Use it from one thread at a time.
 class Client {
  public:
   // Returns once a broker has answered.

@@ -115,7 +115,7 @@ OffsetRange UnreadRange(Client& client, const TopicFacts& topic, const TopicOffs
   if (stored->offsets.size() > earliest.size()) {
     // A topic cannot shrink, but a broker can be behind the others.
     if (is_identified && !LacksTopicId(topic.identity)) {
-      throw PassingError(
+      throw TransientError(
           {request.address.ToString(),
            fmt::format("the broker knows of no partition {}", stored->offsets.size() - 1),
            "try again if it has just been added"});

@@ -92,7 +92,7 @@ void RangeReader::Fail(const rd_kafka_message_t& report) const {
   switch (report.err) {
     case RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET:
     case RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE:
-      throw PassingError(
+      throw TransientError(
           {text.place, "messages were deleted while they were being read", "run it again"});
     case RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION:
     case RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC:
@@ -100,7 +100,7 @@ void RangeReader::Fail(const rd_kafka_message_t& report) const {
     case RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_ID:
     case RD_KAFKA_RESP_ERR__TRANSPORT:
     case RD_KAFKA_RESP_ERR__TIMED_OUT:
-      throw PassingError(std::move(text));
+      throw TransientError(std::move(text));
     default:  // Such as a wrong checksum, after which librdkafka would pass over the messages.
       throw Error(std::move(text));
   }

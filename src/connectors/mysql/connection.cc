@@ -345,17 +345,17 @@ void Connection::Fail(unsigned int number, std::string_view message) const {
   if (!is_lost) {
     ErrorText text{address_.ServerName(), Printable(message),
                    FixForServerError(number, address_, access_)};
-    if (MayPass(number)) throw PassingError(std::move(text));
+    if (MayPass(number)) throw TransientError(std::move(text));
     throw Error(std::move(text));
   }
   if (std::chrono::steady_clock::now() - last_activity_ >= address_.read_timeout) {
-    throw PassingError(
+    throw TransientError(
         {address_.ServerName(),
          fmt::format("timed out: the server sent nothing for {} s", address_.read_timeout.count()),
          "if the query needs longer, raise --read-timeout"});
   }
-  throw PassingError({address_.ServerName(), "the connection was lost, and nothing was changed",
-                      "check the server and the network, then run the command again"});
+  throw TransientError({address_.ServerName(), "the connection was lost, and nothing was changed",
+                        "check the server and the network, then run the command again"});
 }
 
 }  // namespace forage::mysql

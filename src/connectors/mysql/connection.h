@@ -38,7 +38,7 @@ enum class Access {
 
 // One session, with every setting pinned that could cut or change a result.
 // A request to cancel ends whatever it is waiting for. A refused or lost connection, a deadlock
-// and a lock wait that timed out throw PassingError.
+// and a lock wait that timed out throw TransientError.
 class Connection {
  public:
   // With no password, and a server that wants one, it asks on the terminal, once for each

@@ -45,7 +45,7 @@ void CheckFloatsAreExact(Connection& connection, const std::vector<ResultColumn>
 template <typename Work>
 auto NamingScan(const Scan& scan, const Work& work) try {
   return work();
-} catch (const PassingError&) {
+} catch (const TransientError&) {
   throw;
 } catch (const Error& error) {
   ThrowIfCancelled();

@@ -33,7 +33,7 @@ Connection::Connection(const Service& service, std::size_t position,
 }
 
 Value Connection::Call(std::string_view method, Value arguments) {
-  if (is_broken_) throw PassingError({.place = url_, .cause = "the connection was lost"});
+  if (is_broken_) throw TransientError({.place = url_, .cause = "the connection was lost"});
   is_broken_ = !uses_http_;
   Message answer;
   try {

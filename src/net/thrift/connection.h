@@ -28,7 +28,7 @@ class Connection {
              const std::function<void()>& while_waiting);
 
   // Field 0 of the answer is the result, and any other is an exception that the method declares.
-  // A PassingError leaves it unknown whether the server acted.
+  // A TransientError leaves it unknown whether the server acted.
   Value Call(std::string_view method, Value arguments);
 
   // True once a call on a socket has been cut short. No other can follow.

@@ -49,7 +49,7 @@ class HttpTransport : public Transport {
   }
 
   void Fill(std::span<char> into) override {
-    if (into.size() > unread_.size()) throw PassingError({.cause = "the answer was cut off"});
+    if (into.size() > unread_.size()) throw TransientError({.cause = "the answer was cut off"});
     unread_.remove_prefix(unread_.copy(into.data(), into.size()));
   }
 
@@ -74,7 +74,7 @@ class HttpTransport : public Transport {
     const std::string answered = fmt::format("the server answered HTTP {}", status);
     if (status == 401 || status == 403)
       throw Error({.cause = fmt::format("the server refused the login (HTTP {})", status)});
-    if (status >= 500) throw PassingError({.cause = answered, .fix = "see the server's log"});
+    if (status >= 500) throw TransientError({.cause = answered, .fix = "see the server's log"});
     throw Error({.cause = answered, .fix = "check httpPath, and whether it needs ssl=true"});
   }
 

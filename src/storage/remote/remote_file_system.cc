@@ -17,7 +17,7 @@ RemoteFileSystem::RemoteFileSystem(const Settings& settings)
 
 void RemoteFileSystem::CheckLeases() const {
   if (!HasLostLock()) return;
-  throw PassingError(
+  throw TransientError(
       {server_->Url(Path()),
        "this command's lease on its locks ran out, so another may have taken over",
        "run it again; if the machine or the server often stalls, raise the lease_time setting"});

@@ -57,7 +57,7 @@ TEST(Job, KeepsTheMessagesAndRowsOfItsThreads) {
 }
 
 TEST(Error, KeepsItsKindWhenItGainsAPlace) {
-  EXPECT_THROW(PassingError({.cause = "lost"}).ThrowAt("a file"), PassingError);
+  EXPECT_THROW(TransientError({.cause = "lost"}).ThrowAt("a file"), TransientError);
   EXPECT_THROW(Cancelled().ThrowAt("a file"), Cancelled);
   EXPECT_EQ(CommitUnknown({.cause = "lost"}).At("line 1").ExitCode(), 3);
 }

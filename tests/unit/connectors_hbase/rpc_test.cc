@@ -147,7 +147,7 @@ TEST(JavaException, IsOneLineWithItsRootCause) {
   };
   EXPECT_THAT([&] { fail("a.b.DoNotRetryIOException"); },
               testing::ThrowsMessage<Refusal>("h: DoNotRetryIOException: no, from a.B: disk"s));
-  EXPECT_THROW(fail("a.b.RegionMovedException"), PassingError);
+  EXPECT_THROW(fail("a.b.RegionMovedException"), TransientError);
 }
 
 }  // namespace

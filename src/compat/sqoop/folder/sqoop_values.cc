@@ -133,7 +133,7 @@ class SqoopValues : public Read {
     source_->Start({});
     const Schema& given = source_->schema();
     if (given.size() != typing_.columns.size()) {
-      throw PassingError(
+      throw TransientError(
           {.cause = "the source's columns changed as the import began", .fix = "run it again"});
     }
     for (std::size_t i = 0; i < given.size(); ++i) {

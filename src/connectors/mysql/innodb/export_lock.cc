@@ -33,8 +33,8 @@ void WaitOutRecovery(mysql::Connection& connection, bool is_partitioned) {
       "SELECT 1 FROM information_schema.INNODB_TRX "
       "WHERE trx_mysql_thread_id = 0 AND trx_state = 'ROLLING BACK'");
   if (rollbacks.empty()) return;
-  throw PassingError({table.ToString(), "the server is still rolling back after a crash",
-                      "run the command again when that has ended, or leave --physical out"});
+  throw TransientError({table.ToString(), "the server is still rolling back after a crash",
+                        "run the command again when that has ended, or leave --physical out"});
 }
 
 }  // namespace
@@ -81,7 +81,7 @@ void ExportLock::Acquire(bool is_partitioned) try {
   const std::string place = connection_.address().ToString();
   switch (mysql_errno(connection_.handle())) {
     case ER_LOCK_WAIT_TIMEOUT:
-      throw PassingError(
+      throw TransientError(
           {place,
            fmt::format("a transaction, a rollback or a lock kept the table busy for {} s, so "
                        "forage gave up",
@@ -111,7 +111,7 @@ void ExportLock::Confirm(const std::string& sql) try {
 void ExportLock::ThrowIfKnownLost() const {
   if (!is_lost_) return;
   ThrowIfCancelled();
-  throw PassingError(
+  throw TransientError(
       {connection_.address().ToString(),
        "the export lock was lost before the last page was read, and nothing was changed",
        "run the command again"});

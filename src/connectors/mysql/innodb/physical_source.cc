@@ -191,7 +191,7 @@ class LiveSource : public FileSource {
       return server_.files;
     });
     if (server_.columns != planned.columns || server_.has_timestamps != planned.has_timestamps) {
-      throw PassingError(
+      throw TransientError(
           {request_.ToString(), "its columns changed just now", "run the command again"});
     }
     AdoptFiles(lock_->files());

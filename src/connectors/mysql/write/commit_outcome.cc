@@ -56,7 +56,7 @@ bool AwaitTurn(Connection& connection, std::chrono::seconds timeout) {
       holder += ", on MySQL's connection " + *id;
     }
     if (std::chrono::steady_clock::now() >= deadline) {
-      throw PassingError(
+      throw TransientError(
           {address.ToString(), "timed out waiting for " + holder,
            "let it finish, KILL that connection, or raise the setting lock_timeout"});
     }

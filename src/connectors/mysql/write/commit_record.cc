@@ -163,9 +163,9 @@ CommitSummary CommitRecord::CommitExactly(MysqlSink& sink, std::int64_t rows) {
     }
     if (!*is_committed && failure.kind() != ErrorKind::kCommitUnknown) throw;
     if (!*is_committed) {
-      throw PassingError({request_.target.address.ToString(),
-                          "the commit did not reach the server, and nothing was changed",
-                          "run the command again"});
+      throw TransientError({request_.target.address.ToString(),
+                            "the commit did not reach the server, and nothing was changed",
+                            "run the command again"});
     }
     summary = sink.Summary();
     Close(*again, note_, summary.notes);

@@ -26,8 +26,8 @@ std::vector<std::string> ServersOf(const ServerUrl& url) {
   return servers;
 }
 
-PassingError NotActive(const std::string& server, std::string cause) {
-  return PassingError(
+TransientError NotActive(const std::string& server, std::string cause) {
+  return TransientError(
       {server, std::move(cause),
        "list every NameNode in the filesystem setting, and check that one is active"});
 }
@@ -91,7 +91,7 @@ HttpReply NameNodes::Ask(const std::string& method, const Path& path,
                          const std::string& operation) {
   try {
     return AskOnce(method, path, operation);
-  } catch (const PassingError&) {
+  } catch (const TransientError&) {
     if (!has_answered_) throw;
   }
   return Persist(patience_, [&] { return AskOnce(method, path, operation); });

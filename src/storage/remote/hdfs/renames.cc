@@ -35,7 +35,7 @@ bool WebHdfs::TryMove(const Path& from, const Path& to, std::string_view option)
   HttpReply reply;
   try {
     reply = nodes_.AskOnce("PUT", from, operation);
-  } catch (const PassingError&) {
+  } catch (const TransientError&) {
     reply = nodes_.Ask("PUT", from, operation);
     // The first may have worked, with only its reply lost.
     if (!StatOnce(from) && StatOnce(to)) return true;

@@ -56,7 +56,7 @@ void CheckReply(const HttpReply& reply, const std::string& place) {
   // A DataNode that is away shows as a bare IOException.
   if ((reply.status >= 500 && !is_lasting) || exception == "IOException" ||
       exception == "SafeModeException" || exception == "ConnectException") {
-    throw PassingError({place, FirstLineOfRefusal(reply), "check HDFS"});
+    throw TransientError({place, FirstLineOfRefusal(reply), "check HDFS"});
   }
   throw Error({place, FirstLineOfRefusal(reply)});
 }

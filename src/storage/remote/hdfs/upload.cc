@@ -65,7 +65,7 @@ class HdfsUpload : public Upload {
     if (!is_last || (old_ && sent_bytes_ == 0)) return;
     try {
       Join();
-    } catch (const PassingError&) {
+    } catch (const TransientError&) {
       throw;  // Clearing up would wait as long again for each piece.
     } catch (const Error&) {
       Abandon();

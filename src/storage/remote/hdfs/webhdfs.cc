@@ -81,8 +81,8 @@ std::string WebHdfs::Read(const Path& file, std::int64_t offset, std::size_t siz
     HttpReply reply = nodes_.Follow("GET", nodes_.AskOnce("GET", file, operation));
     CheckReply(reply, Url(file));
     if (reply.body.size() == size) return reply;
-    throw PassingError({Url(file), "the file came cut short",
-                        "check HDFS, and that no other program is replacing the file"});
+    throw TransientError({Url(file), "the file came cut short",
+                          "check HDFS, and that no other program is replacing the file"});
   };
   return Persist(nodes_.patience(), read).body;
 }

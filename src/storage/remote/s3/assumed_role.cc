@@ -89,7 +89,7 @@ class AssumedRole {
         fmt::format("STS did not grant the role (status {}): {} {}", reply.status, Printable(code),
                     Printable(error.child_value("Message")));
     if (reply.status >= 500 || code == "Throttling")
-      throw PassingError({role_.name, cause, "try again later"});
+      throw TransientError({role_.name, cause, "try again later"});
     throw role_.Refusal(cause, "check whom the role trusts, and the fs.s3a.assumed.role settings");
   }
 

@@ -86,9 +86,9 @@ HttpReply BucketClient::Exchange(const ObjectRequest& request, const std::string
     HttpReply reply = pool_.Send(std::move(http));
     has_answered_ = true;
     return reply;
-  } catch (const PassingError& error) {
+  } catch (const TransientError& error) {
     if (has_answered_ || !endpoint_.MayNeedPathStyle()) throw;
-    throw PassingError({error.text().place, error.text().cause, AddressFix()});
+    throw TransientError({error.text().place, error.text().cause, AddressFix()});
   }
 }
 
@@ -103,7 +103,7 @@ HttpReply BucketClient::Attempt(const ObjectRequest& request) {
     Refusal refusal(reply);
     if (!refusal.is_failure) return reply;
     if (refusal.MayPass())
-      throw PassingError({Place(request.key), refusal.cause, "try again later"});
+      throw TransientError({Place(request.key), refusal.cause, "try again later"});
     // The answer to a HEAD has no body, and only the body tells the cause.
     if (request.method == "HEAD" && (refusal.region.empty() || refusal.region == region)) {
       ObjectRequest get = request;

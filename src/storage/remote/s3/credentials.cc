@@ -116,7 +116,8 @@ CredentialSource FromSdk(const char* origin, const Arguments&... arguments) {
   return [provider, origin] {
     const Aws::Auth::AWSCredentials keys = provider->GetAWSCredentials();
     if (keys.IsEmpty())
-      throw PassingError({origin, "the keys were not renewed", "check that the role still holds"});
+      throw TransientError(
+          {origin, "the keys were not renewed", "check that the role still holds"});
     return Credentials{keys.GetAWSAccessKeyId(), keys.GetAWSSecretKey(), keys.GetSessionToken(),
                        origin};
   };
