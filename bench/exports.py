@@ -1,4 +1,4 @@
-"""A table to MySQL: forage beside LOAD DATA LOCAL of a ready file, and beside plain INSERTs."""
+"""Exports and copies to MySQL: forage beside LOAD DATA LOCAL of a ready file, and plain INSERTs."""
 
 import json
 import shutil
@@ -26,6 +26,12 @@ def forage_export(home: Path, url: str, rows: int) -> Measurement:
     columns = "srun_username,srun_ip,srun_mac,srun_uptime,srun_downtime"
     flags = ["--columns", columns, "--quiet", "--json"]
     result = run("env", f"FORAGE_HOME={home}", FORAGE, "export", "t", url, *flags)
+    assert json.loads(result.output)["rows"] == rows
+    return result
+
+
+def forage_copy(home: Path, source: str, target: str, rows: int) -> Measurement:
+    result = run("env", f"FORAGE_HOME={home}", FORAGE, "copy", source, target, "--quiet", "--json")
     assert json.loads(result.output)["rows"] == rows
     return result
 
@@ -74,14 +80,18 @@ def exports(server: MysqlServer, rows: int, scratch: Path, rounds: int) -> None:
     server.sql("SELECT * FROM t_swmx_sl INTO OUTFILE %s", (str(text),))
     write_inserts(text, script)
     timed: Callable[[Work], Work] = partial(partial, into_empty_copy, server, rows)
-    ours = timed(partial(forage_export, home, source.replace("t_swmx_sl", "copy"), rows))
+    target = source.replace("t_swmx_sl", "copy")
+    ours = {
+        "forage export": timed(partial(forage_export, home, target, rows)),
+        "forage copy": timed(partial(forage_copy, home, source, target, rows)),
+    }
     for setting, peer, file in (
         ("ON", "LOAD DATA LOCAL", text),
         ("OFF", "100-row INSERTs", script),
     ):
         server.sql(f"SET GLOBAL local_infile = {setting}")
         theirs = timed(partial(send, server, database, file, file == script))
-        results = medians({peer: theirs, "forage": ours}, rounds)
-        print_ratios(f"{rows:,} rows from Parquet to MySQL, local_infile {setting}", results)
+        results = medians({peer: theirs, **ours}, rounds)
+        print_ratios(f"{rows:,} rows to MySQL, local_infile {setting}", results)
         file.unlink()
     shutil.rmtree(home)
