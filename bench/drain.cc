@@ -13,7 +13,7 @@
 int main(int /*argc*/, char** argv) try {
   using namespace forage::mysql;
   Connection connection(ParseAddress(argv[1], {}, {}));
-  const std::string sql = "SELECT * FROM " + QuoteName(connection.address().table);
+  const std::string sql = "SELECT * FROM " + forage::QuoteName(connection.address().table);
   MYSQL_STMT* statement = mysql_stmt_init(connection.handle());
   if (mysql_stmt_prepare(statement, sql.data(), sql.size()) != 0 ||
       mysql_stmt_execute(statement) != 0) {

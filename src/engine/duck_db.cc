@@ -3,10 +3,13 @@
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
 
+#include <exception>
 #include <limits>
+#include <thread>
 #include <utility>
 #include <vector>
 
+#include "base/job.h"
 #include "base/text.h"
 #include "engine/batches.h"
 #include "engine/kernels/registry.h"
@@ -67,10 +70,19 @@ DuckDb::~DuckDb() {
   const QueryStopper::Call call(stopper_);
   Interrupt();
   SetInterruptible(nullptr);
-  duckdb_destroy_result(&result_);
-  statement_.reset();
-  connection_.reset();
-  database_.reset();
+  const auto close = [this] {
+    duckdb_destroy_result(&result_);
+    statement_.reset();
+    connection_.reset();
+    database_.reset();
+  };
+  if (std::uncaught_exceptions() == 0) {
+    close();
+  } else {
+    // While an exception unwinds this thread, DuckDB would free a connection without waiting for
+    // the tasks that still use it.
+    std::jthread(InThisJob(close)).join();
+  }
 }
 
 void DuckDb::SetInterruptible(duckdb_connection connection) {

@@ -22,7 +22,8 @@ bool ReserveDescriptors(std::size_t count) {
   constexpr rlim_t kPinnedMax = 1024;
   rlimit limit = {};
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || access(kDescriptorFolder, X_OK) != 0) return false;
-  if ((pinned_descriptors += count) <= std::min(limit.rlim_cur / 4, kPinnedMax)) return true;
+  const std::size_t pinned = pinned_descriptors += count;
+  if (pinned <= std::min(limit.rlim_cur / 4, kPinnedMax)) return true;
   pinned_descriptors -= count;
   return false;
 }

@@ -157,7 +157,8 @@ def test_a_large_parquet_table_is_checked_before_it_is_copied(sql, forage):
     with flipped(file, file.stat().st_size * 4):
         assert_damaged(forage, file, "sql", "-e", "CREATE TABLE u AS SELECT * FROM t")
         assert_damaged(forage, file, "export", "t", "out.parquet")
-        assert_damaged(forage, file, "sql", "-e", "SELECT hex(c0), hex(c1) FROM t")
+        for _ in range(30):  # The error comes while DuckDB's threads are at work, which is a race.
+            assert_damaged(forage, file, "sql", "-e", "SELECT hex(c0), hex(c1) FROM t")
         assert_damaged(forage, file, "import", file, "u")
 
 

@@ -99,18 +99,23 @@ void AppendAsOpenXPrints(const JsonValue& value, ByteBuffer& out) {
   out.AppendValue(value.text.back());
 }
 
+std::vector<std::string> NamesAt(const Schema& columns, const ColumnPositions& positions) {
+  std::vector<std::string> names;
+  names.reserve(positions.size());
+  for (const std::size_t position : positions) names.push_back(columns[position].name);
+  return names;
+}
+
 class JsonDecoder : public SingleLineDecoder {
  public:
-  JsonDecoder(const FileRead& read, const ColumnPositions& positions)
+  JsonDecoder(const FileRead& read, ColumnPositions positions)
       : SingleLineDecoder(read),
         layout_(JsonLayout::From(read.layout->format.Kind(), read.layout->properties)),
         parser_({.is_lenient = layout_.is_openx,
                  .lowers_keys = layout_.is_openx && !layout_.is_case_sensitive}),
         scalars_(*read.layout, layout_.is_openx),
-        row_finder_(layout_, ColumnNames(read.layout->columns), positions) {
-    for (const std::size_t position : positions)
-      names_.push_back(read.layout->columns[position].name);
-  }
+        names_(NamesAt(read.layout->columns, positions)),
+        row_finder_(layout_, ColumnNames(read.layout->columns), std::move(positions)) {}
 
  private:
   bool IsRow(std::string_view line) const override {
@@ -216,9 +221,9 @@ class JsonDecoder : public SingleLineDecoder {
   JsonLayout layout_;
   JsonLineParser parser_;
   JsonScalars scalars_;
+  std::vector<std::string> names_;
   JsonFieldFinder row_finder_;
   std::unordered_map<const ColumnBuilder*, JsonFieldFinder> struct_finders_;
-  std::vector<std::string> names_;
   std::size_t column_ = 0;
   ByteBuffer printed_;
 };
@@ -226,7 +231,7 @@ class JsonDecoder : public SingleLineDecoder {
 }  // namespace
 
 std::unique_ptr<LineDecoder> NewJsonDecoder(const FileRead& read, ColumnPositions positions) {
-  return std::make_unique<JsonDecoder>(read, positions);
+  return std::make_unique<JsonDecoder>(read, std::move(positions));
 }
 
 }  // namespace forage

@@ -209,6 +209,7 @@ void TableUpdate::ReportRemoval(const Removal& removal, Report& report) const {
   }
   if (!OverwritesOnePartition(request_) || removal.partitions.empty()) return;
   std::vector<std::string> names;
+  names.reserve(removal.partitions.size());
   for (const std::size_t position : removal.partitions)
     names.push_back(
         PartitionName(table_.after.partition_columns, table_.partitions[position].values));

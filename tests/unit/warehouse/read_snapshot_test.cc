@@ -261,7 +261,8 @@ TEST_F(ReadSnapshotTest, AWriterThatFailsOrDiesAtAnyStepLeavesTheReaderItsFiles)
       const ReadSnapshot snapshot(reader.store(), t);
       steps_left = INT_MAX;
       Warehouse writer(settings, std::make_unique<HookedFileSystem>(settings, [&] {
-                         if (--steps_left == -1 || (dies && steps_left < 0))
+                         --steps_left;
+                         if (steps_left == -1 || (dies && steps_left < 0))
                            throw Error({.cause = "the disk failed"});
                        }));
       steps_left = step;

@@ -179,7 +179,8 @@ class MysqlServer : public QueryServer {
     std::vector<std::string> tables = OutlineMysqlQuery(sql).tables;
     for (std::string& table : tables) {
       const bool has_database = table.find('.') != std::string::npos;
-      table = ToLower("mysql:" + (has_database ? table : address_.database + '.' + table));
+      table = ToLower(has_database ? "mysql:" + table
+                                   : fmt::format("mysql:{}.{}", address_.database, table));
     }
     return tables;
   }

@@ -6,7 +6,7 @@ namespace forage::remote {
 
 std::string PathEncoding::Encode(const std::string& server, const std::string& path,
                                  const std::function<HttpReply(const std::string&)>& get) {
-  const std::string encoded = UrlEncoded(path, true);
+  std::string encoded = UrlEncoded(path, true);
   if (path.find_first_of("%+") == std::string::npos) return encoded;
   const std::lock_guard lock(mutex_);
   if (!decodes_twice_.contains(server)) {
