@@ -23,11 +23,12 @@ class CallbackFailures {
   }
 
   // DuckDB swallows some failures, as when it tries to fold a constant, so the message must match.
+  // A task that fails interrupts the query, and a fetch may then report only the interruption.
   void RethrowIfCauseOf(std::string_view duckdb_message) {
     const std::lock_guard lock(mutex_);
-    if (exception_ && duckdb_message.find(message_) != std::string_view::npos) {
-      std::rethrow_exception(exception_);
-    }
+    const bool is_cause = duckdb_message.starts_with("INTERRUPT Error") ||
+                          duckdb_message.find(message_) != std::string_view::npos;
+    if (exception_ && is_cause) std::rethrow_exception(exception_);
   }
 
  private:

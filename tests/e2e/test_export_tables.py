@@ -307,7 +307,6 @@ def test_upsert_creates_a_table_with_its_key(target):
     [
         (["mysql://h/d/t"], "forage export TABLE TARGET"),
         (["mysql://h/d/t", "t"], "forage export TABLE TARGET"),
-        (["t", "mysql://h/d"], "names no table"),
         (["t", "mysql://h/d/t_*"], "one table"),
         (["t", "oracle://h/t"], "not supported"),
         (["t", "mysql://h/d/t", "--mode=upsert", "--replace-where=a"], "does not go with"),
@@ -321,3 +320,8 @@ def test_wrong_usage(forage, arguments, said):
     arguments = [word.replace("//h/", "//127.0.0.1/") for word in arguments]
     assert said in forage.refuses("export", *arguments, code=2)
     assert not forage.home.exists()
+
+
+def test_a_table_is_not_exported_to_a_database(sql, forage):
+    sql("CREATE TABLE t (a INT)")
+    assert "names no table" in forage.refuses("export", "t", "mysql://127.0.0.1:1/d", code=2)

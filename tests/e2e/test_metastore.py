@@ -367,7 +367,7 @@ def test_a_silent_server_times_out_or_yields_to_ctrl_c(sql, hive):
 
 @pytest.mark.parametrize(
     ("ending", "message"),
-    [("", "cannot connect"), (";ssl=true", "'ssl' is not a parameter"), (";timeout=x", "600s")],
+    [("", "cannot connect"), (";tls=true", "'tls' is not a parameter"), (";timeout=x", "600s")],
 )
 def test_a_wrong_url_is_named(forage, ending, message):
     env = {"FORAGE_CATALOG": f"thrift://127.0.0.1:{free_port()}{ending}"}
