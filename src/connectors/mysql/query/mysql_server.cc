@@ -179,8 +179,8 @@ class MysqlServer : public QueryServer {
     std::vector<std::string> tables = OutlineMysqlQuery(sql).tables;
     for (std::string& table : tables) {
       const bool has_database = table.find('.') != std::string::npos;
-      table = ToLower(has_database ? "mysql:" + table
-                                   : fmt::format("mysql:{}.{}", address_.database, table));
+      if (!has_database) table.insert(0, address_.database + '.');
+      table = ToLower(fmt::format("mysql:{}", table));
     }
     return tables;
   }
