@@ -4,15 +4,13 @@ import getpass
 import json
 import re
 import shutil
-import subprocess
 import time
 import urllib.parse
 import urllib.request
 from pathlib import Path
 from typing import Self
 
-from harness import ROOT
-from harness.java_server import JavaServer, write_site_file
+from harness.java_server import JavaServer, maven_jars, write_site_file
 from harness.kdc import Kdc
 from harness.mysql_server import free_port
 
@@ -36,8 +34,8 @@ class HadoopDaemon(JavaServer):
     def __init__(
         self, folder: Path, main_class: str, jars: str, java_options: tuple[str, ...] = ()
     ) -> None:
-        found = subprocess.check_output([ROOT / "scripts/jars", jars], text=True).strip()
-        super().__init__(folder, Path(found), java_options, java="8" if jars in OLD_JARS else "17")
+        java = "8" if jars in OLD_JARS else "17"
+        super().__init__(folder, maven_jars(jars), java_options, java=java)
         self.main_class = main_class
         self.rpc_port = free_port()
         (self.conf / "log4j.properties").write_text(LOG_SETTINGS)

@@ -1,10 +1,8 @@
 """Hive's own HiveServer2, with the Metastore and the ZooKeeper of the same release."""
 
-import subprocess
 from pathlib import Path
 
-from harness import ROOT
-from harness.java_server import JavaServer, write_site_file
+from harness.java_server import JavaServer, maven_jars, write_site_file
 from harness.kdc import Kdc
 
 KERBEROS_LOGIN = """Server {{
@@ -14,16 +12,11 @@ KERBEROS_LOGIN = """Server {{
 """
 
 
-def hive_jars(version: str) -> Path:
-    command = [str(ROOT / "scripts/jars"), f"hiveserver-{version}"]
-    return Path(subprocess.check_output(command, text=True).strip())
-
-
 class HiveProcess(JavaServer):
     def __init__(self, folder: Path, version: str, java_options: tuple[str, ...] = ()) -> None:
         # Derby parses the long INSERTs of Hive 4 by recursion.
         options = ("-Xss16m", f"-Dhive.log.dir={folder}", *java_options)
-        super().__init__(folder, hive_jars(version), options, java="8")
+        super().__init__(folder, maven_jars(f"hiveserver-{version}"), options, java="8")
         self.version = version
 
 

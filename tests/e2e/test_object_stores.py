@@ -12,8 +12,7 @@ import pytest
 from metastore_support import Hive
 from s3_relay import CUSTOMER_KEY, ENCRYPTION, KMS_KEY, SOURCE_KEY, S3Relay
 
-from harness import ROOT
-from harness.java_server import java_command, write_site_file
+from harness.java_server import java_command, maven_jars, write_site_file
 from harness.metastore import Metastore
 from harness.s3 import ACCESS_KEY, SECRET_KEY, S3Server
 
@@ -435,7 +434,7 @@ def test_a_metastore_gets_locations_in_the_clouds_own_scheme(store, forage, sql,
 
 
 def s3a_shell(store, *arguments):
-    jars = subprocess.check_output([ROOT / "scripts/jars", "s3a"], text=True).strip()
+    jars = maven_jars("s3a")
     command = [*java_command(store.conf, jars, ()), "org.apache.hadoop.fs.FsShell", *arguments]
     env = {"PATH": os.environ["PATH"], "AWS_EC2_METADATA_DISABLED": "true"}
     result = subprocess.run(command, env=env, capture_output=True, text=True)
