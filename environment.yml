@@ -28,6 +28,7 @@ dependencies:
   - libcurl=8.23.0
   - cpp-httplib=0.43.2
   - xxhash=0.8.3
+  - croaring=4.7.0
   - pugixml=1.15
   - libthrift=0.22.0
   - libboost-headers=1.91.0

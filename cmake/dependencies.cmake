@@ -18,6 +18,7 @@ find_library(THRIFT_LIBRARY thrift REQUIRED)
 find_library(GSSAPI_LIBRARY gssapi_krb5 REQUIRED)
 find_package(httplib REQUIRED)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_package(roaring REQUIRED)
 find_library(RDKAFKA_LIBRARY rdkafka REQUIRED)
 find_library(PROTOBUF_LIBRARY protobuf REQUIRED)
 # Protobuf's inline functions call Abseil's checks.

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/error.h"
 #include "catalog/table.h"
 #include "formats/hive_release.h"
 
@@ -19,8 +20,14 @@ struct PutDatabase {
 struct DropDatabase {
   std::string name;
 };
+// For an Iceberg table it is a compare-and-swap, since other programs commit without our locks.
 struct PutTable {
   Table table;
+  // The metadata file that the catalog must still point to. If this is empty, the catalog must have
+  // no Iceberg table of that name, once the earlier changes are made.
+  std::string replaces;
+  // The Iceberg table of this name gets the new one, with whatever metadata it has by then.
+  std::optional<TableName> renames;
 };
 struct DropTable {  // With its partitions.
   TableName name;
@@ -36,6 +43,13 @@ struct DropPartition {
 
 using CatalogChange =
     std::variant<PutDatabase, DropDatabase, PutTable, DropTable, PutPartition, DropPartition>;
+
+// Another program has committed to a table first. Nothing changed, and the same work may succeed
+// if it is done again from the start.
+class CommitConflict : public TransientError {
+ public:
+  using TransientError::TransientError;
+};
 
 // A table in a list of all, some of which forage may be unable to read.
 struct SurveyedTable {
@@ -57,6 +71,12 @@ class Catalog {
   virtual bool IsShared() const { return false; }
   // The Hive that it belongs to, if any.
   virtual std::optional<HiveRelease> Release() { return std::nullopt; }
+  // Whether it is Iceberg's REST catalog, which holds no other tables and writes their metadata.
+  virtual bool HoldsOnlyIceberg() const { return false; }
+  // The URIs that the file system's root had before the home was moved or copied.
+  virtual std::vector<std::string> FormerRoots() { return {}; }
+  // The Iceberg tables whose metadata still names such a root.
+  virtual std::vector<TableName> DisplacedTables() { return {}; }
 
   virtual std::vector<std::string> ListDatabases() = 0;
   virtual std::optional<Database> FindDatabase(std::string_view name) = 0;
@@ -82,7 +102,8 @@ class Catalog {
                                      const std::vector<std::string>& /*values*/) {}
 
   // Makes all the changes durably, in order, or none, unless it throws CommitUnknown. Making them
-  // again, from any point, does no harm. Only a Transaction calls it.
+  // again, from any point, does no harm. Only a Transaction calls it. It throws
+  // CommitConflict only if a swap has not been made, and never can be.
   virtual void Apply(const std::vector<CatalogChange>& changes) = 0;
 
   // These throw an Error with a near name when there is no such thing.

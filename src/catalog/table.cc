@@ -62,6 +62,14 @@ void CheckObjectName(std::string_view name) {
   }
 }
 
+std::string PartitionTransform::ToString() const {
+  if (transform == "identity") return column;
+  const std::size_t open = transform.find('[');
+  if (open == std::string::npos) return fmt::format("{}({})", transform, column);
+  return fmt::format("{}({}, {})", transform.substr(0, open),
+                     transform.substr(open + 1, transform.size() - open - 2), column);
+}
+
 bool HasFlag(const Table& table, std::string_view property) {
   return EqualsIgnoreCase(FindProperty(table.properties, property).value_or(""), "true");
 }

@@ -61,6 +61,16 @@ struct Statistics {
 
 enum class TableKind { kManaged, kExternal, kView };
 
+// One field of a partitioning that adds no column to its table.
+struct PartitionTransform {
+  std::string transform;  // As Iceberg spells it: "identity", "month", "bucket[16]".
+  std::string column;
+
+  // As in PARTITIONED BY SPEC: "id", "month(at)", "bucket(16, id)".
+  std::string ToString() const;
+  bool operator==(const PartitionTransform&) const = default;
+};
+
 struct Table {
   TableName name;
   TableKind kind = TableKind::kManaged;
@@ -71,7 +81,8 @@ struct Table {
   Properties properties;  // The table's comment is the property "comment".
   std::string view_text;
   std::int64_t created_seconds = 0;
-  std::optional<Statistics> statistics;  // Only when it has no partition columns.
+  std::optional<Statistics> statistics;          // Only when it has no partition columns.
+  std::vector<PartitionTransform> partitioning;  // An Iceberg table has this in their place.
 };
 
 // Whether the property is "true", in any letter case.

@@ -31,6 +31,8 @@ class SnapshotCatalog : public Catalog {
 
   Path ControlFolder() override { return present_.ControlFolder(); }
   bool IsShared() const override { return present_.IsShared(); }
+  bool HoldsOnlyIceberg() const override { return present_.HoldsOnlyIceberg(); }
+  std::vector<std::string> FormerRoots() override { return present_.FormerRoots(); }
   std::vector<std::string> ListDatabases() override { return present_.ListDatabases(); }
   std::optional<Database> FindDatabase(std::string_view name) override {
     return present_.FindDatabase(name);

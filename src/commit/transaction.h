@@ -15,6 +15,18 @@
 
 namespace forage {
 
+// A change to a table that other programs commit to as well.
+class PendingSwap {
+ public:
+  virtual ~PendingSwap() = default;
+
+  // Writes and syncs what the change needs. It is called again after each conflict, and then throws
+  // CommitConflict if the change cannot follow the other program's. Nothing if there is no change.
+  virtual std::optional<PutTable> Plan() = 0;
+  // The commit is durable, so this must not throw.
+  virtual void Committed() = 0;
+};
+
 // Changes to files and to the catalog that happen all together or not at all, whenever the process
 // dies. Until Commit() it only plans; destroying it before then removes what was staged.
 // docs/storage.md describes the protocol. Use it from one thread at a time.
@@ -50,6 +62,9 @@ class Transaction {
   // A new, empty, hidden folder from which files can be moved into `target`, which need not exist.
   // The caller syncs the files that it writes there.
   Path NewStagingFolder(const Path& target);
+  // A new folder in `parent`, for files that are written in their final place because only a swap
+  // makes them visible. It is removed unless the swap may have been made.
+  Path NewSwapFolder(const Path& parent);
 
   // These take effect in Commit(), in the order of the calls.
   void MakeFolder(const Path& folder);          // With its parents, if missing.
@@ -58,6 +73,9 @@ class Transaction {
   // Removes all that a folder holds, except what forage itself has staged there.
   void Empty(const Path& folder);
   void Change(CatalogChange change);
+  // A table has at most one. They come after all other changes.
+  PendingSwap& AddSwap(const TableName& table, std::unique_ptr<PendingSwap> swap);
+  PendingSwap* FindSwap(const TableName& table) const;
   // What is removed goes to the trash, unless this is called.
   void SkipTrash();
   // Files on the machine go to the trash too, though the commit changes no table.
@@ -81,6 +99,8 @@ class Transaction {
   Path NewNameIn(const Path& staging_root);
   Path StagingRootIn(const Path& folder);
   void PlanRename(const Path& from, const Path& to);
+  void PlanSwaps();
+  void ApplyChanges();
   void PlanMarksOfChangedTables();
   void PlanMark(const Path& mark);
   void PlanReceipts();
@@ -93,7 +113,9 @@ class Transaction {
   Locks writer_locks_;
   Intent intent_;
   std::unique_ptr<JournalEntry> entry_;
-  std::set<Path> staged_in_;  // The folders that hold a staging root.
+  std::map<TableName, std::unique_ptr<PendingSwap>> swaps_;
+  std::size_t planned_swaps_ = 0;  // They are the last of the intent's changes.
+  std::set<Path> staged_in_;       // The folders that hold a staging root.
   // The last step that touches each path.
   std::map<Path, std::size_t> last_steps_;
   std::vector<std::size_t> removals_;  // Positions in the steps.

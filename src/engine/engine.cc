@@ -193,9 +193,9 @@ class QueryRun : public Source {
 
   Input OpenInput(Catalog& catalog, const hiveql::QueryScan& scan) const {
     Input input;
-    input.scan =
-        StoreOf(scan.table)
-            .OpenScan(settings_, files_, scan, PrunedPartitions(settings_, clock_, catalog, scan));
+    input.scan = StoreOf(scan.table)
+                     .OpenScan(settings_, files_, catalog, scan,
+                               PrunedPartitions(settings_, clock_, catalog, scan));
     const Schema columns = AllColumns(scan.table);
     for (const std::size_t index : scan.used_columns) {
       input.schema.push_back({hiveql::PositionalName(index), columns[index].type});

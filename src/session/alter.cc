@@ -84,7 +84,7 @@ void Execute(SessionState& session, const hiveql::AlterProperties& alter) {
     if (FindProperty(table.properties, name) == FindProperty(before.properties, name)) continue;
     ForgetRowCounts(session, transaction, table);
   }
-  transaction.Change(PutTable{table});
+  StoreOf(table).Record(session.warehouse, transaction, table);
   transaction.Commit();
   session.Report("Altered " + ShownName(table.name));
 }

@@ -37,7 +37,8 @@ Table DefinedTable(const SessionState& session, const hiveql::CreateTable& creat
                  .partition_columns = create.partition_columns,
                  .format = DefaultStorageFormat(session, create.is_external),
                  .properties = create.properties,
-                 .created_seconds = std::time(nullptr)};
+                 .created_seconds = std::time(nullptr),
+                 .partitioning = create.partitioning};
   std::optional<Table> model;
   if (create.query) {
     for (Column& column : table.columns) column.comment.clear();
@@ -110,7 +111,7 @@ void Execute(SessionState& session, const hiveql::CreateTable& create) {
       write.creates_table = true;
       return WriteAndCommit(session, transaction, {write});
     }
-    transaction.Change(PutTable{table});
+    store.Record(session.warehouse, transaction, table);
     transaction.Commit();
     const std::string outside = store.OutsideName(table);
     session.Report("Created " + ShownName(name) + (outside.empty() ? "" : ", on " + outside));

@@ -51,6 +51,8 @@ struct TableWrite {
   bool shares_table = false;
   // Refuse rather than replace rows with none.
   bool refuses_to_empty = false;
+  // It serves UPDATE, DELETE or MERGE, which read the table and call StoreWrite::RemoveRows().
+  bool changes_rows = false;
   // The caller keeps the table's bookmark or Kafka offsets in step with the rows.
   bool keeps_bookmark = false;
   // Every partition takes the table's columns, under which the caller has made its files readable.

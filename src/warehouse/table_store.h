@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "catalog/storage_handler.h"
+#include "types/row_set.h"
 #include "warehouse/folder_guard.h"
 #include "warehouse/table_files.h"
 #include "warehouse/table_scan.h"
@@ -78,6 +79,9 @@ struct WriteSummary {
 // Call the methods in their order. Destroying it before Publish() discards the rows.
 class StoreWrite : public Sink {
  public:
+  // For a write that changes rows: takes these out of the table. The file is as INPUT__FILE__NAME
+  // gives it, and the positions are ROW__POSITION's. Safe from any thread.
+  virtual void RemoveRows(const std::string& /*file*/, const RowSet& /*positions*/) {}
   // Finishes the files, frees their buffers, and plans in the transaction what that can commit.
   virtual void Stage() = 0;
   // Makes the changes that the transaction cannot, just before it commits. If they would outlast a
@@ -109,7 +113,7 @@ class TableStore {
   // Reading. `partitions` are those of the catalog that pass the scan's predicate.
 
   virtual std::unique_ptr<StoreScan> OpenScan(const Settings& settings, FileSystem& files,
-                                              const hiveql::QueryScan& scan,
+                                              Catalog& catalog, const hiveql::QueryScan& scan,
                                               std::vector<Partition> partitions) const = 0;
   // What can be told without reading a row.
   virtual TableReport Inspect(Warehouse& warehouse, const Table& table) const = 0;
@@ -129,8 +133,13 @@ class TableStore {
                                                 Transaction& transaction, TableWrite write,
                                                 bool is_new) const = 0;
 
-  // Definitions. The caller records each change in the catalog, and commits.
+  // Definitions. The caller passes each change to Record(), and commits.
 
+  // Has the transaction give the table this definition, or create it.
+  virtual void Record(Warehouse& /*warehouse*/, Transaction& transaction,
+                      const Table& table) const {
+    transaction.Change(PutTable{table});
+  }
   // Completes a new table's format and properties. `model` is the table of LIKE if that is of this
   // kind, and else null.
   virtual void Define(const hiveql::CreateTable& create, const Table* model,

@@ -177,6 +177,8 @@ class KeyDigests {
   Schema key_;
 };
 
+class ChangeLog;
+
 struct SourceTable {
   std::string name;
   bool is_view = false;  // Its rows are those of other tables.
@@ -211,6 +213,8 @@ class Input {
   // Of a database.
   virtual std::vector<SourceTable> ListTables(Warehouse& /*warehouse*/) { return {}; }
   virtual std::unique_ptr<Input> OfTable(const std::string& /*name*/) const { return nullptr; }
+  // Of a database that logs its changes. Null if it keeps no such log.
+  virtual std::shared_ptr<ChangeLog> OpenChangeLog(Warehouse& /*warehouse*/) { return nullptr; }
 
  protected:
   InputFacts facts_;

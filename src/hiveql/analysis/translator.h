@@ -32,6 +32,8 @@ std::string PositionalName(std::size_t column);
 
 // A scan's VARCHAR column for INPUT__FILE__NAME.
 inline constexpr std::string_view kFileNameColumn = "file_name";
+// Its BIGINT column for ROW__POSITION, the row's number in that file from 0. It comes last.
+inline constexpr std::string_view kRowPositionColumn = "row_position";
 
 // One reading of a table. Its columns are the table's, then the partition columns.
 struct QueryScan {
@@ -41,6 +43,7 @@ struct QueryScan {
   // Ascending. The SQL names no others, and there may be none, as for count(*).
   std::vector<std::size_t> used_columns;
   bool uses_file_name = false;
+  bool uses_row_position = false;
   // DuckDB SQL over the partition columns, under their unqualified positional names. Partitions
   // for which it is not TRUE need not be read. Empty when all must be.
   std::string partition_predicate;

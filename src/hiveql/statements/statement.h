@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "catalog/table.h"
 #include "formats/storage_format.h"
 #include "hiveql/syntax/tree.h"
 
@@ -78,6 +79,7 @@ struct CreateTable {
   bool if_not_exists = false;
   Schema columns;
   Schema partition_columns;
+  std::vector<PartitionTransform> partitioning;  // PARTITIONED BY SPEC.
   StorageClause storage;
   std::optional<PathText> location;
   Properties properties;

@@ -117,7 +117,7 @@ class FolderStore : public TableStore {
   const StorageHandler* handler() const override { return nullptr; }
 
   std::unique_ptr<StoreScan> OpenScan(const Settings& settings, FileSystem& files,
-                                      const hiveql::QueryScan& scan,
+                                      Catalog& /*catalog*/, const hiveql::QueryScan& scan,
                                       std::vector<Partition> partitions) const override {
     TableRead read;
     read.table = scan.table;

@@ -99,7 +99,8 @@ class VersionStore : public TableStore {
  public:
   const StorageHandler* handler() const override { return &handler_; }
 
-  std::unique_ptr<StoreScan> OpenScan(const Settings&, FileSystem&, const hiveql::QueryScan& scan,
+  std::unique_ptr<StoreScan> OpenScan(const Settings&, FileSystem&, Catalog&,
+                                      const hiveql::QueryScan& scan,
                                       std::vector<Partition>) const override {
     return std::make_unique<VersionScan>(scan);
   }

@@ -29,7 +29,7 @@ class MappedTableStore : public TableStore {
   const StorageHandler* handler() const override { return &handler_; }
 
   std::unique_ptr<StoreScan> OpenScan(const Settings& settings, FileSystem& /*files*/,
-                                      const hiveql::QueryScan& scan,
+                                      Catalog& /*catalog*/, const hiveql::QueryScan& scan,
                                       std::vector<Partition> /*partitions*/) const override {
     return std::make_unique<HBaseScan>(settings, scan);
   }

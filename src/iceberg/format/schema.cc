@@ -1,0 +1,1 @@
+#include "iceberg/format/schema.h"

@@ -1,0 +1,1 @@
+#include "iceberg/table/write/definition.h"
