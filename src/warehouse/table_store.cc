@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "hiveql/syntax/tree.h"
 #include "warehouse/native/native_store.h"
 
 namespace forage {
@@ -40,6 +41,14 @@ std::string_view OperationName(NativeOperation operation) {
 const std::vector<ScanFile>& StoreScan::PlainFiles() const {
   static const std::vector<ScanFile> kNone;
   return kNone;
+}
+
+Table TableStore::TableAt(const Settings& /*settings*/, FileSystem& /*files*/, Catalog& /*catalog*/,
+                          const Table& table, const hiveql::TableVersion& version) const {
+  const bool is_suffix = version.kind == hiveql::TableVersion::Kind::kSuffix;
+  throw Error({.cause = fmt::format("{} needs an Iceberg table, and {} is not one",
+                                    is_suffix ? "the suffix ." + version.text : "AS OF",
+                                    ShownName(table.name))});
 }
 
 void RegisterTableStore(const TableStore& store) {

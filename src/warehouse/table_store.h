@@ -20,7 +20,10 @@ namespace forage {
 namespace hiveql {
 struct CreateTable;
 struct QueryScan;
+struct TableVersion;
 }  // namespace hiveql
+
+struct DirectRead;
 
 // What a store knows of the script whose statement it serves.
 struct StoreContext {
@@ -53,6 +56,9 @@ class StoreScan {
   // Files whose rows, as they are stored, are all of the scan's rows. The engine may read these in
   // place of the splits. Empty if there are no such files.
   virtual const std::vector<ScanFile>& PlainFiles() const;
+  // A way for DuckDB to read the same rows by itself, which a store without plain files may offer.
+  // Null if there is none. It lives as long as the scan.
+  virtual const DirectRead* PlanDirectRead() { return nullptr; }
   // Nothing if it is unknown. The table then counts as large.
   virtual std::optional<std::int64_t> SizeBytes() const = 0;
   virtual std::optional<std::int64_t> EstimatedRows() const = 0;
@@ -115,6 +121,10 @@ class TableStore {
   virtual std::unique_ptr<StoreScan> OpenScan(const Settings& settings, FileSystem& files,
                                               Catalog& catalog, const hiveql::QueryScan& scan,
                                               std::vector<Partition> partitions) const = 0;
+  // The table that a query reads in place of this one for AS OF, or for a name such as
+  // db.t.snapshots. It serves only for OpenScan(). By default it refuses.
+  virtual Table TableAt(const Settings& settings, FileSystem& files, Catalog& catalog,
+                        const Table& table, const hiveql::TableVersion& version) const;
   // What can be told without reading a row.
   virtual TableReport Inspect(Warehouse& warehouse, const Table& table) const = 0;
   // Where rows lie that are outside the warehouse, as "HBase's orders", or else empty. Such rows

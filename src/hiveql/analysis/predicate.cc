@@ -42,13 +42,11 @@ Predicate Predicate::Any(std::vector<Predicate> parts) {
   return WithoutRepeats(Kind::kAny, std::move(parts));
 }
 
-Predicate Predicate::WithTests(
-    const std::function<std::optional<std::string>(const std::string&)>& rewrite) const {
+Predicate Predicate::WithTests(const std::function<Predicate(const Predicate&)>& rewrite) const {
   if (kind == Kind::kTest) {
-    auto rewritten = rewrite(sql);
-    if (rewritten == sql) return *this;
-    if (!rewritten || rewritten->size() > std::max(kGrownTestBytesMax, sql.size())) return {};
-    return Test(std::move(*rewritten));
+    Predicate rewritten = rewrite(*this);
+    if (rewritten.ToSql().size() > std::max(kGrownTestBytesMax, sql.size())) return {};
+    return rewritten;
   }
   std::vector<Predicate> rewritten;
   rewritten.reserve(parts.size());
@@ -57,7 +55,27 @@ Predicate Predicate::WithTests(
 }
 
 Predicate Predicate::WithColumns(const ColumnReplacer& replacer) const {
-  return WithTests([&](const std::string& test) { return ReplaceColumns(test, replacer); });
+  return WithTests([&](const Predicate& test) -> Predicate {
+    std::optional<std::string> replaced = ReplaceColumns(test.sql, replacer);
+    if (!replaced) return {};
+    if (replaced == test.sql) return test;
+    Predicate result = Test(std::move(*replaced));
+    const auto operand =
+        test.comparison ? ReplaceColumns(test.comparison->operand, replacer) : std::nullopt;
+    if (operand) result.comparison.emplace(*test.comparison).operand = *operand;
+    return result;
+  });
+}
+
+Predicate Predicate::Negated() const {
+  if (kind == Kind::kTest) {
+    Predicate test = Test("(NOT " + sql + ')');
+    if (comparison) test.comparison.emplace(*comparison).is_negated = !comparison->is_negated;
+    return test;
+  }
+  std::vector<Predicate> negated;
+  std::ranges::transform(parts, std::back_inserter(negated), &Predicate::Negated);
+  return kind == Kind::kAll ? Any(std::move(negated)) : All(std::move(negated));
 }
 
 std::string Predicate::ToSql() const {

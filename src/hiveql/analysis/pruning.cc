@@ -22,10 +22,10 @@ Predicate OnlyOver(const Predicate& predicate, const ColumnSet& columns) {
 // Dropping a row from the optional side of an outer join puts NULLs in its place, so a test may
 // drop it only if those NULLs fail the test too.
 Predicate OrTrueOfNulls(const Predicate& predicate, const std::vector<HiveType>& types) {
-  return predicate.WithTests([&](const std::string& test) {
+  return predicate.WithTests([&](const Predicate& test) {
     const auto of_nulls = ReplaceColumns(
-        test, [&](ColumnId column) { return std::optional(NullLiteral(types[column]).sql); });
-    return std::optional(fmt::format("({} OR {})", test, *of_nulls));
+        test.sql, [&](ColumnId column) { return std::optional(NullLiteral(types[column]).sql); });
+    return Predicate::Any({test, Predicate::Test(*of_nulls)});
   });
 }
 

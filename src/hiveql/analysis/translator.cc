@@ -60,6 +60,11 @@ std::pair<TranslatedQuery, Shortcuts> TranslateWith(Shortcuts allowed, const Que
 
 }  // namespace
 
+Table NameResolver::TableAt(const Table& table, const TableVersion& /*version*/) {
+  throw Error({.cause = fmt::format("only the present rows of {} can be read here",
+                                    ShownName(table.name))});
+}
+
 std::string PositionalName(std::size_t column) { return fmt::format("c{}", column); }
 
 bool MayBeNarrow(const Table& table, std::size_t column) {

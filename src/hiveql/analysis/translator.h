@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,8 @@ class NameResolver {
   virtual std::vector<std::string> TableNames(const std::string& database) = 0;
   // The fix if another database has a table of this name, or else empty.
   virtual std::string OtherDatabaseHint(const TableName& /*missing*/) { return ""; }
+  // As TableStore::TableAt(). By default it refuses.
+  virtual Table TableAt(const Table& table, const TableVersion& version);
 };
 
 // Generated SQL never holds a user's names. Column i of a scan, of a lone expression's input and
@@ -49,6 +52,8 @@ struct QueryScan {
   std::string partition_predicate;
   // What the rows that matter satisfy, under the positional names. Only for a storage handler.
   Predicate row_predicate;
+  // The query's current_timestamp, since 1970 in UTC. The engine sets it before it opens the scan.
+  std::optional<std::int64_t> now_millis;
 };
 
 // Faster ways to the same rows. Only the engine can tell whether the tables' files allow them.
@@ -104,5 +109,9 @@ struct TranslatedExpression {
 // by CAST. Aggregates, windows and subqueries are refused.
 TranslatedExpression TranslateExpression(const Expression& expression, const Schema& input,
                                          const std::optional<HiveType>& target = std::nullopt);
+
+// As QueryScan::row_predicate, but it holds exactly where the condition does. Nothing if the
+// condition is not deterministic.
+std::optional<Predicate> TranslateCondition(const Expression& condition, const Schema& input);
 
 }  // namespace forage::hiveql

@@ -98,6 +98,18 @@ struct TableReference {
   std::string table;
 };
 
+// Another state of a table than its present one, or a table that describes it.
+struct TableVersion {
+  enum class Kind {
+    kTime,    // FOR SYSTEM_TIME AS OF
+    kId,      // FOR SYSTEM_VERSION AS OF
+    kSuffix,  // The third part of a name, as in db.t.snapshots.
+  };
+  Kind kind = Kind::kId;
+  std::string text;  // The id, the name or the suffix, in its own letter case.
+  Expression time;
+};
+
 struct TableSample {
   enum class Kind { kBucket, kRows, kPercent };
   Kind kind = Kind::kBucket;
@@ -119,6 +131,7 @@ struct LateralView {
 struct FromItem {
   Position position;
   std::optional<TableReference> table;
+  std::shared_ptr<const TableVersion> version;  // Null for the table's present rows.
   std::shared_ptr<const Query> query;
   std::shared_ptr<const From> joins;
   std::string alias;
