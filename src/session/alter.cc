@@ -7,7 +7,6 @@
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
-#include "transfer/compact/compact.h"
 #include "warehouse/table_bookmark.h"
 #include "warehouse/time_encoding.h"
 
@@ -117,17 +116,8 @@ void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
 
 void Execute(SessionState& session, const hiveql::TouchTable& touch) {
   const Table table = session.GetTable(touch.target.table);
-  const std::vector<Partition> partitions = GetPartitions(session.catalog, table, touch.target);
-  if (!touch.concatenates) return session.Report("The files stay as they are");
-  CompactRequest request{.table = table.name};
-  if (!touch.target.partition.empty()) {
-    auto& chosen = request.partitions.emplace();
-    for (const Partition& partition : partitions) chosen.push_back(partition.values);
-  }
-  const CompactSummary summary = Compact(session.warehouse, request);
-  for (const std::string& note : summary.notes) session.output.Warn(note);
-  const std::string sentence = session.temporary_tables.WithUsersNames(summary.Sentence(request));
-  session.Report(sentence.substr(0, sentence.rfind('.')));
+  GetPartitions(session.catalog, table, touch.target);
+  session.Report("The files stay as they are");
 }
 
 void Execute(SessionState& session, const hiveql::AddPartitions& add) {

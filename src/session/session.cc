@@ -16,6 +16,7 @@
 #include "hiveql/syntax/parameters.h"
 #include "session/statement_secrets.h"
 #include "session/statements.h"
+#include "warehouse/table_upkeep.h"
 
 namespace forage {
 namespace {
@@ -59,6 +60,9 @@ void ParseAndExecute(SessionState& session, hiveql::Substitution filled, SecretM
     std::visit([&](const auto& each) { Execute(session, each); }, statement);
   };
   RunUnlessDone(session, source, statement, execute);
+  if (std::holds_alternative<hiveql::MaintainTable>(statement)) return;
+  for (const hiveql::TableReference& table : TablesChangedBy(statement))
+    TidyIfDue(session.warehouse, session.Qualify(table));
 }
 
 bool ShowsCaret(const Error& error) { return std::string_view(error.what()).ends_with('^'); }

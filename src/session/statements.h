@@ -34,6 +34,7 @@ void Execute(SessionState& session, const hiveql::AlterColumns& alter);
 void Execute(SessionState& session, const hiveql::AlterProperties& alter);
 void Execute(SessionState& session, const hiveql::AlterStorage& alter);
 void Execute(SessionState& session, const hiveql::TouchTable& touch);
+void Execute(SessionState& session, const hiveql::MaintainTable& maintain);
 void Execute(SessionState& session, const hiveql::Analyze& analyze);
 
 void Execute(SessionState& session, const hiveql::AddPartitions& add);

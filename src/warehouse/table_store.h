@@ -25,6 +25,8 @@ struct TableVersion;
 
 struct DirectRead;
 
+class TableUpkeep;
+
 // What a store knows of the script whose statement it serves.
 struct StoreContext {
   Warehouse& warehouse;
@@ -179,6 +181,9 @@ class TableStore {
   virtual std::vector<std::string> InternalProperties() const { return {}; }
   // What the user can do in place of the operation. May be empty.
   virtual std::string AlternativeTo(NativeOperation /*operation*/) const { return ""; }
+
+  // Compaction, snapshots and erasure. Null unless its tables keep their own lists of files.
+  virtual const TableUpkeep* upkeep() const { return nullptr; }
 
   // Scripts' settings.
 

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "hiveql/statements/clauses.h"
+#include "hiveql/statements/parse_maintain.h"
 #include "hiveql/syntax/parser.h"
 
 namespace forage::hiveql {
@@ -125,14 +126,13 @@ Statement ParseAlterTable(TokenCursor& cursor) {
   if (cursor.Accept("ADD COLUMNS")) return ParseAlterColumns(cursor, target, kAdd);
   if (cursor.Accept("REPLACE COLUMNS")) return ParseAlterColumns(cursor, target, kReplace);
   if (cursor.Accept("CHANGE")) return ParseAlterColumns(cursor, target, kChange);
-  if (cursor.Accept("CONCATENATE")) return TouchTable{target, true};
+  if (auto maintenance = ParseMaintenance(cursor, target)) return *std::move(maintenance);
   if (target.partition.empty()) {
     if (auto change = ParseWholeTableChange(cursor, target.table)) return *std::move(change);
   } else if (cursor.Accept("RENAME TO")) {
     return RenamePartition{target, ExpectPartitionSpec(cursor)};
   }
   if (cursor.Accept("SET")) return ParseAlterStorage(cursor, target);
-  RefuseAt(cursor, "COMPACT", "ACID tables and their compaction are");
   RefuseAt(cursor, "EXCHANGE", "EXCHANGE PARTITION is", "use INSERT, then DROP PARTITION");
   RefuseAt(cursor, "ARCHIVE", "Hadoop archives are");
   RefuseAt(cursor, "UNARCHIVE", "Hadoop archives are");

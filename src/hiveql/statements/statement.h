@@ -141,10 +141,39 @@ struct AlterStorage {
   std::optional<PathText> location;
 };
 
-// TOUCH and CONCATENATE, which change no row.
 struct TouchTable {
   TablePart target;
-  bool concatenates = false;
+};
+
+// CONCATENATE, COMPACT, OPTIMIZE, EXECUTE, CREATE TAG, DROP TAG and CONVERT TO ICEBERG.
+struct MaintainTable {
+  enum class Kind {
+    kCompact,
+    kRollBack,
+    kSetCurrentSnapshot,
+    kExpireSnapshots,
+    kDeleteOrphans,
+    kCreateTag,
+    kDropTag,
+    kConvert,
+  };
+  Kind kind = Kind::kCompact;
+  TablePart target;
+  Position position;  // Of its main argument.
+  // For kCompact.
+  bool is_major = false;
+  std::string where;
+  // At most one of these three names a snapshot. A time may also be the limit of an age.
+  std::optional<std::int64_t> snapshot_id;
+  std::optional<std::string> time;
+  std::string ref;
+  std::optional<std::int64_t> retain_last;
+  // For tags.
+  std::string tag;
+  bool replaces = false;
+  bool is_conditional = false;  // IF EXISTS or IF NOT EXISTS.
+  std::optional<std::int64_t> retain_ms;
+  Properties properties;  // For kConvert.
 };
 
 struct AddPartitions {
@@ -249,8 +278,8 @@ using Statement =
     std::variant<Command, Query, Insert, LoadData, Explain, Show, Describe, UseDatabase,
                  CreateDatabase, AlterDatabase, DropDatabaseStatement, CreateTable, CreateView,
                  DropTableStatement, Truncate, RenameTable, AlterColumns, AlterProperties,
-                 AlterStorage, TouchTable, AddPartitions, DropPartitions, RenamePartition,
-                 RepairTable, AttachPartitions, Analyze>;
+                 AlterStorage, TouchTable, MaintainTable, AddPartitions, DropPartitions,
+                 RenamePartition, RepairTable, AttachPartitions, Analyze>;
 
 // One of SplitScript()'s statements, with its variables replaced. What forage does not support is
 // refused by name.

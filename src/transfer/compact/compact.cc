@@ -257,17 +257,9 @@ class Compaction {
 
 }  // namespace
 
-std::string CompactSummary::Sentence(const CompactRequest& request) const {
-  const std::string table = ShownName(request.table);
-  if (files_merged == 0) return fmt::format("Nothing to merge in {}.", table);
-  const std::string what =
-      fmt::format("{} ({}) of {} into {}", Counted(files_merged, "file"), HumanBytes(bytes_merged),
-                  table, WithThousands(files_written));
-  return request.is_dry_run ? fmt::format("Would merge {}.", what)
-                            : fmt::format("Merged {} ({}).", what, HumanBytes(bytes_written));
-}
-
 CompactSummary Compact(Warehouse& warehouse, const CompactRequest& request) {
+  if (const TableUpkeep* upkeep = StoreOf(warehouse.catalog().GetTable(request.table)).upkeep())
+    return upkeep->Compact(warehouse, request);
   return Compaction(warehouse, request).Run();
 }
 
