@@ -15,13 +15,14 @@ def start_spark(
     memory: str = "1g",
     jar: str = "",
     metastore_url: str = "",
+    settings: dict[str, str] | None = None,
 ) -> Any:
     """Once in a process: the JVM takes its zone when it starts."""
     os.environ["JAVA_HOME"] = str(Path(sys.prefix) / "lib/jvm")
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     os.environ["TZ"] = time_zone
     java_options = f"-Duser.timezone={time_zone} -Dderby.stream.error.file={folder}/derby.log"
-    settings = {
+    defaults = {
         "spark.driver.memory": memory,
         "spark.driver.extraJavaOptions": java_options + " -Dfile.encoding=UTF-8",
         "spark.driver.extraClassPath": jar,
@@ -35,5 +36,5 @@ def start_spark(
         "spark.hadoop.hive.metastore.uris": metastore_url,
         "spark.hadoop.javax.jdo.option.ConnectionURL": "jdbc:derby:memory:metastore;create=true",
     }
-    builder = SparkSession.builder.master(f"local[{cores}]").config(map=settings)
+    builder = SparkSession.builder.master(f"local[{cores}]").config(map=defaults | (settings or {}))
     return builder.enableHiveSupport().getOrCreate()

@@ -15,6 +15,7 @@ from harness.mysql_server import MysqlServer
 pytest_plugins = [
     "export_support",
     "hbase_support",
+    "iceberg_support",
     "kafka_support",
     "site_support",
     "sync_support",

@@ -1,0 +1,19 @@
+<!-- What Spark needs to read and write Iceberg tables, also in a SQL catalog. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>forage</groupId>
+  <artifactId>iceberg-spark</artifactId>
+  <version>0</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.iceberg</groupId>
+      <artifactId>iceberg-spark-runtime-3.5_2.12</artifactId>
+      <version>1.10.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>3.50.3.0</version>
+    </dependency>
+  </dependencies>
+</project>
