@@ -79,6 +79,7 @@ void Execute(SessionState& session, const hiveql::AlterProperties& alter) {
   ApplyExternalProperty(table);
   StoreOf(before).AlterProperties(session.ForStores(), before, table);
   CheckTableDefinition(table);
+  CheckMayBeTransactional(session, table);
   for (const char* name : {"skip.header.line.count", "skip.footer.line.count"}) {
     if (FindProperty(table.properties, name) == FindProperty(before.properties, name)) continue;
     ForgetRowCounts(session, transaction, table);

@@ -101,6 +101,7 @@ void Execute(SessionState& session, const hiveql::CreateTable& create) {
   Table table = DefinedTable(session, create);
   table.name = name;
   CheckTableDefinition(table);
+  CheckMayBeTransactional(session, table);
   table.location = create.location ? ResolvePath(*create.location)
                                    : Warehouse::DefaultLocation(database, name.table);
   if (hidden) transaction.Change(PutDatabase{*hidden});

@@ -44,6 +44,14 @@ SnapshotQueries::SnapshotQueries(const SessionState& session,
   });
 }
 
+SnapshotQueries::SnapshotQueries(const SessionState& session,
+                                 const std::function<void(SessionResolver&)>& translate)
+    : session_(session) {
+  SessionResolver resolver(session);
+  TranslateUnderSnapshot(session.warehouse.store(), resolver, snapshot_,
+                         [&] { translate(resolver); });
+}
+
 Engine SnapshotQueries::engine() const {
   return EngineOn(session_.EffectiveSettings(), session_.warehouse.store(), snapshot_);
 }
@@ -67,7 +75,7 @@ void Execute(SessionState& session, const hiveql::Query& query) {
 }
 
 void Execute(SessionState& session, const hiveql::Explain& explain) {
-  std::string text;
+  std::string text = explain.change ? ExplainChange(session, *explain.change) : "";
   for (const hiveql::Query& query : explain.queries) {
     const SnapshotQueries queries(session, {{&query}});
     text += Join(queries.engine().Explain(queries.translated().front()), "\n") + '\n';

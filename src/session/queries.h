@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -35,6 +36,9 @@ struct QueryRequest {
 class SnapshotQueries {
  public:
   SnapshotQueries(const SessionState& session, const std::vector<QueryRequest>& requests);
+  // For a statement that makes its own query. `translate` may be called several times.
+  SnapshotQueries(const SessionState& session,
+                  const std::function<void(SessionResolver&)>& translate);
 
   const std::vector<hiveql::TranslatedQuery>& translated() const { return translated_; }
   // It reads the snapshot.

@@ -54,7 +54,9 @@ std::string FingerprintOf(const std::string& database, const hiveql::SourceText&
   return std::to_string(StableHash(text));
 }
 
+// Whether a second run may change the table again, as SET n = n + 1 does.
 bool Appends(const hiveql::Statement& statement) {
+  if (std::holds_alternative<hiveql::ChangeRows>(statement)) return true;
   if (const auto* insert = std::get_if<hiveql::Insert>(&statement)) {
     return std::ranges::any_of(insert->branches, [](const hiveql::InsertBranch& branch) {
       return !branch.overwrites && !branch.directory;

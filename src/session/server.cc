@@ -31,12 +31,18 @@ bool CreatesTemporary(const Tokens& tokens) {
   return IsWordAmong(tokens.front(), {"create"}) && IsWordAmong(*word, {"temporary", "temp"});
 }
 
-// The tables that follow INTO, TABLE or VIEW.
+bool PrecedesTarget(const Tokens& tokens, std::size_t i) {
+  if (i == 0) return IsWordAmong(tokens[0], {"update"});
+  if (IsWordAmong(tokens[i], {"from"})) return IsWordAmong(tokens[i - 1], {"delete"});
+  return IsWordAmong(tokens[i], {"into", "table", "view"}) &&
+         !IsWordAmong(tokens[i - 1], {"lateral"});
+}
+
+// The tables that follow INTO, TABLE, VIEW, UPDATE or DELETE FROM.
 std::vector<std::string> TargetsOf(const Tokens& tokens, const std::string& database) {
   std::vector<std::string> targets;
-  for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
-    const bool is_lateral = IsWordAmong(tokens[i - 1], {"lateral"});
-    if (is_lateral || !IsWordAmong(tokens[i], {"into", "table", "view"})) continue;
+  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+    if (!PrecedesTarget(tokens, i)) continue;
     while (IsWordAmong(tokens[++i], {"table", "if", "not", "exists"})) continue;
     const bool is_qualified = i + 2 < tokens.size() && tokens[i + 1].text == ".";
     targets.push_back(is_qualified ? tokens[i].text + '.' + tokens[i + 2].text
@@ -162,7 +168,7 @@ void SessionServer::Run(const hiveql::SourceText& source) {
   if (word == "set") return RunSet(ArgumentOfSet(source.text));
   const std::string_view argument = Trim(Trim(source.text).substr(word.size()));
   if (word == "reset" && argument.empty()) session_.settings.Reset();
-  const bool is_sql = word.empty() || (word == "delete" && ToLower(argument).starts_with("from"));
+  const bool is_sql = word.empty();
   const Tokens tokens = is_sql ? LowerCaseTokens(source) : Tokens();
   if (tokens.size() == 1) return;  // Only a comment.
   const std::string sql = is_sql ? WithParametersAsLiterals(source) : source.text;

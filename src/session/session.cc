@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cerrno>
 #include <fstream>
+#include <random>
 #include <set>
 #include <sstream>
 #include <typeinfo>
@@ -22,6 +23,8 @@ namespace forage {
 namespace {
 
 constexpr int kScriptNestingMax = 32;
+constexpr int kAttemptsMax = 5;
+constexpr std::chrono::milliseconds kFirstRetryPause{100};
 
 hiveql::Substitution WithVariablesReplaced(const SessionState& session, hiveql::SourceText source) {
   // SET replaces those of its value itself, and may leave some for later.
@@ -42,6 +45,23 @@ hiveql::Substitution WithVariablesReplaced(const SessionState& session, hiveql::
   return result;
 }
 
+// After a conflict nothing has changed, so the statement can start again on the table's new state.
+void ExecuteUntilNoConflict(SessionState& session, const hiveql::Statement& statement) {
+  // A command such as SOURCE may have committed other statements before the one that failed.
+  const int attempts = std::holds_alternative<hiveql::Command>(statement) ? 1 : kAttemptsMax;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return std::visit([&](const auto& each) { Execute(session, each); }, statement);
+    } catch (const CommitConflict& conflict) {
+      if (attempt == attempts) throw;
+      session.output.Warn(fmt::format("the statement starts again: {}", conflict.text().cause));
+    }
+    // The random part keeps two writers from meeting again.
+    SleepUnlessCancelled(kFirstRetryPause * (1 << (attempt - 1)) *
+                         (100 + std::random_device()() % 100) / 100);
+  }
+}
+
 // `mask` learns the statement's secrets.
 void ParseAndExecute(SessionState& session, hiveql::Substitution filled, SecretMask& mask) {
   hiveql::SourceText& source = filled.source;
@@ -56,10 +76,7 @@ void ParseAndExecute(SessionState& session, hiveql::Substitution filled, SecretM
     throw Error({.cause = "a view keeps its text, so it cannot hold a parameter",
                  .fix = "compare with the parameter where the view is read"});
   }
-  const auto execute = [&] {
-    std::visit([&](const auto& each) { Execute(session, each); }, statement);
-  };
-  RunUnlessDone(session, source, statement, execute);
+  RunUnlessDone(session, source, statement, [&] { ExecuteUntilNoConflict(session, statement); });
   if (std::holds_alternative<hiveql::MaintainTable>(statement)) return;
   for (const hiveql::TableReference& table : TablesChangedBy(statement))
     TidyIfDue(session.warehouse, session.Qualify(table));

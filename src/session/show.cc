@@ -133,6 +133,15 @@ Listing ExtendedTablesListing(const SessionState& session, const hiveql::Show& s
   return DocumentListing("tab_name", text);
 }
 
+// ALTER TABLE … COMPACT has finished when it returns, so none is ever waiting.
+Listing CompactionsListing(const SessionState& session) {
+  if (session.catalog.IsShared()) {
+    throw Error({.cause = "SHOW COMPACTIONS is not supported in a shared catalog",
+                 .fix = "ask Hive, which runs the compactions that are queued there"});
+  }
+  return PlainListing({"compactionid", "dbname", "tabname", "partname", "type", "state"}, {});
+}
+
 Listing ShowListing(const SessionState& session, const hiveql::Show& show) {
   using enum hiveql::Show::Kind;
   const hiveql::TableReference& name = show.target.table;
@@ -158,6 +167,8 @@ Listing ShowListing(const SessionState& session, const hiveql::Show& show) {
     case kCreateDatabase:
       return DocumentListing("createdb_stmt",
                              CreateDatabaseText(session.GetDatabase(*show.database)));
+    case kCompactions:
+      return CompactionsListing(session);
     case kTableExtended:
       break;
   }

@@ -10,11 +10,13 @@
 namespace forage {
 
 void RunScriptFile(SessionState& session, const std::filesystem::path& file);
+std::string ExplainChange(const SessionState& session, const hiveql::ChangeRows& change);
 
 void Execute(SessionState& session, const hiveql::Command& command);
 void Execute(SessionState& session, const hiveql::Query& query);
 void Execute(SessionState& session, const hiveql::Explain& explain);
 void Execute(SessionState& session, const hiveql::Insert& insert);
+void Execute(SessionState& session, const hiveql::ChangeRows& change);
 void Execute(SessionState& session, const hiveql::LoadData& load);
 void Execute(SessionState& session, const hiveql::Show& show);
 void Execute(SessionState& session, const hiveql::Describe& describe);

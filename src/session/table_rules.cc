@@ -53,10 +53,6 @@ void CheckTableDefinition(const Table& table) {
   CheckColumnDefinitions(table);
   if (table.kind == TableKind::kView) return;
   const Properties properties = EffectiveProperties(table.format, table.properties);
-  if (EqualsIgnoreCase(FindProperty(properties, "transactional").value_or(""), "true")) {
-    throw Error({.cause = "ACID tables ('transactional'='true') are not supported",
-                 .fix = "remove the property: every write is all or nothing without it"});
-  }
   for (const char* name : {"skip.header.line.count", "skip.footer.line.count"}) {
     const std::string count = FindProperty(properties, name).value_or("0");
     if (ParseInteger(count).value_or(-1) >= 0) continue;
@@ -67,6 +63,13 @@ void CheckTableDefinition(const Table& table) {
     const FormatSpec& spec = SpecOf(table.format.Kind());
     if (spec.check_properties != nullptr) spec.check_properties(properties);
   }
+}
+
+void CheckMayBeTransactional(const SessionState& session, const Table& table) {
+  if (!session.catalog.IsShared() || !HasFlag(table, "transactional")) return;
+  throw Error(
+      {.cause = "ACID tables ('transactional'='true') are not supported in a shared catalog",
+       .fix = "remove the property: UPDATE, DELETE and MERGE work without it"});
 }
 
 void ApplyExternalProperty(Table& table) {

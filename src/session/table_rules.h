@@ -8,6 +8,8 @@ namespace forage {
 
 // Throws unless the table, or view, could be created and read as it is defined.
 void CheckTableDefinition(const Table& table);
+// In forage's own catalog the property changes nothing. In a Metastore, Hive would act on it.
+void CheckMayBeTransactional(const SessionState& session, const Table& table);
 
 // Turns the property EXTERNAL into the table's kind.
 void ApplyExternalProperty(Table& table);

@@ -93,4 +93,12 @@ bool HoldsData(Warehouse& warehouse, const Table& table) {
                              &Partition::location);
 }
 
+std::optional<std::string> FileLogIn(FileSystem& files, const Path& folder) {
+  for (const char* name :
+       {"_spark_metadata", "_delta_log", ".hoodie", "_metadata", "_orc_acid_version"}) {
+    if (files.Exists(folder / name)) return name;
+  }
+  return std::nullopt;
+}
+
 }  // namespace forage

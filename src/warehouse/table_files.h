@@ -51,4 +51,7 @@ std::string FormatLabel(const Table& table);
 // Whether any data file of the table, or of its partitions, is not empty.
 bool HoldsData(Warehouse& warehouse, const Table& table);
 
+// The name by which another program's log or index shows that it lists the folder's files.
+std::optional<std::string> FileLogIn(FileSystem& files, const Path& folder);
+
 }  // namespace forage

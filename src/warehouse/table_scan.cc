@@ -1,7 +1,10 @@
 #include "warehouse/table_scan.h"
 
 #include <arrow/array/data.h>
+#include <arrow/array/util.h>
+#include <arrow/buffer.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -74,6 +77,21 @@ std::vector<FileInfo> ListLocation(FileSystem& files, const Table& table, const 
   return found;
 }
 
+// Hive keeps an ACID table's rows in such folders, and only its Metastore knows which of them
+// count.
+void RefuseAcidFolders(const Table& table, const Path& location, const FileInfo& file) {
+  for (Path folder = file.path.Parent(); folder != location && location.Contains(folder);
+       folder = folder.Parent()) {
+    const std::string name = folder.Name();
+    if (name.starts_with("base_") || name.starts_with("delta_") ||
+        name.starts_with("delete_delta_")) {
+      throw Error({.place = fmt::format("table {}, {}", table.name.ToString(), folder.ToString()),
+                   .cause = "the folders of Hive's transactional (ACID) tables are not supported",
+                   .fix = "have Hive copy the rows into a table that is not transactional"});
+    }
+  }
+}
+
 // A column that has one value throughout a file. Nothing stands for NULL.
 class RepeatedValue {
  public:
@@ -95,6 +113,31 @@ class RepeatedValue {
   HiveType type_;
   std::optional<std::string> text_;
   std::shared_ptr<arrow::ArrayData> rows_;
+};
+
+// Gives the rows of a whole file a column with their positions, at `place` among the others.
+class NumberingReader : public BatchReader {
+ public:
+  NumberingReader(std::unique_ptr<BatchReader> file, std::size_t place)
+      : file_(std::move(file)), place_(place) {}
+
+  Batch Next() override {
+    const Batch stored = file_->Next();
+    if (!stored) return nullptr;
+    std::vector<std::int64_t> positions(stored->num_rows());
+    std::iota(positions.begin(), positions.end(), next_position_);
+    next_position_ += stored->num_rows();
+    const auto column = arrow::ArrayData::Make(
+        arrow::int64(), stored->num_rows(),
+        {nullptr, arrow::Buffer::FromVector(std::move(positions))}, /*null_count=*/0);
+    return Unwrap(
+        stored->AddColumn(static_cast<int>(place_), "row__position", arrow::MakeArray(column)));
+  }
+
+ private:
+  std::unique_ptr<BatchReader> file_;
+  std::size_t place_;
+  std::int64_t next_position_ = 0;
 };
 
 // Puts the repeated columns in their places among a file's own.
@@ -128,11 +171,6 @@ class TableScan::State {
  public:
   State(FileSystem& files, TableRead read) : file_system_(files), read_(std::move(read)) {
     const Table& table = read_.table;
-    if (IsTrueProperty(table.properties, "transactional")) {
-      throw Error({.place = "table " + table.name.ToString(),
-                   .cause = "transactional (ACID) tables are not supported",
-                   .fix = "have Hive copy it into a table that is not transactional"});
-    }
     ResolveColumns();
     if (table.partition_columns.empty()) {
       AddLocation(nullptr, table.location, table.format, table.columns, table.statistics);
@@ -160,7 +198,12 @@ class TableScan::State {
                      .met_invalid_text = &met_invalid_text_[split.file]};
     Schema schema;
     std::vector<std::optional<RepeatedValue>> repeated;
+    std::optional<std::size_t> position_place;
     for (const std::size_t column : columns) {
+      if (column == positions_.size()) {
+        position_place = schema.size();
+        continue;
+      }
       schema.push_back(schema_[column]);
       if (positions_[column] < read_.table.columns.size()) {
         read.columns.push_back(Wanted(positions_[column], *read.layout));
@@ -169,8 +212,10 @@ class TableScan::State {
         repeated.emplace_back(std::in_place, schema.back().type, RepeatedText(column, file));
       }
     }
-    return std::make_unique<ScanReader>(OpenFileReader(file_system_, read), schema,
-                                        std::move(repeated));
+    auto rows = std::make_unique<ScanReader>(OpenFileReader(file_system_, read), schema,
+                                             std::move(repeated));
+    if (!position_place) return rows;
+    return std::make_unique<NumberingReader>(std::move(rows), *position_place);
   }
 
   std::optional<std::int64_t> EstimatedRows() const {
@@ -216,6 +261,7 @@ class TableScan::State {
       positions_.push_back(*position);
       schema_.push_back(all[*position]);
     }
+    if (read_.adds_row_position) schema_.push_back({"row__position", {TypeKind::kBigInt}});
   }
 
   std::shared_ptr<const FileLayout> LayoutOf(const StorageFormat& format, const Schema& columns) {
@@ -233,10 +279,14 @@ class TableScan::State {
     const FileFormat kind = format.Kind();
     const std::size_t first_file = files_.size();
     std::int64_t bytes = 0;
+    const bool is_transactional = IsTrueProperty(read_.table.properties, "transactional");
     for (FileInfo& file : ListLocation(file_system_, read_.table, location)) {
+      if (is_transactional) RefuseAcidFolders(read_.table, location, file);
       const std::int64_t size = file.size_bytes;
       const std::int64_t step =
-          size > kSplitBytes && CanSplit(*layout, file.path) ? kSplitBytes : size;
+          size > kSplitBytes && !read_.adds_row_position && CanSplit(*layout, file.path)
+              ? kSplitBytes
+              : size;
       for (std::int64_t begin = 0; begin < size; begin += step) {
         splits_.push_back(
             {files_.size(), begin, begin + step < size ? begin + step : FileRead().end_byte});

@@ -25,6 +25,8 @@ struct TableRead {
   std::vector<std::string> columns;
   // As Settings::timezone. Java's writers store a Parquet timestamp as an instant.
   std::string timezone;
+  // Adds a last BIGINT column, the row's number in its file from 0. A file is then one split.
+  bool adds_row_position = false;
 };
 
 // The columns that SELECT * shows: the table's own, then its partition columns.

@@ -53,6 +53,8 @@ struct TableWrite {
   bool refuses_to_empty = false;
   // It serves UPDATE, DELETE or MERGE, which read the table and call StoreWrite::RemoveRows().
   bool changes_rows = false;
+  // For those: the catalog's partitions that the statement reads.
+  std::vector<Partition> read_partitions;
   // The caller keeps the table's bookmark or Kafka offsets in step with the rows.
   bool keeps_bookmark = false;
   // Every partition takes the table's columns, under which the caller has made its files readable.

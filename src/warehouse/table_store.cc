@@ -51,6 +51,10 @@ Table TableStore::TableAt(const Settings& /*settings*/, FileSystem& /*files*/, C
                                     ShownName(table.name))});
 }
 
+void StoreWrite::RemoveRows(const std::string& /*file*/, const RowSet& /*positions*/) {
+  throw Error({.cause = "this kind of table cannot change or delete rows"});
+}
+
 void RegisterTableStore(const TableStore& store) {
   if (std::ranges::count(TableStores(), &store) > 0) return;
   RegisteredStores().push_back(&store);

@@ -89,7 +89,14 @@ class StoreWrite : public Sink {
  public:
   // For a write that changes rows: takes these out of the table. The file is as INPUT__FILE__NAME
   // gives it, and the positions are ROW__POSITION's. Safe from any thread.
-  virtual void RemoveRows(const std::string& /*file*/, const RowSet& /*positions*/) {}
+  virtual void RemoveRows(const std::string& file, const RowSet& positions);
+  // Says that these removed rows have been written again, with the values that the table showed in
+  // `columns`, which are positions in AllColumns(). It throws if the file stores more than that.
+  virtual void CheckCarriedValues(const std::string& /*file*/, const RowSet& /*positions*/,
+                                  const std::vector<std::size_t>& /*columns*/) {}
+  // Takes out all rows of TableWrite::read_partitions, and returns their number. If it returns
+  // nothing, it has done nothing, and the caller must find the rows and call RemoveRows().
+  virtual std::optional<std::int64_t> RemoveAllRows() { return std::nullopt; }
   // Finishes the files, frees their buffers, and plans in the transaction what that can commit.
   virtual void Stage() = 0;
   // Makes the changes that the transaction cannot, just before it commits. If they would outlast a

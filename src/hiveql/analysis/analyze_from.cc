@@ -32,6 +32,10 @@ void ComputeBeforeJoin(const Definitions& subqueries, Plan& left, Plan& right,
   }
 }
 
+bool KeepsRightColumns(JoinKind kind) {
+  return kind != JoinKind::kLeftSemi && kind != JoinKind::kLeftAnti;
+}
+
 // Plans one FROM, whose tables need different aliases.
 class FromAnalyzer {
  public:
@@ -43,7 +47,7 @@ class FromAnalyzer {
     for (const JoinClause& join : from.joins) {
       Relation right = AnalyzeItem(join.right);
       if (join.using_columns.empty()) {
-        JoinOn(relation, std::move(right), join);
+        JoinRelations(analysis_, relation, std::move(right), join, surroundings_);
       } else {
         JoinUsing(relation, std::move(right), join);
       }
@@ -55,10 +59,6 @@ class FromAnalyzer {
   }
 
  private:
-  static bool KeepsRightColumns(JoinKind kind) {
-    return kind != JoinKind::kLeftSemi && kind != JoinKind::kLeftAnti;
-  }
-
   Relation AnalyzeItem(const FromItem& item) {
     const std::string& alias = item.alias.empty() && item.table ? item.table->table : item.alias;
     if (!alias.empty() && !aliases_.insert(alias).second) {
@@ -100,23 +100,6 @@ class FromAnalyzer {
     const Typed hash = Located(sample.position, [&] { return CallScalar("hash", keys); });
     AddFilter(relation.plan, {.sql = fmt::format("({} & 2147483647) % {} = {}", hash.sql,
                                                  sample.buckets, sample.count - 1)});
-  }
-
-  void JoinOn(Relation& left, Relation right, const JoinClause& join) {
-    const std::size_t left_count = left.columns.size();
-    left.columns.insert(left.columns.end(), right.columns.begin(), right.columns.end());
-    JoinStep step{.kind = join.kind};
-    if (join.on) {
-      const Scope scope(left.columns);
-      Definitions subqueries;
-      const Clause clause{.name = "ON",
-                          .scope = &scope,
-                          .subqueries = join.kind == JoinKind::kInner ? nullptr : &subqueries};
-      step.on = Binder(analysis_, surroundings_, clause).BindCondition(*join.on);
-      ComputeBeforeJoin(subqueries, left.plan, right.plan, join.on->position);
-    }
-    if (!KeepsRightColumns(join.kind)) left.columns.resize(left_count);
-    AddJoin(left.plan, std::move(right.plan), std::move(step));
   }
 
   // Each USING column appears once, before the others.
@@ -166,6 +149,24 @@ class FromAnalyzer {
 
 Relation AnalyzeFrom(Analysis& analysis, const From& from, const Surroundings& surroundings) {
   return FromAnalyzer(analysis, surroundings).Analyze(from);
+}
+
+void JoinRelations(Analysis& analysis, Relation& left, Relation right, const JoinClause& join,
+                   const Surroundings& surroundings) {
+  const std::size_t left_count = left.columns.size();
+  left.columns.insert(left.columns.end(), right.columns.begin(), right.columns.end());
+  JoinStep step{.kind = join.kind};
+  if (join.on) {
+    const Scope scope(left.columns);
+    Definitions subqueries;
+    const Clause clause{.name = "ON",
+                        .scope = &scope,
+                        .subqueries = join.kind == JoinKind::kInner ? nullptr : &subqueries};
+    step.on = Binder(analysis, surroundings, clause).BindCondition(*join.on);
+    ComputeBeforeJoin(subqueries, left.plan, right.plan, join.on->position);
+  }
+  if (!KeepsRightColumns(join.kind)) left.columns.resize(left_count);
+  AddJoin(left.plan, std::move(right.plan), std::move(step));
 }
 
 void AddLateralViews(Analysis& analysis, Relation& relation, const std::vector<LateralView>& views,

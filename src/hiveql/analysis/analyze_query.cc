@@ -12,23 +12,6 @@
 namespace forage::hiveql {
 namespace {
 
-void CheckColumnCount(const Schema& target, std::size_t count, const Position& position) {
-  if (count == target.size()) return;
-  throw ErrorAt(position,
-                fmt::format("the target takes {}, but this gives {}",
-                            Counted(std::ssize(target), "column"), count),
-                "give one value for each of " + Printable(Join(ColumnNames(target), ", ")));
-}
-
-Typed CastToColumn(const Typed& value, const Column& column, const Position& position) {
-  try {
-    return Cast(value, column.type);
-  } catch (const Error& error) {
-    throw ErrorAt(position, fmt::format("column {}: {}", Quoted(column.name), error.text().cause),
-                  error.text().fix);
-  }
-}
-
 void ConvertToTarget(Analysis& analysis, Relation& relation, const Schema& target,
                      const Position& position) {
   CheckColumnCount(target, relation.columns.size(), position);
@@ -185,15 +168,37 @@ Relation AnalyzeSetOperations(Analysis& analysis, const Query& query,
 
 }  // namespace
 
-Relation AnalyzeQuery(Analysis& analysis, const Query& query, Surroundings surroundings,
-                      const Schema* target) {
-  const Analysis::Descent descent(analysis, Analysis::Descent::Into::kQuery, query.position);
-  CommonTables common_tables{.enclosing = surroundings.common_tables};
-  for (const CommonTable& table : query.with) {
-    if (!common_tables.entries.try_emplace(table.name, &table).second) {
+void CheckColumnCount(const Schema& target, std::size_t count, const Position& position) {
+  if (count == target.size()) return;
+  throw ErrorAt(position,
+                fmt::format("the target takes {}, but this gives {}",
+                            Counted(std::ssize(target), "column"), count),
+                "give one value for each of " + Printable(Join(ColumnNames(target), ", ")));
+}
+
+Typed CastToColumn(const Typed& value, const Column& column, const Position& position) {
+  try {
+    return Cast(value, column.type);
+  } catch (const Error& error) {
+    throw ErrorAt(position, fmt::format("column {}: {}", Quoted(column.name), error.text().cause),
+                  error.text().fix);
+  }
+}
+
+CommonTables CommonTablesOf(const std::vector<CommonTable>& with, CommonTables* enclosing) {
+  CommonTables tables{.enclosing = enclosing};
+  for (const CommonTable& table : with) {
+    if (!tables.entries.try_emplace(table.name, &table).second) {
       throw ErrorAt(table.position, "two WITH queries are named " + Quoted(table.name));
     }
   }
+  return tables;
+}
+
+Relation AnalyzeQuery(Analysis& analysis, const Query& query, Surroundings surroundings,
+                      const Schema* target) {
+  const Analysis::Descent descent(analysis, Analysis::Descent::Into::kQuery, query.position);
+  CommonTables common_tables = CommonTablesOf(query.with, surroundings.common_tables);
   surroundings.common_tables = &common_tables;
 
   Relation relation;

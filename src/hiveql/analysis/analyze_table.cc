@@ -88,6 +88,11 @@ Relation ScanTable(Analysis& analysis, Table table) {
   relation.columns.push_back({.name = "input__file__name",
                               .id = analysis.NewColumn({.kind = TypeKind::kString}),
                               .visibility = NamedColumn::Visibility::kByNameOnly});
+  // A column of the table may have had this name first.
+  relation.columns.push_back(
+      {.name = FindColumn(AllColumns(table), "row__position") ? "" : "row__position",
+       .id = analysis.NewColumn({.kind = TypeKind::kBigInt}),
+       .visibility = NamedColumn::Visibility::kByNameOnly});
   std::vector<ColumnId> ids = relation.ColumnIds();
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     if (analysis.allowed().narrow_timestamps && MayBeNarrow(table, i)) analysis.MarkNarrow(ids[i]);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -127,12 +128,24 @@ class Analysis {
   int expression_depth_ = 0;
 };
 
+// Writes the relation that `analyze` gives as SQL. It calls that again for each faster form.
+TranslatedQuery TranslateRelation(NameResolver& resolver, const TranslateOptions& options,
+                                  const std::function<Relation(Analysis&)>& analyze);
+
+CommonTables CommonTablesOf(const std::vector<CommonTable>& with, CommonTables* enclosing);
+// As INSERT converts a value.
+Typed CastToColumn(const Typed& value, const Column& column, const Position& position);
+void CheckColumnCount(const Schema& target, std::size_t count, const Position& position);
+
 // With a target, the result is converted to its columns by position.
 Relation AnalyzeQuery(Analysis& analysis, const Query& query, Surroundings surroundings,
                       const Schema* target = nullptr);
 // Also applies the query's ORDER BY and LIMIT.
 Relation AnalyzeSelect(Analysis& analysis, const Query& query, const Surroundings& surroundings);
 Relation AnalyzeFrom(Analysis& analysis, const From& from, const Surroundings& surroundings);
+// Joins by the clause's kind and its ON.
+void JoinRelations(Analysis& analysis, Relation& left, Relation right, const JoinClause& join,
+                   const Surroundings& surroundings);
 // A table, a view or a WITH query, under the item's alias.
 Relation AnalyzeTable(Analysis& analysis, const FromItem& item, const Surroundings& surroundings);
 void AddLateralViews(Analysis& analysis, Relation& relation, const std::vector<LateralView>& views,

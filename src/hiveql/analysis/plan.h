@@ -49,7 +49,8 @@ struct WindowKeys {
 
 struct ScanStep {
   Table table;
-  std::vector<ColumnId> columns;  // The table's, the partition columns, then the file's name.
+  // The table's, the partition columns, the file's name, then the row's position.
+  std::vector<ColumnId> columns;
 };
 
 // With no columns, the single row of a SELECT without FROM.

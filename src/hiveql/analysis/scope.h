@@ -15,7 +15,7 @@ struct NamedColumn {
   enum class Visibility {
     kAlways,
     kQualifiedOnly,  // One side of a USING column: a.id and a.* have it, id and * do not.
-    kByNameOnly,     // INPUT__FILE__NAME: no star has it.
+    kByNameOnly,     // INPUT__FILE__NAME and ROW__POSITION: no star has them.
   };
 
   std::string qualifier;  // The table's alias. May be empty.

@@ -104,21 +104,26 @@ std::string SqlWriter::WriteStep(const ValuesStep& values, const Plan& /*plan*/,
 }
 
 std::string SqlWriter::WriteStep(const ScanStep& scan, const Plan& /*plan*/, const Demand& demand) {
+  const std::size_t column_count = scan.columns.size() - 2;
+  const ColumnId file_name = scan.columns[column_count];
+  const ColumnId row_position = scan.columns.back();
   QueryScan& noted = scans_.emplace_back(QueryScan{
       .table = scan.table,
       .relation = fmt::format("scan_{}", scans_.size()),
-      .uses_file_name = demand.columns.contains(scan.columns.back()),
+      .uses_file_name = demand.columns.contains(file_name),
+      .uses_row_position = demand.columns.contains(row_position),
       .partition_predicate = PartitionPredicate(scan, demand.predicate),
       .row_predicate = RowPredicate(scan, demand.predicate),
   });
   std::vector<std::string> items;
-  for (std::size_t i = 0; i + 1 < scan.columns.size(); ++i) {
+  for (std::size_t i = 0; i < column_count; ++i) {
     if (!demand.columns.contains(scan.columns[i])) continue;
     noted.used_columns.push_back(i);
     taken_.narrow_timestamps |= narrow_columns_.contains(scan.columns[i]);
     items.push_back(Renamed(PositionalName(i), scan.columns[i]));
   }
-  if (noted.uses_file_name) items.push_back(Renamed(kFileNameColumn, scan.columns.back()));
+  if (noted.uses_file_name) items.push_back(Renamed(kFileNameColumn, file_name));
+  if (noted.uses_row_position) items.push_back(Renamed(kRowPositionColumn, row_position));
   return '(' + SelectFrom(items, noted.relation) + ')';
 }
 

@@ -27,6 +27,7 @@ class SqlWriter {
 
   // After the last Write(): "WITH … ", or empty when no shared plan was used.
   std::string WriteShared();
+  std::size_t scan_count() const { return scans_.size(); }
   std::vector<QueryScan> TakeScans() { return std::move(scans_); }
   const Shortcuts& taken() const { return taken_; }
 

@@ -39,12 +39,11 @@ class RememberingResolver : public NameResolver {
 };
 
 // With the shortcuts that it took.
-std::pair<TranslatedQuery, Shortcuts> TranslateWith(Shortcuts allowed, const Query& query,
-                                                    NameResolver& resolver,
-                                                    const TranslateOptions& options) {
+std::pair<TranslatedQuery, Shortcuts> TranslateWith(
+    Shortcuts allowed, const std::function<Relation(Analysis&)>& analyze, NameResolver& resolver,
+    const TranslateOptions& options) {
   Analysis analysis(&resolver, allowed, options.default_partition_is_null);
-  const Relation relation = AnalyzeQuery(analysis, query, {resolver.CurrentDatabase()},
-                                         options.target ? &*options.target : nullptr);
+  const Relation relation = analyze(analysis);
   TranslatedQuery translated{.ordered = !relation.order.empty()};
   for (const NamedColumn& column : relation.columns) {
     translated.schema.push_back({column.name, analysis.Value(column.id).type});
@@ -74,9 +73,17 @@ bool MayBeNarrow(const Table& table, std::size_t column) {
 
 TranslatedQuery TranslateQuery(const Query& query, NameResolver& resolver,
                                const TranslateOptions& options) {
+  return TranslateRelation(resolver, options, [&](Analysis& analysis) {
+    return AnalyzeQuery(analysis, query, {resolver.CurrentDatabase()},
+                        options.target ? &*options.target : nullptr);
+  });
+}
+
+TranslatedQuery TranslateRelation(NameResolver& resolver, const TranslateOptions& options,
+                                  const std::function<Relation(Analysis&)>& analyze) {
   RememberingResolver tables(resolver);
   const auto translate = [&](Shortcuts allowed) {
-    return TranslateWith(allowed, query, tables, options);
+    return TranslateWith(allowed, analyze, tables, options);
   };
   auto [fastest, taken] = translate({.narrow_timestamps = true, .first_rows = true});
   if (taken == Shortcuts()) return std::move(fastest);

@@ -47,5 +47,8 @@ Describe ParseDescribe(TokenCursor& cursor);
 LoadData ParseLoad(TokenCursor& cursor);
 // A Query or an Insert, which may both start with WITH or FROM.
 Statement ParseQueryOrInsert(TokenCursor& cursor);
+// At UPDATE, DELETE or MERGE, or at a WITH clause that one of them follows.
+bool AtChangeRows(const TokenCursor& cursor);
+ChangeRows ParseChangeRows(TokenCursor& cursor);
 
 }  // namespace forage::hiveql

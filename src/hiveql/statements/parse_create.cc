@@ -12,7 +12,6 @@ void RefuseUnsupportedObjects(const TokenCursor& cursor) {
   RefuseAt(cursor, "MACRO", "macros are", "write the expression in place, or in a variable");
   RefuseAt(cursor, "MATERIALIZED", "materialized views are", "use CREATE TABLE ... AS SELECT");
   RefuseAt(cursor, "ROLE", "roles are");
-  RefuseAt(cursor, "TRANSACTIONAL", "ACID tables are", "remove the word TRANSACTIONAL");
 }
 
 CreateDatabase ParseCreateDatabase(TokenCursor& cursor) {
@@ -104,6 +103,7 @@ Statement ParseCreate(TokenCursor& cursor) {
   if (cursor.Accept("VIEW")) return ParseCreateView(cursor, false);
   CreateTable create;
   create.is_temporary = cursor.Accept("TEMPORARY");
+  if (cursor.Accept("TRANSACTIONAL")) create.properties["transactional"] = "true";
   create.is_external = cursor.Accept("EXTERNAL");
   RefuseUnsupportedObjects(cursor);
   if (!cursor.Accept("TABLE")) throw cursor.Unexpected("TABLE, VIEW or DATABASE");

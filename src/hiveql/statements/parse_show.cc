@@ -76,8 +76,8 @@ Show ParseShow(TokenCursor& cursor) {
     return {.kind = kCreateTable, .target = {ParseTableReference(cursor)}};
   }
   for (const char* word : {"INDEX", "INDEXES", "FORMATTED"}) RefuseAt(cursor, word, "indexes are");
-  for (const char* word : {"TRANSACTIONS", "COMPACTIONS"})
-    RefuseAt(cursor, word, "ACID tables are");
+  if (cursor.Accept("COMPACTIONS")) return {.kind = kCompactions};
+  RefuseAt(cursor, "TRANSACTIONS", "ACID transactions are", "each statement commits by itself");
   for (const char* word : {"LOCKS", "CONF", "GRANT", "ROLE", "ROLES", "CURRENT", "PRINCIPALS"}) {
     RefuseAt(cursor, word, "SHOW " + std::string(word) + " is");
   }

@@ -104,6 +104,13 @@ class ScriptSplitter {
   int column_ = 1;
 };
 
+// Tells the command DELETE JAR from the statement DELETE FROM.
+bool StartsWithResourceKind(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
+  const std::string start = ToLower(text.substr(0, sizeof "archive"));
+  return start.starts_with("jar") || start.starts_with("file") || start.starts_with("archive");
+}
+
 }  // namespace
 
 Script SplitScript(std::string_view text, const std::string& name) {
@@ -119,6 +126,7 @@ std::string CommandWord(std::string_view statement) {
   if (statement.starts_with('!')) return "!";
   const std::string_view start = statement.substr(0, sizeof "source");
   const std::string word = ToLower(start.substr(0, start.find_first_of(" \t\n;")));
+  if (word == "delete" && !StartsWithResourceKind(statement.substr(word.size()))) return "";
   return std::ranges::find(kCommands, word) == kCommands.end() ? "" : word;
 }
 

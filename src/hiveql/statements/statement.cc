@@ -12,9 +12,6 @@
 namespace forage::hiveql {
 namespace {
 
-constexpr std::string_view kRewriteRowsHint =
-    "rewrite the table or partition with INSERT OVERWRITE";
-
 UseDatabase ParseUse(TokenCursor& cursor) {
   if (cursor.AtEnd()) {
     throw ErrorAt(cursor.Here(), "USE names no database, as happens with an unset shell variable",
@@ -26,7 +23,7 @@ UseDatabase ParseUse(TokenCursor& cursor) {
 Truncate ParseTruncate(TokenCursor& cursor) {
   cursor.Accept("TABLE");
   Truncate truncate = {ParseTablePart(cursor)};
-  RefuseAt(cursor, "COLUMNS", "truncating columns is", kRewriteRowsHint);
+  RefuseAt(cursor, "COLUMNS", "truncating columns is", "set them to NULL with UPDATE");
   return truncate;
 }
 
@@ -63,6 +60,7 @@ Explain ParseExplain(TokenCursor& cursor) {
   }
   for (const char* word : {"EXTENDED", "FORMATTED", "LOGICAL"}) cursor.Accept(word);
   const Position start = cursor.Here();
+  if (AtChangeRows(cursor)) return {.change = ParseChangeRows(cursor)};
   Statement statement = cursor.Accept("CREATE") ? ParseCreate(cursor) : ParseQueryOrInsert(cursor);
   Explain explain;
   if (auto* query = std::get_if<Query>(&statement)) {
@@ -73,15 +71,13 @@ Explain ParseExplain(TokenCursor& cursor) {
   } else if (auto* create = std::get_if<CreateTable>(&statement); create && create->query) {
     explain.queries.push_back(*std::move(create->query));
   } else {
-    throw ErrorAt(start, "EXPLAIN takes a query, an INSERT or CREATE TABLE ... AS");
+    throw ErrorAt(start,
+                  "EXPLAIN takes a query, INSERT, UPDATE, DELETE, MERGE or CREATE TABLE ... AS");
   }
   return explain;
 }
 
 void RefuseUnsupportedStatements(const TokenCursor& cursor) {
-  for (const char* word : {"UPDATE", "DELETE", "MERGE"}) {
-    RefuseAt(cursor, word, std::string(word) + " needs ACID tables, which are", kRewriteRowsHint);
-  }
   for (const char* phrase : {"START TRANSACTION", "BEGIN", "COMMIT", "ROLLBACK", "ABORT"}) {
     RefuseAt(cursor, phrase, "ACID transactions are", "each statement commits by itself");
   }
@@ -118,11 +114,14 @@ Statement ParseSqlStatement(TokenCursor& cursor) {
   if (cursor.Accept("OPTIMIZE")) return ParseOptimize(cursor);
   if (cursor.Accept("EXPLAIN")) return ParseExplain(cursor);
   if (cursor.Accept("QUIT") || cursor.Accept("EXIT")) return Command{.word = "quit"};
+  if (AtChangeRows(cursor)) return ParseChangeRows(cursor);
   if (cursor.At("INSERT") || cursor.At("(") || AtQuery(cursor)) return ParseQueryOrInsert(cursor);
   RefuseUnsupportedStatements(cursor);
   if (cursor.At("#")) throw ErrorAt(cursor.Here(), "# starts no comment", "write -- instead");
   // Tried only so that the error can name the nearest one.
-  for (const char* word : {"SELECT", "INSERT", "WITH", "SET", "SOURCE"}) cursor.Accept(word);
+  for (const char* word :
+       {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "SET", "SOURCE"})
+    cursor.Accept(word);
   throw cursor.Unexpected("a statement");
 }
 
@@ -132,10 +131,7 @@ Statement ParseStatement(const SourceText& source) {
   RefuseOtherEncodings(source);
   const std::string_view text = Trim(source.text);
   const std::string word = CommandWord(text);
-  const std::string argument(Trim(text.substr(word.size())));
-  if (!word.empty() && !(word == "delete" && ToLower(argument).starts_with("from"))) {
-    return Command{word, argument};
-  }
+  if (!word.empty()) return Command{word, std::string(Trim(text.substr(word.size())))};
   TokenCursor cursor(source);
   Statement statement = ParseSqlStatement(cursor);
   cursor.ExpectEnd();

@@ -235,8 +235,32 @@ struct Insert {
   std::string shared_text;
 };
 
+// What becomes of some rows: a WHEN clause of MERGE, or the one action of UPDATE or DELETE.
+struct RowAction {
+  enum class When { kMatched, kNotMatched, kNotMatchedBySource };
+  enum class Kind { kUpdate, kDelete, kInsert };
+  Position position;
+  When when = When::kMatched;
+  std::optional<Expression> condition;
+  Kind kind = Kind::kUpdate;
+  bool copies_source = false;  // SET * or INSERT *.
+  std::vector<Name> columns;   // Empty for an INSERT that gives every column.
+  std::vector<Expression> values;
+};
+
+// UPDATE, DELETE or MERGE.
+struct ChangeRows {
+  std::vector<CommonTable> with;
+  TablePart target;                     // It never names a partition.
+  std::string alias;                    // Or else the table's name.
+  std::optional<FromItem> source;       // Only MERGE has one.
+  std::optional<Expression> condition;  // WHERE or ON.
+  std::vector<RowAction> actions;       // A row takes the first that applies to it.
+};
+
 struct Explain {
   std::vector<Query> queries;
+  std::optional<ChangeRows> change;
 };
 
 struct Show {
@@ -251,6 +275,7 @@ struct Show {
     kCreateTable,
     kCreateDatabase,
     kTableExtended,
+    kCompactions,
   };
   Kind kind = Kind::kTables;
   std::optional<Name> database;
@@ -275,7 +300,7 @@ struct Command {
 };
 
 using Statement =
-    std::variant<Command, Query, Insert, LoadData, Explain, Show, Describe, UseDatabase,
+    std::variant<Command, Query, Insert, ChangeRows, LoadData, Explain, Show, Describe, UseDatabase,
                  CreateDatabase, AlterDatabase, DropDatabaseStatement, CreateTable, CreateView,
                  DropTableStatement, Truncate, RenameTable, AlterColumns, AlterProperties,
                  AlterStorage, TouchTable, MaintainTable, AddPartitions, DropPartitions,

@@ -45,5 +45,7 @@ std::vector<SortKey> ParseSortKeys(TokenCursor& cursor);
 // What follows OVER.
 Window ParseWindow(TokenCursor& cursor);
 std::vector<LateralView> ParseLateralViews(TokenCursor& cursor);
+// What follows the USING of MERGE.
+FromItem ParseMergeSource(TokenCursor& cursor);
 
 }  // namespace forage::hiveql

@@ -142,6 +142,8 @@ std::vector<LateralView> ParseLateralViews(TokenCursor& cursor) {
   return views;
 }
 
+FromItem ParseMergeSource(TokenCursor& cursor) { return ParseFromItem(cursor); }
+
 std::shared_ptr<const From> ParseFrom(TokenCursor& cursor) {
   cursor.Expect("FROM");
   return std::make_shared<const From>(ParseJoins(cursor));

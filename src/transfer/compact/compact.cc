@@ -31,7 +31,6 @@ void CheckMayCompact(const Table& table) {
     throw Error({.place = "cannot compact " + ShownName(table.name), .cause = std::move(cause)});
   };
   if (table.kind == TableKind::kView) refuse("it is a view");
-  if (HasFlag(table, "transactional")) refuse("it is a transactional (ACID) table");
   CheckSupported(table, NativeOperation::kCompact);
   if (table.properties.contains(kStorageHandlerProperty))
     refuse("a storage handler keeps its rows");

@@ -43,14 +43,6 @@ std::size_t FilesWorthMerging(const CompactRequest& request) {
 
 }  // namespace
 
-std::optional<std::string> FileLogIn(FileSystem& files, const Path& folder) {
-  for (const char* name :
-       {"_spark_metadata", "_delta_log", ".hoodie", "_metadata", "_orc_acid_version"}) {
-    if (files.Exists(folder / name)) return name;
-  }
-  return std::nullopt;
-}
-
 FolderMerges ListSmallFiles(FileSystem& files, Partition partition, const CompactRequest& request) {
   FolderMerges plan = {.partition = std::move(partition)};
   const Path& folder = plan.partition.location;

@@ -27,7 +27,4 @@ FolderMerges ListSmallFiles(FileSystem& files, Partition partition, const Compac
 std::vector<std::string> GroupSmallFiles(Warehouse& warehouse, const Table& table,
                                          const CompactRequest& request, FolderMerges& plan);
 
-// The name by which another program's log or index shows that it lists the folder's files.
-std::optional<std::string> FileLogIn(FileSystem& files, const Path& folder);
-
 }  // namespace forage

@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "transfer/merge/held_rows.h"
 #include "transfer/merge/source_columns.h"
 #include "transfer/table/import_request.h"
+#include "warehouse/rewrite/held_rows.h"
 
 namespace forage {
 

@@ -6,9 +6,9 @@
 #include "base/cancellation.h"
 #include "base/text.h"
 #include "formats/write/packed_rows.h"
-#include "transfer/merge/hidden_values.h"
-#include "transfer/merge/rewrite.h"
 #include "transfer/merge/values_by_key.h"
+#include "warehouse/rewrite/hidden_values.h"
+#include "warehouse/rewrite/rewrite.h"
 
 namespace forage {
 

@@ -6,19 +6,11 @@
 #include <set>
 
 #include "formats/merge/file_merger.h"
-#include "transfer/merge/held_rows.h"
 #include "transfer/merge/source_columns.h"
 #include "types/row_filter.h"
+#include "warehouse/rewrite/rewrite.h"
 
 namespace forage {
-
-// What an import takes out of a table.
-struct Removal {
-  std::set<std::size_t> partitions;  // Those that lose all their rows, by position.
-  std::vector<HeldFile> files;       // Files of other partitions that lose some or all.
-  std::int64_t replaced_rows = 0;
-  std::int64_t deleted_rows = 0;
-};
 
 // How incoming rows bear on those that a table holds.
 class Replacement {
@@ -34,6 +26,9 @@ class Replacement {
   // After FindRemoval(): which rows stay, given those columns. Safe from any thread.
   virtual RowMask Survivors(const Batch& deciding) = 0;
 };
+
+// The rows of the file that stay.
+FileRows SurvivorsOf(const ChangingTable& table, const HeldFile& file, Replacement& replacement);
 
 // The table must outlive each of these.
 

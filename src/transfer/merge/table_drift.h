@@ -5,7 +5,7 @@
 
 #include "connectors/interface/bookmark.h"
 #include "connectors/interface/seen_rows.h"
-#include "transfer/merge/held_rows.h"
+#include "warehouse/rewrite/held_rows.h"
 
 // What an incremental import does about other writers of its table.
 namespace forage {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <set>
 
-#include "transfer/merge/held_rows.h"
 #include "transfer/table/import_request.h"
+#include "warehouse/rewrite/held_rows.h"
 #include "warehouse/table_sink.h"
 
 // The table that an import fills. The caller holds its writer's lock.

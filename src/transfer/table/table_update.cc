@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "transfer/merge/backfill.h"
-#include "transfer/merge/rewrite.h"
 #include "warehouse/partition_rows.h"
 #include "warehouse/restore.h"
+#include "warehouse/rewrite/rewrite.h"
 #include "warehouse/table_bookmark.h"
 #include "warehouse/table_files.h"
 
@@ -168,9 +168,10 @@ Removal TableUpdate::FindRemoval(const TableSink& sink) {
 
 void TableUpdate::RemoveOldRows(TableSink& sink, const std::string& progress_label,
                                 Report& report) {
-  Rewrite rewrite{.removal = FindRemoval(sink),
-                  .replacement = replacement_.get(),
-                  .progress_label = progress_label};
+  Rewrite rewrite{
+      .removal = FindRemoval(sink),
+      .survivors = [&](const HeldFile& file) { return SurvivorsOf(table_, file, *replacement_); },
+      .progress_label = progress_label};
   const Removal& removal = rewrite.removal;
   if (partial_rows_) partial_rows_->CompleteAndWrite(*replacement_, removal, *key_digests_, sink);
   // Other constant partitions are snapshots of days on which the source lacked the column.

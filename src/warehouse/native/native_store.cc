@@ -10,6 +10,7 @@
 #include "hiveql/analysis/translator.h"
 #include "hiveql/statements/statement.h"
 #include "warehouse/native/folder_rules.h"
+#include "warehouse/native/row_changes.h"
 #include "warehouse/time_encoding.h"
 
 namespace forage {
@@ -126,6 +127,7 @@ class FolderStore : public TableStore {
     const std::vector<std::string> names = AllColumnNames(scan.table);
     for (const std::size_t index : scan.used_columns) read.columns.push_back(names[index]);
     if (scan.uses_file_name) read.columns.emplace_back(kFileNameColumn);
+    read.adds_row_position = scan.uses_row_position;
     return std::make_unique<NativeScan>(files, std::move(read));
   }
 
@@ -157,6 +159,7 @@ class FolderStore : public TableStore {
   std::unique_ptr<StoreWrite> OpenWrite(const StoreContext& context, Transaction& transaction,
                                         TableWrite write, bool /*is_new*/) const override {
     write.codec_suffix = OutputCodecSuffix(context.script_settings, write.table.format.Kind());
+    if (write.changes_rows) return OpenRowChanges(context, transaction, std::move(write));
     return std::make_unique<NativeWrite>(context.warehouse, transaction, std::move(write));
   }
 

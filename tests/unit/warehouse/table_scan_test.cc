@@ -152,8 +152,11 @@ TEST_F(Scan, NotesTextThatIsNotUtf8) {
               testing::ElementsAre(testing::HasSubstr("/t/gbk holds text that is not")));
 }
 
-TEST_F(Scan, RefusesATransactionalTable) {
+TEST_F(Scan, RefusesTheFoldersOfHivesTransactionalTables) {
   read.table.properties["transactional"] = "TRUE";
+  Put("000000_0", "1,a\n");
+  EXPECT_EQ(Read({"id"}), Rows{"1"});
+  Put("delta_0000001_0000001_0000/000000_0", "2,b\n");
   EXPECT_THAT([&] { Read({}); }, FailsWith("(ACID)"));
 }
 

@@ -1,15 +1,28 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
-#include "transfer/merge/replacement.h"
+#include "formats/merge/file_merger.h"
+#include "warehouse/rewrite/held_rows.h"
 #include "warehouse/table_sink.h"
 
 namespace forage {
 
+// What a write takes out of a table.
+struct Removal {
+  std::set<std::size_t> partitions;  // Those that lose all their rows, by position.
+  std::vector<HeldFile> files;       // Files of other partitions that lose some or all.
+  std::int64_t replaced_rows = 0;
+  std::int64_t deleted_rows = 0;
+};
+
 struct Rewrite {
   Removal removal;
-  Replacement* replacement = nullptr;  // Null if the removal has no files.
+  // The rows that stay, of one of the removal's files. It is called from several threads.
+  std::function<FileRows(const HeldFile&)> survivors;
+  // Files that lose all their rows and are not read, with the number of those rows.
+  std::vector<std::pair<HeldFile, std::int64_t>> dropped_files;
   // Every file is written anew in the table's new columns.
   bool converts_all = false;
   // Changes the rows of those files. May be empty.
@@ -27,8 +40,5 @@ struct RewriteSummary {
 // that the table does not show.
 RewriteSummary RewriteFiles(const ChangingTable& table, const Rewrite& rewrite,
                             Transaction& transaction, TableSink& sink);
-
-// The rows of the file that stay.
-FileRows SurvivorsOf(const ChangingTable& table, const HeldFile& file, Replacement& replacement);
 
 }  // namespace forage

@@ -5,14 +5,13 @@
 #include <memory>
 #include <vector>
 
-#include "transfer/table/import_plan.h"
 #include "types/projection.h"
 #include "warehouse/table_scan.h"
 #include "warehouse/warehouse.h"
 
 namespace forage {
 
-// A table that an import is changing. Columns may have been renamed or widened in place, or added
+// A table whose rows are being changed. Columns may have been renamed or widened in place, or added
 // at the end.
 struct ChangingTable {
   Warehouse& warehouse;
@@ -68,9 +67,11 @@ class HeldRows : public Source {
 
   class Reader;
 
+  Batch WithNewTypes(const Batch& stored) const;
+
   Schema schema_;
+  std::vector<std::optional<HiveType>> stored_types_;  // Nothing for an added column.
   std::vector<std::size_t> partition_columns_;
-  std::optional<RowShaper> shaper_;
   std::vector<std::unique_ptr<TableScan>> scans_;  // One for each file.
   std::vector<std::atomic<std::int64_t>> rows_read_;
   std::vector<Split> splits_;

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "formats/merge/file_merger.h"
-#include "transfer/merge/held_rows.h"
+#include "warehouse/rewrite/held_rows.h"
 
 // A file may store more than its table shows. These refuse to write its rows anew from what the
 // table shows, where that would lose something.
 namespace forage {
 
-// Refuses a file with columns, fields or keys that the table does not declare.
-void CheckAllDeclared(const ChangingTable& table, const HeldFile& file);
+// Refuses a file with columns, fields or keys that the table does not declare. `rows` are those
+// that are written anew, or null for all.
+void CheckAllDeclared(const ChangingTable& table, const HeldFile& file, const FileRows* rows);
 
 // Refuses a value that the table reads as NULL, cut or rounded. `columns` are positions in the
 // table, and `rows` is null for all.

@@ -1,4 +1,4 @@
-#include "transfer/merge/held_rows.h"
+#include "warehouse/rewrite/held_rows.h"
 
 #include <arrow/record_batch.h>
 
@@ -7,8 +7,10 @@
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "types/arrow_form.h"
 #include "types/column_builder.h"
 #include "types/column_view.h"
+#include "types/exact_conversion.h"
 #include "warehouse/partition_rows.h"
 
 namespace forage {
@@ -43,8 +45,7 @@ class HeldRows::Reader : public BatchReader {
     const Batch batch = reader_->Next();
     if (!batch) return nullptr;
     rows_.rows_read_[file_] += batch->num_rows();
-    return WithNullPartitions(rows_.shaper_->Shape(batch, 1), rows_.schema_,
-                              rows_.partition_columns_);
+    return WithNullPartitions(rows_.WithNewTypes(batch), rows_.schema_, rows_.partition_columns_);
   }
 
  private:
@@ -60,24 +61,42 @@ HeldRows::HeldRows(const ChangingTable& table, const std::vector<HeldFile>& file
   const Schema after = AllColumns(table.after);
   const std::size_t added = after.size() - before.size();
   std::vector<std::string> names;
-  Schema stored;
   for (const std::size_t column : columns) {
     schema_.push_back(after[column]);
     const bool is_partition = column >= table.after.columns.size();
     if (is_partition) partition_columns_.push_back(schema_.size() - 1);
+    stored_types_.emplace_back();
     if (table.IsAdded(column)) continue;
     const Column& old = before[is_partition ? column - added : column];
     names.push_back(old.name);
-    stored.push_back({after[column].name, old.type});
+    stored_types_.back() = old.type;
   }
-  shaper_.emplace(stored, Table{.name = table.after.name, .columns = schema_},
-                  ImportShape{.has_chosen_columns = true}, table.warehouse.settings());
   for (const HeldFile& file : files) {
     const TableScan& scan = *scans_.emplace_back(std::make_unique<TableScan>(
         table.warehouse.files(),
         PartitionRead(table.warehouse, table.before, PartitionOfFile(table, file), names)));
     for (std::size_t i = 0; i < scan.SplitCount(); ++i) splits_.push_back({scans_.size() - 1, i});
   }
+}
+
+Batch HeldRows::WithNewTypes(const Batch& stored) const {
+  const std::int64_t rows = stored->num_rows();
+  arrow::ArrayDataVector columns;
+  int next_stored = 0;
+  for (std::size_t i = 0; i < schema_.size(); ++i) {
+    const std::optional<HiveType>& type = stored_types_[i];
+    if (!type) {
+      ColumnBuilder nulls(schema_[i].type);
+      while (nulls.size() < rows) nulls.AppendNull();
+      columns.push_back(nulls.Finish());
+      continue;
+    }
+    const auto& values = stored->column_data(next_stored++);
+    columns.push_back(*type == schema_[i].type
+                          ? values
+                          : ConvertExactly(ColumnView(*type, *values), rows, schema_[i], 1));
+  }
+  return arrow::RecordBatch::Make(ArrowSchemaOf(schema_), rows, std::move(columns));
 }
 
 std::unique_ptr<BatchReader> HeldRows::OpenSplit(std::size_t index) {

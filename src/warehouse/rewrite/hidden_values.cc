@@ -1,4 +1,4 @@
-#include "transfer/merge/hidden_values.h"
+#include "warehouse/rewrite/hidden_values.h"
 
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
@@ -23,6 +23,10 @@ Error WouldLose(const ChangingTable& table, const HeldFile& file, const std::str
        .cause = fmt::format("its rows must be written anew, which would lose {}", what),
        .fix = fmt::format("{}; or give it up, by rewriting {} with INSERT OVERWRITE from itself",
                           fix, ShownName(table.before.name))});
+}
+
+bool IsAmong(const FileRows* rows, std::size_t row) {
+  return rows == nullptr || (row < rows->size() && (*rows)[row]);
 }
 
 // Steps through one file's rows, as a table of that definition shows them.
@@ -117,15 +121,17 @@ std::optional<std::string> UndeclaredKey(const nlohmann::json& stored, const Hiv
   return std::nullopt;
 }
 
-std::optional<std::string> UndeclaredInJson(const ChangingTable& table, const Partition& file) {
+std::optional<std::string> UndeclaredInJson(const ChangingTable& table, const Partition& file,
+                                            const FileRows* rows) {
   const std::unique_ptr<InputFile> input = table.warehouse.files().Open(file.location);
   LineBlocks blocks(*input, file.location.Name(),
                     LineSettings::From(EffectiveProperties(file.format, table.before.properties)),
                     0, input->size_bytes());
   const HiveType declared = StructOfColumns(file.columns);
+  std::size_t row = 0;
   for (std::string_view lines = blocks.Next(); !lines.empty(); lines = blocks.Next()) {
     for (const std::string& line : Split(lines, '\n')) {
-      if (Trim(line).empty()) continue;
+      if (Trim(line).empty() || !IsAmong(rows, row++)) continue;
       const nlohmann::json record = nlohmann::json::parse(line, nullptr, false);
       if (!record.is_object()) return "what is in a line that is no standard JSON object";
       if (const auto key = UndeclaredKey(record, declared)) return "the key " + Quoted(*key);
@@ -134,7 +140,8 @@ std::optional<std::string> UndeclaredInJson(const ChangingTable& table, const Pa
   return std::nullopt;
 }
 
-std::optional<std::string> UndeclaredInFields(const ChangingTable& table, Partition file) {
+std::optional<std::string> UndeclaredInFields(const ChangingTable& table, Partition file,
+                                              const FileRows* rows) {
   constexpr const char* kTakesRest = "serialization.last.column.takes.rest";
   if (IsTrueProperty(EffectiveProperties(file.format, table.before.properties), kTakesRest))
     return std::nullopt;
@@ -145,6 +152,7 @@ std::optional<std::string> UndeclaredInFields(const ChangingTable& table, Partit
   file.columns = longer.columns;
   RowCursor rest(table.warehouse, longer, file, {longer.columns.back().name});
   for (std::int64_t number = 1; rest.Next(); ++number) {
+    if (!IsAmong(rows, number - 1)) continue;
     if (!rest.columns[0].IsNull(rest.row) && !rest.columns[0].Bytes(rest.row).empty())
       return "the fields after the last column, as in row " + WithThousands(number);
   }
@@ -187,7 +195,7 @@ bool SaysTheSame(const ColumnView& shown, std::int64_t row, const ColumnView& st
 
 }  // namespace
 
-void CheckAllDeclared(const ChangingTable& table, const HeldFile& file) {
+void CheckAllDeclared(const ChangingTable& table, const HeldFile& file, const FileRows* rows) {
   const Partition partition = PartitionOfFile(table, file);
   const bool is_json = SpecOf(partition.format.Kind()).is_json;
   std::optional<std::string> lost;
@@ -195,9 +203,9 @@ void CheckAllDeclared(const ChangingTable& table, const HeldFile& file) {
     lost = UndeclaredField(StructOfColumns(*stored), StructOfColumns(AllColumns(table.before)));
     if (lost) lost = "the column " + Quoted(*lost);
   } else if (is_json) {
-    lost = UndeclaredInJson(table, partition);
+    lost = UndeclaredInJson(table, partition, rows);
   } else {
-    lost = UndeclaredInFields(table, partition);
+    lost = UndeclaredInFields(table, partition, rows);
   }
   if (lost) throw WouldLose(table, file, *lost, "declare that with ALTER TABLE ... ADD COLUMNS");
 }
@@ -226,7 +234,7 @@ void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
   RowCursor shown(table.warehouse, table.before, partition, names);
   RowCursor stored(table.warehouse, as_text, partition_as_text, names);
   for (std::size_t row = 0; shown.Next() && stored.Next(); ++row) {
-    for (std::size_t i = 0; i < names.size() && (rows == nullptr || rows->at(row)); ++i) {
+    for (std::size_t i = 0; i < names.size() && IsAmong(rows, row); ++i) {
       if (SaysTheSame(shown.columns[i], shown.row, stored.columns[i], stored.row)) continue;
       const ColumnView& text = stored.columns[i];
       throw WouldLose(

@@ -1,22 +1,48 @@
-#include "transfer/merge/rewrite.h"
+#include "warehouse/rewrite/rewrite.h"
 
+#include <arrow/record_batch.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "transfer/compact/merge_plan.h"
-#include "transfer/merge/hidden_values.h"
-#include "transfer/pump.h"
+#include "types/row_filter.h"
 #include "warehouse/folder_guard.h"
+#include "warehouse/rewrite/hidden_values.h"
+#include "warehouse/table_files.h"
 
 namespace forage {
 namespace {
 
 // Each holds a row group.
 constexpr std::size_t kRewritingThreadsMax = 4;
+
+// Lets any thread write to a sink, with no more writers than write at once.
+class WriterPool {
+ public:
+  explicit WriterPool(Sink& sink) : sink_(sink) {}
+
+  void Write(const Batch& batch) {
+    std::unique_lock lock(mutex_);
+    if (idle_.empty()) idle_.push_back(sink_.NewWriter());
+    std::unique_ptr<BatchWriter> writer = std::move(idle_.back());
+    idle_.pop_back();
+    const std::int64_t first_row = std::exchange(rows_, rows_ + batch->num_rows()) + 1;
+    lock.unlock();
+    writer->Write(batch, first_row);
+    lock.lock();
+    idle_.push_back(std::move(writer));
+  }
+
+ private:
+  Sink& sink_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<BatchWriter>> idle_;
+  std::int64_t rows_ = 0;
+};
 
 class FileRewriter {
  public:
@@ -27,7 +53,12 @@ class FileRewriter {
   RewriteSummary Run() {
     std::vector<HeldFile> copied;
     std::vector<HeldFile> converted = ListHeldFiles(table_, PartitionsToConvert(copied));
-    CheckMayReplace(copied, converted);
+    std::vector<HeldFile> replaced = copied;
+    replaced.insert(replaced.end(), converted.begin(), converted.end());
+    for (const auto& [file, rows] : rewrite_.dropped_files) replaced.push_back(file);
+    CheckMayReplace(replaced);
+    for (const auto& [file, rows] : rewrite_.dropped_files)
+      Replace(file, {.old_file = file.info, .removed_rows = rows});
     for (const std::size_t partition : rewrite_.removal.partitions)
       sink_.ReplacePartition(table_.partitions[partition].values);
     const std::vector<std::optional<FileSwap>> swaps = CopyAll(copied);
@@ -61,21 +92,17 @@ class FileRewriter {
     return {partitions.begin(), partitions.end()};
   }
 
-  void CheckMayReplace(const std::vector<HeldFile>& copied,
-                       const std::vector<HeldFile>& converted) const {
+  void CheckMayReplace(const std::vector<HeldFile>& files) const {
     std::set<std::size_t> partitions = rewrite_.removal.partitions;
     std::set<Path> seen;
-    for (const std::vector<HeldFile>* files : {&copied, &converted}) {
-      for (const HeldFile& file : *files) {
-        const Path& folder = table_.partitions[file.partition].location;
-        if (!seen.insert(file.info.path).second || !folder.Contains(file.info.path.Parent())) {
-          throw Error(
-              {.place = file.info.path.ToString(),
-               .cause = "this file cannot be replaced, as no one partition's folder holds it",
-               .fix = "give each partition a folder of its own as its location"});
-        }
-        if (partitions.insert(file.partition).second) CheckHasNoFileLog(folder);
+    for (const HeldFile& file : files) {
+      const Path& folder = table_.partitions[file.partition].location;
+      if (!seen.insert(file.info.path).second || !folder.Contains(file.info.path.Parent())) {
+        throw Error({.place = file.info.path.ToString(),
+                     .cause = "this file cannot be replaced, as no one partition's folder holds it",
+                     .fix = "give each partition a folder of its own as its location"});
       }
+      if (partitions.insert(file.partition).second) CheckHasNoFileLog(folder);
     }
     if (partitions.empty()) return;
     if (!seen.empty()) CheckHasNoFileLog(table_.before.location);
@@ -100,7 +127,7 @@ class FileRewriter {
     std::optional<Progress> progress;
     if (!rewrite_.progress_label.empty()) progress.emplace(rewrite_.progress_label, std::nullopt);
     ParallelFor(files.size(), std::min(CoreCount(), kRewritingThreadsMax), [&](std::size_t i) {
-      const FileRows kept = SurvivorsOf(table_, files[i], *rewrite_.replacement);
+      const FileRows kept = rewrite_.survivors(files[i]);
       swaps[i] =
           Copy(files[i], kept, staging / (std::to_string(i) + MergedSuffix({files[i].info})));
       if (progress) progress->AddRows(std::ssize(kept));
@@ -123,21 +150,53 @@ class FileRewriter {
 
   void Convert(const std::vector<HeldFile>& files) {
     if (files.empty()) return;
-    const std::vector<std::size_t> columns = AllPositions(AllColumns(table_.after).size());
     ParallelFor(files.size(), std::min(CoreCount(), kRewritingThreadsMax), [&](std::size_t i) {
-      CheckAllDeclared(table_, files[i]);
-      CheckReadExactly(table_, files[i], columns, nullptr);
+      CheckAllDeclared(table_, files[i], nullptr);
+      CheckReadExactly(table_, files[i], all_columns_, nullptr);
     });
-    Replacement* replacement = rewrite_.removal.files.empty() ? nullptr : rewrite_.replacement;
-    const auto convert = [&](Batch batch, std::int64_t) {
-      if (replacement != nullptr) {
-        batch = KeepRows(batch,
-                         replacement->Survivors(ColumnsAt(batch, replacement->deciding_columns())));
-      }
-      return rewrite_.complete ? rewrite_.complete(batch) : batch;
+    std::optional<Progress> progress;
+    if (!rewrite_.progress_label.empty()) progress.emplace(rewrite_.progress_label, std::nullopt);
+    WriterPool writers(sink_);
+    const auto write = [&](const Batch& batch) {
+      writers.Write(rewrite_.complete ? rewrite_.complete(batch) : batch);
+      if (progress) progress->AddRows(batch->num_rows());
     };
-    HeldRows rows(table_, files, columns);
-    Pump(rows, sink_, {.transform = convert, .progress_label = rewrite_.progress_label});
+    std::set<Path> losing_paths;
+    for (const HeldFile& file : rewrite_.removal.files) losing_paths.insert(file.info.path);
+    std::vector<HeldFile> losing;
+    std::vector<HeldFile> whole;
+    for (const HeldFile& file : files)
+      (losing_paths.contains(file.info.path) ? losing : whole).push_back(file);
+    ConvertSurvivors(losing, write);
+    ConvertWhole(whole, write);
+  }
+
+  void ConvertSurvivors(const std::vector<HeldFile>& files,
+                        const std::function<void(const Batch&)>& write) {
+    std::vector<std::int64_t> counts(files.size());
+    ParallelFor(files.size(), std::min(CoreCount(), kRewritingThreadsMax), [&](std::size_t i) {
+      const FileRows kept = rewrite_.survivors(files[i]);
+      HeldRows rows(table_, {files[i]}, all_columns_);
+      rows.ReadInOrder([&](const Batch& batch) {
+        const std::int64_t end = rows.RowsRead(0);
+        if (end > std::ssize(kept)) CheckRowCount(kept, end);
+        write(KeepRows(batch, RowMask(kept.begin() + end - batch->num_rows(), kept.begin() + end)));
+      });
+      counts[i] = rows.RowsRead(0);
+      CheckRowCount(kept, counts[i]);
+      rows.CheckTextWasValid();
+    });
+    for (std::size_t i = 0; i < files.size(); ++i)
+      Replace(files[i], {.old_file = files[i].info, .removed_rows = counts[i]});
+  }
+
+  void ConvertWhole(const std::vector<HeldFile>& files,
+                    const std::function<void(const Batch&)>& write) {
+    HeldRows rows(table_, files, all_columns_);
+    rows.ReadAll([&](const Batch& batch, std::size_t /*file*/) {
+      write(batch);
+      return true;
+    });
     rows.CheckTextWasValid();
     for (std::size_t i = 0; i < files.size(); ++i)
       Replace(files[i], {.old_file = files[i].info, .removed_rows = rows.RowsRead(i)});
@@ -151,6 +210,7 @@ class FileRewriter {
 
   const ChangingTable& table_;
   FileSystem& files_ = table_.warehouse.files();
+  const std::vector<std::size_t> all_columns_ = AllPositions(AllColumns(table_.after).size());
   const Rewrite& rewrite_;
   Transaction& transaction_;
   TableSink& sink_;
@@ -162,15 +222,6 @@ class FileRewriter {
 RewriteSummary RewriteFiles(const ChangingTable& table, const Rewrite& rewrite,
                             Transaction& transaction, TableSink& sink) {
   return FileRewriter(table, rewrite, transaction, sink).Run();
-}
-
-FileRows SurvivorsOf(const ChangingTable& table, const HeldFile& file, Replacement& replacement) {
-  FileRows kept;
-  HeldRows(table, {file}, replacement.deciding_columns()).ReadInOrder([&](const Batch& batch) {
-    const RowMask survivors = replacement.Survivors(batch);
-    kept.insert(kept.end(), survivors.begin(), survivors.end());
-  });
-  return kept;
 }
 
 }  // namespace forage
