@@ -19,13 +19,6 @@
 namespace forage {
 namespace {
 
-// Hive reads a decimal only as the fewest bytes that hold its precision.
-int ParquetDecimalBytes(int precision) {
-  int bytes = 1;
-  while (bytes < 16 && PowerOfTen(precision) > Int128{1} << (8 * bytes - 1)) ++bytes;
-  return bytes;
-}
-
 parquet::schema::NodePtr ParquetNode(const std::string& name, const HiveType& type,
                                      parquet::Repetition::type repetition, TimestampLayout layout) {
   using parquet::LogicalType;
@@ -391,6 +384,12 @@ class ParquetWriter : public ColumnarWriter {
 };
 
 }  // namespace
+
+int ParquetDecimalBytes(int precision) {
+  int bytes = 1;
+  while (bytes < 16 && PowerOfTen(precision) > Int128{1} << (8 * bytes - 1)) ++bytes;
+  return bytes;
+}
 
 std::unique_ptr<ColumnarWriter> NewFixedParquetWriter(AppendingFile file, const Schema& schema,
                                                       const Properties& properties,

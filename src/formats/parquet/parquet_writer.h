@@ -10,6 +10,9 @@ namespace forage {
 // How a Parquet column stores timestamps.
 enum class TimestampLayout { kInt96, kInt64Micros, kInt64Nanos };
 
+// The fewest bytes that hold a decimal of this precision. Hive and Iceberg read no other width.
+int ParquetDecimalBytes(int precision);
+
 // The schema must outlive the writer.
 std::unique_ptr<ColumnarWriter> NewParquetWriter(AppendingFile file, const Schema& schema,
                                                  const Properties& properties);

@@ -28,11 +28,16 @@ struct Transform {
   bool KeepsOrder() const;
   // Not for kUnknown.
   Value Apply(const Value& value, const Type& source) const;
+  // The same for a value that is an integer, with no Value in between.
+  std::int64_t ApplyToInteger(std::int64_t value, const Type& source) const;
   // For people: "2024-03" for a month.
   std::string Text(const Value& result, const Type& source) const;
 
   bool operator==(const Transform&) const = default;
 };
+
+// The first `count` code points.
+std::string_view FirstCharacters(std::string_view utf8, std::size_t count);
 
 struct PartitionField {
   int source_id = 0;

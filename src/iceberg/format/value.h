@@ -29,6 +29,9 @@ Value DecodeValue(std::string_view bytes, const Type& type);
 std::string EncodeUnscaled(Int128 value, std::size_t width = 0);
 Int128 DecodeUnscaled(std::string_view bytes);
 
+// The units of a time or a timestamp in one second.
+std::int64_t UnitsPerSecond(const Type& type);
+
 // For people: "2024-03-01", "12.50", "null". An instant is in UTC.
 std::string ValueText(const Value& value, const Type& type);
 
