@@ -13,6 +13,7 @@ namespace forage {
 struct ImportShape {
   std::vector<PartitionSpec> partition_by;
   std::optional<FileFormat> format;
+  bool is_iceberg = false;
   // Of a new table only: all of its format, and a folder that makes it an external table.
   std::optional<StorageFormat> storage;
   std::optional<Path> external_location;

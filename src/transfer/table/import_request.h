@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "commit/transaction.h"
 #include "connectors/interface/increment.h"
 #include "transfer/table/import_plan.h"
 #include "transfer/table/schema_change.h"
@@ -34,6 +36,11 @@ struct ImportRequest {
   bool force = false;
   std::string once;  // As Transaction::Options::once.
   bool shows_progress = false;
+
+  // Adds the caller's own changes to the commit, which is then made even if there are no rows. It
+  // gets the table as the commit leaves it, and is not called if there is none. May be empty.
+  std::function<void(Transaction&, const Table&)> stage_more;
+  std::vector<Resource> more_resources;  // Those that it changes.
 };
 
 }  // namespace forage

@@ -7,19 +7,24 @@
 #include <string_view>
 
 #include "base/settings.h"
+#include "catalog/table.h"
 #include "types/stream.h"
 
 namespace forage {
 
-// One --partition-by: a source column's name, or "name=expression".
+// One --partition-by: a source column's name, "name=expression", or a transform of a column.
 struct PartitionSpec {
   std::string name;
   std::string expression;  // Empty for a column.
+  // Of the column `name`, as PartitionTransform::transform. Empty for none.
+  std::string transform;
 
   static PartitionSpec Parse(std::string_view text);
 
   // Whether it is an expression that names a column.
   bool UsesColumns() const;
+  // The field of an Iceberg table's partitioning that it stands for.
+  PartitionTransform Field() const { return {transform.empty() ? "identity" : transform, name}; }
 };
 
 // Computes a partition column from the source's columns.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/error.h"
 #include "catalog/documents.h"
@@ -210,7 +211,8 @@ void ClearCheckpoints(TableUpdate& update) {
 std::string NewCheckpointFile(TableUpdate& update) {
   const Path folder = update.transaction().NewSwapFolder(
       CheckpointPath(update.io(), update.metadata(), kCheckpointsFolder));
-  return fmt::format("{}/{}/checkpoint", kCheckpointsFolder, folder.Name());
+  static std::atomic<int> files_named = 0;
+  return fmt::format("{}/{}/{}", kCheckpointsFolder, folder.Name(), ++files_named);
 }
 
 Path CheckpointPath(const FileIo& io, const Metadata& metadata, const std::string& file) {
