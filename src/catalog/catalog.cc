@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/iceberg_pointer.h"
 
 namespace forage {
 
@@ -18,7 +19,10 @@ Database Catalog::GetDatabase(std::string_view name) {
 }
 
 Table Catalog::GetTable(const TableName& name) {
-  if (auto table = FindTable(name)) return *std::move(table);
+  if (auto table = FindTable(name)) {
+    CheckMetadataWasRead(*table);
+    return *std::move(table);
+  }
   GetDatabase(name.database);
   throw Error({.cause = "there is no table " + Quoted(name.ToString()),
                .fix = NearNameHint(name.table, ListTables(name.database),

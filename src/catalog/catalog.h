@@ -31,6 +31,8 @@ struct PutTable {
 };
 struct DropTable {  // With its partitions.
   TableName name;
+  // For an Iceberg table, as PutTable's. The transaction fills it in. Empty drops any table.
+  std::string replaces;
 };
 struct PutPartition {
   TableName table;
@@ -49,6 +51,18 @@ using CatalogChange =
 class CommitConflict : public TransientError {
  public:
   using TransientError::TransientError;
+};
+
+// The same, in a catalog that swaps one table after another, after some of them have been swapped.
+class PartialCommit : public CommitUnknown {
+ public:
+  PartialCommit(ErrorText text, std::vector<TableName> swapped)
+      : CommitUnknown(std::move(text)), swapped_(std::move(swapped)) {}
+
+  const std::vector<TableName>& swapped() const { return swapped_; }
+
+ private:
+  std::vector<TableName> swapped_;
 };
 
 // A table in a list of all, some of which forage may be unable to read.
@@ -81,7 +95,8 @@ class Catalog {
   virtual std::vector<std::string> ListDatabases() = 0;
   virtual std::optional<Database> FindDatabase(std::string_view name) = 0;
   virtual std::vector<std::string> ListTables(std::string_view database) = 0;
-  // Throws for another program's table that forage would read wrongly.
+  // Throws for another program's table that forage would read wrongly. An Iceberg table whose
+  // metadata is unreadable comes with no columns, so that it can be dropped.
   virtual std::optional<Table> FindTable(const TableName& name) = 0;
   virtual std::vector<SurveyedTable> SurveyTables(std::string_view database) = 0;
   // Much cheaper than ListPartitions().
@@ -103,10 +118,11 @@ class Catalog {
 
   // Makes all the changes durably, in order, or none, unless it throws CommitUnknown. Making them
   // again, from any point, does no harm. Only a Transaction calls it. It throws
-  // CommitConflict only if a swap has not been made, and never can be.
+  // CommitConflict or PartialCommit only if a swap has not been made, and never can be.
   virtual void Apply(const std::vector<CatalogChange>& changes) = 0;
 
-  // These throw an Error with a near name when there is no such thing.
+  // These throw an Error with a near name when there is no such thing. The second also refuses
+  // a table whose metadata is unreadable.
   Database GetDatabase(std::string_view name);
   Table GetTable(const TableName& name);
 };

@@ -76,7 +76,7 @@ FORAGE_DOCUMENT(Partition, values, format, location, statistics)
 FORAGE_DOCUMENT(PutDatabase, database)
 FORAGE_DOCUMENT(DropDatabase, name)
 FORAGE_DOCUMENT(PutTable, table, replaces, renames)
-FORAGE_DOCUMENT(DropTable, name)
+FORAGE_DOCUMENT(DropTable, name, replaces)
 FORAGE_DOCUMENT(PutPartition, table, partition)
 FORAGE_DOCUMENT(DropPartition, table, values)
 

@@ -1,8 +1,6 @@
 #include "catalog/sqlite_catalog.h"
 
-#include <SQLiteCpp/SQLiteCpp.h>
 #include <fmt/format.h>
-#include <sqlite3.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -11,14 +9,17 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "catalog/documents.h"
-#include "catalog/storage_handler.h"
+#include "catalog/home_roots.h"
+#include "catalog/iceberg_pointer.h"
+#include "catalog/iceberg_table.h"
+#include "catalog/jdbc_tables.h"
 
 namespace forage {
 namespace {
 
 constexpr int kCatalogVersion = 1;
-constexpr int kBusyTimeoutMillis = 120'000;
 
 constexpr const char* kCatalogSchema = R"(
   CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -31,15 +32,45 @@ constexpr const char* kCatalogSchema = R"(
     PRIMARY KEY (database, table_name, partition_values));
 )";
 
+std::vector<std::string> SortedUnion(const std::vector<std::string>& ours,
+                                     const std::vector<std::string>& theirs) {
+  std::set<std::string> names(ours.begin(), ours.end());
+  names.insert(theirs.begin(), theirs.end());
+  return {names.begin(), names.end()};
+}
+
+// A table that is only registered does not count, as another program may have done that.
+bool HasMadeASwap(const std::vector<CatalogChange>& changes, const RemainingChanges& remaining) {
+  return std::ranges::any_of(changes, [&](const CatalogChange& change) {
+    const auto* put = std::get_if<PutTable>(&change);
+    return put != nullptr && !put->replaces.empty() &&
+           std::ranges::count(remaining.swapped, put->table.name) > 0;
+  });
+}
+
+// The table `iceberg_tables` says which Iceberg tables exist, and has their pointers. Their rows in
+// `tables` add what only forage knows, and save reading the metadata while the pointers agree.
 class SqliteCatalog : public Catalog {
  public:
-  SqliteCatalog(const std::filesystem::path& file, Path warehouse)
-      : file_(file), warehouse_(std::move(warehouse)) {
-    Guarded([&] {
-      db_.emplace(file_, SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE, kBusyTimeoutMillis);
-      db_->exec("PRAGMA synchronous = EXTRA");
-      CreateOrCheckVersion();
-    });
+  SqliteCatalog(const std::filesystem::path& file, Path warehouse, FileSystem& files)
+      : file_(file), warehouse_(std::move(warehouse)), files_(files) {
+    CreateOrCheckVersion();
+    jdbc_.Create();
+    if (file != ":memory:") roots_.Load();
+  }
+
+  std::vector<std::string> FormerRoots() override { return roots_.former(); }
+
+  std::vector<TableName> DisplacedTables() override {
+    std::vector<std::string> abandoned = roots_.Abandoned();
+    if (abandoned.empty()) return {};
+    const iceberg::FileIo as_written(files_, {});
+    const iceberg::FileIo as_moved(files_, std::move(abandoned));
+    std::vector<TableName> names;
+    for (const auto& [name, pointer] : jdbc_.LocalPointers()) {
+      if (as_moved.Resolve(pointer) != as_written.Resolve(pointer)) names.push_back(name);
+    }
+    return names;
   }
 
   Path ControlFolder() override {
@@ -47,13 +78,14 @@ class SqliteCatalog : public Catalog {
   }
 
   std::vector<std::string> ListDatabases() override {
-    return Texts("SELECT name FROM databases UNION SELECT 'default' ORDER BY 1", {});
+    return SortedUnion(Texts("SELECT name FROM databases UNION SELECT 'default'", {}),
+                       jdbc_.Namespaces());
   }
 
   std::optional<Database> FindDatabase(std::string_view name) override {
     auto database =
         FindOne<Database>("SELECT document FROM databases WHERE name = ?", {std::string(name)});
-    if (name != kDefaultDatabase) return database;
+    if (name != kDefaultDatabase) return database ? database : OthersDatabase(std::string(name));
     // Its location follows the setting.
     if (!database) database = {.name = std::string(name), .comment = "Default Hive database"};
     database->location = warehouse_;
@@ -61,21 +93,29 @@ class SqliteCatalog : public Catalog {
   }
 
   std::vector<std::string> ListTables(std::string_view database) override {
-    return Texts("SELECT name FROM tables WHERE database = ? ORDER BY 1", {std::string(database)});
+    const std::string name(database);
+    return SortedUnion(Texts("SELECT name FROM tables WHERE database = ?", {name}),
+                       jdbc_.TableNames(name));
   }
 
   std::optional<Table> FindTable(const TableName& name) override {
-    return FindOne<Table>("SELECT document FROM tables WHERE database = ? AND name = ?",
-                          {name.database, name.table});
+    std::optional<Table> table = FindOne<Table>(
+        "SELECT document FROM tables WHERE database = ? AND name = ?", {name.database, name.table});
+    if (table && !IsIceberg(*table)) return table;
+    const std::string pointer = jdbc_.PointerOf(name);
+    if (pointer.empty()) return std::nullopt;
+    if (!table) table = {.kind = TableKind::kExternal};
+    table->name = name;  // Another program may have renamed it.
+    if (MetadataLocationOf(*table) != pointer || table->columns.empty())
+      DescribeFromPointer(Io(), pointer, table->kind == TableKind::kExternal, *table);
+    return table;
   }
 
   std::vector<SurveyedTable> SurveyTables(std::string_view database) override {
     std::vector<SurveyedTable> tables;
-    for (Table& table :
-         Documents<Table>("SELECT document FROM tables WHERE database = ? ORDER BY name",
-                          {std::string(database)})) {
-      const bool has_folder = HasFolder(table);
-      tables.push_back({.table = std::move(table), .has_folder = has_folder});
+    for (const std::string& name : ListTables(database)) {
+      if (auto table = FindTable({std::string(database), name}))
+        tables.push_back(Surveyed(*std::move(table)));
     }
     return tables;
   }
@@ -112,52 +152,71 @@ class SqliteCatalog : public Catalog {
   void Apply(const std::vector<CatalogChange>& changes) override {
     if (changes.empty()) return;
     last_stored_.reset();
-    Guarded([&] {
-      SQLite::Transaction transaction(*db_, SQLite::TransactionBehavior::IMMEDIATE);
-      for (const CatalogChange& change : changes) {
-        std::visit([&](const auto& fields) { Make(fields); }, change);
-      }
-      try {
-        transaction.commit();
-      } catch (const SQLite::Exception& error) {
-        // The last sync comes after the point of no return.
-        if (error.getExtendedErrorCode() != SQLITE_IOERR_DIR_FSYNC) throw;
-        throw CommitUnknown({.place = file_, .cause = error.what()});
+    if (InvolvesIceberg(changes)) jdbc_.CheckCreated();
+    file_.Write([&] {
+      const RemainingChanges remaining = CompareChanges(
+          Io(), changes, [&](const TableName& name) { return jdbc_.PointerOf(name); });
+      // Its changes are made all together, so one swap that is made shows a repetition.
+      if (HasMadeASwap(changes, remaining)) return;
+      remaining.ThrowIfAnyIsLost();
+      for (const CatalogChange* change : remaining.changes) {
+        std::visit([&](const auto& fields) { Make(fields); }, *change);
       }
     });
   }
 
  private:
-  using Parameters = std::initializer_list<std::string>;
+  using Parameters = SqliteFile::Parameters;
+
+  iceberg::FileIo Io() const { return {files_, roots_.former()}; }
 
   void CreateOrCheckVersion() {
-    const int version = db_->execAndGet("PRAGMA user_version").getInt();
+    const std::int64_t version = ParseInteger(Texts("PRAGMA user_version", {}).at(0)).value();
     if (version > kCatalogVersion) {
-      throw Error({.place = file_,
+      throw Error({.place = file_.path(),
                    .cause = fmt::format("the catalog has format {}, and this forage reads up to {}",
                                         version, kCatalogVersion),
                    .fix = "upgrade forage"});
     }
     if (version != 0) return;
-    SQLite::Transaction transaction(*db_, SQLite::TransactionBehavior::IMMEDIATE);
-    db_->exec(kCatalogSchema);
-    Texts("INSERT OR IGNORE INTO facts VALUES ('control_folder', ?)",
-          {(warehouse_ / fmt::format(".forage/{:08x}", std::random_device()())).ToString()});
-    db_->exec(fmt::format("PRAGMA user_version = {}", kCatalogVersion));
-    transaction.commit();
+    file_.Write([&] {
+      file_.RunScript(kCatalogSchema);
+      Texts("INSERT OR IGNORE INTO facts VALUES ('control_folder', ?)",
+            {(warehouse_ / fmt::format(".forage/{:08x}", std::random_device()())).ToString()});
+      file_.RunScript(fmt::format("PRAGMA user_version = {}", kCatalogVersion));
+    });
+  }
+
+  // A namespace that Spark or PyIceberg has made.
+  std::optional<Database> OthersDatabase(const std::string& name) {
+    std::optional<Properties> properties = jdbc_.NamespaceProperties(name);
+    if (!properties) return std::nullopt;
+    return DatabaseOfNamespace(Io(), name, *std::move(properties), warehouse_ / (name + ".db"));
   }
 
   void Make(const PutDatabase& put) {
     Texts("REPLACE INTO databases VALUES (?, ?)", {put.database.name, DocumentText(put.database)});
+    jdbc_.PutNamespace(put.database.name);
   }
   void Make(const DropDatabase& drop) {
     Texts("DELETE FROM partitions WHERE database = ?", {drop.name});
     Texts("DELETE FROM tables WHERE database = ?", {drop.name});
     Texts("DELETE FROM databases WHERE name = ?", {drop.name});
+    jdbc_.DropNamespace(drop.name);
   }
   void Make(const PutTable& put) {
     const TableName& name = put.table.name;
     GetDatabase(name.database);  // It may have been dropped while the table was being filled.
+    if (put.renames) {
+      jdbc_.Rename(*put.renames, name);
+      Make(DropTable{*put.renames});
+    } else if (IsIceberg(put.table)) {
+      if (put.replaces.empty()) Make(DropTable{name});  // A Hive table that is being converted.
+      jdbc_.SetPointer(name, MetadataLocationOf(put.table));
+      roots_.NotePresentRoot();
+    } else if (!put.replaces.empty()) {
+      jdbc_.Drop(name);
+    }
     Texts("REPLACE INTO tables VALUES (?, ?, ?)",
           {name.database, name.table, DocumentText(put.table)});
   }
@@ -165,6 +224,7 @@ class SqliteCatalog : public Catalog {
     const Parameters name = {drop.name.database, drop.name.table};
     Texts("DELETE FROM partitions WHERE database = ? AND table_name = ?", name);
     Texts("DELETE FROM tables WHERE database = ? AND name = ?", name);
+    jdbc_.Drop(drop.name);
   }
   void Make(const PutPartition& put) {
     nlohmann::json document = put.partition;
@@ -200,16 +260,8 @@ class SqliteCatalog : public Catalog {
     return partitions;
   }
 
-  // Runs a statement, and returns the first column of its rows.
   std::vector<std::string> Texts(const char* sql, Parameters parameters) {
-    std::vector<std::string> texts;
-    Guarded([&] {
-      SQLite::Statement statement(*db_, sql);
-      int index = 0;
-      for (const std::string& parameter : parameters) statement.bindNoCopy(++index, parameter);
-      while (statement.executeStep()) texts.push_back(statement.getColumn(0).getString());
-    });
-    return texts;
+    return file_.Texts(sql, parameters);
   }
 
   template <typename Object>
@@ -227,28 +279,20 @@ class SqliteCatalog : public Catalog {
     return objects.empty() ? std::nullopt : std::optional(std::move(objects.front()));
   }
 
-  void Guarded(const std::function<void()>& action) const {
-    try {
-      action();
-    } catch (const SQLite::Exception& error) {
-      throw Error({.place = file_,
-                   .cause = fmt::format("cannot use the catalog: {}", error.what()),
-                   .fix = "check the file's disk space and permissions"});
-    }
-  }
-
-  std::string file_;
+  SqliteFile file_;
   Path warehouse_;
-  std::optional<SQLite::Database> db_;
+  FileSystem& files_;
+  JdbcTables jdbc_{file_};
+  HomeRoots roots_{file_, files_};
   std::map<std::string, SharedSchema> schemas_;
   std::optional<std::pair<SharedSchema, std::string>> last_stored_;  // Within one Apply().
 };
 
 }  // namespace
 
-std::unique_ptr<Catalog> OpenSqliteCatalog(const std::filesystem::path& file,
-                                           const Path& warehouse) {
-  return std::make_unique<SqliteCatalog>(file, warehouse);
+std::unique_ptr<Catalog> OpenSqliteCatalog(const std::filesystem::path& file, const Path& warehouse,
+                                           FileSystem& files) {
+  return std::make_unique<SqliteCatalog>(file, warehouse, files);
 }
 
 }  // namespace forage

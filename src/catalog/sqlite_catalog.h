@@ -4,11 +4,13 @@
 #include <memory>
 
 #include "catalog/catalog.h"
+#include "storage/file_system.h"
 
 namespace forage {
 
 // Creates the file if it is missing. The database "default" always exists, at `warehouse`.
-std::unique_ptr<Catalog> OpenSqliteCatalog(const std::filesystem::path& file,
-                                           const Path& warehouse);
+// `files` holds the metadata of its Iceberg tables, and must outlive it.
+std::unique_ptr<Catalog> OpenSqliteCatalog(const std::filesystem::path& file, const Path& warehouse,
+                                           FileSystem& files);
 
 }  // namespace forage

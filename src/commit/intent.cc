@@ -58,7 +58,10 @@ void WriteIntent(const Intent& intent, const std::function<void(std::string_view
             {"description", intent.description},
             {"token", intent.token},
             {"run", intent.run},
-            {"resources", intent.resources}});
+            {"resources", intent.resources},
+            {"swap_folders", intent.swap_folders},
+            {"conflict", intent.conflict},
+            {"has_swapped_some", intent.has_swapped_some}});
   for (const Step& step : intent.steps) {
     nlohmann::json line = {{"to", step.to}};
     if (step.from) line["from"] = *step.from;
@@ -90,7 +93,10 @@ Intent ParseIntent(std::string_view text) {
     Intent intent{.description = header.at("description"),
                   .token = header.at("token"),
                   .run = header.value("run", ""),
-                  .resources = header.at("resources")};
+                  .resources = header.at("resources"),
+                  .swap_folders = header.value("swap_folders", std::vector<Path>()),
+                  .conflict = header.value("conflict", ""),
+                  .has_swapped_some = header.value("has_swapped_some", false)};
     SharedSchema columns;
     while (!text.empty()) {
       const nlohmann::json line = next_line();

@@ -29,6 +29,10 @@ struct Intent {
   std::vector<Resource> resources;
   std::vector<Step> steps;
   std::vector<CatalogChange> changes;
+  std::vector<Path> swap_folders;
+  // Why the swaps among the changes are void. Their writer is planning them again.
+  std::string conflict;
+  bool has_swapped_some = false;
 };
 
 // One JSON line for the header and one for each step and change, handed over in pieces.

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "commit/readers.h"
 #include "commit/receipts.h"
+#include "commit/swaps.h"
 #include "commit/trash.h"
 #include "storage/copying_name.h"
 
@@ -20,6 +21,8 @@ namespace {
 // In the order in which a record is renamed, so that a rename during a search cannot hide it.
 constexpr std::array kCommitStates = {CommitState::kIntended, CommitState::kMoved,
                                       CommitState::kUndoing, CommitState::kDone};
+
+constexpr std::string_view kSwapListSuffix = "swaps";
 
 Path WithSuffix(const Path& stem, std::string_view suffix) {
   return stem.Parent() / fmt::format("{}.{}", stem.Name(), suffix);
@@ -61,19 +64,35 @@ bool LostItsStagedFiles(const Store& store, const JournalEntry& entry, const Int
   return true;
 }
 
-void ApplyAgain(const Store& store, const Intent& intent) {
+// Returns why the commit cannot be finished, if another program's has got in its way.
+std::optional<LostCommit> ApplyAgain(const Store& store, const Intent& intent) {
   try {
-    store.catalog.Apply(intent.changes);
+    return ApplyUnlessLost(store, intent);
+  } catch (const SwapInDoubt& doubt) {
+    throw Error(
+        {.place = intent.description,
+         .cause = doubt.what(),
+         .fix = fmt::format("rename {}.moved to .done if the table has the commit's rows, "
+                            "or else to .undo",
+                            store.files.MachinePath(JournalEntry::Folder(store) / intent.id))});
   } catch (const Error& error) {
     if (!store.catalog.IsShared()) throw;
     const Path record = JournalEntry::Folder(store) / intent.id;
     throw Error(
         {.place = intent.description,
          .cause = error.what(),
-         .fix = fmt::format("if the Metastore will never take this commit, rename {}.moved to "
+         .fix = fmt::format("if the catalog will never take this commit, rename {}.moved to "
                             ".done, and mend {} by hand",
                             store.files.MachinePath(record), Join(intent.resources, ", "))});
   }
+}
+
+void GiveUp(const Store& store, JournalEntry& entry, const Intent& intent, const LostCommit& lost) {
+  entry.Advance(CommitState::kMoved, CommitState::kUndoing);
+  if (lost.is_proven) RemoveSwapFolders(store.files, intent.swap_folders);
+  UndoSteps(store.files, intent.steps);
+  PrintMessage(fmt::format("Warning: gave up the commit of an interrupted command: {}: {}",
+                           intent.description, lost.reason));
 }
 
 void Settle(const Store& store, JournalEntry& entry) {
@@ -89,7 +108,7 @@ void Settle(const Store& store, JournalEntry& entry) {
     entry.Advance(CommitState::kIntended, CommitState::kMoved);
   }
   if (state != CommitState::kDone) {
-    ApplyAgain(store, intent);
+    if (const auto lost = ApplyAgain(store, intent)) return GiveUp(store, entry, intent, *lost);
     entry.Advance(CommitState::kMoved, CommitState::kDone);
   }
   PrintMessage("Finished the commit of an interrupted command: " + intent.description);
@@ -117,6 +136,13 @@ void JournalEntry::ListStagingRoot(const Path& folder) {
   files_.Sync(list.Parent());
 }
 
+// A power cut may lose the list. That leaves only orphans, and saves two syncs for each table.
+void JournalEntry::ListSwapFolder(const Path& folder) {
+  const Path list = WithSuffix(stem_, kSwapListSuffix);
+  files_.Append(list, folder.ToString() + '\0');
+  if (!files_.IsOnMachine(list)) files_.Sync(list);
+}
+
 Path JournalEntry::DraftFile() const { return WithSuffix(stem_, "draft"); }
 
 std::int64_t JournalEntry::WriteDraft(const Intent& intent) {
@@ -138,11 +164,22 @@ void JournalEntry::Record() {
 }
 
 void JournalEntry::Advance(CommitState from, CommitState to) {
+  // From here on a swap may be made, so only proof of the contrary removes its folders.
+  if (const Path list = WithSuffix(stem_, kSwapListSuffix);
+      to == CommitState::kMoved && files_.Exists(list)) {
+    files_.Remove(list);
+  }
   // S3 copies, so an interrupted change of state may have left a second record. The earlier counts.
   for (const CommitState later : kCommitStates) {
     if (later > from && later != to && !files_.IsOnMachine(stem_)) files_.Remove(RecordFile(later));
   }
   files_.Replace(RecordFile(from), RecordFile(to));
+  files_.Sync(stem_.Parent());
+}
+
+void JournalEntry::ReplaceRecord(const Intent& intent) {
+  WriteDraft(intent);
+  files_.Replace(DraftFile(), RecordFile(CommitState::kMoved));
   files_.Sync(stem_.Parent());
 }
 
@@ -174,9 +211,11 @@ void JournalEntry::RemoveRecord(CommitState state) {
   files_.Sync(stem_.Parent());
 }
 
-std::vector<Path> JournalEntry::StagingRoots() const {
+std::vector<Path> JournalEntry::StagingRoots() const { return ListedFolders("staging"); }
+
+std::vector<Path> JournalEntry::ListedFolders(std::string_view suffix) const {
   std::vector<Path> roots;
-  for (const std::string& text : Split(files_.ReadAll(WithSuffix(stem_, "staging")), '\0')) {
+  for (const std::string& text : Split(files_.ReadAll(WithSuffix(stem_, suffix)), '\0')) {
     // The last may have been cut off, before its folder was made.
     if (text.ends_with(stem_.Name())) roots.push_back(Path::Parse(text));
   }
@@ -194,6 +233,11 @@ void JournalEntry::Clear() {
     if (files_.Exists(root.Parent())) files_.Sync(root.Parent());
   }
   RemoveDraft();
+  if (const Path list = WithSuffix(stem_, kSwapListSuffix); files_.Exists(list)) {
+    if (state != CommitState::kDone) RemoveSwapFolders(files_, ListedFolders(kSwapListSuffix));
+    files_.Remove(list);
+    files_.Sync(stem_.Parent());
+  }
   if (state == CommitState::kDone) {
     const Intent header = ReadHeader(*state);
     if (!header.token.empty()) KeepAsReceipt(store_, header, RecordFile(*state));

@@ -26,6 +26,9 @@ class JournalEntry {
 
   std::vector<Path> StagingRoots() const;
 
+  // The same for a swap folder, which Clear() removes unless the commit has come to kMoved.
+  void ListSwapFolder(const Path& folder);
+
   Path DraftFile() const;
   // Returns its size in bytes.
   std::int64_t WriteDraft(const Intent& intent);
@@ -33,6 +36,8 @@ class JournalEntry {
   // The commit point: once the draft is the record, the next command finishes the commit.
   void Record();
   void Advance(CommitState from, CommitState to);
+  // Atomically, in the state kMoved.
+  void ReplaceRecord(const Intent& intent);
 
   // Empty before the commit point.
   std::optional<CommitState> State() const;
@@ -48,6 +53,7 @@ class JournalEntry {
 
  private:
   Path RecordFile(CommitState state) const;
+  std::vector<Path> ListedFolders(std::string_view suffix) const;
 
   Store store_;
   FileSystem& files_;

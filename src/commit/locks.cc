@@ -60,6 +60,12 @@ Resource TableResource(const TableName& name) { return name.ToString(); }
 Resource DatabaseResource(std::string_view name) { return fmt::format("database {}", name); }
 Resource FolderResource(const Path& folder) { return "folder " + Printable(folder.ToString()); }
 
+void CheckStillLocked(const Store& store) {
+  if (store.files.HasLostLock())
+    throw TransientError(
+        {.cause = "this command's lease on its locks ran out", .fix = "run it again"});
+}
+
 std::string WriterOf(const Store& store, const Resource& resource) {
   try {
     return Printable(store.files.ReadAll(LockFile(store, resource, "holder")));

@@ -22,6 +22,9 @@ using Locks = std::vector<std::unique_ptr<FileLock>>;
 // Takes all the locks, in an order that cannot deadlock. `holder` is what others are told.
 Locks AcquireLocks(const Store& store, std::vector<Resource> resources, std::string_view holder);
 
+// Throws if a lease has run out, so that another writer may hold the locks by now.
+void CheckStillLocked(const Store& store);
+
 // The command that last took the resource's lock, with its user, process and host.
 std::string WriterOf(const Store& store, const Resource& resource);
 

@@ -15,6 +15,7 @@
 #include "commit/journal.h"
 #include "commit/once.h"
 #include "commit/step_hold.h"
+#include "commit/swaps.h"
 #include "storage/open_file_system.h"
 
 namespace forage {
@@ -64,14 +65,20 @@ std::optional<Path> FindReceipt(FileSystem& files, const Path& run, const std::s
 
 // Compaction and merges replace files and keep the rows. So the rows count as gone only if the
 // folders that received them hold no file at all.
-bool AreRowsGone(const Store& store, const Path& receipt, const std::set<Path>& removed = {}) {
+bool AreRowsGone(const Store& store, const Path& receipt, const std::set<Path>& removed = {},
+                 const std::vector<CatalogChange>& changes = {}) {
   const auto stays = [&](const FileInfo& file) {
     if (file.is_folder || IsHiddenName(file.path.Name())) return false;
     Path above = file.path;
     while (!removed.contains(above) && !above.IsRoot()) above = above.Parent();
     return above.IsRoot();
   };
-  const std::vector<Path> added = AddedPaths(store, ParseIntent(store.files.ReadAll(receipt)));
+  const Intent append = ParseIntent(store.files.ReadAll(receipt));
+  if (const std::vector<const PutTable*> swaps = AppendingSwaps(append); !swaps.empty()) {
+    if (!AreSwappedRowsGone(store, swaps, changes)) return false;
+    if (AddedPaths(store, append).empty()) return true;
+  }
+  const std::vector<Path> added = AddedPaths(store, append);
   std::set<Path> parents;
   return !added.empty() && std::ranges::none_of(added, [&](const Path& path) {
     const std::optional<FileInfo> found = store.files.Stat(path);
@@ -212,7 +219,7 @@ void Receipts::Check(const Store& store, const std::string& token, const std::st
       const Intent made = ParseIntent(files.ReadAll(*receipt));
       throw CommitUnknown(
           {made.description,
-           made.steps.empty()
+           made.steps.empty() && made.changes.empty()
                ? "an interrupted run of this same command may have committed its rows, so this "
                  "run added nothing"
                : "an interrupted run of this same command has committed its rows, so this run "
@@ -259,11 +266,12 @@ Path Receipts::Write(const Store& store, const Intent& intent) {
   return run / intent.token;
 }
 
-std::vector<Path> Receipts::VoidedBy(const Store& store, const std::set<Path>& removed) const {
+std::vector<Path> Receipts::VoidedBy(const Store& store, const std::set<Path>& removed,
+                                     const std::vector<CatalogChange>& changes) const {
   std::vector<Path> voided;
   for (const Path& run : InterruptedRuns(store)) {
     for (const Path& receipt : ReceiptsIn(store.files, run)) {
-      if (AreRowsGone(store, receipt, removed) && !AreRowsGone(store, receipt))
+      if (AreRowsGone(store, receipt, removed, changes) && !AreRowsGone(store, receipt))
         voided.push_back(receipt);
     }
   }

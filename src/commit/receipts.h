@@ -45,8 +45,10 @@ class Receipts {
   // For rows that are about to be committed outside the warehouse. Returns the receipt.
   Path Write(const Store& store, const Intent& intent);
 
-  // The receipts of interrupted runs whose rows are gone once the paths are removed.
-  std::vector<Path> VoidedBy(const Store& store, const std::set<Path>& removed) const;
+  // The receipts of interrupted runs whose rows are gone once the paths are removed and the changes
+  // are made.
+  std::vector<Path> VoidedBy(const Store& store, const std::set<Path>& removed,
+                             const std::vector<CatalogChange>& changes) const;
   // An overwrite may put back rows that this run has read, so their receipts must stay.
   void NoteRead(const std::vector<Resource>& resources);
   bool HasRead(const std::vector<Resource>& resources) const;

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "base/error.h"
+#include "catalog/iceberg_table.h"
 
 namespace forage {
 namespace {
@@ -45,9 +46,12 @@ class SnapshotCatalog : public Catalog {
   }
 
   std::optional<Table> FindTable(const TableName& name) override {
+    if (const auto pinned = pinned_.find(name); pinned != pinned_.end()) return pinned->second;
     std::optional<Table> table;
     FormerTable former = Ask(name, [&] { table = present_.FindTable(name); });
-    return std::move(former.is_changed ? former.table : table);
+    if (former.is_changed) table = std::move(former.table);
+    if (table && IsIceberg(*table)) pinned_.emplace(name, *table);
+    return table;
   }
 
   std::vector<PartitionKey> ListPartitionValues(const TableName& table) override {
@@ -100,6 +104,8 @@ class SnapshotCatalog : public Catalog {
 
   Catalog& present_;
   MissedCommits& missed_;
+  // Other programs commit to Iceberg tables and leave no notice, so the first answer stands.
+  std::map<TableName, Table> pinned_;
 };
 
 }  // namespace

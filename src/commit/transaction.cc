@@ -10,8 +10,10 @@
 #include "base/console.h"
 #include "base/old_cluster.h"
 #include "base/text.h"
+#include "catalog/iceberg_pointer.h"
 #include "commit/readers.h"
 #include "commit/receipts.h"
+#include "commit/swaps.h"
 #include "commit/trash.h"
 
 namespace forage {
@@ -35,12 +37,6 @@ std::optional<TableName> TableOfResource(const Resource& resource) {
   const std::size_t dot = resource.find('.');
   if (dot == std::string::npos || resource.find(' ') < dot) return std::nullopt;
   return TableName{resource.substr(0, dot), resource.substr(dot + 1)};
-}
-
-void CheckStillLocked(const Store& store) {
-  if (store.files.HasLostLock())
-    throw TransientError(
-        {.cause = "this command's lease on its locks ran out", .fix = "run it again"});
 }
 
 std::string NewTransactionId() {
@@ -91,6 +87,7 @@ Transaction::Transaction(const Store& store, std::vector<Resource> resources, Op
 Transaction::~Transaction() {
   if (is_left_to_recovery_ || store_.files.HasLostLock()) return;
   try {
+    if (!may_have_swapped_) DiscardSwaps();
     entry_->Clear();
   } catch (const std::exception& error) {
     PrintMessage(fmt::format("Warning: the next command must clear up: {}", error.what()));
@@ -219,15 +216,19 @@ void Transaction::PlanMark(const Path& mark) {
 
 void Transaction::PlanReceipts() {
   Receipts& receipts = *store_.receipts;
-  if (options_.discards_rows && !removals_.empty() && !receipts.HasRead(intent_.resources)) {
+  if (options_.discards_rows && (!removals_.empty() || InvolvesIceberg(intent_.changes)) &&
+      !receipts.HasRead(intent_.resources)) {
     std::set<Path> removed;
     for (const std::size_t step : removals_) removed.insert(*intent_.steps[step].from);
-    for (const Path& receipt : receipts.VoidedBy(store_, removed)) {
+    for (const Path& receipt : receipts.VoidedBy(store_, removed, intent_.changes)) {
       StagingRootIn(store_.control_folder);
       Remove(receipt);
     }
   }
-  if (options_.token.empty() || AddedPaths(store_, intent_).empty()) return;
+  if (options_.token.empty() ||
+      (AddedPaths(store_, intent_).empty() && AppendingSwaps(intent_).empty())) {
+    return;
+  }
   intent_.token = options_.token;
   intent_.run = receipts.Open(store_);
 }
@@ -257,6 +258,8 @@ bool Transaction::NotifyReadersAndDraftTrash() {
 }
 
 void Transaction::Commit() {
+  PinDroppedTables();
+  PlanSwaps();
   PlanMarksOfChangedTables();
   if (!options_.once.empty())
     PlanMark(NewOnceMark(store_, options_.once, TableOfResource(intent_.resources[0]).value()));
@@ -270,8 +273,7 @@ void Transaction::Commit() {
     entry_->Record();
     RunSteps(store_.files, intent_.steps);
     entry_->Advance(CommitState::kIntended, CommitState::kMoved);
-    CheckStillLocked(store_);
-    store_.catalog.Apply(intent_.changes);
+    ApplyChanges();
   } catch (const std::exception& failure) {
     Abandon(failure);
   }
@@ -284,6 +286,7 @@ void Transaction::Commit() {
   } catch (const Error&) {
     is_left_to_recovery_ = true;  // The commit stands, and replaying it changes nothing.
   }
+  for (const auto& [name, swap] : swaps_) swap->Committed();
   if (reserve_.found_disk_full() && !skips_trash_ && !removals_.empty() &&
       store_.trash_hours.count() > 0) {
     PrintMessage(
@@ -294,8 +297,11 @@ void Transaction::Commit() {
 // Called while `failure` is being handled.
 void Transaction::Abandon(const std::exception& failure) {
   is_left_to_recovery_ = true;
+  // After a partial commit, only a swap that is known to be lost ends the tries to finish it.
+  const bool is_over = swapped_.empty() ? dynamic_cast<const CommitUnknown*>(&failure) == nullptr
+                                        : !intent_.conflict.empty();
   try {
-    if (dynamic_cast<const CommitUnknown*>(&failure) == nullptr && !store_.files.HasLostLock()) {
+    if (is_over && !store_.files.HasLostLock()) {
       if (const std::optional<CommitState> state = entry_->State()) {
         entry_->Advance(*state, CommitState::kUndoing);
         UndoSteps(store_.files, intent_.steps);
@@ -305,7 +311,11 @@ void Transaction::Abandon(const std::exception& failure) {
   } catch (const Error& undo_failure) {
     PrintMessage(fmt::format("Warning: cannot undo the commit: {}", undo_failure.what()));
   }
-  if (!is_left_to_recovery_) throw;
+  if (!is_left_to_recovery_ && !swapped_.empty()) throw CommittedInPart(swapped_, failure.what());
+  if (!is_left_to_recovery_) {
+    may_have_swapped_ = false;
+    throw;
+  }
   throw CommitUnknown({.cause = fmt::format("the commit stopped midway ({})", failure.what()),
                        .fix = "mend that, then run 'forage tables', which finishes or undoes it"});
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
@@ -25,6 +26,9 @@ class PendingSwap {
   virtual std::optional<PutTable> Plan() = 0;
   // The commit is durable, so this must not throw.
   virtual void Committed() = 0;
+  // The swap surely has not been made, and never will be, so what Plan() wrote can go. If neither
+  // of these two is called, the outcome is unknown.
+  virtual void Discarded() {}
 };
 
 // Changes to files and to the catalog that happen all together or not at all, whenever the process
@@ -63,7 +67,8 @@ class Transaction {
   // The caller syncs the files that it writes there.
   Path NewStagingFolder(const Path& target);
   // A new folder in `parent`, for files that are written in their final place because only a swap
-  // makes them visible. It is removed unless the swap may have been made.
+  // makes them visible. It is removed unless the swap may have been made. Several threads may call
+  // this at once, and one parent always gives the same folder.
   Path NewSwapFolder(const Path& parent);
 
   // These take effect in Commit(), in the order of the calls.
@@ -100,7 +105,10 @@ class Transaction {
   Path StagingRootIn(const Path& folder);
   void PlanRename(const Path& from, const Path& to);
   void PlanSwaps();
+  void PinDroppedTables();
   void ApplyChanges();
+  void PlanSwapsAgain(const Error& conflict, int attempt);
+  void DiscardSwaps();
   void PlanMarksOfChangedTables();
   void PlanMark(const Path& mark);
   void PlanReceipts();
@@ -115,7 +123,10 @@ class Transaction {
   std::unique_ptr<JournalEntry> entry_;
   std::map<TableName, std::unique_ptr<PendingSwap>> swaps_;
   std::size_t planned_swaps_ = 0;  // They are the last of the intent's changes.
-  std::set<Path> staged_in_;       // The folders that hold a staging root.
+  std::set<TableName> swapped_;    // Those that a PartialCommit has named.
+  bool may_have_swapped_ = false;
+  std::mutex swap_folders_mutex_;
+  std::set<Path> staged_in_;  // The folders that hold a staging root.
   // The last step that touches each path.
   std::map<Path, std::size_t> last_steps_;
   std::vector<std::size_t> removals_;  // Positions in the steps.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
@@ -52,7 +53,8 @@ void Execute(SessionState& session, const hiveql::RenameTable& rename) {
                         [&] { return Warehouse::DefaultLocation(new_database, new_name.table); });
   table.name = new_name;
   if (hidden) transaction.Change(PutDatabase{*hidden});
-  transaction.Change(PutTable{table});
+  transaction.Change(PutTable{
+      .table = table, .renames = IsIceberg(table) ? std::optional(old_name) : std::nullopt});
   for (Partition& partition : session.catalog.ListPartitions(old_name)) {
     partition.location = Relocated(partition.location, old_location, table.location);
     transaction.Change(PutPartition{new_name, partition});

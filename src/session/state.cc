@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "catalog/iceberg_pointer.h"
 #include "session/queries.h"
 
 namespace forage {
@@ -64,6 +65,7 @@ Table SessionState::GetTableOrView(const hiveql::TableReference& reference) cons
 
 Table SessionState::GetTable(const hiveql::TableReference& reference) const {
   Table table = GetTableOrView(reference);
+  CheckMetadataWasRead(table);
   if (table.kind != TableKind::kView) return table;
   throw ErrorAt(reference.position, ShownName(table.name) + " is a view, and this needs a table");
 }

@@ -1,5 +1,7 @@
 #include "transfer/query.h"
 
+#include "catalog/iceberg_pointer.h"
+
 #include <algorithm>
 #include <set>
 
@@ -7,6 +9,7 @@ namespace forage {
 
 std::optional<Table> CatalogResolver::FindTable(const TableName& name) {
   std::optional<Table> table = catalog_->FindTable(name);
+  if (table) CheckMetadataWasRead(*table);
   if (table) found_.insert_or_assign(table->name, *table);
   return table;
 }

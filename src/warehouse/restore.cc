@@ -9,8 +9,10 @@
 #include "base/console.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "warehouse/folder_guard.h"
 #include "warehouse/table_bookmark.h"
+#include "warehouse/table_store.h"
 
 namespace forage {
 namespace {
@@ -107,6 +109,11 @@ class Restorer {
       throw Refusal(name + " is now another table", "rename or drop that one first");
     }
     if (now && was_dropped) RefuseUnlessForced("there is a table " + name + " again");
+    // Only a drop takes an Iceberg table's newer commits away.
+    if (now && IsIceberg(*now) && (is_whole || ReplacedSingleFiles())) {
+      RefuseUnlessForced(name + " is an Iceberg table, which would lose its commits since");
+      transaction_.Change(DropTable{before.name});
+    }
     EnsureDatabase({before.name.database, warehouse_.DefaultLocation(before.name.database)});
     for (const Partition& partition : catalog_.ListPartitions(before.name)) {
       if (!was_dropped && !LiesIn(replaced_, partition.location)) continue;
@@ -242,6 +249,7 @@ std::vector<TrashEntry> FindInTrash(const Store& store, const std::string& subje
 void Restore(Warehouse& warehouse, const TrashEntry& entry, bool force) {
   const std::unique_ptr<FileLock> hold = HoldTrash(warehouse.store());
   Restorer(warehouse, entry, force).Run();
+  for (const TableStore* store : TableStores()) store->FollowMovedHome(warehouse);
 }
 
 void PurgeEarlierMerges(const Store& store, const TableName& table, const std::string& id) {

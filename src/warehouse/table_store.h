@@ -192,6 +192,9 @@ class TableStore {
   // Compaction, snapshots and erasure. Null unless its tables keep their own lists of files.
   virtual const TableUpkeep* upkeep() const { return nullptr; }
 
+  // Mends the tables that Catalog::DisplacedTables() lists. A failure is only a warning.
+  virtual void FollowMovedHome(Warehouse& /*warehouse*/) const {}
+
   // Scripts' settings.
 
   virtual std::vector<KnownSetting> KnownSettings() const { return {}; }

@@ -8,6 +8,7 @@
 #include "catalog/sqlite_catalog.h"
 #include "storage/open_file_system.h"
 #include "warehouse/catalog_binding.h"
+#include "warehouse/table_store.h"
 
 namespace forage {
 namespace {
@@ -16,7 +17,7 @@ std::unique_ptr<Catalog> OpenCatalog(const Settings& settings, FileSystem& files
                                      const Path& warehouse) {
   files.MakeFolders(Path::OnMachine(settings.home.string()));
   if (!settings.catalog.empty()) return OpenMetastoreCatalog(settings, files);
-  return OpenSqliteCatalog(settings.home / "catalog.db", warehouse);
+  return OpenSqliteCatalog(settings.home / "catalog.db", warehouse, files);
 }
 
 }  // namespace
@@ -40,6 +41,7 @@ Warehouse::Warehouse(const Settings& settings, std::unique_ptr<FileSystem> files
   }
   CheckCatalogBelongs(settings_, store_);
   Recover(store_, {});
+  for (const TableStore* store : TableStores()) store->FollowMovedHome(*this);
 }
 
 Warehouse::Warehouse(const Warehouse& present, const ReadSnapshot& snapshot)

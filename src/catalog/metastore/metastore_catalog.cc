@@ -244,7 +244,7 @@ class MetastoreCatalog : public Catalog {
   std::map<TableName, std::optional<Table>> as_locked_;
   std::mutex partition_trial_mutex_;
   bool has_tried_partition_ = false;
-  std::unique_ptr<Catalog> temporary_ = OpenSqliteCatalog(":memory:", Path());
+  std::unique_ptr<Catalog> temporary_ = OpenSqliteCatalog(":memory:", Path(), files_);
 };
 
 }  // namespace

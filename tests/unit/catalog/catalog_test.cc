@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "catalog/sqlite_catalog.h"
+#include "storage/local_file_system.h"
 #include "support/errors.h"
 #include "support/temporary_folder.h"
 
@@ -12,7 +13,8 @@ namespace forage {
 
 TEST(Catalog, AppliesAllChangesOrNone) {
   const TemporaryFolder folder;
-  const auto catalog = OpenSqliteCatalog(folder.path() / "catalog.db", Path());
+  LocalFileSystem files(folder.path() / "fs");
+  const auto catalog = OpenSqliteCatalog(folder.path() / "catalog.db", Path(), files);
   const PutTable orders{{.name = {"default", "orders"}, .location = Path::Parse("/\xB2\xE2")}};
   const PutTable homeless{{.name = {"missing", "t"}}};
   EXPECT_THAT(([&] { catalog->Apply({orders, homeless}); }), FailsWith("no database"));
@@ -26,10 +28,11 @@ TEST(Catalog, AppliesAllChangesOrNone) {
 
 TEST(Catalog, RefusesANewerFormat) {
   const TemporaryFolder folder;
+  LocalFileSystem files(folder.path() / "fs");
   const std::string file = folder.path() / "catalog.db";
-  OpenSqliteCatalog(file, Path());
+  OpenSqliteCatalog(file, Path(), files);
   SQLite::Database(file, SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 99");
-  EXPECT_THAT([&] { OpenSqliteCatalog(file, Path()); }, FailsWith("upgrade forage"));
+  EXPECT_THAT([&] { OpenSqliteCatalog(file, Path(), files); }, FailsWith("upgrade forage"));
 }
 
 TEST(PartitionName, AnyBytesGiveOneFolderNameThatReadsBack) {

@@ -23,7 +23,7 @@ class CatalogContract : public testing::Test {
   std::unique_ptr<Catalog> Open() {
     const Settings settings = {.catalog = VariableOrEmpty("CONTRACT_CATALOG")};
     if (!settings.catalog.empty()) return OpenMetastoreCatalog(settings, files);
-    return OpenSqliteCatalog(folder.path() / "catalog.db", Path());
+    return OpenSqliteCatalog(folder.path() / "catalog.db", Path(), files);
   }
 
   Table NewTable(const std::string& name, const std::string& keys = "") const {

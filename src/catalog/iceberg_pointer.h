@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog.h"
+#include "iceberg/format/file_io.h"
+
+// What all catalogs do with an Iceberg table's pointer: show the table, and swap the pointer.
+namespace forage {
+
+// Describes the table from the metadata file. With `finds_location`, that gives its location too.
+// If the file is unreadable, the table has no columns, and CheckMetadataWasRead() throws the cause.
+void DescribeFromPointer(const iceberg::FileIo& io, const std::string& pointer, bool finds_location,
+                         Table& table);
+// The cause, or empty.
+std::string WhyMetadataIsUnread(const Table& table);
+void CheckMetadataWasRead(const Table& table);
+SurveyedTable Surveyed(Table table);
+
+// `location` serves if the namespace's properties have none.
+Database DatabaseOfNamespace(const iceberg::FileIo& io, std::string name, Properties properties,
+                             Path location);
+
+// Whether any of the changes is a compare-and-swap.
+bool InvolvesIceberg(const std::vector<CatalogChange>& changes);
+
+enum class SwapFate { kPending, kMade, kLost, kUnknown };
+
+// What the table's history says of the swap. `pointer` is the present one, or empty for no table.
+SwapFate FateOfSwap(const iceberg::FileIo& io, const PutTable& swap, const std::string& pointer);
+
+struct RemainingChanges {
+  // Without those that are made already, and without the drop that a rename implies.
+  std::vector<const CatalogChange*> changes;
+  std::vector<TableName> swapped;
+  std::vector<TableName> lost;
+
+  // Throws CommitConflict, or PartialCommit if some are swapped.
+  void ThrowIfAnyIsLost() const;
+};
+
+// The comparing half of Apply(). `pointer_of` gives nothing where there is no Iceberg table.
+RemainingChanges CompareChanges(const iceberg::FileIo& io,
+                                const std::vector<CatalogChange>& changes,
+                                const std::function<std::string(const TableName&)>& pointer_of);
+
+}  // namespace forage
