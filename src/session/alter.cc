@@ -8,6 +8,7 @@
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
+#include "warehouse/key_index_folder.h"
 #include "warehouse/table_bookmark.h"
 #include "warehouse/time_encoding.h"
 
@@ -49,6 +50,7 @@ void Execute(SessionState& session, const hiveql::RenameTable& rename) {
     throw ErrorAt(rename.new_name.position, ShownName(new_name) + " already exists");
   }
   const Path old_location = table.location;
+  RemoveKeyIndex(session.warehouse.settings(), table);
   StoreOf(table).Rename(session.ForStores(), transaction, table,
                         [&] { return Warehouse::DefaultLocation(new_database, new_name.table); });
   table.name = new_name;

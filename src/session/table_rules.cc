@@ -9,6 +9,7 @@
 #include "formats/format_table.h"
 #include "formats/parquet/parquet_times.h"
 #include "types/arrow_form.h"
+#include "warehouse/key_index_folder.h"
 
 namespace forage {
 namespace {
@@ -112,6 +113,7 @@ void CommitDrops(const SessionState& session, Transaction& transaction,
                          [&](const Table& table) { return &StoreOf(table) == store; });
     removals.push_back(store->PlanDrop(context, its_tables));
   }
+  for (const Table& table : tables) RemoveKeyIndex(context.settings, table);
   transaction.Commit();
   for (const auto& remove : removals) remove();
 }
