@@ -97,7 +97,9 @@ class RewritingWrite : public StoreWrite {
         rewrite_.removal.files.push_back(entry->second);
       }
     }
-    rewrite_.survivors = [this](const HeldFile& file) { return Survivors(file); };
+    rewrite_.survivors = [this](const HeldFile& file) {
+      return SurvivorsWithout(table_, file, removed_.at(file.info.path.ToString()));
+    };
     rewrite_.progress_label = progress_label_;
     const std::int64_t replaced = RewriteFiles(table_, rewrite_, transaction_, sink_).files;
     summary_.written = sink_.Stage();
@@ -109,23 +111,11 @@ class RewritingWrite : public StoreWrite {
   WriteSummary Summary() const override { return summary_; }
 
  private:
-  static Error ChangedMeanwhile(const std::string& file) {
-    return Error({.place = file,
-                  .cause = "another program changed this file while the statement ran",
-                  .fix = "run it again when that has finished"});
-  }
-
   const HeldFile& Find(const std::string& name) const {
     const auto found = listed_.find(name);
     if (found != listed_.end()) return found->second;
     if (name.find(kReplacementCharacter) == std::string::npos) throw ChangedMeanwhile(name);
     throw Error({.place = name, .cause = "this file's path is not UTF-8", .fix = "rename it"});
-  }
-
-  std::int64_t CountRows(const HeldFile& file) const {
-    HeldRows rows(table_, {file}, {});
-    rows.ReadInOrder([](const Batch& /*batch*/) {});
-    return rows.RowsRead(0);
   }
 
   std::int64_t CountPartition(std::size_t index, const std::vector<HeldFile>& files) const {
@@ -134,18 +124,8 @@ class RewritingWrite : public StoreWrite {
         InspectFolder(table_.warehouse.files(), partition.location, partition.statistics);
     if (contents.rows) return *contents.rows;
     std::int64_t rows = 0;
-    for (const HeldFile& file : files) rows += CountRows(file);
+    for (const HeldFile& file : files) rows += CountRows(table_, file);
     return rows;
-  }
-
-  FileRows Survivors(const HeldFile& file) const {
-    const std::string name = file.info.path.ToString();
-    FileRows kept(CountRows(file), true);
-    for (const std::uint64_t position : removed_.at(name)) {
-      if (position >= kept.size()) throw ChangedMeanwhile(name);
-      kept[position] = false;
-    }
-    return kept;
   }
 
   void CheckFolderValue(const HeldFile& file, std::size_t key) const {

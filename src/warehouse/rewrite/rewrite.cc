@@ -224,4 +224,25 @@ RewriteSummary RewriteFiles(const ChangingTable& table, const Rewrite& rewrite,
   return FileRewriter(table, rewrite, transaction, sink).Run();
 }
 
+std::int64_t CountRows(const ChangingTable& table, const HeldFile& file) {
+  HeldRows rows(table, {file}, {});
+  rows.ReadInOrder([](const Batch& /*batch*/) {});
+  return rows.RowsRead(0);
+}
+
+FileRows SurvivorsWithout(const ChangingTable& table, const HeldFile& file, const RowSet& removed) {
+  FileRows kept(CountRows(table, file), true);
+  for (const std::uint64_t position : removed) {
+    if (position >= kept.size()) throw ChangedMeanwhile(file.info.path.ToString());
+    kept[position] = false;
+  }
+  return kept;
+}
+
+Error ChangedMeanwhile(const std::string& file) {
+  return Error({.place = file,
+                .cause = "another program changed this file while the statement ran",
+                .fix = "run it again when that has finished"});
+}
+
 }  // namespace forage

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "formats/merge/file_merger.h"
+#include "types/row_set.h"
 #include "warehouse/rewrite/held_rows.h"
 #include "warehouse/table_sink.h"
 
@@ -40,5 +41,10 @@ struct RewriteSummary {
 // that the table does not show.
 RewriteSummary RewriteFiles(const ChangingTable& table, const Rewrite& rewrite,
                             Transaction& transaction, TableSink& sink);
+
+std::int64_t CountRows(const ChangingTable& table, const HeldFile& file);
+// All of the file's rows but those at these positions.
+FileRows SurvivorsWithout(const ChangingTable& table, const HeldFile& file, const RowSet& removed);
+Error ChangedMeanwhile(const std::string& file);
 
 }  // namespace forage
