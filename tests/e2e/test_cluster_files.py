@@ -349,3 +349,12 @@ def test_a_file_of_several_pieces_arrives_whole(cluster, forage):
     assert cluster.read("/large") == source.read_bytes()
     assert [path for path in cluster.paths() if "_COPYING_" in path] == []
     forage.run("fs", "-rm", "-skipTrash", cluster.root + "/large")
+
+
+def test_rows_are_changed_and_restored(cluster, forage, sql):
+    sql(f"{SETUP}; INSERT INTO t VALUES (5, 'a'), (6, 'a'); UPDATE t SET p = 'b' WHERE id = 5")
+    sql("DELETE FROM t WHERE p = 'a'")
+    assert sql(ROWS) == "2\tb\n5\tb\n"
+    forage.run("restore", "t")
+    assert sql(ROWS) == OLD + "5\tb\n6\ta\n"
+    assert cluster.leftovers() == []

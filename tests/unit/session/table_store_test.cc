@@ -31,6 +31,12 @@ const std::vector<Batch>& BatchesOf(const Table& table) {
   return Versions().at(std::stoul(table.properties.at(kVersionProperty)));
 }
 
+// How many of the next writes another program gets ahead of.
+int& ConflictsToCome() {
+  static int count = 0;
+  return count;
+}
+
 class OneBatchReader : public BatchReader {
  public:
   explicit OneBatchReader(Batch batch) : batch_(std::move(batch)) {}
@@ -82,6 +88,7 @@ class VersionWrite : public StoreWrite {
   }
 
   void Stage() override {
+    if (ConflictsToCome() > 0 && ConflictsToCome()-- > 0) throw CommitConflict({.cause = "lost"});
     table_.properties[kVersionProperty] = std::to_string(Versions().size());
     Versions().push_back(batches_);
     transaction_.Change(PutTable{table_});
@@ -186,6 +193,14 @@ TEST_F(ThirdStore, CommitsWithTheRestOfItsStatement) {
                    "INSERT INTO plain SELECT if(assert_true(k > 1) IS NULL, k, 0)"),
                Error);
   EXPECT_THAT(Run("SELECT count(*) FROM t"), ElementsAre("1"));
+}
+
+TEST_F(ThirdStore, HasAStatementRunAgainAfterAConflict) {
+  ConflictsToCome() = 2;
+  EXPECT_THAT(Run("INSERT INTO t VALUES (2, 'b'); SELECT k FROM t"), ElementsAre("1", "2"));
+  ConflictsToCome() = 5;
+  EXPECT_THROW(Run("INSERT INTO t VALUES (3, 'c')"), CommitConflict);
+  EXPECT_THAT(Run("SELECT count(*) FROM t"), ElementsAre("2"));
 }
 
 TEST_F(ThirdStore, IsCopiedRenamedShownAndDropped) {
