@@ -21,15 +21,17 @@ namespace {
 constexpr std::string_view kCompletedKeywords =
     "add all alter analyze and array as asc attach between bigint binary boolean by cascade case "
     "cast change cluster collection column columns comment compute create cross cube data database "
-    "databases date decimal delimited desc describe dfs directory distinct distribute double drop "
+    "databases date decimal delete delimited desc describe dfs directory distinct distribute "
+    "double drop "
     "else end escaped except exists exit explain extended external false fields float following "
     "format formatted from full function functions group grouping having if in inner inpath insert "
     "int intersect interval into is items join keys lateral left like limit lines load local "
-    "location map msck not null nulls on or orc order outer over overwrite parquet partition "
+    "location map matched merge msck not null nulls on or orc order outer over overwrite parquet "
+    "partition "
     "partitioned partitions preceding quit rename repair replace reset right rlike rollup row rows "
     "select semi serde serdeproperties set sets show smallint sort source statistics stored string "
     "struct table tables tblproperties temporary terminated textfile then timestamp tinyint true "
-    "truncate unbounded union use values varchar view views when where window with";
+    "truncate unbounded union update use using values varchar view views when where window with";
 
 // `word` ends at the cursor, and `statement` is all that has been typed.
 std::vector<std::string> SqlCompletions(const Session& session, std::string_view statement,

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "fake_resolver.h"
 #include "hiveql/analysis/change_query.h"
-#include "hiveql/fake_resolver.h"
 #include "hiveql/statements/script.h"
 #include "support/errors.h"
 
