@@ -26,6 +26,8 @@ namespace {
 
 // DuckDB's number for a row's file, unless the file has a column of that name.
 constexpr std::string_view kFileIndexColumn = "file_index";
+// Likewise for its position in that file.
+constexpr std::string_view kFileRowColumn = "file_row_number";
 
 bool IsSignedInteger(const parquet::LogicalType& logical, int bits) {
   return logical.Equals(*parquet::LogicalType::Int(bits, true)) ||
@@ -141,6 +143,8 @@ bool ReadsFileAlike(const hiveql::QueryScan& scan, const ScanFile& file, const s
     const parquet::schema::GroupNode& root = *footer->schema()->group_node();
     for (int i = 0; i < root.field_count(); ++i) {
       if (EqualsIgnoreCase(root.field(i)->name(), kFileIndexColumn)) return false;
+      if (scan.uses_row_position && EqualsIgnoreCase(root.field(i)->name(), kFileRowColumn))
+        return false;
     }
     return std::ranges::all_of(scan.used_columns, [&](std::size_t index) {
       if (index >= table.columns.size()) return true;
@@ -234,6 +238,8 @@ std::optional<std::string> DirectParquetSelect(const hiveql::QueryScan& scan,
     items.push_back(fmt::format("{} AS {}", PerFileSql(files, {TypeKind::kString}, name_of),
                                 hiveql::kFileNameColumn));
   }
+  if (scan.uses_row_position)
+    items.push_back(fmt::format("{} AS {}", kFileRowColumn, hiveql::kRowPositionColumn));
   return fmt::format("SELECT {} FROM read_parquet([{}], hive_partitioning = false) AS stored",
                      items.empty() ? "true AS filler" : Join(items, ", "), Join(paths, ", "));
 }

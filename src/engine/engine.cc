@@ -203,6 +203,9 @@ class QueryRun : public Source {
     if (scan.uses_file_name) {
       input.schema.push_back({std::string(hiveql::kFileNameColumn), {TypeKind::kString}});
     }
+    if (scan.uses_row_position) {
+      input.schema.push_back({std::string(hiveql::kRowPositionColumn), {TypeKind::kBigInt}});
+    }
     return input;
   }
 
@@ -212,7 +215,8 @@ class QueryRun : public Source {
                       .split_count = rows->SplitCount(),
                       .open = std::bind_front(&StoreScan::OpenSplit, rows)};
     // Only the order of joins depends on it.
-    if (inputs_.size() > 1) relation.estimated_rows = rows->EstimatedRows();
+    if (inputs_.size() > 1 || query_.scans[0].uses_row_position)
+      relation.estimated_rows = rows->EstimatedRows();
     return relation;
   }
 

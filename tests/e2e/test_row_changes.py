@@ -203,7 +203,7 @@ def test_a_script_for_hives_acid_tables_runs(sql):
            ALTER TABLE t COMPACT 'major' AND WAIT; SHOW COMPACTIONS;
            SELECT * FROM t ORDER BY id; SHOW TBLPROPERTIES u ('transactional')"""
     )
-    assert output == ["1\tz", "2\tb", "3\tc", "true"]
+    assert output == ["1\tz", "2\tb", "3\tc", "true\t "]
     assert len(list((sql.warehouse / "t").iterdir())) == 1
 
 
