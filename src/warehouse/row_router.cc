@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <utility>
 
+#include "base/parallel.h"
 #include "base/text.h"
-#include "catalog/table.h"
 #include "formats/write/packed_rows.h"
-#include "types/value_format.h"
 
 namespace forage {
 namespace {
@@ -22,12 +22,9 @@ constexpr auto kKeyMasks = [] {
   return masks;
 }();
 
-std::string PartitionValueText(const ColumnView& column, std::int64_t row) {
-  if (column.IsNull(row)) return std::string(kDefaultPartitionValue);
-  std::string text = ScalarText(column, row);
-  if (column.kind() == TypeKind::kDecimal) text = WithoutTrailingZeros(text);  // As Hive names it.
-  return text.empty() ? std::string(kDefaultPartitionValue) : text;
-}
+constexpr std::size_t kRowBufferBudgetBytes = 128 << 20;
+// Each encoding thread holds a row group, so their number is capped.
+constexpr std::size_t kFinishingThreadsMax = 4;
 
 }  // namespace
 
@@ -156,10 +153,7 @@ inline RowBuffer* RowRouter::BufferFor(std::string_view key, const std::vector<C
 RowBuffer* RowRouter::LookUp(std::string_view key, const std::vector<ColumnView>& keys,
                              std::int64_t row) {
   if (const auto known = by_key_.find(key); known != by_key_.end()) return known->second;
-  std::vector<std::string> values;
-  values.reserve(keys.size());
-  for (const ColumnView& column : keys) values.push_back(PartitionValueText(column, row));
-  StagedPartition* partition = find_partition_(std::move(values));
+  StagedPartition* partition = find_partition_(keys, row);
   RowBuffer*& buffer = by_partition_[partition];
   if (buffer == nullptr) buffer = &buffers_.emplace_back(partition);
   by_key_.emplace(key, buffer);
@@ -177,6 +171,44 @@ void RowRouter::ShrinkTo(std::size_t held_bytes) {
     held_bytes_ -= buffer->held_bytes();
     buffer->Flush();
   }
+}
+
+void RowRouters::CheckRoomForPartition(std::size_t count) {
+  if (count < kPartitionsMax) return;
+  throw Error({.cause = "one write may fill at most " + Counted(kPartitionsMax, "partition"),
+               .fix = "partition by something coarser, such as the day of a time"});
+}
+
+std::unique_ptr<BatchWriter> RowRouters::NewWriter(const StagingContext& context,
+                                                   std::unique_ptr<RowEncoder> encoder,
+                                                   Schema dynamic_columns,
+                                                   RowRouter::FindPartition find_partition) {
+  const std::lock_guard lock(mutex_);
+  RowRouter& router = routers_.emplace_back(context, std::move(encoder), std::move(dynamic_columns),
+                                            std::move(find_partition));
+  ++count_;
+  return std::make_unique<CallbackWriter>([this, &router](const Batch& batch, std::int64_t first_row) {
+    router.Route(*batch, first_row, kRowBufferBudgetBytes / count_);
+  });
+}
+
+std::vector<std::int64_t> RowRouters::Finish(const std::vector<StagedPartition*>& partitions) {
+  std::map<StagedPartition*, std::vector<RowBuffer*>> buffers;
+  for (StagedPartition* partition : partitions) buffers.try_emplace(partition);
+  for (RowRouter& router : routers_) {
+    for (RowBuffer& buffer : router.buffers()) buffers[buffer.partition()].push_back(&buffer);
+  }
+  std::vector<std::int64_t> rows(partitions.size());
+  ParallelFor(partitions.size(), std::min(CoreCount(), kFinishingThreadsMax), [&](std::size_t i) {
+    RowBlocks last_blocks;
+    for (const RowBuffer* buffer : buffers.at(partitions[i])) {
+      rows[i] += buffer->row_count();
+      buffer->ListBlocks(last_blocks);
+    }
+    partitions[i]->Finish(last_blocks);
+    for (RowBuffer* buffer : buffers.at(partitions[i])) buffer->Clear();
+  });
+  return rows;
 }
 
 }  // namespace forage

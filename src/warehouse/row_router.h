@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <functional>
+#include <list>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -48,8 +49,9 @@ class RowBuffer {
 // Encodes one thread's rows into a buffer for each partition, within a memory budget.
 class RowRouter {
  public:
-  // Gives the partition for values of the dynamic partition columns.
-  using FindPartition = std::function<StagedPartition*(std::vector<std::string> values)>;
+  // Gives the partition for a row's values of the dynamic partition columns.
+  using FindPartition =
+      std::function<StagedPartition*(const std::vector<ColumnView>& keys, std::int64_t row)>;
 
   RowRouter(const StagingContext& context, std::unique_ptr<RowEncoder> encoder,
             Schema dynamic_columns, FindPartition find_partition);
@@ -92,6 +94,27 @@ class RowRouter {
   ByteBuffer encoded_;
   std::vector<std::size_t> row_ends_;
   std::size_t held_bytes_ = 0;
+};
+
+// The routers of one write's threads, which share a memory budget.
+class RowRouters {
+ public:
+  static constexpr std::size_t kPartitionsMax = 100'000;
+  // Throws if the write, which has this many partitions, may have no more.
+  static void CheckRoomForPartition(std::size_t count);
+
+  // Safe from any thread.
+  std::unique_ptr<BatchWriter> NewWriter(const StagingContext& context,
+                                         std::unique_ptr<RowEncoder> encoder, Schema dynamic_columns,
+                                         RowRouter::FindPartition find_partition);
+
+  // Hands each partition its last rows, and completes its files. Returns the rows of each.
+  std::vector<std::int64_t> Finish(const std::vector<StagedPartition*>& partitions);
+
+ private:
+  std::mutex mutex_;
+  std::list<RowRouter> routers_;
+  std::atomic<std::size_t> count_ = 0;
 };
 
 }  // namespace forage

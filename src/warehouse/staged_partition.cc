@@ -16,10 +16,9 @@ namespace forage {
 namespace {
 
 constexpr std::size_t kTextAppendBytes = 1 << 20;
-// These three count packed rows, before encoding and compression.
+// These two count packed rows, before encoding and compression.
 constexpr std::size_t kRowGroupBytes = 8 << 20;
 constexpr std::size_t kRowGroupMinBytes = 2 << 20;
-constexpr std::size_t kStagedFileBytes = 1 << 30;
 // A NULL packs into one byte, and unpacks into as many as any number.
 constexpr std::int64_t kRowGroupValuesMax = 1 << 20;
 constexpr std::size_t kSpillRecordBytes = 128 << 10;
@@ -62,7 +61,7 @@ class TextPartition : public StagedPartition {
       with_backslashes_.push_back(*file_);
     }
     file_bytes_ += rows.size();
-    if (file_bytes_ >= kStagedFileBytes) EndFile();
+    if (file_bytes_ >= context.file_bytes_max) EndFile();
   }
 
   void Complete(const RowBlocks& last_blocks, std::size_t bytes) override {
@@ -116,8 +115,9 @@ class TextPartition : public StagedPartition {
 // scratch file as records of a length and packed rows.
 class ColumnarPartition : public StagedPartition {
  public:
-  ColumnarPartition(StagingContext& context, Path folder, Path scratch)
-      : StagedPartition(context, std::move(folder), std::move(scratch)) {}
+  ColumnarPartition(StagingContext& context, Path folder, Path scratch, OpenWriter open_next = {})
+      : StagedPartition(context, std::move(folder), std::move(scratch)),
+        open_next_(std::move(open_next)) {}
 
  private:
   void AddLocked(const RowBlocks& blocks, std::size_t bytes) override {
@@ -187,12 +187,12 @@ class ColumnarPartition : public StagedPartition {
 
   void WriteRowGroup(const arrow::RecordBatch& batch, std::size_t packed_bytes) {
     ThrowIfCancelled();
-    if (!writer_) writer_ = context.NewColumnarWriter(NextFile());
+    if (!writer_) writer_ = open_next_ ? open_next_() : context.NewColumnarWriter(NextFile());
     writer_->Write(batch);
     CountRetained(writer_->RetainedBytes());
     file_bytes_ += packed_bytes;
     // An open file's footer grows with each row group.
-    if (file_bytes_ >= kStagedFileBytes || context.retained_bytes > kRetainedBytesMax / 2 * 3)
+    if (file_bytes_ >= context.file_bytes_max || context.retained_bytes > kRetainedBytesMax / 2 * 3)
       CloseFile();
   }
 
@@ -207,6 +207,7 @@ class ColumnarPartition : public StagedPartition {
     context.retained_bytes += bytes - std::exchange(retained_bytes_, bytes);
   }
 
+  OpenWriter open_next_;
   std::unique_ptr<ColumnarWriter> writer_;
   std::size_t file_bytes_ = 0;
   std::size_t spilled_bytes_ = 0;
@@ -235,6 +236,12 @@ std::unique_ptr<StagedPartition> StagedPartition::New(StagingContext& context, P
     return std::make_unique<ColumnarPartition>(context, std::move(folder), std::move(scratch));
   }
   return std::make_unique<TextPartition>(context, std::move(folder), std::move(scratch));
+}
+
+std::unique_ptr<StagedPartition> StagedPartition::WithWriters(StagingContext& context, Path scratch,
+                                                              OpenWriter open_next) {
+  return std::make_unique<ColumnarPartition>(context, Path(), std::move(scratch),
+                                             std::move(open_next));
 }
 
 std::size_t StagedPartition::FullBufferBytes(const StagingContext& context) {

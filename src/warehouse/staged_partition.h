@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -23,6 +24,7 @@ struct StagingContext {
   Properties properties;
   std::string_view suffix;
   std::unique_ptr<EscapingTrial> escaping_trial;
+  std::size_t file_bytes_max = 1 << 30;  // Of the rows, before they are encoded and compressed.
   // Of the open columnar files.
   std::atomic<std::int64_t> retained_bytes = 0;
   // One that has built a row group has room for the next.
@@ -42,6 +44,11 @@ std::string_view DataFileSuffix(const StorageFormat& format, std::string_view co
 class StagedPartition {
  public:
   static std::unique_ptr<StagedPartition> New(StagingContext& context, Path folder, Path scratch);
+
+  // For a columnar format, whose files `open_next` names and opens.
+  using OpenWriter = std::function<std::unique_ptr<ColumnarWriter>()>;
+  static std::unique_ptr<StagedPartition> WithWriters(StagingContext& context, Path scratch,
+                                                      OpenWriter open_next);
 
   virtual ~StagedPartition() = default;
 

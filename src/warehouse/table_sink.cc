@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <list>
 #include <map>
 #include <set>
 
@@ -13,6 +12,7 @@
 #include "formats/format_table.h"
 #include "formats/text/text_encoder.h"
 #include "formats/text/text_layout.h"
+#include "types/value_format.h"
 #include "warehouse/partition_folder.h"
 #include "warehouse/partition_rows.h"
 #include "warehouse/publish_plan.h"
@@ -23,26 +23,15 @@
 namespace forage {
 namespace {
 
-constexpr std::size_t kRowBufferBudgetBytes = 128 << 20;
-constexpr std::size_t kWrittenPartitionsMax = 100'000;
-// Each encoding thread holds a row group, so their number is capped.
-constexpr std::size_t kFinishingThreadsMax = 4;
 // Syncs wait on the disk, which serves many at once.
 constexpr std::size_t kSyncThreads = 16;
 
-class RoutingWriter : public BatchWriter {
- public:
-  RoutingWriter(RowRouter& router, const std::atomic<std::size_t>& writer_count)
-      : router_(router), writer_count_(writer_count) {}
-
-  void Write(const Batch& batch, std::int64_t first_row) override {
-    router_.Route(*batch, first_row, kRowBufferBudgetBytes / writer_count_);
-  }
-
- private:
-  RowRouter& router_;
-  const std::atomic<std::size_t>& writer_count_;
-};
+std::string PartitionValueText(const ColumnView& column, std::int64_t row) {
+  if (column.IsNull(row)) return std::string(kDefaultPartitionValue);
+  std::string text = ScalarText(column, row);
+  if (column.kind() == TypeKind::kDecimal) text = WithoutTrailingZeros(text);  // As Hive names it.
+  return text.empty() ? std::string(kDefaultPartitionValue) : text;
+}
 
 }  // namespace
 
@@ -60,18 +49,15 @@ class TableSink::State {
     CheckWritable();
     staged_root_ = transaction.NewStagingFolder(table_.location);
     scratch_folder_ = transaction.NewStagingFolder(table_.location);
-    if (write_.static_partition.size() == table_.partition_columns.size()) FindPartition({});
+    if (write_.static_partition.size() == table_.partition_columns.size()) FindPartition({}, 0);
   }
 
   std::unique_ptr<BatchWriter> NewWriter() {
-    const std::lock_guard lock(mutex_);
-    routers_.emplace_back(
+    return routers_.NewWriter(
         context_, NewEncoder(),
         Schema(table_.partition_columns.begin() + std::ssize(write_.static_partition),
                table_.partition_columns.end()),
-        [this](const std::vector<std::string>& values) { return FindPartition(values); });
-    ++writer_count_;
-    return std::make_unique<RoutingWriter>(routers_.back(), writer_count_);
+        std::bind_front(&State::FindPartition, this));
   }
 
   void ReplacePartition(const std::vector<std::string>& values) {
@@ -171,18 +157,14 @@ class TableSink::State {
     });
   }
 
-  StagedPartition* FindPartition(const std::vector<std::string>& dynamic_values) {
+  StagedPartition* FindPartition(const std::vector<ColumnView>& keys, std::int64_t row) {
     std::vector<std::string> values = write_.static_partition;
-    values.insert(values.end(), dynamic_values.begin(), dynamic_values.end());
+    for (const ColumnView& column : keys) values.push_back(PartitionValueText(column, row));
     const std::lock_guard lock(mutex_);
     if (const auto known = partitions_.find(values); known != partitions_.end()) {
       return known->second.get();
     }
-    if (partitions_.size() == kWrittenPartitionsMax) {
-      throw Error(
-          {.cause = "one write may fill at most " + Counted(kWrittenPartitionsMax, "partition"),
-           .fix = "partition by something coarser, such as the day of a time"});
-    }
+    RowRouters::CheckRoomForPartition(partitions_.size());
     if (!values.empty()) warehouse_.catalog().CheckMayHoldPartition(table_, values);
     Path folder = staged_root_;
     for (std::size_t level = 0; level < values.size(); ++level) {
@@ -194,35 +176,22 @@ class TableSink::State {
   }
 
   StagedTable FinishFiles() {
-    std::map<StagedPartition*, std::vector<RowBuffer*>> buffers;
-    for (RowRouter& router : routers_) {
-      for (RowBuffer& buffer : router.buffers()) buffers[buffer.partition()].push_back(&buffer);
-    }
     StagedTable staged;
-    std::vector<std::pair<StagedPartition*, Statistics*>> work;
+    std::vector<StagedPartition*> partitions;
+    std::vector<Statistics*> statistics;
     for (const auto& [values, partition] : partitions_) {
       StagedFiles& files = staged[values] = {.folder = partition->folder()};
-      work.emplace_back(partition.get(), &files.statistics);
-      buffers.try_emplace(partition.get());
+      partitions.push_back(partition.get());
+      statistics.push_back(&files.statistics);
     }
-    ParallelFor(work.size(), std::min(CoreCount(), kFinishingThreadsMax), [&](std::size_t index) {
-      const auto [partition, statistics] = work[index];
-      RowBlocks last_blocks;
-      for (const RowBuffer* buffer : buffers.at(partition)) {
-        statistics->rows += buffer->row_count();
-        buffer->ListBlocks(last_blocks);
-      }
-      partition->Finish(last_blocks);
-      for (RowBuffer* buffer : buffers.at(partition)) buffer->Clear();
-      statistics->files = static_cast<std::int64_t>(partition->file_count());
-    });
+    const std::vector<std::int64_t> rows = routers_.Finish(partitions);
     // On a cluster this sends each partition's last bytes, and mostly waits.
-    ParallelFor(work.size(), context_.files.IsOnMachine(staged_root_) ? 1 : kSyncThreads / 2,
-                [&](std::size_t index) {
+    ParallelFor(rows.size(), context_.files.IsOnMachine(staged_root_) ? 1 : kSyncThreads / 2,
+                [&](std::size_t i) {
                   ThrowIfCancelled();
-                  const auto [partition, statistics] = work[index];
-                  statistics->bytes =
-                      InspectFolder(context_.files, partition->folder(), std::nullopt).bytes;
+                  *statistics[i] = {
+                      rows[i], static_cast<std::int64_t>(partitions[i]->file_count()),
+                      InspectFolder(context_.files, partitions[i]->folder(), std::nullopt).bytes};
                 });
     return staged;
   }
@@ -249,11 +218,10 @@ class TableSink::State {
   Path staged_root_;
   Path scratch_folder_;
 
-  std::mutex mutex_;  // Guards the three below while rows arrive.
+  std::mutex mutex_;  // Guards the two below while rows arrive.
   std::map<std::vector<std::string>, std::unique_ptr<StagedPartition>> partitions_;
   std::set<Path> staged_folders_;
-  std::list<RowRouter> routers_;
-  std::atomic<std::size_t> writer_count_ = 0;
+  RowRouters routers_;
 };
 
 TableSink::TableSink(Warehouse& warehouse, Transaction& transaction, TableWrite write)

@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/parquet/leaf_shredder.h"
 #include "formats/parquet/parquet_output.h"
 #include "formats/write/hive_time_encoder.h"
 #include "types/value_parse.h"
@@ -96,78 +97,19 @@ parquet::Compression::type ParquetCodec(const Properties& properties) {
                .fix = "use SNAPPY, GZIP, ZSTD or UNCOMPRESSED"});
 }
 
-// Flattens the way from a top column down to one leaf into Parquet's definition and repetition
-// levels.
-class LeafShredder {
- public:
-  explicit LeafShredder(std::vector<const ColumnView*> path) : path_(std::move(path)) {}
-
-  void Shred(std::int64_t begin, std::int64_t end) {
-    definitions.clear();
-    repetitions.clear();
-    value_rows.clear();
-    if (path_.size() > 1) {
-      for (std::int64_t row = begin; row < end; ++row) Visit(0, row, 0, 0, 0);
-      return;
-    }
-    definitions.resize(end - begin);
-    value_rows.resize(end - begin);
-    std::size_t count = 0;
-    for (std::int64_t row = begin; row < end; ++row) {
-      const std::int16_t is_present = path_[0]->IsNull(row) ? 0 : 1;
-      definitions[row - begin] = is_present;
-      value_rows[count] = static_cast<std::int32_t>(row);
-      count += is_present;
-    }
-    value_rows.resize(count);
-  }
-
-  const ColumnView& leaf() const { return *path_.back(); }
-
-  std::vector<std::int16_t> definitions;
-  std::vector<std::int16_t> repetitions;
-  std::vector<std::int32_t> value_rows;
-
- private:
-  void Visit(std::size_t depth, std::int64_t row, int defined, int repeated, int lists_above) {
-    const ColumnView& column = *path_[depth];
-    const bool is_key = depth > 0 && path_[depth - 1]->kind() == TypeKind::kMap &&
-                        &column == path_[depth - 1]->children().data();
-    if (column.IsNull(row)) {
-      if (is_key) throw Error({.cause = "Parquet cannot store a map with a NULL key"});
-      Emit(defined, repeated);
-      return;
-    }
-    if (!is_key) ++defined;
-    if (depth + 1 == path_.size()) {
-      Emit(defined, repeated);
-      value_rows.push_back(static_cast<std::int32_t>(row));
-    } else if (column.kind() == TypeKind::kStruct) {
-      Visit(depth + 1, row, defined, repeated, lists_above);
-    } else if (column.Begin(row) == column.End(row)) {
-      Emit(defined, repeated);
-    } else {
-      for (std::int32_t item = column.Begin(row); item < column.End(row); ++item) {
-        Visit(depth + 1, item, defined + 1, item == column.Begin(row) ? repeated : lists_above + 1,
-              lists_above + 1);
-      }
-    }
-  }
-
-  void Emit(int defined, int repeated) {
-    definitions.push_back(static_cast<std::int16_t>(defined));
-    repetitions.push_back(static_cast<std::int16_t>(repeated));
-  }
-
-  std::vector<const ColumnView*> path_;
-};
+TimestampLayout LayoutOfTimestamps(const parquet::ColumnDescriptor& column) {
+  if (column.physical_type() == parquet::Type::INT96) return TimestampLayout::kInt96;
+  const auto& type = static_cast<const parquet::TimestampLogicalType&>(*column.logical_type());
+  return type.time_unit() == parquet::LogicalType::TimeUnit::NANOS ? TimestampLayout::kInt64Nanos
+                                                                   : TimestampLayout::kInt64Micros;
+}
 
 class ParquetWriter : public ColumnarWriter {
  public:
   ParquetWriter(AppendingFile file, const Schema& schema, const Properties& properties,
-                std::vector<TimestampLayout> layouts)
+                ParquetFileLayout layout)
       : schema_(schema),
-        layouts_(std::move(layouts)),
+        layout_(std::move(layout)),
         zone_(ParquetInstantZone(properties)),
         release_(HiveReleaseIn(properties)),
         codec_(ParquetCodec(properties)),
@@ -181,10 +123,7 @@ class ParquetWriter : public ColumnarWriter {
     if (!writer_) Open(columns, batch.num_rows());
     parquet::RowGroupWriter* group = writer_->AppendRowGroup();
     if (!zone_.empty()) hive_times_.emplace(zone_, release_);
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      layout_ = layouts_[i];
-      WriteLeaves({&columns[i]}, batch.num_rows(), *group);
-    }
+    for (const ColumnView& column : columns) WriteLeaves({&column}, batch.num_rows(), *group);
     hive_times_.reset();  // Its cache is too large to keep for each open file.
     group->Close();
     output_->file.Flush();
@@ -196,6 +135,7 @@ class ParquetWriter : public ColumnarWriter {
     writer_->AddKeyValueMetadata(notes);
     writer_->Close();
     output_->file.Flush();
+    if (layout_.on_close) layout_.on_close(*writer_->metadata(), output_->file.size_bytes());
   }
 
   std::int64_t RetainedBytes() const override {
@@ -232,21 +172,18 @@ class ParquetWriter : public ColumnarWriter {
                                   : "parquet-mr-forage version " FORAGE_VERSION " (build n/a)")
         ->compression(codec_);
     ChoosePortableParquet(properties);
-    parquet::schema::NodeVector fields;
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      fields.push_back(ParquetNode(schema_[i].name, schema_[i].type, parquet::Repetition::OPTIONAL,
-                                   layouts_[i]));
-      if (!schema_[i].type.IsNested() && !RepeatsOften(columns[i], rows)) {
-        properties.disable_dictionary(schema_[i].name);
-      }
+      const std::string& name = layout_.fields[i]->name();
+      if (!schema_[i].type.IsNested() && !RepeatsOften(columns[i], rows))
+        properties.disable_dictionary(name);
       // Text's range is stored in newer fields. The Parquet of Hive 1 and 2 finds a count of NULLs
       // with no range, and fails on any condition on that column.
       if (schema_[i].type.IsText() && release_ && release_ < HiveRelease::k3) {
-        properties.disable_statistics(schema_[i].name);
+        properties.disable_statistics(name);
       }
     }
     const auto root =
-        parquet::schema::GroupNode::Make("hive_schema", parquet::Repetition::REQUIRED, fields);
+        parquet::schema::GroupNode::Make("hive_schema", parquet::Repetition::REQUIRED, layout_.fields);
     writer_ = parquet::ParquetFileWriter::Open(
         output_, std::static_pointer_cast<parquet::schema::GroupNode>(root), properties.build());
   }
@@ -261,7 +198,7 @@ class ParquetWriter : public ColumnarWriter {
     if (!path.back()->children().empty()) return;
     constexpr std::int64_t kRowsInCache = 2048;
     parquet::ColumnWriter& writer = *group.NextColumn();
-    LeafShredder shredder(path);
+    LeafShredder shredder(path, *writer.descr());
     for (std::int64_t begin = 0; begin < rows; begin += kRowsInCache) {
       shredder.Shred(begin, std::min(begin + kRowsInCache, rows));
       WriteValues(shredder, writer);
@@ -313,18 +250,32 @@ class ParquetWriter : public ColumnarWriter {
       case TypeKind::kTimestamp:
         return WriteTimestamps(shredded, writer);
       default:
+        if (writer.type() == parquet::Type::FIXED_LEN_BYTE_ARRAY) {
+          return WriteAs<parquet::FLBAType>(shredded, writer, [&](int row) {
+            return parquet::FixedLenByteArray(parquet::ByteArray(leaf.Bytes(row)).ptr);
+          });
+        }
         return WriteAs<parquet::ByteArrayType>(
             shredded, writer, [&](int row) { return parquet::ByteArray(leaf.Bytes(row)); });
     }
   }
 
   static void WriteDecimals(const LeafShredder& shredded, parquet::ColumnWriter& writer) {
+    const auto unscaled = [&](int row) { return shredded.leaf().Value<Int128>(row); };
+    if (writer.type() == parquet::Type::INT32) {
+      return WriteAs<parquet::Int32Type>(
+          shredded, writer, [&](int row) { return static_cast<std::int32_t>(unscaled(row)); });
+    }
+    if (writer.type() == parquet::Type::INT64) {
+      return WriteAs<parquet::Int64Type>(
+          shredded, writer, [&](int row) { return static_cast<std::int64_t>(unscaled(row)); });
+    }
     const int width = writer.descr()->type_length();
     std::vector<std::uint8_t> big_endian(shredded.value_rows.size() * width);
     std::uint8_t* next = big_endian.data();
     WriteAs<parquet::FLBAType>(shredded, writer, [&](int row) {
       const auto bytes =
-          std::bit_cast<std::array<std::uint8_t, 16>>(shredded.leaf().Value<Int128>(row));
+          std::bit_cast<std::array<std::uint8_t, 16>>(unscaled(row));
       return parquet::FixedLenByteArray(
           std::exchange(next, std::reverse_copy(bytes.begin(), bytes.begin() + width, next)));
     });
@@ -332,12 +283,13 @@ class ParquetWriter : public ColumnarWriter {
 
   void WriteTimestamps(const LeafShredder& shredded, parquet::ColumnWriter& writer) {
     const ColumnView& leaf = shredded.leaf();
-    if (layout_ == TimestampLayout::kInt64Micros) {
+    const TimestampLayout layout = LayoutOfTimestamps(*writer.descr());
+    if (layout == TimestampLayout::kInt64Micros) {
       WriteAs<parquet::Int64Type>(shredded, writer, [&](int row) {
         const Timestamp time = leaf.TimestampAt(row);
         return time.seconds * 1'000'000 + time.nanos / 1000;
       });
-    } else if (layout_ == TimestampLayout::kInt64Nanos) {
+    } else if (layout == TimestampLayout::kInt64Nanos) {
       WriteAs<parquet::Int64Type>(shredded, writer, [&](int row) {
         return static_cast<std::int64_t>(leaf.Value<Int128>(row));
       });
@@ -367,7 +319,7 @@ class ParquetWriter : public ColumnarWriter {
   }
 
   const Schema& schema_;
-  std::vector<TimestampLayout> layouts_;
+  ParquetFileLayout layout_;
   std::string zone_;  // Empty for wall-clock times.
   std::int32_t standard_offset_seconds_ =
       zone_.empty() ? 0 : TimeZone::Find(zone_).value_or(TimeZone::Utc()).StandardOffsetSeconds();
@@ -378,9 +330,7 @@ class ParquetWriter : public ColumnarWriter {
   // The longest fraction in the file. Up to 6, a reader that keeps microseconds loses nothing.
   int timestamp_digits_ = 0;
   bool has_other_offsets_ = false;
-  // These two serve the row group and the column that are being written.
-  std::optional<HiveTimeEncoder> hive_times_;
-  TimestampLayout layout_ = TimestampLayout::kInt96;
+  std::optional<HiveTimeEncoder> hive_times_;  // For the row group that is being written.
 };
 
 }  // namespace
@@ -394,7 +344,18 @@ int ParquetDecimalBytes(int precision) {
 std::unique_ptr<ColumnarWriter> NewFixedParquetWriter(AppendingFile file, const Schema& schema,
                                                       const Properties& properties,
                                                       std::vector<TimestampLayout> layouts) {
-  return std::make_unique<ParquetWriter>(std::move(file), schema, properties, std::move(layouts));
+  ParquetFileLayout layout;
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    layout.fields.push_back(
+        ParquetNode(schema[i].name, schema[i].type, parquet::Repetition::OPTIONAL, layouts[i]));
+  }
+  return NewParquetWriterWithLayout(std::move(file), schema, properties, std::move(layout));
+}
+
+std::unique_ptr<ColumnarWriter> NewParquetWriterWithLayout(AppendingFile file, const Schema& schema,
+                                                           const Properties& properties,
+                                                           ParquetFileLayout layout) {
+  return std::make_unique<ParquetWriter>(std::move(file), schema, properties, std::move(layout));
 }
 
 }  // namespace forage

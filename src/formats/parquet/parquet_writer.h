@@ -1,9 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "formats/write/columnar_writer.h"
+
+namespace parquet {
+class FileMetaData;
+namespace schema {
+class Node;
+}
+}  // namespace parquet
 
 namespace forage {
 
@@ -21,6 +29,17 @@ std::unique_ptr<ColumnarWriter> NewParquetWriter(AppendingFile file, const Schem
 std::unique_ptr<ColumnarWriter> NewFixedParquetWriter(AppendingFile file, const Schema& schema,
                                                       const Properties& properties,
                                                       std::vector<TimestampLayout> layouts);
+
+// The caller's own choice of names, ids, repetitions and physical types.
+struct ParquetFileLayout {
+  // One for each column. Its type must be able to hold that column's values.
+  std::vector<std::shared_ptr<parquet::schema::Node>> fields;
+  std::function<void(const parquet::FileMetaData& footer, std::int64_t size_bytes)> on_close;
+};
+
+std::unique_ptr<ColumnarWriter> NewParquetWriterWithLayout(AppendingFile file, const Schema& schema,
+                                                           const Properties& properties,
+                                                           ParquetFileLayout layout);
 
 // Passes the rows of forage's own wall-clock Parquet files to a writer, in large row groups.
 class ParquetRowCopier {
