@@ -82,12 +82,9 @@ OrderedJson DescriptionJson(const TableReport& report, const FileSystem& files) 
                                   report.total);
   for (const TableFact& fact : report.facts) json[fact.key] = fact.value;
   OrderedJson& partitions = json["partitions"] = OrderedJson::array();
-  for (const auto& [partition, contents] : report.partitions) {
-    partitions.push_back(
-        ContentsJson({{"name", PartitionName(table.partition_columns, partition.values)},
-                      {"values", partition.values},
-                      {"location", partition.location.ToString()}},
-                     contents));
+  for (const auto& [name, values, location, contents] : report.partitions) {
+    partitions.push_back(ContentsJson(
+        {{"name", name}, {"values", values}, {"location", location.ToString()}}, contents));
   }
   return json;
 }
@@ -121,10 +118,9 @@ std::string DescriptionText(const TableReport& report, const FileSystem& files) 
   if (report.partitions.empty()) return text;
 
   std::vector<std::vector<std::string>> partitions = {{"partition", "rows", "files", "size"}};
-  for (const auto& [partition, contents] : report.partitions) {
-    partitions.push_back({PartitionName(table.partition_columns, partition.values),
-                          RowsLabel(contents), WithThousands(contents.files),
-                          HumanBytes(contents.bytes)});
+  for (const auto& [name, values, location, contents] : report.partitions) {
+    partitions.push_back(
+        {name, RowsLabel(contents), WithThousands(contents.files), HumanBytes(contents.bytes)});
   }
   return text + '\n' + AlignColumns(partitions, "lrrr");
 }

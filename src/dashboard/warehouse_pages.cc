@@ -60,8 +60,7 @@ SharedContent TableDetails(const Settings& settings, const TableName& name) {
   Json& partitions = json["last_partitions"] = Json::array();
   for (auto last = report.partitions.rbegin();
        last != report.partitions.rend() && partitions.size() < kPartitionsShownMax; ++last) {
-    const std::string partition = PartitionName(table.partition_columns, last->first.values);
-    partitions.push_back(FolderJson(PercentDecode(partition), last->second));
+    partitions.push_back(FolderJson(PercentDecode(last->name), last->contents));
   }
   return JsonContent(json);
 }

@@ -51,8 +51,9 @@ void Execute(SessionState& session, const hiveql::RenameTable& rename) {
   }
   const Path old_location = table.location;
   RemoveKeyIndex(session.warehouse.settings(), table);
-  StoreOf(table).Rename(session.ForStores(), transaction, table,
-                        [&] { return Warehouse::DefaultLocation(new_database, new_name.table); });
+  StoreOf(table).Rename(session.ForStores(), transaction, table, [&] {
+    return NewTableLocation(session.files, new_database, new_name.table);
+  });
   table.name = new_name;
   if (hidden) transaction.Change(PutDatabase{*hidden});
   transaction.Change(PutTable{
@@ -96,8 +97,12 @@ void Execute(SessionState& session, const hiveql::AlterProperties& alter) {
 void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
   Transaction transaction = session.BeginOn(alter.target.table);
   Table table = session.GetTable(alter.target.table);
-  CheckSupported(table, NativeOperation::kAlterStorage);
-  if (alter.target.partition.empty()) {
+  if (!alter.partitioning) CheckSupported(table, NativeOperation::kAlterStorage);
+  if (alter.partitioning) {
+    table.partitioning = *alter.partitioning;
+    CheckMayHavePartitioning(table, alter.storage.position);
+    StoreOf(table).Record(session.warehouse, transaction, table);
+  } else if (alter.target.partition.empty()) {
     ApplyStorageClause(alter.storage, table.format);
     FitColumnsToFormat(table.format, table.columns);
     if (alter.location) PlaceTable(session.ForStores(), table, ResolvePath(*alter.location));

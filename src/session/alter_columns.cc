@@ -29,7 +29,14 @@ Schema AlteredColumns(const Table& table, Schema columns, const hiveql::AlterCol
     return columns;
   }
   std::ptrdiff_t place = ColumnToAlter(table, columns, alter.old_name);
+  if (alter.kind == hiveql::AlterColumns::Kind::kDrop) {
+    if (columns.size() == 1)
+      throw ErrorAt(alter.old_name.position, "this is the table's only column");
+    columns.erase(columns.begin() + place);
+    return columns;
+  }
   Column changed = alter.columns.front();
+  if (alter.keeps_type) changed.type = columns[place].type;
   if (alter.keeps_comment) changed.comment = columns[place].comment;
   columns.erase(columns.begin() + place);
   if (alter.first) place = 0;
@@ -80,12 +87,44 @@ void WarnOfRename(const SessionState& session, const hiveql::AlterColumns& alter
                                   FormatName(format), alter.columns.front().name));
 }
 
+// Such a table's files know their columns by more than their position.
+void AlterInStore(SessionState& session, Transaction& transaction,
+                  const hiveql::AlterColumns& alter, Table table) {
+  using enum hiveql::AlterColumns::Kind;
+  if (!alter.target.partition.empty())
+    throw UnsupportedByHandler(table, "changing a partition's columns");
+  if (alter.if_exists && !FindColumn(table.columns, alter.old_name.text)) return;
+  const Schema before = std::exchange(table.columns, AlteredColumns(table, table.columns, alter));
+  const auto lacks_one_of = [](const Schema& columns, const Schema& others) {
+    return std::ranges::any_of(
+        others, [&](const Column& other) { return !FindColumn(columns, other.name); });
+  };
+  if (alter.kind == kReplace && lacks_one_of(before, table.columns) &&
+      lacks_one_of(table.columns, before)) {
+    throw ErrorAt(alter.target.table.position,
+                  "this both drops and adds columns, and would not rename any",
+                  "use CHANGE COLUMN, DROP COLUMN and ADD COLUMNS");
+  }
+  CheckTableDefinition(table);
+  std::map<std::string, std::string> renames;
+  if (alter.kind == kChange && alter.old_name.text != alter.columns.front().name)
+    renames[alter.old_name.text] = alter.columns.front().name;
+  StoreOf(table).AlterColumns(session.warehouse, transaction, table, renames);
+  transaction.Commit();
+  session.Report("Altered " + ShownName(table.name));
+}
+
 }  // namespace
 
 void Execute(SessionState& session, const hiveql::AlterColumns& alter) {
   Transaction transaction = session.BeginOn(alter.target.table);
   Table table = session.GetTable(alter.target.table);
-  CheckSupported(table, NativeOperation::kAlterColumns);
+  if (!IsNativeTable(table)) return AlterInStore(session, transaction, alter, std::move(table));
+  if (alter.kind == hiveql::AlterColumns::Kind::kDrop) {
+    throw ErrorAt(alter.old_name.position,
+                  "DROP COLUMN is not supported for a table that Iceberg does not store",
+                  "list the other columns in REPLACE COLUMNS (...), or CONVERT TO ICEBERG");
+  }
   const auto altered = [&](const StorageFormat& format, const Schema& before) {
     Table changed = table;
     changed.columns = AlteredColumns(table, before, alter);

@@ -37,6 +37,7 @@ void Execute(SessionState& session, const hiveql::Analyze& analyze) {
   // Holding the writer's lock keeps the files still.
   Transaction transaction = session.BeginOn(analyze.target.table);
   Table table = session.GetTable(analyze.target.table);
+  if (StoreOf(table).upkeep() != nullptr) return session.Report("Its statistics are always known");
   CheckSupported(table, NativeOperation::kAnalyze);
   std::vector<Partition> partitions = GetPartitions(session.catalog, table, analyze.target);
   if (!analyze.scans) return session.Report("Files and bytes are always known");

@@ -52,6 +52,7 @@ Table DefinedTable(const SessionState& session, const hiveql::CreateTable& creat
     table.format = {.serde = handler->serde, .serde_properties = create.storage.serde_properties};
     table.properties[kStorageHandlerProperty] = handler->class_name;
   }
+  if (!create.partitioning.empty()) CheckMayHavePartitioning(table, create.name.position);
   const bool is_like_model = model && model->kind != TableKind::kView && &StoreOf(*model) == &store;
   store.Define(create, is_like_model ? &*model : nullptr, table);
   if (!create.is_external) ApplyExternalProperty(table);
@@ -103,7 +104,7 @@ void Execute(SessionState& session, const hiveql::CreateTable& create) {
   CheckTableDefinition(table);
   CheckMayBeTransactional(session, table);
   table.location = create.location ? ResolvePath(*create.location)
-                                   : Warehouse::DefaultLocation(database, name.table);
+                                   : NewTableLocation(session.files, database, name.table);
   if (hidden) transaction.Change(PutDatabase{*hidden});
   const TableStore& store = StoreOf(table);
   store.Create(session.ForStores(), transaction, create, table, [&] {

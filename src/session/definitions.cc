@@ -61,6 +61,11 @@ std::string CreateTableText(const Table& table, const std::string& name) {
   if (!table.partition_columns.empty()) {
     text += fmt::format("PARTITIONED BY ( \n{})\n", ColumnLines(table.partition_columns));
   }
+  if (!table.partitioning.empty()) {
+    std::vector<PartitionTransform> quoted = table.partitioning;
+    for (PartitionTransform& field : quoted) field.column = QuoteName(field.column);
+    text += fmt::format("PARTITIONED BY SPEC ( \n  {})\n", PartitioningText(quoted));
+  }
   text += fmt::format("ROW FORMAT SERDE \n  {} \n", HiveLiteral(table.format.serde));
   if (const StorageHandler* handler = HandlerOf(table)) {
     text += fmt::format("STORED BY \n  {} \n", HiveLiteral(handler->class_name));

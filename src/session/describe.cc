@@ -214,6 +214,9 @@ Listing TableDescription(const SessionState& session, const hiveql::Describe& de
     description.Section("Partition Information");
     description.ColumnsWithHeading(table.partition_columns);
   }
+  if (!table.partitioning.empty()) description.Section("Partition Transform Information");
+  for (const PartitionTransform& field : table.partitioning)
+    description.Field(field.column, ToUpper(field.transform));
   if (describe.detail == kExtended) {
     DescribeInOneLine(session, table, partition, description);
   } else if (describe.detail == kFormatted && partition) {

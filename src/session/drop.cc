@@ -56,6 +56,16 @@ std::set<Path> WithEmptiedParents(FileSystem& files, const Table& table, std::se
   return folders;
 }
 
+// A table with a partitioning has no partitions apart from their rows. False for other tables.
+bool DeletesPartitionsRows(SessionState& session, const hiveql::TableReference& name,
+                           const std::vector<hiveql::PartitionSpec>& specs) {
+  const Table table = session.GetTable(name);
+  if (table.partitioning.empty()) return false;
+  Execute(session,
+          std::get<hiveql::ChangeRows>(hiveql::ParseStatement({DeleteOfPartitions(table, specs)})));
+  return true;
+}
+
 }  // namespace
 
 void Execute(SessionState& session, const hiveql::DropTableStatement& drop) {
@@ -85,6 +95,7 @@ void Execute(SessionState& session, const hiveql::DropTableStatement& drop) {
 }
 
 void Execute(SessionState& session, const hiveql::DropPartitions& drop) {
+  if (DeletesPartitionsRows(session, drop.name, drop.partitions)) return;
   Transaction transaction = session.BeginOn(drop.name);
   const Table table = session.GetPartitionedTable(drop.name);
   std::vector<PartitionFilter> filters;
@@ -128,9 +139,16 @@ void Execute(SessionState& session, const hiveql::DropPartitions& drop) {
 }
 
 void Execute(SessionState& session, const hiveql::Truncate& truncate) {
-  Transaction transaction = session.BeginOn(truncate.target.table);
-  Table table = session.GetTable(truncate.target.table);
-  CheckSupported(table, NativeOperation::kTruncate);
+  const auto& [name, spec] = truncate.target;
+  if (!spec.empty() && DeletesPartitionsRows(session, name, {spec})) return;
+  Transaction transaction = session.BeginOn(name);
+  Table table = session.GetTable(name);
+  if (!IsNativeTable(table)) {
+    if (!spec.empty()) session.GetPartitionedTable(name);  // It throws.
+    StoreOf(table).Truncate(session.warehouse, transaction, table);
+    transaction.Commit();
+    return session.Report("Truncated " + ShownName(table.name));
+  }
   if (table.kind == TableKind::kExternal) {
     throw ErrorAt(truncate.target.table.position, "an external table cannot be truncated",
                   "remove its files with dfs -rm, or use INSERT OVERWRITE");

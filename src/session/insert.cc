@@ -55,10 +55,12 @@ Schema ColumnsGivenBy(const hiveql::InsertBranch& branch, const TableWrite& writ
 std::optional<QueryWrite> PlanTableInsert(const SessionState& session,
                                           const hiveql::InsertBranch& branch) {
   TableWrite write = {
-      .table = session.GetTable(branch.target.table),
+      .table = WithPartitionColumns(session.GetTable(branch.target.table), branch.target.partition),
       .replace = branch.overwrites ? Replace::kWrittenPartitions : Replace::kNothing};
   write.static_partition = StaticPartitionValues(session.catalog, write.table, branch.target);
   CheckDynamicPartitionsAllowed(session, branch, write);
+  if (branch.if_not_exists && !write.table.partitioning.empty())
+    throw UnsupportedByHandler(write.table, "INSERT ... IF NOT EXISTS");
   if (branch.if_not_exists &&
       session.catalog.FindPartition(write.table.name, write.static_partition)) {
     session.Report("The partition exists, so nothing was written");

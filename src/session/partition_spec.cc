@@ -7,6 +7,7 @@
 #include <compare>
 #include <utility>
 
+#include "base/quoting.h"
 #include "base/text.h"
 #include "session/temporary_tables.h"
 #include "types/value_format.h"
@@ -80,6 +81,48 @@ Error NoSuchPartition(const Table& table, const hiveql::TablePart& part) {
 }
 
 }  // namespace
+
+Table WithPartitionColumns(Table table, const hiveql::PartitionSpec& spec) {
+  if (table.partitioning.empty()) return table;
+  for (const hiveql::PartitionTerm& term : spec) {
+    const hiveql::Name& name = term.column;
+    if (std::ranges::count(table.partitioning, PartitionTransform{"identity", name.text}) == 0) {
+      throw ErrorAt(
+          name.position,
+          fmt::format("{} is partitioned by {}, and not by the values of {}", ShownName(table.name),
+                      PartitioningText(table.partitioning), name.text),
+          "leave PARTITION out; DELETE ... WHERE removes rows");
+    }
+    const std::optional<std::size_t> index = FindColumn(table.columns, name.text);
+    if (!index) throw ErrorAt(name.position, name.text + " is named twice");
+    table.partition_columns.push_back(table.columns[*index]);
+    table.columns.erase(table.columns.begin() + static_cast<std::ptrdiff_t>(*index));
+  }
+  return table;
+}
+
+std::string DeleteOfPartitions(const Table& table,
+                               const std::vector<hiveql::PartitionSpec>& specs) {
+  std::vector<std::string> clauses;
+  for (const hiveql::PartitionSpec& spec : specs) {
+    std::vector<std::string> tests = {"TRUE"};
+    for (const hiveql::PartitionTerm& term : spec) {
+      const Column column = WithPartitionColumns(table, {term}).partition_columns.front();
+      if (!term.value) continue;
+      const std::string value = ValueOfTerm(column.type, term);
+      tests.push_back(QuoteName(column.name) + ' ' +
+                      (value != kDefaultPartitionValue
+                           ? fmt::format("{} CAST({} AS {})", term.comparison, HiveLiteral(value),
+                                         column.type.ToString())
+                       : term.comparison == "="                             ? "IS NULL"
+                       : term.comparison == "<>" || term.comparison == "!=" ? "IS NOT NULL"
+                                                                            : "= NULL"));
+    }
+    clauses.push_back(Join(tests, " AND "));
+  }
+  return fmt::format("DELETE FROM {}.{} WHERE {}", QuoteName(table.name.database),
+                     QuoteName(table.name.table), Join(clauses, " OR "));
+}
 
 std::optional<std::string> NormalPartitionValue(const HiveType& type, const std::string& text) {
   if (type.kind == TypeKind::kString || text == kDefaultPartitionValue) return text;

@@ -13,6 +13,12 @@ namespace forage {
 
 using PartitionValues = std::vector<std::string>;
 
+// Of a table that has a partitioning in place of partition columns: a view of it in which the
+// columns that the clause names are partition columns. Any other table stays as it is.
+Table WithPartitionColumns(Table table, const hiveql::PartitionSpec& spec);
+// For such a table: the statement that deletes the rows of the partitions that pass any clause.
+std::string DeleteOfPartitions(const Table& table, const std::vector<hiveql::PartitionSpec>& specs);
+
 // The one spelling of a value of this type, such as "7" for "07". Nothing if it is no such value.
 std::optional<std::string> NormalPartitionValue(const HiveType& type, const std::string& text);
 

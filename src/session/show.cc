@@ -52,7 +52,27 @@ Listing ColumnNamesListing(const Table& table, const std::optional<std::string>&
   return listing;
 }
 
+// Of a table that has a partitioning in place of partition columns.
+Listing HiddenPartitionsListing(const SessionState& session, const Table& table,
+                                const hiveql::PartitionSpec& spec) {
+  const Table named = WithPartitionColumns(table, spec);
+  const std::string wanted =
+      PartitionName(named.partition_columns, SpelledPartitionValues(named, spec, {}));
+  std::vector<std::string> names;
+  for (const PartitionReport& partition : InspectTable(session.warehouse, table).partitions) {
+    const std::vector<std::string> levels = Split(partition.name, '/');
+    const auto is_level = [&](const std::string& level) {
+      return std::ranges::count(levels, level) > 0;
+    };
+    if (spec.empty() || std::ranges::all_of(Split(wanted, '/'), is_level))
+      names.push_back(partition.name);
+  }
+  return NameListing("partition", names);
+}
+
 Listing PartitionsListing(const SessionState& session, const hiveql::TablePart& target) {
+  if (const Table table = session.GetTable(target.table); !table.partitioning.empty())
+    return HiddenPartitionsListing(session, table, target.partition);
   const Table table = session.GetPartitionedTable(target.table);
   const PartitionFilter filter(table, target.partition);
   std::vector<std::string> names;

@@ -73,6 +73,11 @@ Table SessionState::GetTable(const hiveql::TableReference& reference) const {
 Table SessionState::GetPartitionedTable(const hiveql::TableReference& reference) const {
   Table table = GetTable(reference);
   if (!table.partition_columns.empty()) return table;
+  if (!table.partitioning.empty()) {
+    throw ErrorAt(reference.position,
+                  "the partitions of " + ShownName(table.name) + " follow from its rows",
+                  "use INSERT or UPDATE");
+  }
   throw ErrorAt(reference.position, ShownName(table.name) + " is not a partitioned table");
 }
 

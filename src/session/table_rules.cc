@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "formats/format_table.h"
 #include "formats/parquet/parquet_times.h"
 #include "types/arrow_form.h"
@@ -71,6 +72,12 @@ void CheckMayBeTransactional(const SessionState& session, const Table& table) {
   throw Error(
       {.cause = "ACID tables ('transactional'='true') are not supported in a shared catalog",
        .fix = "remove the property: UPDATE, DELETE and MERGE work without it"});
+}
+
+void CheckMayHavePartitioning(const Table& table, const hiveql::Position& at) {
+  if (IsIceberg(table)) return;
+  throw ErrorAt(at, "only an Iceberg table has a partition spec",
+                "write STORED BY ICEBERG, or PARTITIONED BY (name type)");
 }
 
 void ApplyExternalProperty(Table& table) {

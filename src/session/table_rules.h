@@ -12,6 +12,8 @@ void CheckTableDefinition(const Table& table);
 void CheckMayBeTransactional(const SessionState& session, const Table& table);
 
 // Turns the property EXTERNAL into the table's kind.
+void CheckMayHavePartitioning(const Table& table, const hiveql::Position& at);
+
 void ApplyExternalProperty(Table& table);
 
 // A bare NULL has no type that a file could hold.

@@ -187,9 +187,10 @@ std::unique_ptr<BatchWriter> RowRouters::NewWriter(const StagingContext& context
   RowRouter& router = routers_.emplace_back(context, std::move(encoder), std::move(dynamic_columns),
                                             std::move(find_partition));
   ++count_;
-  return std::make_unique<CallbackWriter>([this, &router](const Batch& batch, std::int64_t first_row) {
-    router.Route(*batch, first_row, kRowBufferBudgetBytes / count_);
-  });
+  return std::make_unique<CallbackWriter>(
+      [this, &router](const Batch& batch, std::int64_t first_row) {
+        router.Route(*batch, first_row, kRowBufferBudgetBytes / count_);
+      });
 }
 
 std::vector<std::int64_t> RowRouters::Finish(const std::vector<StagedPartition*>& partitions) {

@@ -105,7 +105,8 @@ class RowRouters {
 
   // Safe from any thread.
   std::unique_ptr<BatchWriter> NewWriter(const StagingContext& context,
-                                         std::unique_ptr<RowEncoder> encoder, Schema dynamic_columns,
+                                         std::unique_ptr<RowEncoder> encoder,
+                                         Schema dynamic_columns,
                                          RowRouter::FindPartition find_partition);
 
   // Hands each partition its last rows, and completes its files. Returns the rows of each.

@@ -57,6 +57,25 @@ TableReport InspectTable(Warehouse& warehouse, const TableName& name) {
   return InspectTable(frozen, frozen.catalog().GetTable(name));
 }
 
+std::string PartitioningText(const std::vector<PartitionTransform>& partitioning) {
+  std::vector<std::string> fields;
+  fields.reserve(partitioning.size());
+  for (const PartitionTransform& field : partitioning) fields.push_back(field.ToString());
+  return Join(fields, ", ");
+}
+
+Path NewTableLocation(FileSystem& files, const Database& database, const std::string& table) {
+  const auto is_metadata = [](const FileInfo& file) {
+    return file.path.Name().ends_with(".metadata.json");
+  };
+  Path location = Warehouse::DefaultLocation(database, table);
+  // No table's name has a hyphen.
+  for (int number = 2; std::ranges::any_of(files.List(location / "metadata"), is_metadata);
+       ++number)
+    location = Warehouse::DefaultLocation(database, table + '-' + std::to_string(number));
+  return location;
+}
+
 std::string FormatLabel(const Table& table) {
   if (const StorageHandler* handler = HandlerOf(table)) return ToLower(handler->name);
   try {

@@ -28,10 +28,17 @@ struct TableFact {
   std::string value;
 };
 
+struct PartitionReport {
+  std::string name;
+  std::vector<std::string> values;
+  Path location;
+  FolderContents contents;
+};
+
 struct TableReport {
   Table table;
   FolderContents total;
-  std::vector<std::pair<Partition, FolderContents>> partitions;
+  std::vector<PartitionReport> partitions;
   bool is_measured = true;  // Otherwise `total` and `partitions` are unknown.
   std::vector<TableFact> facts;
 };
@@ -44,6 +51,12 @@ TableReport InspectTable(Warehouse& warehouse, const TableName& name);
 // shared catalog, those that forage cannot read are not measured, nor any if there are hundreds.
 void InspectTables(Warehouse& warehouse, const std::vector<std::string>& databases,
                    const std::function<void(const TableReport&)>& visit);
+
+// As after PARTITIONED BY SPEC, without the parentheses.
+std::string PartitioningText(const std::vector<PartitionTransform>& partitioning);
+
+// The default one, unless an Iceberg table that was renamed or dropped has left its files there.
+Path NewTableLocation(FileSystem& files, const Database& database, const std::string& table);
 
 // "parquet", "view" and so on, or "other".
 std::string FormatLabel(const Table& table);

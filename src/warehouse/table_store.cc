@@ -55,6 +55,17 @@ void StoreWrite::RemoveRows(const std::string& /*file*/, const RowSet& /*positio
   throw Error({.cause = "this kind of table cannot change or delete rows"});
 }
 
+void TableStore::Truncate(Warehouse& /*warehouse*/, Transaction& /*transaction*/,
+                          const Table& table) const {
+  CheckSupported(table, NativeOperation::kTruncate);
+}
+
+void TableStore::AlterColumns(Warehouse& /*warehouse*/, Transaction& /*transaction*/,
+                              const Table& table,
+                              const std::map<std::string, std::string>& /*renames*/) const {
+  CheckSupported(table, NativeOperation::kAlterColumns);
+}
+
 void RegisterTableStore(const TableStore& store) {
   if (std::ranges::count(TableStores(), &store) > 0) return;
   RegisteredStores().push_back(&store);

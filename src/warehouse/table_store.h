@@ -151,6 +151,8 @@ class TableStore {
   virtual std::unique_ptr<StoreWrite> OpenWrite(const StoreContext& context,
                                                 Transaction& transaction, TableWrite write,
                                                 bool is_new) const = 0;
+  // TRUNCATE of a whole table that is not native. By default it refuses.
+  virtual void Truncate(Warehouse& warehouse, Transaction& transaction, const Table& table) const;
 
   // Definitions. The caller passes each change to Record(), and commits.
 
@@ -159,6 +161,10 @@ class TableStore {
                       const Table& table) const {
     transaction.Change(PutTable{table});
   }
+  // In place of Record(), for new columns of a table that is not native. `renames` leads from old
+  // names to new ones. By default it refuses.
+  virtual void AlterColumns(Warehouse& warehouse, Transaction& transaction, const Table& table,
+                            const std::map<std::string, std::string>& renames) const;
   // Completes a new table's format and properties. `model` is the table of LIKE if that is of this
   // kind, and else null.
   virtual void Define(const hiveql::CreateTable& create, const Table* model,

@@ -182,8 +182,8 @@ class ParquetWriter : public ColumnarWriter {
         properties.disable_statistics(name);
       }
     }
-    const auto root =
-        parquet::schema::GroupNode::Make("hive_schema", parquet::Repetition::REQUIRED, layout_.fields);
+    const auto root = parquet::schema::GroupNode::Make("hive_schema", parquet::Repetition::REQUIRED,
+                                                       layout_.fields);
     writer_ = parquet::ParquetFileWriter::Open(
         output_, std::static_pointer_cast<parquet::schema::GroupNode>(root), properties.build());
   }
@@ -274,8 +274,7 @@ class ParquetWriter : public ColumnarWriter {
     std::vector<std::uint8_t> big_endian(shredded.value_rows.size() * width);
     std::uint8_t* next = big_endian.data();
     WriteAs<parquet::FLBAType>(shredded, writer, [&](int row) {
-      const auto bytes =
-          std::bit_cast<std::array<std::uint8_t, 16>>(unscaled(row));
+      const auto bytes = std::bit_cast<std::array<std::uint8_t, 16>>(unscaled(row));
       return parquet::FixedLenByteArray(
           std::exchange(next, std::reverse_copy(bytes.begin(), bytes.begin() + width, next)));
     });

@@ -72,6 +72,31 @@ Position ParseDelimiters(TokenCursor& cursor, Properties& properties) {
   return lines;
 }
 
+PartitionTransform ParseTransform(TokenCursor& cursor) {
+  const Position start = cursor.Here();
+  std::string name = cursor.At("TRUNCATE (") && cursor.Accept("TRUNCATE")
+                         ? "truncate"
+                         : cursor.ExpectName("a column or a transform");
+  if (!cursor.Accept("(")) return {"identity", name};
+  if (name == "bucket" || name == "truncate") {
+    const Position at = cursor.Here();
+    const std::int64_t number = cursor.ExpectInteger("a number, as in " + name + "(16, id)");
+    if (number < 1 || number > INT32_MAX) throw ErrorAt(at, "this must be from 1 to 2147483647");
+    name += fmt::format("[{}]", number);
+    cursor.Expect(",");
+  } else {
+    if (name.ends_with('s')) name.pop_back();
+    if (name != "year" && name != "month" && name != "day" && name != "hour" &&
+        name != "identity") {
+      throw ErrorAt(start, "this is not one of Iceberg's partition transforms",
+                    "use a column, year, month, day, hour, bucket or truncate");
+    }
+  }
+  PartitionTransform field = {name, cursor.ExpectName("a column name")};
+  cursor.Expect(")");
+  return field;
+}
+
 // From after STORED BY. The class may stand without quotes.
 void ParseStorageHandler(TokenCursor& cursor, StorageClause& storage) {
   const Position start = cursor.Here();
@@ -86,7 +111,8 @@ void ParseStorageHandler(TokenCursor& cursor, StorageClause& storage) {
   const StorageHandler* handler = HandlerNamed(name);
   if (handler == nullptr) {
     std::vector<std::string> known;
-    for (const StorageHandler* each : StorageHandlers()) known.push_back(each->class_name);
+    for (const StorageHandler* each : StorageHandlers())
+      known.push_back(each->keyword.empty() ? each->class_name : each->keyword);
     throw ErrorAt(start, fmt::format("STORED BY {} is not supported", Quoted(name)),
                   "use " + Join(known, " or "));
   }
@@ -227,6 +253,8 @@ StorageClause ParseStorage(TokenCursor& cursor) {
   }
   if (cursor.Accept("STORED BY")) {
     ParseStorageHandler(cursor, storage);
+    if (cursor.Accept("STORED AS") && !cursor.Accept("PARQUET") && !cursor.Accept("PARQUETFILE"))
+      throw ErrorAt(cursor.Here(), "a table with STORED BY can only be STORED AS PARQUET");
     return storage;
   }
   const std::string line_end = FindProperty(storage.serde_properties, "line.delim").value_or("\n");
@@ -236,6 +264,17 @@ StorageClause ParseStorage(TokenCursor& cursor) {
   }
   if (cursor.Accept("STORED AS")) storage.stored_as = ParseFileFormat(cursor);
   return storage;
+}
+
+std::vector<PartitionTransform> ParsePartitioning(TokenCursor& cursor) {
+  std::vector<PartitionTransform> partitioning;
+  cursor.Expect("(");
+  if (cursor.Accept(")")) return partitioning;
+  do {
+    partitioning.push_back(ParseTransform(cursor));
+  } while (cursor.Accept(","));
+  cursor.Expect(")");
+  return partitioning;
 }
 
 std::string ParseBucketing(TokenCursor& cursor) {

@@ -38,6 +38,23 @@ AlterColumns ParseAlterColumns(TokenCursor& cursor, TablePart target, AlterColum
   return alter;
 }
 
+AlterColumns ParseDropColumn(TokenCursor& cursor, const TableReference& name) {
+  AlterColumns alter = {.target = {name}, .kind = AlterColumns::Kind::kDrop};
+  alter.if_exists = cursor.Accept("IF EXISTS");
+  alter.old_name = ParseName(cursor, "a column name");
+  alter.cascade = !cursor.Accept("RESTRICT") && cursor.Accept("CASCADE");
+  return alter;
+}
+
+AlterColumns ParseRenameColumn(TokenCursor& cursor, const TableReference& name) {
+  AlterColumns alter = {.target = {name}, .kind = AlterColumns::Kind::kChange};
+  alter.keeps_type = alter.keeps_comment = true;
+  alter.old_name = ParseName(cursor, "a column name");
+  cursor.Expect("TO");
+  alter.columns = {{.name = cursor.ExpectName("the column's new name")}};
+  return alter;
+}
+
 AlterStorage ParseAlterStorage(TokenCursor& cursor, TablePart target) {
   AlterStorage alter = {.target = std::move(target), .storage = {.position = cursor.Here()}};
   if (cursor.Accept("SERDEPROPERTIES")) {
@@ -48,6 +65,8 @@ AlterStorage ParseAlterStorage(TokenCursor& cursor, TablePart target) {
     alter.storage.stored_as = ParseFileFormat(cursor);
   } else if (cursor.Accept("LOCATION")) {
     alter.location = ParsePath(cursor);
+  } else if (alter.target.partition.empty() && cursor.Accept("PARTITION SPEC")) {
+    alter.partitioning = ParsePartitioning(cursor);
   } else {
     throw cursor.Unexpected("TBLPROPERTIES, LOCATION, SERDE, SERDEPROPERTIES or FILEFORMAT");
   }
@@ -82,7 +101,6 @@ AddPartitions ParseAddPartitions(TokenCursor& cursor, const TableReference& name
 }
 
 DropPartitions ParseDropPartitions(TokenCursor& cursor, const TableReference& name) {
-  RefuseAt(cursor, "COLUMN", "DROP COLUMN is", "list the other columns in REPLACE COLUMNS (...)");
   DropPartitions drop = {.name = name, .if_exists = cursor.Accept("IF EXISTS")};
   do {
     drop.partitions.push_back(ExpectPartitionSpec(cursor, true));
@@ -102,6 +120,8 @@ std::optional<Statement> ParseNameOrProperties(TokenCursor& cursor, const TableR
 
 std::optional<Statement> ParseWholeTableChange(TokenCursor& cursor, const TableReference& name) {
   if (auto change = ParseNameOrProperties(cursor, name)) return change;
+  if (cursor.Accept("DROP COLUMN")) return ParseDropColumn(cursor, name);
+  if (cursor.Accept("RENAME COLUMN")) return ParseRenameColumn(cursor, name);
   if (cursor.Accept("ADD")) return ParseAddPartitions(cursor, name);
   if (cursor.Accept("DROP")) return ParseDropPartitions(cursor, name);
   if (cursor.Accept("RECOVER PARTITIONS")) return RepairTable{.name = name, .adds = true};

@@ -52,7 +52,11 @@ void ParseCreateTable(TokenCursor& cursor, CreateTable& create) {
   } else {
     if (cursor.At("(")) create.columns = ParseColumnDefinitions(cursor);
     ParseTableComment(cursor, create.properties);
-    if (cursor.Accept("PARTITIONED BY")) create.partition_columns = ParseColumnDefinitions(cursor);
+    if (cursor.Accept("PARTITIONED BY SPEC")) {
+      create.partitioning = ParsePartitioning(cursor);
+    } else if (cursor.Accept("PARTITIONED BY")) {
+      create.partition_columns = ParseColumnDefinitions(cursor);
+    }
     if (cursor.Accept("CLUSTERED BY")) {
       create.properties[std::string(kBucketingProperty)] = ParseBucketing(cursor);
     }

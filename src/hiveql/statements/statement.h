@@ -115,12 +115,14 @@ struct RenameTable {
 };
 
 struct AlterColumns {
-  enum class Kind { kAdd, kReplace, kChange };
+  enum class Kind { kAdd, kReplace, kChange, kDrop };
   TablePart target;
   Kind kind = Kind::kAdd;
   Schema columns;
-  // For kChange, whose new definition is the only column.
+  // For kDrop, and for kChange, whose new definition is the only column.
   Name old_name;
+  bool if_exists = false;
+  bool keeps_type = false;
   bool keeps_comment = false;
   bool first = false;
   std::optional<Name> after;
@@ -134,11 +136,12 @@ struct AlterProperties {
   bool if_exists = false;
 };
 
-// SET LOCATION, SERDE, SERDEPROPERTIES or FILEFORMAT.
+// SET LOCATION, SERDE, SERDEPROPERTIES, FILEFORMAT or PARTITION SPEC.
 struct AlterStorage {
   TablePart target;
   StorageClause storage;
   std::optional<PathText> location;
+  std::optional<std::vector<PartitionTransform>> partitioning;
 };
 
 struct TouchTable {

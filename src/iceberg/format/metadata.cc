@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <random>
 #include <ranges>
 #include <unordered_map>
 
@@ -90,6 +91,15 @@ void Metadata::MakeCurrent(std::int64_t snapshot_id, std::int64_t timestamp_ms) 
 
 std::int64_t NowMillis() {
   return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+}
+
+std::string RandomUuid() {
+  std::string bytes(16, '\0');
+  std::random_device random;
+  std::ranges::generate(bytes, std::ref(random));
+  bytes[6] = static_cast<char>((bytes[6] & 0x0F) | 0x40);  // The version and the variant.
+  bytes[8] = static_cast<char>((bytes[8] & 0x3F) | 0x80);
+  return ValueText(bytes, {Kind::kUuid});
 }
 
 }  // namespace forage::iceberg

@@ -98,5 +98,6 @@ nlohmann::json ToJson(const Snapshot& snapshot);
 nlohmann::json ToJson(const Ref& ref);
 
 std::int64_t NowMillis();
+std::string RandomUuid();
 
 }  // namespace forage::iceberg

@@ -252,14 +252,20 @@ HiveType StoredType(const HiveType& type) {
   return stored;
 }
 
-Field NewField(const Column& column, int& last_id) {
-  Field field{.id = ++last_id, .name = column.name, .doc = column.comment};
-  try {
-    field.type = NewType(StoredType(column.type), last_id);
-  } catch (const Error& error) {
-    error.ThrowAt("column " + column.name);
+Field NewField(const Column& column, int& last_id) { return NewFields({column}, last_id).front(); }
+
+std::vector<Field> NewFields(const Schema& columns, int& last_id) {
+  std::vector<Field> fields;
+  for (const Column& column : columns)
+    fields.push_back({.id = ++last_id, .name = column.name, .doc = column.comment});
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    try {
+      fields[i].type = NewType(StoredType(columns[i].type), last_id);
+    } catch (const Error& error) {
+      error.ThrowAt("column " + columns[i].name);
+    }
   }
-  return field;
+  return fields;
 }
 
 bool CanPromote(const Type& from, const Type& to) {

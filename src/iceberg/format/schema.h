@@ -93,6 +93,8 @@ Schema ToHiveSchema(const TableSchema& schema);
 
 // Gives the field, and those nested in it, the ids after `last_id`. Refuses what Iceberg lacks.
 Field NewField(const Column& column, int& last_id);
+// For a new table. Its own columns get the first ids, since a REST catalog numbers them again so.
+std::vector<Field> NewFields(const Schema& columns, int& last_id);
 // The type that a column has once it is in an Iceberg table: a TINYINT is an INT, and a VARCHAR a
 // STRING.
 HiveType StoredType(const HiveType& type);

@@ -39,7 +39,7 @@ Path NewTableLocation(Warehouse& warehouse, const ImportRequest& request,
   if (replaced && replaced->kind == TableKind::kManaged && !request.shape.external_location)
     return replaced->location;
   Path location = request.shape.external_location.value_or(
-      Warehouse::DefaultLocation(DatabaseFor(warehouse, name.database), name.table));
+      NewTableLocation(warehouse.files(), DatabaseFor(warehouse, name.database), name.table));
   if (InspectFolder(warehouse.files(), location, std::nullopt).files > 0) {
     throw Error({.place = location.ToString(),
                  .cause = "the new table's folder already holds files",

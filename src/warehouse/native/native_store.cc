@@ -146,7 +146,8 @@ class FolderStore : public TableStore {
       total.modified_seconds = std::max(total.modified_seconds, contents.modified_seconds);
       total.rows =
           total.rows && contents.rows ? std::optional(*total.rows + *contents.rows) : std::nullopt;
-      report.partitions.emplace_back(std::move(partition), contents);
+      report.partitions.push_back({PartitionName(table.partition_columns, partition.values),
+                                   std::move(partition.values), partition.location, contents});
     }
     return report;
   }

@@ -56,7 +56,17 @@ class DataWriter::State {
     update.change();  // It refuses a format that we do not write.
     context_.file_bytes_max =
         update.metadata().NumberProperty("write.target-file-size-bytes", kDefaultFileBytes);
-    NewParquetFile(update.io(), Path(), schema_, context_.columns, properties_, {});  // And a codec.
+    NewParquetFile(update.io(), Path(), schema_, context_.columns, properties_,
+                   {});  // And a codec.
+  }
+
+  // The transaction may go on without these rows.
+  ~State() {
+    try {
+      for (const Path& file : unfinished_) update_.io().files().Remove(file);
+    } catch (const Error&) {
+      return;  // They count as orphans.
+    }
   }
 
   std::unique_ptr<BatchWriter> NewWriter() {
@@ -74,7 +84,8 @@ class DataWriter::State {
     partitions.reserve(partitions_.size());
     for (const auto& entry : partitions_) partitions.push_back(entry.second.get());
     routers_.Finish(partitions);
-    update_.SyncSoon(files_);
+    update_.Sync(files_);
+    unfinished_.clear();
     std::ranges::sort(files_, {}, &DataFile::path);
     std::ranges::stable_sort(files_, TupleLess(), &DataFile::partition);
     return std::move(files_);
@@ -88,12 +99,17 @@ class DataWriter::State {
       return known->second.get();
     RowRouters::CheckRoomForPartition(partitions_.size());
     return (partitions_[tuple] = StagedPartition::WithWriters(
-                context_, update_.NewFile(".spill"), [this, tuple] { return OpenFile(tuple); }))
+                context_, unfinished_.emplace_back(update_.NewFile(".spill")),
+                [this, tuple] { return OpenFile(tuple); }))
         .get();
   }
 
   std::unique_ptr<ColumnarWriter> OpenFile(const PartitionTuple& tuple) {
     const Path path = update_.NewFile(".parquet");
+    {
+      const std::lock_guard lock(mutex_);
+      unfinished_.push_back(path);
+    }
     std::unique_ptr<ColumnarWriter> writer = NewParquetFile(
         update_.io(), path, schema_, context_.columns, properties_, [this, tuple](DataFile file) {
           file.spec_id = spec_.id;
@@ -113,9 +129,10 @@ class DataWriter::State {
   const PartitionKeys keys_;
   StagingContext context_;
 
-  std::mutex mutex_;  // Guards the two below while rows arrive.
+  std::mutex mutex_;  // Guards the three below while rows arrive.
   std::map<PartitionTuple, std::unique_ptr<StagedPartition>, TupleLess> partitions_;
   std::vector<DataFile> files_;
+  std::vector<Path> unfinished_;
   RowRouters routers_;
 };
 

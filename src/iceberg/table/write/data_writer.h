@@ -14,7 +14,7 @@ struct DataWriterOptions {
   // Where wall-clock times become the instants of a timestamptz column. As Settings::timezone.
   std::string timezone;
   // If not empty, it gets each row group with its file and its first row's position there. Calls
-  // come from any thread.
+  // come from any thread. The rows have the StoredColumns().
   std::function<void(const std::string& file, std::int64_t first_position,
                      const arrow::RecordBatch& rows)>
       on_rows;

@@ -30,8 +30,10 @@ MetricsMode ModeOf(const Field& field, std::size_t position, const Properties& p
   if (mode == "none" || mode == "counts") return {mode == "counts", 0};
   constexpr std::string_view kTruncate = "truncate(";
   if (!mode.starts_with(kTruncate) || !mode.ends_with(')')) return {};
-  const auto length = ParseInteger(mode.substr(kTruncate.size(), mode.size() - kTruncate.size() - 1));
-  return length > 0 ? MetricsMode{true, static_cast<std::size_t>(length.value_or(0))} : MetricsMode();
+  const auto length =
+      ParseInteger(mode.substr(kTruncate.size(), mode.size() - kTruncate.size() - 1));
+  return length > 0 ? MetricsMode{true, static_cast<std::size_t>(length.value_or(0))}
+                    : MetricsMode();
 }
 
 // Parquet's plain encoding is Iceberg's too, but for decimals that are stored as integers.
@@ -60,7 +62,8 @@ std::optional<std::string> RaisedText(std::string text) {
     const utf8proc_int32_t next = last == 0xD7FF ? 0xE000 : last + 1;  // Past the surrogates.
     if (last < 0 || !utf8proc_codepoint_valid(next)) continue;
     std::array<utf8proc_uint8_t, 4> encoded{};
-    return text.append(encoded.begin(), encoded.begin() + utf8proc_encode_char(next, encoded.data()));
+    return text.append(encoded.begin(),
+                       encoded.begin() + utf8proc_encode_char(next, encoded.data()));
   }
   return std::nullopt;
 }
@@ -123,7 +126,8 @@ std::vector<ColumnMetrics> MetricsOfFooter(const parquet::FileMetaData& footer,
     if (!position) continue;
     const Field& field = schema.fields[*position];
     const MetricsMode mode = ModeOf(field, *position, table_properties);
-    if (mode.has_counts) metrics.push_back(MetricsOfColumn(footer, column, field, mode.bound_length));
+    if (mode.has_counts)
+      metrics.push_back(MetricsOfColumn(footer, column, field, mode.bound_length));
   }
   return metrics;
 }

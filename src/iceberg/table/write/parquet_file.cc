@@ -23,11 +23,12 @@ NodePtr LeafNode(const Field& field, Repetition::type repetition) {
   const Type& type = field.type;
   const auto leaf = [&](Physical::type physical,
                         std::shared_ptr<const LogicalType> logical = nullptr, int length = -1) {
-    return parquet::schema::PrimitiveNode::Make(field.name, repetition, std::move(logical), physical,
-                                                length, field.id);
+    return parquet::schema::PrimitiveNode::Make(field.name, repetition, std::move(logical),
+                                                physical, length, field.id);
   };
   const auto unit = type.HasNanos() ? LogicalType::TimeUnit::NANOS : LogicalType::TimeUnit::MICROS;
-  if (type.IsTimestamp()) return leaf(Physical::INT64, LogicalType::Timestamp(type.IsInstant(), unit));
+  if (type.IsTimestamp())
+    return leaf(Physical::INT64, LogicalType::Timestamp(type.IsInstant(), unit));
   switch (type.kind) {
     case Kind::kBoolean:
       return leaf(Physical::BOOLEAN);
@@ -41,7 +42,8 @@ NodePtr LeafNode(const Field& field, Repetition::type repetition) {
       return leaf(Physical::DOUBLE);
     case Kind::kDecimal: {
       const auto decimal = LogicalType::Decimal(type.precision, type.scale);
-      if (type.precision <= 18) return leaf(type.precision <= 9 ? Physical::INT32 : Physical::INT64, decimal);
+      if (type.precision <= 18)
+        return leaf(type.precision <= 9 ? Physical::INT32 : Physical::INT64, decimal);
       return leaf(Physical::FIXED_LEN_BYTE_ARRAY, decimal, ParquetDecimalBytes(type.precision));
     }
     case Kind::kDate:

@@ -43,12 +43,14 @@ struct SnapshotChange {
   }
 };
 
-// Writes the manifests and their list through `write`, which returns the new file's URI, and makes
-// the snapshot current. `read_sequence_number` is that of the snapshot that the writer read.
-void AddSnapshot(
-    const FileIo& io, const SnapshotChange& change, std::int64_t read_sequence_number,
-    const std::function<std::string(std::string_view kind, std::string_view bytes)>& write,
-    Metadata& metadata);
+// Writes a new file among the table's metadata, and returns its URI.
+using WriteMetadataFile =
+    std::function<std::string(const std::string& name, std::string_view bytes)>;
+
+// Writes the manifests and their list, and makes the snapshot current as of `last_updated_ms`.
+// `read_sequence_number` is that of the snapshot that the writer read.
+void AddSnapshot(const FileIo& io, const SnapshotChange& change, std::int64_t read_sequence_number,
+                 const WriteMetadataFile& write, Metadata& metadata);
 
 // Throws CommitConflict unless a change that was made for `read` is right for `newest` too.
 void CheckMayFollow(const FileIo& io, const SnapshotChange& change, const Metadata& read,

@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/write/packed_rows.h"
 #include "types/arrow_form.h"
 #include "types/value_format.h"
 #include "types/value_parse.h"
@@ -40,8 +39,8 @@ bool NeedsCheck(const Field& field) {
 
 [[noreturn]] void RefuseValue(const ColumnView& column, std::int64_t row, std::string_view why,
                               std::string fix = "") {
-  throw Error({.cause = fmt::format("{} {}", Quoted(ScalarText(column, row)), why),
-               .fix = std::move(fix)});
+  throw Error(
+      {.cause = fmt::format("{} {}", Quoted(ScalarText(column, row)), why), .fix = std::move(fix)});
 }
 
 // Calls `visit` with each field of a nested value, its column, its row and its position.
@@ -72,8 +71,10 @@ void CheckValue(const Field& field, const ColumnView& column, std::int64_t row) 
   } else if (type.kind == Kind::kFixed && std::ssize(column.Bytes(row)) != type.length) {
     RefuseValue(column, row, fmt::format("does not have the column's {} bytes", type.length));
   } else if (type.IsNested()) {
-    ForEachPart(type, column, row, [](const Field& part, const ColumnView& values, std::int64_t item,
-                                      std::size_t) { CheckValue(part, values, item); });
+    ForEachPart(type, column, row,
+                [](const Field& part, const ColumnView& values, std::int64_t item, std::size_t) {
+                  CheckValue(part, values, item);
+                });
   }
 }
 
@@ -92,6 +93,15 @@ std::string UuidBytes(const ColumnView& column, std::int64_t row) {
   if (bytes.size() != 16 || !EqualsIgnoreCase(ValueText(bytes, {Kind::kUuid}), column.Bytes(row)))
     RefuseValue(column, row, "is not a UUID");
   return bytes;
+}
+
+void CopyScalar(const ColumnView& column, std::int64_t row, ColumnBuilder& out) {
+  const std::size_t width = FixedWidthOf(column.kind());
+  if (width == 4) return out.Append(column.Value<std::int32_t>(row));
+  if (width == 8) return out.Append(column.Value<std::int64_t>(row));
+  if (width == 16) return out.Append(column.Value<Int128>(row));
+  if (column.kind() == TypeKind::kBoolean) return out.AppendBoolean(column.Boolean(row));
+  out.AppendBytes(column.Bytes(row));
 }
 
 std::int64_t StoredInteger(const ColumnView& column, std::int64_t row, const Type& type) {
@@ -144,7 +154,8 @@ Batch RowStorer::Store(const arrow::RecordBatch& batch, std::int64_t first_row) 
       for (row = 0; row < rows; ++row) Convert(field, columns[i], row, converted);
       arrays[i] = converted.Finish();
     } catch (const Error& error) {
-      error.ThrowAt(RowPlace(first_row == kUnnumberedRow ? first_row : first_row + row, field.name));
+      error.ThrowAt(
+          RowPlace(first_row == kUnnumberedRow ? first_row : first_row + row, field.name));
     }
   }
   return arrow::RecordBatch::Make(arrow_schema_, rows, std::move(arrays));
@@ -158,10 +169,11 @@ void RowStorer::Convert(const Field& field, const ColumnView& column, std::int64
   if (type.kind == Kind::kUuid) return out.AppendBytes(UuidBytes(column, row));
   if (type.IsInstant()) {
     const std::optional<Timestamp> instant = clock_.InstantAt(column.TimestampAt(row));
-    if (!instant) RefuseValue(column, row, "is a time that the clocks skip in " + clock_.Zone().Name());
+    if (!instant)
+      RefuseValue(column, row, "is a time that the clocks skip in " + clock_.Zone().Name());
     return out.Append(instant->ToNanos());
   }
-  if (!type.IsNested()) return AppendValue(column, row, out);
+  if (!type.IsNested()) return CopyScalar(column, row, out);
   ForEachPart(type, column, row,
               [&](const Field& part, const ColumnView& values, std::int64_t item, std::size_t i) {
                 Convert(part, values, item, out.children()[i]);
@@ -185,8 +197,9 @@ PartitionKeys::PartitionKeys(const TableSchema& schema, const PartitionSpec& spe
       source.path = schema.PathTo(field.source_id);
       if (!source.path.empty()) source.type = schema.FindField(field.source_id)->type;
       if (source.path.empty() || !field.transform.Accepts(source.type)) {
-        throw Error({.cause = fmt::format("writing is not supported for the partition field {} ({})",
-                                          field.name, field.transform.ToString())});
+        throw Error(
+            {.cause = fmt::format("writing is not supported for the partition field {} ({})",
+                                  field.name, field.transform.ToString())});
       }
     }
     // Other values are keyed by their encoded bytes, which tell the empty string from NULL.
@@ -230,7 +243,8 @@ PartitionTuple PartitionKeys::TupleAt(const std::vector<ColumnView>& keys, std::
   for (std::size_t i = 0; i < keys.size(); ++i) {
     if (keys[i].IsNull(row)) continue;
     const Type type = sources_[i].transform->ResultType(sources_[i].type);
-    tuple[i] = IsIntegral(type) ? keys[i].Value<std::int64_t>(row) : DecodeValue(keys[i].Bytes(row), type);
+    tuple[i] =
+        IsIntegral(type) ? keys[i].Value<std::int64_t>(row) : DecodeValue(keys[i].Bytes(row), type);
   }
   return tuple;
 }

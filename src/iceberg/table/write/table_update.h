@@ -27,6 +27,9 @@ class TableUpdate : public PendingSwap {
 
   TableUpdate(Warehouse& warehouse, Transaction& transaction, const Table& table);
 
+  // Forgets all changes so far, and begins again from this table.
+  void Restart(const Table& table);
+
   const FileIo& io() const { return io_; }
   Transaction& transaction() const { return transaction_; }
   // With the changes of Define() and Edit() so far. Its current snapshot is the one to read.
@@ -41,6 +44,7 @@ class TableUpdate : public PendingSwap {
   // A new name in a folder that goes away unless the transaction commits. The caller syncs the
   // file. Safe from any thread.
   Path NewFile(std::string_view suffix);
+  void Sync(const std::vector<DataFile>& files) const;
 
   // These make the new snapshot. They refuse a table of another format than 2.
 
@@ -56,11 +60,12 @@ class TableUpdate : public PendingSwap {
 
   std::optional<PutTable> Plan() override;
   void Committed() override;
+  void Discarded() override;
 
  private:
+  Path Folder(const char* property, std::string_view name) const;
   void Rebase();
-  void WriteDeleteFiles();
-  PutTable WriteMetadata(Metadata next);
+  void LogBaseMetadata(Metadata& next);
 
   Warehouse& warehouse_;
   Transaction& transaction_;
@@ -72,7 +77,10 @@ class TableUpdate : public PendingSwap {
   std::vector<std::function<void(Metadata&)>> edits_;
   std::optional<SnapshotChange> change_;
   std::vector<std::function<void(const Metadata&)>> on_commit_;
+  bool has_planned_ = false;
+  std::int64_t read_sequence_number_ = 0;
   std::optional<Metadata> planned_;
+  std::vector<MetadataLogEntry> superseded_;  // To be removed after the commit.
   std::vector<Path> planned_files_;  // The metadata of the last plan, which a conflict makes void.
 
   std::mutex mutex_;  // Guards the three below.

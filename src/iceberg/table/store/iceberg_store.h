@@ -1,0 +1,9 @@
+#pragma once
+
+#include "warehouse/table_store.h"
+
+namespace forage {
+
+const TableStore& IcebergStore();
+
+}  // namespace forage
