@@ -1,10 +1,7 @@
 #include "engine/input_checks.h"
 
-#include <arrow/array/array_binary.h>
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
-
-#include <algorithm>
 
 #include "base/error.h"
 #include "base/parallel.h"
@@ -13,20 +10,6 @@
 #include "storage/local_input_file.h"
 
 namespace forage::engine {
-namespace {
-
-bool HoldsReplacementCharacter(const std::shared_ptr<arrow::ArrayData>& values) {
-  if (values->type->id() != arrow::Type::STRING) {
-    return std::ranges::any_of(values->child_data, HoldsReplacementCharacter);
-  }
-  const arrow::StringArray texts(values);
-  for (std::int64_t row = 0; row < texts.length(); ++row) {
-    if (texts.GetView(row).find(kReplacementCharacter) != std::string_view::npos) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 void CheckParquetFiles(const std::vector<ScanFile>& files, FileSystem& file_system) {
   std::vector<const Path*> paths;

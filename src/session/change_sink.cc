@@ -7,9 +7,10 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
+#include "types/arrow_form.h"
 #include "types/projection.h"
-#include "types/row_filter.h"
 #include "types/value_format.h"
+#include "warehouse/rewrite/rewrite.h"
 
 namespace forage {
 
@@ -17,37 +18,41 @@ using hiveql::ChangeQuery;
 using hiveql::RowAction;
 
 ChangeSink::ChangeSink(const hiveql::ChangeRows& change, const ChangeQuery& query,
-                       StoreWrite& write)
-    : change_(change), query_(query), write_(write) {
-  for (std::size_t i = ChangeQuery::kFirstKeyColumn + query.key_count;
-       i < query.query.schema.size(); ++i) {
-    value_columns_.push_back(i);
+                       StoreWrite& write, const std::filesystem::path& scratch_folder)
+    : change_(change), query_(query), write_(write), writers_(write), waiting_(scratch_folder) {
+  const std::size_t first = ChangeQuery::kFirstKeyColumn + query.key_count;
+  for (std::size_t i = first; i < query.query.schema.size(); ++i) value_columns_.push_back(i);
+  for (const std::vector<std::size_t>& carried : query.carried_columns) {
+    std::erase_if(given_columns_.emplace_back(value_columns_), [&](std::size_t column) {
+      return std::ranges::binary_search(carried, column - first);
+    });
   }
 }
 
 std::unique_ptr<BatchWriter> ChangeSink::NewWriter() {
-  const std::shared_ptr<BatchWriter> writer = write_.NewWriter();
-  return std::make_unique<CallbackWriter>(
-      [this, writer](const Batch& batch, std::int64_t first_row) {
-        if (const Batch rows = Take(batch)) writer->Write(rows, first_row);
-      });
+  return std::make_unique<CallbackWriter>([this](const Batch& batch, std::int64_t /*first_row*/) {
+    const RowMask is_whole = Note(ViewColumns(query_.query.schema, *batch), batch->num_rows());
+    const auto count = std::ranges::count(is_whole, 1);
+    if (count == 0) return;
+    const Batch values = ColumnsAt(batch, value_columns_);
+    writers_.Write(count == batch->num_rows() ? values : KeepRows(values, is_whole));
+  });
 }
 
-Batch ChangeSink::Take(const Batch& batch) {
-  const std::vector<ColumnView> columns = ViewColumns(query_.query.schema, *batch);
-  RowMask is_new(batch->num_rows());
-  std::unique_lock lock(mutex_);
+RowMask ChangeSink::Note(const std::vector<ColumnView>& columns, std::int64_t rows) {
+  RowMask is_whole(rows);
+  const std::lock_guard lock(mutex_);
   auto file = files_.end();
-  for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
+  for (std::int64_t row = 0; row < rows; ++row) {
     const auto action = columns[ChangeQuery::kActionColumn].Value<std::int32_t>(row);
     if (action != ChangeQuery::kNoAction) {
       const RowAction::Kind kind = change_.actions[action].kind;
-      is_new[row] = kind == RowAction::Kind::kDelete ? 0 : 1;
+      is_whole[row] =
+          kind != RowAction::Kind::kDelete && query_.carried_columns[action].empty() ? 1 : 0;
       if (kind == RowAction::Kind::kInsert) {
         ++counts_.inserted;
         continue;
       }
-      ++(kind == RowAction::Kind::kDelete ? counts_.deleted : counts_.updated);
     }
     const std::string_view name = columns[ChangeQuery::kFileColumn].Bytes(row);
     if (file == files_.end() || file->first != name) {
@@ -58,14 +63,20 @@ Batch ChangeSink::Take(const Batch& batch) {
     if (change_.source && !file->second.matched.addChecked(position)) {
       throw MatchedTwice(columns, row);
     }
-    if (action != ChangeQuery::kNoAction) file->second.by_action[action].add(position);
+    if (action != ChangeQuery::kNoAction)
+      NoteChange(columns, row, action, file->second.by_action[action]);
   }
-  lock.unlock();
+  return is_whole;
+}
 
-  const auto count = std::ranges::count(is_new, 1);
-  if (count == 0) return nullptr;
-  const Batch values = ColumnsAt(batch, value_columns_);
-  return count == batch->num_rows() ? values : KeepRows(values, is_new);
+void ChangeSink::NoteChange(const std::vector<ColumnView>& columns, std::int64_t row,
+                            std::size_t action, ActionRows& changed) {
+  const auto position = columns[ChangeQuery::kPositionColumn].Value<std::uint64_t>(row);
+  changed.positions.add(position);
+  ++(change_.actions[action].kind == RowAction::Kind::kDelete ? counts_.deleted : counts_.updated);
+  if (query_.carried_columns[action].empty()) return;
+  if (!changed.waiting) changed.waiting = waiting_.NewGroup();
+  waiting_.Add(*changed.waiting, position, columns, given_columns_[action], row);
 }
 
 Error ChangeSink::MatchedTwice(const std::vector<ColumnView>& columns, std::int64_t row) const {
@@ -90,21 +101,40 @@ Error ChangeSink::MatchedTwice(const std::vector<ColumnView>& columns, std::int6
                  "keep one source row for each key, as with row_number() = 1");
 }
 
+void ChangeSink::CompleteUpdates(const std::string& file, std::size_t action,
+                                 const ActionRows& changed) {
+  const std::vector<std::size_t>& carried = query_.carried_columns[action];
+  if (!changed.waiting) return write_.ReadUpdatedRows(file, changed.positions, carried, {});
+  const auto schema = ArrowSchemaOf(ColumnsAt(query_.query.schema, value_columns_));
+  RowsByPosition::Reader given(waiting_, *changed.waiting,
+                               ColumnsAt(query_.query.schema, given_columns_[action]));
+  write_.ReadUpdatedRows(file, changed.positions, carried, [&](const Batch& old) {
+    arrow::ArrayDataVector columns = given.Next(old->num_rows())->column_data();
+    for (int i = 0; i < old->num_columns(); ++i) {
+      columns.insert(columns.begin() + static_cast<std::ptrdiff_t>(carried[i]),
+                     old->column_data(i));
+    }
+    writers_.Write(arrow::RecordBatch::Make(schema, old->num_rows(), std::move(columns)));
+  });
+  if (given.rows_read() != changed.positions.cardinality()) throw ChangedMeanwhile(file);
+}
+
 ChangeCounts ChangeSink::Finish() {
   std::vector<const decltype(files_)::value_type*> files;
   files.reserve(files_.size());
   for (const auto& entry : files_) files.push_back(&entry);
-  // A check may hold a row group.
+  // Each may hold a row group.
   constexpr std::size_t kThreadsMax = 4;
   ParallelFor(files.size(), std::min(CoreCount(), kThreadsMax), [&](std::size_t index) {
     const auto& [name, changes] = *files[index];
     RowSet removed;
     for (std::size_t action = 0; action < changes.by_action.size(); ++action) {
-      const RowSet& rows = changes.by_action[action];
-      if (change_.actions[action].kind == RowAction::Kind::kUpdate && !rows.isEmpty()) {
-        write_.CheckCarriedValues(name, rows, query_.carried_columns[action]);
+      const ActionRows& changed = changes.by_action[action];
+      if (change_.actions[action].kind == RowAction::Kind::kUpdate &&
+          !changed.positions.isEmpty()) {
+        CompleteUpdates(name, action, changed);
       }
-      removed |= rows;
+      removed |= changed.positions;
     }
     if (!removed.isEmpty()) write_.RemoveRows(name, removed);
   });

@@ -52,7 +52,13 @@ Table TableStore::TableAt(const Settings& /*settings*/, FileSystem& /*files*/, C
 }
 
 void StoreWrite::RemoveRows(const std::string& /*file*/, const RowSet& /*positions*/) {
-  throw Error({.cause = "this kind of table cannot change or delete rows"});
+  throw Error({.cause = "this kind of table cannot delete rows"});
+}
+
+void StoreWrite::ReadUpdatedRows(const std::string& /*file*/, const RowSet& /*positions*/,
+                                 const std::vector<std::size_t>& /*columns*/,
+                                 const std::function<void(const Batch&)>& /*take*/) {
+  throw Error({.cause = "this kind of table cannot update rows"});
 }
 
 void TableStore::Truncate(Warehouse& /*warehouse*/, Transaction& /*transaction*/,

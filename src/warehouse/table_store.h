@@ -90,10 +90,12 @@ class StoreWrite : public Sink {
   // For a write that changes rows: takes these out of the table. The file is as INPUT__FILE__NAME
   // gives it, and the positions are ROW__POSITION's. Safe from any thread.
   virtual void RemoveRows(const std::string& file, const RowSet& positions);
-  // Says that these removed rows have been written again, with the values that the table showed in
-  // `columns`, which are positions in AllColumns(). It throws if the file stores more than that.
-  virtual void CheckCarriedValues(const std::string& /*file*/, const RowSet& /*positions*/,
-                                  const std::vector<std::size_t>& /*columns*/) {}
+  // For rows that are about to be written again: gives `take` their values in `columns`, which are
+  // positions in AllColumns(), in the order of the rows. It throws if writing what the table shows
+  // would lose something that they store. With no columns it only checks. Safe from any thread.
+  virtual void ReadUpdatedRows(const std::string& file, const RowSet& positions,
+                               const std::vector<std::size_t>& columns,
+                               const std::function<void(const Batch&)>& take);
   // Takes out all rows of TableWrite::read_partitions, and returns their number. If it returns
   // nothing, it has done nothing, and the caller must find the rows and call RemoveRows().
   virtual std::optional<std::int64_t> RemoveAllRows() { return std::nullopt; }

@@ -163,3 +163,11 @@ def test_a_fault_at_each_step_leaves_the_old_rows_or_the_new(sql, forage, storag
         assert seen[-1] in allowed[result.returncode], result.stderr
         assert forage.leftovers() == []
     assert BEFORE in seen and MERGED in seen
+
+
+def test_text_that_is_not_utf8_is_never_written_as_something_else(sql):
+    sql(f"CREATE TABLE t (id INT, v STRING) {COMMAS}")
+    (sql.warehouse / "t/a").write_bytes(b"1,a\n2,\xba\xfe\n")
+    assert "not UTF-8" in sql.error("UPDATE t SET id = 3 WHERE id = 2")
+    sql("UPDATE t SET id = 0 WHERE id = 1")
+    assert contents(sql) == [b"0,a\n", b"2,\xba\xfe\n"]

@@ -1,5 +1,10 @@
 #include "formats/read/text_repair.h"
 
+#include <arrow/array/array_binary.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace forage {
@@ -39,6 +44,23 @@ std::string_view TextRepair::AsUtf8(std::string_view bytes) {
     bytes.remove_prefix(sequence.size);
   }
   return repaired_.view();
+}
+
+bool HoldsReplacementCharacter(const std::shared_ptr<arrow::ArrayData>& values) {
+  if (values->type->id() != arrow::Type::STRING) {
+    return std::ranges::any_of(values->child_data,
+                               [](const auto& child) { return HoldsReplacementCharacter(child); });
+  }
+  const arrow::StringArray texts(values);
+  for (std::int64_t row = 0; row < texts.length(); ++row) {
+    if (texts.GetView(row).find(kReplacementCharacter) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
+bool HoldsReplacementCharacter(const arrow::RecordBatch& batch) {
+  return std::ranges::any_of(batch.column_data(),
+                             [](const auto& column) { return HoldsReplacementCharacter(column); });
 }
 
 }  // namespace forage

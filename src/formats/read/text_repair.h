@@ -1,6 +1,9 @@
 #pragma once
 
+#include <arrow/type_fwd.h>
+
 #include <atomic>
+#include <memory>
 #include <string_view>
 
 #include "base/byte_buffer.h"
@@ -22,5 +25,9 @@ class TextRepair {
   std::atomic<bool>* met_invalid_text_;
   ByteBuffer repaired_;
 };
+
+// In any string, however deeply it is nested.
+bool HoldsReplacementCharacter(const std::shared_ptr<arrow::ArrayData>& values);
+bool HoldsReplacementCharacter(const arrow::RecordBatch& batch);
 
 }  // namespace forage

@@ -256,10 +256,7 @@ class ChangeAnalyzer {
       writes_rows = true;
       std::vector<std::optional<Typed>> values = GivenValues(index, computed);
       for (std::size_t i = 0; i < schema_.size(); ++i) {
-        if (!values[i] && kind == Kind::kUpdate) {
-          values[i] = analysis_.Value(target_[i].id);
-          result_.carried_columns[index].push_back(i);
-        }
+        if (!values[i] && kind == Kind::kUpdate) result_.carried_columns[index].push_back(i);
         const std::string sql = values[i].value_or(NullLiteral(schema_[i].type)).sql;
         branches[i] += change_.source ? fmt::format(" WHEN {} THEN {}", index, sql) : sql;
       }

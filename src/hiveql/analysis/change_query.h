@@ -24,7 +24,8 @@ struct ChangeQuery {
   std::size_t target_scan = 0;  // A position in query.scans.
   // The target's columns that ON uses, by which a message names a row.
   std::size_t key_count = 0;
-  // For each action: the positions in AllColumns() whose old values its new row takes.
+  // For each action: the positions in AllColumns() whose old values its new row keeps. The query
+  // gives NULL there, because reading them for only the changed rows is far quicker.
   std::vector<std::vector<std::size_t>> carried_columns;
   // The statement deletes every row of the partitions that pass the target scan's predicate.
   bool deletes_whole_partitions = false;

@@ -38,10 +38,7 @@ void PartialRows::CompleteAndWrite(Replacement& by_key, const Removal& removal,
     replaced.flip();
     CheckReadExactly(table_, file, lacking_, &replaced);
     HeldRows rows(table_, {file}, AllPositions(columns_.size()));
-    auto next = replaced.begin();
-    rows.ReadInOrder([&](const Batch& batch) {
-      const Batch old = KeepRows(batch, RowMask(next, next + batch->num_rows()));
-      next += batch->num_rows();
+    rows.ReadChosen(replaced, [&](const Batch& old) {
       old_values.Add(digests.Of(ColumnsAt(old, key)), ColumnsAt(old, lacking_));
     });
     rows.CheckTextWasValid();

@@ -61,8 +61,9 @@ class RewritingWrite : public StoreWrite {
     removed_[Find(file).info.path.ToString()] |= positions;
   }
 
-  void CheckCarriedValues(const std::string& file, const RowSet& positions,
-                          const std::vector<std::size_t>& columns) override {
+  void ReadUpdatedRows(const std::string& file, const RowSet& positions,
+                       const std::vector<std::size_t>& columns,
+                       const std::function<void(const Batch&)>& take) override {
     const HeldFile& held = Find(file);
     FileRows rows(positions.maximum() + 1);
     for (const std::uint64_t position : positions) rows[position] = true;
@@ -73,6 +74,12 @@ class RewritingWrite : public StoreWrite {
         CheckFolderValue(held, column - table_.before.columns.size());
       }
     }
+    if (columns.empty()) return;
+    HeldRows stored(table_, {held}, columns);
+    stored.ReadChosen(rows, [&](const Batch& batch) {
+      if (HoldsReplacementCharacter(*batch)) stored.CheckTextWasValid();
+      take(batch);
+    });
   }
 
   std::optional<std::int64_t> RemoveAllRows() override {

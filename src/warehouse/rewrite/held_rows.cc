@@ -2,6 +2,7 @@
 
 #include <arrow/record_batch.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "base/cancellation.h"
@@ -11,6 +12,7 @@
 #include "types/column_builder.h"
 #include "types/column_view.h"
 #include "types/exact_conversion.h"
+#include "types/row_filter.h"
 #include "warehouse/partition_rows.h"
 
 namespace forage {
@@ -121,11 +123,22 @@ void HeldRows::ReadInOrder(const std::function<void(const Batch&)>& take) {
   }
 }
 
+void HeldRows::ReadChosen(const std::vector<bool>& rows,
+                          const std::function<void(const Batch&)>& take) {
+  auto next = rows.begin();
+  ReadInOrder([&](const Batch& batch) {
+    RowMask mask(batch->num_rows());
+    for (auto mark = mask.begin(); mark != mask.end() && next != rows.end(); ++mark)
+      *mark = *next++ ? 1 : 0;
+    if (std::ranges::count(mask, 1) > 0) take(KeepRows(batch, mask));
+  });
+}
+
 void HeldRows::CheckTextWasValid() const {
   for (const auto& scan : scans_) {
     const std::vector<std::string> notes = scan->Notes();
     if (notes.empty()) continue;
-    throw Error({.cause = "rewriting the rows that stay would change them: " + notes.front(),
+    throw Error({.cause = "writing its rows anew would change them: " + notes.front(),
                  .fix = "save that file as UTF-8"});
   }
 }

@@ -54,6 +54,8 @@ class HeldRows : public Source {
   // false, the rest of that batch's split is skipped.
   void ReadAll(const std::function<bool(const Batch&, std::size_t file)>& take);
   void ReadInOrder(const std::function<void(const Batch&)>& take);
+  // Likewise for only the chosen rows. Those past the end of `rows` are not chosen.
+  void ReadChosen(const std::vector<bool>& rows, const std::function<void(const Batch&)>& take);
 
   std::int64_t RowsRead(std::size_t file) const { return rows_read_[file]; }
   // Refuses rows whose text changed as it was read.

@@ -4,12 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "types/row_filter.h"
+#include "types/writer_pool.h"
 #include "warehouse/folder_guard.h"
 #include "warehouse/rewrite/hidden_values.h"
 #include "warehouse/table_files.h"
@@ -19,30 +18,6 @@ namespace {
 
 // Each holds a row group.
 constexpr std::size_t kRewritingThreadsMax = 4;
-
-// Lets any thread write to a sink, with no more writers than write at once.
-class WriterPool {
- public:
-  explicit WriterPool(Sink& sink) : sink_(sink) {}
-
-  void Write(const Batch& batch) {
-    std::unique_lock lock(mutex_);
-    if (idle_.empty()) idle_.push_back(sink_.NewWriter());
-    std::unique_ptr<BatchWriter> writer = std::move(idle_.back());
-    idle_.pop_back();
-    const std::int64_t first_row = std::exchange(rows_, rows_ + batch->num_rows()) + 1;
-    lock.unlock();
-    writer->Write(batch, first_row);
-    lock.lock();
-    idle_.push_back(std::move(writer));
-  }
-
- private:
-  Sink& sink_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<BatchWriter>> idle_;
-  std::int64_t rows_ = 0;
-};
 
 class FileRewriter {
  public:
@@ -177,11 +152,7 @@ class FileRewriter {
     ParallelFor(files.size(), std::min(CoreCount(), kRewritingThreadsMax), [&](std::size_t i) {
       const FileRows kept = rewrite_.survivors(files[i]);
       HeldRows rows(table_, {files[i]}, all_columns_);
-      rows.ReadInOrder([&](const Batch& batch) {
-        const std::int64_t end = rows.RowsRead(0);
-        if (end > std::ssize(kept)) CheckRowCount(kept, end);
-        write(KeepRows(batch, RowMask(kept.begin() + end - batch->num_rows(), kept.begin() + end)));
-      });
+      rows.ReadChosen(kept, write);
       counts[i] = rows.RowsRead(0);
       CheckRowCount(kept, counts[i]);
       rows.CheckTextWasValid();

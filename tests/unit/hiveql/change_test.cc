@@ -63,7 +63,9 @@ TEST(ParseChangeRows, RefusesWhatItCannotDo) {
 
 TEST(TranslateChange, ReadsOnlyTheColumnsThatItNeeds) {
   EXPECT_THAT(TargetScanOf("delete from t where name = 'a'").used_columns, ElementsAre(1));
-  EXPECT_THAT(TargetScanOf("update t set tags = null").used_columns, ElementsAre(0, 1, 3, 4));
+  EXPECT_THAT(TargetScanOf("update t set id = hour").used_columns, ElementsAre(4));
+  EXPECT_THAT(TranslatedChange("update t set id = hour").carried_columns,
+              ElementsAre(ElementsAre(1, 2, 3, 4)));
   const QueryScan scan = TargetScanOf(
       "merge into t using u on t.id = u.id and u.id in (select id from t) "
       "when matched then update set * when not matched then insert *");

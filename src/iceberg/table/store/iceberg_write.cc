@@ -4,12 +4,15 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 
 #include "iceberg/table/checkpoints/checkpoints.h"
+#include "iceberg/table/store/updated_rows.h"
 #include "iceberg/table/write/data_writer.h"
 #include "iceberg/table/write/stored_rows.h"
 #include "types/arrow_form.h"
+#include "types/projection.h"
 #include "types/value_parse.h"
 
 namespace forage::iceberg {
@@ -51,7 +54,18 @@ class IcebergWrite : public StoreWrite {
     update_.DeleteRows(file, positions);
   }
 
+  void ReadUpdatedRows(const std::string& file, const RowSet& positions,
+                       const std::vector<std::size_t>& columns,
+                       const std::function<void(const Batch&)>& take) override {
+    if (columns.empty()) return;
+    std::unique_lock lock(updated_rows_mutex_);
+    if (!updated_rows_) updated_rows_.emplace(update_.io(), update_.metadata(), timezone_);
+    lock.unlock();
+    updated_rows_->Read(file, positions, ColumnsAt(AllColumns(write_.table), columns), take);
+  }
+
   void Stage() override {
+    updated_rows_.reset();
     std::vector<DataFile> files = writer_->Finish();
     writer_.reset();
     summary_ = SummaryOf(files);
@@ -134,6 +148,8 @@ class IcebergWrite : public StoreWrite {
   TableUpdate& update_;
   const Schema columns_;
   std::optional<DataWriter> writer_;
+  std::mutex updated_rows_mutex_;
+  std::optional<UpdatedRows> updated_rows_;
   CommitSummary summary_;
 };
 
