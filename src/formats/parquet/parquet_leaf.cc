@@ -38,6 +38,11 @@ class TypedParquetLeaf : public ParquetLeaf {
     for (std::int64_t i = 0; i < count; ++i) append_(values[i], column);
   }
 
+  void SkipValues(std::int64_t count) override { next_value_ += count; }
+  std::int64_t SkipUnread(parquet::ColumnReader& reader, std::int64_t count) override {
+    return static_cast<parquet::TypedColumnReader<Physical>&>(reader).Skip(count);
+  }
+
   AppendValue append_;
   std::array<typename Physical::c_type, kEntriesPerRead> values_;
   std::int64_t value_count_ = 0;
@@ -132,6 +137,12 @@ class ParquetLeafMaker {
     }
   }
 
+  std::unique_ptr<ParquetLeaf> Uuids() const {
+    if (column_.physical_type() != parquet::Type::FIXED_LEN_BYTE_ARRAY ||
+ column_.type_length() != 16) throw Unsupported();
+    return Bytes({TypeKind::kString}, [](auto bytes, auto& to) { to.AppendBytes(UuidText(bytes)); });
+  }
+
  private:
   template <typename Physical, typename AppendValue>
   std::unique_ptr<ParquetLeaf> Leaf(HiveType type, AppendValue append) const {
@@ -195,16 +206,11 @@ class ParquetLeafMaker {
                                     });
   }
 
-  // As MySQL shows a TIME: with all the fractional digits that the column has.
   std::unique_ptr<ParquetLeaf> TimesOfDay() const {
     const int digits =
         FractionDigitsOf(static_cast<const parquet::TimeLogicalType&>(logical_).time_unit());
-    const auto append = [digits, per_second = static_cast<std::uint64_t>(PowerOfTen(digits))](
-                            std::int64_t count, ColumnBuilder& to) {
-      const auto size = static_cast<std::uint64_t>(count < 0 ? -Int128{count} : count);
-      const std::uint64_t seconds = size / per_second;
-      to.AppendBytes(fmt::format("{}{:02}:{:02}:{:02}.{:0{}}", count < 0 ? "-" : "", seconds / 3600,
-                                 seconds / 60 % 60, seconds % 60, size % per_second, digits));
+    const auto append = [digits](std::int64_t count, ColumnBuilder& to) {
+      to.AppendBytes(TimeOfDayText(count, digits));
     };
     return column_.physical_type() == parquet::Type::INT32
                ? Leaf<parquet::Int32Type>({TypeKind::kString}, append)
@@ -221,7 +227,7 @@ class ParquetLeafMaker {
     const auto& meaning = static_cast<const parquet::TimestampLogicalType&>(logical_);
     const auto unit_nanos =
         static_cast<std::int64_t>(PowerOfTen(9 - FractionDigitsOf(meaning.time_unit())));
-    ParquetTimes times(meaning.is_adjusted_to_utc(), clock_.int64_instants, clock_.misfits);
+    ParquetTimes times(clock_.int64_is_instant.value_or(meaning.is_adjusted_to_utc()), clock_.int64_instants, clock_.misfits);
     return Leaf<parquet::Int64Type>({TypeKind::kTimestamp}, [=](auto count, auto& to) mutable {
       times.Append(Timestamp::FromNanos(Int128{count} * unit_nanos), to);
     });
@@ -255,9 +261,33 @@ class ParquetLeafMaker {
 
 }  // namespace
 
+std::string TimeOfDayText(std::int64_t count, int digits) {
+  const auto per_second = static_cast<std::uint64_t>(PowerOfTen(digits));
+  const auto size = static_cast<std::uint64_t>(count < 0 ? -Int128{count} : count);
+  const std::uint64_t seconds = size / per_second;
+  return fmt::format("{}{:02}:{:02}:{:02}.{:0{}}", count < 0 ? "-" : "", seconds / 3600,
+                     seconds / 60 % 60, seconds % 60, size % per_second, digits);
+}
+
+std::string UuidText(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    const auto byte = static_cast<std::uint8_t>(bytes[i]);
+    text += kDigits[byte >> 4];
+    text += kDigits[byte & 15];
+  }
+  return text;
+}
+
 std::unique_ptr<ParquetLeaf> ParquetLeaf::New(const parquet::ColumnDescriptor& column,
                                               const ParquetClock& clock) {
   return ParquetLeafMaker(column, clock).Make();
+}
+
+std::unique_ptr<ParquetLeaf> ParquetLeaf::NewForUuids(const parquet::ColumnDescriptor& column) {
+  return ParquetLeafMaker(column, {}).Uuids();
 }
 
 ParquetLeaf::ParquetLeaf(HiveType type, std::int16_t full_definition)
@@ -285,6 +315,16 @@ std::int64_t ParquetLeaf::Next() {
 void ParquetLeaf::SkipUndefinedEntry() {
   if (Definition() == full_definition_) throw parquet::ParquetException("its columns disagree");
   ++next_;
+}
+
+void ParquetLeaf::SkipEntries(std::int64_t count) {
+  const std::int64_t held = std::min(count, count_ - next_);
+  const auto first = definitions_.begin() + next_;
+  SkipValues(std::count(first, first + held, full_definition_));
+  next_ += held;
+  if (count > held && SkipUnread(*reader_, count - held) != count - held) {
+    throw parquet::ParquetException("a column has fewer rows than its row group");
+  }
 }
 
 void ParquetLeaf::AppendEntries(std::int64_t count, ColumnBuilder& column) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,9 +28,15 @@ struct ParquetClock {
   ParquetTimeRules int96;
   ParquetTimeRules int64_instants;
   bool int96_is_instant = false;
+  std::optional<bool> int64_is_instant;  // Unset, each column says so itself.
   bool has_hybrid_dates = false;
   Misfits misfits = Misfits::kBecomeNull;
 };
+
+// With all `digits` of the fraction, as MySQL shows a TIME. `count` is in units of the last one.
+std::string TimeOfDayText(std::int64_t count, int digits);
+// Of sixteen bytes: in lower case, with hyphens.
+std::string UuidText(std::string_view bytes);
 
 // One of a Parquet file's physical columns, as a series of entries. Each has a definition and a
 // repetition level, and those that are fully defined have a value.
@@ -38,6 +45,8 @@ class ParquetLeaf {
   // A time of day and a decimal of over 38 digits become text. Refuses an interval.
   static std::unique_ptr<ParquetLeaf> New(const parquet::ColumnDescriptor& column,
                                           const ParquetClock& clock);
+  // Sixteen bytes become text.
+  static std::unique_ptr<ParquetLeaf> NewForUuids(const parquet::ColumnDescriptor& column);
   virtual ~ParquetLeaf() = default;
 
   // What AppendEntries() appends.
@@ -52,6 +61,7 @@ class ParquetLeaf {
   std::int16_t Repetition() { return repetitions_[Next()]; }
 
   void SkipUndefinedEntry();
+  void SkipEntries(std::int64_t count);
   // An entry with no value gives NULL.
   void AppendEntries(std::int64_t count, ColumnBuilder& column);
 
@@ -64,6 +74,10 @@ class ParquetLeaf {
   virtual std::int64_t Read(parquet::ColumnReader& reader, std::int16_t* definitions,
                             std::int16_t* repetitions) = 0;
   virtual void AppendValues(std::int64_t count, ColumnBuilder& column) = 0;
+  // Of those that Read() gave.
+  virtual void SkipValues(std::int64_t count) = 0;
+  // Returns how many entries there were.
+  virtual std::int64_t SkipUnread(parquet::ColumnReader& reader, std::int64_t count) = 0;
 
   bool Refill();
   std::int64_t Next();

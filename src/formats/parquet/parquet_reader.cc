@@ -10,9 +10,10 @@
 #include <utility>
 
 #include "base/error.h"
-#include "formats/parquet/parquet_leaf.h"
+#include "formats/parquet/parquet_by_id.h"
 #include "formats/parquet/parquet_times.h"
 #include "formats/read/conversion.h"
+#include "types/calendar.h"
 
 namespace forage {
 namespace {
@@ -86,152 +87,14 @@ Int128 RowsInGroups(const parquet::FileMetaData& footer) {
   return rows;
 }
 
-// A part of a column's type, with the levels at which its leaves' entries describe it.
-struct ParquetField {
-  HiveType type;
-  std::int16_t definition = 0;  // Below it, the value is NULL.
-  std::int16_t repetition = 0;  // Of a collection: an entry at this level is one more item.
-  std::vector<ParquetField> children;
-  std::vector<ParquetLeaf*> leaves;
-  const parquet::LogicalType* meaning = nullptr;  // Of a leaf.
-
-  // The stored type, with what reading it does not need to know.
-  HiveType DeclaredType() const {
-    HiveType declared = type;
-    for (std::size_t i = 0; i < children.size(); ++i) {
-      declared.children[i] = children[i].DeclaredType();
-      if (declared.children[i].kind == TypeKind::kVoid) declared.children[i] = {TypeKind::kString};
-    }
-    if (meaning == nullptr) return declared;
-    if (meaning->is_null()) return {TypeKind::kVoid};
-    if (meaning->is_string() || meaning->is_enum() || meaning->is_JSON())
-      return {TypeKind::kString};
-    if (meaning->Equals(*parquet::LogicalType::Int(8, true))) return {TypeKind::kTinyInt};
-    if (meaning->Equals(*parquet::LogicalType::Int(16, true))) return {TypeKind::kSmallInt};
-    return declared;
-  }
-
-  void AppendValue(ColumnBuilder& column) const {
-    ParquetLeaf& first = *leaves[0];
-    if (children.empty()) return first.AppendEntries(1, column);
-    const bool is_struct = type.kind == TypeKind::kStruct;
-    const std::int16_t found = first.Definition();
-    if (found < definition + (is_struct ? 0 : 1)) {
-      for (ParquetLeaf* leaf : leaves) leaf->SkipUndefinedEntry();
-      return found < definition ? column.AppendNull() : column.EndValue();
-    }
-    do {
-      for (std::size_t i = 0; i < children.size(); ++i) {
-        children[i].AppendValue(column.children()[i]);
-      }
-    } while (!is_struct && first.HasEntry() && first.Repetition() == repetition);
-    column.EndValue();
-  }
-};
-
-// Finds arrays, maps and structs in Parquet's groups, by the format's rules for old writers too.
-class ParquetFields {
- public:
-  using Node = parquet::schema::Node;
-  using Group = parquet::schema::GroupNode;
-
-  ParquetFields(const parquet::SchemaDescriptor& schema, ParquetClock clock)
-      : schema_(schema), clock_(std::move(clock)) {}
-
-  struct Levels {
-    int depth = 0;
-    std::int16_t definition = 0;
-    std::int16_t repetition = 0;
-
-    Levels Inside(const Node& node) const {
-      if (depth > 2 * kTypeNestingMax) throw Error({.cause = "a column nests too deeply"});
-      return {depth + 1, static_cast<std::int16_t>(definition + (node.is_required() ? 0 : 1)),
-              static_cast<std::int16_t>(repetition + (node.is_repeated() ? 1 : 0))};
-    }
-  };
-
-  // `outer` has the levels of the node's parent.
-  ParquetField FieldOf(const Node& node, Levels outer) {
-    const Levels own = outer.Inside(node);
-    if (!node.is_repeated()) return ValueOf(node, own);
-    return Nested(TypeKind::kArray, outer, {ValueOf(node, own)});
-  }
-
-  void StartRowGroup(parquet::RowGroupReader& group) {
-    for (const auto& [index, leaf] : leaves_) leaf->Start(group.Column(index));
-  }
-
-  bool HasEntriesLeft() const {
-    return std::ranges::any_of(leaves_, [](const auto& leaf) { return leaf.second->HasEntry(); });
-  }
-
- private:
-  ParquetField ValueOf(const Node& node, Levels own) {
-    if (node.is_primitive()) {
-      const int index = schema_.ColumnIndex(node);
-      if (index < 0) throw parquet::ParquetException("its schema is inconsistent");
-      leaves_.emplace_back(index, ParquetLeaf::New(*schema_.Column(index), clock_));
-      return {.type = leaves_.back().second->type(),
-              .leaves = {leaves_.back().second.get()},
-              .meaning = node.logical_type().get()};
-    }
-    const auto& group = static_cast<const Group&>(node);
-    if (group.field_count() == 0) throw parquet::ParquetException("a group has no fields");
-    if (group.field_count() == 1 && group.field(0)->is_repeated()) {
-      if (group.logical_type()->is_list()) return ListOf(group, own);
-      if (group.logical_type()->is_map()) return MapOf(group, own);
-    }
-    ParquetField field = Nested(TypeKind::kStruct, own, FieldsOf(group, own));
-    for (int i = 0; i < group.field_count(); ++i) {
-      field.type.field_names.push_back(group.field(i)->name());
-    }
-    return field;
-  }
-
-  std::vector<ParquetField> FieldsOf(const Group& group, Levels own) {
-    std::vector<ParquetField> fields;
-    fields.reserve(group.field_count());
-    for (int i = 0; i < group.field_count(); ++i) fields.push_back(FieldOf(*group.field(i), own));
-    return fields;
-  }
-
-  ParquetField ListOf(const Group& list, Levels own) {
-    const Node& item = *list.field(0);
-    const Group* wrapper = item.is_group() ? &static_cast<const Group&>(item) : nullptr;
-    const bool wraps_element = wrapper != nullptr && wrapper->field_count() == 1 &&
-                               !wrapper->field(0)->is_repeated() && item.name() != "array" &&
-                               item.name() != list.name() + "_tuple";
-    return Nested(TypeKind::kArray, own,
-                  {wraps_element ? FieldOf(*wrapper->field(0), own.Inside(item))
-                                 : ValueOf(item, own.Inside(item))});
-  }
-
-  ParquetField MapOf(const Group& map, Levels own) {
-    const Node& entry = *map.field(0);
-    if (!entry.is_group() || static_cast<const Group&>(entry).field_count() != 2) {
-      throw Error({.place = "column " + map.name(), .cause = "a map lacks its keys or its values"});
-    }
-    return Nested(TypeKind::kMap, own,
-                  FieldsOf(static_cast<const Group&>(entry), own.Inside(entry)));
-  }
-
-  static ParquetField Nested(TypeKind kind, Levels own, std::vector<ParquetField> children) {
-    ParquetField field = {
-        {kind}, own.definition, static_cast<std::int16_t>(own.repetition + 1), std::move(children)};
-    for (const ParquetField& child : field.children) {
-      field.type.children.push_back(child.type);
-      field.leaves.insert(field.leaves.end(), child.leaves.begin(), child.leaves.end());
-    }
-    return field;
-  }
-
-  const parquet::SchemaDescriptor& schema_;
-  ParquetClock clock_;
-  std::vector<std::pair<int, std::unique_ptr<ParquetLeaf>>> leaves_;
-};
+// Iceberg's files count on the Gregorian calendar, whoever wrote them.
+ParquetClock ClockForFieldIds(const FileLayout& layout) {
+  const ParquetTimeRules rules = {.zone = layout.timezone, .has_early_history = true};
+  return {.int96 = rules, .int64_instants = rules, .misfits = Misfits::kRefuse};
+}
 
 // Arrow's own reader would lose either the range or the nanoseconds of an INT96.
-class ParquetReader : public BatchReader {
+class ParquetReader : public PositionedReader {
  public:
   ParquetReader(const InputFile& file, const FileRead& read, Misfits misfits)
       : read_(read),
@@ -249,32 +112,47 @@ class ParquetReader : public BatchReader {
                                  : FieldMatch::kByName;
     for (std::size_t i = 0; i < read.columns.size(); ++i) {
       if (const auto found = FindStoredColumn(names, read.columns[i], match)) {
-        fields_.push_back(leaves_.FieldOf(*root.field(static_cast<int>(*found)), {}));
+        fields_.push_back(leaves_.ColumnOf(*root.field(static_cast<int>(*found))));
         CheckTimeIsText(fields_.back(), read.columns[i].column);
         columns_.Add(i, fields_.back().type);
       }
     }
   }
 
+  ParquetReader(const InputFile& file, const FileRead& read, const ReadById& by_id)
+      : read_(read),
+        size_bytes_(file.size_bytes()),
+        file_(OpenParquetFile(file)),
+        footer_(file_->metadata()),
+        leaves_(*footer_->schema(), ClockForFieldIds(*read.layout)),
+        columns_(read, FieldMatch::kByPosition),
+        wanted_rows_(by_id.rows) {
+    if (!by_id.may_lack_ids && !HasFieldIds(*footer_)) {
+      throw Error({.cause = "its columns have no field ids, and the table has no name mapping",
+                   .fix = "set the table's property schema.name-mapping.default"});
+    }
+    for (const FieldById& wanted : by_id.fields) {
+      fields_.push_back(leaves_.ColumnOf(wanted));
+      columns_.Add(fields_.size() - 1, fields_.back().type);
+    }
+  }
+
   Batch Next() override {
-    while (rows_left_ <= 0) {
+    while (NextWantedRow(next_row_) >= group_end_) {
       if (!StartNextRowGroup()) return nullptr;
     }
-    const std::int64_t rows = std::min(rows_left_, columns_.NextBatchRows());
+    const std::int64_t rows = wanted_rows_ == nullptr ? RowsThatFit() : SkipToWantedRows();
     for (std::size_t i = 0; i < fields_.size(); ++i) {
-      ColumnBuilder& column = columns_.builders()[i];
-      if (fields_[i].children.empty()) {
-        fields_[i].leaves[0]->AppendEntries(rows, column);
-      } else {
-        for (std::int64_t row = 0; row < rows; ++row) fields_[i].AppendValue(column);
-      }
+      fields_[i].AppendValues(rows, columns_.builders()[i]);
     }
-    rows_left_ -= rows;
-    if (rows_left_ == 0 && leaves_.HasEntriesLeft()) {
+    first_row_ = std::exchange(next_row_, next_row_ + rows);
+    if (next_row_ == group_end_ && leaves_.HasEntriesLeft()) {
       throw parquet::ParquetException("a column has more rows than its row group");
     }
     return columns_.Finish(rows);
   }
+
+  std::int64_t first_row() const override { return first_row_; }
 
  private:
   // As any other type, the text would be NULL.
@@ -286,16 +164,45 @@ class ParquetReader : public BatchReader {
          .fix = "declare the column as string"});
   }
 
+  std::int64_t NextWantedRow(std::int64_t from) const {
+    if (wanted_rows_ == nullptr) return from;
+    auto next = wanted_rows_->begin();
+    return next.move_equalorlarger(from) ? static_cast<std::int64_t>(*next) : INT64_MAX;
+  }
+
+  std::int64_t RowsThatFit() const {
+    return std::min(group_end_ - next_row_, columns_.NextBatchRows());
+  }
+
+  // Returns how many rows to read from there. Reading a short gap is cheaper than another batch.
+  std::int64_t SkipToWantedRows() {
+    constexpr std::int64_t kGapRowsMax = 256;
+    if (!leaves_.CanSkipRows()) return RowsThatFit();
+    const std::int64_t first = NextWantedRow(next_row_);
+    leaves_.SkipRows(first - next_row_);
+    next_row_ = first;
+    const std::int64_t limit = first + RowsThatFit();
+    std::int64_t end = first + 1;
+    for (std::int64_t row = NextWantedRow(end); row < std::min(limit, end + kGapRowsMax);
+         row = NextWantedRow(end)) {
+      end = row + 1;
+    }
+    return end - first;
+  }
+
   bool StartNextRowGroup() {
     while (next_group_ < footer_->num_row_groups()) {
       const auto group = footer_->RowGroup(next_group_++);
       if (group->num_rows() <= 0) continue;
+      const std::int64_t first = std::exchange(group_end_, group_end_ + group->num_rows());
+      next_row_ = group_end_;
       const std::int64_t start =
           std::clamp<std::int64_t>(group->ColumnChunk(0)->data_page_offset(), 0, size_bytes_ - 1);
       if (start < read_.begin_byte || start >= read_.end_byte) continue;
+      if (NextWantedRow(first) >= group_end_) continue;
       group_ = file_->RowGroup(next_group_ - 1);
       leaves_.StartRowGroup(*group_);
-      rows_left_ = group->num_rows();
+      next_row_ = first;
       return true;
     }
     return false;
@@ -308,9 +215,13 @@ class ParquetReader : public BatchReader {
   std::shared_ptr<parquet::RowGroupReader> group_;
   ParquetFields leaves_;
   StoredColumns columns_;
+  const RowSet* wanted_rows_ = nullptr;
   std::vector<ParquetField> fields_;
   int next_group_ = 0;
-  std::int64_t rows_left_ = 0;
+  // Positions in the file.
+  std::int64_t first_row_ = 0;
+  std::int64_t next_row_ = 0;
+  std::int64_t group_end_ = 0;
 };
 
 }  // namespace
@@ -341,6 +252,19 @@ std::unique_ptr<BatchReader> OpenParquetReader(const InputFile& file, const File
   return std::make_unique<ParquetReader>(file, read, misfits);
 }
 
+bool HasFieldIds(const parquet::FileMetaData& footer) {
+  const parquet::schema::GroupNode& root = *footer.schema()->group_node();
+  for (int i = 0; i < root.field_count(); ++i) {
+    if (root.field(i)->field_id() >= 0) return true;
+  }
+  return false;
+}
+
+std::unique_ptr<PositionedReader> OpenParquetById(const InputFile& file, const FileRead& read,
+                                                  const ReadById& by_id) {
+  return std::make_unique<ParquetReader>(file, read, by_id);
+}
+
 Schema ParquetSchemaOf(const InputFile& file, UnreadableColumns* unreadable) {
   const auto footer = OpenParquetFile(file)->metadata();
   const parquet::schema::GroupNode& root = *footer->schema()->group_node();
@@ -348,7 +272,7 @@ Schema ParquetSchemaOf(const InputFile& file, UnreadableColumns* unreadable) {
   Schema schema;
   for (int i = 0; i < root.field_count(); ++i) {
     AddStoredColumn(schema, root.field(i)->name(), unreadable,
-                    [&] { return fields.FieldOf(*root.field(i), {}).DeclaredType(); });
+                    [&] { return fields.ColumnOf(*root.field(i)).DeclaredType(); });
   }
   return schema;
 }

@@ -196,7 +196,9 @@ StoredColumns::Array StoredColumns::Convert(const HiveType& from, Array array, c
       HoldsBytes(from) &&
       (to.kind == TypeKind::kBinary ||
        (to.kind == TypeKind::kString && AreAllUtf8(ColumnView(from, *array), array->length)));
-  if (!keeps_bytes) return ConvertScalars(from, array, to);
+  const bool keeps_digits = from.kind == TypeKind::kDecimal && to.kind == TypeKind::kDecimal &&
+                            from.scale == to.scale && from.precision <= to.precision;
+  if (!keeps_bytes && !keeps_digits) return ConvertScalars(from, array, to);
   array = array->Copy();
   array->type = ArrowTypeOf(to);
   return array;
