@@ -34,8 +34,9 @@ class FileFilter {
   const std::vector<int>& field_ids() const;
 
   bool MayMatch(const ManifestFile& manifest) const;
-  // A quick test, which knows only comparisons.
+  // These two are quick, and know only comparisons.
   bool MayMatch(int spec_id, const PartitionTuple& partition) const;
+  bool MayMatch(const DataFile& file) const;
   // One answer for each file. It also computes any test of identity partition columns, which costs
   // some milliseconds for each call.
   std::vector<Match> Test(std::span<const DataFile* const> files) const;

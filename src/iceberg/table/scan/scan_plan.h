@@ -9,12 +9,16 @@
 
 namespace forage::iceberg {
 
+struct DeleteFile : DataFile {
+  std::int64_t sequence_number = 0;
+};
+
 // A data file, with the delete files that may apply to it.
 struct FileTask {
   DataFile file;
   std::int64_t sequence_number = 0;
   // Tasks that share a delete file share the pointer.
-  std::vector<std::shared_ptr<const DataFile>> deletes;
+  std::vector<std::shared_ptr<const DeleteFile>> deletes;
   // Whether the plan's filter is sure to hold for every row. True if there is no filter.
   bool matches_wholly = true;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <string>
@@ -20,7 +20,7 @@ struct RowRead {
   bool adds_positions = false;
   // If not null, only these rows are read. It must outlive the reader.
   const RowSet* only_positions = nullptr;
-  // Only the row groups that start in this range.
+  // Ranges that cover a file's bytes once give each of its rows once.
   std::int64_t begin_byte = 0;
   std::int64_t end_byte = std::numeric_limits<std::int64_t>::max();
 };
@@ -28,8 +28,12 @@ struct RowRead {
 // The ids of all the top-level fields.
 std::vector<int> FieldIdsOf(const TableSchema& schema);
 
-// Reads a table's data files in one schema. It reads each delete file once, and remembers it. Safe
-// from any thread.
+// Of a position delete file or a deletion vector. `take` gets each data file's path once.
+void ReadPositionDeletes(const FileIo& io, const DataFile& deletes,
+                         const std::function<void(std::string_view, RowSet&&)>& take);
+
+// Reads one snapshot's data files in one schema. It reads each delete file once, and remembers it.
+// Safe from any thread.
 class TableReader {
  public:
   // The metadata must outlive it. Instants become wall-clock times in `timezone`, which is as
@@ -39,6 +43,8 @@ class TableReader {
 
   // By position deletes and deletion vectors. Equality deletes may remove more rows.
   RowSet DeletedPositions(const FileTask& task) const;
+  // By deletes of every kind. With equality deletes it reads their columns of the data file.
+  RowSet AllDeletedPositions(const FileTask& task) const;
 
   // The file's live rows, in their order. No batch is empty. The task and this object must outlive
   // the reader.

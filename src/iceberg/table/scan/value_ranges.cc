@@ -1,0 +1,149 @@
+#include "iceberg/table/scan/value_ranges.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <set>
+
+#include "base/text.h"
+
+namespace forage::iceberg {
+namespace {
+
+// Beyond any decimal, and with room to add to it.
+constexpr Int128 kFarthestPoint = Int128{5} << 124;
+static_assert(kFarthestPoint / 1'000'000'000'000'000'000 / 1'000'000'000'000'000'000 >= 100);
+
+bool IsBytes(const Type& type) { return type.kind >= Kind::kString; }
+
+// The first value of the year, month, day or hour with this number.
+Int128 PeriodStart(Transform::Kind kind, std::int64_t period, const Type& source) {
+  using enum Transform::Kind;
+  const Int128 per_second = UnitsPerSecond(source);
+  if (kind == kHour) return period * per_second * 3600;
+  Int128 days = period;
+  if (kind != kDay) {
+    // The calendar repeats after 400 years, which keeps its arithmetic within 32 bits.
+    constexpr std::int64_t kCycleMonths = std::int64_t{400} * 12;
+    const std::int64_t months = kind == kYear ? period * 12 : period;
+    const std::int64_t cycles = FloorDivide(months, kCycleMonths);
+    const auto rest = static_cast<int>(months - cycles * kCycleMonths);
+    days = Int128{cycles} * kDaysPerCycle + DaysFromCivil({1970 + rest / 12, rest % 12 + 1, 1});
+  }
+  return source.IsTimestamp() ? days * kSecondsPerDay * per_second : days;
+}
+
+ValueRange TruncatedRange(int width, const Point& result, const Type& source) {
+  if (IsBytes(source)) {
+    const std::size_t length =
+        source.kind == Kind::kString ? CountCharacters(result.bytes) : result.bytes.size();
+    return {result, std::cmp_less(length, width) ? result.Next(source)
+                                                 : Point::AfterPrefix(result.bytes)};
+  }
+  // Below a type's least value, the result wraps around to one that is no multiple of the width.
+  if (result.number % width != 0) return {};
+  return {result, {result.number + width}};
+}
+
+}  // namespace
+
+Point Point::Least() { return {-kFarthestPoint}; }
+Point Point::Greatest() { return {kFarthestPoint}; }
+
+Point Point::Of(const Value& value) {
+  if (const auto* number = std::get_if<std::int64_t>(&value)) return {*number};
+  if (const auto* unscaled = std::get_if<Int128>(&value)) {
+    return {std::clamp(*unscaled, -kFarthestPoint, kFarthestPoint - 1)};
+  }
+  if (const auto* bytes = std::get_if<std::string>(&value)) return {0, *bytes};
+  const double real = std::get<double>(value);
+  if (std::isnan(real)) return {INT64_MAX};
+  const auto magnitude = std::bit_cast<std::int64_t>(std::abs(real));
+  return {real < 0 ? -magnitude : magnitude};
+}
+
+Point Point::AfterPrefix(std::string prefix) {
+  prefix.resize(prefix.find_last_not_of('\xFF') + 1);
+  if (prefix.empty()) return Greatest();
+  prefix.back() = static_cast<char>(static_cast<std::uint8_t>(prefix.back()) + 1);
+  return {0, std::move(prefix)};
+}
+
+Point Point::Next(const Type& type) const {
+  return IsBytes(type) ? Point{number, bytes + '\0'} : Point{number + 1};
+}
+
+void ValueRange::Narrow(const ValueRange& other) {
+  if (other.begin > begin) begin = other.begin;
+  if (other.end < end) end = other.end;
+}
+
+RangeSet::RangeSet(std::vector<ValueRange> ranges) {
+  std::erase_if(ranges, [](const ValueRange& range) { return range.IsEmpty(); });
+  std::ranges::sort(ranges, {}, &ValueRange::begin);
+  for (ValueRange& range : ranges) {
+    if (ranges_.empty() || ranges_.back().end < range.begin) {
+      ranges_.push_back(std::move(range));
+    } else if (ranges_.back().end < range.end) {
+      ranges_.back().end = std::move(range.end);
+    }
+  }
+}
+
+RangeSet RangeSet::Complement() const {
+  std::vector<ValueRange> gaps(1);
+  for (const ValueRange& range : ranges_) {
+    gaps.back().end = range.begin;
+    gaps.push_back({.begin = range.end});
+  }
+  return RangeSet(std::move(gaps));
+}
+
+bool RangeSet::Overlaps(const ValueRange& range) const {
+  const auto first = std::ranges::upper_bound(ranges_, range.begin, {}, &ValueRange::end);
+  return first != ranges_.end() && first->begin < range.end;
+}
+
+bool RangeSet::Contains(const ValueRange& range) const {
+  const auto first = std::ranges::upper_bound(ranges_, range.begin, {}, &ValueRange::end);
+  return first != ranges_.end() && first->begin <= range.begin && range.end <= first->end;
+}
+
+ValueRange SourceRange(const Transform& transform, const Value& result, const Type& source) {
+  const Point point = Point::Of(result);
+  if (transform.kind == Transform::Kind::kIdentity) return {point, point.Next(source)};
+  if (transform.kind == Transform::Kind::kTruncate) {
+    return TruncatedRange(transform.parameter, point, source);
+  }
+  const auto period = static_cast<std::int32_t>(point.number);
+  // Up to 0.10, Iceberg put a time before 1970 into the period after its own.
+  return {{PeriodStart(transform.kind, period - std::int64_t{period <= 0 ? 1 : 0}, source)},
+          {PeriodStart(transform.kind, period + std::int64_t{1}, source)}};
+}
+
+std::optional<std::vector<std::int64_t>> BucketsOf(const RangeSet& set, const Transform& bucket,
+                                                   const Type& source) {
+  constexpr std::int64_t kHashedValuesMax = 1 << 20;
+  constexpr std::int64_t kRunMax = 1024;
+  std::set<std::int64_t> buckets;
+  std::int64_t hashed = 0;
+  const auto add = [&](const Value& value) {
+    buckets.insert(std::get<std::int64_t>(bucket.Apply(value, source)));
+    ++hashed;
+  };
+  for (const auto& [begin, end] : set.ranges()) {
+    if (hashed > kHashedValuesMax) return std::nullopt;
+    if (IsBytes(source)) {
+      if (end != begin.Next(source)) return std::nullopt;
+      add(begin.bytes);
+      continue;
+    }
+    if (end.number > begin.number + kRunMax) return std::nullopt;
+    for (Int128 number = begin.number; number < end.number; ++number) {
+      add(source.kind == Kind::kDecimal ? Value(number) : Value(static_cast<std::int64_t>(number)));
+    }
+  }
+  return std::vector(buckets.begin(), buckets.end());
+}
+
+}  // namespace forage::iceberg
