@@ -35,8 +35,10 @@ bool HasValidText(const ColumnView& column, std::int64_t first, std::int64_t end
 class Calculator::State {
  public:
   State(const Settings& settings, Schema input,
-        const std::vector<hiveql::TranslatedExpression>& expressions)
+        const std::vector<hiveql::TranslatedExpression>& expressions,
+        std::optional<std::int64_t> now_millis)
       : settings_(settings), clock_(settings), input_(std::move(input)) {
+    if (now_millis) clock_.now_utc = Timestamp::FromNanos(Int128{*now_millis} * 1'000'000);
     std::vector<std::string> items;
     for (const hiveql::TranslatedExpression& expression : expressions) {
       items.push_back(expression.sql);
@@ -106,8 +108,9 @@ class Calculator::State {
 };
 
 Calculator::Calculator(const Settings& settings, Schema input,
-                       const std::vector<hiveql::TranslatedExpression>& expressions)
-    : state_(std::make_unique<State>(settings, std::move(input), expressions)) {}
+                       const std::vector<hiveql::TranslatedExpression>& expressions,
+                       std::optional<std::int64_t> now_millis)
+    : state_(std::make_unique<State>(settings, std::move(input), expressions, now_millis)) {}
 
 Calculator::~Calculator() = default;
 

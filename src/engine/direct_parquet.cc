@@ -24,11 +24,6 @@
 namespace forage::engine {
 namespace {
 
-// DuckDB's number for a row's file, unless the file has a column of that name.
-constexpr std::string_view kFileIndexColumn = "file_index";
-// Likewise for its position in that file.
-constexpr std::string_view kFileRowColumn = "file_row_number";
-
 bool IsSignedInteger(const parquet::LogicalType& logical, int bits) {
   return logical.Equals(*parquet::LogicalType::Int(bits, true)) ||
          (bits >= 32 && logical.is_none());
@@ -66,65 +61,25 @@ std::optional<std::int64_t> NumberNote(const parquet::FileMetaData& footer, std:
   return ParseInteger(FooterNote(footer, key).value_or(""));
 }
 
-// DuckDB keeps microseconds, and shifts neither the zone nor the calendar. The query can add one
-// offset to all instants.
+// DuckDB shifts neither the zone nor the calendar. The query can add one offset to all instants.
 bool ReadsTimestampsAlike(const parquet::FileMetaData& footer,
                           const parquet::ColumnDescriptor& stored) {
+  if (!HoldsMicroseconds(footer, stored)) return false;
   const bool by_java = IsJavaParquetWriter(footer.created_by());
   if (stored.physical_type() == parquet::Type::INT96) {
-    return NumberNote(footer, kTimestampDigitsNote).value_or(9) <= 6 &&
-           (!by_java || NumberNote(footer, kOtherOffsetsNote) == 0);
+    return !by_java || NumberNote(footer, kOtherOffsetsNote) == 0;
   }
-  if (by_java || !stored.logical_type()->is_timestamp()) return false;
-  const auto& meaning = static_cast<const parquet::TimestampLogicalType&>(*stored.logical_type());
-  return !meaning.is_adjusted_to_utc() &&
-         meaning.time_unit() == parquet::LogicalType::TimeUnit::MICROS &&
-         !HoldsInfinity(footer, stored);
-}
-
-bool ReadsTypeAlike(const parquet::FileMetaData& footer, const parquet::ColumnDescriptor& stored,
-                    const HiveType& type) {
-  using Physical = parquet::Type;
-  const parquet::LogicalType& logical = *stored.logical_type();
-  const Physical::type physical = stored.physical_type();
-  if (type.IsInteger()) {
-    const int bits = static_cast<int>(FixedWidthOf(type.kind)) * 8;
-    return physical == (bits == 64 ? Physical::INT64 : Physical::INT32) &&
-           IsSignedInteger(logical, bits);
-  }
-  if (type.IsText()) return physical == Physical::BYTE_ARRAY && logical.is_string();
-  switch (type.kind) {
-    case TypeKind::kBoolean:
-      return physical == Physical::BOOLEAN;
-    case TypeKind::kFloat:
-      return physical == Physical::FLOAT;
-    case TypeKind::kDouble:
-      return physical == Physical::DOUBLE;
-    case TypeKind::kDecimal:
-      return logical.Equals(*parquet::LogicalType::Decimal(type.precision, type.scale));
-    case TypeKind::kBinary:
-      return physical == Physical::BYTE_ARRAY && logical.is_none();
-    case TypeKind::kDate:
-      return logical.is_date() &&
-             (!IsJavaParquetWriter(footer.created_by()) || HoldsOnlyGregorianDays(footer, stored));
-    case TypeKind::kTimestamp:
-      return ReadsTimestampsAlike(footer, stored);
-    default:
-      return false;
-  }
+  return !by_java && !static_cast<const parquet::TimestampLogicalType&>(*stored.logical_type())
+                          .is_adjusted_to_utc();
 }
 
 bool ReadsColumnAlike(const parquet::FileMetaData& footer, const Column& column) {
-  const parquet::schema::GroupNode& root = *footer.schema()->group_node();
-  const parquet::schema::Node* found = nullptr;
-  for (int i = 0; i < root.field_count(); ++i) {
-    if (!EqualsIgnoreCase(root.field(i)->name(), column.name)) continue;
-    if (found != nullptr) return false;
-    found = root.field(i).get();
-  }
-  return found != nullptr && found->is_primitive() && !found->is_repeated() &&
-         ReadsTypeAlike(footer, *footer.schema()->Column(footer.schema()->ColumnIndex(*found)),
-                        column.type);
+  const parquet::ColumnDescriptor* stored = FindOnlyColumn(footer, column.name);
+  if (stored == nullptr) return false;
+  if (column.type.kind == TypeKind::kTimestamp) return ReadsTimestampsAlike(footer, *stored);
+  return HoldsType(*stored, column.type) &&
+         (column.type.kind != TypeKind::kDate || !IsJavaParquetWriter(footer.created_by()) ||
+          HoldsOnlyGregorianDays(footer, *stored));
 }
 
 // Adds the file's offset of instants to `offsets_seconds`, if the scan uses a timestamp.
@@ -133,19 +88,10 @@ bool ReadsFileAlike(const hiveql::QueryScan& scan, const ScanFile& file, const s
   const Table& table = scan.table;
   const Properties properties = EffectiveProperties(
       file.partition != nullptr ? file.partition->format : table.format, table.properties);
-  // DuckDB would take these characters for a glob.
-  if (properties.contains("parquet.column.index.access") ||
-      path.find_first_of("*?[\\") != std::string::npos || !IsValidUtf8(path)) {
-    return false;
-  }
+  if (properties.contains("parquet.column.index.access")) return false;
+  const auto footer = FooterForDuckDb(path);
+  if (!footer) return false;
   try {
-    const auto footer = parquet::ParquetFileReader::OpenFile(path)->metadata();
-    const parquet::schema::GroupNode& root = *footer->schema()->group_node();
-    for (int i = 0; i < root.field_count(); ++i) {
-      if (EqualsIgnoreCase(root.field(i)->name(), kFileIndexColumn)) return false;
-      if (scan.uses_row_position && EqualsIgnoreCase(root.field(i)->name(), kFileRowColumn))
-        return false;
-    }
     return std::ranges::all_of(scan.used_columns, [&](std::size_t index) {
       if (index >= table.columns.size()) return true;
       if (table.columns[index].type.kind == TypeKind::kTimestamp) {
@@ -172,27 +118,117 @@ std::string StoredColumnSql(const Table& table, std::size_t index, std::int64_t 
   return column.type.IsText() ? hiveql::Cast({name, {TypeKind::kString}}, column.type).sql : name;
 }
 
-// The text that DuckDB's cast turns into the value that a table scan gives for `text`.
-std::string ValueForDuckDbCast(const std::optional<std::string>& text, const HiveType& type) {
-  ColumnBuilder column(type);
-  if (!text || !AppendParsed(*text, column)) return "NULL";
-  const auto array = column.Finish();
-  const ColumnView value(type, *array);
-  if (type.kind == TypeKind::kTimestamp) return fmt::format("'{}'", value.Value<Int128>(0));
-  return hiveql::QuoteString(ScalarText(value, 0));
-}
-
-// A column that has one value in each file. DuckDB looks it up once for each chunk.
-std::string PerFileSql(const std::vector<ScanFile>& files, const HiveType& type,
-                       const auto& text_of) {
-  std::vector<std::string> values;
-  values.reserve(files.size());
-  for (const ScanFile& file : files) values.push_back(ValueForDuckDbCast(text_of(file), type));
-  return fmt::format("list_extract([{}]::{}[], {}::BIGINT + 1)", Join(values, ", "),
-                     hiveql::DuckDbTypeName(type), kFileIndexColumn);
+// The text that DuckDB's cast turns into the value.
+std::string ValueForDuckDbCast(const ColumnView& values, std::int64_t row) {
+  if (values.IsNull(row)) return "NULL";
+  if (values.kind() == TypeKind::kTimestamp) return fmt::format("'{}'", values.Value<Int128>(row));
+  return hiveql::QuoteString(ScalarText(values, row));
 }
 
 }  // namespace
+
+std::shared_ptr<parquet::FileMetaData> FooterForDuckDb(const std::string& machine_path) {
+  // DuckDB would take these characters for a glob.
+  if (machine_path.find_first_of("*?[\\") != std::string::npos || !IsValidUtf8(machine_path)) {
+    return nullptr;
+  }
+  try {
+    auto footer = parquet::ParquetFileReader::OpenFile(machine_path)->metadata();
+    const parquet::schema::GroupNode& root = *footer->schema()->group_node();
+    for (int i = 0; i < root.field_count(); ++i) {
+      const std::string name = ToLower(root.field(i)->name());
+      if (name == kFileIndexColumn || name == kRowNumberColumn) return nullptr;
+    }
+    return footer;
+  } catch (const parquet::ParquetException&) {
+    return nullptr;  // Our reader says what is wrong.
+  }
+}
+
+const parquet::ColumnDescriptor* FindOnlyColumn(const parquet::FileMetaData& footer,
+                                                std::string_view name) {
+  const parquet::schema::GroupNode& root = *footer.schema()->group_node();
+  const parquet::schema::Node* found = nullptr;
+  for (int i = 0; i < root.field_count(); ++i) {
+    if (!EqualsIgnoreCase(root.field(i)->name(), name)) continue;
+    if (found != nullptr) return nullptr;
+    found = root.field(i).get();
+  }
+  if (found == nullptr || !found->is_primitive() || found->is_repeated()) return nullptr;
+  return footer.schema()->Column(footer.schema()->ColumnIndex(*found));
+}
+
+bool HoldsType(const parquet::ColumnDescriptor& stored, const HiveType& type) {
+  using Physical = parquet::Type;
+  const parquet::LogicalType& logical = *stored.logical_type();
+  const Physical::type physical = stored.physical_type();
+  if (type.IsInteger()) {
+    const int bits = static_cast<int>(FixedWidthOf(type.kind)) * 8;
+    return physical == (bits == 64 ? Physical::INT64 : Physical::INT32) &&
+           IsSignedInteger(logical, bits);
+  }
+  if (type.IsText()) return physical == Physical::BYTE_ARRAY && logical.is_string();
+  switch (type.kind) {
+    case TypeKind::kBoolean:
+      return physical == Physical::BOOLEAN;
+    case TypeKind::kFloat:
+      return physical == Physical::FLOAT;
+    case TypeKind::kDouble:
+      return physical == Physical::DOUBLE;
+    case TypeKind::kDecimal:
+      return logical.Equals(*parquet::LogicalType::Decimal(type.precision, type.scale));
+    case TypeKind::kBinary:
+      return physical == Physical::BYTE_ARRAY && logical.is_none();
+    case TypeKind::kDate:
+      return logical.is_date();
+    default:
+      return false;
+  }
+}
+
+bool HoldsMicroseconds(const parquet::FileMetaData& footer,
+                       const parquet::ColumnDescriptor& stored) {
+  if (stored.physical_type() == parquet::Type::INT96) {
+    return NumberNote(footer, kTimestampDigitsNote).value_or(9) <= 6;
+  }
+  return stored.logical_type()->is_timestamp() &&
+         static_cast<const parquet::TimestampLogicalType&>(*stored.logical_type()).time_unit() ==
+             parquet::LogicalType::TimeUnit::MICROS &&
+         !HoldsInfinity(footer, stored);
+}
+
+// DuckDB looks it up once for each chunk.
+std::string PerFileSql(ColumnBuilder& values) {
+  const auto array = values.Finish();
+  const ColumnView view(values.type(), *array);
+  std::vector<std::string> texts;
+  texts.reserve(array->length);
+  for (std::int64_t row = 0; row < array->length; ++row)
+    texts.push_back(ValueForDuckDbCast(view, row));
+  return fmt::format("list_extract([{}]::{}[], {}::BIGINT + 1)", Join(texts, ", "),
+                     hiveql::DuckDbTypeName(values.type()), kFileIndexColumn);
+}
+
+std::string ReadParquetSql(const hiveql::QueryScan& scan, const std::vector<std::string>& values,
+                           const std::vector<std::string>& machine_paths,
+                           const std::vector<std::string>& names) {
+  std::vector<std::string> items;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    items.push_back(values[i] + " AS " + hiveql::PositionalName(scan.used_columns[i]));
+  }
+  if (scan.uses_file_name) {
+    ColumnBuilder column({TypeKind::kString});
+    for (const std::string& name : names) column.AppendBytes(name);
+    items.push_back(fmt::format("{} AS {}", PerFileSql(column), hiveql::kFileNameColumn));
+  }
+  if (scan.uses_row_position) {
+    items.push_back(fmt::format("{} AS {}", kRowNumberColumn, hiveql::kRowPositionColumn));
+  }
+  std::vector<std::string> paths;
+  std::ranges::transform(machine_paths, std::back_inserter(paths), hiveql::QuoteString);
+  return fmt::format("SELECT {} FROM read_parquet([{}], hive_partitioning = false) AS stored",
+                     items.empty() ? "true AS filler" : Join(items, ", "), Join(paths, ", "));
+}
 
 std::optional<std::string> PartitionValueText(const std::string& stored, const HiveType& type) {
   if (stored == kDefaultPartitionValue && !type.IsText()) return std::nullopt;
@@ -209,39 +245,34 @@ std::optional<std::string> DirectParquetSelect(const hiveql::QueryScan& scan,
                                                const std::vector<ScanFile>& files,
                                                PinnedFiles& pins) {
   std::vector<std::string> paths;
+  std::vector<std::string> names;
   std::set<std::int64_t> offsets_seconds;
   for (const ScanFile& file : files) {
     ThrowIfCancelled();
     const std::optional<std::string> path = pins.Pin(file.info.path);
     if (!path || !ReadsFileAlike(scan, file, *path, offsets_seconds) || offsets_seconds.size() > 1)
       return std::nullopt;
-    paths.push_back(hiveql::QuoteString(*path));
+    paths.push_back(*path);
+    names.push_back(file.info.path.ToString());
   }
   const Table& table = scan.table;
-  std::vector<std::string> items;
+  std::vector<std::string> values;
   for (const std::size_t index : scan.used_columns) {
-    std::string sql;
     if (index < table.columns.size()) {
-      sql = StoredColumnSql(table, index, offsets_seconds.empty() ? 0 : *offsets_seconds.begin());
-    } else {
-      const std::size_t key = index - table.columns.size();
-      const HiveType& type = table.partition_columns[key].type;
-      if (type.kind == TypeKind::kBinary) return std::nullopt;
-      sql = PerFileSql(files, type, [&](const ScanFile& file) {
-        return PartitionValueText(file.partition->values[key], type);
-      });
+      values.push_back(
+          StoredColumnSql(table, index, offsets_seconds.empty() ? 0 : *offsets_seconds.begin()));
+      continue;
     }
-    items.push_back(sql + " AS " + hiveql::PositionalName(index));
+    const std::size_t key = index - table.columns.size();
+    ColumnBuilder column(table.partition_columns[key].type);
+    if (column.type().kind == TypeKind::kBinary) return std::nullopt;
+    for (const ScanFile& file : files) {
+      const auto text = PartitionValueText(file.partition->values[key], column.type());
+      if (!text || !AppendParsed(*text, column)) column.AppendNull();
+    }
+    values.push_back(PerFileSql(column));
   }
-  if (scan.uses_file_name) {
-    const auto name_of = [](const ScanFile& file) { return file.info.path.ToString(); };
-    items.push_back(fmt::format("{} AS {}", PerFileSql(files, {TypeKind::kString}, name_of),
-                                hiveql::kFileNameColumn));
-  }
-  if (scan.uses_row_position)
-    items.push_back(fmt::format("{} AS {}", kFileRowColumn, hiveql::kRowPositionColumn));
-  return fmt::format("SELECT {} FROM read_parquet([{}], hive_partitioning = false) AS stored",
-                     items.empty() ? "true AS filler" : Join(items, ", "), Join(paths, ", "));
+  return ReadParquetSql(scan, values, paths, names);
 }
 
 std::string WidenedSelect(const hiveql::QueryScan& scan, const std::string& direct_select) {

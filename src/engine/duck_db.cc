@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "engine/batches.h"
 #include "engine/kernels/registry.h"
+#include "engine/position_filter.h"
 #include "hiveql/functions/native.h"
 
 namespace forage::engine {
@@ -98,6 +99,10 @@ void DuckDb::Interrupt() {
 void DuckDb::DefineRelation(const std::string& name, Relation relation) {
   DefineView(name,
              RegisterRelation(connection_.get(), name + "_rows", std::move(relation), failures_));
+}
+
+void DuckDb::DefineFilter(const DirectRead& read) {
+  if (!read.filter_name.empty()) RegisterPositionFilter(connection_.get(), read, failures_);
 }
 
 void DuckDb::DefineView(const std::string& name, const std::string& select) {

@@ -18,6 +18,10 @@
 #include "engine/spill_folder.h"
 #include "types/stream.h"
 
+namespace forage {
+struct DirectRead;
+}
+
 namespace forage::engine {
 
 // A failure of DuckDB's own, rather than of a kernel or a reader.
@@ -47,6 +51,8 @@ class DuckDb {
   DuckDb& operator=(const DuckDb&) = delete;
 
   void DefineRelation(const std::string& name, Relation relation);
+  // `read` must outlive this.
+  void DefineFilter(const DirectRead& read);
   void DefineView(const std::string& name, const std::string& select);
 
   // `select` has the schema's columns, by position.

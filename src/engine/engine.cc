@@ -14,6 +14,7 @@
 #include "engine/input_checks.h"
 #include "types/column_view.h"
 #include "types/value_parse.h"
+#include "warehouse/direct_read.h"
 #include "warehouse/table_store.h"
 
 namespace forage {
@@ -82,7 +83,8 @@ class QueryRun : public Source {
            std::optional<Deadline> deadline = std::nullopt)
       : settings_(settings), files_(files), clock_(settings), query_(std::move(query)) {
     std::int64_t input_bytes = 0;
-    for (const hiveql::QueryScan& scan : query_.scans) {
+    for (hiveql::QueryScan& scan : query_.scans) {
+      scan.now_millis = static_cast<std::int64_t>(clock_.now_utc.ToNanos() / 1'000'000);
       inputs_.push_back(OpenInput(catalog, scan));
       input_bytes += inputs_.back().scan->SizeBytes().value_or(kParallelInputMinBytes);
     }
@@ -141,11 +143,13 @@ class QueryRun : public Source {
  private:
   struct Input {
     std::unique_ptr<StoreScan> scan;
-    Schema schema;                      // Under the names that the SQL uses.
-    std::unique_ptr<PinnedFiles> pins;  // If DuckDB reads the files itself.
+    Schema schema;  // Under the names that the SQL uses.
+    // If DuckDB reads the files itself, one of these two is set.
+    std::unique_ptr<PinnedFiles> pins;
+    const DirectRead* direct_read = nullptr;
     bool is_checked = false;
 
-    bool IsReadDirectly() const { return pins != nullptr; }
+    bool IsReadDirectly() const { return pins != nullptr || direct_read != nullptr; }
   };
 
   // All of them draw on the one result.
@@ -186,7 +190,8 @@ class QueryRun : public Source {
     for (Input& input : inputs_) {
       if (input.scan->SizeBytes().value_or(0) <= table_bytes_max &&
           !std::exchange(input.is_checked, true)) {
-        CheckParquetFiles(input.scan->PlainFiles(), files_);
+        const DirectRead* direct = input.scan->PlanDirectRead();
+        CheckParquetFiles(direct != nullptr ? direct->files : input.scan->PlainFiles(), files_);
       }
     }
   }
@@ -214,9 +219,9 @@ class QueryRun : public Source {
     Relation relation{.schema = input.schema,
                       .split_count = rows->SplitCount(),
                       .open = std::bind_front(&StoreScan::OpenSplit, rows)};
-    // Only the order of joins depends on it.
-    if (inputs_.size() > 1 || query_.scans[0].uses_row_position)
-      relation.estimated_rows = rows->EstimatedRows();
+    // Only the order of joins depends on it. A MERGE may join its table with VALUES.
+    const bool has_positions = FindColumn(input.schema, hiveql::kRowPositionColumn).has_value();
+    if (inputs_.size() > 1 || has_positions) relation.estimated_rows = rows->EstimatedRows();
     return relation;
   }
 
@@ -260,6 +265,11 @@ class QueryRun : public Source {
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       Input& input = inputs_[i];
       input.pins.reset();
+      input.direct_read = may_read_directly ? input.scan->PlanDirectRead() : nullptr;
+      if (input.direct_read != nullptr) {
+        duckdb_->DefineFilter(*input.direct_read);
+        direct_selects[i] = input.direct_read->select;
+      }
       const std::vector<ScanFile>& files = input.scan->PlainFiles();
       if (may_read_directly && AreLocalParquet(files, files_)) {
         auto pins = std::make_unique<PinnedFiles>(files_, files.size(), SpillParent(settings_));

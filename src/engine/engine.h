@@ -57,8 +57,10 @@ class Engine {
 // Computes expressions over batches of `input`. Safe from several threads at once.
 class Calculator {
  public:
+  // current_timestamp is `now_millis`, since 1970 in UTC, or else the time of this call.
   Calculator(const Settings& settings, Schema input,
-             const std::vector<hiveql::TranslatedExpression>& expressions);
+             const std::vector<hiveql::TranslatedExpression>& expressions,
+             std::optional<std::int64_t> now_millis = std::nullopt);
   ~Calculator();
 
   // A column for each expression, with the batch's rows in their order.

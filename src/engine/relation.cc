@@ -112,15 +112,6 @@ void ReadRelationChunk(duckdb_function_info info, duckdb_data_chunk chunk) {
   registered.failures->Guard(read, [&](const char* why) { duckdb_function_set_error(info, why); });
 }
 
-class OneBatchReader : public BatchReader {
- public:
-  explicit OneBatchReader(Batch batch) : batch_(std::move(batch)) {}
-  Batch Next() override { return std::exchange(batch_, nullptr); }
-
- private:
-  Batch batch_;
-};
-
 }  // namespace
 
 Relation RelationOverBatch(Schema schema, const Batch* slot) {

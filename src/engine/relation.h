@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/callback_failures.h"
@@ -22,6 +23,15 @@ struct Relation {
                                              const std::vector<std::size_t>& columns)>
       open;
   std::optional<std::int64_t> estimated_rows;
+};
+
+class OneBatchReader : public BatchReader {
+ public:
+  explicit OneBatchReader(Batch batch) : batch_(std::move(batch)) {}
+  Batch Next() override { return std::exchange(batch_, nullptr); }
+
+ private:
+  Batch batch_;
 };
 
 // The rows of whichever batch `*slot` holds when a query starts.

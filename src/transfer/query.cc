@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "warehouse/table_store.h"
+
 namespace forage {
 
 std::optional<Table> CatalogResolver::FindTable(const TableName& name) {
@@ -16,6 +18,12 @@ std::optional<Table> CatalogResolver::FindTable(const TableName& name) {
 
 std::vector<std::string> CatalogResolver::TableNames(const std::string& database) {
   return catalog_->ListTables(database);
+}
+
+Table CatalogResolver::TableAt(const Table& table, const hiveql::TableVersion& version) {
+  if (warehouse_ == nullptr) return NameResolver::TableAt(table, version);
+  return StoreOf(table).TableAt(warehouse_->settings(), warehouse_->files(), *catalog_, table,
+                                version);
 }
 
 // Only translating tells which tables a query reads, and only under their snapshot does the
@@ -45,7 +53,7 @@ Engine EngineOn(Settings settings, const Store& store,
 
 WarehouseQuery::WarehouseQuery(Warehouse& warehouse, const hiveql::Query& query,
                                const std::string& database, RowOrder order) {
-  CatalogResolver resolver(warehouse.catalog(), database);
+  CatalogResolver resolver(warehouse, database);
   TranslateUnderSnapshot(warehouse.store(), resolver, snapshot_, [&] {
     translated_ = TranslateQuery(query, resolver, {.default_partition_is_null = true});
   });

@@ -16,12 +16,16 @@ namespace forage {
 // Finds tables in the catalog, and remembers those that it found.
 class CatalogResolver : public hiveql::NameResolver {
  public:
+  CatalogResolver(const Warehouse& warehouse, std::string database)
+      : warehouse_(&warehouse), catalog_(&warehouse.catalog()), database_(std::move(database)) {}
+  // This one finds only tables' present rows.
   CatalogResolver(Catalog& catalog, std::string database)
       : catalog_(&catalog), database_(std::move(database)) {}
 
   std::string CurrentDatabase() override { return database_; }
   std::optional<Table> FindTable(const TableName& name) override;
   std::vector<std::string> TableNames(const std::string& database) override;
+  Table TableAt(const Table& table, const hiveql::TableVersion& version) override;
 
   const std::map<TableName, Table>& found() const { return found_; }
   // The catalog in which it looks, which may be a snapshot's.
@@ -29,6 +33,7 @@ class CatalogResolver : public hiveql::NameResolver {
   void UseCatalog(Catalog& catalog) { catalog_ = &catalog; }
 
  private:
+  const Warehouse* warehouse_ = nullptr;
   Catalog* catalog_;
   std::string database_;
   std::map<TableName, Table> found_;

@@ -55,7 +55,7 @@ class WarehouseReader : public QueryReader {
                   const Deadline& deadline)
       : deadline_(deadline),
         warehouse_(settings),
-        resolver_(warehouse_.catalog(), query.database),
+        resolver_(warehouse_, query.database),
         query_(ParseHiveQuery(query, values)) {
     try {
       TranslateUnderSnapshot(warehouse_.store(), resolver_, snapshot_,

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "engine/kernels/registry.h"
 #include "engine/kernels/times.h"
+#include "formats/read/local_clock.h"
 #include "types/date_pattern.h"
 #include "types/value_parse.h"
 
@@ -194,6 +195,19 @@ void ShiftByZone(KernelCall& call) {
   });
 }
 
+// Turns Iceberg's instants into wall-clock times, just as the Parquet reader does.
+void LocalMicros(KernelCall& call) {
+  auto& clock = call.Kept<std::optional<LocalClock>>();
+  if (!clock) clock.emplace(call.clock.zone.WithEarlyHistory());
+  MapRows(call, [&](std::int64_t micros) {
+    const Timestamp instant = {FloorDivide(micros, 1'000'000)};
+    if (!IsPlausibleTime(instant.seconds)) {
+      throw Error({.cause = "a value is beyond the range of Hive's timestamp"});
+    }
+    return micros + (clock->At(instant).seconds - instant.seconds) * 1'000'000;
+  });
+}
+
 void CurrentTime(KernelCall& call) {
   const Timestamp now = call.clock.zone.ToWallClock(call.clock.now_utc);
   const bool is_date = call.out.kind() == TypeKind::kDate;
@@ -206,6 +220,7 @@ constexpr auto kTimeKernels = std::to_array<Kernel>({
     {"date_format", FormatDate},
     {"from_unixtime", FromUnixTime},
     {"from_utc_timestamp", ShiftByZone<&TimeZone::ToWallClock>},
+    {"local_micros", LocalMicros},
     {"read_date", ReadDate},
     {"read_datetime", ReadDateTime},
     {"read_time", ReadTime},

@@ -139,8 +139,10 @@ class ParquetLeafMaker {
 
   std::unique_ptr<ParquetLeaf> Uuids() const {
     if (column_.physical_type() != parquet::Type::FIXED_LEN_BYTE_ARRAY ||
- column_.type_length() != 16) throw Unsupported();
-    return Bytes({TypeKind::kString}, [](auto bytes, auto& to) { to.AppendBytes(UuidText(bytes)); });
+        column_.type_length() != 16)
+      throw Unsupported();
+    return Bytes({TypeKind::kString},
+                 [](auto bytes, auto& to) { to.AppendBytes(UuidText(bytes)); });
   }
 
  private:
@@ -227,7 +229,8 @@ class ParquetLeafMaker {
     const auto& meaning = static_cast<const parquet::TimestampLogicalType&>(logical_);
     const auto unit_nanos =
         static_cast<std::int64_t>(PowerOfTen(9 - FractionDigitsOf(meaning.time_unit())));
-    ParquetTimes times(clock_.int64_is_instant.value_or(meaning.is_adjusted_to_utc()), clock_.int64_instants, clock_.misfits);
+    ParquetTimes times(clock_.int64_is_instant.value_or(meaning.is_adjusted_to_utc()),
+                       clock_.int64_instants, clock_.misfits);
     return Leaf<parquet::Int64Type>({TypeKind::kTimestamp}, [=](auto count, auto& to) mutable {
       times.Append(Timestamp::FromNanos(Int128{count} * unit_nanos), to);
     });

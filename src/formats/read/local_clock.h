@@ -18,6 +18,7 @@ class LocalClock {
   // TimeZone::WithEarlyHistory().
   explicit LocalClock(std::string zone, bool has_early_history = false)
       : name_(std::move(zone)), has_early_history_(has_early_history) {}
+  explicit LocalClock(TimeZone zone) : zone_(std::move(zone)) {}
 
   const TimeZone& Zone();
   Timestamp At(Timestamp instant);
@@ -36,7 +37,7 @@ class LocalClock {
                                                   const OffsetAt& offset_at);
 
   std::string name_;
-  bool has_early_history_;
+  bool has_early_history_ = false;
   std::optional<TimeZone> zone_;
   std::vector<KnownDay> utc_days_;
   std::vector<KnownDay> local_days_;

@@ -141,6 +141,11 @@ Error UnknownTable(Analysis& analysis, const TableReference& reference, const Ta
                      : NearNameHint(name.table, names, "SHOW TABLES lists a database's tables"));
 }
 
+Error NeedsTable(const FromItem& item, std::string_view found) {
+  return ErrorAt(item.position, fmt::format("{} has no snapshots", found),
+                 "put AS OF or the suffix after the name of an Iceberg table");
+}
+
 }  // namespace
 
 Relation AnalyzeTable(Analysis& analysis, const FromItem& item, const Surroundings& surroundings) {
@@ -148,6 +153,7 @@ Relation AnalyzeTable(Analysis& analysis, const FromItem& item, const Surroundin
   TableName name{reference.database, reference.table};
   if (name.database.empty()) {
     if (const SharedRelation* common = FindCommonTable(analysis, name.table, surroundings)) {
+      if (item.version) throw NeedsTable(item, "the WITH query " + Quoted(name.table));
       return UseShared(analysis, *common);
     }
     name.database = surroundings.database;
@@ -157,6 +163,11 @@ Relation AnalyzeTable(Analysis& analysis, const FromItem& item, const Surroundin
   std::optional<Table> table =
       Located(reference.position, [&] { return analysis.resolver()->FindTable(name); });
   if (!table) throw UnknownTable(analysis, reference, name, surroundings);
+  if (item.version) {
+    if (table->kind == TableKind::kView) throw NeedsTable(item, "the view " + name.ToString());
+    table = Located(reference.position,
+                    [&] { return analysis.resolver()->TableAt(*table, *item.version); });
+  }
   if (table->kind == TableKind::kView)
     return UseShared(analysis, AnalyzeView(analysis, *table, reference.position));
   return analysis.default_partition_is_null() ? ScanWithNullPartitions(analysis, std::move(*table))

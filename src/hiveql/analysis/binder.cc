@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "hiveql/analysis/comparisons.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/operators.h"
 
@@ -46,6 +47,45 @@ void KeepDefaultPartitionName(Analysis& analysis, std::vector<Typed>& operands) 
     const std::vector<CaseBranch> branches = {
         {IsNull(operand), StringLiteral(kDefaultPartitionValue)}};
     operand = Case(std::nullopt, branches, operand);
+  }
+}
+
+Typed Operate(const Expression& expression, const std::vector<Typed>& values) {
+  using enum ExpressionKind;
+  const std::string& text = expression.text;
+  switch (expression.kind) {
+    case kNull:
+      return NullLiteral();
+    case kBoolean:
+      return BooleanLiteral(text == "true");
+    case kNumber:
+      return NumberLiteral(text);
+    case kString:
+      return StringLiteral(text);
+    case kTypedString:
+      return expression.type.kind == TypeKind::kDate ? DateLiteral(text) : TimestampLiteral(text);
+    case kInterval:
+      return Interval(values[0], IntervalUnitNamed(text));
+    case kSubscript:
+      return Subscript(values[0], values[1]);
+    case kUnary:
+      return UnaryOperator(text, values[0]);
+    case kBinary:
+      return BinaryOperator(text, values[0], values[1]);
+    case kAnd:
+      return And(values);
+    case kOr:
+      return Or(values);
+    case kIsNull:
+      return IsNull(values[0]);
+    case kBetween:
+      return Between(values[0], values[1], values[2]);
+    case kIn:
+      return In(values[0], {values.begin() + 1, values.end()});
+    case kCast:
+      return Cast(values[0], expression.type);
+    default:
+      throw Error({.cause = "* is not allowed here"});
   }
 }
 
@@ -135,7 +175,6 @@ std::vector<Typed> Binder::BindOperands(const Expression& expression) {
 
 Typed Binder::BindOperation(const Expression& expression) {
   using enum ExpressionKind;
-  const std::string& text = expression.text;
   if (expression.query) {
     Typed value = BindSubquery(expression);
     if (!clause_.subqueries) return value;
@@ -145,42 +184,7 @@ Typed Binder::BindOperation(const Expression& expression) {
   if (expression.kind == kField) return BindField(expression);
   if (expression.kind == kCall) return BindCall(expression);
   if (expression.kind == kCase || expression.kind == kCaseOf) return BindCase(expression);
-
-  const std::vector<Typed> values = BindOperands(expression);
-  switch (expression.kind) {
-    case kNull:
-      return NullLiteral();
-    case kBoolean:
-      return BooleanLiteral(text == "true");
-    case kNumber:
-      return NumberLiteral(text);
-    case kString:
-      return StringLiteral(text);
-    case kTypedString:
-      return expression.type.kind == TypeKind::kDate ? DateLiteral(text) : TimestampLiteral(text);
-    case kInterval:
-      return Interval(values[0], IntervalUnitNamed(text));
-    case kSubscript:
-      return Subscript(values[0], values[1]);
-    case kUnary:
-      return UnaryOperator(text, values[0]);
-    case kBinary:
-      return BinaryOperator(text, values[0], values[1]);
-    case kAnd:
-      return And(values);
-    case kOr:
-      return Or(values);
-    case kIsNull:
-      return IsNull(values[0]);
-    case kBetween:
-      return Between(values[0], values[1], values[2]);
-    case kIn:
-      return In(values[0], {values.begin() + 1, values.end()});
-    case kCast:
-      return Cast(values[0], expression.type);
-    default:
-      throw Error({.cause = "* is not allowed here"});
-  }
+  return Operate(expression, BindOperands(expression));
 }
 
 Typed Binder::BindCase(const Expression& expression) {
@@ -257,14 +261,20 @@ Typed Binder::BindTest(const Expression& expression, Predicate& predicate) {
       predicate = is_and ? Predicate::All(std::move(parts)) : Predicate::Any(std::move(parts));
       return is_and ? And(tests) : Or(tests);
     }
-    if (!is_key && expression.kind == ExpressionKind::kBinary && expression.text == "=") {
-      const std::vector<Typed> sides = BindOperands(expression);
-      Typed test = Condition(BinaryOperator("=", sides[0], sides[1]));
-      predicate = EqualityTest(test, sides[0], sides[1]);
+    if (!is_key && IsOperatorTest(expression)) {
+      const std::vector<Typed> operands = BindOperands(expression);
+      Typed test = Condition(Operate(expression, operands));
+      predicate = OperatorTest(expression, operands, test);
+      return test;
+    }
+    if (!is_key && expression.kind == ExpressionKind::kUnary && expression.text == "not") {
+      Predicate opposite;
+      Typed test = UnaryOperator("not", BindTest(expression.operands[0], opposite));
+      if (test.deterministic) predicate = opposite.Negated();
       return test;
     }
     Typed test = Condition(Bind(expression));
-    if (test.deterministic) predicate = Predicate::Test(test.sql);
+    predicate = OtherTest(test);
     return test;
   });
 }

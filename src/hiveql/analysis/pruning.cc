@@ -8,6 +8,7 @@
 #include <span>
 
 #include "catalog/storage_handler.h"
+#include "hiveql/analysis/comparisons.h"
 #include "hiveql/analysis/translator.h"
 
 namespace forage::hiveql {
@@ -113,7 +114,8 @@ std::string PartitionPredicate(const ScanStep& scan, const Predicate& above) {
 
 Predicate RowPredicate(const ScanStep& scan, const Predicate& above) {
   if (IsNativeTable(scan.table)) return {};
-  return ByPosition(scan, above, 0, scan.table.columns.size());
+  return OverScanColumns(above, std::span(scan.columns).first(scan.table.columns.size()),
+                         scan.table.columns);
 }
 
 }  // namespace forage::hiveql

@@ -4,11 +4,15 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "hiveql/analysis/analyzer.h"
 #include "hiveql/analysis/binder.h"
+#include "hiveql/analysis/comparisons.h"
 #include "hiveql/functions/conversions.h"
 
 namespace forage::hiveql {
@@ -32,9 +36,15 @@ class RememberingResolver : public NameResolver {
   std::string OtherDatabaseHint(const TableName& missing) override {
     return resolver_.OtherDatabaseHint(missing);
   }
+  Table TableAt(const Table& table, const TableVersion& version) override {
+    const std::tuple key(table.name, version.kind, version.text);
+    if (!versions_.contains(key)) versions_[key] = resolver_.TableAt(table, version);
+    return versions_[key];
+  }
 
  private:
   NameResolver& resolver_;
+  std::map<std::tuple<TableName, TableVersion::Kind, std::string>, Table> versions_;
   std::map<TableName, std::optional<Table>> tables_;
 };
 
@@ -57,6 +67,20 @@ std::pair<TranslatedQuery, Shortcuts> TranslateWith(
   return {std::move(translated), analysis.writer().taken()};
 }
 
+// Calls `bind` with a Binder over one row. Its columns' numbers are their positions.
+auto BindOverRow(const Schema& input, const auto& bind) {
+  Analysis analysis(nullptr);
+  std::vector<NamedColumn> columns;
+  columns.reserve(input.size());
+  for (const Column& column : input) {
+    columns.push_back({.name = ToLower(column.name), .id = analysis.NewColumn(column.type)});
+  }
+  const Scope scope(std::move(columns));
+  const Surroundings surroundings{.database = std::string(kDefaultDatabase)};
+  Binder binder(analysis, surroundings, {.name = "this expression", .scope = &scope});
+  return bind(binder);
+}
+
 }  // namespace
 
 Table NameResolver::TableAt(const Table& table, const TableVersion& /*version*/) {
@@ -68,7 +92,8 @@ std::string PositionalName(std::size_t column) { return fmt::format("c{}", colum
 
 bool MayBeNarrow(const Table& table, std::size_t column) {
   return column < table.columns.size() && table.columns[column].type.kind == TypeKind::kTimestamp &&
-         table.format.input_format == StorageFormat::Of(FileFormat::kParquet).input_format;
+         (table.format.input_format == StorageFormat::Of(FileFormat::kParquet).input_format ||
+          IsIceberg(table));
 }
 
 TranslatedQuery TranslateQuery(const Query& query, NameResolver& resolver,
@@ -120,24 +145,23 @@ std::string ExpandViewText(const Query& query, NameResolver& resolver) {
 
 TranslatedExpression TranslateExpression(const Expression& expression, const Schema& input,
                                          const std::optional<HiveType>& target) {
-  Analysis analysis(nullptr);
-  std::vector<NamedColumn> columns;
-  columns.reserve(input.size());
-  for (const Column& column : input) {
-    columns.push_back({.name = ToLower(column.name), .id = analysis.NewColumn(column.type)});
-  }
-  const Scope scope(std::move(columns));
-  const Surroundings surroundings{.database = std::string(kDefaultDatabase)};
-  Typed value =
-      Binder(analysis, surroundings, {.name = "this expression", .scope = &scope}).Bind(expression);
+  Typed value = BindOverRow(input, [&](Binder& binder) { return binder.Bind(expression); });
   if (target) value = Located(expression.position, [&] { return Cast(value, *target); });
 
-  // The input's columns were made first, so their numbers are their positions.
   ColumnSet used;
   AddColumnsOf(value.sql, used);
   return {.sql = *ReplaceColumns(value.sql, PositionalName),
           .type = std::move(value.type),
           .used_columns = {used.begin(), used.end()}};
+}
+
+std::optional<Predicate> TranslateCondition(const Expression& condition, const Schema& input) {
+  return BindOverRow(input, [&](Binder& binder) -> std::optional<Predicate> {
+    if (!binder.Bind(condition).deterministic) return std::nullopt;
+    std::vector<ColumnId> columns(input.size());
+    std::iota(columns.begin(), columns.end(), 0);
+    return OverScanColumns(binder.BindCondition(condition).predicate, columns, input);
+  });
 }
 
 }  // namespace forage::hiveql

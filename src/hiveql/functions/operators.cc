@@ -62,24 +62,17 @@ Typed FittedTo(const Typed& other, const Typed& value) {
 }
 
 Typed Compared(std::string_view sql_symbol, const Typed& left, const Typed& right) {
-  std::vector<Typed> sides = {FittedTo(right, left), FittedTo(left, right)};
-  const auto type = CommonTypeForComparison(sides[0].type, sides[1].type);
-  if (!type) {
-    throw Error({.cause = fmt::format("{} and {} cannot be compared", left.type.ToString(),
-                                      right.type.ToString()),
-                 .fix = "cast one to the other's type"});
-  }
   const auto compare = [&](const std::vector<Typed>& pair) {
     return Composed(fmt::format("({} {} {})", pair[0].sql, sql_symbol, pair[1].sql),
                     {TypeKind::kBoolean}, pair);
   };
-  if (type->kind == TypeKind::kDecimal &&
-      type->scale < std::max(left.type.scale, right.type.scale)) {
-    // No decimal type holds both, so they are compared digit by digit.
+  const std::vector<Typed> sides = ComparedSides(left, right);
+  if (sides.empty()) {
     const char* kernel = sql_symbol.starts_with("IS") ? "order_with_nulls" : "order";
-    return compare({CallNative(kernel, sides, {TypeKind::kInt}), NumberLiteral("0")});
+    return compare(
+        {CallNative(kernel, {FittedTo(right, left), FittedTo(left, right)}, {TypeKind::kInt}),
+         NumberLiteral("0")});
   }
-  for (Typed& side : sides) side = Cast(side, *type);
   if (auto narrow = NarrowComparison(sql_symbol, sides[0], sides[1])) {
     return Composed(std::move(*narrow), {TypeKind::kBoolean}, sides);
   }
@@ -114,6 +107,22 @@ Typed SearchedCase(const std::vector<Typed>& conditions, const std::vector<Typed
 
 }  // namespace
 
+std::vector<Typed> ComparedSides(const Typed& left, const Typed& right) {
+  std::vector<Typed> sides = {FittedTo(right, left), FittedTo(left, right)};
+  const auto type = CommonTypeForComparison(sides[0].type, sides[1].type);
+  if (!type) {
+    throw Error({.cause = fmt::format("{} and {} cannot be compared", left.type.ToString(),
+                                      right.type.ToString()),
+                 .fix = "cast one to the other's type"});
+  }
+  if (type->kind == TypeKind::kDecimal &&
+      type->scale < std::max(left.type.scale, right.type.scale)) {
+    return {};
+  }
+  for (Typed& side : sides) side = Cast(side, *type);
+  return sides;
+}
+
 Typed UnaryOperator(std::string_view symbol, const Typed& operand) {
   if (symbol == "-") return Negated(operand);
   if (symbol == "+") return operand;
@@ -146,14 +155,18 @@ Typed Between(const Typed& value, const Typed& low, const Typed& high) {
   });
 }
 
-Typed In(const Typed& value, const std::vector<Typed>& candidates) {
+std::vector<Typed> InValues(const Typed& value, const std::vector<Typed>& candidates) {
   std::vector<Typed> all;
   all.reserve(candidates.size() + 1);
   for (const Typed& candidate : candidates) {
     all.push_back(value.type.kind == TypeKind::kChar ? FittedTo(value, candidate) : candidate);
   }
   all.push_back(value);
-  all = InCommonType(std::move(all), "the values of IN");
+  return InCommonType(std::move(all), "the values of IN");
+}
+
+Typed In(const Typed& value, const std::vector<Typed>& candidates) {
+  const std::vector<Typed> all = InValues(value, candidates);
   return Composed(
       fmt::format("({} IN ({}))", all.back().sql, SqlListOf({all.begin(), all.end() - 1})),
       {TypeKind::kBoolean}, all);

@@ -24,6 +24,12 @@ Typed IsNull(const Typed& value);
 Typed Between(const Typed& value, const Typed& low, const Typed& high);
 Typed In(const Typed& value, const std::vector<Typed>& candidates);
 
+// The two sides in the type in which a comparison takes them. Empty for decimals that no one type
+// holds, which are compared digit by digit.
+std::vector<Typed> ComparedSides(const Typed& left, const Typed& right);
+// The same for IN: the candidates, and then the value.
+std::vector<Typed> InValues(const Typed& value, const std::vector<Typed>& candidates);
+
 struct CaseBranch {
   Typed when;
   Typed then;

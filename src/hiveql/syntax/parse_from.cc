@@ -54,6 +54,28 @@ std::optional<TableSample> ParseTableSample(TokenCursor& cursor) {
   return sample;
 }
 
+std::shared_ptr<const TableVersion> ParseTableVersion(TokenCursor& cursor) {
+  TableVersion version;
+  if (cursor.Accept(".")) {
+    version = {TableVersion::Kind::kSuffix, cursor.Peek().text};
+    cursor.ExpectName("a metadata table, such as snapshots");
+  } else if (cursor.Accept("FOR SYSTEM_TIME AS OF") || cursor.Accept("FOR TIMESTAMP AS OF") ||
+             cursor.Accept("TIMESTAMP AS OF")) {
+    const Position start = cursor.Here();
+    version = {.kind = TableVersion::Kind::kTime, .time = ParseExpression(cursor)};
+    version.text = cursor.TextSince(start);
+  } else if (cursor.Accept("FOR SYSTEM_VERSION AS OF") || cursor.Accept("FOR VERSION AS OF") ||
+             cursor.Accept("VERSION AS OF")) {
+    version.text =
+        cursor.Peek().kind == TokenKind::kString
+            ? cursor.ExpectString("a tag")
+            : std::to_string(cursor.ExpectInteger("a snapshot's id, or a tag in quotes"));
+  } else {
+    return nullptr;
+  }
+  return std::make_shared<const TableVersion>(std::move(version));
+}
+
 FromItem ParseFromItem(TokenCursor& cursor) {
   FromItem item{.position = cursor.Here()};
   if (cursor.At("UNIQUEJOIN")) throw ErrorAt(item.position, "UNIQUEJOIN is not supported");
@@ -70,6 +92,7 @@ FromItem ParseFromItem(TokenCursor& cursor) {
   } else {
     if (AtStructuralKeyword(cursor)) throw cursor.Unexpected("a table name");
     item.table = ParseTableReference(cursor);
+    item.version = ParseTableVersion(cursor);
     if (cursor.At("(")) {
       throw ErrorAt(item.position, "table functions and properties in FROM are not supported",
                     "for explode() and its kin, use LATERAL VIEW");

@@ -77,6 +77,7 @@ HBaseScan::HBaseScan(const Settings& settings, const hiveql::QueryScan& scan)
       ranges_(KeyRangesOf(scan.row_predicate, mapping_)) {
   CheckHBaseCluster(scan.table, settings);
   if (scan.uses_file_name) throw UnsupportedByHandler(scan.table, "INPUT__FILE__NAME");
+  if (scan.uses_row_position) throw UnsupportedByHandler(scan.table, "ROW__POSITION");
   splits_ = Intersection(ranges_, client_.Regions(name_));
 }
 

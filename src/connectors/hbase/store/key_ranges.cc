@@ -120,9 +120,6 @@ class KeyTests {
     if (key_.type.IsInteger()) return AllKeys();  // Neither form of a number sorts as numbers do.
     if (compares(">", "<") || compares(">=", "<=")) return KeysFrom(texts[0]);
     if (compares("<", ">") || compares("<=", ">=")) return KeysThrough(texts[0]);
-    if (values.size() == 2 && sql == Between(key_, values[0], values[1]).sql) {
-      return Intersection(KeysFrom(texts[0]), KeysThrough(texts[1]));
-    }
     if (sql != BinaryOperator("like", key_, values[0]).sql) return AllKeys();
     return {StartingWith(BeforeReplacement(texts[0].substr(0, texts[0].find_first_of("%_\\"))))};
   }

@@ -33,10 +33,9 @@ ColumnTest::ColumnTest(const Metadata& metadata, const Field& field, PassingValu
           !transform.Accepts(type_)) {
         continue;
       }
-      derived_[spec.id].push_back({i, transform, transform.ResultType(type_),
-                                   transform.KeepsOrder()
-                                       ? std::nullopt
-                                       : BucketsOf(passing_.possible, transform, type_)});
+      derived_[spec.id].push_back(
+          {i, transform, transform.ResultType(type_),
+           transform.KeepsOrder() ? std::nullopt : BucketsOf(passing_.possible, transform, type_)});
     }
   }
 }
@@ -88,8 +87,8 @@ void ColumnTest::NarrowToPartitions(const Derived& derived, const Value& lower, 
   }
   const ValueRange first = SourceRange(derived.transform, lower, type_);
   if (&lower == &upper) return extent.range.Narrow(first);
-  // A result that has wrapped around is the greatest, though it stands for the least values.
   const ValueRange last = SourceRange(derived.transform, upper, type_);
+  // The greatest result may have wrapped around, and then stands for the least values.
   extent.range.Narrow({std::min(first.begin, last.begin), last.end});
 }
 

@@ -40,12 +40,12 @@ RowSet ReadDeletionVector(const FileIo& io, const DataFile& deletes) {
 
 RowSetsByFile ReadPositionFile(const FileIo& io, const DataFile& deletes) {
   const Schema schema = {{"file_path", {TypeKind::kBinary}}, {"pos", {TypeKind::kBigInt}}};
-  const auto rows = OpenStoredRows(
-      io, deletes, schema,
-      {.fields = {{kDeletePathFieldId, {schema[0].name}, schema[0].type},
-                  {kDeletePositionFieldId, {schema[1].name}, schema[1].type}},
-       .may_lack_ids = true},
-      "UTC");
+  const auto rows =
+      OpenStoredRows(io, deletes, schema,
+                     {.fields = {{kDeletePathFieldId, {schema[0].name}, schema[0].type},
+                                 {kDeletePositionFieldId, {schema[1].name}, schema[1].type}},
+                      .may_lack_ids = true},
+                     "UTC");
   RowSetsByFile sets;
   auto current = sets.end();
   while (const Batch batch = rows->Next()) {
@@ -53,7 +53,8 @@ RowSetsByFile ReadPositionFile(const FileIo& io, const DataFile& deletes) {
     for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
       if (columns[0].IsNull(row) || columns[1].IsNull(row) ||
           columns[1].Value<std::int64_t>(row) < 0) {
-        throw Error({.place = deletes.path, .cause = "a position delete lacks its file or its row"});
+        throw Error(
+            {.place = deletes.path, .cause = "a position delete lacks its file or its row"});
       }
       const std::string_view path = columns[0].Bytes(row);
       if (current == sets.end() || current->first != path) {
@@ -205,12 +206,13 @@ DeleteCache::Keys& DeleteCache::KeysWith(const DeleteFile& deletes) {
   const std::pair name(deletes.path, deletes.sequence_number);
   const std::lock_guard adding(keys.mutex);
   if (keys.files.contains(name)) return keys;
-  ReadKeys(deletes, deletes.equality_ids, {}, [&](std::int64_t, const std::vector<Digest>& digests) {
-    for (const Digest& digest : digests) {
-      std::int64_t& newest = keys.sequence_numbers[digest];
-      newest = std::max(newest, deletes.sequence_number);
-    }
-  });
+  ReadKeys(deletes, deletes.equality_ids, {},
+           [&](std::int64_t, const std::vector<Digest>& digests) {
+             for (const Digest& digest : digests) {
+               std::int64_t& newest = keys.sequence_numbers[digest];
+               newest = std::max(newest, deletes.sequence_number);
+             }
+           });
   keys.files.insert(name);
   return keys;
 }
@@ -223,17 +225,18 @@ RowSet DeleteCache::ByEquality(const FileTask& task, const RowRead& read) {
   }
   RowSet rows;
   for (const auto& [field_ids, scopes] : by_columns) {
-    ReadKeys(task.file, field_ids, read, [&](std::int64_t first, const std::vector<Digest>& digests) {
-      for (Keys* keys : scopes) {
-        const std::shared_lock lock(keys->mutex);
-        for (std::size_t i = 0; i < digests.size(); ++i) {
-          const auto found = keys->sequence_numbers.find(digests[i]);
-          if (found != keys->sequence_numbers.end() && found->second > task.sequence_number) {
-            rows.add(static_cast<std::uint64_t>(first) + i);
+    ReadKeys(
+        task.file, field_ids, read, [&](std::int64_t first, const std::vector<Digest>& digests) {
+          for (Keys* keys : scopes) {
+            const std::shared_lock lock(keys->mutex);
+            for (std::size_t i = 0; i < digests.size(); ++i) {
+              const auto found = keys->sequence_numbers.find(digests[i]);
+              if (found != keys->sequence_numbers.end() && found->second > task.sequence_number) {
+                rows.add(static_cast<std::uint64_t>(first) + i);
+              }
+            }
           }
-        }
-      }
-    });
+        });
   }
   return rows;
 }

@@ -30,7 +30,8 @@ ValueAppender BytesAppender(std::string bytes) {
 void AddMappedNames(const json& fields, int depth, std::map<int, std::vector<std::string>>& names) {
   if (depth > 2 * kTypeNestingMax) throw Error({.cause = "the name mapping nests too deeply"});
   for (const json& field : fields) {
-    if (field.value("field-id", json()).is_number()) field.at("names").get_to(names[field["field-id"]]);
+    if (field.value("field-id", json()).is_number())
+      field.at("names").get_to(names[field["field-id"]]);
     if (field.contains("fields")) AddMappedNames(field["fields"], depth + 1, names);
   }
 }
@@ -55,7 +56,8 @@ Value DefaultValue(const json& value, const Type& type) {
   std::string text = value.get<std::string>();
   if (type.IsFloating()) return ParsedDefault(ParseDouble(text));
   if (type.kind == Kind::kString) return text;
-  if (type.kind == Kind::kDecimal) return ParsedDefault(ParseDecimal(text, type.precision, type.scale));
+  if (type.kind == Kind::kDecimal)
+    return ParsedDefault(ParseDecimal(text, type.precision, type.scale));
   if (type.kind == Kind::kDate) return std::int64_t{ParsedDefault(ParseDate(text))};
   if (type.kind != Kind::kTime && !type.IsTimestamp()) return BytesOfHex(ReplaceAll(text, "-", ""));
 
@@ -79,7 +81,8 @@ ValueAppender DefaultAppender(const json& value, const Type& type, const std::st
           i, DefaultAppender(value.value(std::to_string(field.id), own), field.type, timezone));
       continue;
     }
-    for (const json& item : type.kind == Kind::kList ? value : value.at(i == 0 ? "keys" : "values")) {
+    for (const json& item :
+         type.kind == Kind::kList ? value : value.at(i == 0 ? "keys" : "values")) {
       parts.emplace_back(i, DefaultAppender(item, field.type, timezone));
     }
   }
@@ -158,7 +161,8 @@ FieldBinder::FieldBinder(const Metadata& metadata) : metadata_(metadata) {
 
 const Value* FieldBinder::IdentityValue(const Field& field, const DataFile& file) const {
   const auto position = IdentityPosition(metadata_.SpecWithId(file.spec_id), field.id);
-  return position && FitsPartitionValues(metadata_, field) ? &file.partition.at(*position) : nullptr;
+  return position && FitsPartitionValues(metadata_, field) ? &file.partition.at(*position)
+                                                           : nullptr;
 }
 
 FieldById FieldBinder::Bind(const Field& field, const DataFile& file,
@@ -167,7 +171,8 @@ FieldById FieldBinder::Bind(const Field& field, const DataFile& file,
                   .type = ToHiveType(field.type),
                   .is_instant = field.type.IsInstant(),
                   .is_uuid = field.type.kind == Kind::kUuid};
-  for (const Field& child : field.type.fields) bound.children.push_back(Bind(child, file, timezone));
+  for (const Field& child : field.type.fields)
+    bound.children.push_back(Bind(child, file, timezone));
   if (const Value* value = IdentityValue(field, file)) {
     bound.append_missing = AppenderOf(*value, field.type, timezone);
     return bound;
@@ -175,9 +180,11 @@ FieldById FieldBinder::Bind(const Field& field, const DataFile& file,
   if (const auto names = names_.find(field.id); names != names_.end()) bound.names = names->second;
   if (field.initial_default.empty()) return bound;
   try {
-    bound.append_missing = DefaultAppender(json::parse(field.initial_default), field.type, timezone);
+    bound.append_missing =
+        DefaultAppender(json::parse(field.initial_default), field.type, timezone);
   } catch (const json::exception&) {
-    throw Error({.place = "column " + field.name, .cause = "its default is not a value of its type"});
+    throw Error(
+        {.place = "column " + field.name, .cause = "its default is not a value of its type"});
   } catch (const Error& error) {
     error.ThrowAt("column " + field.name);
   }

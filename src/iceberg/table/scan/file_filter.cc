@@ -146,7 +146,8 @@ class FileFilter::State {
     }
     if (computed.empty()) return;
     Schema input(schema_.fields.size());
-    for (const std::size_t column : columns) input[column].type = ToHiveType(schema_.fields[column].type);
+    for (const std::size_t column : columns)
+      input[column].type = ToHiveType(schema_.fields[column].type);
     const Batch result = ComputeForPruning({settings_, input, expressions, now_millis_},
                                            PartitionBatch(spec, input, verdicts));
     if (!result) return;

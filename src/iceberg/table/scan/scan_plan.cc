@@ -136,8 +136,9 @@ ScanPlan PlanScan(const FileIo& io, const Metadata& metadata, const Snapshot* sn
   std::vector<ManifestFile> manifests = io.ReadManifestList(*snapshot);
   std::ranges::reverse(manifests);
   std::vector<ManifestFinds> finds(manifests.size());
-  ParallelFor(manifests.size(), CoreCount(),
-              [&](std::size_t i) { finds[i] = SearchManifest(io, metadata, manifests[i], options); });
+  ParallelFor(manifests.size(), CoreCount(), [&](std::size_t i) {
+    finds[i] = SearchManifest(io, metadata, manifests[i], options);
+  });
 
   DeleteIndex deletes(metadata);
   for (std::size_t i = 0; i < finds.size(); ++i) {

@@ -39,9 +39,10 @@ class StoredRows : public PositionedReader {
 
 void CheckIsParquet(const DataFile& file) {
   if (file.format == "PARQUET") return;
-  throw Error({.place = file.path,
-               .cause = fmt::format("an Iceberg table's {} files are not supported", file.format),
-               .fix = "set the table's write.format.default to parquet, and have Spark rewrite it"});
+  throw Error(
+      {.place = file.path,
+       .cause = fmt::format("an Iceberg table's {} files are not supported", file.format),
+       .fix = "set the table's write.format.default to parquet, and have Spark rewrite it"});
 }
 
 std::unique_ptr<PositionedReader> OpenStoredRows(const FileIo& io, const DataFile& file,

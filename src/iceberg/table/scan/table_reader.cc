@@ -34,7 +34,8 @@ class PartitionRows : public PositionedReader {
     next_row_ += rows;
     if (batch_) return batch_->Slice(0, rows);
     for (std::size_t i = 0; i < fields_.size(); ++i) {
-      for (std::int64_t row = 0; row < rows; ++row) fields_[i].append_missing(builder_.columns()[i]);
+      for (std::int64_t row = 0; row < rows; ++row)
+        fields_[i].append_missing(builder_.columns()[i]);
     }
     batch_ = builder_.Finish(rows);
     return batch_;

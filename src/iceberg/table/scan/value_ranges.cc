@@ -37,11 +37,14 @@ ValueRange TruncatedRange(int width, const Point& result, const Type& source) {
   if (IsBytes(source)) {
     const std::size_t length =
         source.kind == Kind::kString ? CountCharacters(result.bytes) : result.bytes.size();
-    return {result, std::cmp_less(length, width) ? result.Next(source)
-                                                 : Point::AfterPrefix(result.bytes)};
+    return {result,
+            std::cmp_less(length, width) ? result.Next(source) : Point::AfterPrefix(result.bytes)};
   }
-  // Below a type's least value, the result wraps around to one that is no multiple of the width.
-  if (result.number % width != 0) return {};
+  // Below a type's least value, the result wraps around to near its greatest.
+  // A long may have been an int then.
+  for (const Int128 greatest : {Int128{INT32_MAX}, Int128{INT64_MAX}}) {
+    if (result.number <= greatest && result.number + width > greatest) return {};
+  }
   return {result, {result.number + width}};
 }
 

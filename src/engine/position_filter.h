@@ -1,0 +1,13 @@
+#pragma once
+
+#include "engine/callback_failures.h"
+#include "engine/duckdb_api.h"
+#include "warehouse/direct_read.h"
+
+namespace forage::engine {
+
+// Makes the read's filter a function of DuckDB. `read` must outlive the connection.
+void RegisterPositionFilter(duckdb_connection connection, const DirectRead& read,
+                            CallbackFailures& failures);
+
+}  // namespace forage::engine
