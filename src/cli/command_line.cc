@@ -14,6 +14,7 @@
 #include "cli/transfer/outside_ends.h"
 #include "commit/receipts.h"
 #include "connectors/registry/registry.h"
+#include "iceberg/table/store/iceberg_store.h"
 #include "pipeline/history/command_record.h"
 
 namespace forage {
@@ -104,6 +105,7 @@ int RunCommandLine(int argc, char** argv, void (*add_fronts)(CLI::App& app)) {
   KeepFreedMemory();
   UseBundledZones();
   RegisterConnectorStores();
+  RegisterTableStore(IcebergStore());
   CancelOnSignals();
   CLI::App app(
       "Moves data between MySQL, a Hive warehouse, files and web APIs, runs HiveQL on it, "

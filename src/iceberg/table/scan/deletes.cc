@@ -9,7 +9,7 @@
 #include <unordered_map>
 
 #include "iceberg/format/puffin.h"
-#include "iceberg/table/scan/stored_rows.h"
+#include "iceberg/table/scan/file_rows.h"
 #include "types/row_digest.h"
 
 namespace forage::iceberg {
@@ -41,11 +41,11 @@ RowSet ReadDeletionVector(const FileIo& io, const DataFile& deletes) {
 RowSetsByFile ReadPositionFile(const FileIo& io, const DataFile& deletes) {
   const Schema schema = {{"file_path", {TypeKind::kBinary}}, {"pos", {TypeKind::kBigInt}}};
   const auto rows =
-      OpenStoredRows(io, deletes, schema,
-                     {.fields = {{kDeletePathFieldId, {schema[0].name}, schema[0].type},
-                                 {kDeletePositionFieldId, {schema[1].name}, schema[1].type}},
-                      .may_lack_ids = true},
-                     "UTC");
+      OpenFileRows(io, deletes, schema,
+                   {.fields = {{kDeletePathFieldId, {schema[0].name}, schema[0].type},
+                               {kDeletePositionFieldId, {schema[1].name}, schema[1].type}},
+                    .may_lack_ids = true},
+                   "UTC");
   RowSetsByFile sets;
   auto current = sets.end();
   while (const Batch batch = rows->Next()) {
@@ -88,10 +88,6 @@ Field FieldLeadingTo(const Metadata& metadata, int field_id) {
                                     field_id)});
 }
 
-struct DigestHash {
-  std::size_t operator()(const Digest& digest) const noexcept { return digest.low; }
-};
-
 }  // namespace
 
 void ReadPositionDeletes(const FileIo& io, const DataFile& deletes,
@@ -131,6 +127,10 @@ struct DeleteCache::Positions {
 // The equality deletes of one partition that use the same columns. One look-up serves all of their
 // files, since a key is deleted if its newest delete is newer than the row.
 struct DeleteCache::Keys {
+  struct DigestHash {
+    std::size_t operator()(const Digest& digest) const noexcept { return digest.low; }
+  };
+
   std::shared_mutex mutex;
   std::set<std::pair<std::string, std::int64_t>> files;
   std::unordered_map<Digest, std::int64_t, DigestHash> sequence_numbers;
@@ -179,8 +179,8 @@ void DeleteCache::ReadKeys(const DataFile& file, const std::vector<int>& field_i
     by_id.fields.push_back(binder_.Bind(field, file, "UTC"));
     schema.push_back({field.name, by_id.fields.back().type});
   }
-  const auto rows = OpenStoredRows(io_, file, schema, std::move(by_id), "UTC",
-                                   {.begin_byte = read.begin_byte, .end_byte = read.end_byte});
+  const auto rows = OpenFileRows(io_, file, schema, std::move(by_id), "UTC",
+                                 {.begin_byte = read.begin_byte, .end_byte = read.end_byte});
   while (const Batch batch = rows->Next()) {
     std::vector<ColumnView> keys = ViewColumns(schema, *batch);
     // A field of a NULL struct is NULL too.

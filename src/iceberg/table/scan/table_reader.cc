@@ -12,7 +12,7 @@
 
 #include "base/cancellation.h"
 #include "iceberg/table/scan/deletes.h"
-#include "iceberg/table/scan/stored_rows.h"
+#include "iceberg/table/scan/file_rows.h"
 #include "types/arrow_form.h"
 #include "types/row_filter.h"
 
@@ -134,10 +134,10 @@ class TableReader::State {
       needs_file |= binder_.IdentityValue(field, task.file) == nullptr;
     }
     if (needs_file) {
-      auto rows = OpenStoredRows(io_, task.file, schema, std::move(by_id), timezone_,
-                                 {.begin_byte = read.begin_byte,
-                                  .end_byte = read.end_byte,
-                                  .met_invalid_text = &met_invalid_text_});
+      auto rows = OpenFileRows(io_, task.file, schema, std::move(by_id), timezone_,
+                               {.begin_byte = read.begin_byte,
+                                .end_byte = read.end_byte,
+                                .met_invalid_text = &met_invalid_text_});
       return std::make_unique<LiveRows>(std::move(rows), DeletedIn(task, read), read);
     }
     // Only the footer knows the row groups, so the first range gets all the rows.

@@ -1,4 +1,4 @@
-#include "iceberg/table/scan/stored_rows.h"
+#include "iceberg/table/scan/file_rows.h"
 
 #include <fmt/format.h>
 
@@ -10,9 +10,9 @@
 namespace forage::iceberg {
 namespace {
 
-class StoredRows : public PositionedReader {
+class NamedFileRows : public PositionedReader {
  public:
-  StoredRows(FileSystem& files, FileRead read, ReadById by_id)
+  NamedFileRows(FileSystem& files, FileRead read, ReadById by_id)
       : read_(std::move(read)),
         by_id_(std::move(by_id)),
         name_(read_.path.ToString()),
@@ -45,14 +45,14 @@ void CheckIsParquet(const DataFile& file) {
        .fix = "set the table's write.format.default to parquet, and have Spark rewrite it"});
 }
 
-std::unique_ptr<PositionedReader> OpenStoredRows(const FileIo& io, const DataFile& file,
-                                                 const Schema& schema, ReadById by_id,
-                                                 const std::string& timezone, FileRead read) {
+std::unique_ptr<PositionedReader> OpenFileRows(const FileIo& io, const DataFile& file,
+                                               const Schema& schema, ReadById by_id,
+                                               const std::string& timezone, FileRead read) {
   CheckIsParquet(file);
   read.layout = std::make_shared<const FileLayout>(FileLayout{.timezone = timezone});
   read.path = io.Resolve(file.path);
   for (const Column& column : schema) read.columns.push_back({read.columns.size(), column});
-  return std::make_unique<StoredRows>(io.files(), std::move(read), std::move(by_id));
+  return std::make_unique<NamedFileRows>(io.files(), std::move(read), std::move(by_id));
 }
 
 }  // namespace forage::iceberg
