@@ -72,6 +72,8 @@ class RunFileWriter {
   }};
 };
 
+}  // namespace
+
 class MappedRunFile {
  public:
   explicit MappedRunFile(const std::string& path) {
@@ -96,8 +98,6 @@ void RemoveRunFile(const std::filesystem::path& path) {
   std::error_code ignored;  // What stays is dropped the next time.
   std::filesystem::remove(path, ignored);
 }
-
-}  // namespace
 
 FileId FileIdOf(std::string_view text) {
   const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
