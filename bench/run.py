@@ -18,6 +18,7 @@ import physical
 import queries
 import records
 import sqoop
+import sync
 import verify
 
 import dashboard
@@ -25,6 +26,7 @@ from harness import ROOT
 from harness.mysql_server import MysqlServer
 
 PARTS = "monthly daily merge physical hiveql export verify sqoop json dashboard hdfs hbase kafka"
+PARTS += " sync sync-endurance sync-flink"
 ROWS = 20_000_000
 
 
@@ -84,6 +86,9 @@ def main() -> None:
             "hdfs": lambda: cluster.into_hdfs(server, rows, work, rounds),
             "hbase": lambda: hbase.bulk_load(rows // 2, work, rounds, with_peers),
             "kafka": lambda: kafka.json_messages(kafka.MESSAGES * rows // ROWS, work, rounds),
+            "sync": lambda: sync.catch_up(rows, work, rounds, with_peers),
+            "sync-endurance": lambda: sync.endure(rows, work, rounds),
+            "sync-flink": lambda: sync.beside_flink(rows, work) if with_peers else None,
         }
         for part in parts:
             benchmarks[part]()
