@@ -122,6 +122,13 @@ class IcebergRows : public StoredRows {
     update_ = &iceberg::TableUpdate::Of(warehouse_, transaction, table_);
     update_->change().basis = iceberg::SnapshotChange::Basis::kRows;
     update_->change().removes_all |= removes_all;
+    // The writer reports such values in another form than they are read in.
+    if (std::ranges::any_of(metadata_.schema().fields, [](const iceberg::Field& field) {
+          return field.type.IsInstant() || field.type.kind == iceberg::Kind::kTime ||
+                 field.type.kind == iceberg::Kind::kUuid;
+        })) {
+      on_written = nullptr;
+    }
     return writer_.emplace(*update_, iceberg::DataWriterOptions{timezone_, std::move(on_written)});
   }
 
