@@ -56,7 +56,7 @@ class SyncedCopy {
              const std::string& partition = "", std::size_t budget_bytes = 1 << 20)
       : target{SchemaOf(columns), std::move(key), true, true},
         budget_(home_.path() / "spill", budget_bytes) {
-    RegisterTableStore(iceberg::IcebergStore());
+    RegisterTableStore(IcebergStore());
     ImportRequest request{.target = name};
     request.shape.is_iceberg = format == "iceberg";
     if (format == "orc") request.shape.format = FileFormat::kOrc;

@@ -57,7 +57,7 @@ class DeletedRows {
   // What one delete file says of one data file.
   struct Pair {
     std::size_t task;
-    std::shared_ptr<const iceberg::DataFile> deletes;
+    std::shared_ptr<const iceberg::DeleteFile> deletes;
   };
 
   IndexKey BaseKey(std::size_t task) const { return FileIdOf(tasks_[task].file.path) << 64; }
