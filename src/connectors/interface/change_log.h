@@ -65,11 +65,12 @@ struct LogEvent {
     // `definition` is to be stored, and later changes have its columns. Often only `stored` is new.
     // The rows so far are right under `old_names`, in types that are the same or wider.
     kAltered,
-    // The log does not hold a change, and `reason` says which. Nothing more comes of the table.
+    // The log does not hold a change, and `reason` says which. Nothing more comes of the table, and
+    // its changes since the last kBoundary may end in mid-transaction.
     kReload,
     // It was dropped or renamed, as `reason` says. Nothing more comes of it.
     kDropped,
-    // A wanted table has appeared, by CREATE or RENAME. Copy it, if it is still there.
+    // A wanted table has appeared, by CREATE or RENAME. Copy it, if ListTables() has it.
     kCreated,
     // A part of the log is gone, so tables may have come or gone unseen. It has no `table`. Each
     // table that needed that part gets a kReload.

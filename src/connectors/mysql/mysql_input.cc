@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "connectors/mysql/binlog/binlog.h"
 #include "connectors/mysql/collated_keys.h"
 #include "connectors/mysql/incremental/new_rows.h"
 #include "connectors/mysql/shards.h"
@@ -105,6 +106,10 @@ class MysqlInput : public Input {
     ReadRequest request = request_;
     request.address.table = name;
     return NewInput(std::move(request), facts_.increment);
+  }
+
+  std::shared_ptr<ChangeLog> OpenChangeLog(Warehouse& warehouse) override {
+    return binlog::OpenBinlog(request_, warehouse.settings().home);
   }
 
  private:

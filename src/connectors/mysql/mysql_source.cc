@@ -148,7 +148,7 @@ class MysqlSource : public Read {
       }
     }
     // Lets go of the snapshot, and of the locks that an ALTER waits for.
-    if (plan_.streams().size() > 1 || plan_.tables().size() > 1)
+    if (plan_.streams().size() > 1 || plan_.tables().size() > 1 || request_.has_separate_snapshots)
       stream.connection().Query("COMMIT");
     return {};
   }

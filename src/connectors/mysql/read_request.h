@@ -47,6 +47,9 @@ struct ReadRequest {
   // an error.
   bool counts_unfit_values = false;
   bool reads_definition = false;  // For SourceDefinition::native.
+  // Each connection starts its own snapshot in Read::Start(), with no lock. The caller mends the
+  // rows that changed meanwhile from the binlog.
+  bool has_separate_snapshots = false;
 };
 
 // The tables that the address's wildcards match, in order. With none, the address itself.

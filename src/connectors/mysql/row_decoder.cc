@@ -9,61 +9,12 @@
 #include <utility>
 
 #include "base/text.h"
+#include "connectors/mysql/packet_cursor.h"
 #include "connectors/mysql/value_rules.h"
 #include "types/value_parse.h"
 
 namespace forage::mysql {
 namespace {
-
-[[noreturn]] void FailMalformed() { throw Error({.cause = "the server sent a malformed row"}); }
-
-// Reads little-endian numbers and strings from a packet, never past its end.
-class PacketCursor {
- public:
-  explicit PacketCursor(std::string_view bytes) : rest_(bytes) {}
-
-  bool AtEnd() const { return rest_.empty(); }
-
-  std::string_view Take(std::size_t size) {
-    if (size > rest_.size()) [[unlikely]] {
-      FailMalformed();
-    }
-    const std::string_view taken(rest_.data(), size);
-    rest_.remove_prefix(size);
-    return taken;
-  }
-
-  template <typename Number>
-  Number Take() {
-    return LoadUnaligned<Number>(Take(sizeof(Number)).data());
-  }
-
-  // In a row of text, this stands in the place of a value.
-  bool TakeNull() {
-    const bool is_null = rest_.starts_with('\xFB');
-    if (is_null) rest_.remove_prefix(1);
-    return is_null;
-  }
-
-  // Dates and times leave out their last parts when those are zero.
-  template <typename Number>
-  Number TakeOrZero() {
-    return AtEnd() ? 0 : Take<Number>();
-  }
-
-  std::string_view TakeCounted() {
-    std::uint64_t size = Take<std::uint8_t>();
-    if (size >= 0xFC) [[unlikely]] {
-      const std::string_view digits = Take(size == 0xFC ? 2 : size == 0xFD ? 3 : 8);
-      size = 0;
-      std::memcpy(&size, digits.data(), digits.size());
-    }
-    return Take(size);
-  }
-
- private:
-  std::string_view rest_;
-};
 
 template <typename Signed>
 Int128 TakeInteger(PacketCursor& in, bool is_unsigned) {

@@ -74,6 +74,7 @@ void ScanPlan::Begin() {
     streams_.resize(1);
     notes_.push_back(fmt::format("Read in one scan, not with {} jobs: {}.", jobs, *reason));
   }
+  if (request_.has_separate_snapshots && tables_.size() == 1 && !parts_) OpenSnapshot();
 }
 
 std::optional<std::string> ScanPlan::BeginParts(std::size_t jobs) {
@@ -151,7 +152,9 @@ std::optional<std::string> ScanPlan::OpenSnapshot() {
   std::vector<Connection*> readers;
   std::ranges::transform(streams_, std::back_inserter(readers),
                          [](const auto& stream) { return &stream->connection(); });
-  return ShareSnapshot(readers, Addresses());
+  if (!request_.has_separate_snapshots) return ShareSnapshot(readers, Addresses());
+  for (Connection* reader : readers) ShareSnapshot({reader}, Addresses());
+  return std::nullopt;
 }
 
 bool ScanPlan::StartNextScan(RowStream& stream) {

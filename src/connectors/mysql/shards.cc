@@ -1,8 +1,10 @@
 #include "connectors/mysql/shards.h"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <map>
 #include <tuple>
@@ -83,17 +85,39 @@ std::string FirstDifference(const Schema& odd, const Schema& usual) {
 
 }  // namespace
 
-std::vector<ListedTable> MatchTables(const Address& address) {
-  Address server = address;
-  server.database_pattern.reset();
-  server.table_pattern.reset();
-  if (address.database_pattern) server.database.clear();
-  Connection connection(server);
+Address WithoutWildcards(Address address) {
+  if (address.database_pattern) address.database.clear();
+  address.database_pattern.reset();
+  address.table_pattern.reset();
+  return address;
+}
+
+bool MatchesName(const std::optional<NamePattern>& pattern, const std::string& wanted,
+                 const std::string& name, bool ignores_case) {
+  if (pattern) return pattern->Matches(name, ignores_case);
+  return wanted.empty() || (ignores_case ? FoldName(wanted) == FoldName(name) : wanted == name);
+}
+
+std::string FoldName(std::string_view name) {
+  std::string folded;
+  while (!name.empty()) {
+    utf8proc_int32_t code = 0;
+    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(name.data()),
+                                       std::ssize(name), &code);
+    if (size <= 0) return folded += name;
+    std::array<utf8proc_uint8_t, 4> bytes = {};
+    folded.append(bytes.begin(),
+                  bytes.begin() + utf8proc_encode_char(utf8proc_tolower(code), bytes.data()));
+    name.remove_prefix(size);
+  }
+  return folded;
+}
+
+std::vector<ListedTable> ListMatches(Connection& connection, const Address& address) {
   const bool ignores_case = connection.Query("SELECT @@lower_case_table_names").at(0).at(0) != "0";
   const auto matches = [&](const std::optional<NamePattern>& pattern, const std::string& wanted,
                            const std::string& name) {
-    if (pattern) return pattern->Matches(name, ignores_case);
-    return wanted.empty() || ignores_case || wanted == name;
+    return (ignores_case && !pattern) || MatchesName(pattern, wanted, name, ignores_case);
   };
   std::vector<ListedTable> tables;
   for (const auto& row : connection.Query(
@@ -108,15 +132,21 @@ std::vector<ListedTable> MatchTables(const Address& address) {
       tables.push_back(std::move(table));
     }
   }
+  std::ranges::sort(tables, {}, [](const ListedTable& table) {
+    return std::tie(table.address.database, table.address.table);
+  });
+  return tables;
+}
+
+std::vector<ListedTable> MatchTables(const Address& address) {
+  Connection connection(WithoutWildcards(address));
+  std::vector<ListedTable> tables = ListMatches(connection, address);
   if (tables.empty()) {
     throw Error({.place = address.ToString(),
                  .cause = "no table matches",
                  .fix = "check the names and their letter case, and that the user may SELECT from "
                         "the tables"});
   }
-  std::ranges::sort(tables, {}, [](const ListedTable& table) {
-    return std::tie(table.address.database, table.address.table);
-  });
   return tables;
 }
 

@@ -20,8 +20,19 @@ struct ListedTable {
   }
 };
 
+// An address that a connection can be made to.
+Address WithoutWildcards(Address address);
+
+// In lower case, as the server compares the names of columns, and by a setting those of tables.
+std::string FoldName(std::string_view name);
+// Whether a database's or a table's name is one that this part of an address stands for.
+bool MatchesName(const std::optional<NamePattern>& pattern, const std::string& wanted,
+                 const std::string& name, bool ignores_case);
+
 // The tables and views that the user can see and the address matches, by name. An address with no
-// table matches all of its database's. Throws if there is none.
+// table matches all of its database's.
+std::vector<ListedTable> ListMatches(Connection& connection, const Address& address);
+// The same, but it throws if there is none.
 std::vector<ListedTable> MatchTables(const Address& address);
 
 // MatchTables(), without views if tables match too: a view over the shards would bring each row

@@ -73,6 +73,11 @@ void LockOrGiveUp(Connection& locker, Connection& other, const std::vector<std::
   locking.get();
 }
 
+bool WasDenied(Connection& connection) {
+  const unsigned int number = mysql_errno(connection.handle());
+  return number == ER_DBACCESS_DENIED_ERROR || number == ER_TABLEACCESS_DENIED_ERROR;
+}
+
 struct LockFailure {
   std::string reason;
   bool may_pass = false;
@@ -128,6 +133,19 @@ std::optional<std::string> ShareSnapshot(const std::vector<Connection*>& readers
   return failure ? std::optional(failure->reason) : std::nullopt;
 }
 
+bool TryBriefLock(Connection& locker, Connection& other, const std::vector<Address>& tables,
+                  bool& is_denied) try {
+  std::vector<std::string> names;
+  std::ranges::transform(tables, std::back_inserter(names), QuoteTable);
+  locker.Query(kLockerSettings);
+  LockOrGiveUp(locker, other, names);
+  return true;
+} catch (const Error&) {
+  ThrowIfCancelled();
+  is_denied = WasDenied(locker);
+  return false;
+}
+
 const ListedTable* FindWithoutTransactions(Connection& connection,
                                            const std::vector<ListedTable>& tables) {
   std::set<std::string> known = {"", "InnoDB"};  // A view has no engine.
@@ -153,8 +171,7 @@ void LockAgainstWriters(Connection& reader, const std::vector<Address>& tables,
     // LOCAL lets others go on adding rows to a MyISAM table, and hides those rows from the reader.
     reader.Query(fmt::format("LOCK TABLES {} READ LOCAL", Join(names, " READ LOCAL, ")));
   } catch (const Error&) {
-    const unsigned int number = mysql_errno(reader.handle());
-    if (number != ER_DBACCESS_DENIED_ERROR && number != ER_TABLEACCESS_DENIED_ERROR) throw;
+    if (!WasDenied(reader)) throw;
     throw Error(
         {.place = "shard " + Printable(ShardName(cause.address)),
          .cause = fmt::format("its engine {} has no snapshots, so without a lock a row that moves "

@@ -15,6 +15,11 @@ namespace forage::mysql {
 std::optional<std::string> ShareSnapshot(const std::vector<Connection*>& readers,
                                          const std::vector<Address>& tables);
 
+// Keeps the tables' writers waiting until `locker` closes, or for a few seconds. False if it could
+// not, and then `is_denied` says whether the user lacks the privilege.
+bool TryBriefLock(Connection& locker, Connection& other, const std::vector<Address>& tables,
+                  bool& is_denied);
+
 // A table whose engine has no snapshots, such as MyISAM. Null if there is none.
 const ListedTable* FindWithoutTransactions(Connection& connection,
                                            const std::vector<ListedTable>& tables);

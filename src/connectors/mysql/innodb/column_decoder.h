@@ -4,8 +4,8 @@
 #include <memory>
 
 #include "connectors/mysql/innodb/off_page.h"
+#include "connectors/mysql/innodb/packed_moments.h"
 #include "connectors/mysql/innodb/stored_column.h"
-#include "connectors/mysql/innodb/zone_offsets.h"
 #include "types/column_builder.h"
 
 namespace forage::innodb {
@@ -26,14 +26,13 @@ class ColumnDecoder {
   // It leaves checking UTF-8 to the caller.
   void Decode(ColumnCells cells, ColumnBuilder& out);
 
-  std::int64_t zero_dates() const { return zero_dates_; }
+  std::int64_t zero_dates() const { return moments_.zero_dates(); }
 
  private:
   template <typename Append>
   void ForEachValue(ColumnCells cells, ColumnBuilder& out, const Append& append);
   void DecodeMoments(ColumnCells cells, ColumnBuilder& out);
   void DecodeStrings(ColumnCells cells, ColumnBuilder& out);
-  void AppendOddDate(CivilDate date, const mysql::Clock& clock, ColumnBuilder& out);
   void AppendText(std::string_view stored, ByteBuffer& out);
   void AppendMembers(std::uint64_t value, ByteBuffer& out);
 
@@ -41,7 +40,7 @@ class ColumnDecoder {
   const ZoneOffsets& zone_;
   OffPageReader& off_page_;
   std::shared_ptr<mysql::Charset> charset_;  // Null where the bytes stay as they are.
-  std::int64_t zero_dates_ = 0;
+  MomentDecoder moments_;
 };
 
 }  // namespace forage::innodb

@@ -1,5 +1,6 @@
 #include "connectors/mysql/innodb/known_charsets.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <map>
@@ -145,6 +146,11 @@ const KnownCharset* FindCharset(std::uint32_t collation) {
   }();
   const auto found = by_collation.find(collation);
   return found == by_collation.end() ? nullptr : found->second;
+}
+
+const KnownCharset* FindCharsetNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kKnownCharsets, name, &KnownCharset::name);
+  return found == kKnownCharsets.end() ? nullptr : found;
 }
 
 std::shared_ptr<mysql::Charset> OpenCharset(const KnownCharset& known) {

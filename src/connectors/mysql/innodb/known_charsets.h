@@ -19,6 +19,8 @@ struct KnownCharset {
 
 // Null for a collation that MySQL does not come with.
 const KnownCharset* FindCharset(std::uint32_t collation);
+// Null for a name that MySQL does not come with. UTF-8's are utf8mb3 and utf8mb4.
+const KnownCharset* FindCharsetNamed(std::string_view name);
 
 // For one thread. Null for UTF-8 and binary.
 std::shared_ptr<mysql::Charset> OpenCharset(const KnownCharset& known);

@@ -44,4 +44,25 @@ inline std::uint32_t ScaleToMicros(std::uint64_t fraction, std::size_t bytes) {
   return static_cast<std::uint32_t>(fraction) * (bytes == 1 ? 10'000 : bytes == 2 ? 100 : 1);
 }
 
+// So that keys sort as bytes, a signed number is stored with half its range added.
+inline std::int64_t ReadSigned(std::string_view bytes) {
+  return static_cast<std::int64_t>(ReadNumber(bytes) -
+                                   (std::uint64_t{1} << (8 * bytes.size() - 1)));
+}
+
+// An ENUM counts its members from 1, and 0 is the empty text. A SET has a bit for each.
+// `append` gets a member's number from 0, and appends its text to `out`.
+template <typename Append>
+void JoinMembers(std::uint64_t value, bool is_enum, std::size_t member_count, ByteBuffer& out,
+                 const Append& append) {
+  if ((is_enum ? value : static_cast<std::uint64_t>(std::bit_width(value))) > member_count)
+    FailDamaged("a value is none of the column's members");
+  if (is_enum && value != 0) append(value - 1);
+  if (is_enum) return;
+  for (const std::size_t start = out.size(); value != 0; value &= value - 1) {
+    if (out.size() > start) out.Append(",");
+    append(std::countr_zero(value));
+  }
+}
+
 }  // namespace forage::innodb

@@ -1,7 +1,6 @@
 #include "connectors/mysql/innodb/zone_offsets.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "types/time_zone.h"
@@ -39,16 +38,23 @@ ZoneOffsets::ZoneOffsets(const std::function<Numbers(const Numbers&)>& offsets_a
 }
 
 ZoneOffsets ZoneOffsets::OfSession(mysql::Connection& connection) {
+  constexpr std::size_t kSecondsInQuery = 4000;
+  const auto zones = connection.Query("SELECT @@time_zone, @@system_time_zone").at(0);
+  if (zones[0] == "SYSTEM" && zones[1] == "UTC") return {};
+  if (zones[0].starts_with('+') || zones[0].starts_with('-')) return Named(zones[0]);
   return ZoneOffsets([&](const Numbers& seconds) {
     Numbers offsets;
-    for (const auto& row : connection.Query(fmt::format(
-             "SELECT TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME(s)) - s "
-             "FROM JSON_TABLE('[{}]', '$[*]' COLUMNS (n FOR ORDINALITY, s BIGINT PATH '$')) AS t "
-             "ORDER BY n",
-             fmt::join(seconds, ",")))) {
-      const std::optional<std::int64_t> offset = ParseInteger(row.at(0));
-      if (!offset) throw Error({.cause = "the server does not give its time zone's offsets"});
-      offsets.push_back(*offset);
+    while (offsets.size() < seconds.size()) {
+      const std::size_t end = std::min(seconds.size(), offsets.size() + kSecondsInQuery);
+      std::string sql = "SELECT CONCAT_WS(','";
+      for (std::size_t i = offsets.size(); i < end; ++i)
+        sql +=
+            fmt::format(",TIMESTAMPDIFF(SECOND,'1970-01-01',FROM_UNIXTIME({0}))-{0}", seconds[i]);
+      for (const std::string& text : Split(connection.Query(sql + ')').at(0).at(0), ',')) {
+        if (const auto offset = ParseInteger(text)) offsets.push_back(*offset);
+      }
+      if (offsets.size() != end)
+        throw Error({.cause = "the server does not give its time zone's offsets"});
     }
     return offsets;
   });

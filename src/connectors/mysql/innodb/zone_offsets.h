@@ -20,6 +20,8 @@ class ZoneOffsets {
   // UTC, +08:00 or Asia/Shanghai. Throws UsageError for an unknown one.
   static ZoneOffsets Named(const std::string& name);
 
+  bool IsFixed() const { return periods_.size() == 1; }
+
   std::int64_t ToWallClock(std::uint32_t seconds) const {
     const Period* period = &periods_[first_periods_[seconds >> kSpanBits]];
     while (seconds >= period->end) ++period;

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "connectors/mysql/binlog/followed_tables.h"
+
+namespace forage::binlog {
+
+// Does to the followed tables what the log's statements did to MySQL's.
+class DdlFollower {
+ public:
+  // `announces` says whether the caller is to hear of a table that has appeared, given MySQL's name
+  // and the caller's.
+  using Announces = std::function<bool(const TableName& name, const std::string& table)>;
+
+  DdlFollower(FollowedTables& tables, Announces announces)
+      : tables_(tables), announces_(std::move(announces)) {}
+
+  void Take(const Event& event, bool is_mariadb);
+
+ private:
+  using ShardOf = FollowedTables::ShardOf;
+
+  void Follow(const Statement& statement);
+  void Write(const Statement& statement, const QueryEvent::Session& session, std::uint32_t seconds);
+  void Create(const Statement& statement);
+  void AlterTable(const Statement& statement);
+  void Rename(const std::vector<TableName>& names);
+  void Truncate(const TableName& name);
+  void DropDatabase(const std::string& database);
+
+  void Appear(const TableName& name, const Statement* creation);
+  void AddShard(Followed& table, const TableName& name, const Statement& creation);
+  void Vanish(const TableName& name, const std::string& reason);
+  void Replace(ShardOf target, AlteredTable altered);
+  void AlterParent(const TableName& name, const Alteration& alteration);
+  void Reload(const TableName& name, const std::string& reason);
+  void ReloadChildren(const TableName& parent, const std::string& reason);
+  void Restate(Followed& table);
+  // Empty unless its table is active.
+  ShardOf Active(const TableName& name) const;
+
+  // These are in online_change.cc.
+  ShardOf OriginalOf(const TableName& shadow) const;
+  ShardOf OwnerOf(const TableName& shadow) const;
+  void BeginShadow(const Statement& creation);
+  void AlterShadow(const TableName& name, const Alteration& alteration);
+  void NoteTrigger(const Statement& creation);
+  void ForgetShadow(const TableName& name);
+  bool SwapInShadow(ShardOf target, const TableName& name);
+
+  FollowedTables& tables_;
+  Announces announces_;
+  bool is_from_gh_ost_ = false;  // The present statement has its comment.
+};
+
+}  // namespace forage::binlog
