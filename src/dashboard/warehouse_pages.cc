@@ -7,6 +7,7 @@
 #include "base/secret_mask.h"
 #include "base/text.h"
 #include "dashboard/json.h"
+#include "transfer/table/import_plan.h"
 #include "warehouse/table_files.h"
 
 namespace forage::dashboard {
@@ -54,7 +55,7 @@ SharedContent TableDetails(const Settings& settings, const TableName& name) {
       json["columns"].push_back({{"name", column.name},
                                  {"type", column.type.ToString()},
                                  {"comment", column.comment},
-                                 {"is_partition", columns == &table.partition_columns}});
+                                 {"is_partition", DecidesPartition(table, column.name)}});
     }
   }
   Json& partitions = json["last_partitions"] = Json::array();

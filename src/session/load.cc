@@ -12,6 +12,7 @@
 #include "storage/disks.h"
 #include "storage/glob.h"
 #include "storage/stored_checksums.h"
+#include "warehouse/iceberg_folders.h"
 #include "warehouse/table_bookmark.h"
 
 namespace forage {
@@ -141,6 +142,10 @@ void Execute(SessionState& session, const hiveql::LoadData& load) {
   // Moving files changes the tables that they leave, too.
   std::vector<Resource> resources;
   if (!load.source.is_local) resources = guard.TablesHolding(ResolvePath(load.source));
+  if (!resources.empty()) {
+    CheckOutsideIcebergTables(session.files, ResolvePath(load.source),
+                              "copy its rows with INSERT ... SELECT");
+  }
   resources.push_back(TableResource(name));
   Transaction transaction = session.Begin(resources);
 

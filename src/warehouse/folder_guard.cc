@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "commit/footprint.h"
+#include "warehouse/iceberg_folders.h"
 
 namespace forage {
 namespace {
@@ -86,11 +87,15 @@ std::optional<std::string> FolderGuard::ObstacleToEmptying(const Path& real,
 }
 
 void FolderGuard::CheckMayEmpty(const Path& folder) const {
+  // A Hive table may have been put on part of one.
+  if (!TablesHolding(folder).empty())
+    CheckOutsideIcebergTables(files_, folder, "write to that table itself, or to another folder");
   RefuseWipe(folder, ObstacleToEmptying(Real(folder), false),
              "give the table a folder of its own with ALTER TABLE ... SET LOCATION");
 }
 
 void FolderGuard::CheckMayReplaceDirectory(const Path& folder) const {
+  CheckOutsideIcebergTables(files_, folder, "write to the table itself, or to another folder");
   const Path real = Real(folder);
   std::optional<std::string> obstacle = ObstacleToEmptying(real, true);
   if (!obstacle && real.Contains(Real(Path::OnMachine(".")))) obstacle = "the working directory";

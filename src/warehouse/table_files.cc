@@ -4,6 +4,7 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "warehouse/iceberg_folders.h"
 #include "warehouse/table_store.h"
 
 namespace forage {
@@ -65,13 +66,9 @@ std::string PartitioningText(const std::vector<PartitionTransform>& partitioning
 }
 
 Path NewTableLocation(FileSystem& files, const Database& database, const std::string& table) {
-  const auto is_metadata = [](const FileInfo& file) {
-    return file.path.Name().ends_with(".metadata.json");
-  };
   Path location = Warehouse::DefaultLocation(database, table);
   // No table's name has a hyphen.
-  for (int number = 2; std::ranges::any_of(files.List(location / "metadata"), is_metadata);
-       ++number)
+  for (int number = 2; IsIcebergFolder(files, location); ++number)
     location = Warehouse::DefaultLocation(database, table + '-' + std::to_string(number));
   return location;
 }
@@ -104,6 +101,11 @@ void InspectTables(Warehouse& warehouse, const std::vector<std::string>& databas
 }
 
 bool HoldsData(Warehouse& warehouse, const Table& table) {
+  if (HandlerOf(table) != nullptr) {
+    if (table.statistics) return table.statistics->rows > 0;
+    const FolderContents total = InspectTable(warehouse, table).total;
+    return total.rows.value_or(total.bytes) > 0;
+  }
   const auto holds_data = [&](const Path& folder) {
     return InspectFolder(warehouse.files(), folder, std::nullopt).bytes > 0;
   };
@@ -117,6 +119,7 @@ std::optional<std::string> FileLogIn(FileSystem& files, const Path& folder) {
        {"_spark_metadata", "_delta_log", ".hoodie", "_metadata", "_orc_acid_version"}) {
     if (files.Exists(folder / name)) return name;
   }
+  if (IsIcebergFolder(files, folder)) return "metadata";
   return std::nullopt;
 }
 

@@ -14,6 +14,7 @@ import pyarrow
 import pyarrow.parquet
 from records_support import Reply, web_server, write
 from relay import Relay
+from table_reader import read_table
 
 MYSQL_COLUMNS = (
     "id INT, big BIGINT, price DECIMAL(10,2), name VARCHAR(50), day DATE, at DATETIME(6)"
@@ -152,18 +153,26 @@ class KafkaSource(Source):
 
 
 class TableSource(Source):
+    storage = "STORED AS PARQUET"
+    data_files = "0*"
+
     def __init__(self, request):
         super().__init__(request)
         self.address = "source"
-        self.fixture("sql")(f"CREATE TABLE source ({HIVE_COLUMNS}) STORED AS PARQUET")
+        self.fixture("sql")(f"CREATE TABLE source ({HIVE_COLUMNS}) {self.storage}")
 
     def add(self, rows):
         name = write(self.forage, "added.jsonl", "\n".join(map(json_text, rows)))
         self.forage.run("import", name, "source", "--mode", "append")
 
     def cut_off(self):
-        file = max((self.forage.warehouse / "source").glob("0*"))
+        file = max((self.forage.warehouse / "source").glob(self.data_files))
         file.write_bytes(file.read_bytes()[:-1000])
+
+
+class IcebergSource(TableSource):
+    storage = "STORED BY ICEBERG"
+    data_files = "data/**/*.parquet"
 
 
 class Target(End):
@@ -181,6 +190,17 @@ class TableTarget(Target):
         self.forage.run("tables")  # It finishes a commit that was killed.
         files = (self.forage.warehouse / "target").glob("0*")
         return typed(record for file in files for record in parquet_records(file))
+
+
+class IcebergTarget(TableTarget):
+    flags = ("--format", "iceberg")
+
+    def rows(self):
+        if "default.target" not in [table["table"] for table in self.forage.json("tables")]:
+            return []
+        names = [column["name"] for column in self.forage.json("describe", "target")["columns"]]
+        rows = read_table(self.forage, "target")
+        return typed(dict(zip(names, row, strict=True)) for row in rows)
 
 
 class MysqlTarget(Target):
@@ -232,8 +252,8 @@ def parquet_records(file):
     return pyarrow.parquet.ParquetFile(file, coerce_int96_timestamp_unit="us").read().to_pylist()
 
 
-SOURCES = [MysqlSource, FileSource, WebSource, KafkaSource, TableSource]
-TARGETS = [TableTarget, MysqlTarget, FileTarget, HBaseTarget]
+SOURCES = [MysqlSource, FileSource, WebSource, KafkaSource, TableSource, IcebergSource]
+TARGETS = [TableTarget, IcebergTarget, MysqlTarget, FileTarget, HBaseTarget]
 
 
 def command(source, target, *flags):

@@ -3,6 +3,7 @@
 import base64
 import datetime
 import decimal
+import json
 import re
 import struct
 from pathlib import Path
@@ -10,6 +11,8 @@ from urllib.parse import unquote
 
 import pyarrow.orc
 import pyarrow.parquet
+
+from harness.iceberg_readers import duckdb_rows
 
 TEXT_TYPES = {
     "boolean": {"true": True, "false": False}.get,
@@ -65,9 +68,29 @@ def data_files(folder):
     ]
 
 
+def iceberg_metadata(table):
+    """`table` is what forage describe prints."""
+    return json.loads(Path(table["metadata_location"].removeprefix("file:")).read_text())
+
+
+def read_iceberg(table):
+    """Rows as a Hive table would have them, with the identity partitions' values last."""
+    metadata = iceberg_metadata(table)
+    (spec,) = (
+        s for s in metadata["partition-specs"] if s["spec-id"] == metadata["default-spec-id"]
+    )
+    keys = [field["name"] for field in spec["fields"] if field["transform"] == "identity"]
+    select = [f'"{column["name"]}"' for column in table["columns"] if column["name"] not in keys]
+    select += [f'"{key}"::VARCHAR' for key in keys]
+    rows = duckdb_rows(table["metadata_location"], select=", ".join(select))
+    return sorted(rows, key=lambda row: (row[0], repr(row)))
+
+
 def read_table(forage, name):
     """Rows in order of their first value, each followed by its partition values as text."""
     table = forage.json("describe", name)
+    if table["format"] == "iceberg":
+        return read_iceberg(table)
     folder = Path(table["path"])
     rows = [
         row + tuple(unquote(part.split("=", 1)[1]) for part in file.relative_to(folder).parts[:-1])

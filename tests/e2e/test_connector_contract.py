@@ -17,7 +17,11 @@ from connector_ends import (
     plain_rows,
 )
 
-PAIRS = [pair for pair in itertools.product(SOURCES, TARGETS) if pair != (TableSource, TableTarget)]
+PAIRS = [
+    (source, target)
+    for source, target in itertools.product(SOURCES, TARGETS)
+    if not (issubclass(source, TableSource) and issubclass(target, TableTarget))
+]
 WITH_CHECKPOINTS = [
     (source, target)
     for source, target in PAIRS

@@ -97,10 +97,12 @@ NativeCommand ImportIntoHive(Context& context, const Arguments& arguments, const
   NativeCommand command({"import", url, request.target.ToString()});
   const ImportShape& shape = request.shape;
   for (const PartitionSpec& spec : shape.partition_by)
-    command.Option("--partition-by",
-                   spec.name + (spec.expression.empty() ? "" : '=' + spec.expression));
-  if (shape.storage && request.mode != ImportMode::kRecreate &&
-      SpecOf(shape.storage->Kind()).is_import_choice) {
+    command.Option("--partition-by", spec.expression.empty() ? spec.Field().ToString()
+                                                             : spec.name + '=' + spec.expression);
+  if (shape.is_iceberg) {
+    command.Option("--format", "iceberg");
+  } else if (shape.storage && request.mode != ImportMode::kRecreate &&
+             SpecOf(shape.storage->Kind()).is_import_choice) {
     command.Option("--format", std::string(FormatName(shape.storage->Kind())));
   }
   command.Option("--replace-where", request.replace_where);

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/quoting.h"
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "compat/sqoop/folder/part_files.h"
 #include "compat/sqoop/import_flags.h"
 #include "compat/sqoop/log.h"
@@ -66,7 +67,7 @@ ImportShape HCatalogShape(const Arguments& arguments) {
        .name = "--hcatalog-storage-stanza",
        .first_line = 0});
   const auto& create = std::get<hiveql::CreateTable>(statement);
-  if (!create.partition_columns.empty()) {
+  if (!create.partition_columns.empty() || !create.partitioning.empty()) {
     throw UsageError({"--hcatalog-storage-stanza", "PARTITIONED BY is not supported here",
                       "use --hcatalog-partition-keys, or create the table first"});
   }
@@ -74,13 +75,35 @@ ImportShape HCatalogShape(const Arguments& arguments) {
               .columns = create.columns,
               .format = StorageFormat::Of(FileFormat::kText),
               .properties = create.properties};
-  ApplyStorageClause(create.storage, table.format);
-  CheckTableDefinition(table);
   ImportShape shape;
+  shape.is_iceberg =
+      create.storage.stored_as && create.storage.stored_as->serde == IcebergHandler().serde;
+  if (!shape.is_iceberg) {
+    ApplyStorageClause(create.storage, table.format);
+    CheckTableDefinition(table);
+  }
   shape.storage = table.format;
   shape.properties = table.properties;
   if (create.location) shape.external_location = ResolvePath(*create.location);
   return shape;
+}
+
+// An Iceberg table's fields that have no given value come from the source, as in any import.
+std::vector<PartitionSpec> IcebergSpecs(const Table& table,
+                                        const std::vector<PartitionSpec>& given) {
+  for (const PartitionSpec& spec : given) {
+    if (FindColumn(PartitionValueColumns(table), spec.name)) continue;
+    throw Error({table.name.ToString(), "the table has no partition column " + spec.name,
+                 "leave out the partition flags"});
+  }
+  std::vector<PartitionSpec> specs;
+  if (given.empty()) return specs;
+  for (const auto& [transform, column] : table.partitioning) {
+    specs.push_back(transform == "identity"
+                        ? PartitionSpec{column, ExpressionOf(table, given, column)}
+                        : PartitionSpec{column, "", transform});
+  }
+  return specs;
 }
 
 // The keys in the table's order. HCatalog takes those with no value from the source.
@@ -90,6 +113,7 @@ std::vector<PartitionSpec> PartitionSpecs(const Arguments& arguments,
   for (const auto& [key, value] : StaticPartitionOf(arguments))
     given.push_back({key, HiveLiteral(value)});
   if (!table || arguments.tool == "create-hive-table") return given;
+  if (IsIceberg(*table)) return IcebergSpecs(*table, given);
   std::vector<PartitionSpec> specs;
   std::size_t used = 0;
   for (const Column& column : table->partition_columns) {
@@ -121,11 +145,16 @@ bool OverwritesTable(Warehouse& warehouse, const Arguments& arguments,
     return false;
   }
   if (!table) return false;
+  Schema keys;
   std::vector<std::string> values;
-  for (const auto& [key, value] : StaticPartitionOf(arguments)) values.push_back(value);
+  for (const auto& [key, value] : StaticPartitionOf(arguments)) {
+    keys.push_back({key});
+    values.push_back(value);
+  }
   const FolderGuard guard(warehouse, {});
   return guard.Real(staging).Contains(
-      guard.Real(table->location / PartitionName(table->partition_columns, values)));
+      guard.Real(table->location /
+                 PartitionName(IsIceberg(*table) ? keys : table->partition_columns, values)));
 }
 
 // Sqoop's text goes into the table by position, whatever the names.
@@ -249,7 +278,7 @@ HiveTarget HiveTargetOf(Warehouse& warehouse, const Arguments& arguments) {
 void FitToTarget(const Arguments& arguments, const HiveTarget& target, SqoopTyping& typing) {
   for (const PartitionSpec& spec : target.request.shape.partition_by) {
     if (spec.expression.empty()) {
-      typing.partition_columns.push_back(spec.name);
+      if (!target.kept || !IsIceberg(*target.kept)) typing.partition_columns.push_back(spec.name);
     } else if (std::ranges::any_of(typing.columns, [&](const mysql::JdbcColumn& column) {
                  return EqualsIgnoreCase(column.name, spec.name);
                })) {
@@ -262,7 +291,11 @@ void FitToTarget(const Arguments& arguments, const HiveTarget& target, SqoopTypi
   const Table& table = *target.kept;
   if (arguments.Has("hive-import")) {
     const mysql::JdbcColumns given = typing.columns;
-    MatchByPosition(arguments, table, typing.columns);
+    Table supplied = table;
+    std::erase_if(supplied.columns, [&](const Column& column) {
+      return !ExpressionOf(table, target.request.shape.partition_by, column.name).empty();
+    });
+    MatchByPosition(arguments, supplied, typing.columns);
     const auto by_old_name = std::exchange(typing.java_types, {});
     for (std::size_t i = 0; i < given.size(); ++i) {
       if (const auto type = by_old_name.find(ToLower(given[i].name)); type != by_old_name.end())

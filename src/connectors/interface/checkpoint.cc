@@ -3,6 +3,7 @@
 #include <array>
 
 #include "catalog/documents.h"
+#include "connectors/interface/checkpoint_header.h"
 #include "warehouse/table_bookmark.h"
 
 namespace forage {
@@ -22,14 +23,38 @@ std::string ReadFirstLine(const InputFile& file) {
 }
 
 void AppendCheckpoint(FileSystem& files, const Path& file, const Checkpoint& checkpoint) {
-  nlohmann::json header = checkpoint.header;
-  header["version"] = kCheckpointVersion;
-  files.Append(file, DocumentText(header) + '\n');
+  files.Append(file, DocumentText(VersionedHeader(checkpoint)) + '\n');
   if (checkpoint.write_body)
     checkpoint.write_body([&](std::string_view bytes) { files.Append(file, bytes); });
 }
 
+class EmptyBody : public InputFile {
+ public:
+  std::int64_t size_bytes() const override { return 0; }
+  std::size_t ReadAt(std::int64_t /*offset*/, std::span<char> /*into*/) const override { return 0; }
+};
+
+void CheckVersion(StoredCheckpoint& stored) {
+  if (!stored.header.is_object() || stored.header["version"] != kCheckpointVersion)
+    throw stored.Damaged();
+}
+
 }  // namespace
+
+nlohmann::json VersionedHeader(const Checkpoint& checkpoint) {
+  nlohmann::json header = checkpoint.header;
+  header["version"] = kCheckpointVersion;
+  return header;
+}
+
+StoredCheckpoint CheckpointOfHeader(nlohmann::json header, std::string place) {
+  StoredCheckpoint stored;
+  stored.header = std::move(header);
+  stored.file = std::make_shared<EmptyBody>();
+  stored.place = std::move(place);
+  CheckVersion(stored);
+  return stored;
+}
 
 Error StoredCheckpoint::Damaged() const {
   return Error({.place = place,
@@ -45,8 +70,7 @@ std::optional<StoredCheckpoint> ReadCheckpoint(FileSystem& files, const Path& fi
   const std::string line = ReadFirstLine(*stored.file);
   stored.header = nlohmann::json::parse(line, nullptr, false);
   stored.body_offset = std::ssize(line) + 1;
-  if (!stored.header.is_object() || stored.header["version"] != kCheckpointVersion)
-    throw stored.Damaged();
+  CheckVersion(stored);
   return stored;
 }
 

@@ -6,9 +6,10 @@
 #include <algorithm>
 
 #include "catalog/documents.h"
-#include "catalog/storage_handler.h"
+#include "catalog/iceberg_table.h"
 #include "commit/snapshot_files.h"
 #include "dashboard/data/file_stamp.h"
+#include "iceberg/table/write/table_update.h"
 #include "warehouse/table_scan.h"
 
 namespace forage::dashboard {
@@ -28,6 +29,12 @@ std::uint64_t DataFileStamp(FileSystem& files, const FileInfo& file) {
 
 TableVersion VersionOf(Warehouse& warehouse, const Table& table) {
   std::string facts = DocumentText(table);
+  if (IsIceberg(table)) {
+    const std::string location = MetadataLocationOf(table);
+    const auto metadata =
+        iceberg::FileIoOf(warehouse.files(), warehouse.catalog()).ReadMetadata(location);
+    return {.hash = StableHash(location), .changed_seconds = metadata->last_updated_ms / 1000};
+  }
   if (!IsNativeTable(table)) return {.hash = StableHash(facts)};
   TableRead read{.table = table, .partitions = warehouse.catalog().ListPartitions(table.name)};
   for (const Partition& partition : read.partitions) {

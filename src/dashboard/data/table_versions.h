@@ -19,8 +19,8 @@ struct TableVersion {
 TableVersion VersionOf(Warehouse& warehouse, const Table& table);
 
 // Tells cheaply whether tables have changed. Every commit passes through the journal's folder, so
-// while that stands still a table is looked at only now and then, for files added by hand.
-// Safe from any thread.
+// while that stands still a table is looked at only now and then, for files added by hand and
+// other programs' commits. Safe from any thread.
 class TableWatch {
  public:
   explicit TableWatch(const Settings& settings);

@@ -22,11 +22,11 @@ std::vector<std::string> BackfillKey(const ImportRequest& request, const MergeSo
 
 }  // namespace
 
-std::function<Batch(const Batch&)> ReadBackfill(const ChangingTable& table,
+std::function<Batch(const Batch&)> ReadBackfill(const HeldTable& table,
                                                 const ImportRequest& request,
                                                 const MergeSource& from, const Schema& source,
                                                 const std::vector<std::string>& gained) {
-  const Schema columns = AllColumns(table.after);
+  const Schema columns = AllColumns(table.after());
   std::vector<std::size_t> filled;
   filled.reserve(gained.size());
   for (const std::string& name : gained) filled.push_back(*FindColumn(columns, name));
@@ -48,7 +48,7 @@ std::function<Batch(const Batch&)> ReadBackfill(const ChangingTable& table,
   values_in_read.erase(values_in_read.begin(), values_in_read.begin() + std::ssize(key));
   const Schema wanted = ColumnsAt(columns, read);
   const auto values =
-      std::make_shared<ValuesByKey>(table.warehouse.settings().home, ColumnsAt(columns, filled));
+      std::make_shared<ValuesByKey>(table.warehouse().settings().home, ColumnsAt(columns, filled));
   std::atomic<bool> has_values = false;
   Reread reread;
   // Earlier runs may have had other filters, unless a bookmark ties them to this one.

@@ -7,16 +7,14 @@
 #include "base/text.h"
 #include "formats/write/packed_rows.h"
 #include "transfer/merge/values_by_key.h"
-#include "warehouse/rewrite/hidden_values.h"
-#include "warehouse/rewrite/rewrite.h"
 
 namespace forage {
 
-PartialRows::PartialRows(const ChangingTable& table, std::vector<std::size_t> lacking)
+PartialRows::PartialRows(HeldTable& table, std::vector<std::size_t> lacking)
     : table_(table),
-      columns_(AllColumns(table.after)),
+      columns_(AllColumns(table.after())),
       lacking_(std::move(lacking)),
-      packed_(table.warehouse.settings().home) {}
+      packed_(table.warehouse().settings().home) {}
 
 void PartialRows::Add(const Batch& batch, std::int64_t first_row) {
   const std::vector<ColumnView> columns = ViewColumns(columns_, *batch);
@@ -29,24 +27,19 @@ void PartialRows::Add(const Batch& batch, std::int64_t first_row) {
   packed_.Append(rows.view());
 }
 
-void PartialRows::CompleteAndWrite(Replacement& by_key, const Removal& removal,
+void PartialRows::CompleteAndWrite(Replacement& by_key, const LostRows& lost,
                                    const KeyDigests& digests, Sink& sink) {
   const std::vector<std::size_t>& key = by_key.deciding_columns();
-  ValuesByKey old_values(table_.warehouse.settings().home, ColumnsAt(columns_, lacking_));
-  for (const HeldFile& file : removal.files) {
-    FileRows replaced = SurvivorsOf(table_, file, by_key);
-    replaced.flip();
-    CheckReadExactly(table_, file, lacking_, &replaced);
-    HeldRows rows(table_, {file}, AllPositions(columns_.size()));
-    rows.ReadChosen(replaced, [&](const Batch& old) {
+  ValuesByKey old_values(table_.warehouse().settings().home, ColumnsAt(columns_, lacking_));
+  for (const std::size_t file : lost.files) {
+    table_.ReadReplacedRows(file, by_key, lacking_, [&](const Batch& old) {
       old_values.Add(digests.Of(ColumnsAt(old, key)), ColumnsAt(old, lacking_));
     });
-    rows.CheckTextWasValid();
   }
   old_values.Seal();
   if (old_values.HasRepeatedKey()) {
     throw Error(
-        {.place = table_.after.name.ToString(),
+        {.place = table_.after().name.ToString(),
          .cause = fmt::format("several of its rows have one key, so it is not clear whose {} "
                               "the new row should keep",
                               Join(ColumnNames(ColumnsAt(columns_, lacking_)), ", ")),

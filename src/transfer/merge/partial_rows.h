@@ -12,11 +12,11 @@ namespace forage {
 class PartialRows {
  public:
   // `lacking` are positions in the table.
-  PartialRows(const ChangingTable& table, std::vector<std::size_t> lacking);
+  PartialRows(HeldTable& table, std::vector<std::size_t> lacking);
 
   // The batch has all of the table's columns. Safe from any thread.
   void Add(const Batch& batch, std::int64_t first_row);
-  void CompleteAndWrite(Replacement& by_key, const Removal& removal, const KeyDigests& digests,
+  void CompleteAndWrite(Replacement& by_key, const LostRows& lost, const KeyDigests& digests,
                         Sink& sink);
 
  private:
@@ -26,7 +26,7 @@ class PartialRows {
     std::int64_t first_row;
   };
 
-  const ChangingTable& table_;
+  HeldTable& table_;
   Schema columns_;
   std::vector<std::size_t> lacking_;
   std::mutex mutex_;

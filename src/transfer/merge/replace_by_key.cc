@@ -8,8 +8,10 @@
 #include "base/text.h"
 #include "connectors/interface/seen_rows.h"
 #include "transfer/merge/key_buckets.h"
+#include "transfer/merge/key_range.h"
 #include "transfer/merge/replacement.h"
 #include "transfer/merge/source_columns.h"
+#include "warehouse/table_files.h"
 
 namespace forage {
 namespace {
@@ -32,8 +34,7 @@ bool HasDigest(const std::vector<KeyEntry>& sorted, const Digest& digest) {
 
 class KeyReplacement : public Replacement {
  public:
-  KeyReplacement(const ChangingTable& table, KeyedMerge merge)
-      : table_(table), merge_(std::move(merge)) {}
+  KeyReplacement(HeldTable& table, KeyedMerge merge) : table_(table), merge_(std::move(merge)) {}
 
   void Admit(const Batch& batch, std::int64_t first_row) override {
     const Batch keys = ColumnsAt(batch, key_columns_);
@@ -41,23 +42,22 @@ class KeyReplacement : public Replacement {
     const std::vector<Digest> digests = digests_.Of(keys);
     incoming_.Add(KeyEntries(digests, first_row, 1));
     const std::lock_guard lock(mutex_);
+    if (table_.keeps_rows()) range_.Add(keys);
     for (const Digest& digest : digests) may_be_removed_[digest.low % kKeyFilterBits] = true;
   }
 
-  Removal FindRemoval() override {
+  LostRows FindLostRows() override {
     if (incoming_.size() == 0 && !merge_.deletes) return {};
     const bool reads_table = merge_.deletes || merge_.may_hold_keys();
     if (!reads_table && merge_.is_source_key) return {};
-    const std::vector<HeldFile> files =
-        reads_table ? ListHeldFiles(table_) : std::vector<HeldFile>();
-    ReadHeldKeys(files);
+    if (reads_table) ReadHeldKeys(table_.ListFiles(merge_.deletes ? "" : range_.Condition()));
     if (merge_.deletes && held_.size() > 0) ReadSourceKeys();
-    Removal removal;
+    LostRows lost;
     ParallelFor(KeyBuckets::kCount, CoreCount(),
-                [&](std::size_t bucket) { JoinBucket(bucket, removal); });
+                [&](std::size_t bucket) { JoinBucket(bucket, lost); });
     removed_.Seal();
-    for (const std::size_t file : losing_files_) removal.files.push_back(files[file]);
-    return removal;
+    lost.files.assign(losing_files_.begin(), losing_files_.end());
+    return lost;
   }
 
   const std::vector<std::size_t>& deciding_columns() const override { return key_columns_; }
@@ -77,7 +77,7 @@ class KeyReplacement : public Replacement {
       for (std::int64_t row = 0; columns[i].MayBeNull() && row < keys->num_rows(); ++row) {
         if (!columns[i].IsNull(row)) continue;
         throw Error({.place = RowPlace(first_row + row, digests_.key()[i].name),
-                     .cause = key_columns_[i] < table_.after.columns.size()
+                     .cause = key_columns_[i] < table_.after().columns.size()
                                   ? "a key cannot be NULL"
                                   : "a key that names a partition cannot be NULL or empty",
                      .fix = "give --key columns that every row has"});
@@ -85,8 +85,8 @@ class KeyReplacement : public Replacement {
     }
   }
 
-  void ReadHeldKeys(const std::vector<HeldFile>& files) {
-    HeldRows(table_, files, key_columns_).ReadAll([&](const Batch& batch, std::size_t file) {
+  void ReadHeldKeys(const HeldTable::Files& files) {
+    table_.ReadFiles(files, key_columns_, [&](const Batch& batch, std::size_t file) {
       std::vector<Digest> digests = digests_.Of(batch);
       if (!merge_.deletes) {
         std::erase_if(digests, [&](const Digest& digest) {
@@ -104,13 +104,13 @@ class KeyReplacement : public Replacement {
       present_.Add(KeyEntries(digests_.Of(keys), 0, 0));
     });
     if (present_.size() == 0 && !merge_.force) {
-      throw Error({.place = table_.after.name.ToString(),
+      throw Error({.place = table_.after().name.ToString(),
                    .cause = "the source has no rows, so --deletes would empty the table",
                    .fix = "add --force if that is meant"});
     }
   }
 
-  void JoinBucket(std::size_t bucket, Removal& removal) {
+  void JoinBucket(std::size_t bucket, LostRows& lost) {
     ThrowIfCancelled();
     const std::vector<KeyEntry> incoming = incoming_.Sorted(bucket);
     if (const auto twin = std::ranges::adjacent_find(incoming, {}, &KeyEntry::digest);
@@ -139,17 +139,18 @@ class KeyReplacement : public Replacement {
       losing_files_.insert(entry.origin);
     }
     removed_.Add(removed);
-    removal.replaced_rows += replaced;
-    removal.deleted_rows += std::ssize(gone) - replaced;
+    lost.replaced_rows += replaced;
+    lost.deleted_rows += std::ssize(gone) - replaced;
   }
 
-  const ChangingTable& table_;
-  const std::filesystem::path& scratch_folder_ = table_.warehouse.settings().home;
+  HeldTable& table_;
+  const std::filesystem::path& scratch_folder_ = table_.warehouse().settings().home;
   KeyedMerge merge_;
   const std::vector<std::size_t>& key_columns_ = merge_.key_columns;
   const KeyDigests& digests_ = merge_.digests;
   std::mutex mutex_;
   std::vector<bool> may_be_removed_ = std::vector<bool>(kKeyFilterBits);
+  KeyRange range_{digests_.key()};
   KeyBuckets incoming_{scratch_folder_};
   KeyBuckets held_{scratch_folder_};
   KeyBuckets present_{scratch_folder_};
@@ -159,17 +160,17 @@ class KeyReplacement : public Replacement {
 
 }  // namespace
 
-std::unique_ptr<Replacement> ReplaceByKey(const ChangingTable& table, const KeyedMerge& merge) {
+std::unique_ptr<Replacement> ReplaceByKey(HeldTable& table, const KeyedMerge& merge) {
   return std::make_unique<KeyReplacement>(table, merge);
 }
 
-std::vector<std::size_t> KeyPositions(const ChangingTable& table, const Schema& source,
+std::vector<std::size_t> KeyPositions(const HeldTable& table, const Schema& source,
                                       const std::vector<std::string>& key) {
-  const Schema columns = AllColumns(table.after);
+  const Schema columns = AllColumns(table.after());
   std::vector<std::size_t> positions;
   for (const std::string& name : key) {
     positions.push_back(*FindColumn(columns, source[SourceColumn(source, name)].name));
-    if (table.IsAdded(positions.back()) && !table.partitions.empty()) {
+    if (table.IsAdded(positions.back()) && HoldsData(table.warehouse(), table.before())) {
       throw Error({.place = "the key's column " + name,
                    .cause = "the table's rows do not have this column yet",
                    .fix = "reload the table with --mode overwrite"});

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "transfer/merge/row_condition.h"
 #include "transfer/table/schema_change.h"
-#include "warehouse/table_bookmark.h"
+#include "transfer/table/table_checkpoints.h"
 #include "warehouse/table_files.h"
 
 namespace forage {
@@ -35,8 +35,8 @@ std::string AtLeastHiveQl(const std::string& column, CursorKind kind, Position p
 }
 
 // Nothing if the table's rows lack the column.
-std::optional<std::size_t> HeldColumn(const ChangingTable& table, const std::string& name) {
-  const std::optional<std::size_t> position = FindColumn(AllColumns(table.after), name);
+std::optional<std::size_t> HeldColumn(const HeldTable& table, const std::string& name) {
+  const std::optional<std::size_t> position = FindColumn(AllColumns(table.after()), name);
   return position && !table.IsAdded(*position) ? position : std::nullopt;
 }
 
@@ -44,7 +44,7 @@ std::optional<std::size_t> HeldColumn(const ChangingTable& table, const std::str
 
 void CheckTableFitsBookmark(Warehouse& warehouse, const Table& table, const std::string& column) {
   const std::optional<Bookmark> bookmark =
-      BookmarkIn(ReadCheckpoint(warehouse.files(), BookmarkFile(warehouse.store(), table.name)));
+      BookmarkIn(ReadTableCheckpoint(warehouse, table.name, table, CheckpointKind::kBookmark));
   const bool holds_data = HoldsData(warehouse, table);
   if (!bookmark && holds_data)
     throw TableMismatch(table, column, "the table holds rows, and has no bookmark to say which");
@@ -52,11 +52,11 @@ void CheckTableFitsBookmark(Warehouse& warehouse, const Table& table, const std:
   if (!HasRecordedSource(table)) {
     throw TableMismatch(table, column, "the bookmark belongs to an earlier table of this name");
   }
-  if (!holds_data && !bookmark->value.empty() && !WasEmptied(warehouse.store(), table.name))
+  if (!holds_data && !bookmark->value.empty() && !WasEmptiedByForage(warehouse, table))
     throw TableMismatch(table, column, "the table has a bookmark, but its files have been removed");
 }
 
-void CheckHoldsNewestRows(const ChangingTable& table, const Bookmark& bookmark) {
+void CheckHoldsNewestRows(HeldTable& table, const Bookmark& bookmark) {
   const std::optional<std::size_t> position = HeldColumn(table, bookmark.column);
   if (!position || bookmark.shards.empty()) return;
   // The greatest time may have been a mistake that the source has since corrected.
@@ -64,24 +64,24 @@ void CheckHoldsNewestRows(const ChangingTable& table, const Bookmark& bookmark) 
       bookmark.kind == CursorKind::kInteger ? &ShardMark::greatest : &ShardMark::floor;
   const Position newest = std::ranges::max(bookmark.shards, {}, newest_of).*newest_of;
   if (newest == kNoPosition) return;
-  HeldRows rows(table, ListHeldFiles(table), {*position});
-  const RowCondition is_newest(table.warehouse.settings(), rows.schema(),
-                               AtLeastHiveQl(bookmark.column, bookmark.kind, newest));
+  const std::string condition = AtLeastHiveQl(bookmark.column, bookmark.kind, newest);
+  const RowCondition is_newest(table.warehouse().settings(), {AllColumns(table.after())[*position]},
+                               condition);
   std::atomic<bool> is_found = false;
-  rows.ReadAll([&](const Batch& batch, std::size_t) {
+  table.ReadFiles(table.ListFiles(condition), {*position}, [&](const Batch& batch, std::size_t) {
     if (!is_found && std::ranges::count(is_newest.Matches(batch), 1) > 0) is_found = true;
     return !is_found;
   });
   if (is_found) return;
-  throw TableMismatch(table.after, bookmark.column,
+  throw TableMismatch(table.after(), bookmark.column,
                       fmt::format("the table's files have changed, and no longer hold the rows at "
                                   "its bookmark, {}",
                                   bookmark.value));
 }
 
-HeldRowSkipper::HeldRowSkipper(const ChangingTable& table, const Schema& compared,
-                               const std::string& column, CursorKind kind, Position floor)
-    : columns_(AllColumns(table.after)), held_(table.warehouse.settings().home) {
+HeldRowSkipper::HeldRowSkipper(HeldTable& table, const Schema& compared, const std::string& column,
+                               CursorKind kind, Position floor)
+    : columns_(AllColumns(table.after())), held_(table.warehouse().settings().home) {
   for (const Column& each : compared) {
     const std::optional<std::size_t> position = HeldColumn(table, each.name);
     if (position && std::ranges::count(compared_, *position) == 0) compared_.push_back(*position);
@@ -89,16 +89,16 @@ HeldRowSkipper::HeldRowSkipper(const ChangingTable& table, const Schema& compare
   const std::optional<std::size_t> cursor = HeldColumn(table, column);
   std::vector<std::size_t> read = compared_;
   if (cursor && std::ranges::count(read, *cursor) == 0) read.push_back(*cursor);
-  HeldRows rows(table, ListHeldFiles(table), read);
-  const RowCondition may_come_again(
-      table.warehouse.settings(), rows.schema(),
+  const Schema schema = ColumnsAt(columns_, read);
+  const std::string condition =
       cursor && floor != kNoPosition
-          ? fmt::format("coalesce({}, true)", AtLeastHiveQl(column, kind, floor))
-          : "true");
+          ? fmt::format("({0}) OR ({0}) IS NULL", AtLeastHiveQl(column, kind, floor))
+          : "true";
+  const RowCondition may_come_again(table.warehouse().settings(), schema, condition);
   std::mutex mutex;
-  rows.ReadAll([&](const Batch& batch, std::size_t) {
+  table.ReadFiles(table.ListFiles(condition), read, [&](const Batch& batch, std::size_t) {
     std::vector<SeenRow> seen;
-    for (const Digest& digest : DigestColumns(rows.schema(), AllPositions(compared_.size()),
+    for (const Digest& digest : DigestColumns(schema, AllPositions(compared_.size()),
                                               KeepRows(batch, may_come_again.Matches(batch))))
       seen.push_back({digest});
     const std::lock_guard lock(mutex);

@@ -6,7 +6,7 @@
 #include <atomic>
 
 #include "formats/write/packed_rows.h"
-#include "warehouse/rewrite/held_rows.h"
+#include "types/projection.h"
 
 namespace forage {
 

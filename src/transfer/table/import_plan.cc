@@ -8,16 +8,22 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
+#include "iceberg/table/write/definition.h"
 #include "transfer/table/partition_values.h"
 #include "types/arrow_form.h"
 #include "types/column_builder.h"
 #include "types/exact_conversion.h"
+#include "types/nested_conversion.h"
+#include "warehouse/table_files.h"
 
 namespace forage {
 namespace {
 
+constexpr const char* kExpressionPrefix = "forage.partition.";
+
 // Where a table keeps the expression of a partition column, for the next import.
-std::string ExpressionProperty(const std::string& column) { return "forage.partition." + column; }
+std::string ExpressionProperty(const std::string& column) { return kExpressionPrefix + column; }
 
 std::unique_ptr<PartitionExpression> CompileFor(const PartitionSpec& spec, const Schema& source,
                                                 const Settings& settings) {
@@ -64,6 +70,61 @@ std::string KeepAsColumnFix(const std::string& column) {
       column);
 }
 
+Error PartitionRefusal(const PartitionSpec& spec, std::string cause, std::string fix) {
+  return Error({"partition column " + spec.name, std::move(cause), std::move(fix)});
+}
+
+void CheckNoTransform(const PartitionSpec& spec, std::string_view fix) {
+  if (spec.transform.empty()) return;
+  throw Error({.place = "--partition-by " + Quoted(spec.Field().ToString()),
+               .cause = "only an Iceberg table can be partitioned by a transform",
+               .fix = fmt::format("{}, or write NAME=EXPRESSION, as in "
+                                  "\"month=date_format(created,'yyyyMM')\"",
+                                  fix)});
+}
+
+void AddPartitionColumn(const PartitionSpec& spec, const Schema& source, const Settings& settings,
+                        Table& table) {
+  CheckNoTransform(spec, "add --format iceberg");
+  const Column column = NewPartitionColumn(spec, source, settings);
+  if (FindColumn(table.partition_columns, spec.name))
+    throw PartitionRefusal(spec, "it is named twice", "keep one");
+  if (IsHiddenName(spec.name)) {
+    throw PartitionRefusal(spec, "Hive skips folders whose names start with '_'",
+                           fmt::format("name it otherwise, as in \"part=`{}`\"", spec.name));
+  }
+  if (column.type.kind == TypeKind::kBinary || column.type.kind == TypeKind::kVoid ||
+      column.type.kind >= TypeKind::kIntervalYearMonth) {
+    throw PartitionRefusal(spec,
+                           "a folder cannot be named by a value of type " + column.type.ToString(),
+                           "partition by text, a number or a date");
+  }
+  table.partition_columns.push_back(column);
+}
+
+// An expression becomes a column after the source's.
+void AddPartitionField(const PartitionSpec& spec, const Schema& source, const Settings& settings,
+                       Table& table) {
+  const Column column = NewPartitionColumn(spec, source, settings);
+  if (std::ranges::count(table.partitioning, spec.Field()) > 0)
+    throw PartitionRefusal(spec, "it is named twice", "keep one");
+  if (!spec.expression.empty()) table.columns.push_back(column);
+  table.partitioning.push_back(spec.Field());
+}
+
+std::vector<PartitionTransform> PartitionFieldsOf(const Table& table) {
+  std::vector<PartitionTransform> fields = table.partitioning;
+  for (const Column& column : table.partition_columns) fields.push_back({"identity", column.name});
+  return fields;
+}
+
+const PartitionSpec* FindSpec(const std::vector<PartitionSpec>& specs, std::string_view column) {
+  const auto found = std::ranges::find_if(specs, [&](const PartitionSpec& spec) {
+    return spec.transform.empty() && EqualsIgnoreCase(spec.name, column);
+  });
+  return found == specs.end() ? nullptr : &*found;
+}
+
 }  // namespace
 
 Table NewImportTable(const TableName& name, const Path& location, const Schema& source,
@@ -75,30 +136,35 @@ Table NewImportTable(const TableName& name, const Path& location, const Schema& 
                   StorageFormat::Of(shape.format.value_or(FileFormat::kParquet))),
               .location = location,
               .properties = shape.properties};
-  for (const PartitionSpec& spec : shape.partition_by) {
-    const Column column = NewPartitionColumn(spec, source, settings);
-    const auto refuse = [&](std::string cause, std::string fix) {
-      return Error({"partition column " + spec.name, std::move(cause), std::move(fix)});
-    };
-    if (FindColumn(table.partition_columns, spec.name))
-      throw refuse("it is named twice", "keep one");
-    if (IsHiddenName(spec.name)) {
-      throw refuse("Hive skips folders whose names start with '_'",
-                   fmt::format("name it otherwise, as in \"part=`{}`\"", spec.name));
-    }
-    if (column.type.kind == TypeKind::kBinary || column.type.kind == TypeKind::kVoid ||
-        column.type.kind >= TypeKind::kIntervalYearMonth) {
-      throw refuse("a folder cannot be named by a value of type " + column.type.ToString(),
-                   "partition by text, a number or a date");
-    }
-    table.partition_columns.push_back(column);
-  }
-  for (const Column& column : source) {
-    if (FindColumn(table.partition_columns, column.name)) continue;
+  for (const Column& column : source)
     table.columns.push_back({ToLower(column.name), column.type, column.comment});
+  for (const PartitionSpec& spec : shape.partition_by)
+    (shape.is_iceberg ? AddPartitionField : AddPartitionColumn)(spec, source, settings, table);
+  std::erase_if(table.columns, [&](const Column& column) {
+    return FindColumn(table.partition_columns, column.name).has_value();
+  });
+  if (shape.is_iceberg) {
+    iceberg::MakeIcebergTable(table);
+    iceberg::Metadata trial;  // It refuses a transform that does not suit its column.
+    iceberg::ApplyDefinition({}, table, {}, trial);
   }
   AdoptShape(table, shape);
   return table;
+}
+
+Schema PartitionValueColumns(const Table& table) {
+  Schema columns = table.partition_columns;
+  for (const PartitionTransform& field : table.partitioning) {
+    const std::optional<std::size_t> index = FindColumn(table.columns, field.column);
+    if (index && field.transform == "identity") columns.push_back(table.columns[*index]);
+  }
+  return columns;
+}
+
+bool DecidesPartition(const Table& table, std::string_view column) {
+  return std::ranges::any_of(PartitionFieldsOf(table), [&](const PartitionTransform& field) {
+    return EqualsIgnoreCase(field.column, column);
+  });
 }
 
 void AdoptShape(Table& table, const ImportShape& shape) {
@@ -106,18 +172,24 @@ void AdoptShape(Table& table, const ImportShape& shape) {
     return Error({table.name.ToString(), std::move(cause),
                   fmt::format("leave out {}, or import into a new table", flag)});
   };
-  if (shape.format && *shape.format != table.format.Kind()) {
-    throw conflict(fmt::format("the table's format is {}", FormatName(table.format.Kind())),
-                   "--format");
-  }
+  if (IsIceberg(table) ? shape.format.has_value()
+                       : shape.is_iceberg || (shape.format && shape.format != table.format.Kind()))
+    throw conflict("the table's format is " + FormatLabel(table), "--format");
+  for (const auto& [name, value] : shape.properties) table.properties[name] = value;
   if (shape.partition_by.empty()) return;
-  const std::vector<std::string> names = ColumnNames(table.partition_columns);
-  if (!std::ranges::equal(shape.partition_by, names, {}, &PartitionSpec::name)) {
+  for (const PartitionSpec& spec : shape.partition_by) {
+    if (!IsIceberg(table)) CheckNoTransform(spec, "import into a new table with --format iceberg");
+  }
+  const std::vector<PartitionTransform> fields = PartitionFieldsOf(table);
+  if (!std::ranges::equal(shape.partition_by, fields, {}, &PartitionSpec::Field)) {
+    std::vector<std::string> names(fields.size());
+    std::ranges::transform(fields, names.begin(), &PartitionTransform::ToString);
     throw conflict(names.empty() ? "the table has no partitions"
                                  : "the table is partitioned by " + Join(names, ", "),
                    "--partition-by");
   }
   for (const PartitionSpec& spec : shape.partition_by) {
+    if (!spec.transform.empty()) continue;
     // A remembered constant would put today's rows into the partition of an earlier day.
     if (!spec.UsesColumns()) {
       table.properties.erase(ExpressionProperty(spec.name));
@@ -129,6 +201,14 @@ void AdoptShape(Table& table, const ImportShape& shape) {
 
 std::string RememberedExpression(const Table& table, const std::string& column) {
   return FindProperty(table.properties, ExpressionProperty(column)).value_or("");
+}
+
+bool IsExpressionProperty(std::string_view name) { return name.starts_with(kExpressionPrefix); }
+
+std::string ExpressionOf(const Table& table, const std::vector<PartitionSpec>& given,
+                         const std::string& column) {
+  const PartitionSpec* spec = FindSpec(given, column);
+  return spec != nullptr ? spec->expression : RememberedExpression(table, column);
 }
 
 void CheckSameExpressions(const Table& table, const ImportShape& shape) {
@@ -158,7 +238,8 @@ RowShaper::RowShaper(const Schema& source, const Table& table, const ImportShape
   }
   for (std::size_t i = 0; i < target_.size(); ++i) {
     const Origin& origin = origins_.emplace_back(FindOrigin(table, i, shape, settings));
-    if ((!origin.source_index && !origin.expression) || MayConvert(TypeOf(origin), target_[i].type))
+    if ((!origin.source_index && !origin.expression) ||
+        (IsIceberg(table) ? MayConvertNested : MayConvert)(TypeOf(origin), target_[i].type))
       continue;
     throw Error({.place = fmt::format("{}, column {}", table.name.ToString(), target_[i].name),
                  .cause = fmt::format("its type {} cannot hold the source's {}",
@@ -170,17 +251,14 @@ RowShaper::RowShaper(const Schema& source, const Table& table, const ImportShape
 RowShaper::Origin RowShaper::FindOrigin(const Table& table, std::size_t target_index,
                                         const ImportShape& shape, const Settings& settings) const {
   const std::string& name = target_[target_index].name;
-  const bool is_partition = target_index >= table.columns.size();
+  const bool is_partition = FindColumn(PartitionValueColumns(table), name).has_value();
   const std::optional<std::size_t> index = FindColumn(source_, name);
-  if (is_partition) {
-    const PartitionSpec spec =
-        shape.partition_by.empty()
-            ? PartitionSpec{name, index ? "" : RememberedExpression(table, name)}
-            : shape.partition_by[target_index - table.columns.size()];
+  if (!index || FindSpec(shape.partition_by, name) != nullptr) {
+    const PartitionSpec spec{name, ExpressionOf(table, shape.partition_by, name)};
     if (!spec.expression.empty()) return {.expression = CompileFor(spec, source_, settings)};
   }
   if (index || (!is_partition && shape.has_chosen_columns))
-    return {.source_index = index, .is_only_in_folder = is_partition};
+    return {.source_index = index, .is_only_in_folder = target_index >= table.columns.size()};
   throw Error({.place = table.name.ToString(),
                .cause = "the source has no column " + Quoted(name) + ", which the table has",
                .fix = is_partition ? fmt::format("compute it with --partition-by \"{}=...\"", name)
@@ -204,10 +282,9 @@ Batch RowShaper::Shape(const Batch& batch, std::int64_t first_row) const {
     }
     const auto values = origin.expression ? origin.expression->Evaluate(batch)
                                           : batch->column_data()[*origin.source_index];
-    columns.push_back(
-        TypeOf(origin) == target_[i].type
-            ? values
-            : ConvertExactly(ColumnView(TypeOf(origin), *values), rows, target_[i], first_row));
+    columns.push_back(TypeOf(origin) == target_[i].type
+                          ? values
+                          : ConvertNested(TypeOf(origin), values, target_[i], first_row));
     if (!origin.is_only_in_folder) continue;
     const std::string& name = target_[i].name;
     CheckPartitionValues(ColumnView(target_[i].type, *columns.back()), rows, first_row, name,

@@ -26,6 +26,12 @@ struct ImportShape {
 Table NewImportTable(const TableName& name, const Path& location, const Schema& source,
                      const ImportShape& shape, const Settings& settings);
 
+// The columns whose own values are a partition's: a Hive table's partition columns, and those of an
+// Iceberg table's identity partitions.
+Schema PartitionValueColumns(const Table& table);
+// Whether the column is one of those, or a transform takes it.
+bool DecidesPartition(const Table& table, std::string_view column);
+
 // Refuses a shape that contradicts an existing table, and records in the table the partition
 // expressions that it gives.
 void AdoptShape(Table& table, const ImportShape& shape);
@@ -36,6 +42,10 @@ void CheckSameExpressions(const Table& table, const ImportShape& shape);
 
 // Of a partition column. Empty for none.
 std::string RememberedExpression(const Table& table, const std::string& column);
+bool IsExpressionProperty(std::string_view name);
+// The one that `given` has for the column, or else the remembered one.
+std::string ExpressionOf(const Table& table, const std::vector<PartitionSpec>& given,
+                         const std::string& column);
 
 // Turns the source's batches into a table's: columns by name, then the partition columns.
 class RowShaper {

@@ -36,6 +36,7 @@ struct ImportRequest {
   bool force = false;
   std::string once;  // As Transaction::Options::once.
   bool shows_progress = false;
+  bool tidies = true;  // A table that looks after itself may do so after the commit.
 
   // Adds the caller's own changes to the commit, which is then made even if there are no rows. It
   // gets the table as the commit leaves it, and is not called if there is none. May be empty.

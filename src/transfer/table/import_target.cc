@@ -7,6 +7,8 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "transfer/merge/table_drift.h"
 #include "types/arrow_form.h"
 #include "types/exact_conversion.h"
@@ -22,19 +24,32 @@ bool IsConstant(const PartitionSpec& spec) {
   return !spec.expression.empty() && !spec.UsesColumns();
 }
 
-// As a folder names it.
-std::string ConstantValue(const PartitionSpec& spec, const Column& column,
-                          const Settings& settings) {
+std::shared_ptr<arrow::ArrayData> ConstantValue(const PartitionSpec& spec, const Column& column,
+                                                const Settings& settings) {
   const auto expression = CompilePartitionExpression(spec.expression, {}, settings);
   const Batch one_row = arrow::RecordBatch::Make(ArrowSchemaOf({}), 1, arrow::ArrayDataVector());
-  const auto value =
-      ConvertExactly(ColumnView(expression->type(), *expression->Evaluate(one_row)), 1, column, 1);
-  const ColumnView view(column.type, *value);
-  return view.IsNull(0) ? std::string(kDefaultPartitionValue) : ScalarText(view, 0);
+  return ConvertExactly(ColumnView(expression->type(), *expression->Evaluate(one_row)), 1, column,
+                        1);
 }
 
-Path NewTableLocation(Warehouse& warehouse, const ImportRequest& request,
-                      const std::optional<Table>& replaced) {
+// An Iceberg table keeps its snapshots, and the properties that are not about its old source.
+Table Redefined(const Table& existing, Table fresh) {
+  Properties kept = existing.properties;
+  std::erase_if(kept, [](const auto& property) {
+    const std::string& name = property.first;
+    return IsExpressionProperty(name) || name.starts_with("forage.source") ||
+           name.starts_with("forage.incremental.");
+  });
+  fresh.properties.merge(kept);
+  Table table = existing;
+  table.columns = std::move(fresh.columns);
+  table.partitioning = std::move(fresh.partitioning);
+  table.properties = std::move(fresh.properties);
+  return table;
+}
+
+Path PlaceOfNewTable(Warehouse& warehouse, const ImportRequest& request,
+                     const std::optional<Table>& replaced) {
   const TableName& name = request.target;
   if (replaced && replaced->kind == TableKind::kManaged && !request.shape.external_location)
     return replaced->location;
@@ -54,31 +69,38 @@ bool HasConstantPartition(const ImportShape& shape) {
   return std::ranges::any_of(shape.partition_by, IsConstant);
 }
 
-std::set<std::size_t> OverwrittenPartitions(const ChangingTable& table,
-                                            const ImportRequest& request, const TableSink& sink,
-                                            std::int64_t rows) {
-  const std::vector<PartitionSpec>& specs = request.shape.partition_by;
-  const std::vector<std::vector<std::string>> written = sink.WrittenPartitions();
-  std::map<std::size_t, std::string> constants;
-  for (std::size_t level = 0; level < specs.size(); ++level) {
-    if (!IsConstant(specs[level])) continue;
+PartitionConstants OverwrittenValues(const Table& table, const ImportRequest& request,
+                                     const Batch& rows, const Settings& settings) {
+  const Schema columns = AllColumns(table);
+  PartitionConstants constants;
+  for (const PartitionSpec& spec : request.shape.partition_by) {
+    if (!IsConstant(spec)) continue;
+    const std::size_t index = *FindColumn(columns, spec.name);
     // The rows' own value counts, since current_date may have changed since they were read.
-    constants[level] = written.empty()
-                           ? ConstantValue(specs[level], table.after.partition_columns[level],
-                                           table.warehouse.settings())
-                           : written.front()[level];
+    const auto values =
+        rows ? rows->column_data()[index] : ConstantValue(spec, columns[index], settings);
+    const ColumnView view(columns[index].type, *values);
+    constants[spec.name] = view.IsNull(0) ? std::nullopt : std::optional(ScalarText(view, 0));
   }
-  std::set<std::size_t> partitions;
-  for (std::size_t i = 0; i < table.partitions.size(); ++i) {
-    const std::vector<std::string>& values = table.partitions[i].values;
-    if (std::ranges::all_of(constants,
-                            [&](const auto& each) { return values[each.first] == each.second; }))
-      partitions.insert(i);
+  return constants;
+}
+
+std::vector<std::string> IdentifierOf(const SourceDefinition& source,
+                                      std::vector<std::string> key) {
+  for (const NativeKey& native : source.native.keys) {
+    if (key.empty() && native.kind == NativeKey::Kind::kPrimary) key = native.columns;
   }
-  if (rows > 0 || partitions.empty() || request.force) return partitions;
-  throw Error({.place = table.after.name.ToString(),
-               .cause = "the source has no rows, so overwriting would empty the partition",
-               .fix = "add --force if that is meant"});
+  for (std::string& name : key) {
+    const NativeColumn* native = source.native.Find(name);
+    const std::optional<std::size_t> index = FindColumn(source.columns, name);
+    if (native == nullptr || native->is_nullable || !index) return {};
+    const HiveType& type = source.columns[*index].type;
+    // A date that is NOT NULL may still be zero, which is read as NULL.
+    if (type.IsFloating() || type.kind == TypeKind::kDate || type.kind == TypeKind::kTimestamp)
+      return {};
+    name = ToLower(name);
+  }
+  return key;
 }
 
 Database DatabaseFor(Warehouse& warehouse, const std::string& name) {
@@ -91,13 +113,16 @@ void CheckMayImportInto(Warehouse& warehouse, const ImportRequest& request, cons
     return Error({existing.name.ToString(), std::move(cause), std::move(fix)});
   };
   if (existing.kind == TableKind::kView) throw refuse("a view cannot be written to", "");
-  CheckSupported(existing, NativeOperation::kImport);
+  if (!IsIceberg(existing)) CheckSupported(existing, NativeOperation::kImport);
   if (request.mode == ImportMode::kNew)
     throw refuse("the table exists already", "drop it, or do not ask for a new one");
   if (OverwritesOnePartition(request) && !request.force)
     CheckSameExpressions(existing, request.shape);
-  if (ReplacesAllRows(request.mode))
-    return FolderGuard(warehouse, {existing.name}).CheckMayEmpty(existing.location);
+  if (ReplacesAllRows(request.mode)) {
+    if (IsNativeTable(existing))
+      FolderGuard(warehouse, {existing.name}).CheckMayEmpty(existing.location);
+    return;
+  }
   if (request.mode == ImportMode::kCreate && HoldsData(warehouse, existing)) {
     throw refuse("the table exists and holds rows",
                  "add --mode append to add to them, or --mode overwrite to replace them");
@@ -119,9 +144,20 @@ ImportTarget PlanImportTarget(Warehouse& warehouse, const ImportRequest& request
   if (existing && request.mode != ImportMode::kRecreate) {
     target.table = *existing;
     AdoptShape(target.table, request.shape);
+  } else if (existing && IsIceberg(*existing)) {
+    target.shape.is_iceberg = true;
+    target.table =
+        Redefined(*existing, NewImportTable(request.target, existing->location, source.columns,
+                                            target.shape, warehouse.settings()));
   } else {
-    target.table = NewImportTable(request.target, NewTableLocation(warehouse, request, existing),
-                                  source.columns, request.shape, warehouse.settings());
+    target.shape.is_iceberg |= warehouse.catalog().HoldsOnlyIceberg() && !request.shape.format;
+    if (existing && target.shape.is_iceberg) {
+      throw Error({.place = request.target.ToString(),
+                   .cause = "it is a Hive table, which an Iceberg table cannot replace",
+                   .fix = "drop it first"});
+    }
+    target.table = NewImportTable(request.target, PlaceOfNewTable(warehouse, request, existing),
+                                  source.columns, target.shape, warehouse.settings());
   }
   if (source.name.empty()) return target;
   target.change = FollowSource(target.table, source, consent);

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <optional>
-#include <set>
 
 #include "transfer/table/import_request.h"
-#include "warehouse/rewrite/held_rows.h"
-#include "warehouse/table_sink.h"
+#include "transfer/target/target_table.h"
 
 // The table that an import fills. The caller holds its writer's lock.
 namespace forage {
@@ -27,10 +25,14 @@ inline bool OverwritesOnePartition(const ImportRequest& request) {
   return request.mode == ImportMode::kOverwrite && HasConstantPartition(request.shape);
 }
 
-// Those partitions, by position. Call it once the sink has its rows, and has no others.
-std::set<std::size_t> OverwrittenPartitions(const ChangingTable& table,
-                                            const ImportRequest& request, const TableSink& sink,
-                                            std::int64_t rows);
+// The values of those partitions. `rows` are some that the import has shaped, or null if it has
+// none.
+PartitionConstants OverwrittenValues(const Table& table, const ImportRequest& request,
+                                     const Batch& rows, const Settings& settings);
+
+// The columns of a new table that identify a row: `key`, or if that is empty the source's primary
+// key. Empty unless the source is sure to fill them all, and Iceberg allows their types.
+std::vector<std::string> IdentifierOf(const SourceDefinition& source, std::vector<std::string> key);
 
 // The database, or the one that the import would create.
 Database DatabaseFor(Warehouse& warehouse, const std::string& name);

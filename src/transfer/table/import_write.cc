@@ -5,18 +5,17 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "catalog/storage_handler.h"
 #include "formats/format_table.h"
 #include "formats/text/text_encoder.h"
 #include "formats/text/text_layout.h"
-#include "transfer/table/import_target.h"
+#include "transfer/table/import_merge.h"
 #include "transfer/table/rejects_table.h"
 #include "transfer/table/run_identity.h"
-#include "transfer/table/storable_rows.h"
 #include "transfer/table/table_checkpoints.h"
-#include "transfer/table/table_update.h"
 #include "warehouse/restore.h"
-#include "warehouse/table_bookmark.h"
 #include "warehouse/table_files.h"
+#include "warehouse/table_upkeep.h"
 
 namespace forage {
 namespace {
@@ -58,7 +57,9 @@ ReadPlan PlanRead(const ChangePlan& changes, const std::optional<Table>& existin
   }
   if (existing) {
     target.may_grow = HasFlag(*existing, kGrowsProperty);
-    target.partition_columns = ColumnNames(existing->partition_columns);
+    for (const Column& column : AllColumns(*existing)) {
+      if (DecidesPartition(*existing, column.name)) target.partition_columns.push_back(column.name);
+    }
   }
   return plan;
 }
@@ -71,6 +72,7 @@ Transaction::Options OptionsOfImport(const Input& input, const ImportRequest& re
 
 std::vector<Resource> ResourcesOfImport(const ImportRequest& request) {
   std::vector<Resource> resources = {TableResource(request.target)};
+  resources.insert(resources.end(), request.more_resources.begin(), request.more_resources.end());
   if (request.rejects) resources.push_back(TableResource(*request.rejects));
   return resources;
 }
@@ -93,15 +95,19 @@ class ImportWrite : public Write {
     if (const std::optional<Increment>& increment = request_.increment) {
       const bool restarts = increment->restarts ||
                             (increment->job.empty() && (!existing_ || plan.target.is_reloaded));
-      if (!restarts)
-        plan.checkpoint = ReadCheckpoint(store_.files, BookmarkFileOf(store_, request_));
+      if (!restarts) {
+        plan.checkpoint =
+            increment->job.empty()
+                ? ReadTableCheckpoint(warehouse_, name_, existing_, CheckpointKind::kBookmark)
+                : ReadCheckpoint(store_.files, JobBookmarkFile(store_, increment->job));
+      }
       bookmark_ = BookmarkIn(plan.checkpoint);
     } else if (IsReadRecord(input_.checkpoint) && !plan.target.is_reloaded) {
-      plan.checkpoint = ReadTableCheckpoint(warehouse_, name_, input_.checkpoint);
+      plan.checkpoint = ReadTableCheckpoint(warehouse_, name_, existing_, input_.checkpoint);
       plan.target.holds_rows = existing_ && HoldsData(warehouse_, *existing_);
       plan.target.has_lost_rows =
           existing_ && existing_->properties.contains(TableIdProperty(input_.checkpoint)) &&
-          !plan.target.holds_rows && !WasEmptied(store_, name_);
+          !plan.target.holds_rows && !WasEmptiedByForage(warehouse_, *existing_);
     }
     return plan;
   }
@@ -110,26 +116,21 @@ class ImportWrite : public Write {
   Schema WantedColumns(const Read& read) override {
     if (!read.schema().empty()) TryPlan(warehouse_, input_, request_, existing_, read.Describe());
     if (!existing_ || request_.mode == ImportMode::kRecreate) return {};
-    Schema wanted = existing_->columns;
-    const std::vector<PartitionSpec>& given = request_.shape.partition_by;
-    for (const Column& column : existing_->partition_columns) {
-      const auto spec = std::ranges::find(given, column.name, &PartitionSpec::name);
-      if ((spec == given.end() ? RememberedExpression(*existing_, column.name) : spec->expression)
-              .empty())
-        wanted.push_back(column);
-    }
+    Schema wanted = AllColumns(*existing_);
+    std::erase_if(wanted, [&](const Column& column) {
+      return !ExpressionOf(*existing_, request_.shape.partition_by, column.name).empty();
+    });
     return wanted;
   }
 
   void Start(Read& read) override {
     DiscardRows();
     if (!read.schema().empty()) {
-      target_ = PlanTarget(read.Describe());
-      update_.emplace(source_, *transaction_, changes_, KeepsRows() ? existing_ : std::nullopt,
-                      *target_, read, bookmark_);
-      sink_.emplace(warehouse_, *transaction_, WriteOfTarget());
+      const SourceDefinition source = read.Describe();
       checks_rows_ = read.NamesRows();
-      may_start_escaping_ = checks_rows_ && MayStartEscaping();
+      target_ = PlanTarget(source);
+      table_ = OpenTargetTable(warehouse_, *transaction_, PlanTable(source));
+      merge_.emplace(source_, changes_, *target_, *table_, read, bookmark_);
     }
     if (request_.rejects) {
       read.SendRejectsTo(
@@ -138,33 +139,39 @@ class ImportWrite : public Write {
   }
 
   Batch Shape(const Batch& batch, std::int64_t first_row) override {
-    Batch shaped = update_->Shape(batch, first_row);
-    if (checks_rows_) CheckStorable(target_->table, *shaped, may_start_escaping_);
+    Batch shaped = merge_->Shape(batch, first_row);
+    if (checks_rows_) table_->CheckStorable(*shaped);
     if (input_.IsStream() && !target_->table.partition_columns.empty())
       rows_without_partition_ += shaped->column_data().back()->GetNullCount();
-    return update_->Admit(std::move(shaped), first_row);
+    return merge_->Admit(std::move(shaped), first_row);
   }
 
-  std::unique_ptr<BatchWriter> NewWriter() override { return sink_->NewWriter(); }
+  std::unique_ptr<BatchWriter> NewWriter() override { return table_->NewWriter(); }
   std::string ProgressLabel() const override { return name_.table; }
 
   void Prepare(const std::optional<Checkpoint>& checkpoint, Report& report) override {
     const CommitSummary written = target_ ? StageRows(report) : CommitSummary();
     const std::optional<Table> table = target_ ? target_->table : existing_;
-    if (request_.increment) must_commit_ |= update_->StageBookmark(checkpoint, written.bytes);
+    if (request_.increment) must_commit_ |= StageBookmark(checkpoint);
     if (IsReadRecord(input_.checkpoint) && checkpoint)
       StageWhatWasRead(*checkpoint, table, report.rows);
     ReportRows(table, written, report);
     if (request_.rejects || input_.IsStream()) StageRejects(target_ || checkpoint, report);
+    if (table && must_commit_) NoteWritten(*table);
+    if (!request_.stage_more || !table) return;
+    request_.stage_more(*transaction_, *table);
+    must_commit_ = true;
   }
 
   void Commit(Report& /*report*/) override {
     if (must_commit_ || !request_.once.empty()) transaction_->Commit();
-    if (!update_ || !update_->is_routine_merge() || input_.IsStream()) return;
+    const bool purges_merges = merge_ && merge_->is_routine_merge() && !input_.IsStream();
     const std::string id = transaction_->id();
     DiscardRows();
     transaction_.reset();  // A restore takes the trash's lock before the table's.
-    PurgeEarlierMerges(store_, name_, id);
+    if (purges_merges) PurgeEarlierMerges(store_, name_, id);
+    if (!request_.tidies) return;
+    for (const TableName& table : self_tidying_) TidyIfDue(warehouse_, table);
   }
 
  private:
@@ -174,8 +181,8 @@ class ImportWrite : public Write {
 
   void DiscardRows() {
     rejects_.reset();
-    sink_.reset();
-    update_.reset();
+    merge_.reset();
+    table_.reset();
     target_.reset();
     rows_without_partition_ = 0;
   }
@@ -192,33 +199,58 @@ class ImportWrite : public Write {
     if (!existing_) {
       table.properties[kGrowsProperty] = "true";
       // It could not be turned on once the table holds rows.
-      if (SpecOf(table.format.Kind()).is_delimited) TurnOnEscaping(table.format.serde_properties);
+      if (IsNativeTable(table) && SpecOf(table.format.Kind()).is_delimited)
+        TurnOnEscaping(table.format.serde_properties);
     } else if (HasFlag(table, kGrowsProperty)) {
       target.change = GrowTable(table, source.grown_columns);
     }
     return target;
   }
 
-  TableWrite WriteOfTarget() const {
+  TargetPlan PlanTable(const SourceDefinition& source) const {
+    const SchemaChange& change = target_->change;
     const bool replaces_all = existing_ && !KeepsRows();
-    return {.table = target_->table,
-            .replace = replaces_all               ? Replace::kWholeTable
-                       : update_->MayRemoveRows() ? Replace::kListedPartitions
-                                                  : Replace::kNothing,
-            .refuses_null_lookalikes = true,
-            .refuses_unlisted_files = true,
-            .refuses_to_empty = replaces_all && !request_.force,
-            .keeps_bookmark = request_.increment
-                                  ? request_.increment->job.empty()
-                                  : input_.IsStream() && !ReplacesAllRows(request_.mode),
-            .redefines_partitions = KeepsRows() && target_->change.has_new_columns};
+    const bool removes_rows = KeepsRows() && MayRemoveRows(request_, change);
+    return {.existing = existing_,
+            .keeps_rows = KeepsRows(),
+            .write = {.table = target_->table,
+                      .replace = replaces_all   ? Replace::kWholeTable
+                                 : removes_rows ? Replace::kListedPartitions
+                                                : Replace::kNothing,
+                      .refuses_null_lookalikes = true,
+                      .refuses_unlisted_files = true,
+                      .refuses_to_empty = replaces_all && !request_.force,
+                      .keeps_bookmark = request_.increment
+                                            ? request_.increment->job.empty()
+                                            : input_.IsStream() && !ReplacesAllRows(request_.mode),
+                      .redefines_partitions = KeepsRows() && change.has_new_columns},
+            .overwrites = ReplacesAllRows(request_.mode),
+            .is_recreated = existing_ && request_.mode == ImportMode::kRecreate,
+            .checks_rows = checks_rows_,
+            .renames = change.renames,
+            .converts_rows = change.needs_rewrite,
+            .identifier =
+                MayRepeatKeys() ? std::vector<std::string>() : IdentifierOf(source, request_.key),
+            .must_be_empty = existing_ && request_.mode == ImportMode::kCreate,
+            .follows_bookmark = FollowsTablesBookmark(request_)};
   }
 
-  bool MayStartEscaping() const {
-    const Table& table = target_->table;
-    return SpecOf(table.format.Kind()).is_delimited && table.kind == TableKind::kManaged &&
-           CanTryEscaping(EffectiveProperties(table.format, table.properties)) &&
-           (!existing_ || ReplacesAllRows(request_.mode) || !HoldsData(warehouse_, *existing_));
+  // Whether the table is to hold several rows with one key of the source.
+  bool MayRepeatKeys() const {
+    return HasConstantPartition(request_.shape) ||
+           (request_.key.empty() && (request_.increment || request_.mode == ImportMode::kAppend));
+  }
+
+  bool StageBookmark(const std::optional<Checkpoint>& reached) {
+    const std::string& job = request_.increment->job;
+    if (job.empty()) return table_->StageBookmark(bookmark_, reached);
+    if (!reached || !reached->has_moved) return false;
+    StageCheckpoint(store_.files, *transaction_, JobBookmarkFile(store_, job), *reached);
+    return true;
+  }
+
+  void NoteWritten(const Table& table) {
+    if (StoreOf(table).upkeep() != nullptr) self_tidying_.push_back(table.name);
   }
 
   void StageDatabase(const std::string& database, Report& report) {
@@ -230,42 +262,36 @@ class ImportWrite : public Write {
 
   CommitSummary StageRows(Report& report) {
     const Table& table = target_->table;
-    report.rows = update_->rows();
+    report.rows = merge_->rows();
     report.AddNotes(target_->change.notes);
     report.AddNotes(changes_.notes);
-    update_->RemoveOldRows(*sink_, request_.shows_progress ? name_.table : "", report);
+    merge_->RemoveOldRows(*transaction_, request_.shows_progress ? name_.table : "", report);
     if (rows_without_partition_ > 0) {
       report.notes.push_back(
           fmt::format("{} is NULL in {}, in the partition {}.", table.partition_columns.back().name,
                       Counted(rows_without_partition_, "row"), kDefaultPartitionValue));
     }
 
-    if (KeepsRows() && report.rows == 0 && !update_->has_removed() &&
+    if (KeepsRows() && report.rows == 0 && !merge_->has_removed() &&
         !target_->change.has_new_columns) {
       must_commit_ =
           existing_->columns != table.columns || existing_->properties != table.properties;
-      if (must_commit_) transaction_->Change(PutTable{table});
+      if (must_commit_) table_->StageDefinition();
       return {};
     }
     must_commit_ = true;
     StageDatabase(name_.database, report);
-    if (existing_ && request_.mode == ImportMode::kRecreate) transaction_->Change(DropTable{name_});
-    CommitSummary written = sink_->Stage();
-    written_.has_rows = report.rows > 0;
-    if (input_.IsStream()) written_.partitions = sink_->WrittenPartitions();
+    CommitSummary written = table_->Stage();
+    written_.has_rows = report.rows > 0 && IsNativeTable(table);
+    if (input_.IsStream()) written_.partitions = table_->WrittenPartitions();
     return written;
   }
 
   void StageWhatWasRead(const Checkpoint& reached, const std::optional<Table>& table,
                         std::int64_t rows) {
     must_commit_ = true;
-    StageReadRecord(warehouse_, *transaction_, name_, input_.checkpoint, reached, table);
-    if (rows > 0) {
-      ForgetEmptied(store_, *transaction_, name_);
-    } else if (table) {
-      NoteIfEmptied(warehouse_, *transaction_, *table);
-    }
-    const bool has_removed = !input_.IsStream() && update_ && update_->has_removed();
+    StageReadRecord(warehouse_, *transaction_, name_, input_.checkpoint, reached, table, rows > 0);
+    const bool has_removed = !input_.IsStream() && merge_ && merge_->has_removed();
     if (!ReplacesAllRows(request_.mode) && !has_removed) transaction_->SkipTrash();
   }
 
@@ -276,7 +302,8 @@ class ImportWrite : public Write {
       StageDatabase(request_.rejects->database, report);
       rejected.value = rejects_->Stage();
       must_commit_ |= rejected.value > 0;
-      written_.has_rejects = rejected.value > 0;
+      written_.has_rejects = rejected.value > 0 && IsNativeTable(rejects_->table());
+      if (rejected.value > 0) NoteWritten(rejects_->table());
     }
     report.counters.push_back(rejected);
   }
@@ -293,12 +320,13 @@ class ImportWrite : public Write {
         report.counters.begin(),
         {{"partitions", written.partitions}, {"files", written.files}, {"bytes", written.bytes}});
     if (!table) return;
-    const std::string_view format = FormatName(table->format.Kind());
+    const std::string format = FormatLabel(*table);
     report.fields.update({{"format", format}, {"location", table->location.ToString()}});
-    report.details = fmt::format(
-        ": {}{}, {} of {}",
-        table->partition_columns.empty() ? "" : Counted(written.partitions, "partition") + ", ",
-        Counted(written.files, "file"), HumanBytes(written.bytes), format);
+    report.details = fmt::format(": {}{}, {} of {}",
+                                 table->partition_columns.empty() && table->partitioning.empty()
+                                     ? ""
+                                     : Counted(written.partitions, "partition") + ", ",
+                                 Counted(written.files, "file"), HumanBytes(written.bytes), format);
   }
 
   Warehouse& warehouse_;
@@ -315,14 +343,14 @@ class ImportWrite : public Write {
 
   // These are empty while the read has no columns.
   std::optional<ImportTarget> target_;
-  std::optional<TableUpdate> update_;
-  std::optional<TableSink> sink_;
+  std::unique_ptr<TargetTable> table_;
+  std::optional<ImportMerge> merge_;
 
   std::optional<RejectsTable> rejects_;
   bool checks_rows_ = false;
-  bool may_start_escaping_ = false;
   std::atomic<std::int64_t> rows_without_partition_ = 0;
   std::set<std::string> staged_databases_;
+  std::vector<TableName> self_tidying_;
   bool must_commit_ = false;
 };
 

@@ -9,7 +9,7 @@
 
 namespace forage {
 
-// What a commit has added files to.
+// What a commit has added files to, in Hive's folders.
 struct WrittenFiles {
   std::vector<std::vector<std::string>> partitions;
   bool has_rows = false;

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/workspace_pool.h"
 #include "engine/engine.h"
+#include "hiveql/statements/clauses.h"
 #include "hiveql/syntax/parser.h"
 #include "types/column_builder.h"
 #include "types/column_view.h"
@@ -144,6 +145,27 @@ std::unique_ptr<PartitionExpression> AsDateFormat(const hiveql::Expression& call
   return std::make_unique<DateFormatExpression>(index, type, pattern);
 }
 
+constexpr const char* kExpressionExample = "\"month=date_format(created,'yyyyMM')\"";
+
+// A call such as month(at) or bucket(16, id).
+PartitionSpec ParseTransformSpec(std::string_view text) {
+  try {
+    hiveql::TokenCursor cursor({.text = fmt::format("({})", text)});
+    const std::vector<PartitionTransform> fields = hiveql::ParsePartitioning(cursor);
+    cursor.ExpectEnd();
+    if (fields.size() != 1) throw Error({.cause = "each field needs a --partition-by of its own"});
+    const auto& [transform, column] = fields[0];
+    return {.name = column, .transform = transform == "identity" ? "" : transform};
+  } catch (const Error& error) {
+    const std::string& cause = error.text().cause;
+    throw UsageError({.place = "--partition-by " + Quoted(text),
+                      .cause = cause.substr(0, cause.find('\n')),
+                      .fix = fmt::format("write NAME=EXPRESSION, as in {}, or for Iceberg a "
+                                         "transform, as in \"bucket(16, id)\"",
+                                         kExpressionExample)});
+  }
+}
+
 }  // namespace
 
 PartitionSpec PartitionSpec::Parse(std::string_view text) {
@@ -152,11 +174,11 @@ PartitionSpec PartitionSpec::Parse(std::string_view text) {
   PartitionSpec spec{.name = ToLower(WithoutBackticks(Trim(text.substr(0, equals))))};
   if (equals != std::string_view::npos) spec.expression = Trim(text.substr(equals + 1));
   const bool is_bare_call = name_end == 0 && spec.name.find('(') != std::string::npos;
-  if (spec.name.empty() || is_bare_call ||
-      (equals != std::string_view::npos && spec.expression.empty())) {
+  if (is_bare_call) return ParseTransformSpec(text);
+  if (spec.name.empty() || (equals != std::string_view::npos && spec.expression.empty())) {
     throw UsageError({.place = "--partition-by " + Quoted(text),
                       .cause = "this is neither a column nor NAME=EXPRESSION",
-                      .fix = "write, for example, \"month=date_format(created,'yyyyMM')\""});
+                      .fix = fmt::format("write, for example, {}", kExpressionExample)});
   }
   // The shell takes the quotes off dt='2021-03-15', and what is left is a subtraction.
   if (spec.expression.find_first_not_of("0123456789-/") == std::string::npos &&

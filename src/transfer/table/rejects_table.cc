@@ -25,8 +25,12 @@ RejectsTable::RejectsTable(Warehouse& warehouse, Transaction& transaction, const
     : existing_(warehouse.catalog().FindTable(name)),
       table_(TableForRejects(warehouse, name, existing_, columns)),
       shaper_(columns, table_, {.has_chosen_columns = true}, warehouse.settings()),
-      sink_(warehouse, transaction,
-            {.table = table_, .refuses_null_lookalikes = true, .refuses_unlisted_files = true}) {}
+      target_(OpenTargetTable(warehouse, transaction,
+                              {.existing = existing_,
+                               .keeps_rows = existing_.has_value(),
+                               .write = {.table = table_,
+                                         .refuses_null_lookalikes = true,
+                                         .refuses_unlisted_files = true}})) {}
 
 void RejectsTable::Write(const Batch& batch, std::int64_t first_row) {
   const std::lock_guard lock(mutex_);
@@ -39,7 +43,7 @@ void RejectsTable::Write(const Batch& batch, std::int64_t first_row) {
 }
 
 std::int64_t RejectsTable::Stage() {
-  if (rows_ > 0 || !existing_) sink_.Stage();
+  if (rows_ > 0 || !existing_) target_->Stage();
   return rows_;
 }
 

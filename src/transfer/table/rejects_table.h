@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "transfer/table/import_plan.h"
-#include "warehouse/table_sink.h"
+#include "transfer/target/target_table.h"
 
 namespace forage {
 
@@ -14,6 +14,8 @@ class RejectsTable : public BatchWriter {
   RejectsTable(Warehouse& warehouse, Transaction& transaction, const TableName& name,
                const Schema& columns);
 
+  const Table& table() const { return table_; }
+
   void Write(const Batch& batch, std::int64_t first_row) override;
   // Adds them, or else a table that is missing, to the transaction. Returns their number.
   std::int64_t Stage();
@@ -22,8 +24,8 @@ class RejectsTable : public BatchWriter {
   const std::optional<Table> existing_;
   const Table table_;
   const RowShaper shaper_;
-  TableSink sink_;
-  const std::unique_ptr<BatchWriter> writer_ = sink_.NewWriter();
+  const std::unique_ptr<TargetTable> target_;
+  const std::unique_ptr<BatchWriter> writer_ = target_->NewWriter();
   std::mutex mutex_;
   std::int64_t rows_ = 0;
 };

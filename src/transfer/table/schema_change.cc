@@ -7,7 +7,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "formats/format_table.h"
+#include "iceberg/format/schema.h"
+#include "transfer/table/import_plan.h"
 
 namespace forage {
 namespace {
@@ -58,11 +61,23 @@ bool Widens(const HiveType& narrow, const HiveType& wide) {
   return wide.kind == kString && narrow.kind != kBinary && !narrow.IsNested();
 }
 
-// Whether old files read the same: `wide` has only gained fields.
-bool OnlyGainsFields(const HiveType& narrow, const HiveType& wide) {
-  if (!narrow.IsNested()) return narrow == wide;
+// The type that a column of the source has in this table.
+HiveType TypeIn(const Table& table, const HiveType& type) {
+  return IsIceberg(table) ? iceberg::StoredType(type) : type;
+}
+
+bool IcebergPromotes(const HiveType& narrow, const HiveType& wide) {
+  int last_id = 0;
+  return iceberg::CanPromote(iceberg::NewField({"narrow", narrow}, last_id).type,
+                             iceberg::NewField({"wide", wide}, last_id).type);
+}
+
+// Whether old files read the same: `wide` has only gained fields, or Iceberg promotes its types.
+bool GrowsInPlace(const Table& table, const HiveType& narrow, const HiveType& wide) {
+  if (!narrow.IsNested())
+    return narrow == wide || (IsIceberg(table) && IcebergPromotes(narrow, wide));
   for (std::size_t i = 0; i < narrow.children.size(); ++i) {
-    if (!OnlyGainsFields(narrow.children[i], wide.children[i])) return false;
+    if (!GrowsInPlace(table, narrow.children[i], wide.children[i])) return false;
   }
   return true;
 }
@@ -73,8 +88,8 @@ void NoteChange(const Table& table, const std::string& text, SchemaChange& chang
 }
 
 void AddColumn(Table& table, const Column& column, SchemaChange& change) {
-  const Column& added =
-      table.columns.emplace_back(Column{ToLower(column.name), column.type, column.comment});
+  const Column& added = table.columns.emplace_back(
+      Column{ToLower(column.name), TypeIn(table, column.type), column.comment});
   NoteChange(table, fmt::format("Added the column {} {}", added.name, added.type.ToString()),
              change);
 }
@@ -139,7 +154,12 @@ class SchemaFollower {
     }
     table_.columns[*index].name = to;
     if (const auto recorded = FindColumn(recorded_, from)) recorded_[*recorded].name = to;
-    change_.needs_rewrite |= !SpecOf(table_.format.Kind()).is_always_read_by_position;
+    change_.renames[from] = to;
+    for (PartitionTransform& field : table_.partitioning) {
+      if (EqualsIgnoreCase(field.column, from)) field.column = to;
+    }
+    change_.needs_rewrite |=
+        !IsIceberg(table_) && !SpecOf(table_.format.Kind()).is_always_read_by_position;
     NoteChange(table_, fmt::format("Renamed the column {} to {}", from, to), change_);
   }
 
@@ -180,12 +200,15 @@ class SchemaFollower {
     }
     Column& own = index ? table_.columns[*index] : table_.partition_columns[*partition];
     const HiveType& type = own.type;
-    if (type == column.type || !Widens(type, column.type)) return;
-    if (partition && !(type.IsInteger() && column.type.IsInteger()))
-      return;  // Folders would be renamed.
-    change_.needs_rewrite |=
-        index && !SpecOf(table_.format.Kind()).survives_widening(type, column.type);
-    WidenColumn(table_, own, column.type, change_);
+    const HiveType wider = TypeIn(table_, column.type);
+    if (type == wider || !Widens(type, wider)) return;
+    const bool keeps_files = IsIceberg(table_) ? IcebergPromotes(type, wider)
+                             : partition
+                                 ? type.IsInteger() && wider.IsInteger()
+                                 : SpecOf(table_.format.Kind()).survives_widening(type, wider);
+    if (!keeps_files && DecidesPartition(table_, own.name)) return;  // Partitions would change.
+    change_.needs_rewrite |= !keeps_files;
+    WidenColumn(table_, own, wider, change_);
   }
 
   Table& table_;
@@ -205,13 +228,14 @@ SchemaChange FollowSource(Table& table, const SourceDefinition& source,
 SchemaChange GrowTable(Table& table, const Schema& columns) {
   SchemaChange change;
   for (const Column& column : columns) {
-    if (FindColumn(table.partition_columns, column.name)) continue;
+    if (DecidesPartition(table, column.name)) continue;
     const std::optional<std::size_t> index = FindColumn(table.columns, column.name);
+    const HiveType wider = TypeIn(table, column.type);
     if (!index) {
       AddColumn(table, column, change);
-    } else if (Column& own = table.columns[*index]; own.type != column.type) {
-      change.needs_rewrite |= !OnlyGainsFields(own.type, column.type);
-      WidenColumn(table, own, column.type, change);
+    } else if (Column& own = table.columns[*index]; own.type != wider) {
+      change.needs_rewrite |= !GrowsInPlace(table, own.type, wider);
+      WidenColumn(table, own, wider, change);
     }
   }
   return change;

@@ -16,10 +16,11 @@ struct SchemaConsent {
 };
 
 struct SchemaChange {
-  bool has_new_columns = false;  // Added, widened or renamed.
-  bool needs_rewrite = false;    // Hive or Spark could not read the old files with the new columns.
-  bool may_lack_columns = false;            // The source is known to lack some of the table's.
-  std::vector<std::string> gained_columns;  // Those that this source never gave before.
+  bool has_new_columns = false;   // Added, widened or renamed.
+  bool needs_rewrite = false;     // Readers could not read the old files with the new columns.
+  bool may_lack_columns = false;  // The source is known to lack some of the table's.
+  std::vector<std::string> gained_columns;     // Those that this source never gave before.
+  std::map<std::string, std::string> renames;  // As SchemaConsent's: those that it makes.
   std::vector<std::string> notes;
 };
 

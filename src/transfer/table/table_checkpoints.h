@@ -6,9 +6,14 @@
 #include "connectors/interface/checkpoint.h"
 #include "warehouse/warehouse.h"
 
-// The checkpoints of a table of the warehouse, which commit with its rows.
+// The checkpoints of a table of the warehouse, which commit with its rows. A Hive table's are
+// files in the home, and an Iceberg table's lie in its snapshots.
 
 namespace forage {
+
+namespace iceberg {
+class TableUpdate;
+}
 
 // Whether it says what has been read, as offsets and a list of files do, whatever has since become
 // of the rows.
@@ -24,9 +29,21 @@ const char* TableIdProperty(CheckpointKind kind);
 std::optional<StoredCheckpoint> ReadTableCheckpoint(Warehouse& warehouse, const TableName& name,
                                                     CheckpointKind kind);
 
-// `table` is as the commit leaves it, if there is one.
+// The same, given the table as the catalog has it.
+std::optional<StoredCheckpoint> ReadTableCheckpoint(Warehouse& warehouse, const TableName& name,
+                                                    const std::optional<Table>& table,
+                                                    CheckpointKind kind);
+
+// Of a table that holds no rows: whether forage itself has taken them away.
+bool WasEmptiedByForage(Warehouse& warehouse, const Table& table);
+
+// `table` is as the commit leaves it, if there is one. Call it once the rows are staged.
 void StageReadRecord(Warehouse& warehouse, Transaction& transaction, const TableName& name,
-                     CheckpointKind kind, Checkpoint record, const std::optional<Table>& table);
+                     CheckpointKind kind, Checkpoint record, const std::optional<Table>& table,
+                     bool adds_rows);
+
+void StageInSnapshot(iceberg::TableUpdate& update, CheckpointKind kind,
+                     const Checkpoint& checkpoint);
 
 // Commits the header that `edit` makes of the present checkpoint.
 void SetTableCheckpoint(

@@ -17,6 +17,8 @@
 namespace forage {
 namespace {
 
+constexpr std::string_view kIcebergFormatName = "iceberg";
+
 // What the command line says beside the request.
 struct TableChoices {
   bool has_mode = true;  // Otherwise the mode follows from the input and the other options.
@@ -102,6 +104,7 @@ class TableOutput : public Output {
     request.increment = input.increment;
     request.shape.has_chosen_columns |= input.MayLackColumns();
     request.force |= options.force;
+    request.tidies &= choices_.compacts;
     request.once = options.once;
     request.shows_progress = options.shows_progress;
     const bool adds = input.checkpoint != CheckpointKind::kNone || !request.key.empty() ||
@@ -160,6 +163,7 @@ std::vector<std::string> ImportFormatNames() {
   for (const FormatSpec* spec : AllFormats()) {
     if (spec->is_import_choice) names.emplace_back(spec->name);
   }
+  names.emplace_back(kIcebergFormatName);
   return names;
 }
 
@@ -170,7 +174,8 @@ const OptionGroups& TableOutputOptions() {
       "",
       {OptionSpec::Sql(
            "partition-by", "SPEC", HiveLiteral,
-           "A column, or NAME=HIVEQL as in \"month=date_format(created,'yyyyMM')\"; repeats")
+           "A column, NAME=HIVEQL as in \"month=date_format(created,'yyyyMM')\", or for Iceberg a "
+           "transform such as \"month(created)\"; repeats")
            .Repeats(),
        OptionSpec::Choice("format", ImportFormatNames(), "Of a new table (parquet)"),
        OptionSpec::Choice("mode", {"create", "append", "overwrite"},
@@ -201,6 +206,7 @@ std::unique_ptr<Output> OpenTableOutput(const Endpoint& endpoint, bool is_databa
   for (const FormatSpec* spec : AllFormats()) {
     if (options.Text("format") == spec->name) request.shape.format = spec->format;
   }
+  request.shape.is_iceberg = options.Text("format") == kIcebergFormatName;
   request.consent = {ParseRenames(options.Texts("rename")), options.Has("keep-columns")};
   if (options.Text("mode") == "append") request.mode = ImportMode::kAppend;
   if (options.Text("mode") == "overwrite") request.mode = ImportMode::kOverwrite;

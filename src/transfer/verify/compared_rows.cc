@@ -44,8 +44,7 @@ char* WriteComparedNumber(Number value, char* out) {
 [[gnu::always_inline]] inline char* WriteComparedBytes(std::string_view value,
                                                        const ComparedColumn& column, char* out) {
   const bool is_partition = column.is_partition;
-  // An import takes these results of an expression as NULL.
-  if (is_partition && column.expression && IsDefaultPartitionText(value)) {
+  if (column.names_folder && column.expression && IsDefaultPartitionText(value)) {
     *out = kNullMark;
     return out + 1;
   }

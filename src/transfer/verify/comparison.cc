@@ -27,12 +27,16 @@ ComparedForm FormFor(const HiveType& left, const HiveType& right, bool is_json) 
 }
 
 void CheckPartitionNames(const Table& table, const std::vector<PartitionSpec>& specs) {
+  const Schema columns = PartitionValueColumns(table);
   for (const PartitionSpec& spec : specs) {
-    if (FindColumn(table.partition_columns, spec.name)) continue;
+    const bool is_column = spec.transform.empty();
+    if (is_column ? FindColumn(columns, spec.name).has_value()
+                  : std::ranges::count(table.partitioning, spec.Field()) > 0)
+      continue;
     throw Error({.place = table.name.ToString(),
-                 .cause = "it has no partition column " + Quoted(spec.name),
-                 .fix = NearNameHint(spec.name, ColumnNames(table.partition_columns),
-                                     "leave out --partition-by")});
+                 .cause = is_column ? "it has no partition column " + Quoted(spec.name)
+                                    : "it is not partitioned by " + spec.Field().ToString(),
+                 .fix = NearNameHint(spec.name, ColumnNames(columns), "leave out --partition-by")});
   }
 }
 
@@ -80,6 +84,7 @@ Comparison PlanComparison(const SideDefinition& source, const SideDefinition& ta
   const Schema& source_columns = source.rows.columns;
   const std::vector<std::string> key = KeyOfEither(source, target);
 
+  const Schema partition_columns = table != nullptr ? PartitionValueColumns(*table) : Schema();
   Comparison comparison;
   std::vector<bool> is_matched(source_columns.size());
   std::vector<std::string> left_out;
@@ -90,8 +95,9 @@ Comparison PlanComparison(const SideDefinition& source, const SideDefinition& ta
         .name = name,
         .target_type = stored.type,
         .target_index = i,
-        .is_partition = table != nullptr && FindColumn(table->partition_columns, name).has_value()};
-    if (column.is_partition)
+        .is_partition = FindColumn(partition_columns, name).has_value(),
+        .names_folder = table != nullptr && FindColumn(table->partition_columns, name).has_value()};
+    if (table != nullptr)
       column.expression = ExpressionFor(name, *table, source_columns, options, settings);
     const std::optional<std::size_t> index = FindColumn(source_columns, name);
     const bool is_read = index && !column.expression;
@@ -105,10 +111,14 @@ Comparison PlanComparison(const SideDefinition& source, const SideDefinition& ta
     const bool is_json =
         HasName(source.rows.json_columns, name) || HasName(target.rows.json_columns, name);
     column.form = FormFor(column.source_type, column.target_type, is_read && is_json);
-    if (column.is_partition) comparison.partition_columns.push_back(stored);
     const bool is_key = !column.is_partition && HasName(key, name);
     auto& columns = comparison.columns;
-    columns.insert(is_key ? columns.begin() + comparison.key_count++ : columns.end(), column);
+    const auto others_end = columns.end() - std::ssize(comparison.partition_columns);
+    columns.insert(is_key                ? columns.begin() + comparison.key_count++
+                   : column.is_partition ? columns.end()
+                                         : others_end,
+                   column);
+    if (column.is_partition) comparison.partition_columns.push_back(stored);
   }
   if (std::ranges::find(is_matched, true) == is_matched.end()) {
     throw Error({.place = target.facts.name,

@@ -26,6 +26,7 @@ struct ComparedColumn {
   std::shared_ptr<PartitionExpression> expression;
   std::size_t target_index = 0;
   bool is_partition = false;
+  bool names_folder = false;  // An import takes an empty result of its expression as NULL.
 };
 
 // Which columns of the two sides belong together.

@@ -15,6 +15,7 @@
 #include "transfer/verify/row_sample.h"
 #include "transfer/verify/side_tally.h"
 #include "transfer/verify/stored_input.h"
+#include "warehouse/table_scan.h"
 
 namespace forage {
 namespace {
@@ -90,11 +91,9 @@ ReadPlan PlanOfSide(const Input& input) {
 
 // The partition columns that the table has from an expression, and so not from its source.
 std::vector<std::string> ComputedColumns(const Table& table, const VerifyOptions& options) {
-  std::vector<std::string> names = ColumnNames(table.partition_columns);
+  std::vector<std::string> names = AllColumnNames(table);
   std::erase_if(names, [&](const std::string& name) {
-    const auto given = std::ranges::find(options.partition_by, name, &PartitionSpec::name);
-    return given != options.partition_by.end() ? given->expression.empty()
-                                               : RememberedExpression(table, name).empty();
+    return ExpressionOf(table, options.partition_by, name).empty();
   });
   return names;
 }

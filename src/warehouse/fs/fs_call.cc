@@ -16,6 +16,7 @@
 #include "commit/snapshot_files.h"
 #include "storage/glob.h"
 #include "storage/local_input_file.h"
+#include "warehouse/iceberg_folders.h"
 
 namespace forage {
 namespace {
@@ -202,9 +203,17 @@ std::vector<Resource> FsCall::TablesAt(const std::vector<Path>& paths) const {
   return {tables.begin(), tables.end()};
 }
 
+void FsCall::CheckMayChange(const Path& path) const {
+  if (changeable_folders_.contains(path.Parent())) return;
+  CheckOutsideIcebergTables(files, path.Parent(),
+                            "change its rows with 'forage sql' or 'forage import'");
+  changeable_folders_.insert(path.Parent());
+}
+
 Locks FsCall::LockTablesAt(const std::vector<Path>& paths) const {
   const std::vector<Resource> tables = TablesAt(paths);
   if (tables.empty()) return {};
+  for (const Path& path : paths) CheckMayChange(path);
   Locks locks = AcquireLocks(store, tables, "forage fs -" + verb_);
   Recover(store, tables);
   return locks;

@@ -62,6 +62,8 @@ class FsCall {
   Path RealPath(const Path& path) const;
   // The tables whose folders hold one of the paths, or lie in one.
   std::vector<Resource> TablesAt(const std::vector<Path>& paths) const;
+  // Refuses to change part of an Iceberg table's folder. The whole of it may go, or be copied.
+  void CheckMayChange(const Path& path) const;
   // Waits for those tables' writers. Without that, a compaction or a merge could undo a change.
   [[nodiscard]] Locks LockTablesAt(const std::vector<Path>& paths) const;
   // Makes a change to the paths that no query sees in part: by `make`, or while a query reads them
@@ -81,6 +83,7 @@ class FsCall {
 
  private:
   std::string verb_;
+  mutable std::set<Path> changeable_folders_;
   // Each table with its real folder. It is read from the catalog when first needed.
   mutable std::optional<std::vector<std::pair<Resource, Path>>> table_folders_;
 };

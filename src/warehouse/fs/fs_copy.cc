@@ -36,6 +36,7 @@ void PublishWhole(const FsCall& call, const FsItem& target,
     throw FsFailure(target, existing->is_folder ? "Is a directory" : "Is not a regular file");
   }
   call.CheckParent(target);
+  if (!path.on_machine()) call.CheckMayChange(path);
   WithHiddenPathBeside(call, path, [&](const Path& hidden) {
     build(hidden);
     // A new file disturbs no statement, which has listed its files already or will find it whole.
@@ -199,6 +200,7 @@ void FsMoveFromLocal(FsCall& call) {
                       throw FsFailure(source, "Is not a regular file", "use -put");
                     }
                     CheckMovable(call, source, target);
+                    call.CheckMayChange(source.info.path);
                     CopyItem(call, source, target);
                     const Locks locks = call.LockTablesAt({source.info.path});
                     call.RemoveForGood({source.info.path});

@@ -9,6 +9,7 @@
 #include "formats/read/file_reader.h"
 #include "storage/glob.h"
 #include "warehouse/folder_guard.h"
+#include "warehouse/iceberg_folders.h"
 
 namespace forage {
 namespace {
@@ -68,6 +69,10 @@ std::vector<FileInfo> ListRowFiles(FileSystem& files, const Path& pattern) {
     std::ranges::copy_if(match.is_folder ? files.ListDataFiles(match.path) : std::vector{match},
                          std::back_inserter(found), HoldsRows);
   }
+  for (const FileInfo& file : found) {
+    if (IsIcebergMetadataFile(file.path))
+      CheckOutsideIcebergTables(files, file.path.Parent(), kNameTheTableFix);
+  }
   return found;
 }
 
@@ -81,6 +86,7 @@ void CheckPathExists(FileSystem& files, const Path& pattern) {
 }
 
 std::optional<Table> FindTableHolding(Warehouse& warehouse, const Path& path) {
+  CheckOutsideIcebergTables(warehouse.files(), path, kNameTheTableFix);
   const FolderGuard guard(warehouse, {});
   const std::vector<Resource> holders = guard.TablesHolding(path);
   if (holders.empty()) return std::nullopt;

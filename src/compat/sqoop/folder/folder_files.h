@@ -10,6 +10,9 @@
 // What can be told of a folder that is named by its path alone.
 namespace forage {
 
+// For a path in an Iceberg table's folder, which is refused.
+inline constexpr const char* kNameTheTableFix = "name the table with --hcatalog-table";
+
 // The files with rows that a file's or folder's path, or a pattern, stands for.
 std::vector<FileInfo> ListRowFiles(FileSystem& files, const Path& pattern);
 

@@ -11,6 +11,7 @@
 #include "formats/hive_release.h"
 #include "formats/parquet/parquet_times.h"
 #include "warehouse/folder_guard.h"
+#include "warehouse/iceberg_folders.h"
 #include "warehouse/time_encoding.h"
 
 namespace forage {
@@ -50,6 +51,7 @@ Properties ParquetCodecProperties(const FolderFormat& format) {
 }
 
 std::vector<Resource> FolderWriteResources(Warehouse& warehouse, const Path& folder) {
+  CheckOutsideIcebergTables(warehouse.files(), folder, kNameTheTableFix);
   std::vector<Resource> resources = FolderGuard(warehouse, {}).TablesHolding(folder);
   resources.push_back(FolderResource(folder));
   return resources;

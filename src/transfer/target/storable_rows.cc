@@ -1,4 +1,4 @@
-#include "transfer/table/storable_rows.h"
+#include "transfer/target/storable_rows.h"
 
 #include "formats/encoders.h"
 #include "formats/format_table.h"
