@@ -52,7 +52,9 @@ class IcebergSpark:
 
     def sql_catalog(self, database_file: Path, warehouse: Path) -> "SparkCatalog":
         uri = f"jdbc:sqlite:{database_file}?busy_timeout=30000"
-        return self.catalog({"type": "jdbc", "uri": uri, "warehouse": f"file://{warehouse}"})
+        properties = {"type": "jdbc", "uri": uri, "warehouse": f"file://{warehouse}"}
+        # Iceberg's look for its tables leaves a result open, which keeps all other writers out.
+        return self.catalog(properties | {"jdbc.init-catalog-tables": "false"})
 
     def metastore(self, url: str) -> "SparkCatalog":
         return self.catalog({"type": "hive", "uri": url})
