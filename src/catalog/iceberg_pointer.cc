@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/text.h"
@@ -25,6 +26,23 @@ std::shared_ptr<const Metadata> TryToReadMetadata(const iceberg::FileIo& io,
     if (error.kind() != ErrorKind::kFailure) throw;
     return nullptr;
   }
+}
+
+// Any other pointer stays as it is. A writer adds the metadata file before it changes the hint.
+std::string FollowVersionHint(const iceberg::FileIo& io, const std::string& pointer) {
+  if (!pointer.ends_with(kVersionHintName)) return pointer;
+  const Path hint = io.Resolve(pointer);
+  if (!io.files().Exists(hint)) return pointer;
+  std::optional<Path> newest;
+  const auto finds = [&](std::int64_t version) {
+    return std::ranges::any_of(std::array{"", ".gz"}, [&](const char* codec) {
+      const Path file = hint.Parent() / fmt::format("v{}{}.metadata.json", version, codec);
+      return io.files().Exists(file) && (newest = file);
+    });
+  };
+  const std::optional<std::int64_t> hinted = ParseInteger(Trim(io.files().ReadAll(hint)));
+  for (std::int64_t version = hinted.value_or(1); version < INT64_MAX && finds(version);) ++version;
+  return newest ? io.Uri(*newest) : pointer;
 }
 
 std::string CommitIdIn(const Properties& properties) {
@@ -134,12 +152,19 @@ class Comparison {
 
 }  // namespace
 
+std::string PointerTo(const Table& table) {
+  return FindProperty(table.properties, kVersionHintProperty).value_or(MetadataLocationOf(table));
+}
+
 void DescribeFromPointer(const iceberg::FileIo& io, const std::string& pointer, bool finds_location,
                          Table& table) {
   try {
-    const std::shared_ptr<const Metadata> metadata = io.ReadMetadata(pointer);
+    const std::string file = FollowVersionHint(io, pointer);
+    const std::shared_ptr<const Metadata> metadata = io.ReadMetadata(file);
     if (finds_location) table.location = io.Resolve(metadata->location);
-    DescribeIcebergTable(*metadata, pointer, table);
+    DescribeIcebergTable(*metadata, file, table);
+    table.properties.erase(kVersionHintProperty);
+    if (file != pointer) table.properties[kVersionHintProperty] = pointer;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kFailure) throw;
     Metadata blank;
@@ -230,7 +255,10 @@ void RemainingChanges::ThrowIfAnyIsLost() const {
 RemainingChanges CompareChanges(const iceberg::FileIo& io,
                                 const std::vector<CatalogChange>& changes,
                                 const std::function<std::string(const TableName&)>& pointer_of) {
-  return Comparison(io, pointer_of).Run(changes);
+  const std::function<std::string(const TableName&)> file_of = [&](const TableName& name) {
+    return FollowVersionHint(io, pointer_of(name));
+  };
+  return Comparison(io, file_of).Run(changes);
 }
 
 }  // namespace forage

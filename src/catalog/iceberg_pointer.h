@@ -10,6 +10,14 @@
 // What all catalogs do with an Iceberg table's pointer: show the table, and swap the pointer.
 namespace forage {
 
+// A table with no catalog names its newest metadata in a file of this name. Our pointer to such a
+// table is that file's URI, which its description has in the property. It is never written.
+inline constexpr const char* kVersionHintName = "version-hint.text";
+inline constexpr const char* kVersionHintProperty = "forage.version-hint";
+
+// What a catalog stores for the table.
+std::string PointerTo(const Table& table);
+
 // Describes the table from the metadata file. With `finds_location`, that gives its location too.
 // If the file is unreadable, the table has no columns, and CheckMetadataWasRead() throws the cause.
 void DescribeFromPointer(const iceberg::FileIo& io, const std::string& pointer, bool finds_location,

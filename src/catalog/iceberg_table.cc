@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "catalog/iceberg_pointer.h"
 #include "iceberg/format/metadata.h"
 
 namespace forage {
@@ -55,7 +56,8 @@ std::string MetadataLocationOf(const Table& table) {
 bool IsCatalogProperty(std::string_view name) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {kMetadataLocationProperty, "previous_metadata_location", kTableTypeProperty,
-       kStorageHandlerProperty, kFormatVersionProperty, "EXTERNAL", "transient_lastDdlTime"});
+       kStorageHandlerProperty, kFormatVersionProperty, "EXTERNAL", "transient_lastDdlTime",
+       kVersionHintProperty});
   return std::ranges::count(kNames, name) > 0;
 }
 

@@ -212,7 +212,7 @@ class SqliteCatalog : public Catalog {
       Make(DropTable{*put.renames});
     } else if (IsIceberg(put.table)) {
       if (put.replaces.empty()) Make(DropTable{name});  // A Hive table that is being converted.
-      jdbc_.SetPointer(name, MetadataLocationOf(put.table));
+      jdbc_.SetPointer(name, PointerTo(put.table));
       roots_.NotePresentRoot();
     } else if (!put.replaces.empty()) {
       jdbc_.Drop(name);

@@ -69,6 +69,13 @@ void Execute(SessionState& session, const hiveql::RenameTable& rename) {
 }
 
 void Execute(SessionState& session, const hiveql::AlterProperties& alter) {
+  // Hive's older way to say CONVERT TO ICEBERG.
+  if (FindProperty(alter.set, kStorageHandlerProperty) == IcebergHandler().class_name &&
+      HandlerOf(session.GetTableOrView(alter.name)) == nullptr) {
+    return Execute(session, hiveql::MaintainTable{.kind = hiveql::MaintainTable::Kind::kConvert,
+                                                  .target = {alter.name},
+                                                  .properties = alter.set});
+  }
   Transaction transaction = session.BeginOn(alter.name);
   Table table = session.GetTableOrView(alter.name);
   const Table before = table;

@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "hiveql/statements/clauses.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
@@ -113,7 +114,9 @@ void Execute(SessionState& session, const hiveql::CreateTable& create) {
       write.creates_table = true;
       return WriteAndCommit(session, transaction, {write});
     }
-    store.Record(session.warehouse, transaction, table);
+    // A table that names its metadata exists already, and the store has only registered it.
+    if (!IsIceberg(table) || MetadataLocationOf(table).empty())
+      store.Record(session.warehouse, transaction, table);
     transaction.Commit();
     const std::string outside = store.OutsideName(table);
     session.Report("Created " + ShownName(name) + (outside.empty() ? "" : ", on " + outside));

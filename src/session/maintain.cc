@@ -2,6 +2,7 @@
 
 #include "base/quoting.h"
 #include "base/text.h"
+#include "iceberg/table/upkeep/conversion.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "transfer/compact/compact.h"
@@ -53,6 +54,10 @@ void Execute(SessionState& session, const hiveql::MaintainTable& maintain) {
     return RunCompaction(session, maintain);
   Transaction transaction = session.BeginOn(maintain.target.table);
   const Table table = session.GetTable(maintain.target.table);
+  if (maintain.kind == hiveql::MaintainTable::Kind::kConvert) {
+    return session.Report(
+        iceberg::ConvertToIceberg(session.ForStores(), transaction, table, maintain.properties));
+  }
   const TableUpkeep* upkeep = StoreOf(table).upkeep();
   if (upkeep == nullptr) {
     throw ErrorAt(maintain.target.table.position,

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "catalog/iceberg_table.h"
 #include "hiveql/statements/clauses.h"
 #include "hiveql/syntax/parser.h"
 
@@ -69,7 +70,11 @@ void ParseCreateTable(TokenCursor& cursor, CreateTable& create) {
 
   const Position as = cursor.Here();
   if (!cursor.Accept("AS")) {
-    if (create.columns.empty()) throw cursor.Unexpected("a list of columns, LIKE or AS");
+    // An Iceberg table that exists already has its columns in its metadata.
+    const bool is_iceberg =
+        create.storage.stored_as && create.storage.stored_as->serde == IcebergHandler().serde;
+    if (create.columns.empty() && !is_iceberg)
+      throw cursor.Unexpected("a list of columns, LIKE or AS");
     return;
   }
   if (!create.columns.empty() || !create.partition_columns.empty()) {

@@ -9,6 +9,8 @@
 #include "iceberg/table/scan/iceberg_scan.h"
 #include "iceberg/table/store/iceberg_report.h"
 #include "iceberg/table/store/iceberg_write.h"
+#include "iceberg/table/upkeep/iceberg_upkeep.h"
+#include "iceberg/table/upkeep/registration.h"
 #include "iceberg/table/write/table_update.h"
 #include "warehouse/native/folder_rules.h"
 
@@ -80,6 +82,10 @@ class MetadataStore : public TableStore {
   void Create(const StoreContext& context, Transaction& transaction,
               const hiveql::CreateTable& create, Table& table,
               const std::function<void()>& commit) const override {
+    if (DescribeExistingTable(context.warehouse, create, table)) {
+      transaction.Change(PutTable{table});
+      return commit();
+    }
     WarnIfOnlyOnMachine(context, table.location);
     CheckFolderIsFree(context.warehouse, create, table);
     TableUpdate::Of(context.warehouse, transaction, table);
@@ -109,6 +115,8 @@ class MetadataStore : public TableStore {
     guard.CheckMayDrop(table, table.location);
     return {table.location};
   }
+
+  const TableUpkeep* upkeep() const override { return &IcebergUpkeep(); }
 
   std::vector<std::string> InternalProperties() const override {
     return {kMetadataLocationProperty, "previous_metadata_location", kTableTypeProperty,

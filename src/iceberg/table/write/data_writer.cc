@@ -56,6 +56,7 @@ class DataWriter::State {
     update.change();  // It refuses a format that we do not write.
     context_.file_bytes_max =
         update.metadata().NumberProperty("write.target-file-size-bytes", kDefaultFileBytes);
+    if (!options_.cuts_files) context_.file_bytes_max = INT64_MAX;
     NewParquetFile(update.io(), Path(), schema_, context_.columns, properties_,
                    {});  // And a codec.
   }

@@ -18,6 +18,8 @@ struct DataWriterOptions {
   std::function<void(const std::string& file, std::int64_t first_position,
                      const arrow::RecordBatch& rows)>
       on_rows;
+  // Otherwise each partition gets one file, however large.
+  bool cuts_files = true;
 };
 
 // Routes rows to the partitions of the update's schema and spec, and writes them as Parquet in flat

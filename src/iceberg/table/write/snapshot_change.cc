@@ -53,8 +53,8 @@ class ManifestRewriter {
     const std::set<Group> crowded = CrowdedGroups();
     for (const ManifestFile& manifest : old_) {
       const bool is_merged = IsSmall(manifest) && crowded.contains(GroupOf(manifest));
-      if (is_merged || losing_.contains(manifest.path) || manifest.existing_rows < 0 ||
-          manifest.added_rows < 0) {
+      if (is_merged || change_.rewrites_manifests || losing_.contains(manifest.path) ||
+          manifest.existing_rows < 0 || manifest.added_rows < 0) {
         CarryOver(manifest);
       } else {
         kept.push_back(manifest);

@@ -33,13 +33,15 @@ struct SnapshotChange {
   // The rows stay the same. The added files then keep the sequence number of the snapshot that was
   // read, so that later equality deletes still apply to them.
   bool is_rewrite = false;
+  // No manifest stays, since the entries of files that were removed earlier hold their bounds.
+  bool rewrites_manifests = false;
   // For the snapshot's summary, such as a checkpoint. With these it is made even if no file
   // changes.
   Properties summary;
 
   bool IsEmpty() const {
     return added.empty() && removed.empty() && !removes_partition && !removes_all &&
-           summary.empty();
+           !rewrites_manifests && summary.empty();
   }
 };
 

@@ -60,6 +60,10 @@ TableUpdate::TableUpdate(Warehouse& warehouse, Transaction& transaction, const T
 
 void TableUpdate::Restart(const Table& table) {
   CheckMetadataWasRead(table);
+  if (table.properties.contains(kVersionHintProperty)) {
+    throw Error({.cause = ShownName(table.name) + " has no catalog, so a write could undo another",
+                 .fix = "copy it with CREATE TABLE ... STORED BY ICEBERG AS SELECT"});
+  }
   table_ = table;
   base_location_ = MetadataLocationOf(table);
   edits_.clear();
@@ -76,6 +80,8 @@ void TableUpdate::Restart(const Table& table) {
       metadata_.properties[fmt::format("write.{}.mode", statement)] = "merge-on-read";
     ApplyDefinition({}, table, {}, metadata_);
     warehouse_.catalog().CheckMayHold(table);
+    const std::optional<Table> old = warehouse_.catalog().FindTable(table.name);
+    replaces_hive_table_ = old && !IsIceberg(*old);
   } else {
     base_ = io_.ReadMetadata(base_location_);
     metadata_ = *base_;
@@ -112,7 +118,9 @@ void TableUpdate::Edit(std::function<void(Metadata&)> edit) {
 
 Path TableUpdate::Folder(const char* property, std::string_view name) const {
   const std::optional<std::string> chosen = FindProperty(metadata_.properties, property);
-  return chosen ? io_.Resolve(*chosen) : io_.Resolve(metadata_.location) / name;
+  const Path folder = chosen ? io_.Resolve(*chosen) : io_.Resolve(metadata_.location) / name;
+  // Until the commit, the Hive table's readers would take any file that is not hidden for rows.
+  return replaces_hive_table_ ? folder / kConvertedFolder : folder;
 }
 
 Path TableUpdate::NewFile(std::string_view suffix) {

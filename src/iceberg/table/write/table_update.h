@@ -16,6 +16,9 @@
 
 namespace forage::iceberg {
 
+// Below `data` and `metadata`, for the first files of a table that was a Hive table.
+inline constexpr const char* kConvertedFolder = "_converted";
+
 // All that one transaction does to one Iceberg table: one swap of its metadata, with at most one
 // new snapshot. If another program commits first, the update is made again on top of that commit
 // where that is safe. Otherwise Transaction::Commit() throws CommitConflict, and nothing changes.
@@ -72,6 +75,7 @@ class TableUpdate : public PendingSwap {
   const FileIo io_;
   Table table_;
   std::string base_location_;  // Empty for a new table.
+  bool replaces_hive_table_ = false;
   std::shared_ptr<const Metadata> base_;
   Metadata metadata_;
   std::vector<std::function<void(Metadata&)>> edits_;

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "iceberg/format/metadata.h"
+
+// Which snapshots and tags a table keeps. Nothing here touches a file.
+namespace forage::iceberg {
+
+inline constexpr std::int64_t kMillisPerHour = 3'600'000;
+inline constexpr std::int64_t kMillisPerDay = 24 * kMillisPerHour;
+
+// In the summary of a snapshot whose parent was thinned out: its nearest ancestor that was kept.
+// Its parent's id stays as it was, so that other engines refuse to read changes across the gap.
+inline constexpr const char* kEarlierSnapshotProperty = "forage.earlier-snapshot-id";
+
+// Whether the table's `gc.enabled` lets snapshots and files be removed.
+bool MayCollectGarbage(const Metadata& metadata);
+bool IsByForage(const Snapshot& snapshot);
+std::optional<std::int64_t> SummaryNumber(const Snapshot& snapshot, std::string_view name);
+
+// As Metadata::Ancestry(), but it goes on across the gaps that thinning has left.
+std::vector<const Snapshot*> Lineage(const Metadata& metadata, const Snapshot* snapshot);
+
+struct ExpiryRule {
+  // These two take the place of the table's properties.
+  std::optional<std::int64_t> older_than_ms;
+  std::optional<std::int64_t> retain_last;
+  // A snapshot's age counts from when it was last current, since a query may have begun then.
+  bool spares_recently_current = false;
+};
+
+struct Expired {
+  std::set<std::int64_t> snapshots;
+  std::set<std::string> refs;
+
+  bool empty() const { return snapshots.empty() && refs.empty(); }
+};
+
+Expired FindExpired(const Metadata& metadata, const ExpiryRule& rule, std::int64_t now_ms);
+
+// Of the main branch, all but the newest, the oldest and the last of each hour. None until there
+// are enough to be worth a commit.
+std::set<std::int64_t> FindThinnable(const Metadata& metadata);
+
+// Takes them out of the metadata, with their statistics.
+void RemoveSnapshots(const Expired& expired, Metadata& metadata);
+// The same, and the snapshots that stay get kEarlierSnapshotProperty.
+void ThinSnapshots(const std::set<std::int64_t>& ids, Metadata& metadata);
+
+// The URIs of the files of statistics that other engines have attached to snapshots.
+std::vector<std::string> StatisticsFiles(const Metadata& metadata);
+
+}  // namespace forage::iceberg

@@ -1,0 +1,104 @@
+"""After `forage compact --erase`, a search of the whole home does not find a removed value."""
+
+import pytest
+from snapshot_support import rows_of, stalled
+from test_import_faults import faulty_runs
+from upkeep_support import files_holding, ids, others_read, snapshot_ids
+
+SECRET = "zz-ann@home"
+PLAIN = "TBLPROPERTIES ('parquet.compression'='uncompressed')"
+
+
+def fill(sql, stored="BY ICEBERG"):
+    sql(
+        f"""CREATE TABLE t (id INT, mail STRING) STORED {stored} {PLAIN};
+            INSERT INTO t VALUES (1, '{SECRET}'), (2, 'bo'); INSERT INTO t VALUES (3, 'cy')"""
+    )
+
+
+def erase(forage, *flags):
+    assert files_holding(forage.home, SECRET) != []
+    forage.run("compact", "t", "--erase", *flags)
+    assert files_holding(forage.home, SECRET) == []
+
+
+@pytest.mark.parametrize("stored", ["BY ICEBERG", "AS PARQUET", "AS TEXTFILE"])
+@pytest.mark.parametrize(
+    ("change", "left"),
+    [("DELETE FROM t WHERE id = 1", [2, 3]), ("UPDATE t SET mail = NULL WHERE id = 1", [1, 2, 3])],
+)
+def test_a_removed_value_is_nowhere(sql, forage, stored, change, left):
+    fill(sql, stored)
+    sql(change)
+    erase(forage, "--smaller-than", "1")
+    assert ids(sql) == left
+
+
+def test_bounds_partition_values_and_dropped_columns_go_too(sql, forage):
+    sql(
+        f"""CREATE TABLE t (id INT, mail STRING, note STRUCT<a:STRING>) PARTITIONED BY (p STRING)
+              STORED BY ICEBERG {PLAIN};
+            INSERT INTO t SELECT 1, 'a', named_struct('a', 'a'), '{SECRET}';
+            INSERT INTO t SELECT 2, '{SECRET}', named_struct('a', 'a'), 'b';
+            INSERT INTO t SELECT 3, 'a', named_struct('a', '{SECRET}'), 'c';
+            DELETE FROM t WHERE id = 1; ALTER TABLE t DROP COLUMN mail;
+            ALTER TABLE t DROP COLUMN note"""
+    )
+    assert any(file.suffix == ".avro" for file in files_holding(forage.home, SECRET))
+    erase(forage)
+    assert others_read(forage) == [(2, "b"), (3, "c")] and len(snapshot_ids(forage)) == 1
+    assert len(list(sql.warehouse.glob("t/metadata/*.json"))) == 1
+    sql("INSERT INTO t VALUES (4, 'd')")
+    assert ids(sql) == [2, 3, 4]
+
+
+@pytest.mark.parametrize("stored", ["AS PARQUET", "AS TEXTFILE"])
+def test_the_files_of_a_converted_table_go_too(sql, forage, stored):
+    fill(sql, stored)
+    sql("ALTER TABLE t CONVERT TO ICEBERG; DELETE FROM t WHERE id = 1")
+    erase(forage)
+    assert ids(sql) == [2, 3]
+
+
+def test_it_names_what_keeps_the_value(sql, forage):
+    def obstacle():
+        return forage.refuses("compact", "t", "--erase", "-q")
+
+    fill(sql)
+    sql("ALTER TABLE t CREATE TAG audit; DELETE FROM t WHERE id = 1")
+    assert "the tag 'audit' keeps them" in obstacle()
+    sql("ALTER TABLE t DROP TAG audit; ALTER TABLE t SET TBLPROPERTIES ('gc.enabled'='false')")
+    assert "gc.enabled=false" in obstacle()
+    sql("ALTER TABLE t UNSET TBLPROPERTIES ('gc.enabled')")
+    (sql.warehouse / "t/data/unfinished.parquet").write_text(SECRET)
+    assert "unfinished.parquet is in no snapshot" in obstacle()
+    erase(forage, "--force")
+
+
+def test_the_trash_of_a_former_name_is_named(sql, forage):
+    fill(sql, "AS TEXTFILE")
+    sql("DELETE FROM t WHERE id = 1; ALTER TABLE t RENAME TO u")
+    assert "former name" in forage.refuses("compact", "u", "--erase")
+
+
+def test_it_is_not_final_while_a_query_keeps_the_files(sql, forage):
+    sql(
+        f"""CREATE TABLE t (id INT, s STRING) PARTITIONED BY (p INT) STORED BY ICEBERG;
+            INSERT INTO t {rows_of("a")}; INSERT INTO t VALUES (-1, '{SECRET}', 11)"""
+    )
+    with stalled(forage):
+        sql("DELETE FROM t WHERE id = -1")
+        assert "a running query" in forage.refuses("compact", "t", "--erase", "-q")
+    forage.run("compact", "t", "--erase")
+    assert files_holding(forage.home, SECRET) == []
+
+
+@pytest.mark.release_only
+@pytest.mark.slow
+def test_a_rerun_finishes_an_erasure_that_was_killed_at_any_step(sql, forage):
+    fill(sql)
+    sql("DELETE FROM t WHERE id = 1")
+    for _ in faulty_runs(forage, "kill", ("compact", "t", "--erase")):
+        assert ids(sql) == [2, 3]
+        forage.run("compact", "t", "--erase")
+        assert files_holding(forage.home, SECRET) == []
