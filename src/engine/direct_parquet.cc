@@ -1,6 +1,7 @@
 #include "engine/direct_parquet.h"
 
 #include <arrow/array/data.h>
+#include <arrow/util/string.h>
 #include <fmt/format.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
@@ -125,6 +126,21 @@ std::string ValueForDuckDbCast(const ColumnView& values, std::int64_t row) {
   return hiveql::QuoteString(ScalarText(values, row));
 }
 
+// DuckDB runs list_extract() for each row, which would double the time of a MERGE's scan. It runs
+// these functions once for each chunk. In hexadecimal the text is ASCII, so substring() need not
+// count its characters.
+std::string FileNameSql(const std::vector<std::string>& names) {
+  std::vector<std::string> digits;
+  std::size_t width = 0;
+  for (const std::string& name : names) {
+    digits.push_back(arrow::HexEncode(TextRepair(nullptr).AsUtf8(name)));
+    width = std::max(width, digits.back().size());
+  }
+  for (std::string& each : digits) each.resize(width, ' ');
+  return fmt::format("decode(unhex(rtrim(substring('{0}', {1}::BIGINT * {2} + 1, {2}))))",
+                     Join(digits, ""), kFileIndexColumn, width);
+}
+
 }  // namespace
 
 std::shared_ptr<parquet::FileMetaData> FooterForDuckDb(const std::string& machine_path) {
@@ -197,7 +213,6 @@ bool HoldsMicroseconds(const parquet::FileMetaData& footer,
          !HoldsInfinity(footer, stored);
 }
 
-// DuckDB looks it up once for each chunk.
 std::string PerFileSql(ColumnBuilder& values) {
   const auto array = values.Finish();
   const ColumnView view(values.type(), *array);
@@ -217,9 +232,7 @@ std::string ReadParquetSql(const hiveql::QueryScan& scan, const std::vector<std:
     items.push_back(values[i] + " AS " + hiveql::PositionalName(scan.used_columns[i]));
   }
   if (scan.uses_file_name) {
-    ColumnBuilder column({TypeKind::kString});
-    for (const std::string& name : names) column.AppendBytes(name);
-    items.push_back(fmt::format("{} AS {}", PerFileSql(column), hiveql::kFileNameColumn));
+    items.push_back(fmt::format("{} AS {}", FileNameSql(names), hiveql::kFileNameColumn));
   }
   if (scan.uses_row_position) {
     items.push_back(fmt::format("{} AS {}", kRowNumberColumn, hiveql::kRowPositionColumn));

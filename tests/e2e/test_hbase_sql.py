@@ -260,6 +260,8 @@ def test_other_commands_read_it_or_refuse_it_by_name(sql, hbase, db, serve):
     for statement in (
         f"LOAD DATA LOCAL INPATH '{file}' OVERWRITE INTO TABLE t",
         "TRUNCATE TABLE t",
+        "DELETE FROM t",
+        "UPDATE t SET v = NULL",
         "ANALYZE TABLE t COMPUTE STATISTICS",
         "ALTER TABLE t ADD COLUMNS (w INT)",
         "ALTER TABLE t SET LOCATION '/elsewhere'",

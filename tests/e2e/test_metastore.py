@@ -200,6 +200,18 @@ def test_tables_that_forage_would_damage_or_misread_are_refused_by_name(sql, hiv
     )
 
 
+def test_rows_change_but_no_table_becomes_transactional(sql, hive):
+    sql("CREATE TABLE t (id INT) PARTITIONED BY (p INT); INSERT INTO t VALUES (1, 1), (2, 2)")
+    for statement in [
+        "CREATE TRANSACTIONAL TABLE u (id INT) STORED AS ORC",
+        "ALTER TABLE t SET TBLPROPERTIES ('transactional'='true')",
+        "SHOW COMPACTIONS",
+    ]:
+        assert "shared catalog" in sql.error(statement)
+    sql("UPDATE t SET p = 3 WHERE id = 1; DELETE FROM t WHERE p = 2")
+    assert sql.lines("SELECT * FROM t; SHOW PARTITIONS t") == ["1\t3", "p=3"]
+
+
 def test_a_table_on_another_file_system_stops_only_its_own_readers(sql, hive):
     hive.create("far", storage={2: "viewfs:/far/t"})
     assert "viewfs:/far" in sql.error("SELECT * FROM far")

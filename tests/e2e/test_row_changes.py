@@ -2,8 +2,11 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
+import pyarrow
 import pytest
+from pipeline_support import Pipeline
 from row_change_support import STORAGES, create, report, rows
 from sql_support import write
 
@@ -188,6 +191,33 @@ def test_a_killed_script_does_not_update_twice(sql, forage, table):
     (sql.work / "alive").touch()
     assert "forage settle" in sql.command("-e", script, code=3).stderr
     assert rows(sql)[0] == "1 a 11 x"
+
+
+def test_a_resumed_step_of_a_pipeline_updates_once(sql, forage, table):
+    pipeline = Pipeline(forage)
+    pipeline.write("test -e tried || { touch tried; false; }", "once.sh")
+    pipeline.write(
+        """
+        steps:
+          s: {sql: {text: "UPDATE t SET n = n + 1 WHERE id = 1; !sh once.sh"}}
+        """
+    )
+    pipeline.run(code=1)
+    pipeline.run("--resume")
+    assert rows(sql)[0] == "1 a 11 x"
+    assert pipeline.steps("writes") == {"s": ["default.t"]}
+
+
+def test_an_update_does_not_shift_an_instant_whose_local_time_comes_twice(forage, pyiceberg):
+    instants = [datetime(1991, 9, 14, hour, 30, tzinfo=UTC) for hour in (12, 16, 17)]
+    written = pyarrow.table({"id": [1, 2, 3], "at": instants})
+    pyiceberg.create_table("default.t", written.schema).append(written)
+    forage.run("sql", "-e", "UPDATE t SET id = -id WHERE id = 1")
+    update = ("sql", "-e", "UPDATE t SET id = -id WHERE id > 1")
+    assert "comes twice" in forage.run(*update, code=1).stderr
+    forage.run(*update, env={"FORAGE_TIMEZONE": "UTC"})
+    read = pyiceberg.load_table("default.t").scan().to_arrow().sort_by("at")
+    assert read.to_pydict() == {"id": [-1, -2, -3], "at": instants}
 
 
 def test_a_script_for_hives_acid_tables_runs(sql):
