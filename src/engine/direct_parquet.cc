@@ -239,8 +239,10 @@ std::string ReadParquetSql(const hiveql::QueryScan& scan, const std::vector<std:
   }
   std::vector<std::string> paths;
   std::ranges::transform(machine_paths, std::back_inserter(paths), hiveql::QuoteString);
-  return fmt::format("SELECT {} FROM read_parquet([{}], hive_partitioning = false) AS stored",
-                     items.empty() ? "true AS filler" : Join(items, ", "), Join(paths, ", "));
+  // Parquet's bounds leave NaN out, and DuckDB would otherwise take them for all the values.
+  return fmt::format(
+      "SELECT {} FROM read_parquet([{}], hive_partitioning = false, can_have_nan = true) AS stored",
+      items.empty() ? "true AS filler" : Join(items, ", "), Join(paths, ", "));
 }
 
 std::optional<std::string> PartitionValueText(const std::string& stored, const HiveType& type) {

@@ -43,6 +43,8 @@ DuckDb::DuckDb(const Settings& settings, QueryClock clock, const Options& option
       // In 1.5.1 this rewrite of WHERE row_number() = 1 can fail, or pick the wrong rows.
       // Shortcuts::first_rows does its job.
       {"disabled_optimizers", "top_n_window_elimination"},
+      // Up to this many keys of a join's small side skip the other side's row groups one by one.
+      {"dynamic_or_filter_threshold", "1024"},
       // The parser sets the limit on nesting, and its one level may be several here.
       {"max_expression_depth", "100000"},
   };

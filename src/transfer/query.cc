@@ -22,6 +22,7 @@ std::vector<std::string> CatalogResolver::TableNames(const std::string& database
 
 Table CatalogResolver::TableAt(const Table& table, const hiveql::TableVersion& version) {
   if (warehouse_ == nullptr) return NameResolver::TableAt(table, version);
+  has_resolved_time_ |= version.kind == hiveql::TableVersion::Kind::kTime;
   return StoreOf(table).TableAt(warehouse_->settings(), warehouse_->files(), *catalog_, table,
                                 version);
 }

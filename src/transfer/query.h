@@ -28,6 +28,8 @@ class CatalogResolver : public hiveql::NameResolver {
   Table TableAt(const Table& table, const hiveql::TableVersion& version) override;
 
   const std::map<TableName, Table>& found() const { return found_; }
+  // Whether a table was asked for as of a time, which may have been relative to the present.
+  bool has_resolved_time() const { return has_resolved_time_; }
   // The catalog in which it looks, which may be a snapshot's.
   Catalog& catalog() const { return *catalog_; }
   void UseCatalog(Catalog& catalog) { catalog_ = &catalog; }
@@ -37,6 +39,7 @@ class CatalogResolver : public hiveql::NameResolver {
   Catalog* catalog_;
   std::string database_;
   std::map<TableName, Table> found_;
+  bool has_resolved_time_ = false;
 };
 
 // Calls `translate` until `snapshot` covers all the tables that `resolver` has found. The

@@ -63,7 +63,7 @@ class WarehouseReader : public QueryReader {
     } catch (const Error& error) {
       throw InQuery(query, error);
     }
-    origin_.changes_unannounced = ReadsClock(translated_);
+    origin_.changes_unannounced = ReadsClock(translated_) || resolver_.has_resolved_time();
     for (const auto& [name, table] : resolver_.found()) {
       Warehouse frozen = warehouse_.AsOf(*snapshot_);
       origin_.tables[name] = VersionOf(frozen, table);
