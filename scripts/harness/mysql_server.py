@@ -41,6 +41,15 @@ class MysqlServer:
         self._process.terminate()
         self._process.wait()
 
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def restart(self) -> None:
+        """After kill(), with the same files and port."""
+        self._process = subprocess.Popen(self._process.args)
+        self.__enter__()
+
     def connect(self, *, over_tls: bool = False) -> Any:
         """Through the socket, or as forage does by default."""
         route: dict[str, Any] = (

@@ -21,8 +21,8 @@ namespace forage {
 namespace {
 
 // The history leaves out those that only look, and those that record their own runs.
-const std::set<std::string> kUnrecordedCommands = {"tables", "describe", "doctor", "shims",
-                                                   "run",    "runs",     "serve",  "step"};
+const std::set<std::string> kUnrecordedCommands = {"tables", "describe", "doctor", "shims", "run",
+                                                   "runs",   "syncs",    "serve",  "step"};
 
 // CLI11 repeats the arguments that it rejects, such as the mysql client's flags for a password.
 std::string WithoutPasswords(const std::string& message) {
@@ -116,6 +116,8 @@ int RunCommandLine(int argc, char** argv, void (*add_fronts)(CLI::App& app)) {
   AddImportCommand(app);
   AddExportCommand(app);
   AddCopyCommand(app);
+  AddSyncCommand(app);
+  AddSyncsCommand(app);
   AddVerifyCommand(app);
   AddSqlCommand(app);
   AddFsCommand(app);

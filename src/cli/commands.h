@@ -14,6 +14,8 @@ namespace forage {
 void AddImportCommand(CLI::App& app);
 void AddExportCommand(CLI::App& app);
 void AddCopyCommand(CLI::App& app);
+void AddSyncCommand(CLI::App& app);
+void AddSyncsCommand(CLI::App& app);
 void AddVerifyCommand(CLI::App& app);
 void AddSqlCommand(CLI::App& app);
 void AddFsCommand(CLI::App& app);

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 
 #include "base/console.h"
@@ -7,9 +8,12 @@
 #include "catalog/metastore/metastore_catalog.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/sync/sync_source.h"
+#include "cli/transfer/outside_ends.h"
 #include "connectors/registry/registry.h"
 #include "hive2/hive2_session.h"
 #include "storage/open_file_system.h"
+#include "transfer/sync/sync.h"
 #include "warehouse/warehouse.h"
 
 namespace forage {
@@ -65,16 +69,29 @@ std::vector<Finding> ListFindings(const Settings& settings) {
   return findings;
 }
 
-void RunDoctor(bool as_json) {
+Finding FindingOfSyncSource(const Settings& settings, const Endpoint& source) {
+  const std::shared_ptr<Input> input = OpenSyncSource(source, {});
+  return {"source", input->facts().name, [&settings, input] {
+            Warehouse warehouse(settings);
+            return ChangeLogOf(warehouse, *input)->Check();
+          }};
+}
+
+void RunDoctor(const std::optional<Endpoint>& source, bool as_json) {
   const Settings settings = LoadSettings();
+  std::vector<Finding> findings = ListFindings(settings);
+  if (source) findings.push_back(FindingOfSyncSource(settings, *source));
   std::vector<std::vector<std::string>> rows = {{"setting", "value", "from", "state"}};
   nlohmann::ordered_json report;
   bool is_well = true;
-  for (const Finding& finding : ListFindings(settings)) {
+  for (const Finding& finding : findings) {
     const auto origin = settings.origins.find(finding.setting);
-    auto& row = rows.emplace_back(std::vector<std::string>{
-        finding.setting, WithoutUrlPasswords(finding.value),
-        origin == settings.origins.end() ? "default" : origin->second, ""});
+    auto& row = rows.emplace_back(
+        std::vector<std::string>{finding.setting, WithoutUrlPasswords(finding.value),
+                                 origin != settings.origins.end() ? origin->second
+                                 : finding.setting == "source"    ? "argument"
+                                                                  : "default",
+                                 ""});
     try {
       if (finding.check) row[3] = "ok: " + finding.check();
     } catch (const Error& error) {
@@ -96,7 +113,14 @@ void AddDoctorCommand(CLI::App& app) {
   CLI::App& command = *app.add_subcommand(
       "doctor", "Show each setting, where it came from, and whether its server answers");
   command.add_flag("--json", *as_json, "Print JSON");
-  command.callback([as_json] { RunDoctor(*as_json); });
+  const auto source = std::make_shared<std::string>();
+  AddText(command, "source", *source, "TEXT", "Also check that this database can be synced");
+  const auto flags = std::make_shared<DeclaredFlags>(command, LogOptionGroups());
+  command.callback([as_json, source, flags] {
+    if (source->empty()) flags->Take({}, "a check with no source");
+    RunDoctor(source->empty() ? std::nullopt : std::optional(SyncEndpoint(*source, *flags)),
+              *as_json);
+  });
 }
 
 }  // namespace forage

@@ -13,6 +13,7 @@
 #include "dashboard/layout.h"
 #include "dashboard/map_file.h"
 #include "dashboard/warehouse_pages.h"
+#include "transfer/sync/sync_state.h"
 
 namespace forage::dashboard {
 namespace {
@@ -163,7 +164,7 @@ Reply Site::Route(const Request& request) {
                                                     request.path[0].find('.') == std::string::npos);
   if (may_be_page || HasPath(request, {"warehouse", "tables"}) ||
       HasPath(request, {"warehouse", "tables", "*"}) || HasPath(request, {"pipelines", "runs"}) ||
-      HasPath(request, {"pipelines", "runs", "*"})) {
+      HasPath(request, {"pipelines", "runs", "*"}) || HasPath(request, {"warehouse", "syncs"})) {
     return {assets_.at("index.html")};
   }
   throw NotFound("such page");
@@ -173,6 +174,8 @@ Reply Site::RouteData(const Request& request) {
   const std::vector<std::string>& path = request.path;
   if (path[1] == "pages" && file_ && path.size() >= 5) return RoutePage(request);
   if (path[1] == "tables" && shows_warehouse_) return RouteTable(request);
+  if (HasPath(request, {"api", "syncs"}) && shows_warehouse_)
+    return {Briefly("syncs", [&] { return SyncList(settings_); })};
   if (HasPath(request, {"api", "site"})) return {Description()};
   if (HasPath(request, {"api", "failures"}))
     return {Briefly("failures", [&] { return runs_.Failures(); })};
@@ -235,8 +238,13 @@ Reply Site::ChangeSession(const Request& request) {
 
 SharedContent Site::Description() {
   const DashboardFile::State state = file_ ? file_->Current() : DashboardFile::State();
-  return cache_.Get(fmt::format("site {} {}", state.revision, state.mistake), [&] {
+  // Every open page polls this, so a cluster is not asked.
+  const Store& store = watch_.store();
+  const bool has_syncs =
+      shows_warehouse_ && (!store.files.IsOnMachine(store.control_folder) || HasSyncs(store));
+  return cache_.Get(fmt::format("site {} {} {}", has_syncs, state.revision, state.mistake), [&] {
     Json json = {{"shows_warehouse", shows_warehouse_},
+                 {"has_syncs", has_syncs},
                  {"shows_runs", runs_.ShowsAny()},
                  {"has_password", guard_.HasPassword()}};
     if (state.dashboard)

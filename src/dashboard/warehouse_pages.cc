@@ -7,6 +7,8 @@
 #include "base/secret_mask.h"
 #include "base/text.h"
 #include "dashboard/json.h"
+#include "dashboard/site.h"
+#include "transfer/sync/sync_status.h"
 #include "transfer/table/import_plan.h"
 #include "warehouse/table_files.h"
 
@@ -64,6 +66,16 @@ SharedContent TableDetails(const Settings& settings, const TableName& name) {
     partitions.push_back(FolderJson(PercentDecode(last->name), last->contents));
   }
   return JsonContent(json);
+}
+
+SharedContent SyncList(const Settings& settings) {
+  Json syncs = SyncStatuses(Warehouse(settings).store());
+  const auto hide_paths = [](Json& text) { text = WithoutPaths(text.get<std::string>()); };
+  for (Json& sync : syncs) {
+    hide_paths(sync["error"]);
+    for (Json& table : sync["tables"]) hide_paths(table["reason"]);
+  }
+  return JsonContent(syncs);
 }
 
 TableName TableNameInUrl(const std::string& text) {

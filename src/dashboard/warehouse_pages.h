@@ -10,6 +10,8 @@ namespace forage::dashboard {
 
 SharedContent TableList(const Settings& settings);
 SharedContent TableDetails(const Settings& settings, const TableName& name);
+// The lag, the position and the tables of each sync.
+SharedContent SyncList(const Settings& settings);
 
 // Refuses what cannot name a table of the user's.
 TableName TableNameInUrl(const std::string& text);

@@ -34,18 +34,6 @@ bool MatchesAny(const std::vector<std::string>& patterns, const std::string& nam
       patterns, [&](const std::string& text) { return NamePattern(text).Matches(name); });
 }
 
-// A mistyped exclusion would copy the very table that was meant to stay behind.
-void CheckEachMatches(std::string_view flag, const std::vector<std::string>& patterns,
-                      const std::vector<std::string>& names) {
-  for (const std::string& pattern : patterns) {
-    const auto matches = [&](const std::string& name) { return MatchesAny({pattern}, name); };
-    if (std::ranges::any_of(names, matches)) continue;
-    throw Error({.place = std::string(flag),
-                 .cause = "no table matches " + Quoted(pattern),
-                 .fix = NearNameHint(pattern, names, "check the name and its letter case")});
-  }
-}
-
 std::string NamesFlag(std::string_view flag, const std::vector<std::string>& names) {
   return fmt::format("{} {}", flag, Printable(ShellQuoted(Join(names, ","))));
 }
@@ -218,6 +206,22 @@ class DatabaseTransfer {
 
 }  // namespace
 
+bool TableChoice::Takes(const std::string& name) const {
+  return !MatchesAny(excluded, name) && (tables.empty() || MatchesAny(tables, name));
+}
+
+// A mistyped exclusion would copy the very table that was meant to stay behind.
+void CheckEachMatches(std::string_view flag, const std::vector<std::string>& patterns,
+                      const std::vector<std::string>& names) {
+  for (const std::string& pattern : patterns) {
+    const auto matches = [&](const std::string& name) { return MatchesAny({pattern}, name); };
+    if (std::ranges::any_of(names, matches)) continue;
+    throw Error({.place = std::string(flag),
+                 .cause = "no table matches " + Quoted(pattern),
+                 .fix = NearNameHint(pattern, names, "check the name and its letter case")});
+  }
+}
+
 std::vector<std::string> ChooseTables(const std::vector<SourceTable>& listed,
                                       const TableChoice& choice, const Verb& verb,
                                       std::vector<std::string>& notes) {
@@ -229,8 +233,7 @@ std::vector<std::string> ChooseTables(const std::vector<SourceTable>& listed,
   std::vector<std::string> chosen;
   std::vector<std::string> views;
   for (const auto& [name, is_view] : listed) {
-    if (MatchesAny(choice.excluded, name)) continue;
-    if (!choice.tables.empty() && !MatchesAny(choice.tables, name)) continue;
+    if (!choice.Takes(name)) continue;
     const bool is_named = std::ranges::count(choice.tables, name) > 0;
     (!is_view || is_named ? chosen : views).push_back(name);
   }

@@ -19,7 +19,13 @@ struct Verb {
 struct TableChoice {
   std::vector<std::string> tables;  // With none, all are taken.
   std::vector<std::string> excluded;
+
+  bool Takes(const std::string& name) const;
 };
+
+// Refuses a pattern of the flag that matches none of the names.
+void CheckEachMatches(std::string_view flag, const std::vector<std::string>& patterns,
+                      const std::vector<std::string>& names);
 
 // The names of the database's tables that are chosen. A view must be named. It adds notes on what
 // was left out.

@@ -41,6 +41,10 @@ Path TakenFilesFile(const Store& store, const TableName& name) {
   return TableStateFile("files", store, name);
 }
 
+Path SyncedFile(const Store& store, const TableName& name) {
+  return TableStateFile("synced", store, name);
+}
+
 void StageMark(FileSystem& files, Transaction& transaction, const Path& file,
                const std::function<void(const Path&)>& write) {
   files.MakeFolders(file.Parent());
@@ -60,10 +64,12 @@ void ClearOffsets(const Store& store, Transaction& transaction, const TableName&
 
 void ClearBookmark(const Store& store, Transaction& transaction, const TableName& name) {
   transaction.Remove(BookmarkFile(store, name));
+  transaction.Remove(SyncedFile(store, name));
   ForgetEdit(store, transaction, name);
 }
 
 void NoteEdit(const Store& store, Transaction& transaction, const TableName& name) {
+  transaction.Remove(SyncedFile(store, name));
   if (transaction.WillExist(BookmarkFile(store, name)))
     StageNote(store.files, transaction, EditedNote(store, name));
 }
@@ -102,7 +108,8 @@ void ForgetEmptied(const Store& store, Transaction& transaction, const TableName
 
 void RenameBookmark(const Store& store, Transaction& transaction, const TableName& from,
                     const TableName& to) {
-  for (const auto file_of : {BookmarkFile, OffsetsFile, TakenFilesFile, EditedNote, EmptiedNote}) {
+  for (const auto file_of :
+       {BookmarkFile, OffsetsFile, TakenFilesFile, SyncedFile, EditedNote, EmptiedNote}) {
     if (!transaction.WillExist(file_of(store, from))) continue;
     transaction.Remove(file_of(store, to));  // Of a table that is gone, or was never made.
     transaction.Move(file_of(store, from), file_of(store, to));

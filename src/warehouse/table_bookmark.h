@@ -13,6 +13,8 @@ Path BookmarksFolder(const Store& store);
 Path BookmarkFile(const Store& store, const TableName& name);
 Path OffsetsFile(const Store& store, const TableName& name);
 Path TakenFilesFile(const Store& store, const TableName& name);
+// A synced Hive table's position. ClearBookmark() and NoteEdit() remove it.
+Path SyncedFile(const Store& store, const TableName& name);
 
 // Has the commit put a new file, which `write` fills, in the place of any at `file`.
 void StageMark(FileSystem& files, Transaction& transaction, const Path& file,

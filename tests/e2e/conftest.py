@@ -17,6 +17,7 @@ pytest_plugins = [
     "hbase_support",
     "iceberg_support",
     "kafka_support",
+    "live_support",
     "site_support",
     "sync_support",
 ]

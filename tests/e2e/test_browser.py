@@ -192,6 +192,18 @@ def test_news_runs_and_warehouse_in_english_on_a_dark_phone(page, example):
     expect(card(page, "rows").locator(".range")).to_contain_text("1–20 of")
 
 
+def test_the_sync_page_follows_each_tables_state(page, shop, serve):
+    shop.follow()
+    shop.await_follower()
+    page.goto(serve().url)
+    page.get_by_role("link", name="Sync").click()
+    expect(page.locator(".tiles")).to_contain_text("Following")
+    expect(page.locator(".tiles")).to_contain_text("binlog.")
+    expect(page.locator("tbody .status")).to_have_text(["Live"] * 3)
+    shop.sql("DROP TABLE refunds")
+    expect(page.locator("tbody .status")).to_have_text(["Live", "Dropped at the source", "Live"])
+
+
 def square(name, x):
     ring = [[x, 0], [x + 1, 0], [x + 1, 1], [x, 1], [x, 0]]
     geometry = {"type": "Polygon", "coordinates": [ring]}

@@ -9,6 +9,7 @@ import { emptyState, icon, iconButton } from "./core/widgets";
 import { chooseLanguage, switchLanguage, translated, words } from "./core/words";
 import { dashboardPage } from "./dashboard/page";
 import { RUNS, pipelinesPage, runPage } from "./operations/runs";
+import { SYNCS, syncsPage } from "./operations/syncs";
 import { TABLES, tablePage, tablesPage } from "./operations/warehouse";
 import { signInPage } from "./sign_in";
 
@@ -22,11 +23,12 @@ let site: Site | "locked" | undefined;
 let shownPath = "";
 let shownPage = new AbortController();
 
-function tabsOf({ dashboard, shows_warehouse, shows_runs }: Site) {
+function tabsOf({ dashboard, shows_warehouse, has_syncs, shows_runs }: Site) {
   const pages = dashboard?.pages ?? [];
   return [
     ...pages.map((page) => ({ href: pathOf(page.name), label: translated(page.title) })),
     ...(shows_warehouse ? [{ href: TABLES, label: words().warehouse }] : []),
+    ...(shows_warehouse && has_syncs ? [{ href: SYNCS, label: words().syncs }] : []),
     ...(shows_runs ? [{ href: RUNS, label: words().runs }] : []),
   ];
 }
@@ -39,6 +41,7 @@ function pageAt(path: string, known: Site, signal: AbortSignal): HTMLElement {
   if (shows_warehouse && path.startsWith(TABLES)) {
     return item ? tablePage(decodeURIComponent(item), signal) : tablesPage(signal);
   }
+  if (shows_warehouse && path === SYNCS) return syncsPage(signal);
   if (shows_runs && path.startsWith(RUNS)) {
     return item ? runPage(item, signal) : pipelinesPage(signal);
   }
@@ -83,7 +86,7 @@ function draw(): void {
   const links = tabs.map(({ href, label }) =>
     h("a", { href, "data-key": href, "aria-current": href === current?.href && "page" }, label),
   );
-  main.classList.toggle("operations", current?.href === TABLES || current?.href === RUNS);
+  main.classList.toggle("operations", [TABLES, SYNCS, RUNS].includes(current?.href ?? ""));
   document.title = current ? `${current.label} · ${title}` : title;
   fill(
     bar,

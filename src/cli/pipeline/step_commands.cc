@@ -20,6 +20,7 @@ void AddActionCommands(CLI::App& app) {
   AddImportCommand(app);
   AddExportCommand(app);
   AddCopyCommand(app);
+  AddSyncCommand(app);
   AddVerifyCommand(app);
 }
 
@@ -51,7 +52,7 @@ std::string CheckCommandArguments(const std::vector<std::string>& arguments) {
   } catch (const CLI::ParseError& error) {
     throw UsageError({.cause = error.what(), .fix = "see 'forage " + arguments[0] + " --help'"});
   }
-  if (std::ranges::count(arguments, "--follow") > 0) {
+  if (arguments[0] != "sync" && std::ranges::count(arguments, "--follow") > 0) {
     throw UsageError({.cause = "a step with 'follow' would never end",
                       .fix = "leave it out, and each run takes the messages that have come since"});
   }
@@ -65,7 +66,8 @@ pipeline::JobReport RunJob(const pipeline::Job& job) {
     return {};
   }
   std::vector<std::string> arguments = job.arguments;
-  if (job.action != "verify") arguments.insert(arguments.begin() + 1, {"--once", job.once});
+  if (job.action != "verify" && job.action != "sync")
+    arguments.insert(arguments.begin() + 1, {"--once", job.once});
   CLI::App app;
   AddActionCommands(app);
   try {
@@ -76,6 +78,9 @@ pipeline::JobReport RunJob(const pipeline::Job& job) {
     return {
         .exit_code = code,
         .error = code == 4 ? "the tables differ" : "it ended with code " + std::to_string(code)};
+  } catch (const CommitUnknown& error) {
+    if (job.action != "sync") throw;
+    return {.exit_code = 1, .may_retry = true, .error = error.what()};  // A rerun only goes on.
   }
 }
 

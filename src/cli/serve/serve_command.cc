@@ -88,8 +88,10 @@ void Serve(const ServeArguments& arguments) {
     PrintMessage("This is plain HTTP. Beyond a network that you trust, put a TLS proxy in front.");
   }
   std::list<std::jthread> threads;
-  for (const pipeline::Scheduler& scheduler : schedulers)
+  for (const pipeline::Scheduler& scheduler : schedulers) {
     threads.emplace_back([&] { scheduler.Run(); });
+    threads.emplace_back([&] { scheduler.KeepFollowers(); });
+  }
   try {
     server.Run();
   } catch (...) {
@@ -103,7 +105,8 @@ void Serve(const ServeArguments& arguments) {
 void AddServeCommand(CLI::App& app) {
   const auto arguments = std::make_shared<ServeArguments>();
   CLI::App* command = app.add_subcommand(
-      "serve", "Show a dashboard, the warehouse and the runs, and keep pipelines' schedules");
+      "serve",
+      "Show a dashboard, the warehouse and the runs, and keep pipelines' schedules and followers");
   command
       ->add_option("files", arguments->files, "Pipeline files and a dashboard file, in any order")
       ->type_name("FILE");

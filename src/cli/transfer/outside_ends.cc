@@ -36,6 +36,13 @@ const Connector& ConnectorWithGroup(const OptionGroup* group) {
 OptionGroups ReadOptionGroups() { return GroupsOfRole(&Connector::input); }
 OptionGroups WriteOptionGroups() { return GroupsOfRole(&Connector::output); }
 
+OptionGroups LogOptionGroups() {
+  OptionGroups groups;
+  for (const Connector* connector : Connectors())
+    std::ranges::copy(connector->log_options, std::back_inserter(groups));
+  return groups;
+}
+
 std::vector<OptionSpec> SecretOptions() {
   std::vector<OptionSpec> secret;
   for (const OptionGroups& groups : {ReadOptionGroups(), WriteOptionGroups()}) {

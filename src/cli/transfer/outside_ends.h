@@ -13,6 +13,8 @@ namespace forage {
 // Of all connectors.
 OptionGroups ReadOptionGroups();
 OptionGroups WriteOptionGroups();
+// Those of the sources that keep a log of their changes.
+OptionGroups LogOptionGroups();
 // Those that have something to hide, also as a copy's target spells them.
 std::vector<OptionSpec> SecretOptions();
 std::string SourceExamples();

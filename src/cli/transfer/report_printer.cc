@@ -51,9 +51,13 @@ void ReportPrinter::PrintJson(nlohmann::ordered_json json,
   PrintCommitted(json.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
 }
 
+void ReportPrinter::PrintAsJson(const Report& report, const std::vector<std::string>& notes) const {
+  PrintJson(JsonOfReport(report), notes);
+}
+
 void ReportPrinter::Print(const Report& report) const {
   for (const std::string& note : report.notes) PrintMessage(note);
-  if (as_json_) return PrintJson(JsonOfReport(report), report.notes);
+  if (as_json_) return PrintAsJson(report, report.notes);
   if (is_quiet_) return;
   const double seconds = Seconds();
   const auto rate = static_cast<std::int64_t>(static_cast<double>(report.rows) / seconds);

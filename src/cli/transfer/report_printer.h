@@ -15,6 +15,8 @@ class ReportPrinter {
   ReportPrinter(Verb verb, bool as_json, bool is_quiet);
 
   void Print(const Report& report) const;
+  // With notes that have been shown already.
+  void PrintAsJson(const Report& report, const std::vector<std::string>& notes) const;
   void PrintSkipped() const;
 
   // For a follower.

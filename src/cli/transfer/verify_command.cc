@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cmath>
+#include <map>
 
 #include "base/console.h"
 #include "base/quoting.h"
@@ -12,6 +13,7 @@
 #include "cli/transfer/transfer_command.h"
 #include "cli/transfer/verify_ends.h"
 #include "connectors/interface/taken_files.h"
+#include "transfer/sync/sync_verify.h"
 
 namespace forage {
 namespace {
@@ -26,6 +28,7 @@ const OptionGroup& ComparisonOptions() {
        OptionSpec::Sql("partition-by", "SPEC", HiveLiteral,
                        "NAME=HIVEQL, where the table does not remember it from its import; repeats")
            .Repeats(),
+       OptionSpec::Switch("repair", "Reload the synced tables that differ, and compare again"),
        OptionSpec::Switch("quiet", "Show only differences").Letter('q'),
        OptionSpec::Switch("json", "Print the result as JSON")}};
   return kGroup;
@@ -44,28 +47,48 @@ OptionGroups GroupsOfWholeReads() {
 class VerifyRun {
  public:
   VerifyRun(Warehouse& warehouse, const VerifyEnds& ends, const Options& own)
-      : warehouse_(warehouse), ends_(ends), as_json_(own.Has("json")) {
+      : warehouse_(warehouse), ends_(ends), as_json_(own.Has("json")), repairs_(own.Has("repair")) {
+    if (ends.maybe_synced)
+      sync_ = SyncVerifier::Find(warehouse, ends.maybe_synced->source, ends.maybe_synced->target);
+    if (repairs_ && sync_ == nullptr) {
+      throw UsageError({.cause = "--repair mends only what 'forage sync' has copied",
+                        .fix = "give the sync's source and target, and pick no rows or columns"});
+    }
     options_.shows_progress = !own.Has("quiet");
     for (const std::string& text : own.Texts("partition-by"))
       options_.partition_by.push_back(PartitionSpec::Parse(text));
   }
 
   // These return whether the sides agree.
-  bool CompareTables() { return Finish(Compare(*ends_.source, *ends_.target, "")); }
+  bool CompareTables() {
+    Json result = Compare(*ends_.source, *ends_.target, "");
+    if (!repairs_ || result.at("agrees")) return Finish(result);
+    Repair({});
+    return Finish(Compare(*ends_.source, *ends_.target, ""));
+  }
 
   bool CompareDatabases(const TableChoice& choice) {
-    const TablePairs pairs = PairTables(ends_.source->ListTables(warehouse_),
-                                        ends_.target->ListTables(warehouse_), choice);
+    TablePairs pairs = Pairs(choice);
     for (const std::string& note : pairs.notes) PrintMessage(note);
+    std::map<std::string, Json> results;
+    CompareMissing(pairs, results);
+    std::vector<std::string> repaired;
+    if (repairs_) {
+      repaired = pairs.only_in_source;
+      for (const auto& [name, result] : results) {
+        if (!result.at("agrees")) repaired.push_back(name);
+      }
+    }
+    if (!repaired.empty()) {
+      Repair(repaired);
+      for (const std::string& name : repaired) results.erase(name);
+      CompareMissing(pairs = Pairs(choice), results);
+    }
+
     Json tables = Json::array();
     std::int64_t differing = 0;
-    for (const auto& [source, target] : pairs.shared) {
-      try {
-        tables.push_back(Compare(*ends_.source->OfTable(source), *ends_.target->OfTable(target),
-                                 Printable(source) + ": "));
-      } catch (const Error& error) {
-        error.ThrowAt("table " + Printable(source));
-      }
+    for (const TablePairs::Pair& pair : pairs.shared) {
+      tables.push_back(results.at(pair.source));
       differing += tables.back().at("agrees") ? 0 : 1;
     }
     const bool agrees =
@@ -78,6 +101,7 @@ class VerifyRun {
                    {"tables", tables},
                    {"tables_only_in_source", pairs.only_in_source},
                    {"tables_only_in_target", pairs.only_in_target},
+                   {"repaired", repaired},
                    {"seconds", Seconds(start_)},
                    {"notes", pairs.notes}});
   }
@@ -92,10 +116,39 @@ class VerifyRun {
 
   bool ShowsText(bool agrees) const { return !as_json_ && (options_.shows_progress || !agrees); }
 
-  Json Compare(Input& source, Input& target, const std::string& note_prefix) {
+  TablePairs Pairs(const TableChoice& choice) const {
+    if (sync_ != nullptr) return sync_->Pairs(choice);
+    return PairTables(ends_.source->ListTables(warehouse_), ends_.target->ListTables(warehouse_),
+                      choice);
+  }
+
+  // Those that have no result yet.
+  void CompareMissing(const TablePairs& pairs, std::map<std::string, Json>& results) {
+    for (const auto& [source, target] : pairs.shared) {
+      if (results.contains(source)) continue;
+      try {
+        results[source] =
+            Compare(*ends_.source->OfTable(source), *ends_.target->OfTable(target), source);
+      } catch (const Error& error) {
+        error.ThrowAt("table " + Printable(source));
+      }
+    }
+  }
+
+  void Repair(const std::vector<std::string>& tables) const {
+    sync_->Repair(tables, {.on_progress = [](const Report& report) {
+                    if (!report.headline.empty()) PrintMessage(report.headline);
+                    for (const std::string& note : report.notes) PrintMessage(note);
+                  }});
+  }
+
+  // `table` is its name in the source's database, and is empty unless databases are compared.
+  Json Compare(Input& source, Input& target, const std::string& table) {
+    const std::string note_prefix = table.empty() ? "" : Printable(table) + ": ";
     const Clock::time_point start = Clock::now();
     const VerifyWords words = ends_.WordsFor(source, target);
-    VerifyReport report = Verify(warehouse_, source, target, options_);
+    VerifyReport report = sync_ != nullptr ? sync_->Compare(table, target, options_)
+                                           : Verify(warehouse_, source, target, options_);
     if (source.facts().is_filtered && !target.facts().is_filtered && !words.target.has_records &&
         report.target_rows > report.source_rows) {
       report.notes.push_back(fmt::format("--where picks only {}'s rows; {} picks {}'s.",
@@ -117,6 +170,8 @@ class VerifyRun {
   Warehouse& warehouse_;
   const VerifyEnds& ends_;
   const bool as_json_;
+  const bool repairs_;
+  std::unique_ptr<SyncVerifier> sync_;  // Null unless a sync feeds the target.
   const Clock::time_point start_ = Clock::now();
   VerifyOptions options_;
 };

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/transfer/outside_ends.h"
+#include "connectors/registry/registry.h"
 #include "formats/records/record_format.h"
 #include "transfer/table/table_argument.h"
 #include "transfer/verify/stored_input.h"
@@ -101,6 +102,16 @@ VerifyEnds::VerifyEnds(const VerifyArguments& arguments, Catalog* catalog) {
     if (is_database) arguments.own.Refuse({"partition-by"}, "a whole database");
     target = NewStoredInput(
         {StoredName(second, is_database), {}, arguments.own.Text("table-where"), "--table-where"});
+    const InputFacts& facts = source->facts();
+    if (!SchemeOf(first).empty() && !facts.is_query && !facts.is_filtered &&
+        facts.columns.empty() && !target->facts().is_filtered) {
+      const Connector& connector = ConnectorToRead(first);
+      if (!connector.log_options.empty()) {
+        maybe_synced = {
+            {first, arguments.source_flags.Take(connector.input.options, connector.noun)},
+            StoredName(second, is_database)};
+      }
+    }
     is_mysql_with_table_ = SchemeOf(first) == "mysql" || SchemeOf(first) == "mariadb";
     return;
   }

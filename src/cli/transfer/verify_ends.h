@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "cli/transfer/declared_flags.h"
 #include "cli/transfer/verify_output.h"
+#include "connectors/interface/connector.h"
 
 namespace forage {
 
@@ -31,6 +33,13 @@ class VerifyEnds {
 
   std::unique_ptr<Input> source;
   std::unique_ptr<Input> target;
+
+  // Set if all of a database's table, or tables, are compared with the warehouse's.
+  struct MaybeSynced {
+    Endpoint source;
+    TableName target;
+  };
+  std::optional<MaybeSynced> maybe_synced;
 
  private:
   bool is_target_stored_ = false;

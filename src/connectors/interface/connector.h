@@ -44,6 +44,8 @@ struct Connector {
   Role<QueryServer> query_server;
   const TableStore* table_store = nullptr;  // If Hive tables can keep their rows in it.
   ServerSetting server_setting;
+  // Those of the input's that `forage sync` takes. Empty if the input has no ChangeLog.
+  OptionGroups log_options;
 };
 
 // In lower case, or empty for a path.

@@ -15,6 +15,7 @@ namespace forage::mysql {
 namespace {
 
 constexpr const char* kConnectionTitle = "MYSQL CONNECTION";
+constexpr const char* kReadTitle = "FROM MYSQL";
 constexpr const char* kPhysicalTitle = "FROM INNODB'S FILES (a MySQL URL, or a copy's TABLE.ibd)";
 
 const OptionGroup& ConnectionOptions() {
@@ -43,10 +44,16 @@ const OptionGroup& ZoneOption() {
 
 const OptionGroup& SelectOptions() {
   static const OptionGroup kGroup = {
-      "FROM MYSQL",
+      kReadTitle,
       {OptionSpec::Sql("query", "SQL", QuoteText, "Read this SELECT's rows"),
-       OptionSpec::Sql("where", "SQL", QuoteText, "Only the rows that match").Excludes({"query"}),
-       OptionSpec::Text("max-rate", "RATE", "At most this many rows a second, or bytes as in 20MB"),
+       OptionSpec::Sql("where", "SQL", QuoteText, "Only the rows that match").Excludes({"query"})}};
+  return kGroup;
+}
+
+const OptionGroup& ScanOptions() {
+  static const OptionGroup kGroup = {
+      kReadTitle,
+      {OptionSpec::Text("max-rate", "RATE", "At most this many rows a second, or bytes as in 20MB"),
        OptionSpec::Integer("jobs", "N", 1, kJobsMax,
                            "Read on this many connections (1; for shards, 4)"),
        OptionSpec::Text("shard-column", "NAME",
@@ -135,7 +142,7 @@ std::unique_ptr<Input> OpenIbdFile(const Endpoint& endpoint) {
 std::unique_ptr<Input> OpenServersFiles(const Endpoint& endpoint) {
   const Options& options = endpoint.options;
   options.Refuse({"jobs"}, "--physical", "leave it out: pages are read on several threads anyway");
-  for (const OptionGroup* group : {&SelectOptions(), &IncrementOptions()})
+  for (const OptionGroup* group : {&SelectOptions(), &ScanOptions(), &IncrementOptions()})
     options.RefuseGroup(*group, "--physical",
                         "leave it out, or use the plain import from the server");
   innodb::PhysicalRequest request = PhysicalRequestOf(options);
@@ -201,13 +208,16 @@ const Connector& MysqlConnector() {
       {"mysql", "mariadb"},
       "",
       {"mysql://USER@HOST:PORT/DATABASE/TABLE",
-       {&ColumnsOption(), &SelectOptions(), &ConnectionOptions(), &ZoneOption(),
+       {&ColumnsOption(), &SelectOptions(), &ScanOptions(), &ConnectionOptions(), &ZoneOption(),
         &IncrementOptions(), &PhysicalOptions()},
        OpenMysqlInput},
       {"mysql://USER@HOST:PORT/DATABASE/TABLE",
        {&ModeOption(), &KeyOption(), &WriteOptions(), &ConnectionOptions(), &ZoneOption()},
        OpenMysqlOutput},
-      {"mysql://USER@HOST:PORT/DATABASE", {&ConnectionOptions()}, OpenQueryServer}};
+      {"mysql://USER@HOST:PORT/DATABASE", {&ConnectionOptions()}, OpenQueryServer},
+      nullptr,
+      {},
+      {&ScanOptions(), &ConnectionOptions(), &ZoneOption()}};
   return kConnector;
 }
 

@@ -25,6 +25,8 @@ class TableWatch {
  public:
   explicit TableWatch(const Settings& settings);
 
+  const Store& store() const { return warehouse_.store(); }
+
   // Differs after any commit.
   std::uint64_t JournalStamp() const;
   bool AreCurrent(const std::map<TableName, TableVersion>& tables);

@@ -17,8 +17,8 @@ namespace {
 
 using std::chrono::milliseconds;
 
-const std::vector<std::string> kActionKeys = {"import", "sql",   "export", "copy",
-                                              "verify", "check", "shell"};
+const std::vector<std::string> kActionKeys = {"import", "sql",    "export", "copy",
+                                              "sync",   "verify", "check",  "shell"};
 const std::vector<std::string> kLimitKeys = {"retries", "retry_delay", "timeout"};
 
 Limits ReadLimits(const YamlNode& node, Limits limits) {
@@ -199,7 +199,7 @@ std::string ReadDatabase(const YamlNode* node) {
 // Also those of a connection that no step uses.
 void CheckConnectionKeys(const Pipeline& pipeline) {
   std::vector<std::string> keys = {"url", "user", "password"};
-  for (const char* command : {"import", "export", "copy", "verify"}) {
+  for (const char* command : {"import", "export", "copy", "sync", "verify"}) {
     for (const OptionSpec& flag : pipeline.commands.flags_of(command)) {
       keys.push_back(ReplaceAll(flag.name, "-", "_"));
     }

@@ -18,7 +18,7 @@ struct Job {
   std::string action;
   std::string folder;
   TextMap environment;                 // Added to the runner's own.
-  std::vector<std::string> arguments;  // Of import, export or verify, from the command's name on.
+  std::vector<std::string> arguments;  // Of a command such as import, from its name on.
 
   std::string script;  // Of shell, sql or check.
   std::string script_name;
@@ -36,6 +36,8 @@ struct PlannedStep {
   StepRecord record;
   Job job;
   std::string shown;  // What it does, with no secret.
+  // Of a sync with `follow`: the arguments of its follower. Its job only catches up.
+  std::vector<std::string> follower_arguments;
 };
 
 struct Plan {

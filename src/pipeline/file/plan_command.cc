@@ -12,12 +12,12 @@ namespace forage::pipeline {
 namespace {
 
 // The runner sets these itself, or reads no such output.
-const std::set<std::string> kRunnersFlags = {"once", "json"};
+const std::set<std::string> kRunnersFlags = {"once", "json", "catch-up"};
 const std::set<std::string> kKeysBesideFlags = {"from", "to", "params"};
 
 bool TakesSql(const OptionSpec& flag) { return flag.kind == OptionKind::kSql; }
 
-// Turns the keys of an import, export, copy or verify into that command's arguments.
+// Turns the keys of an import, export, copy, sync or verify into that command's arguments.
 class CommandPlanner {
  public:
   CommandPlanner(const YamlNode& action, const StepValues& values)
@@ -57,6 +57,10 @@ class CommandPlanner {
     } catch (const Error& error) {
       throw action_.Failure(values_.mask().Masked(error));
     }
+    if (command_ == "sync") {
+      if (std::ranges::count(arguments_, "--follow") > 0) step.follower_arguments = arguments_;
+      arguments_.insert(arguments_.begin() + 1, "--catch-up");
+    }
     step.job.arguments = arguments_;
     const std::string shown = values_.Shown(*outside_node);
     step.shown = command_ == "export"
@@ -73,6 +77,7 @@ class CommandPlanner {
   }
 
   bool IsWholeDatabase() const {
+    if (command_ == "sync") return values_.Filled(action_.Get("to")).find('.') == std::string::npos;
     return std::ranges::any_of(action_.Entries(), [](const YamlNode& entry) {
       return entry.key() == "tables" || ReplaceAll(entry.key(), "-", "_") == "exclude_tables";
     });

@@ -39,13 +39,14 @@ class StepProcess {
   StepProcess(const Job& job, int lock, StepLog& log) : log_(log) {
     auto [socket, steps_socket] = NewChannel(true);
     auto [output, steps_output] = NewChannel(false);
-    pid_ = Spawn({.program = kOwnProgram,
-                  .arguments = {"forage", kStepCommand},
-                  .descriptors = {{STDOUT_FILENO, steps_output.number()},
-                                  {STDERR_FILENO, steps_output.number()},
-                                  {kRunnerSocket, steps_socket.number()},
-                                  {kInheritedLock, lock}},
-                  .leads_group = true});
+    SpawnRequest request = {.program = kOwnProgram,
+                            .arguments = {"forage", kStepCommand},
+                            .descriptors = {{STDOUT_FILENO, steps_output.number()},
+                                            {STDERR_FILENO, steps_output.number()},
+                                            {kRunnerSocket, steps_socket.number()}},
+                            .leads_group = true};
+    if (lock >= 0) request.descriptors[kInheritedLock] = lock;
+    pid_ = Spawn(std::move(request));
     socket_ = std::move(socket);
     output_ = std::move(output);
     steps_socket = Descriptor();  // Or else sending to a step that has died would block.

@@ -13,6 +13,7 @@ namespace forage::pipeline {
 
 // Runs the job to its end, its time-out or a request to cancel, and leaves no process of its group.
 // The step shares `lock`, which therefore stays held for as long as any part of the step lives.
+// It is -1 for none.
 JobReport RunInProcess(const Job& job, std::optional<std::chrono::milliseconds> timeout, int lock,
                        StepLog& log);
 

@@ -10,6 +10,7 @@
 #include "pipeline/history/recorder.h"
 #include "pipeline/run/runner.h"
 #include "pipeline/schedule/due.h"
+#include "pipeline/schedule/followers.h"
 
 namespace forage::pipeline {
 namespace {
@@ -101,6 +102,8 @@ std::optional<Scheduler::NextRun> Scheduler::Next() const {
   const LogicalTime next = pipeline_->schedule->cron.NextAfter(NowSeconds());
   return NextRun{next.utc_seconds, next.Text()};
 }
+
+void Scheduler::KeepFollowers() const { pipeline::KeepFollowers(*pipeline_); }
 
 void Scheduler::Run() const {
   constexpr std::int64_t kPauseAfterFaultSeconds = 30;

@@ -37,6 +37,8 @@ class Scheduler {
   // returns. Runs and faults are reported on standard error; it does not throw. Without a schedule
   // it returns at once.
   void Run() const;
+  // In the same way, keeps a follower running for each sync step that has `follow`.
+  void KeepFollowers() const;
 
  private:
   std::unique_ptr<const Pipeline> pipeline_;

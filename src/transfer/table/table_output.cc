@@ -158,6 +158,8 @@ TableName RejectsTableFor(const std::string& text, const TableName& target) {
   return name;
 }
 
+}  // namespace
+
 std::vector<std::string> ImportFormatNames() {
   std::vector<std::string> names;
   for (const FormatSpec* spec : AllFormats()) {
@@ -167,7 +169,12 @@ std::vector<std::string> ImportFormatNames() {
   return names;
 }
 
-}  // namespace
+void ChooseImportFormat(std::string_view name, ImportShape& shape) {
+  for (const FormatSpec* spec : AllFormats()) {
+    if (name == spec->name) shape.format = spec->format;
+  }
+  shape.is_iceberg = name == kIcebergFormatName;
+}
 
 const OptionGroups& TableOutputOptions() {
   static const OptionGroup kMain = {
@@ -203,10 +210,7 @@ std::unique_ptr<Output> OpenTableOutput(const Endpoint& endpoint, bool is_databa
   request.target = is_database ? TableName{DatabaseArgument(address), ""} : TableArgument(address);
   for (const std::string& text : options.Texts("partition-by"))
     request.shape.partition_by.push_back(PartitionSpec::Parse(text));
-  for (const FormatSpec* spec : AllFormats()) {
-    if (options.Text("format") == spec->name) request.shape.format = spec->format;
-  }
-  request.shape.is_iceberg = options.Text("format") == kIcebergFormatName;
+  ChooseImportFormat(options.Text("format"), request.shape);
   request.consent = {ParseRenames(options.Texts("rename")), options.Has("keep-columns")};
   if (options.Text("mode") == "append") request.mode = ImportMode::kAppend;
   if (options.Text("mode") == "overwrite") request.mode = ImportMode::kOverwrite;

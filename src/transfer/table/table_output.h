@@ -11,6 +11,10 @@ namespace forage {
 
 const OptionGroups& TableOutputOptions();
 
+// The words that --format takes, and what one of them means. An empty one chooses none.
+std::vector<std::string> ImportFormatNames();
+void ChooseImportFormat(std::string_view name, ImportShape& shape);
+
 // The address is [DATABASE.]TABLE, or with `is_database` a database's name.
 std::unique_ptr<Output> OpenTableOutput(const Endpoint& endpoint, bool is_database);
 

@@ -96,12 +96,12 @@ std::size_t RowTally::KeyHash::operator()(std::string_view key) const noexcept {
   return XXH3_64bits(key.data(), key.size());
 }
 
-RowTally TallySide(Source& rows, Side side, const Comparison& comparison,
+RowTally TallySide(Source& rows, Side side, const Comparison& comparison, const RowChooser& choose,
                    const std::atomic<bool>& is_needless, const std::string& progress_label) {
   TallySink sink(comparison, side);
   const auto unless_needless = [&](const Batch& batch, std::int64_t /*first_row*/) {
     if (is_needless) throw Cancelled();
-    return batch;
+    return choose ? choose(rows.schema(), batch) : batch;
   };
   Pump(rows, sink, {.transform = unless_needless, .progress_label = progress_label});
   return sink.Total();

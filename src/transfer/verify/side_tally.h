@@ -29,8 +29,8 @@ struct RowTally {
 };
 
 // Reads all of one side's rows. It throws once `is_needless` is set. An empty label shows no
-// progress.
-RowTally TallySide(Source& rows, Side side, const Comparison& comparison,
+// progress, and an empty `choose` takes every row.
+RowTally TallySide(Source& rows, Side side, const Comparison& comparison, const RowChooser& choose,
                    const std::atomic<bool>& is_needless, const std::string& progress_label);
 
 }  // namespace forage

@@ -29,12 +29,12 @@ void YieldToTheServer() {
 }
 
 std::pair<RowTally, RowTally> TallyBothSides(Read& source, Read& target,
-                                             const Comparison& comparison,
+                                             const Comparison& comparison, const RowChooser& choose,
                                              const std::string& progress_label) {
   std::atomic<bool> has_failed = false;
   const auto tally = [&](Read& rows, Side side, Read& other) -> std::optional<RowTally> {
     try {
-      RowTally result = TallySide(rows, side, comparison, has_failed,
+      RowTally result = TallySide(rows, side, comparison, choose, has_failed,
                                   side == Side::kSource ? progress_label : "");
       rows.Finish();
       return result;
@@ -123,13 +123,15 @@ VerifyReport Verify(Warehouse& warehouse, Input& source_input, Input& target_inp
   });
   (target_leads ? *source : *target).Start(wanted);
 
+  const RowChooser choose = options.choose_rows ? options.choose_rows() : RowChooser();
+
   VerifyReport report;
   const Comparison comparison =
       PlanComparison({source_facts, source->Describe()}, {target_facts, target->Describe()}, table,
                      options, warehouse.settings(), report);
   const std::string label = table != nullptr ? table->name.table : target_facts.name;
   auto [of_source, of_target] =
-      TallyBothSides(*source, *target, comparison, options.shows_progress ? label : "");
+      TallyBothSides(*source, *target, comparison, choose, options.shows_progress ? label : "");
 
   ComparePartitions(comparison, of_source, of_target, report);
   of_source.sketch.Merge(of_target.sketch, -1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,10 +12,15 @@
 
 namespace forage {
 
+// Takes rows out of a batch that has these columns. Safe from any thread.
+using RowChooser = std::function<Batch(const Schema& columns, const Batch& rows)>;
+
 struct VerifyOptions {
   // Of a target in the warehouse, in place of the expressions that it remembers.
   std::vector<PartitionSpec> partition_by;
   bool shows_progress = false;
+  // If not empty, it is called once both reads have started, and its result picks both sides' rows.
+  std::function<RowChooser()> choose_rows;
 };
 
 enum class Side { kSource, kTarget };

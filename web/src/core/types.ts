@@ -8,6 +8,7 @@ export interface Site {
   dashboard?: Dashboard;
   mistake?: string;
   shows_warehouse: boolean;
+  has_syncs: boolean;
   shows_runs: boolean;
   has_password: boolean;
 }
@@ -118,6 +119,25 @@ export interface TableDetails extends TableSummary {
   view_text: string;
   columns: { name: string; type: string; comment: string; is_partition: boolean }[];
   last_partitions: Contents[];
+}
+
+export interface SyncedTable {
+  name: string;
+  table: string;
+  state: "waiting" | "copying" | "reloading" | "live" | "failed" | "dropped" | "left out";
+  reason: string;
+  copies: number;
+  copied_at: number;
+}
+
+export interface Sync {
+  target: string;
+  source: string;
+  state: "following" | "running" | "stopped";
+  position: string;
+  lag_seconds: number;
+  error: string;
+  tables: SyncedTable[];
 }
 
 export type Status =

@@ -16,13 +16,8 @@ const ICONS: Record<Status, IconName> = {
 
 export const statusIcon = (status: Status) => icon(ICONS[status]);
 
-export const statusBadge = (status: Status) =>
-  h(
-    "span",
-    { class: "status", "data-status": status },
-    statusIcon(status),
-    words().statuses[status],
-  );
+export const statusBadge = (status: Status, label = words().statuses[status]) =>
+  h("span", { class: "status", "data-status": status }, statusIcon(status), label);
 
 export const took = ({ started, ended }: Work) =>
   started && ended ? duration(ended - started) : NOTHING;

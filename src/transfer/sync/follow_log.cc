@@ -1,0 +1,162 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/cancellation.h"
+#include "base/console.h"
+#include "base/text.h"
+#include "transfer/sync/sync_lock.h"
+#include "transfer/sync/sync_run.h"
+
+namespace forage {
+namespace {
+
+// A table is being reloaded for at most a tenth of the time, however often it needs to be.
+constexpr std::int64_t kPausePerCopyTime = 9;
+constexpr std::int64_t kPauseAfterCopyMinMicros = 2 * kMicrosPerSecond;
+constexpr std::chrono::seconds kPauseAfterFailedCopy(60);
+constexpr std::chrono::seconds kDriftCheckPeriod(60);
+constexpr std::chrono::seconds kLastReadTimeMax(2);
+
+class LogFollower {
+ public:
+  LogFollower(SyncRun& run, const FollowPace& pace) : run_(run), pace_(pace) {}
+
+  void Run() {
+    for (bool is_first = true; !IsCancelled(); is_first = false) {
+      try {
+        if (!is_first) {
+          SleepUnlessCancelled(std::chrono::seconds(1));
+          run_.Resume([&](const std::string& name) { return copier_ && copier_->Holds(name); });
+        }
+        while (true) ReadUntilTablesChange();
+      } catch (const Error& error) {
+        if (IsCancelled()) break;
+        if (error.kind() != ErrorKind::kTransient) throw;
+        Warn(error);
+      }
+    }
+    copier_.reset();
+    ResetCancel();
+    CommitWhatHasArrived();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void Warn(const Error& error) {
+    const std::string text = Printable(error.what());
+    if (text != warning_) PrintMessage(fmt::format("Warning: {}. Trying again.", text));
+    run_.Publish({.error = warning_ = text});
+  }
+
+  // A table that has been copied needs a new reader, which starts at its position.
+  void ReadUntilTablesChange() {
+    run_.Save();
+    LogBatchReader reader(run_.context(), run_.state(), pace_, std::nullopt);
+    warning_.clear();
+    const Clock::time_point started = Clock::now();
+    while (true) {
+      ThrowIfCancelled();
+      LookAround(reader);
+      const bool takes_copies =
+          copier_ && copier_->HasOutcomes() &&
+          (copier_->CurrentTable().empty() || Clock::now() > started + pace_.interval);
+      if (takes_copies) reader.Cut();
+      const std::optional<LogBatch> batch = reader.Next(std::chrono::milliseconds(100));
+      if (batch) run_.Commit(*batch);
+      if (batch && takes_copies) break;
+    }
+    TakeCopies();
+  }
+
+  void LookAround(const LogBatchReader& reader) {
+    const Clock::time_point now = Clock::now();
+    if (now >= next_drift_check_) {
+      next_drift_check_ = now + kDriftCheckPeriod;
+      run_.FindDrift();
+      run_.Save();
+    }
+    if (now >= next_request_check_) {
+      next_request_check_ = now + std::chrono::seconds(1);
+      run_.TakeReloadRequests();
+    }
+    if (!copier_) StartCopies();
+    run_.Publish({.copying = copier_ ? copier_->CurrentTable() : "",
+                  .waiting_changes = reader.waiting_changes(),
+                  .current_micros = reader.idle_micros()});
+  }
+
+  void StartCopies() {
+    std::vector<std::string> names = run_.TablesToCopy([&](const std::string& name) {
+      const SyncedTable& table = run_.state().tables.at(name);
+      const std::int64_t pause =
+          std::max(kPausePerCopyTime * table.copy_micros, kPauseAfterCopyMinMicros);
+      Clock::time_point& retry_at = retry_at_[name];
+      if (Clock::now() < retry_at || NowMicros() < table.copied_micros + table.copy_micros + pause)
+        return false;
+      retry_at = Clock::now() + kPauseAfterFailedCopy;
+      return true;
+    });
+    if (!names.empty()) copier_.emplace(run_.context(), run_.state(), std::move(names));
+  }
+
+  void TakeCopies() {
+    const std::vector<CopyOutcome> outcomes = copier_->TakeOutcomes();
+    if (copier_->IsSpent()) copier_.reset();
+    for (const CopyOutcome& outcome : outcomes) {
+      const bool is_lasting = outcome.failure && outcome.failure->kind() != ErrorKind::kTransient;
+      retry_at_[outcome.table] = Clock::now() + (is_lasting        ? kPauseAfterFailedCopy
+                                                 : outcome.failure ? std::chrono::seconds(2)
+                                                                   : std::chrono::seconds(0));
+      if (outcome.failure && !is_lasting) Warn(outcome.failure->At("table " + outcome.table));
+    }
+    for (const CopyOutcome& outcome : outcomes) run_.TakeCopy(outcome);
+  }
+
+  // The signal has cut the read short, so this reads again what it had in hand.
+  void CommitWhatHasArrived() {
+    try {
+      run_.Resume();
+      run_.Save();
+      const FollowPace pace{.interval = kLastReadTimeMax, .rows = pace_.rows};
+      const Clock::time_point end = Clock::now() + kLastReadTimeMax;
+      LogBatchReader reader(run_.context(), run_.state(), pace, run_.context().log.End());
+      for (bool is_last = false; !is_last;) {
+        const std::optional<LogBatch> batch = reader.Next(kLastReadTimeMax);
+        if (!batch) continue;
+        run_.Commit(*batch);
+        is_last = batch->is_last || Clock::now() >= end;
+      }
+      run_.Publish({});
+    } catch (const Error& error) {
+      if (!IsCancelled() && error.kind() != ErrorKind::kTransient) throw;
+      if (!IsCancelled()) PrintMessage(fmt::format("Warning: {}.", error.what()));
+    }
+  }
+
+  SyncRun& run_;
+  const FollowPace& pace_;
+  std::optional<BackgroundCopier> copier_;
+  std::map<std::string, Clock::time_point> retry_at_;  // Of the tables whose copy has been tried.
+  Clock::time_point next_drift_check_ = Clock::now() + kDriftCheckPeriod;
+  Clock::time_point next_request_check_;
+  std::string warning_;  // The last one, which is not repeated.
+};
+
+}  // namespace
+
+Report FollowLog(Warehouse& warehouse, const SyncRequest& request, const SyncListener& listener) {
+  std::unique_ptr<FileLock> lock = LockSyncUnlessFollowed(warehouse.store(), request.target);
+  if (lock == nullptr) throw AlreadyFollowed(request.target);
+  SyncRun run(warehouse, request, listener, std::move(lock), /*is_following=*/true);
+  try {
+    LogFollower(run, request.pace).Run();
+  } catch (const Error& error) {
+    run.Publish({.error = Printable(error.what())});
+    throw;
+  }
+  return run.Total();
+}
+
+}  // namespace forage
