@@ -22,11 +22,12 @@ import sync
 import verify
 
 import dashboard
+import iceberg
 from harness import ROOT
 from harness.mysql_server import MysqlServer
 
 PARTS = "monthly daily merge physical hiveql export verify sqoop json dashboard hdfs hbase kafka"
-PARTS += " sync sync-endurance sync-flink"
+PARTS += " iceberg sync sync-endurance sync-flink"
 ROWS = 20_000_000
 
 
@@ -78,6 +79,7 @@ def main() -> None:
             "merge": lambda: increments.merges(server, rows, work, rounds),
             "physical": lambda: physical.monthly(server, rows, work, rounds),
             "hiveql": lambda: queries.hiveql(server, rows, work, rounds, with_peers),
+            "iceberg": lambda: iceberg.tables(server, rows, work, rounds, with_peers),
             "export": lambda: exports.exports(server, rows // 10, work, rounds),
             "verify": lambda: verify.compare(server, rows, work, rounds),
             "sqoop": lambda: sqoop.imports(server, rows, work, rounds),

@@ -14,17 +14,20 @@ namespace {
 
 PartitionReport PartitionOf(const Metadata& metadata, const DataFile& file) {
   PartitionReport partition;
-  Schema fields;
+  std::vector<std::string> levels;
   for (std::size_t i = 0; const PartitionField& field : metadata.SpecWithId(file.spec_id).fields) {
     const Value& value = file.partition[i++];
     const Field* source = metadata.FindField(field.source_id);
     if (field.transform.kind == Transform::Kind::kVoid || source == nullptr) continue;
     const bool is_column = field.transform.kind == Transform::Kind::kIdentity;
-    fields.push_back({ToLower(is_column ? source->name : field.name)});
     partition.values.push_back(IsNull(value) ? std::string(kDefaultPartitionValue)
                                              : field.transform.Text(value, source->type));
+    // Hive's names take the empty string for NULL.
+    const std::string& text = partition.values.back();
+    levels.push_back(EscapePathName(ToLower(is_column ? source->name : field.name)) + '=' +
+                     (text.empty() ? text : EscapePathName(text)));
   }
-  partition.name = PartitionName(fields, partition.values);
+  partition.name = Join(levels, "/");
   return partition;
 }
 
