@@ -200,6 +200,11 @@ def test_a_refused_statement_changes_nothing(sql, forage, days, statement, messa
     assert forage.leftovers() == []
 
 
+def test_a_number_that_no_partition_holds_is_refused(sql):
+    sql("CREATE TABLE t (id INT) PARTITIONED BY SPEC (truncate(10, id)) STORED BY ICEBERG")
+    assert "-2147483647 has no partition" in sql.error("INSERT INTO t VALUES (-2147483647)")
+
+
 def test_overwriting_buckets_is_refused(sql):
     sql("CREATE TABLE t (id INT) PARTITIONED BY SPEC (bucket(4, id)) STORED BY ICEBERG")
     assert "only the buckets" in sql.error("INSERT OVERWRITE TABLE t VALUES (1)")

@@ -113,6 +113,17 @@ std::int64_t StoredInteger(const ColumnView& column, std::int64_t row, const Typ
   return time.seconds * 1'000'000 + time.nanos / kNanosPerMicro;
 }
 
+// Engines disagree on the partition of a number whose truncation overflows, and would miss its row.
+std::int64_t IntegerKey(const Transform& transform, std::int64_t value, const Type& type) {
+  const std::int64_t key = transform.ApplyToInteger(value, type);
+  if (transform.kind != Transform::Kind::kTruncate || key <= value) return key;
+  throw Error(
+      {.cause = fmt::format(
+           "{} has no partition, since its type cannot hold it rounded down to a multiple of {}",
+           value, transform.parameter),
+       .fix = "widen the column, or use NULL for a missing value"});
+}
+
 bool IsIntegral(const Type& type) {
   return type.kind < Kind::kString && !type.IsFloating() && type.kind != Kind::kDecimal;
 }
@@ -225,7 +236,7 @@ Batch PartitionKeys::AddTo(const Batch& stored, const Schema& stored_columns) co
       if (way.empty() || std::ranges::any_of(way, is_null)) {
         keys.AppendNull();
       } else if (IsIntegral(type)) {
-        keys.Append(transform->ApplyToInteger(StoredInteger(*way.back(), row, type), type));
+        keys.Append(IntegerKey(*transform, StoredInteger(*way.back(), row, type), type));
       } else if (const Value key = transform->Apply(StoredValue(*way.back(), row, type), type);
                  IsIntegral(result)) {
         keys.Append(std::get<std::int64_t>(key));
