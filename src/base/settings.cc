@@ -131,7 +131,7 @@ void ApplySetting(const std::string& name, const std::string& value, Settings& s
   } else if (name == "trash_hours") {
     settings.trash_hours = ParseSpan<std::chrono::hours>(value, "hours", 0);
   } else if (name == "catalog") {
-    settings.catalog = ServerUrl(value, "sqlite", {"thrift"});
+    settings.catalog = ServerUrl(value, "sqlite", {"thrift", "http", "https"});
   } else if (name == "engine") {
     settings.engine = ServerUrl(value, "embedded", {"hive2", "jdbc:hive2"});
   } else if (name == "hbase") {

@@ -167,13 +167,17 @@ void DescribeFromPointer(const iceberg::FileIo& io, const std::string& pointer, 
     if (file != pointer) table.properties[kVersionHintProperty] = pointer;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kFailure) throw;
-    Metadata blank;
-    blank.schemas.emplace_back();
-    blank.specs.emplace_back();
-    DescribeIcebergTable(blank, pointer, table);
-    table.statistics.reset();
-    table.properties[kUnreadProperty] = Printable(error.what());
+    DescribeAsUnread(pointer, error.what(), table);
   }
+}
+
+void DescribeAsUnread(const std::string& pointer, std::string_view cause, Table& table) {
+  Metadata blank;
+  blank.schemas.emplace_back();
+  blank.specs.emplace_back();
+  DescribeIcebergTable(blank, pointer, table);
+  table.statistics.reset();
+  table.properties[kUnreadProperty] = Printable(cause);
 }
 
 std::string WhyMetadataIsUnread(const Table& table) {
@@ -187,10 +191,16 @@ void CheckMetadataWasRead(const Table& table) {
                .fix = "mend its metadata file or the setting filesystem, or drop the table"});
 }
 
-SurveyedTable Surveyed(Table table) {
-  std::string obstacle = WhyMetadataIsUnread(table);
-  const bool has_folder = HasFolder(table) && (obstacle.empty() || !table.location.IsRoot());
-  return {std::move(table), std::move(obstacle), has_folder};
+std::vector<SurveyedTable> SurveyOneByOne(Catalog& catalog, std::string_view database) {
+  std::vector<SurveyedTable> tables;
+  for (const std::string& name : catalog.ListTables(database)) {
+    std::optional<Table> table = catalog.FindTable({std::string(database), name});
+    if (!table) continue;
+    std::string obstacle = WhyMetadataIsUnread(*table);
+    const bool has_folder = HasFolder(*table) && (obstacle.empty() || !table->location.IsRoot());
+    tables.push_back({*std::move(table), std::move(obstacle), has_folder});
+  }
+  return tables;
 }
 
 Database DatabaseOfNamespace(const iceberg::FileIo& io, std::string name, Properties properties,

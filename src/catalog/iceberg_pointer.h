@@ -18,14 +18,20 @@ inline constexpr const char* kVersionHintProperty = "forage.version-hint";
 // What a catalog stores for the table.
 std::string PointerTo(const Table& table);
 
+// In a server's catalog, marks a table whose folder goes when it is dropped.
+inline constexpr const char* kManagedProperty = "forage.managed";
+
 // Describes the table from the metadata file. With `finds_location`, that gives its location too.
 // If the file is unreadable, the table has no columns, and CheckMetadataWasRead() throws the cause.
 void DescribeFromPointer(const iceberg::FileIo& io, const std::string& pointer, bool finds_location,
                          Table& table);
+void DescribeAsUnread(const std::string& pointer, std::string_view cause, Table& table);
 // The cause, or empty.
 std::string WhyMetadataIsUnread(const Table& table);
 void CheckMetadataWasRead(const Table& table);
-SurveyedTable Surveyed(Table table);
+
+// SurveyTables() for a catalog whose only obstacle is unreadable metadata.
+std::vector<SurveyedTable> SurveyOneByOne(Catalog& catalog, std::string_view database);
 
 // `location` serves if the namespace's properties have none.
 Database DatabaseOfNamespace(const iceberg::FileIo& io, std::string name, Properties properties,

@@ -137,7 +137,7 @@ SqliteFile::Row JdbcTables::FindRow(const TableName& name) {
   std::vector<SqliteFile::Row> rows = file_.Rows(
       "SELECT rowid, metadata_location FROM iceberg_tables WHERE catalog_name = ?"
       " AND lower(table_namespace) = ? AND lower(table_name) = ? AND iceberg_type IS NOT 'VIEW'"
-      " ORDER BY table_namespace DESC, table_name DESC LIMIT 1",
+      " ORDER BY table_namespace || table_name DESC LIMIT 1",
       {JdbcCatalogOf(name.database), name.database, name.table});
   return rows.empty() ? SqliteFile::Row(2) : std::move(rows.front());
 }

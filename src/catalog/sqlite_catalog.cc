@@ -112,12 +112,7 @@ class SqliteCatalog : public Catalog {
   }
 
   std::vector<SurveyedTable> SurveyTables(std::string_view database) override {
-    std::vector<SurveyedTable> tables;
-    for (const std::string& name : ListTables(database)) {
-      if (auto table = FindTable({std::string(database), name}))
-        tables.push_back(Surveyed(*std::move(table)));
-    }
-    return tables;
+    return SurveyOneByOne(*this, database);
   }
 
   std::vector<std::vector<std::string>> ListPartitionValues(const TableName& table) override {

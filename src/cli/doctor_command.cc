@@ -6,6 +6,7 @@
 #include "base/secret_mask.h"
 #include "base/text.h"
 #include "catalog/metastore/metastore_catalog.h"
+#include "catalog/rest/rest_catalog.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/sync/sync_source.h"
@@ -46,12 +47,15 @@ std::vector<Finding> ListFindings(const Settings& settings) {
     return value.empty() ? std::function<std::string()>()
                          : [&settings, describe] { return describe(settings); };
   };
-  const bool asks_metastore = !settings.catalog.empty() && !settings.origins.contains("warehouse");
+  const bool is_rest = UsesRestCatalog(settings);
+  const bool asks_metastore =
+      !settings.catalog.empty() && !is_rest && !settings.origins.contains("warehouse");
   std::vector<Finding> findings = {
       {"home", settings.home},
       {"filesystem", OrElse(settings.filesystem, "file://" + settings.filesystem_root.string()),
        [&] { return CheckFileSystem(settings); }},
-      {"catalog", OrElse(settings.catalog, "sqlite"), if_set(settings.catalog, DescribeMetastore)},
+      {"catalog", OrElse(settings.catalog, "sqlite"),
+       if_set(settings.catalog, is_rest ? DescribeRestCatalog : DescribeMetastore)},
       {"warehouse", asks_metastore ? "the Metastore's" : settings.warehouse,
        [&] { return CheckWarehouse(settings); }},
       {"engine", OrElse(settings.engine.substr(0, settings.engine.find(';')), "embedded"),
@@ -86,12 +90,12 @@ void RunDoctor(const std::optional<Endpoint>& source, bool as_json) {
   bool is_well = true;
   for (const Finding& finding : findings) {
     const auto origin = settings.origins.find(finding.setting);
-    auto& row = rows.emplace_back(
-        std::vector<std::string>{finding.setting, WithoutUrlPasswords(finding.value),
-                                 origin != settings.origins.end() ? origin->second
-                                 : finding.setting == "source"    ? "argument"
-                                                                  : "default",
-                                 ""});
+    auto& row = rows.emplace_back(std::vector<std::string>{
+        finding.setting, SecretMask().HideCredentials(WithoutUrlPasswords(finding.value)),
+        origin != settings.origins.end() ? origin->second
+        : finding.setting == "source"    ? "argument"
+                                         : "default",
+        ""});
     try {
       if (finding.check) row[3] = "ok: " + finding.check();
     } catch (const Error& error) {

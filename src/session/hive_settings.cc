@@ -9,6 +9,7 @@
 
 #include "base/secret_mask.h"
 #include "base/text.h"
+#include "catalog/rest/rest_catalog.h"
 #include "catalog/table.h"
 #include "storage/remote/s3/store_properties.h"
 #include "warehouse/native/native_store.h"
@@ -112,7 +113,7 @@ HiveSettings::HiveSettings(const Settings& settings) {
   }
   variables_.hiveconf.emplace("hive.exec.dynamic.partition.mode", "nonstrict");
   variables_.hiveconf.emplace(kWarehouseSetting, settings.warehouse);
-  variables_.hiveconf["hive.metastore.uris"] = settings.catalog;
+  variables_.hiveconf["hive.metastore.uris"] = UsesRestCatalog(settings) ? "" : settings.catalog;
   KeepAsStart();
 }
 

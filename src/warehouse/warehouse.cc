@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/metastore/metastore_catalog.h"
+#include "catalog/rest/rest_catalog.h"
 #include "catalog/sqlite_catalog.h"
 #include "storage/open_file_system.h"
 #include "warehouse/catalog_binding.h"
@@ -16,6 +17,7 @@ namespace {
 std::unique_ptr<Catalog> OpenCatalog(const Settings& settings, FileSystem& files,
                                      const Path& warehouse) {
   files.MakeFolders(Path::OnMachine(settings.home.string()));
+  if (UsesRestCatalog(settings)) return OpenRestCatalog(settings, files);
   if (!settings.catalog.empty()) return OpenMetastoreCatalog(settings, files);
   return OpenSqliteCatalog(settings.home / "catalog.db", warehouse, files);
 }
@@ -35,7 +37,8 @@ Warehouse::Warehouse(const Settings& settings, std::unique_ptr<FileSystem> files
              settings.lock_timeout,
              settings.trash_hours,
              [this] { return OpenCatalog(settings_, *files_, root_); }} {
-  if (catalog_->IsShared() && !settings_.origins.contains("warehouse")) {
+  if (catalog_->IsShared() && !catalog_->HoldsOnlyIceberg() &&
+      !settings_.origins.contains("warehouse")) {
     root_ = catalog_->GetDatabase(kDefaultDatabase).location;
     settings_.warehouse = root_.ToString();
   }

@@ -8,26 +8,21 @@
 #include <set>
 
 #include "base/text.h"
+#include "catalog/iceberg_pointer.h"
+#include "catalog/iceberg_table.h"
 #include "catalog/metastore/metastore_apply.h"
 #include "catalog/metastore/metastore_checks.h"
 #include "catalog/metastore/metastore_client.h"
+#include "catalog/metastore/metastore_iceberg.h"
 #include "catalog/metastore/metastore_objects.h"
 #include "catalog/metastore/metastore_text.h"
-#include "catalog/sqlite_catalog.h"
+#include "catalog/temporary_catalog.h"
+#include "catalog/uninterrupted.h"
 
 namespace forage {
 namespace {
 
 constexpr const char* kUseAnEngine = "use Hive or Spark for it, as through the setting engine";
-
-struct DatabaseOfChange {
-  const std::string& operator()(const PutDatabase& put) const { return put.database.name; }
-  const std::string& operator()(const DropDatabase& drop) const { return drop.name; }
-  const std::string& operator()(const PutTable& put) const { return put.table.name.database; }
-  const std::string& operator()(const DropTable& drop) const { return drop.name.database; }
-  const std::string& operator()(const PutPartition& put) const { return put.table.database; }
-  const std::string& operator()(const DropPartition& drop) const { return drop.table.database; }
-};
 
 template <typename Item>
 std::vector<Item> Sorted(std::vector<Item> items) {
@@ -46,7 +41,10 @@ bool HaveOneDefinition(const std::optional<Table>& left, const std::optional<Tab
 class MetastoreCatalog : public Catalog {
  public:
   MetastoreCatalog(const Settings& settings, FileSystem& files)
-      : files_(files), client_(MetastoreService(settings)), objects_(files, client_) {}
+      : files_(files),
+        client_(MetastoreService(settings)),
+        objects_(files, client_),
+        iceberg_(client_, objects_, files, settings.lock_timeout) {}
 
   Path ControlFolder() override {
     const Database database = GetDatabase(kDefaultDatabase);
@@ -58,32 +56,23 @@ class MetastoreCatalog : public Catalog {
          .fix = "point the setting filesystem at it"});
   }
 
-  bool IsShared() const override { return true; }
   std::optional<HiveRelease> Release() override { return client_.Release(); }
 
-  std::vector<std::string> ListDatabases() override {
-    std::vector<std::string> names = client_.DatabaseNames();
-    for (std::string& name : temporary_->ListDatabases()) {
-      if (IsTemporaryDatabase(name)) names.push_back(std::move(name));
-    }
-    return Sorted(std::move(names));
-  }
+  std::vector<std::string> ListDatabases() override { return Sorted(client_.DatabaseNames()); }
 
   std::optional<Database> FindDatabase(std::string_view name) override {
-    if (IsTemporaryDatabase(std::string(name))) return temporary_->FindDatabase(name);
     const auto object = client_.FindDatabase(name);
     return object ? std::optional(objects_.ToDatabase(*object)) : std::nullopt;
   }
 
   std::vector<std::string> ListTables(std::string_view database) override {
-    if (IsTemporaryDatabase(std::string(database))) return temporary_->ListTables(database);
     return Sorted(client_.TableNames(database));
   }
 
   std::optional<Table> FindTable(const TableName& name) override {
-    if (IsTemporaryDatabase(name.database)) return temporary_->FindTable(name);
     const auto object = client_.FindTable(name);
     if (!object) return std::nullopt;
+    if (!IcebergPointerIn(*object).empty()) return iceberg_.ToTable(*object);
     SurveyedTable found = Examined(*object);
     if (found.obstacle.empty()) return std::move(found.table);
     throw Error({.cause = fmt::format("forage cannot read {}: {}", name.ToString(), found.obstacle),
@@ -91,16 +80,16 @@ class MetastoreCatalog : public Catalog {
   }
 
   std::vector<SurveyedTable> SurveyTables(std::string_view database) override {
-    if (IsTemporaryDatabase(std::string(database))) return temporary_->SurveyTables(database);
     std::vector<SurveyedTable> tables;
-    client_.VisitTables(
-        database, [&](const thrift::Value& object) { tables.push_back(objects_.ToTable(object)); });
+    client_.VisitTables(database, [&](const thrift::Value& object) {
+      const bool is_iceberg = !IcebergPointerIn(object).empty();
+      tables.push_back(is_iceberg ? iceberg_.Outline(object) : objects_.ToTable(object));
+    });
     std::ranges::sort(tables, {}, [](const SurveyedTable& entry) { return entry.table.name; });
     return tables;
   }
 
   std::vector<std::vector<std::string>> ListPartitionValues(const TableName& table) override {
-    if (IsTemporaryDatabase(table.database)) return temporary_->ListPartitionValues(table);
     std::vector<std::vector<std::string>> values;
     if (!PartitionedTable(table)) return values;
     for (const std::string& name : client_.PartitionNames(table)) {
@@ -110,7 +99,6 @@ class MetastoreCatalog : public Catalog {
   }
 
   std::vector<Partition> ListPartitions(const TableName& table) override {
-    if (IsTemporaryDatabase(table.database)) return temporary_->ListPartitions(table);
     const auto object = PartitionedTable(table);
     if (!object) return {};
     return Fetch(table, *object, client_.PartitionNames(table));
@@ -118,7 +106,6 @@ class MetastoreCatalog : public Catalog {
 
   std::vector<Partition> FindPartitions(
       const TableName& table, const std::vector<std::vector<std::string>>& values) override {
-    if (IsTemporaryDatabase(table.database)) return temporary_->FindPartitions(table, values);
     const auto object = values.empty() ? std::nullopt : PartitionedTable(table);
     if (!object) return {};
     std::set<std::string> names;
@@ -135,7 +122,6 @@ class MetastoreCatalog : public Catalog {
   }
 
   void CheckMayChange(const TableName& name) override {
-    if (IsTemporaryDatabase(name.database)) return;
     constexpr std::size_t kDatabaseNameMaxBytes = 128;
     if (!IsAsciiText(name.ToString()) || name.database.size() > kDatabaseNameMaxBytes) {
       throw Error(
@@ -146,6 +132,10 @@ class MetastoreCatalog : public Catalog {
     const auto object = client_.FindTable(name);
     as_locked_[name].reset();
     if (!object) return;
+    if (!IcebergPointerIn(*object).empty()) {
+      as_locked_.erase(name);  // Its swap compares.
+      return;
+    }
     const SurveyedTable found = Examined(*object);
     const std::string obstacle =
         found.obstacle.empty() ? ObstacleToChanging(*object) : found.obstacle;
@@ -156,53 +146,32 @@ class MetastoreCatalog : public Catalog {
   }
 
   void CheckMayHold(const Table& table) override {
-    if (IsTemporaryDatabase(table.name.database)) return;
-    Uninterrupted([&] { TryDefinition(client_, objects_, table); });
+    const Uninterrupted uninterrupted(client_);
+    TryDefinition(client_, objects_, IsIceberg(table) ? iceberg_.AsHiveTable(table, {}) : table);
   }
 
   // One trial shows the database's character set. Apply() still checks each partition.
   void CheckMayHoldPartition(const Table& table, const std::vector<std::string>& values) override {
-    if (IsTemporaryDatabase(table.name.database) || std::ranges::all_of(values, IsAsciiText))
-      return;
+    if (std::ranges::all_of(values, IsAsciiText)) return;
     const std::lock_guard lock(partition_trial_mutex_);
     if (has_tried_partition_) return;
-    Uninterrupted([&] { TryPartition(client_, objects_, table, values); });
+    const Uninterrupted uninterrupted(client_);
+    TryPartition(client_, objects_, table, values);
     has_tried_partition_ = true;
   }
 
   void Apply(const std::vector<CatalogChange>& changes) override {
-    std::vector<const CatalogChange*> shared;
-    std::vector<CatalogChange> temporary;
+    std::vector<const CatalogChange*> all;
     for (const CatalogChange& change : changes) {
-      const std::string& database = std::visit(DatabaseOfChange(), change);
-      if (!IsTemporaryDatabase(database)) {
-        if (const auto* put = std::get_if<PutTable>(&change)) CheckUnchanged(put->table.name);
-        if (const auto* drop = std::get_if<DropTable>(&change)) CheckUnchanged(drop->name);
-        shared.push_back(&change);
-        continue;
-      }
-      // A dead session's commit finds its database gone.
-      if (std::holds_alternative<PutTable>(change) && !temporary_->FindDatabase(database)) {
-        temporary.emplace(temporary.begin(), PutDatabase{{.name = database}});
-      }
-      temporary.push_back(change);
+      if (const auto* put = std::get_if<PutTable>(&change)) CheckUnchanged(put->table.name);
+      if (const auto* drop = std::get_if<DropTable>(&change)) CheckUnchanged(drop->name);
+      all.push_back(&change);
     }
-    Uninterrupted([&] { ApplyToMetastore(client_, objects_, shared); });
-    temporary_->Apply(temporary);
+    const Uninterrupted uninterrupted(client_);
+    InvolvesIceberg(changes) ? iceberg_.Apply(changes) : ApplyToMetastore(client_, objects_, all);
   }
 
  private:
-  void Uninterrupted(const std::function<void()>& calls) {
-    client_.SetCancellable(false);
-    try {
-      calls();
-    } catch (...) {
-      client_.SetCancellable(true);
-      throw;
-    }
-    client_.SetCancellable(true);
-  }
-
   SurveyedTable Examined(const thrift::Value& object) {
     SurveyedTable found = objects_.ToTable(object);
     if (found.obstacle.empty() && !SparkProvider(found.table.properties).empty() &&
@@ -240,17 +209,17 @@ class MetastoreCatalog : public Catalog {
   FileSystem& files_;
   MetastoreClient client_;
   MetastoreObjects objects_;
+  MetastoreIcebergTables iceberg_;
   // Tables as a transaction found them when it began.
   std::map<TableName, std::optional<Table>> as_locked_;
   std::mutex partition_trial_mutex_;
   bool has_tried_partition_ = false;
-  std::unique_ptr<Catalog> temporary_ = OpenSqliteCatalog(":memory:", Path(), files_);
 };
 
 }  // namespace
 
 std::unique_ptr<Catalog> OpenMetastoreCatalog(const Settings& settings, FileSystem& files) {
-  return std::make_unique<MetastoreCatalog>(settings, files);
+  return WithTemporaryDatabases(std::make_unique<MetastoreCatalog>(settings, files), files);
 }
 
 std::string DescribeMetastore(const Settings& settings) {

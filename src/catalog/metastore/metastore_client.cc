@@ -42,8 +42,9 @@ thrift::Value ClientCapabilities() {
   return Struct({{1, thrift::List(thrift::Type::kI32, {thrift::I32(kInsertOnlyTables)})}});
 }
 
-thrift::Value WithoutRecount() {
-  return Struct({{1, thrift::Map({{"DO_NOT_UPDATE_STATS", "true"}})}});
+thrift::Value WithoutRecount(thrift::StringMap context = {}) {
+  context["DO_NOT_UPDATE_STATS"] = "true";
+  return Struct({{1, thrift::Map(context)}});
 }
 
 thrift::Value ObjectList(std::vector<thrift::Value> objects) {
@@ -116,7 +117,7 @@ thrift::Value MetastoreClient::Read(std::string_view method, const thrift::Value
   }
 }
 
-void MetastoreClient::Change(std::string_view method, thrift::Value arguments) {
+thrift::Value MetastoreClient::Change(std::string_view method, thrift::Value arguments) {
   thrift::Value answer;
   try {
     answer = Connected().Call(method, std::move(arguments));
@@ -126,7 +127,7 @@ void MetastoreClient::Change(std::string_view method, thrift::Value arguments) {
     throw TransientError(
         error.text());  // With no answer that can be read, it may still be running.
   }
-  ResultOf(method, std::move(answer), -1);
+  return ResultOf(method, std::move(answer), -1);
 }
 
 std::string MetastoreClient::Version() { return Read("getVersion", Struct({})).text; }
@@ -259,28 +260,35 @@ void MetastoreClient::CreateTable(const Object& table) {
   Change("create_table", Struct({{1, sent}}));
 }
 
-// It never renames, as that would move a managed table's files.
-void MetastoreClient::SendTable(const TableName& name, const Object& table) {
+// A rename would move a managed table's files, so only external tables get one.
+void MetastoreClient::SendTable(const TableName& name, const Object& table,
+                                const std::string& expected_pointer) {
+  thrift::StringMap context;
+  if (!expected_pointer.empty()) {
+    context = {{"expected_parameter_key", "metadata_location"},
+               {"expected_parameter_value", expected_pointer}};
+  }
   Change("alter_table_with_environment_context", Struct({{1, String(name.database)},
                                                          {2, String(name.table)},
                                                          {3, table},
-                                                         {4, WithoutRecount()}}));
+                                                         {4, WithoutRecount(context)}}));
 }
 
 // The server lets a column take only a few new types, since it cannot know that the files were
 // rewritten. From Hive 3 on, a client may turn that check off for its own connection. Before, the
 // way is to take the columns off the table and add them again, as with REPLACE COLUMNS.
-void MetastoreClient::AlterTable(const TableName& name, const Object& before, const Object& after) {
-  const std::optional<Error> refusal = RefusalOf([&] { SendTable(name, after); });
+void MetastoreClient::AlterTable(const TableName& name, const Object& before, const Object& after,
+                                 const std::string& expected_pointer) {
+  const std::optional<Error> refusal = RefusalOf([&] { SendTable(name, after, expected_pointer); });
   if (!refusal) return;
   if (!ServerSays(*refusal, "types incompatible with the existing columns")) throw Error(*refusal);
   if (IsBeforeHive3()) {
-    SendTable(name, WithCommonColumns(before, after));
+    SendTable(name, WithCommonColumns(before, after), expected_pointer);
   } else {
     const thrift::Value check = String("hive.metastore.disallow.incompatible.col.type.changes");
     Change("setMetaConf", Struct({{1, check}, {2, String("false")}}));
   }
-  SendTable(name, after);
+  SendTable(name, after, expected_pointer);
 }
 
 void MetastoreClient::DropTable(const TableName& name) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -63,12 +64,27 @@ class MetastoreClient {
   void DropDatabase(std::string_view name);
   void CreateTable(const Object& table);
   // Columns may take any new type: the caller has seen to it that the files still read.
-  void AlterTable(const TableName& name, const Object& before, const Object& after);
+  // Given `expected_pointer`, a server that has HIVE-26882 refuses any other metadata_location.
+  void AlterTable(const TableName& name, const Object& before, const Object& after,
+                  const std::string& expected_pointer = "");
   void DropTable(const TableName& name);
   // Each of these three is one call, made whole or not at all.
   void AddPartitions(const TableName& table, std::vector<Object> partitions);
   void AlterPartitions(const TableName& table, std::vector<Object> partitions);
   void DropPartitions(const TableName& table, const std::vector<std::string>& names);
+
+  struct LockState {
+    std::int64_t id = 0;
+    bool is_acquired = false;
+  };
+
+  // Asks for one exclusive lock on all the tables, which then is held or waits its turn.
+  LockState Lock(const std::set<TableName>& tables);
+  LockState CheckLock(std::int64_t id);
+  void Heartbeat(std::int64_t id);
+  void Unlock(std::int64_t id);
+  // The locks that any forage has asked for. Hive 1 does not tell.
+  std::set<std::int64_t> LocksOfForage(const TableName& table);
 
  private:
   thrift::Connection& Connected();
@@ -77,10 +93,10 @@ class MetastoreClient {
   bool IsBeforeHive3();
   // Calls `call` with `method`, and returns false if the server is too old to have that.
   bool IfKnown(const char* method, const std::function<void(const char*)>& call);
-  void SendTable(const TableName& name, const Object& table);
+  void SendTable(const TableName& name, const Object& table, const std::string& expected_pointer);
   // `missing_id` is the method's NoSuchObjectException, which gives a missing value.
   thrift::Value Read(std::string_view method, const thrift::Value& arguments, int missing_id = -1);
-  void Change(std::string_view method, thrift::Value arguments);
+  thrift::Value Change(std::string_view method, thrift::Value arguments);
   thrift::Value ResultOf(std::string_view method, thrift::Value answer, int missing_id);
 
   thrift::Service service_;

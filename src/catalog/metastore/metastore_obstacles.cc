@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "catalog/metastore/metastore_objects.h"
 #include "catalog/storage_handler.h"
 
@@ -44,13 +45,18 @@ std::string ObstacleToReading(const thrift::Value& table) {
     }
   }
   if (const auto type = FindProperty(parameters, "table_type")) {
-    for (const char* foreign : {"iceberg", "delta", "hudi", "paimon"}) {
+    if (EqualsIgnoreCase(*type, "iceberg")) {
+      return parameters.contains(kMetadataLocationProperty)
+                 ? "it has become an Iceberg table"
+                 : "its table_type is " + *type + ", but it has no metadata_location";
+    }
+    for (const char* foreign : {"iceberg-view", "delta", "hudi", "paimon"}) {
       if (EqualsIgnoreCase(*type, foreign)) return "its table_type is " + *type;
     }
   }
   if (const auto name = FindProperty(parameters, kStorageHandlerProperty)) {
     const StorageHandler* handler = HandlerNamed(*name);
-    if (handler == nullptr || handler->class_name != *name) {
+    if (handler == nullptr || handler->class_name != *name || handler == &IcebergHandler()) {
       return "it is stored by the handler " + Printable(*name);
     }
     const thrift::Value& serde = table[table_field::kStorage][storage_field::kSerDe];
