@@ -6,6 +6,7 @@
 #include "catalog/iceberg_table.h"
 #include "hiveql/statements/statement.h"
 #include "iceberg/table/checkpoints/checkpoints.h"
+#include "iceberg/table/relocate/relocate.h"
 #include "iceberg/table/scan/iceberg_scan.h"
 #include "iceberg/table/store/iceberg_report.h"
 #include "iceberg/table/store/iceberg_write.h"
@@ -117,6 +118,8 @@ class MetadataStore : public TableStore {
   }
 
   const TableUpkeep* upkeep() const override { return &IcebergUpkeep(); }
+
+  void FollowMovedHome(Warehouse& warehouse) const override { RelocateTables(warehouse); }
 
   std::vector<std::string> InternalProperties() const override {
     return {kMetadataLocationProperty, "previous_metadata_location", kTableTypeProperty,

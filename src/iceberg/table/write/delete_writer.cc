@@ -17,21 +17,23 @@ constexpr std::int64_t kDeleteGroupRows = 32 << 10;
 struct PartitionDeletes {
   int spec_id = 0;
   PartitionTuple partition;
-  std::map<std::string_view, const RowSet*> rows;
+  DeletedRows rows;
 };
 
-DataFile WriteDeleteFile(TableUpdate& update, const PartitionDeletes& deletes) {
+}  // namespace
+
+DataFile WriteDeleteFile(const FileIo& io, const Path& file_path,
+                         const Properties& table_properties, const DeletedRows& rows) {
   static const TableSchema kSchema = {
       .fields = {{kDeletePathFieldId, "file_path", {Kind::kString}, true},
                  {kDeletePositionFieldId, "pos", {Kind::kLong}, true}}};
   static const Schema kColumns = StoredColumns(kSchema);
   DataFile file;
-  const auto writer = NewParquetFile(update.io(), update.NewFile("-deletes.parquet"), kSchema,
-                                     kColumns, update.metadata().properties,
+  const auto writer = NewParquetFile(io, file_path, kSchema, kColumns, table_properties,
                                      [&](DataFile written) { file = std::move(written); });
   BatchBuilder group(kColumns);
   std::int64_t count = 0;
-  for (const auto& [path, positions] : deletes.rows) {
+  for (const auto& [path, positions] : rows) {
     for (const std::uint64_t position : *positions) {
       if (count == kDeleteGroupRows) writer->Write(*group.Finish(std::exchange(count, 0)));
       group.columns()[0].AppendBytes(path);
@@ -42,12 +44,8 @@ DataFile WriteDeleteFile(TableUpdate& update, const PartitionDeletes& deletes) {
   writer->Write(*group.Finish(count));
   writer->Close();
   file.content = Content::kPositionDeletes;
-  file.spec_id = deletes.spec_id;
-  file.partition = deletes.partition;
   return file;
 }
-
-}  // namespace
 
 void WritePositionDeletes(TableUpdate& update, const std::map<std::string, RowSet>& rows) {
   if (rows.empty()) return;
@@ -81,8 +79,12 @@ void WritePositionDeletes(TableUpdate& update, const std::map<std::string, RowSe
                           .fix = "run it again"});
 
   std::vector<DataFile> files(partitions.size());
-  ParallelFor(files.size(), CoreCount(),
-              [&](std::size_t i) { files[i] = WriteDeleteFile(update, partitions[i]); });
+  ParallelFor(files.size(), CoreCount(), [&](std::size_t i) {
+    files[i] = WriteDeleteFile(update.io(), update.NewFile("-deletes.parquet"), metadata.properties,
+                               partitions[i].rows);
+    files[i].spec_id = partitions[i].spec_id;
+    files[i].partition = partitions[i].partition;
+  });
   update.Sync(files);
   update.AddFiles(std::move(files));
 }

@@ -33,13 +33,13 @@ auto DefinitionIds(const Metadata& metadata) {
                     metadata.specs.size());
 }
 
+}  // namespace
+
 std::string NextMetadataName(const std::string& base_location) {
   const std::string name = base_location.substr(base_location.rfind('/') + 1);
   const std::int64_t version = ParseInteger(name.substr(0, name.find('-'))).value_or(-1);
   return fmt::format("{:05}-{}.metadata.json", version + 1, RandomUuid());
 }
-
-}  // namespace
 
 FileIo FileIoOf(FileSystem& files, Catalog& catalog) { return {files, catalog.FormerRoots()}; }
 
@@ -242,6 +242,8 @@ void TableUpdate::Committed() {
   try {
     for (const auto& call : on_commit_) call(*planned_);
     for (const MetadataLogEntry& old : superseded_) io_.files().Remove(io_.Resolve(old.file));
+    // The server has written its own copy of the metadata file.
+    if (warehouse_.catalog().HoldsOnlyIceberg()) io_.files().Remove(planned_files_.back());
   } catch (const Error&) {
     return;  // The commit stands, and what is left counts as an orphan.
   }

@@ -93,6 +93,9 @@ class TableUpdate : public PendingSwap {
   std::map<std::string, RowSet> deleted_rows_;
 };
 
+// The name of the metadata file that follows this one.
+std::string NextMetadataName(const std::string& base_location);
+
 // For the tables of this warehouse.
 FileIo FileIoOf(FileSystem& files, Catalog& catalog);
 
