@@ -15,7 +15,8 @@ def metastore_jars(version: str) -> Path:
 
 
 class Metastore(JavaServer):
-    """`properties` are Hadoop's and Hive's, and `warehouse` is a URI."""
+    """`properties` are Hadoop's and Hive's, and `warehouse` is a URI. Locks need tables that a
+    Metastore does not make by itself, so they come only with `has_locks`."""
 
     def __init__(
         self,
@@ -24,6 +25,7 @@ class Metastore(JavaServer):
         properties: dict[str, str] | None = None,
         warehouse: str | None = None,
         java_options: tuple[str, ...] = (),
+        has_locks: bool = False,
     ) -> None:
         # Derby parses the long INSERTs of Hive 4 by recursion.
         options = ("-Xss16m", *java_options)
@@ -42,6 +44,8 @@ class Metastore(JavaServer):
             package = "org.apache.hadoop.hive.metastore"
             settings["metastore.expression.proxy"] = f"{package}.DefaultPartitionExpressionProxy"
             settings["metastore.task.threads.always"] = f"{package}.events.EventCleanerTask"
+        if has_locks:  # Hive's own tests get the tables in this way.
+            settings["hive.in.tez.test"] = "true"
         write_site_file(self.conf / "hive-site.xml", settings | (properties or {}))
         write_site_file(self.conf / "core-site.xml", properties or {})
 

@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "base/text.h"
+#include "catalog/iceberg_pointer.h"
 #include "hiveql/functions/functions.h"
 #include "session/definitions.h"
 #include "session/listing.h"
@@ -194,6 +195,7 @@ Schema ColumnsAtPath(const Table& table, const std::vector<hiveql::Name>& path) 
 Listing TableDescription(const SessionState& session, const hiveql::Describe& describe) {
   using enum hiveql::Describe::Detail;
   Table table = session.GetTableOrView(describe.target.table);
+  CheckMetadataWasRead(table);
   std::optional<Partition> partition;
   if (!describe.target.partition.empty()) {
     partition = GetNamedPartition(session.catalog, table, describe.target);

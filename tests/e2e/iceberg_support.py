@@ -3,6 +3,7 @@
 import pytest
 
 from harness import iceberg_readers
+from harness.iceberg_rest import RestCatalog
 from harness.iceberg_spark import IcebergSpark
 
 
@@ -10,6 +11,12 @@ from harness.iceberg_spark import IcebergSpark
 def iceberg_spark(tmp_path_factory):
     with IcebergSpark(tmp_path_factory.mktemp("iceberg-spark")) as spark:
         yield spark
+
+
+@pytest.fixture(scope="session")
+def rest_catalog(tmp_path_factory):
+    with RestCatalog(tmp_path_factory.mktemp("iceberg-rest")) as server:
+        yield server
 
 
 @pytest.fixture

@@ -11,6 +11,10 @@ FIXED = {2: ">?", 3: ">b", 4: ">d", 6: ">h", 8: ">i", 10: ">q"}
 STRING, STRUCT, MAP, LIST = 11, 12, 13, 15
 
 
+class Long(int):
+    """Is sent as an i64."""
+
+
 def unpack(stream, layout):
     return struct.unpack(layout, stream.read(struct.calcsize(layout)))
 
@@ -37,7 +41,7 @@ def decode(stream, kind):
 def encode(value):
     """The kind and the bytes."""
     if isinstance(value, int):
-        kind = 2 if isinstance(value, bool) else 8
+        kind = {bool: 2, Long: 10}.get(type(value), 8)
         return kind, struct.pack(FIXED[kind], value)
     if isinstance(value, str):
         return STRING, struct.pack(">i", len(value.encode())) + value.encode()

@@ -1,8 +1,10 @@
 """The warehouse on HDFS and on S3."""
 
+import contextlib
 import itertools
 import shutil
 import signal
+import sqlite3
 import subprocess
 import threading
 import time
@@ -358,3 +360,40 @@ def test_rows_are_changed_and_restored(cluster, forage, sql):
     forage.run("restore", "t")
     assert sql(ROWS) == OLD + "5\tb\n6\ta\n"
     assert cluster.leftovers() == []
+
+
+def test_an_iceberg_table_is_written_dropped_and_restored(cluster, forage, sql):
+    sql("""CREATE TABLE t (id INT, p STRING) PARTITIONED BY SPEC (p) STORED BY ICEBERG;
+           INSERT INTO t VALUES (1, '10:30 a+b'), (2, '湖北'), (3, '湖北');
+           DELETE FROM t WHERE id = 2; DROP TABLE t""")
+    assert not [path for path in cluster.paths() if path.startswith(f"{cluster.root}/t/")]
+    forage.run("restore", "t")
+    assert sql("SELECT id FROM t ORDER BY 1") == "1\n3\n"
+    assert cluster.leftovers() == []
+
+
+@pytest.mark.parametrize("has_committed", [False, True])
+def test_a_killed_iceberg_commit_is_finished_or_cleared_away(cluster, sql, has_committed):
+    sql("CREATE TABLE t STORED BY ICEBERG AS SELECT 1 id")
+    record = ".moved" if has_committed else ".draft"
+    insert = ("sql", "-e", "INSERT INTO t VALUES (2)")
+    process, struck = cluster.interrupt(lambda line: record in line, kill, *insert)
+    process.communicate()
+    assert struck
+    sql("INSERT INTO t VALUES (3)")
+    ids = sql.lines("SELECT id FROM t ORDER BY 1")
+    assert ids == (["1", "2", "3"] if has_committed else ["1", "3"])
+    assert sum(path.endswith(".parquet") for path in cluster.paths()) == len(ids)
+
+
+def test_an_iceberg_table_is_found_under_each_spelling_of_its_uris(cluster, forage, sql):
+    sql("CREATE TABLE t STORED BY ICEBERG AS SELECT 1 id")
+    written = forage.json("describe", "t")["metadata_location"]
+    scheme, rest = written.split("://")
+    assert scheme == ("s3a" if cluster.is_s3 else "hdfs")
+    for number, other in enumerate(["s3", "s3a"] if cluster.is_s3 else ["hdfs"]):
+        with contextlib.closing(sqlite3.connect(forage.home / "catalog.db")) as catalog, catalog:
+            row = ("forage", "default", f"t{number}", f"{other}://{rest}", None, "TABLE")
+            catalog.execute("INSERT INTO iceberg_tables VALUES (?, ?, ?, ?, ?, ?)", row)
+        script = f"INSERT INTO t{number} VALUES (2); SELECT sum(id) FROM t{number}"
+        assert sql(script) == "3\n"
