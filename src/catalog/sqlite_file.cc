@@ -59,9 +59,12 @@ void SqliteFile::Guarded(const std::function<void()>& action) const {
   try {
     action();
   } catch (const SQLite::Exception& error) {
+    const bool is_locked = error.getErrorCode() == SQLITE_BUSY;
     throw Error({.place = path_,
                  .cause = fmt::format("cannot use the catalog: {}", error.what()),
-                 .fix = "check the file's disk space and permissions"});
+                 .fix = is_locked ? "end the program that has it open; Spark holds it unless its "
+                                    "catalog has jdbc.init-catalog-tables=false"
+                                  : "check the file's disk space and permissions"});
   }
 }
 

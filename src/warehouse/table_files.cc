@@ -21,8 +21,9 @@ std::optional<TableReport> InspectUnderSnapshot(Warehouse& warehouse, const Tabl
     const std::optional<Table> table = frozen.catalog().FindTable(listed.name);
     return table ? std::optional(InspectTable(frozen, *table)) : std::nullopt;
   } catch (const Error&) {
-    if (!warehouse.catalog().IsShared() || IsCancelled()) throw;
-    return TableReport{.table = listed, .is_measured = false};  // Its folder may be another user's.
+    // Its folder may be another user's, or its metadata damaged.
+    if ((!warehouse.catalog().IsShared() && IsNativeTable(listed)) || IsCancelled()) throw;
+    return TableReport{.table = listed, .is_measured = false};
   }
 }
 

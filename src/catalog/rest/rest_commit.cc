@@ -16,6 +16,11 @@ using nlohmann::json;
 
 constexpr int kConflictStatus = 409;
 
+// Any other is from the trash or from another catalog, and is registered with its history.
+bool IsNewTable(const iceberg::Metadata& metadata) {
+  return metadata.metadata_log.empty() && metadata.properties.contains(iceberg::kCommitIdProperty);
+}
+
 class RestCommit {
  public:
   RestCommit(RestClient& client, RestObjects& objects, const iceberg::FileIo& io, Path warehouse,
@@ -106,8 +111,7 @@ class RestCommit {
            {{"source", objects_.Identifier(*put.renames)},
             {"destination", objects_.Identifier(name)}},
            is_made);
-    } else if (put.replaces.empty() && !Planned(put)->metadata_log.empty()) {
-      // A table from the trash keeps its history.
+    } else if (put.replaces.empty() && !IsNewTable(*Planned(put))) {
       Send("POST", objects_.NamespacePath(name.database) + "/register",
            {{"name", name.table}, {"metadata-location", MetadataLocationOf(put.table)}}, is_made);
     } else {

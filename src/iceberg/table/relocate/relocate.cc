@@ -23,6 +23,7 @@ class Relocation : public PendingSwap {
   // Another command may have relocated the table while this one waited for its lock.
   std::optional<PutTable> Plan() override {
     Catalog& catalog = warehouse_.catalog();
+    Discarded();
     replaced_.clear();
     if (std::ranges::count(catalog.DisplacedTables(), name_) == 0) return std::nullopt;
     PutTable put{.table = catalog.GetTable(name_)};
@@ -35,9 +36,9 @@ class Relocation : public PendingSwap {
     next.properties[kCommitIdProperty] = transaction_.id();
     // An engine that trims the log deletes its files, and these are the original's.
     next.metadata_log.clear();
-    const Path file = folder / NextMetadataName(put.replaces);
+    const Path& file = planned_.emplace(folder.Parent() / NextMetadataName(put.replaces));
     io_.WriteFile(file, ToJsonText(next));
-    io_.files().Sync(folder);
+    for (const Path& each : {folder, folder.Parent()}) io_.files().Sync(each);
     DescribeIcebergTable(next, io_.Uri(file), put.table);
 
     const bool may_share_files =
@@ -61,20 +62,25 @@ class Relocation : public PendingSwap {
     }
   }
 
+  void Discarded() override {
+    if (const auto file = std::exchange(planned_, std::nullopt)) io_.files().Remove(*file);
+  }
+
  private:
   Warehouse& warehouse_;
   Transaction& transaction_;
   const TableName name_;
   const FileIo io_ = FileIoOf(warehouse_.files(), warehouse_.catalog());
+  std::optional<Path> planned_;
   std::vector<Path> replaced_;
 };
 
 // A process opens its warehouse many times, also while it holds tables' locks.
-bool IsFirstTry(const Table& table) {
+bool IsFirstTry(const Warehouse& warehouse, const Table& table) {
   static std::mutex mutex;
   static std::set<std::string> tried;
   const std::lock_guard lock(mutex);
-  return tried.insert(MetadataLocationOf(table)).second;
+  return tried.insert(warehouse.settings().home.string() + MetadataLocationOf(table)).second;
 }
 
 }  // namespace
@@ -84,7 +90,10 @@ void RelocateTables(Warehouse& warehouse) {
   for (const TableName& name : warehouse.catalog().DisplacedTables()) {
     try {
       const std::optional<Table> table = warehouse.catalog().FindTable(name);
-      if (!table || !WhyMetadataIsUnread(*table).empty() || !IsFirstTry(*table)) continue;
+      if (!table || !WhyMetadataIsUnread(*table).empty()) continue;
+      // A table with no catalog is never written.
+      if (table->properties.contains(kVersionHintProperty) || !IsFirstTry(warehouse, *table))
+        continue;
       Transaction transaction(warehouse.store(), {TableResource(name)},
                               {.description = "following the move of the home"});
       transaction.AddSwap(name, std::make_unique<Relocation>(warehouse, transaction, name));

@@ -62,7 +62,10 @@ class MetadataStore : public TableStore {
   }
 
   void Record(Warehouse& warehouse, Transaction& transaction, const Table& table) const override {
-    TableUpdate::Of(warehouse, transaction, table).Define(table);
+    // The metadata says what else has changed, but only the catalog knows the kind.
+    Table before = table;
+    before.kind = warehouse.catalog().FindTable(table.name).value_or(table).kind;
+    TableUpdate::Of(warehouse, transaction, before).Define(table);
   }
 
   void AlterColumns(Warehouse& warehouse, Transaction& transaction, const Table& table,
