@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "pipeline/history/erasure.h"
 #include "transfer/compact/compact.h"
 #include "transfer/compact/erase.h"
 #include "transfer/table/table_argument.h"
@@ -34,6 +35,7 @@ nlohmann::ordered_json CompactJson(const CompactRequest& request, const CompactS
 void RunErase(Warehouse& warehouse, const CompactRequest& request,
               const CompactArguments& arguments) {
   const EraseSummary summary = EraseOldValues(warehouse, request);
+  pipeline::EraseFromHistories(warehouse.settings().home, request.table);
   const std::string name = ShownName(request.table);
   if (!summary.obstacles.empty()) {
     throw Error({.place = fmt::format("the erasure of {} is not final", name),

@@ -169,6 +169,7 @@ class QueryRun : public Source {
       ErrorText text = error.text();
       for (const Input& input : inputs_) {
         if (input.pins) text.cause = input.pins->WithOwnName(std::move(text.cause));
+        if (input.direct_read != nullptr) text.cause = input.direct_read->with_own_name(text.cause);
       }
       throw DuckDbError(std::move(text));
     }

@@ -15,6 +15,8 @@ struct DirectRead {
   // It has the scan's columns. Its timestamps are narrow where hiveql::MayBeNarrow() holds.
   std::string select;
   std::vector<ScanFile> files;
+  // `select` has pinned names for them. This puts a file's own name back into a message.
+  std::function<std::string(std::string message)> with_own_name;
 
   // If not empty, `select` calls a function of this name with a file's number and a row's position,
   // both BIGINT, and keeps the rows for which it is true.

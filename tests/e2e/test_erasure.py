@@ -60,6 +60,20 @@ def test_the_files_of_a_converted_table_go_too(sql, forage, stored):
     assert ids(sql) == [2, 3]
 
 
+def test_the_histories_forget_the_statements_that_quote_it(sql, forage):
+    fill(sql)
+    delete = f"DELETE FROM\nt WHERE mail = '{SECRET}'"
+    sql.error(delete + " oops")
+    sql(f"{delete}; CREATE TABLE other (id INT)")
+    sql("SELECT 'kept' FROM other")
+    shell = forage.home / "sql_history"
+    shell.write_text(f"_HiStOrY_V2_\nselect\\0401;\ndelete\\040from\\040t\\040--{SECRET}\n")
+    erase(forage)
+    assert shell.read_text() == "_HiStOrY_V2_\nselect\\0401;\n"
+    commands = str(forage.json("runs"))
+    assert "sql (erased)" in commands and "kept" in commands
+
+
 def test_it_names_what_keeps_the_value(sql, forage):
     def obstacle():
         return forage.refuses("compact", "t", "--erase", "-q")

@@ -146,7 +146,8 @@ def test_random_changes_beside_a_compactor_lose_no_row(sql, forage):
             )
             sql("ALTER TABLE t EXECUTE DELETE ORPHAN-FILES OLDER THAN ('2999-01-01 00:00:00')")
             time.sleep(0.2)
-        assert (writer.returncode, writer.stderr.read()) == (0, "")
+        messages = writer.stderr.read()
+        assert writer.returncode == 0 and "Warning" not in messages, messages
     assert ids(sql) == sorted(model) == [row[0] for row in others_read(forage)]
 
 

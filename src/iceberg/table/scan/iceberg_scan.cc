@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "engine/pinned_files.h"
 #include "formats/read/text_repair.h"
 #include "iceberg/table/scan/deletes.h"
 #include "iceberg/table/scan/direct_select.h"
@@ -69,6 +70,7 @@ class IcebergScan : public StoreScan {
         state_(std::move(state)),
         scan_(std::move(scan)),
         timezone_(settings.timezone),
+        spill_parent_(engine::SpillParent(settings)),
         reader_(io, *state_.metadata, *state_.schema, timezone_) {
     for (const std::size_t column : scan_.used_columns)
       CheckReadable(state_.schema->fields.at(column));
@@ -176,11 +178,19 @@ class IcebergScan : public StoreScan {
     for (const FileTask& task : plan_.tasks) {
       const Path path = io_.Resolve(task.file.path);
       if (!io_.files().IsOnMachine(path)) return std::nullopt;
-      request.machine_paths.push_back(io_.files().MachinePath(path));
       read.files.push_back({{path, false, task.file.size_bytes}, FileFormat::kParquet, nullptr});
+    }
+    // DROP and the expiry of snapshots take files away from under a running query.
+    auto pins =
+        std::make_shared<engine::PinnedFiles>(io_.files(), read.files.size(), spill_parent_);
+    for (const ScanFile& file : read.files) {
+      std::optional<std::string> name = pins->Pin(file.info.path);
+      if (!name) return std::nullopt;
+      request.machine_paths.push_back(*std::move(name));
     }
     std::optional<DirectSelect> select = SelectDirectly(request);
     if (!select) return std::nullopt;
+    read.with_own_name = [pins](std::string text) { return pins->WithOwnName(std::move(text)); };
     read.select = std::move(select->sql);
     deleted_ = std::vector<DeletedRows>(select->filtered_tasks.size());
     for (std::size_t i = 0; i < deleted_.size(); ++i)
@@ -201,6 +211,7 @@ class IcebergScan : public StoreScan {
   TableState state_;
   hiveql::QueryScan scan_;
   std::string timezone_;
+  std::filesystem::path spill_parent_;
   TableReader reader_;
   ScanPlan plan_;
   std::vector<Split> splits_;

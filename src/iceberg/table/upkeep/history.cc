@@ -42,24 +42,22 @@ bool NeedsItsOwnSchema(const Metadata& metadata, const Snapshot& target) {
                SummaryNumber(*snapshot, "total-data-files") &&
            MayChangeRows(*snapshot);
   };
-  const auto was_replaced = [&](const Field& old) {
-    const TableSchema& now = metadata.schema();
-    return now.FindField(old.id) == nullptr && now.PositionOf(old.name).has_value();
-  };
   const TableSchema& schema = metadata.SchemaWithId(*target.schema_id);
   const auto lacks = [&](const Field& field) { return schema.FindField(field.id) == nullptr; };
   const bool has_lost_required =
       std::ranges::any_of(metadata.schema().fields,
                           [&](const Field& field) { return field.is_required && lacks(field); });
   const std::vector<const Snapshot*> displaced = DisplacedBy(metadata, target);
-  // With nothing displaced, this undoes a rollback, which may have changed the schema itself.
-  if (displaced.empty())
-    return has_lost_required || std::ranges::any_of(schema.fields, was_replaced);
-  return has_lost_required || std::ranges::any_of(displaced, replaced_all);
+  // A step forward undoes a rollback, which may have brought the present schema back.
+  const Snapshot* current = metadata.CurrentSnapshot();
+  const bool undoes_rollback =
+      displaced.empty() && current != nullptr && current->schema_id == metadata.current_schema_id;
+  return has_lost_required || undoes_rollback || std::ranges::any_of(displaced, replaced_all);
 }
 
 void RestoreSchema(const FileIo& io, const Snapshot& target, Metadata& metadata) {
   metadata.current_schema_id = target.schema_id.value();
+  metadata.properties.erase("forage.source.columns");  // An import's notes on the other columns.
   const auto fits = [&](const PartitionSpec& spec) {
     return std::ranges::all_of(spec.fields, [&](const PartitionField& field) {
       return metadata.schema().FindField(field.source_id) != nullptr;
