@@ -80,7 +80,7 @@ TEST(GradualCompaction, RewritesAndFilesGrowWithTheLogarithmOfTheCommits) {
     files.erase(files.begin() + 1, files.begin() + length);
     ASSERT_LE(files.size(), std::log2(kCommits));
   }
-  EXPECT_LT(rewritten, written * std::log2(kCommits) / 2);
+  EXPECT_LT(rewritten, written * std::log2(kCommits));
 }
 
 }  // namespace

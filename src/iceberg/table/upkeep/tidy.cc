@@ -120,8 +120,9 @@ class Tidier {
         RemoveSnapshots(FindExpired(metadata, kAutomaticExpiry, NowMillis()), metadata);
     });
     transaction->Commit();
-    GarbageCollector garbage(warehouse_, GetIcebergTable(warehouse_, table_.name));
+    table_ = GetIcebergTable(warehouse_, table_.name);
     transaction.reset();
+    GarbageCollector garbage(warehouse_, table_);
     garbage.AddExpired(unexpired);
     garbage.Collect();
   }
