@@ -6,13 +6,14 @@ import signal
 import pytest
 from row_change_support import FOLDER_FORMATS, create, report, rows
 from sql_support import write
-from sync_support import BY_ID, pairs, sync
+from sync_support import BY_ID, sync
 from test_import_faults import faulty_runs
 
 COMMAS = "ROW FORMAT DELIMITED FIELDS TERMINATED BY ','"
 MERGE = """MERGE INTO t USING (VALUES (1, 'y'), (3, NULL), (5, 'z')) s (id, p) ON t.id = s.id
            WHEN MATCHED AND s.p IS NULL THEN DELETE WHEN MATCHED THEN UPDATE SET p = s.p
            WHEN NOT MATCHED THEN INSERT (id, p) VALUES (id, p)"""
+NOTES = "SELECT note FROM t ORDER BY id"
 BEFORE = ["1 a 10 x", "2 b 20 x", "3 c NULL y", "4 NULL 40 y"]
 MERGED = ["1 a 10 y", "2 b 20 x", "4 NULL 40 y", "5 NULL NULL z"]
 
@@ -133,16 +134,17 @@ def test_a_folder_that_another_program_lists_is_refused(sql):
         assert "_delta_log" in sql.error(statement)
 
 
-def test_the_bookmark_stays(forage, sql, orders):
-    sync(forage, orders, *BY_ID)
+@pytest.mark.parametrize("storage", ["text", "iceberg"])
+def test_the_bookmark_stays(forage, sql, orders, storage):
+    sync(forage, orders, *BY_ID, "--format", storage)
     sql("DELETE FROM t WHERE id = 1; UPDATE t SET note = 'mine' WHERE id = 2")
     orders.sql("INSERT INTO t (id, note) VALUES (5, 'five')")
     sync(forage, orders, *BY_ID)
-    assert pairs(forage) == [(2, "mine"), (3, "three"), (4, "four"), (5, "five")]
+    assert sql.lines(NOTES) == ["mine", "three", "four", "five"]
     sql("DELETE FROM t")
     orders.sql("INSERT INTO t (id, note) VALUES (6, 'six')")
     sync(forage, orders, *BY_ID)
-    assert pairs(forage) == [(6, "six")]
+    assert sql.lines(NOTES) == ["six"]
 
 
 @pytest.mark.release_only

@@ -1,7 +1,9 @@
 """UPDATE, DELETE and MERGE mean the same on every kind of table."""
 
 import random
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pyarrow
@@ -178,6 +180,12 @@ def test_mistakes_are_named(sql):
     assert rows(sql) == START
 
 
+def test_restore_undoes_a_statement(sql, forage, table):
+    sql("UPDATE t SET n = 0, p = 'z' WHERE id IN (1, 3)")
+    forage.run("restore", "t")
+    assert rows(sql) == START
+
+
 def test_sessions_lose_no_update(sql, table):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(sql, ["UPDATE t SET n = n + 1 WHERE id = 1;" * 3] * 3))
@@ -205,7 +213,8 @@ def test_a_resumed_step_of_a_pipeline_updates_once(sql, forage, table):
     pipeline.run(code=1)
     pipeline.run("--resume")
     assert rows(sql)[0] == "1 a 11 x"
-    assert pipeline.steps("writes") == {"s": ["default.t"]}
+    with closing(sqlite3.connect(forage.home / "runs/history.db")) as history:
+        assert history.execute("SELECT writes FROM steps").fetchall() == [("default.t",)]
 
 
 def test_an_update_does_not_shift_an_instant_whose_local_time_comes_twice(forage, pyiceberg):
