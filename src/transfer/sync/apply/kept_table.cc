@@ -10,6 +10,7 @@
 #include "formats/text/text_layout.h"
 #include "iceberg/table/write/table_update.h"
 #include "transfer/sync/apply/pending_changes.h"
+#include "transfer/sync/copy_checkpoint.h"
 #include "transfer/table/import_target.h"
 #include "types/arrow_form.h"
 #include "types/projection.h"
@@ -20,7 +21,6 @@ namespace {
 // The names of the columns that the source has now. It also marks the table as one of these.
 constexpr const char* kKeptColumnsProperty = "forage.kept.columns";
 constexpr const char* kKeptCounterProperty = "forage.kept.counter";
-constexpr const char* kOwningSyncProperty = "forage.sync";
 constexpr std::string_view kCollisionPrefix = "source_";
 
 // Whether `wide` holds every value of `narrow`, and Iceberg can read the one as the other.
@@ -47,8 +47,8 @@ KeptTable::KeptTable(const StageContext& context, const TableName& name, Schema 
   }
   table_ = before_ ? *before_ : NewTable(name);
   if (before_) FollowSource();
-  if (const auto owner = FindProperty(context.copy.properties, kOwningSyncProperty))
-    table_.properties[kOwningSyncProperty] = *owner;
+  if (const auto owner = FindProperty(context.copy.properties, kSyncIdProperty))
+    table_.properties[kSyncIdProperty] = *owner;
   table_.properties[kKeptColumnsProperty] = nlohmann::json(ColumnNames(source_)).dump();
 }
 
