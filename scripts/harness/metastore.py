@@ -1,5 +1,6 @@
 """A private Hive Metastore, on Derby or on MySQL."""
 
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -16,7 +17,7 @@ def metastore_jars(version: str) -> Path:
 
 class Metastore(JavaServer):
     """`properties` are Hadoop's and Hive's, and `warehouse` is a URI. Locks need tables that a
-    Metastore does not make by itself, so they come only with `has_locks`."""
+    Metastore does not make by itself, so they come only with `has_locks`, on 2.3 and 3."""
 
     def __init__(
         self,
@@ -44,10 +45,11 @@ class Metastore(JavaServer):
             package = "org.apache.hadoop.hive.metastore"
             settings["metastore.expression.proxy"] = f"{package}.DefaultPartitionExpressionProxy"
             settings["metastore.task.threads.always"] = f"{package}.events.EventCleanerTask"
-        if has_locks:  # Hive's own tests get the tables in this way.
-            settings["hive.in.tez.test"] = "true"
         write_site_file(self.conf / "hive-site.xml", settings | (properties or {}))
         write_site_file(self.conf / "core-site.xml", properties or {})
+        if has_locks:
+            tool = [*self._java[:-1], str(Path(__file__).with_name("LockTables.java")), version]
+            subprocess.run(tool, cwd=folder, check=True)
 
     def main(self) -> list[str]:
         return ["org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", str(self.port)]

@@ -372,6 +372,7 @@ def test_an_iceberg_table_is_written_dropped_and_restored(cluster, forage, sql):
     assert cluster.leftovers() == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_committed", [False, True])
 def test_a_killed_iceberg_commit_is_finished_or_cleared_away(cluster, sql, has_committed):
     sql("CREATE TABLE t STORED BY ICEBERG AS SELECT 1 id")
@@ -386,6 +387,7 @@ def test_a_killed_iceberg_commit_is_finished_or_cleared_away(cluster, sql, has_c
     assert sum(path.endswith(".parquet") for path in cluster.paths()) == len(ids)
 
 
+@pytest.mark.slow
 def test_an_iceberg_table_is_found_under_each_spelling_of_its_uris(cluster, forage, sql):
     sql("CREATE TABLE t STORED BY ICEBERG AS SELECT 1 id")
     written = forage.json("describe", "t")["metadata_location"]

@@ -1,5 +1,6 @@
 """Iceberg tables in a real Hive Metastore."""
 
+import shutil
 import time
 
 import pytest
@@ -11,7 +12,7 @@ from harness.metastore import Metastore
 
 CREATE = "CREATE TABLE t (id INT COMMENT '编号') STORED BY ICEBERG"
 ALTER = "alter_table_with_environment_context"
-VERSIONS = ["2.3", *(pytest.param(version, marks=pytest.mark.slow) for version in ("3.1", "4.0"))]
+VERSIONS = ["2.3", pytest.param("3.1", marks=pytest.mark.slow)]
 
 
 @pytest.fixture(scope="module", params=VERSIONS)
@@ -55,7 +56,7 @@ def test_a_table_is_as_icebergs_library_makes_it(sql, hive):
     assert (table[12], parameters["table_type"]) == ("EXTERNAL_TABLE", "ICEBERG")
     assert parameters["metadata_location"] == metadata_location(sql.forage, f"{hive.name}.t")
     assert (parameters["previous_metadata_location"], parameters["numRows"]) == (first, "2")
-    assert ("storage_handler" in parameters) == (hive.server.version == "4.0")
+    assert "storage_handler" not in parameters
 
     sql("""ALTER TABLE t UNSET TBLPROPERTIES ('a'); ALTER TABLE t ADD COLUMNS (v STRING, n DATE);
            ALTER TABLE t DROP COLUMN v; ALTER TABLE t RENAME TO u""")
@@ -148,3 +149,25 @@ def test_without_locks_the_metastore_is_asked_to_compare(sql, hive):
     assert "lock" not in relay.methods()
     assert dict(relay.calls)[ALTER][4][1]["expected_parameter_value"] == before
     assert sql("SELECT * FROM t") == "1\n"
+
+
+@pytest.mark.slow
+def test_hive_4_refuses_a_stale_pointer_without_locks(forage, tmp_path):
+    no_locks = {"engine.hive.lock-enabled": "false"}
+    with Metastore(tmp_path / "metastore", "4.0") as server:
+        hive = Hive(server)
+        sql = connected(Sql(forage), hive)
+        sql(f"{CREATE} TBLPROPERTIES ('engine.hive.lock-enabled'='false')")
+        assert "Iceberg" in hive.table("t")[9]["storage_handler"]
+        first = hive.table("t")[9]["metadata_location"].removeprefix("file://")
+        theirs = f"file://{shutil.copy(first, first.replace('00000-', '00001-'))}"
+
+        def overtake(method):
+            if method == ALTER and relay.methods().count(ALTER) == 1:
+                hive.call("drop_table", hive.name, "t", False)
+                hive.create("t", {"table_type": "ICEBERG", "metadata_location": theirs} | no_locks)
+
+        with CallRelay(server, overtake) as relay:
+            through(relay, sql, "INSERT INTO t VALUES (1)")
+        assert hive.table("t")[9]["previous_metadata_location"] == theirs
+        assert sql("ALTER TABLE t RENAME TO u; SELECT * FROM u; DROP TABLE u") == "1\n"

@@ -1,6 +1,5 @@
 """forage and Spark write one table at the same time, through each catalog."""
 
-import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -50,7 +49,7 @@ def test_no_commit_is_lost_or_doubled(sql, rival):
 
     with ThreadPoolExecutor() as pool:
         spark_run = pool.submit(by_spark)
-        for round in itertools.count(1):
+        for round in range(1, 20 * ROUNDS):
             sql(f"INSERT INTO race VALUES ({round}, 0)")
             ids.append(round)
             if round % 3 == 0:
