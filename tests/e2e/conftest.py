@@ -13,6 +13,7 @@ from harness import ROOT
 from harness.mysql_server import MysqlServer
 
 pytest_plugins = [
+    "binlog_support",
     "export_support",
     "hbase_support",
     "iceberg_support",

@@ -152,9 +152,8 @@ std::optional<std::string> ScanPlan::OpenSnapshot() {
   std::vector<Connection*> readers;
   std::ranges::transform(streams_, std::back_inserter(readers),
                          [](const auto& stream) { return &stream->connection(); });
-  if (!request_.has_separate_snapshots) return ShareSnapshot(readers, Addresses());
-  for (Connection* reader : readers) ShareSnapshot({reader}, Addresses());
-  return std::nullopt;
+  return request_.has_separate_snapshots ? StartSnapshots(readers, Addresses())
+                                         : ShareSnapshot(readers, Addresses());
 }
 
 bool ScanPlan::StartNextScan(RowStream& stream) {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <future>
 #include <set>
+#include <span>
 
 #include "base/job.h"
 #include "base/parallel.h"
@@ -131,6 +132,22 @@ std::optional<std::string> ShareSnapshot(const std::vector<Connection*>& readers
   }
   OnEachReader(readers, {"SET SESSION lock_wait_timeout = DEFAULT"});
   return failure ? std::optional(failure->reason) : std::nullopt;
+}
+
+std::optional<std::string> StartSnapshots(const std::vector<Connection*>& readers,
+                                          const std::vector<Address>& tables) {
+  ShareSnapshot({readers[0]}, tables);
+  for (Connection* reader : std::span(readers).subspan(1)) {
+    reader->Query("SET SESSION lock_wait_timeout = 1");
+    try {
+      ShareSnapshot({reader}, tables);
+    } catch (const TransientError&) {
+      if (mysql_errno(reader->handle()) != ER_LOCK_WAIT_TIMEOUT) throw;
+      OnEachReader(readers, {"ROLLBACK"});
+      return "an ALTER waited for the first connection, and the others for the ALTER";
+    }
+  }
+  return std::nullopt;
 }
 
 bool TryBriefLock(Connection& locker, Connection& other, const std::vector<Address>& tables,

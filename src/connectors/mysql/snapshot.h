@@ -15,6 +15,10 @@ namespace forage::mysql {
 std::optional<std::string> ShareSnapshot(const std::vector<Connection*>& readers,
                                          const std::vector<Address>& tables);
 
+// The same with no lock, so that each reader sees a moment of its own.
+std::optional<std::string> StartSnapshots(const std::vector<Connection*>& readers,
+                                          const std::vector<Address>& tables);
+
 // Keeps the tables' writers waiting until `locker` closes, or for a few seconds. False if it could
 // not, and then `is_denied` says whether the user lacks the privilege.
 bool TryBriefLock(Connection& locker, Connection& other, const std::vector<Address>& tables,

@@ -80,6 +80,7 @@ TEST(BinlogDdl, OtherChangesAskForAReload) {
                              "IMPORT TABLESPACE",
                              "ADD FOREIGN KEY (n) REFERENCES u (id) ON UPDATE SET NULL",
                              "ADD SYSTEM VERSIONING",
+                             "ADD c ENUM('😀') CHARSET utf8mb4",
                              "SOMETHING NEW"}) {
     EXPECT_THAT(Altered(change), testing::StartsWith("reload: ")) << change;
   }

@@ -98,33 +98,6 @@ void DdlFollower::Follow(const Statement& statement) {
   }
 }
 
-// A reader's privileges do not show triggers, views or functions. So the tables that one of those
-// may have reached become suspects, and the server is later asked whether they have changed.
-void DdlFollower::Write(const Statement& statement, const QueryEvent::Session& session,
-                        std::uint32_t seconds) {
-  const auto folded = [&](const std::string& database) {
-    return tables_.scope().Folded({database, ""}).database;
-  };
-  std::set<std::string> reached;
-  for (const std::string& database : session.databases) reached.insert(folded(database));
-  for (const std::string& database : statement.named_databases) reached.erase(folded(database));
-  const std::string reason = "a change was logged as a statement, as binlog_format was not ROW";
-  for (const TableName& name : statement.tables) {
-    Reload(name, reason);
-    ReloadChildren(name, reason);
-    reached.insert(folded(name.database));
-  }
-  const bool reaches_all =
-      session.has_unlisted_databases || (session.databases.empty() && statement.tables.empty());
-  const auto is_reached = [&](const Shard& shard) {
-    return reaches_all || reached.contains(folded(shard.name.database));
-  };
-  for (Followed& table : tables_.all()) {
-    if (tables_.IsActive(table) && std::ranges::any_of(table.stored.shards, is_reached))
-      table.suspect_since = std::min(seconds, table.suspect_since.value_or(seconds));
-  }
-}
-
 void DdlFollower::Create(const Statement& statement) {
   const TableName& name = statement.tables[0];
   if (statement.is_conditional && Active(name).table != nullptr) return;
@@ -226,9 +199,7 @@ void DdlFollower::AddShard(Followed& table, const TableName& name, const Stateme
     if (model.table != nullptr) definition = model.shard->definition;
   }
   const TableDefinition& usual = table.stored.shards[0].definition;
-  if (!definition || !creation.cascades.empty() || !definition->unsupported.empty() ||
-      HiveColumnsOf(*definition) != HiveColumnsOf(usual) ||
-      definition->key.columns != usual.key.columns) {
+  if (!definition || !creation.cascades.empty() || !HoldsSameValues(*definition, usual)) {
     return tables_.Reload(table, "it has a new shard, " + Printable(name.Text()));
   }
   const TableScope& scope = tables_.scope();

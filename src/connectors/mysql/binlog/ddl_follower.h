@@ -24,7 +24,6 @@ class DdlFollower {
   using ShardOf = FollowedTables::ShardOf;
 
   void Follow(const Statement& statement);
-  void Write(const Statement& statement, const QueryEvent::Session& session, std::uint32_t seconds);
   void Create(const Statement& statement);
   void AlterTable(const Statement& statement);
   void Rename(const std::vector<TableName>& names);
@@ -41,6 +40,9 @@ class DdlFollower {
   void Restate(Followed& table);
   // Empty unless its table is active.
   ShardOf Active(const TableName& name) const;
+
+  // This is in logged_writes.cc.
+  void Write(const Statement& statement, const QueryEvent::Session& session, std::uint32_t seconds);
 
   // These are in online_change.cc.
   ShardOf OriginalOf(const TableName& shadow) const;

@@ -8,14 +8,6 @@
 namespace forage::binlog {
 namespace {
 
-bool IsAlike(const TableDefinition& left, const TableDefinition& right) {
-  const auto is_same = [](const ColumnDefinition& one, const ColumnDefinition& other) {
-    return one.name == other.name && KeepsValues(one, other) && KeepsValues(other, one);
-  };
-  return left.charset == right.charset && left.key.columns == right.key.columns &&
-         std::ranges::equal(left.columns, right.columns, is_same);
-}
-
 // The tools copy columns by name, and leave out the rows that a new unique key refuses.
 std::optional<AlteredTable> AlteredShadow(const TableDefinition& original,
                                           const AlteredTable& shadow,
@@ -66,8 +58,9 @@ void DdlFollower::BeginShadow(const Statement& creation) {
   const auto [table, shard] = OriginalOf(name);
   if (table == nullptr || creation.is_conditional) return;
   const bool is_alike =
-      creation.model ? Active(*creation.model).shard == shard
-                     : creation.definition && IsAlike(*creation.definition, shard->definition);
+      creation.model
+          ? Active(*creation.model).shard == shard
+          : creation.definition && HoldsSameValues(*creation.definition, shard->definition);
   if (!is_alike) return;
   shard->shadow = {name, {shard->definition}};
   for (const ColumnDefinition& column : shard->definition.columns)

@@ -83,6 +83,9 @@ class MarkedRead : public Read {
 
   void Open() {
     table_ = ReadTable();
+    first_definition_ = table_.Logged().stored;
+    // Once the snapshot is open, a waiting ALTER would block this query for ever.
+    for (Shard& shard : table_.shards) LearnMembers(server_->connection(), shard);
     mysql::ReadRequest request = source_.request;
     request.has_separate_snapshots = true;
     input_ = mysql::NewInput(std::move(request), std::nullopt);
@@ -103,8 +106,7 @@ class MarkedRead : public Read {
     read_->Start(wanted);
     const Position high = server_->End();
     locker.reset();
-    if (ReadTable().Logged().stored != table_.Logged().stored) return "it was altered";
-    for (Shard& shard : table_.shards) LearnMembers(server_->connection(), shard);
+    if (ReadTable().Logged().stored != first_definition_) return "it was altered";
     AdoptColumns(read_->schema(), table_);
     marks_ = {table_.Logged(), low.Stored(), high.Stored()};
     const Overlap overlap = low.point == high.point ? Overlap() : ReadOverlap(source_, marks_);
@@ -119,6 +121,7 @@ class MarkedRead : public Read {
   CopyMarks& marks_;
   std::optional<Server> server_;
   StoredTable table_;
+  std::string first_definition_;
   std::unique_ptr<Input> input_;
   std::unique_ptr<Read> read_;
   bool is_lock_denied_ = false;

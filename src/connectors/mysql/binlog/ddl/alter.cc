@@ -107,9 +107,10 @@ class Alterer {
   ColumnDefinition WithCharset(ColumnDefinition column) const {
     if (column.HasCharset() && column.charset.empty()) column.charset = after_.definition.charset;
     if (column.HasCharset()) column.WidthMax();
-    // A member that the character set lacks becomes another.
+    // A character that the character set lacks becomes ?, and on some servers so does an emoji.
     const auto is_plain = [&](const std::string& member) {
-      return column.charset == "utf8mb4" || CountCharacters(member) == member.size();
+      const unsigned limit = column.charset.starts_with("utf8") ? 0xF0 : 0x80;
+      return std::ranges::all_of(member, [&](unsigned char byte) { return byte < limit; });
     };
     if (!std::ranges::all_of(column.members, is_plain))
       FailAlter("the members of its column " + Quoted(column.name) + " were changed");
@@ -231,6 +232,16 @@ bool KeepsValues(const ColumnDefinition& before, const ColumnDefinition& after) 
     default:
       return after.length == before.length;
   }
+}
+
+bool HoldsSameValues(const TableDefinition& left, const TableDefinition& right) {
+  const auto is_same = [](const ColumnDefinition& one, const ColumnDefinition& other) {
+    return one.name == other.name && one.members == other.members && KeepsValues(one, other) &&
+           KeepsValues(other, one);
+  };
+  return left.unsupported.empty() && right.unsupported.empty() && left.charset == right.charset &&
+         left.key.columns == right.key.columns &&
+         std::ranges::equal(left.columns, right.columns, is_same);
 }
 
 AlteredTable Alter(const TableDefinition& table, const Alteration& alteration) {

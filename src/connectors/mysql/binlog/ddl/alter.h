@@ -18,5 +18,7 @@ AlteredTable Alter(const TableDefinition& table, const Alteration& alteration);
 
 // Whether a plain import gives the same values from a column after this change of its type.
 bool KeepsValues(const ColumnDefinition& before, const ColumnDefinition& after);
+// Whether the two have the same columns, types and key.
+bool HoldsSameValues(const TableDefinition& left, const TableDefinition& right);
 
 }  // namespace forage::binlog
