@@ -68,7 +68,8 @@ def test_flags_that_contradict_a_table_are_refused(forage, sql, orders):
     append = ("--mode", "append")
     assert "format is iceberg" in refusal(forage, orders, *append, "--format", "parquet")
     assert "by month(changed)" in refusal(forage, orders, *append, "--partition-by", "day(changed)")
-    assert "--force" in refusal(forage, orders, "--mode", "overwrite", "--where", "id > 9")
+    orders.sql("DELETE FROM t")
+    assert "would empty the table" in refusal(forage, orders, "--mode", "overwrite")
     sql("DROP TABLE t; CREATE TABLE t (id INT) STORED AS ORC")
     assert "format is orc" in refusal(forage, orders, *ICEBERG)
 
@@ -132,19 +133,18 @@ def test_overwriting_a_constant_partition_leaves_the_others(forage, sql, orders)
 def test_columns_change_in_place_where_iceberg_can_promote(forage, db):
     db.sql(
         """CREATE TABLE t (id INT PRIMARY KEY, tiny TINYINT, price DECIMAL(5,2), day DATE, old FLOAT);
-           INSERT INTO t VALUES (1, 7, 1.25, '2021-09-01', 0.5)"""
+           INSERT INTO t VALUES (1, 7, 1.25, '2021-09-01', 0.5), (900000, 0, 0, NULL, 0)"""
     )
-    sync(forage, db, *ICEBERG, *BY_ID, "--partition-by", "bucket(2, id)")
+    sync(forage, db, *ICEBERG, *BY_ID, "--lookback", "0", "--partition-by", "bucket(2, id)")
     db.sql(
         """ALTER TABLE t MODIFY id BIGINT, MODIFY tiny SMALLINT, MODIFY price DECIMAL(9,2),
              CHANGE old weight DOUBLE, ADD note TEXT;
            INSERT INTO t VALUES (5000000000, 300, 1000000, '2021-09-02', 1.5, NULL)"""
     )
-    sync(forage, db, *BY_ID, "--rename", "old=weight")
+    assert "Rewrote" not in str(sync(forage, db, *BY_ID, "--rename", "old=weight")["notes"])
     assert [(field["id"], field["type"]) for field in schema(forage)["fields"]] == [
         (1, "long"), (2, "int"), (3, "decimal(9, 2)"), (4, "date"), (5, "double"), (6, "string")
     ]  # fmt: skip
-    assert summary(forage)["operation"] == "append"
     assert read_table(forage, "t")[0] == (1, 7, Decimal("1.25"), date(2021, 9, 1), 0.5, None)
 
     forage.run("sql", "-e", "DELETE FROM t WHERE id > 1")
@@ -174,7 +174,7 @@ def test_a_value_that_iceberg_cannot_hold_is_rejected(forage, sql):
     sql("CREATE TABLE t (id INT, at TIMESTAMP) STORED BY ICEBERG")
     lines = "id,at\n1,2021-01-01 00:00:00.000001\n2,2021-01-01 00:00:00.000000001\n"
     name = write(forage, "rows.csv", lines)
-    assert "line 3" in forage.refuses("import", name, "t")
+    assert "row 2, column at" in forage.refuses("import", name, "t")
     assert forage.json("import", name, "t", "--rejects", "bad")["rejected"] == 1
     assert read_table(forage, "t") == [(1, datetime(2021, 1, 1, 0, 0, 0, 1))]
 
