@@ -147,10 +147,10 @@ def test_columns_change_in_place_where_iceberg_can_promote(forage, db):
     ]  # fmt: skip
     assert read_table(forage, "t")[0] == (1, 7, Decimal("1.25"), date(2021, 9, 1), 0.5, None)
 
-    forage.run("sql", "-e", "DELETE FROM t WHERE id > 1")
+    forage.run("sql", "-e", "DELETE FROM t WHERE id = 1")
     db.sql("ALTER TABLE t MODIFY day DATETIME, MODIFY price DECIMAL(10,3), MODIFY tiny TEXT")
     assert "Rewrote" in sync(forage, db, *BY_ID)["notes"][-1]
-    assert read_table(forage, "t") == [(1, "7", Decimal("1.250"), datetime(2021, 9, 1), 0.5, None)]
+    assert read_table(forage, "t") == db.sql("SELECT * FROM t WHERE id > 1 ORDER BY id")
 
 
 def test_a_streams_table_grows(forage, sql, topic):
@@ -159,12 +159,12 @@ def test_a_streams_table_grows(forage, sql, topic):
     topic.send(['{"id": 2, "at": {"x": 2, "y": "b"}, "more": true}'])
     forage.run("import", topic.url, "t")
     assert summary(forage)["operation"] == "append"
-    topic.send(['{"id": "c", "at": {"x": "c"}, "tags": ["c"]}', "no JSON"])
+    topic.send(['{"id": 3, "at": {"x": 0.5}, "tags": [0.5]}', "no JSON"])
     assert forage.json("import", topic.url, "t", "--rejects", "bad")["rejected"] == 1
-    assert sql.lines("SELECT id, at.x, at.y, tags[0], more FROM t ORDER BY id") == [
-        "1\t1\tNULL\t1\tNULL",
-        "2\t2\tb\tNULL\ttrue",
-        "c\tc\tNULL\tc\tNULL",
+    assert sql.lines("SELECT id, double(at.x), at.y, double(tags[0]), more FROM t ORDER BY id") == [
+        "1\t1.0\tNULL\t1.0\tNULL",
+        "2\t2.0\tb\tNULL\ttrue",
+        "3\t0.5\tNULL\t0.5\tNULL",
     ]
     assert json.loads(summary(forage)["forage.checkpoint.offsets"])["header"]
     assert list(forage.warehouse.glob(".forage/*/bookmarks/offsets-*")) == []

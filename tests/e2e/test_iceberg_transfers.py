@@ -63,9 +63,9 @@ def test_an_export_sees_only_the_present_rows(forage, sql, orders, target):
     forage.run("import", orders.url("t"), "t", *ICEBERG, "--partition-by", "month(changed)")
     sql("DELETE FROM t WHERE id = 2; UPDATE t SET note = 'new' WHERE id = 3")
     target.grant("CREATE, ALTER, DROP")
-    forage.run("export", "t", target.url("out"), "--where", "changed >= '2021-03-02'")
-    assert target.sql("SELECT id, note FROM out") == [(3, "new")]
-    forage.run("verify", target.url("out"), "t", "--table-where", "id = 3")
+    forage.run("export", "t", target.url("back"), "--where", "changed >= '2021-03-02'")
+    assert target.sql("SELECT id, note FROM back") == [(3, "new")]
+    forage.run("verify", target.url("back"), "t", "--table-where", "id = 3")
 
 
 @pytest.mark.slow

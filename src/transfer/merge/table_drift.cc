@@ -12,7 +12,7 @@
 #include "transfer/merge/row_condition.h"
 #include "transfer/table/schema_change.h"
 #include "transfer/table/table_checkpoints.h"
-#include "warehouse/table_files.h"
+#include "transfer/target/target_table.h"
 
 namespace forage {
 namespace {
@@ -45,7 +45,7 @@ std::optional<std::size_t> HeldColumn(const HeldTable& table, const std::string&
 void CheckTableFitsBookmark(Warehouse& warehouse, const Table& table, const std::string& column) {
   const std::optional<Bookmark> bookmark =
       BookmarkIn(ReadTableCheckpoint(warehouse, table.name, table, CheckpointKind::kBookmark));
-  const bool holds_data = HoldsData(warehouse, table);
+  const bool holds_data = HoldsAnyRow(warehouse, table);
   if (!bookmark && holds_data)
     throw TableMismatch(table, column, "the table holds rows, and has no bookmark to say which");
   if (!bookmark || bookmark->is_set_by_hand) return;

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/iceberg_pointer.h"
 #include "catalog/iceberg_table.h"
 #include "transfer/merge/table_drift.h"
 #include "types/arrow_form.h"
@@ -113,6 +114,7 @@ void CheckMayImportInto(Warehouse& warehouse, const ImportRequest& request, cons
     return Error({existing.name.ToString(), std::move(cause), std::move(fix)});
   };
   if (existing.kind == TableKind::kView) throw refuse("a view cannot be written to", "");
+  CheckMetadataWasRead(existing);
   if (!IsIceberg(existing)) CheckSupported(existing, NativeOperation::kImport);
   if (request.mode == ImportMode::kNew)
     throw refuse("the table exists already", "drop it, or do not ask for a new one");
@@ -123,12 +125,12 @@ void CheckMayImportInto(Warehouse& warehouse, const ImportRequest& request, cons
       FolderGuard(warehouse, {existing.name}).CheckMayEmpty(existing.location);
     return;
   }
-  if (request.mode == ImportMode::kCreate && HoldsData(warehouse, existing)) {
+  if (request.mode == ImportMode::kCreate && HoldsAnyRow(warehouse, existing)) {
     throw refuse("the table exists and holds rows",
                  "add --mode append to add to them, or --mode overwrite to replace them");
   }
   if (HasFlag(existing, "immutable") && request.replace_where.empty() &&
-      HoldsData(warehouse, existing)) {
+      HoldsAnyRow(warehouse, existing)) {
     throw refuse("the table is immutable, and already holds rows", "use --mode overwrite");
   }
   if (request.mode == ImportMode::kAppend && !request.force)

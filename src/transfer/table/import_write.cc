@@ -104,7 +104,7 @@ class ImportWrite : public Write {
       bookmark_ = BookmarkIn(plan.checkpoint);
     } else if (IsReadRecord(input_.checkpoint) && !plan.target.is_reloaded) {
       plan.checkpoint = ReadTableCheckpoint(warehouse_, name_, existing_, input_.checkpoint);
-      plan.target.holds_rows = existing_ && HoldsData(warehouse_, *existing_);
+      plan.target.holds_rows = existing_ && HoldsAnyRow(warehouse_, *existing_);
       plan.target.has_lost_rows =
           existing_ && existing_->properties.contains(TableIdProperty(input_.checkpoint)) &&
           !plan.target.holds_rows && !WasEmptiedByForage(warehouse_, *existing_);

@@ -1,6 +1,7 @@
 #include "transfer/table/table_checkpoints.h"
 
 #include "catalog/documents.h"
+#include "catalog/iceberg_pointer.h"
 #include "catalog/iceberg_table.h"
 #include "connectors/interface/checkpoint_header.h"
 #include "iceberg/table/checkpoints/checkpoints.h"
@@ -24,6 +25,7 @@ const char* NameInSnapshot(CheckpointKind kind) {
 
 std::optional<StoredCheckpoint> ReadFromSnapshot(Warehouse& warehouse, const Table& table,
                                                  CheckpointKind kind) {
+  CheckMetadataWasRead(table);
   const iceberg::FileIo io = iceberg::FileIoOf(warehouse.files(), warehouse.catalog());
   const auto metadata = io.ReadMetadata(MetadataLocationOf(table));
   const auto found = iceberg::FindCheckpoint(io, *metadata, NameInSnapshot(kind));

@@ -10,12 +10,12 @@
 #include "base/parallel.h"
 #include "base/quoting.h"
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "iceberg/table/checkpoints/checkpoints.h"
 #include "iceberg/table/write/data_writer.h"
 #include "transfer/pump.h"
 #include "transfer/table/table_checkpoints.h"
 #include "transfer/target/iceberg_rows.h"
-#include "warehouse/table_files.h"
 
 namespace forage {
 namespace {
@@ -98,7 +98,7 @@ class IcebergTarget : public TargetTable {
 
   Drift FindDrift(const Bookmark& bookmark) override {
     const std::optional<iceberg::SnapshotCheckpoint> stored = StoredBookmark();
-    if (!stored || !HoldsData(warehouse(), before())) return {};
+    if (!stored || !HoldsAnyRow(warehouse(), before())) return {};
     return {stored->has_other_writes || bookmark.is_set_by_hand,
             stored->has_other_writes && !stored->was_edited && !bookmark.is_set_by_hand};
   }
@@ -138,7 +138,7 @@ class IcebergTarget : public TargetTable {
     CommitSummary written = iceberg::SummaryOf(files);
     if (plan_.write.replace == Replace::kWholeTable) {
       if (written.rows == 0 && plan_.write.refuses_to_empty &&
-          HoldsData(warehouse(), *plan_.existing))
+          HoldsAnyRow(warehouse(), *plan_.existing))
         throw EmptyOverwrite(after().name, "table");
       change_.removes_all = true;
       if (!plan_.write.keeps_bookmark)
@@ -206,6 +206,18 @@ class IcebergTarget : public TargetTable {
 };
 
 }  // namespace
+
+bool HasMoreRowsThanDeletes(Warehouse& warehouse, const Table& table) {
+  const auto metadata = iceberg::FileIoOf(warehouse.files(), warehouse.catalog())
+                            .ReadMetadata(MetadataLocationOf(table));
+  const iceberg::Snapshot* snapshot = metadata->CurrentSnapshot();
+  if (snapshot == nullptr) return false;
+  const auto total = [&](std::string_view name) {
+    return ParseInteger(FindProperty(snapshot->summary, name).value_or(""));
+  };
+  const std::optional<std::int64_t> deleted = total("total-position-deletes");
+  return deleted && total("total-equality-deletes") == 0 && total("total-records") > deleted;
+}
 
 std::unique_ptr<TargetTable> OpenIcebergTarget(Warehouse& warehouse, Transaction& transaction,
                                                TargetPlan plan) {

@@ -8,4 +8,7 @@ namespace forage {
 std::unique_ptr<TargetTable> OpenIcebergTarget(Warehouse& warehouse, Transaction& transaction,
                                                TargetPlan plan);
 
+// As far as its snapshot's summary tells.
+bool HasMoreRowsThanDeletes(Warehouse& warehouse, const Table& table);
+
 }  // namespace forage

@@ -5,8 +5,14 @@
 #include "catalog/iceberg_table.h"
 #include "transfer/target/folder_target.h"
 #include "transfer/target/iceberg_target.h"
+#include "warehouse/table_files.h"
 
 namespace forage {
+
+bool HoldsAnyRow(Warehouse& warehouse, const Table& table) {
+  return (IsIceberg(table) && HasMoreRowsThanDeletes(warehouse, table)) ||
+         HoldsData(warehouse, table);
+}
 
 Error EmptyOverwrite(const TableName& table, std::string_view what) {
   return Error(

@@ -78,6 +78,9 @@ class TargetTable : public HeldTable, public Sink {
       : HeldTable(warehouse, plan.keeps_rows ? plan.existing : std::nullopt, plan.write.table) {}
 };
 
+// As HoldsData(), but it seldom needs to read an Iceberg table's manifests.
+bool HoldsAnyRow(Warehouse& warehouse, const Table& table);
+
 // For a source with no rows. `what` is "table" or "partition".
 Error EmptyOverwrite(const TableName& table, std::string_view what);
 
