@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,6 +51,13 @@ pid_t Spawn(SpawnRequest request) {
   for (const int copy : copies) close(copy);
   if (failure != 0) throw SystemError("", "cannot run " + Quoted(request.program), failure);
   return child;
+}
+
+void AllowOpenFiles(std::size_t count) {
+  rlimit files = {};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, count));
+  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 int AwaitExit(pid_t child) {

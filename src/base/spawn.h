@@ -18,6 +18,9 @@ struct SpawnRequest {
 // Starts a program with no input, and with the signals back that forage blocks or ignores.
 pid_t Spawn(SpawnRequest request);
 
+// Raises this process's limit on open files towards `count`, as far as it may.
+void AllowOpenFiles(std::size_t count);
+
 // Waits for the child to end, and gives its status.
 int AwaitExit(pid_t child);
 

@@ -103,6 +103,7 @@ def test_a_target_has_one_source_until_its_tables_are_dropped(shop):
     other.sql("CREATE TABLE orders (id INT PRIMARY KEY); INSERT INTO orders VALUES (99)")
     assert "it is fed by mysql://" in other.refuses()
     shop.query("DROP DATABASE ods CASCADE")
+    assert shop.forage.json("syncs") == []
     other.sync()
     other.assert_equal()
 
@@ -241,6 +242,22 @@ def test_a_kill_does_not_restart_the_finished_copies(shop):
     shop.sql(CHANGES)
     report = shop.sync("--max-rate", "1000000")
     assert (report["copied_rows"], report["changes"]) == (12 + 2, 4)
+    shop.assert_equal()
+
+
+@pytest.mark.parametrize("kind", ["iceberg", "parquet"])
+def test_tables_that_are_ahead_of_the_state_go_on_from_their_own_position(shop, kind):
+    shop.sync("--format", kind, "--keep", "changes")
+    (state,) = shop.forage.warehouse.glob(".forage/*/bookmarks/sync-" + "?" * 16)
+    before = state.read_bytes()
+    shop.sql(CHANGES)
+    shop.sync()
+    state.unlink()
+    state.write_bytes(before)
+
+    shop.sql("INSERT INTO visits VALUES ('c', 3)")
+    report = shop.sync()
+    assert (report["changes"], copies(report)) == (1, ONCE)
     shop.assert_equal()
 
 

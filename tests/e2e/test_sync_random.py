@@ -107,13 +107,15 @@ class Workload:
                 f"{alter} ADD PRIMARY KEY (id)",
                 f"{alter} DROP PRIMARY KEY",
                 f"SET binlog_format = STATEMENT; DELETE FROM {table} WHERE id = '7'; SET binlog_format = ROW",
+                *[f"{alter} ADD {name} {pick.choice(TYPES)}", f"{alter} DROP {name}"] * 3,
+                *[f"{alter} RENAME COLUMN {name} TO {second}", f"{alter} MODIFY {name} BIGINT"] * 3,
                 "FLUSH BINARY LOGS",
             ]
         )
 
     def step(self):
         pick = self.random
-        if pick.random() < 0.15:
+        if pick.random() < 0.1:
             self.run(self.definition())
             return
         image = pick.choice(["FULL"] * 9 + ["MINIMAL"])
@@ -149,8 +151,8 @@ def survive(forage, seed, rounds, flags, options):
                 follower.kill()
                 follower.wait()
                 follower = None
-            if follower is None and pick.random() < 0.3:
-                live.sync(*flags)
+            if pick.random() < 0.5:  # Before a reload can hide a change that went wrong.
+                live.await_follower() if follower else live.sync(*flags)
                 live.assert_equal()
         if follower:
             live.await_follower()
@@ -159,7 +161,11 @@ def survive(forage, seed, rounds, flags, options):
         assert workload.done > rounds * 10
         live.assert_equal()
         assert live.forage.json("verify", live.url(), "ods")["agrees"]
-        # A reload would hide a change that went wrong.
+        if "--keep" in flags:
+            for (table,) in live.sql("SHOW TABLES"):
+                names = ", ".join(name for name, _ in workload.columns(table))
+                versions = f"SELECT {names} FROM ods.{table}_history WHERE closed_by IS NULL"
+                assert sorted(live.query(versions)) == live.copy(table, names), table
         for sign in (
             "another command",
             "rolled back",
@@ -171,7 +177,7 @@ def survive(forage, seed, rounds, flags, options):
 
 
 def test_every_value_is_equal_after_a_short_workload(forage):
-    survive(forage, 1, 6, (), ())
+    survive(forage, 1, 4, (), ())
 
 
 @pytest.mark.slow

@@ -9,9 +9,9 @@
 
 #include <fmt/format.h>
 #include <httplib.h>
-#include <sys/resource.h>
 
 #include "base/cancellation.h"
+#include "base/spawn.h"
 #include "base/text.h"
 #include "dashboard/http/peer_account.h"
 
@@ -107,13 +107,6 @@ void Send(const Reply& reply, const Request& request, httplib::Response& respons
   response.set_content(is_packed ? content.gzipped : content.bytes, content.type);
 }
 
-void AllowAllOpenFiles() {
-  rlimit files = {};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, kConnectionsMax * 4));
-  setrlimit(RLIMIT_NOFILE, &files);
-}
-
 }  // namespace
 
 class HttpServer::Library : public httplib::Server {
@@ -183,7 +176,7 @@ class HttpServer::Library : public httplib::Server {
 
 HttpServer::HttpServer(const std::string& host, int port, Handler handler)
     : library_(std::make_unique<Library>(std::move(handler))), port_(port) {
-  AllowAllOpenFiles();
+  AllowOpenFiles(std::size_t{4} * kConnectionsMax);
   errno = 0;
   if (port == 0) port_ = library_->bind_to_any_port(host);
   if (port == 0 ? port_ > 0 : library_->bind_to_port(host, port)) return;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/spawn.h"
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
 #include "iceberg/table/write/table_update.h"
@@ -13,6 +14,8 @@
 
 namespace forage {
 namespace {
+
+constexpr std::size_t kOtherOpenFiles = 1024;
 
 class BatchCommit {
  public:
@@ -29,6 +32,7 @@ class BatchCommit {
       std::ranges::transform(TablesFedBy(state_, name), std::back_inserter(resources),
                              TableResource);
     }
+    AllowOpenFiles(kOtherOpenFiles + 2 * resources.size());  // Each lock is an open file.
     Transaction transaction(warehouse_.store(), resources,
                             {.description = "forage sync " + SyncTargetName(state_.target)});
     for (const std::string& name : written) {

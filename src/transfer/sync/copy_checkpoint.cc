@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
 #include "iceberg/table/checkpoints/checkpoints.h"
@@ -113,6 +115,13 @@ void CheckOwnsTargets(Warehouse& warehouse, const SyncState& state, const std::s
                  .cause = "the table exists, and this sync did not create it",
                  .fix = "drop or rename it, or leave its source out with --exclude-tables"});
   }
+}
+
+bool HasSyncedTables(Catalog& catalog, const SyncState& state) {
+  return std::ranges::any_of(state.tables, [&](const auto& entry) {
+    const std::optional<Table> table = catalog.FindTable(state.TargetOf(entry.first));
+    return table && IsOwnTable(state, *table);
+  });
 }
 
 InspectedCopy InspectCopy(Warehouse& warehouse, const SyncState& state, const std::string& table) {

@@ -48,6 +48,9 @@ std::vector<TableName> TablesFedBy(const SyncState& state, const std::string& ta
 // Refuses the table if any that it would feed exists and is not this sync's.
 void CheckOwnsTargets(Warehouse& warehouse, const SyncState& state, const std::string& table);
 
+// False once the user has dropped them all, which frees the target for any source.
+bool HasSyncedTables(Catalog& catalog, const SyncState& state);
+
 InspectedCopy InspectCopy(Warehouse& warehouse, const SyncState& state, const std::string& table);
 
 // Call it once the rows are staged. `copy` is as the commit leaves it, and `kept` are the tables

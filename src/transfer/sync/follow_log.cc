@@ -32,7 +32,9 @@ class LogFollower {
         while (true) ReadUntilTablesChange();
       } catch (const Error& error) {
         if (IsCancelled()) break;
-        if (error.kind() != ErrorKind::kTransient) throw;
+        // The tables tell how far a commit has come, so an unknown outcome is no obstacle.
+        if (error.kind() != ErrorKind::kTransient && error.kind() != ErrorKind::kCommitUnknown)
+          throw;
         Warn(error);
       }
     }

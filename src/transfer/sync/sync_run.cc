@@ -22,13 +22,6 @@ std::string NewSyncId() {
   return fmt::format("{:08x}{:08x}", random(), random());
 }
 
-// Once the user has dropped them all, the target is free for any source.
-bool HasSyncedTables(Warehouse& warehouse, const SyncState& state) {
-  return std::ranges::any_of(state.tables, [&](const auto& entry) {
-    return InspectCopy(warehouse, state, entry.first).table.has_value();
-  });
-}
-
 bool MovesPositions(const LogBatch& batch, const SyncState& state) {
   const auto has_own = [](const auto& entry) { return entry.second.position.has_value(); };
   return batch.position &&
@@ -69,7 +62,7 @@ SyncRun::SyncRun(Warehouse& warehouse, const SyncRequest& request, const SyncLis
 
 void SyncRun::Begin(const SyncRequest& request) {
   const std::string source = OpenSyncSource(request.source, {})->facts().name;
-  const bool goes_on = saved_ && HasSyncedTables(warehouse_, *saved_);
+  const bool goes_on = saved_ && HasSyncedTables(warehouse_.catalog(), *saved_);
   if (goes_on) {
     state_ = *saved_;
   } else {

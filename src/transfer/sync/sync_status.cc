@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "catalog/documents.h"
+#include "transfer/sync/copy_checkpoint.h"
 
 namespace forage {
 
@@ -116,6 +117,10 @@ nlohmann::ordered_json SyncStatuses(const Store& store) {
   for (const SyncState& state : ReadSyncStates(store)) {
     SyncActivity activity = ReadActivity(store, state.target);
     const bool is_running = IsSyncRunning(store, state.target);
+    const auto was_copied = [](const auto& entry) { return entry.second.copies > 0; };
+    if (!is_running && std::ranges::any_of(state.tables, was_copied) &&
+        !HasSyncedTables(store.catalog, state))
+      continue;
     if (!is_running)
       activity = {.current_micros = activity.current_micros, .error = activity.error};
     nlohmann::ordered_json& status = statuses.emplace_back(SyncStateJson(state, activity));

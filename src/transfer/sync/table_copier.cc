@@ -46,7 +46,7 @@ class CopyAttempt {
         Transfer(warehouse_, input_, *NewTableOutput(request), {.shows_progress = shows_progress});
     for_kept_.reset();
     IndexCopy(warehouse_, context_.budget, warehouse_.catalog().GetTable(request.target), Target());
-    for (const TableName& name : TablesFedBy(state_, table_)) TidyIfDue(warehouse_, name);
+    for (const TableName& name : Kept()) TidyIfDue(warehouse_, name);
     return report;
   }
 

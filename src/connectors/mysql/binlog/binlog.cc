@@ -1,8 +1,11 @@
 #include "connectors/mysql/binlog/binlog.h"
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 
+#include "base/cancellation.h"
+#include "base/job.h"
 #include "connectors/mysql/binlog/reader.h"
 #include "connectors/mysql/binlog/stored_table.h"
 #include "connectors/mysql/binlog/table_copy.h"
@@ -15,16 +18,13 @@ class Binlog : public ChangeLog {
  public:
   explicit Binlog(BinlogSource source) : source_(std::move(source)) {}
 
-  std::string Check() override {
-    Server server(source_);
-    return CheckServer(server);
-  }
+  std::string Check() override { return Ask(CheckServer); }
 
   std::vector<std::string> ListTables() override {
     const mysql::Address& address = source_.request.address;
-    Server server(source_);
+    const auto list = [&](Server& server) { return ListMatches(server.connection(), address); };
     std::set<std::string> names;
-    for (const mysql::ListedTable& table : ListMatches(server.connection(), address)) {
+    for (const mysql::ListedTable& table : Ask(list)) {
       if (!table.IsDerived())
         names.insert(address.table.empty() ? table.address.table : address.table);
     }
@@ -42,7 +42,9 @@ class Binlog : public ChangeLog {
     return NewTableCopy(source_, table);
   }
 
-  LogPosition End() override { return Server(source_).End().Stored(); }
+  LogPosition End() override {
+    return Ask([](Server& server) { return server.End().Stored(); });
+  }
 
   std::unique_ptr<LogReader> Read(LogRequest request) override {
     return OpenReader(source_, request);
@@ -58,7 +60,29 @@ class Binlog : public ChangeLog {
   }
 
  private:
+  // Questions in quick succession share a connection, which is much of a short run's cost.
+  template <typename Question>
+  std::invoke_result_t<Question, Server&> Ask(Question question) {
+    if (&Job::Current() != job_) {
+      Server server(source_);
+      return question(server);
+    }
+    const std::lock_guard lock(mutex_);
+    const auto now = std::chrono::steady_clock::now();
+    try {
+      if (shared_ && now < connected_at_ + std::chrono::seconds(1)) return question(*shared_);
+    } catch (const Error&) {
+      ThrowIfCancelled();  // Otherwise a new connection shows whether the fault lasts.
+    }
+    connected_at_ = now;
+    return question(shared_.emplace(source_));
+  }
+
   const BinlogSource source_;
+  const Job* const job_ = &Job::Current();  // A connection is cancelled with the job that made it.
+  std::mutex mutex_;                        // Guards the two below.
+  std::optional<Server> shared_;
+  std::chrono::steady_clock::time_point connected_at_;
 };
 
 }  // namespace
