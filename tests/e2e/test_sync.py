@@ -193,6 +193,13 @@ def test_two_tables_of_one_name_in_the_warehouse_are_refused(shop):
     shop.sql("CREATE TABLE orders_history (id INT)")
     assert "would both go to ods.orders_history" in shop.refuses("--keep", "history")
 
+    shop.sync()
+    shop.sql("RENAME TABLE orders TO Orders")
+    assert "no longer synced" in shop.forage.run("sync", shop.url(), "ods", code=1).stderr
+    shop.query("DROP TABLE ods.orders")
+    shop.sync()
+    shop.assert_equal()
+
 
 def test_shards_go_into_one_table(live):
     databases = [f"{live.name}_{number}" for number in (1, 2)]
@@ -259,6 +266,27 @@ def test_tables_that_are_ahead_of_the_state_go_on_from_their_own_position(shop, 
     report = shop.sync()
     assert (report["changes"], copies(report)) == (1, ONCE)
     shop.assert_equal()
+
+
+def test_a_text_table_takes_a_newline_that_comes_later(shop):
+    shop.sync("--format", "text")
+    shop.sql(r"UPDATE orders SET city = 'a\nb\\' WHERE id = 1")
+    assert copies(shop.sync()) == ONCE
+    assert shop.copy("orders", "hex(city)")[1] == ("610A625C",)
+
+
+def test_a_change_that_cannot_be_stored_stops_it_until_a_reload(shop):
+    shop.sync("--format", "parquet", "--partition-by", "orders:city")
+    shop.sql("INSERT INTO refunds VALUES (1); INSERT INTO orders (id, city) VALUES (3, '')")
+    assert "add --reload orders" in shop.refuses()
+    assert shop.copy("refunds") == []
+    assert "add --reload orders" in shop.status()["error"]
+
+    shop.sql("UPDATE orders SET city = 'Dali' WHERE id = 3")
+    assert "no table matches" in shop.refuses("--reload", "order")
+    assert copies(shop.sync("--reload", "orders")) == ONCE | {"orders": 2}
+    shop.assert_equal("refunds")
+    assert shop.status()["error"] == ""
 
 
 def test_doctor_and_the_first_error_name_a_missing_privilege(shop):

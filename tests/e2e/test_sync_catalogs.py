@@ -51,7 +51,7 @@ def test_a_commit_that_is_cut_short_between_two_tables(shop, rest_catalog, event
 @pytest.mark.parametrize("kind", ["iceberg", "orc"])
 def test_into_a_metastore(shop, tmp_path_factory, kind):
     with Metastore(tmp_path_factory.mktemp("metastore"), has_locks=True) as metastore:
-        shop.forage.env |= {"FORAGE_CATALOG": metastore.url, "FORAGE_FILESYSTEM": "file:///"}
+        shop.forage.env["FORAGE_CATALOG"] = metastore.url
         shop.sync("--format", kind, "--partition-by", "orders:city", "--keep", "history")
         shop.sql(CHANGES)
         assert shop.sync()["changes"] == 5

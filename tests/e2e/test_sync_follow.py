@@ -80,10 +80,11 @@ def test_a_follower_takes_new_tables_reloads_and_repairs(shop):
 
     shop.sql("SET sql_log_bin = 0; INSERT INTO later VALUES (2); SET sql_log_bin = 1")
     assert shop.forage.json("verify", shop.url(), "ods", "--repair")["repaired"] == ["later"]
+    assert copies(shop.sync("--catch-up", "--reload", "vis*"))["visits"] == 2
     status = shop.forage.json("syncs", "ods")
     assert (status["state"], set(shop.states().values())) == ("following", {"live"})
     assert status["position"] in shop.forage.run("syncs").stdout
-    assert copies(shop.stop(follower)) == {"later": 2, "orders": 2, "refunds": 1, "visits": 1}
+    assert copies(shop.stop(follower)) == {"later": 2, "orders": 2, "refunds": 1, "visits": 2}
 
 
 def test_other_tables_go_on_and_readers_keep_the_old_rows_during_a_reload(shop):

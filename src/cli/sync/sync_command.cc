@@ -27,6 +27,7 @@ const OptionGroup& SyncRunOptions() {
                            "Or as soon as this many changes wait (1000000)"),
        OptionSpec::Switch("catch-up",
                           "Do not follow; if a follower is running, wait until it has caught up"),
+       OptionSpec::Text("reload", "A,B*", "Copy these tables again"),
        OptionSpec::Switch("quiet", "Show no progress and no summary").Letter('q'),
        OptionSpec::Switch("json", "Print the summary as JSON")}};
   return kGroup;
@@ -125,6 +126,7 @@ class SyncCommand {
   SyncRequest Request() const {
     const Options own = own_flags.TakeAll();
     SyncRequest request{.source = SyncEndpoint(source_, source_flags),
+                        .reloads = own.Names("reload"),
                         .pace = FollowPace::Of(own),
                         .waits_for_follower = own.Has("catch-up"),
                         .shows_progress = !own.Has("quiet")};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/shell_words.h"
 #include "base/spawn.h"
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
@@ -39,7 +40,11 @@ class BatchCommit {
       try {
         StageTable(transaction, name);
       } catch (const Error& error) {
-        error.ThrowAt("table " + Printable(name));
+        if (error.kind() != ErrorKind::kFailure) error.ThrowAt("table " + Printable(name));
+        ErrorText text = error.At("table " + Printable(name)).text();
+        text.fix += fmt::format("{}to copy the table as it is now, add --reload {}",
+                                text.fix.empty() ? "" : "; ", Printable(ShellQuoted(name)));
+        throw Error(text);
       }
     }
     for (auto& [name, table] : state_.tables) {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "transfer/sync/sync_lock.h"
 #include "transfer/sync/sync_run.h"
+#include "transfer/sync/table_survey.h"
 
 namespace forage {
 namespace {
@@ -120,6 +121,7 @@ std::optional<Report> AwaitFollower(Warehouse& warehouse, const SyncRequest& req
   const std::shared_ptr<ChangeLog> log = ChangeLogOf(warehouse, *input);
   const std::int64_t end_micros = NowMicros();
   const LogPosition end = log->End();
+  std::vector<std::string> reloads = request.reloads;
   for (; IsFollowed(store, request.target); SleepUnlessCancelled(std::chrono::milliseconds(200))) {
     const bool has_requests = !RequestedReloads(store, request.target).empty();
     const std::optional<SyncState> state = ReadSyncState(store, request.target);
@@ -128,6 +130,11 @@ std::optional<Report> AwaitFollower(Warehouse& warehouse, const SyncRequest& req
         state->choices.With(request.choices).values() != state->choices.values()) {
       throw Error({SyncTargetName(request.target),
                    "its follower has another source or other options", "stop the follower first"});
+    }
+    if (!reloads.empty()) {
+      for (const std::string& name : TablesMatching(std::exchange(reloads, {}), *state))
+        RequestReload(store, request.target, name);
+      continue;
     }
     if (has_requests || !HasFollowedTo(*log, *state, end, end_micros)) continue;
     ThrowIfTablesFailed(*state);

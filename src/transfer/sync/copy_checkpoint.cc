@@ -168,7 +168,10 @@ void StageCopyCheckpoint(Warehouse& warehouse, Transaction& transaction, const T
 
 void ReconcileTable(Warehouse& warehouse, SyncState& state, const std::string& table) {
   SyncedTable& entry = state.tables.at(table);
-  if (!entry.IsLive() && !entry.NeedsCopy()) return;
+  if (!entry.IsLive() && !entry.NeedsCopy()) {  // SurveyTables() forgets one that has no copy.
+    if (!warehouse.catalog().FindTable(state.TargetOf(table))) entry.copies = 0;
+    return;
+  }
   InspectedCopy copy = InspectCopy(warehouse, state, table);
   if (copy.checkpoint && copy.checkpoint->commit_number > entry.commit_number &&
       !TakeOverCommit(*copy.checkpoint, entry)) {

@@ -13,7 +13,7 @@ namespace {
 
 // A table is being reloaded for at most a tenth of the time, however often it needs to be.
 constexpr std::int64_t kPausePerCopyTime = 9;
-constexpr std::int64_t kPauseAfterCopyMinMicros = 2 * kMicrosPerSecond;
+constexpr std::chrono::seconds kPauseAfterCopyMin(2);
 constexpr std::chrono::seconds kPauseAfterFailedCopy(60);
 constexpr std::chrono::seconds kDriftCheckPeriod(60);
 constexpr std::chrono::seconds kLastReadTimeMax(2);
@@ -92,8 +92,8 @@ class LogFollower {
   void StartCopies() {
     std::vector<std::string> names = run_.TablesToCopy([&](const std::string& name) {
       const SyncedTable& table = run_.state().tables.at(name);
-      const std::int64_t pause =
-          std::max(kPausePerCopyTime * table.copy_micros, kPauseAfterCopyMinMicros);
+      const std::int64_t pause = std::max(kPausePerCopyTime * table.copy_micros,
+                                          kPauseAfterCopyMin.count() * kMicrosPerSecond);
       Clock::time_point& retry_at = retry_at_[name];
       if (Clock::now() < retry_at || NowMicros() < table.copied_micros + table.copy_micros + pause)
         return false;
@@ -107,11 +107,14 @@ class LogFollower {
     const std::vector<CopyOutcome> outcomes = copier_->TakeOutcomes();
     if (copier_->IsSpent()) copier_.reset();
     for (const CopyOutcome& outcome : outcomes) {
-      const bool is_lasting = outcome.failure && outcome.failure->kind() != ErrorKind::kTransient;
-      retry_at_[outcome.table] = Clock::now() + (is_lasting        ? kPauseAfterFailedCopy
-                                                 : outcome.failure ? std::chrono::seconds(2)
-                                                                   : std::chrono::seconds(0));
-      if (outcome.failure && !is_lasting) Warn(outcome.failure->At("table " + outcome.table));
+      retry_at_.erase(outcome.table);
+      if (!outcome.failure) continue;
+      const bool may_pass = outcome.failure->kind() == ErrorKind::kTransient;
+      retry_at_[outcome.table] =
+          Clock::now() +
+          std::max<Clock::duration>(kPausePerCopyTime * outcome.duration,
+                                    may_pass ? kPauseAfterCopyMin : kPauseAfterFailedCopy);
+      if (may_pass) Warn(outcome.failure->At("table " + Printable(outcome.table)));
     }
     for (const CopyOutcome& outcome : outcomes) run_.TakeCopy(outcome);
   }

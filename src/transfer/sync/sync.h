@@ -13,8 +13,9 @@ namespace forage {
 
 struct SyncRequest {
   Endpoint source;
-  TableName target;     // With no table's name, it stands for the database.
-  SyncChoices choices;  // Those that were given. The remembered ones fill in the rest.
+  TableName target;                  // With no table's name, it stands for the database.
+  SyncChoices choices;               // Those that were given. The remembered ones fill in the rest.
+  std::vector<std::string> reloads;  // Names of tables, in which * is a wildcard.
   FollowPace pace;
   // If a follower is running, wait until it has caught up. Otherwise that is an error.
   bool waits_for_follower = false;

@@ -8,6 +8,7 @@
 #include "base/name_pattern.h"
 #include "base/text.h"
 #include "formats/format_table.h"
+#include "formats/text/text_layout.h"
 #include "transfer/table/table_output.h"
 
 namespace forage {
@@ -129,6 +130,10 @@ bool SyncChoices::Keeps(std::string_view what) const {
 ImportShape SyncChoices::ShapeOf(const std::string& table) const {
   ImportShape shape;
   ChooseImportFormat(Texts("format").at(0), shape);
+  if (shape.format && SpecOf(*shape.format).is_delimited) {
+    shape.storage = StorageFormat::Of(*shape.format);
+    TurnOnEscaping(shape.storage->serde_properties);  // That cannot be done once it holds rows.
+  }
   for (const std::string& text : PartitionTextsOf(table))
     shape.partition_by.push_back(PartitionSpec::Parse(text));
   return shape;

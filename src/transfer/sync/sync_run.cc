@@ -94,6 +94,8 @@ void SyncRun::Begin(const SyncRequest& request) {
   for (const auto& entry : told_) ReconcileTable(warehouse_, state_, entry.first);
   SurveyTables(listed, state_);
   if (!goes_on) RehearseCopies();
+  for (const std::string& name : TablesMatching(request.reloads, state_))
+    RequestReload(warehouse_.store(), state_.target, name);
 }
 
 // A server at another address may be a promoted replica, which only the log can tell.
@@ -151,7 +153,7 @@ void SyncRun::TakeReloadRequests() {
   for (const std::string& name : RequestedReloads(store, state_.target)) {
     const auto found = state_.tables.find(name);
     if (found != state_.tables.end() && found->second.IsLive()) {
-      found->second.AwaitCopy("verify found differences");
+      found->second.AwaitCopy("that was asked for");
       Save();
     }
     ForgetReloadRequest(store, state_.target, name);

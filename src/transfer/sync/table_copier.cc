@@ -17,6 +17,8 @@ namespace forage {
 namespace {
 
 constexpr int kCopyAttempts = 5;
+// A long scan that was cut off is not begun again at once.
+constexpr std::chrono::seconds kCopyAttemptsTimeMax(30);
 constexpr std::chrono::milliseconds kPauseBetweenCopyAttempts(200);
 
 // One try at a copy. It is a plain import, whose commit also holds the table's position.
@@ -85,13 +87,16 @@ class CopyAttempt {
 
 CopyOutcome CopyTable(const SyncContext& context, const SyncState& state, const std::string& table,
                       bool shows_progress) {
+  const std::int64_t started_micros = NowMicros();
   for (int attempt = 1;; ++attempt) {
     try {
       return {table, CopyAttempt(context, state, table).Run(shows_progress)};
     } catch (const Error& error) {
       ThrowIfCancelled();
-      if (error.kind() != ErrorKind::kTransient || attempt == kCopyAttempts)
-        return {.table = table, .failure = error};
+      const std::chrono::microseconds duration(NowMicros() - started_micros);
+      if (error.kind() != ErrorKind::kTransient || attempt == kCopyAttempts ||
+          duration > kCopyAttemptsTimeMax)
+        return {.table = table, .failure = error, .duration = duration};
     }
     SleepUnlessCancelled(kPauseBetweenCopyAttempts * attempt);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <future>
 #include <mutex>
 #include <optional>
@@ -16,6 +17,7 @@ struct CopyOutcome {
   std::string table;
   Report report;
   std::optional<Error> failure;
+  std::chrono::microseconds duration{};  // Of a failure's attempts.
 };
 
 // Copies or reloads one table, in a commit of its own. ReconcileTable() then makes it live. It

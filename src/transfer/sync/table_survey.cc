@@ -60,9 +60,26 @@ void CheckChosenNames(const SyncChoices& given, const SyncState& state,
   check("--partition-by", [](const SyncChoices& each) { return each.PartitionedTables(); });
 }
 
+std::vector<std::string> TablesMatching(const std::vector<std::string>& patterns,
+                                        const SyncState& state) {
+  std::vector<std::string> names;
+  for (const auto& entry : state.tables) names.push_back(entry.first);
+  CheckEachMatches("--reload", patterns, names);
+  std::erase_if(names, [&](const std::string& name) {
+    return patterns.empty() || !TableChoice{patterns}.Takes(name);
+  });
+  return names;
+}
+
 void CheckTargetNames(const SyncState& state, const std::string& table) {
   const std::vector<TableName> own = TablesFedBy(state, table);
-  CheckObjectName(own.front().table);
+  try {
+    CheckObjectName(own.front().table);
+  } catch (const Error& error) {
+    throw Error(
+        {.cause = error.text().cause,
+         .fix = "leave it out with --exclude-tables, and sync it by itself under another name"});
+  }
   const bool was_copied = state.tables.at(table).copies > 0;
   for (const auto& [other, entry] : state.tables) {
     // Of two that clash, one that has been copied keeps its name.
@@ -72,7 +89,9 @@ void CheckTargetNames(const SyncState& state, const std::string& table) {
     if (shared == own.end()) continue;
     throw Error(
         {.cause = fmt::format("it and {} would both go to {}", Quoted(other), shared->ToString()),
-         .fix = "leave one of them out with --exclude-tables"});
+         .fix = entry.IsLive() || entry.NeedsCopy()
+                    ? "leave one of them out with --exclude-tables"
+                    : "drop or rename that table, which is no longer synced"});
   }
 }
 

@@ -16,6 +16,10 @@ void SurveyTables(const std::vector<std::string>& listed, SyncState& state);
 void CheckChosenNames(const SyncChoices& given, const SyncState& state,
                       std::vector<std::string> listed);
 
+// The tables that --reload names.
+std::vector<std::string> TablesMatching(const std::vector<std::string>& patterns,
+                                        const SyncState& state);
+
 // Refuses a table whose copy could not have its name, or would have that of another.
 void CheckTargetNames(const SyncState& state, const std::string& table);
 
