@@ -129,7 +129,7 @@ def test_restore_brings_back_the_checkpoint_and_the_columns(sql, forage):
     assert ids(sql) == [1, 2]
 
     (sql.work / "other.csv").write_text("id,w\nx,1\n")
-    forage.run("import", sql.work / "other.csv", "t", "--mode", "overwrite", "--recreate")
+    forage.run("import", sql.work / "other.csv", "t", "--mode", "overwrite", "--force")
     forage.run("restore", "t")
     assert sql.lines("SELECT id, v FROM t ORDER BY id") == ["1\ta", "2\ta"]
 

@@ -104,7 +104,7 @@ def test_spark_reads_and_changes_a_converted_and_erased_table(sql, forage, spark
     assert files_holding(sql.warehouse, "Ann") == []
     expected = [(1, "Bo", *ROWS[0][2:]), ROWS[1]]
     assert spark("REFRESH TABLE default.t", "SELECT * FROM default.t ORDER BY id") == expected
-    spark("INSERT INTO default.t (id) VALUES (3)")
+    spark("INSERT INTO default.t VALUES (3" + ", NULL" * 10 + ")")
     assert ids(sql) == [1, 2, 3]
 
 
