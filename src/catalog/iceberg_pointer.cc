@@ -37,7 +37,8 @@ std::string FollowVersionHint(const iceberg::FileIo& io, const std::string& poin
   const auto finds = [&](std::int64_t version) {
     return std::ranges::any_of(std::array{"", ".gz"}, [&](const char* codec) {
       const Path file = hint.Parent() / fmt::format("v{}{}.metadata.json", version, codec);
-      return io.files().Exists(file) && (newest = file);
+      if (io.files().Exists(file)) newest = file;
+      return newest == file;
     });
   };
   const std::optional<std::int64_t> hinted = ParseInteger(Trim(io.files().ReadAll(hint)));

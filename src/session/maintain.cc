@@ -14,7 +14,8 @@ namespace {
 std::string ConditionOfPartition(const Table& table, const hiveql::PartitionSpec& spec) {
   std::vector<std::string> tests;
   for (const hiveql::PartitionTerm& term : spec) {
-    if (!std::ranges::count(table.partitioning, PartitionTransform{"identity", term.column.text})) {
+    const PartitionTransform identity = {"identity", term.column.text};
+    if (std::ranges::count(table.partitioning, identity) == 0) {
       throw ErrorAt(
           term.column.position,
           Quoted(term.column.text) + " is no partition column of " + ShownName(table.name),

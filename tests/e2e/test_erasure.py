@@ -60,6 +60,16 @@ def test_the_files_of_a_converted_table_go_too(sql, forage, stored):
     assert ids(sql) == [2, 3]
 
 
+def test_the_folder_of_a_converted_partition_goes_too(sql, forage):
+    sql(
+        f"""CREATE TABLE t (id INT) PARTITIONED BY (mail STRING) STORED AS PARQUET;
+            INSERT INTO t PARTITION (mail) VALUES (1, '{SECRET}'), (2, 'bo');
+            ALTER TABLE t CONVERT TO ICEBERG; DELETE FROM t WHERE id = 1"""
+    )
+    erase(forage)
+    assert ids(sql) == [2]
+
+
 def test_the_histories_forget_the_statements_that_quote_it(sql, forage):
     fill(sql)
     delete = f"DELETE FROM\nt WHERE mail = '{SECRET}'"

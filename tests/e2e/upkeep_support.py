@@ -98,13 +98,13 @@ def inflated_blocks(content):
 
 
 def files_holding(folder, text):
-    found = []
+    found = [path for path in folder.rglob("*") if text in path.name]
     for file in (path for path in folder.rglob("*") if path.is_file()):
         forms = [file.read_bytes()]
         if forms[0].startswith(b"Obj\x01"):
             forms += inflated_blocks(forms[0])
         elif forms[0].startswith(b"PAR1") and forms[0].endswith(b"PAR1"):
             forms.append(str(pyarrow.parquet.ParquetFile(file).read().to_pylist()).encode())
-        if text in str(file.relative_to(folder)) or any(text.encode() in form for form in forms):
+        if any(text.encode() in form for form in forms):
             found.append(file)
     return found

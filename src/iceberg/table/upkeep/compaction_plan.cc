@@ -86,7 +86,8 @@ class CompactionPlanner {
     std::multimap<std::int64_t, PartitionRewrite*> merges;
     std::multimap<double, PartitionRewrite*, std::greater<>> by_deleted_share;
     for (PartitionRewrite& partition : partitions) {
-      if (const std::int64_t cost = PlanSmallFiles(partition)) merges.emplace(cost, &partition);
+      if (const std::int64_t cost = PlanSmallFiles(partition); cost > 0)
+        merges.emplace(cost, &partition);
       if (const double share = DueDeletedShare(partition); share > 0)
         by_deleted_share.emplace(share, &partition);
     }

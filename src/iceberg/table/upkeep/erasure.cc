@@ -155,6 +155,19 @@ class Eraser {
       return;
     }
     Collect(garbage);
+    RemoveEmptyFolders(location, FolderGuard(warehouse_, {request_.table}));
+  }
+
+  // The name of a partition's folder holds its values.
+  void RemoveEmptyFolders(const Path& folder, const FolderGuard& guard) const {
+    for (const FileInfo& entry : files_.List(folder)) {
+      const std::string name = entry.path.Name();
+      if (!entry.is_folder || IsControlName(name)) continue;
+      if (guard.Real(entry.path) != guard.Real(folder) / name) continue;  // It is a link.
+      RemoveEmptyFolders(entry.path, guard);
+      if (files_.List(entry.path).empty() && guard.TablesHolding(entry.path).empty())
+        files_.Remove(entry.path);
+    }
   }
 
   void Collect(GarbageCollector& garbage) {
