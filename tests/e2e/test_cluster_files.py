@@ -362,6 +362,18 @@ def test_rows_are_changed_and_restored(cluster, forage, sql):
     assert cluster.leftovers() == []
 
 
+def test_a_table_is_converted_to_iceberg_and_its_old_files_are_erased(cluster, forage, sql):
+    sql("""CREATE TABLE t (id INT) PARTITIONED BY (p STRING) STORED AS PARQUET;
+           INSERT INTO t PARTITION (p) VALUES (1, 'a'), (2, 'a'), (3, 'b');
+           ALTER TABLE t CONVERT TO ICEBERG; DELETE FROM t WHERE id = 2""")
+    forage.run("compact", "t", "--erase")
+    paths = [path for path in cluster.paths() if path.startswith(f"{cluster.root}/t/")]
+    assert not [path for path in paths if "p=a" in path or "deletes" in path]
+    assert sum(path.endswith(".metadata.json") for path in paths) == 1
+    assert sql("SELECT * FROM t ORDER BY 1") == "1\ta\n3\tb\n"
+    assert cluster.leftovers() == []
+
+
 def test_an_iceberg_table_is_written_dropped_and_restored(cluster, forage, sql):
     sql("""CREATE TABLE t (id INT, p STRING) PARTITIONED BY SPEC (p) STORED BY ICEBERG;
            INSERT INTO t VALUES (1, '10:30 a+b'), (2, '湖北'), (3, '湖北');

@@ -115,7 +115,7 @@ def test_restore_needs_force_to_undo_what_another_program_wrote(sql, forage, pyi
     assert ids(sql) == [2, 3]
 
 
-def test_restore_brings_back_the_checkpoint_and_the_columns(sql, forage):
+def test_restore_brings_back_the_checkpoint(sql, forage):
     folder = sql.work / "in"
     folder.mkdir()
     load = ("import", folder, "t", "--format", "iceberg", "--new-files")
@@ -128,10 +128,17 @@ def test_restore_brings_back_the_checkpoint_and_the_columns(sql, forage):
     forage.run(*load)
     assert ids(sql) == [1, 2]
 
-    (sql.work / "other.csv").write_text("id,w\nx,1\n")
-    forage.run("import", sql.work / "other.csv", "t", "--mode", "overwrite", "--force")
+
+def test_restore_brings_back_a_column_that_an_import_has_retyped(sql, forage, db):
+    load = ("import", db.url("t"), "t", "--format", "iceberg", "--mode", "append")
+    db.sql("CREATE TABLE t (id INT, v INT); INSERT INTO t VALUES (1, 7)")
+    forage.run(*load)
+    db.sql("ALTER TABLE t MODIFY v VARCHAR(20); UPDATE t SET id = 2, v = 'x'")
+    forage.run(*load)
     forage.run("restore", "t")
-    assert sql.lines("SELECT id, v FROM t ORDER BY id") == ["1\ta", "2\ta"]
+    assert others_read(forage) == [(1, 7)]
+    forage.run("restore", "t", "--snapshot", snapshot_ids(forage)[-1])
+    assert others_read(forage) == [(1, "7"), (2, "x")]
 
 
 def test_expiry_deletes_exactly_what_no_snapshot_reaches(sql, forage, history):
