@@ -148,9 +148,33 @@ def test_columns_change_in_place_where_iceberg_can_promote(forage, db):
     assert read_table(forage, "t")[0] == (1, 7, Decimal("1.25"), date(2021, 9, 1), 0.5, None)
 
     forage.run("sql", "-e", "DELETE FROM t WHERE id = 1")
+    db.sql("DELETE FROM t WHERE id = 1")
     db.sql("ALTER TABLE t MODIFY day DATETIME, MODIFY price DECIMAL(10,3), MODIFY tiny TEXT")
     assert "Rewrote" in sync(forage, db, *BY_ID)["notes"][-1]
-    assert read_table(forage, "t") == db.sql("SELECT * FROM t WHERE id > 1 ORDER BY id")
+    assert read_table(forage, "t") == db.sql("SELECT * FROM t ORDER BY id")
+
+
+@pytest.mark.parametrize("change", ["ADD vip INT DEFAULT 7", "MODIFY day DATETIME"])
+def test_after_a_rollback_the_sources_columns_are_followed_again(forage, sql, db, change):
+    rows = ",".join(f"({i}, '2021-09-01')" for i in range(300))
+    db.sql(f"CREATE TABLE t (id INT PRIMARY KEY, day DATE); INSERT INTO t VALUES {rows}")
+    flags = (*BY_ID, "--lookback", "0")
+    sync(forage, db, *ICEBERG, *flags)
+    db.sql(f"ALTER TABLE t {change}")
+    sync(forage, db, *flags)
+    forage.run("restore", "t")
+    assert sql("SELECT count(*) FROM t WHERE day IS NOT NULL") == "300\n"
+    sync(forage, db, *flags)
+    assert read_table(forage, "t") == db.sql("SELECT * FROM t ORDER BY id")
+
+
+def test_a_converted_table_goes_on_from_its_bookmark(forage, sql, orders):
+    sync(forage, orders, *MERGE, "--partition-by", "city")
+    sql("ALTER TABLE t CONVERT TO ICEBERG")
+    orders.sql("UPDATE t SET note = 'new', changed = '2021-04-01' WHERE id = 1")
+    report = sync(forage, orders, *MERGE)
+    assert (report["format"], report["rows"], report["replaced"]) == ("iceberg", 1, 1)
+    forage.run("verify", orders.url("t"), "t")
 
 
 def test_a_streams_table_grows(forage, sql, topic):

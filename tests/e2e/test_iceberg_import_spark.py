@@ -124,6 +124,6 @@ def test_a_dashboard_notices_sparks_commit(forage, spark, source, serve):
     assert first["rows"] == [["1"]] and first["tables"][0]["changed"] > 0
     spark("INSERT INTO t VALUES (2, 'b')")
     eventually(lambda: site.json(panel())["rows"] == [["2"]])
-    details = site.json("/api/tables/default.t")
+    details = serve().json("/api/tables/default.t")
     assert (details["format"], details["rows"]) == ("iceberg", 2)
     assert [column["is_partition"] for column in details["columns"]] == [True, False]

@@ -79,6 +79,17 @@ def test_a_killed_append_is_never_doubled(forage):
         assert read_table(forage, "t") == [(1,), (1,)]
 
 
+def test_a_rest_catalog_gets_iceberg_tables_unasked(forage, sql, orders, rest_catalog):
+    forage.env["FORAGE_CATALOG"] = rest_catalog.url
+    table = f"{orders.name}.t"
+    flags = ("--incremental", "changed", "--deletes", "--partition-by", "month(changed)")
+    assert forage.json("import", orders.url("t"), table, *flags)["format"] == "iceberg"
+    orders.sql("UPDATE t SET changed = '2021-04-01' WHERE id = 1; DELETE FROM t WHERE id = 2")
+    report = forage.json("import", orders.url("t"), table, *flags)
+    assert (report["rows"], report["replaced"], report["deleted"]) == (1, 1, 1)
+    forage.run("verify", orders.url("t"), table)
+
+
 def test_a_pipeline_imports_and_checks_a_table(forage, orders):
     pipeline = Pipeline(forage)
     pipeline.write(

@@ -17,7 +17,6 @@ namespace {
 
 constexpr const char* kSourceProperty = "forage.source";
 constexpr const char* kNativeProperty = "forage.source.definition";
-constexpr const char* kSourceColumnsProperty = "forage.source.columns";
 
 // "id:int:price:decimal(10,2)". Neither a name nor a MySQL column's type holds a colon.
 std::string ColumnsText(const Schema& columns) {

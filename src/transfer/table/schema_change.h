@@ -9,6 +9,9 @@
 
 namespace forage {
 
+// The source's columns, as the table last followed them.
+inline constexpr const char* kSourceColumnsProperty = "forage.source.columns";
+
 // The user's word on changes at the source that could cost values.
 struct SchemaConsent {
   std::map<std::string, std::string> renames;  // From the old name to the new, in lower case.

@@ -12,8 +12,10 @@
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
 #include "iceberg/table/checkpoints/checkpoints.h"
+#include "iceberg/table/checkpoints/revertible_properties.h"
 #include "iceberg/table/write/data_writer.h"
 #include "transfer/pump.h"
+#include "transfer/table/schema_change.h"
 #include "transfer/table/table_checkpoints.h"
 #include "transfer/target/iceberg_rows.h"
 
@@ -145,6 +147,7 @@ class IcebergTarget : public TargetTable {
         iceberg::ClearCheckpoint(update_, iceberg::kBookmarkCheckpoint);
     }
     update_.AddFiles(std::move(files));
+    KeepFormerSourceColumns();
     is_staged_ = true;
     return written;
   }
@@ -161,6 +164,14 @@ class IcebergTarget : public TargetTable {
 
  private:
   void RelyOnRows() { change_.basis = iceberg::SnapshotChange::Basis::kRows; }
+
+  // After a rollback, the next import must follow the source's columns again.
+  void KeepFormerSourceColumns() {
+    if (!plan_.existing) return;
+    const auto former = FindProperty(plan_.existing->properties, kSourceColumnsProperty);
+    if (former && former != FindProperty(after().properties, kSourceColumnsProperty))
+      iceberg::KeepFormerProperty(update_, kSourceColumnsProperty, *former);
+  }
 
   std::optional<iceberg::SnapshotCheckpoint> StoredBookmark() const {
     return iceberg::FindCheckpoint(update_.io(), update_.metadata(), iceberg::kBookmarkCheckpoint);

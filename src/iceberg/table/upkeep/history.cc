@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
+#include "iceberg/table/checkpoints/revertible_properties.h"
 #include "iceberg/table/upkeep/iceberg_upkeep.h"
 #include "iceberg/table/upkeep/retention.h"
 
@@ -57,7 +58,6 @@ bool NeedsItsOwnSchema(const Metadata& metadata, const Snapshot& target) {
 
 void RestoreSchema(const FileIo& io, const Snapshot& target, Metadata& metadata) {
   metadata.current_schema_id = target.schema_id.value();
-  metadata.properties.erase("forage.source.columns");  // An import's notes on the other columns.
   const auto fits = [&](const PartitionSpec& spec) {
     return std::ranges::all_of(spec.fields, [&](const PartitionField& field) {
       return metadata.schema().FindField(field.source_id) != nullptr;
@@ -116,6 +116,7 @@ void SetCurrentSnapshot(TableUpdate& update, std::int64_t snapshot_id) {
     }
     if (snapshot_id == seen) return;
     if (NeedsItsOwnSchema(metadata, *target)) RestoreSchema(io, *target, metadata);
+    RevertProperties(DisplacedBy(metadata, *target), metadata);
     metadata.MakeCurrent(snapshot_id, std::max(NowMillis(), metadata.last_updated_ms));
   });
 }
