@@ -1,11 +1,16 @@
 """forage reads the Iceberg tables that Spark and PyIceberg write."""
 
+import json
+import sqlite3
 import uuid
+from contextlib import closing
 from datetime import UTC, datetime, time
+from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
 import pytest
+from iceberg_support import metadata_location
 
 
 def shown(value):
@@ -80,6 +85,37 @@ def test_the_types_that_only_pyiceberg_writes(pyiceberg, sql):
     assert sql.lines(query) == ["2024-01-01 08:00:00"]
     sql.forage.env["TZ"] = "America/New_York"
     assert sql.lines(f"{query}; SELECT c3 FROM t WHERE year(c3) = 2023") == ["2023-12-31 19:00:00"]
+
+
+def test_the_types_of_format_3(forage, shanghai, sql):
+    """Neither Spark 3.5 nor PyIceberg writes them, so this edits a table's files itself."""
+    sql(
+        """CREATE TABLE t (n timestamp, z timestamp, u int, v int, d date) STORED BY ICEBERG;
+           INSERT INTO t VALUES (null, null, null, null, null)"""
+    )
+    file = Path(metadata_location(forage, "t").removeprefix("file://"))
+    metadata = json.loads(file.read_text()) | {"format-version": 3, "next-row-id": 0}
+    kinds = ["timestamp_ns", "timestamptz_ns", "unknown", "variant", "timestamp"]
+    for field, kind in zip(metadata["schemas"][0]["fields"], kinds, strict=True):
+        field["type"] = kind
+    file.write_text(json.dumps(metadata))
+    assert "columns have changed since the catalog read it" in sql.error("SELECT u FROM t")
+    file = file.rename(file.with_name("00009-new.metadata.json"))
+    with closing(sqlite3.connect(forage.home / "catalog.db", autocommit=True)) as catalog:
+        catalog.execute("UPDATE iceberg_tables SET metadata_location = ?", [f"file://{file}"])
+    stored = {1: pyarrow.timestamp("ns"), 2: pyarrow.timestamp("ns", "UTC"), 5: pyarrow.date32()}
+    schema = pyarrow.schema(
+        pyarrow.field(f"f{id}", kind, metadata={"PARQUET:field_id": str(id)})
+        for id, kind in stored.items()
+    )
+    (data,) = sql.warehouse.rglob("*.parquet")
+    data.unlink()
+    pyarrow.parquet.write_table(pyarrow.table([[-1], [1], [2]], schema=schema), data)
+    assert sql("SELECT n, z, u, d FROM t") == (
+        "1969-12-31 23:59:59.999999999\t1970-01-01 08:00:00.000000001\tNULL\t1970-01-03 00:00:00\n"
+    )
+    for query in ["SELECT * FROM t", "SELECT count(*) FROM t WHERE v IS NULL"]:
+        assert "column v: Iceberg's type variant is not supported" in sql.error(query)
 
 
 def test_files_without_field_ids(spark, sql, tmp_path):

@@ -15,6 +15,7 @@
 #include "support/shown_rows.h"
 #include "support/temporary_folder.h"
 #include "types/arrow_form.h"
+#include "types/column_builder.h"
 
 namespace forage::iceberg {
 namespace {
@@ -120,6 +121,35 @@ TEST_F(ReadFiles, GiveTheirLiveRowsAtAnyPositionsAndInAnyRanges) {
     }
     ASSERT_EQ(found, expected) << round;
   }
+}
+
+TEST_F(ReadFiles, LoseRowsByANestedKeyThatWasSinceDropped) {
+  const Field id = {1, "id", {Kind::kInt}};
+  const Type pair = {.kind = Kind::kStruct,
+                     .fields = {{3, "a", {Kind::kInt}}, {4, "b", {Kind::kInt}}}};
+  const TableSchema present = {0, {id}};
+  Metadata metadata = {.schemas = {present, {1, {id, {2, "pair", pair}}}}, .specs = {{}}};
+  metadata.properties["schema.name-mapping.default"] =
+      R"([{"field-id": 2, "names": ["pair"], "fields": [{"field-id": 4, "names": ["b"]}]}])";
+  FileTask task = {
+      Write("id:int,pair:struct<a:int,b:int>", {1, 2}, 4, [](std::int64_t row, auto& to) {
+        to[0].Append(static_cast<std::int32_t>(row));
+        if (row == 0) return to[1].AppendNull();
+        to[1].children()[0].Append(20);
+        to[1].children()[1].Append(static_cast<std::int32_t>(row * 10));
+        to[1].EndValue();
+      })};
+  DeleteFile deletes = {Write("pair:struct<b:int>", {2}, 2,
+                              [](std::int64_t row, auto& to) {
+                                row == 0 ? to[0].children()[0].AppendNull()
+                                         : to[0].children()[0].Append(20);
+                                to[0].EndValue();
+                              }),
+                        1};
+  deletes.content = Content::kEqualityDeletes;
+  deletes.equality_ids = {4};
+  task.deletes = {std::make_shared<DeleteFile>(deletes)};
+  EXPECT_EQ(TableReader(io_, metadata, present, "UTC").AllDeletedPositions(task), RowSet({0, 2}));
 }
 
 TEST_F(ReadFiles, FindAColumnByIdThenPartitionThenNameThenDefault) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "engine/pinned_files.h"
 #include "formats/read/text_repair.h"
 #include "iceberg/table/scan/deletes.h"
@@ -62,6 +63,15 @@ class SplitReader : public BatchReader {
   std::string file_name_;
   std::shared_ptr<arrow::ArrayData> names_;
 };
+
+// The catalog remembers a metadata file's columns, and the engine trusts their types.
+void CheckSameColumns(const Table& table, const TableSchema& schema) {
+  if (std::ranges::equal(table.columns, ToHiveSchema(schema), {}, &Column::type, &Column::type))
+    return;
+  throw Error({.place = MetadataLocationOf(table),
+               .cause = "the file's columns have changed since the catalog read it",
+               .fix = "put it back as it was; a change needs a new metadata file"});
+}
 
 class IcebergScan : public StoreScan {
  public:
@@ -229,6 +239,7 @@ std::unique_ptr<StoreScan> OpenIcebergScan(const Settings& settings, FileSystem&
   const FileIo io = FileIoOf(files, catalog);
   TableState state(io, scan.table);
   if (!state.metadata_table.empty()) return OpenMetadataTable(settings, io, state, scan);
+  CheckSameColumns(scan.table, *state.schema);
   return std::make_unique<IcebergScan>(settings, io, std::move(state), scan);
 }
 
