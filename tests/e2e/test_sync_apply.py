@@ -122,8 +122,8 @@ def test_it_follows_the_compactions_of_spark(items, spark):
     items.sync(*KEEP)
     rewrite_all = "options => map('rewrite-all', 'true')"
     calls = [
-        f"rewrite_position_delete_files('ods.{{}}', {rewrite_all})",
-        f"rewrite_data_files('ods.{{}}', strategy => 'sort', sort_order => 'n DESC', {rewrite_all})",
+        f"rewrite_position_delete_files(table => 'ods.{{}}', {rewrite_all})",
+        f"rewrite_data_files(table => 'ods.{{}}', strategy => 'sort', sort_order => 'n DESC', {rewrite_all})",
         "rewrite_manifests('ods.{}')",
     ]
     for turn, call in enumerate(calls):
