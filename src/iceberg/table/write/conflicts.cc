@@ -14,11 +14,9 @@ namespace {
 // The snapshots that follow the one that was read, the newest first.
 std::vector<const Snapshot*> SnapshotsSince(const Snapshot* read, const Metadata& newest) {
   std::vector<const Snapshot*> since;
-  const std::optional<std::int64_t> read_id =
-      read != nullptr ? std::optional(read->id) : std::nullopt;
   for (const Snapshot* snapshot : newest.Ancestry(newest.CurrentSnapshot())) {
     since.push_back(snapshot);
-    if (snapshot->parent_id == read_id) return since;
+    if (read != nullptr ? snapshot->parent_id == read->id : !snapshot->parent_id) return since;
   }
   ThrowConflict("rolled the table back, or expired its history,");
 }
