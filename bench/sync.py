@@ -76,7 +76,7 @@ class Synced:
         return self.sync()
 
     def query(self, text: str) -> Measurement:
-        return run(*self.forage, "sql", "--quiet", "-e", text)
+        return run(*self.forage, "sql", "-S", "-e", text)
 
     def repeatable_sync(self, changes: int) -> Work:
         """Each run starts from the home as it is now."""
