@@ -143,7 +143,8 @@ class QueryRun : public Source {
  private:
   struct Input {
     std::unique_ptr<StoreScan> scan;
-    Schema schema;  // Under the names that the SQL uses.
+    Schema schema;                          // Under the names that the SQL uses.
+    std::vector<std::string> column_names;  // The table's own.
     // If DuckDB reads the files itself, one of these two is set.
     std::unique_ptr<PinnedFiles> pins;
     const DirectRead* direct_read = nullptr;
@@ -191,8 +192,11 @@ class QueryRun : public Source {
     for (Input& input : inputs_) {
       if (input.scan->SizeBytes().value_or(0) <= table_bytes_max &&
           !std::exchange(input.is_checked, true)) {
-        const DirectRead* direct = input.scan->PlanDirectRead();
-        CheckParquetFiles(direct != nullptr ? direct->files : input.scan->PlainFiles(), files_);
+        if (const DirectRead* direct = input.scan->PlanDirectRead()) {
+          CheckParquetFiles(direct->files, direct->stored_columns, files_);
+        } else {
+          CheckParquetFiles(input.scan->PlainFiles(), input.column_names, files_);
+        }
       }
     }
   }
@@ -205,6 +209,7 @@ class QueryRun : public Source {
     const Schema columns = AllColumns(scan.table);
     for (const std::size_t index : scan.used_columns) {
       input.schema.push_back({hiveql::PositionalName(index), columns[index].type});
+      input.column_names.push_back(columns[index].name);
     }
     if (scan.uses_file_name) {
       input.schema.push_back({std::string(hiveql::kFileNameColumn), {TypeKind::kString}});

@@ -35,13 +35,14 @@ std::size_t LocalInputFile::ReadAt(std::int64_t offset, std::span<char> into) co
   return wanted;
 }
 
-void LocalInputFile::CheckAll() const {
-  if (!checksums_) return;
+void LocalInputFile::Check(std::int64_t begin, std::int64_t end) const {
+  if (!checksums_ || begin >= end) return;
   const std::int64_t step = std::max<std::int64_t>(checksums_->chunk_bytes(), 256 << 10);
   ByteBuffer buffer;
-  for (std::int64_t offset = 0; offset < size_bytes_; offset += step) {
+  for (std::int64_t offset = begin - begin % checksums_->chunk_bytes(); offset < end;
+       offset += step) {
     ThrowIfCancelled();
-    const std::size_t size = std::min(step, size_bytes_ - offset);
+    const std::size_t size = std::min(step, end - offset);
     ReadAt(offset, {buffer.Room(size), size});
   }
 }

@@ -20,8 +20,9 @@ class LocalInputFile : public InputFile {
   std::int64_t size_bytes() const override { return size_bytes_; }
   std::size_t ReadAt(std::int64_t offset, std::span<char> into) const override;
 
-  // Checks the whole file, before another library reads it.
-  void CheckAll() const;
+  bool HasChecksums() const { return checksums_.has_value(); }
+  // Checks these bytes, before another library reads them.
+  void Check(std::int64_t begin, std::int64_t end) const;
 
  private:
   // `into` starts where a chunk starts, and holds whole chunks.

@@ -15,6 +15,7 @@ struct DirectRead {
   // It has the scan's columns. Its timestamps are narrow where hiveql::MayBeNarrow() holds.
   std::string select;
   std::vector<ScanFile> files;
+  std::vector<std::string> stored_columns;  // The names, in the files, of all that it reads.
   // `select` has pinned names for them. This puts a file's own name back into a message.
   std::function<std::string(std::string message)> with_own_name;
 

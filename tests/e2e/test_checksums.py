@@ -154,12 +154,26 @@ def test_a_large_parquet_table_is_checked_before_it_is_copied(sql, forage):
     )
     (file,) = data_files(sql.warehouse / "t")
     assert file.stat().st_size > 32 << 20
-    with flipped(file, file.stat().st_size * 4):
+    with flipped(file, 8000):  # In the first column.
+        sql("CREATE TABLE others AS SELECT count(c1), count(c7) FROM t")
         assert_damaged(forage, file, "sql", "-e", "CREATE TABLE u AS SELECT * FROM t")
         assert_damaged(forage, file, "export", "t", "out.parquet")
         for _ in range(30):  # The error comes while DuckDB's threads are at work, which is a race.
             assert_damaged(forage, file, "sql", "-e", "SELECT hex(c0), hex(c1) FROM t")
         assert_damaged(forage, file, "import", file, "u")
+
+
+def test_an_iceberg_column_is_checked_under_the_name_that_its_file_has(sql, forage):
+    sql(
+        """CREATE TABLE t STORED BY ICEBERG AS
+           SELECT md5(concat(pos, 'a')) a, md5(concat(pos, 'b')) b, md5(concat(pos, 'c')) c
+           FROM (SELECT posexplode(split(space(20000), ' '))) s;
+           ALTER TABLE t CHANGE b renamed STRING"""
+    )
+    (file,) = (sql.warehouse / "t").rglob("*.parquet")
+    with flipped(file, file.stat().st_size * 4):
+        assert sql("SELECT count(DISTINCT a), count(DISTINCT c) FROM t") == "20001\t20001\n"
+        assert_damaged(forage, file, "sql", "-e", "SELECT max(renamed) FROM t")
 
 
 @pytest.mark.parametrize("column", ["v", "array(named_struct('a', v))"])

@@ -88,7 +88,7 @@ ParquetField ParquetFields::ColumnOf(const FieldById& wanted) {
 }
 
 void ParquetFields::StartRowGroup(parquet::RowGroupReader& group) {
-  for (const auto& [index, leaf] : leaves_) leaf->Start(group.Column(index));
+  for (const auto& [index, leaf] : leaves_) leaf->Start(group, index);
 }
 
 bool ParquetFields::HasEntriesLeft() const {

@@ -4,6 +4,7 @@
 #include <arrow/util/float16.h>
 #include <fmt/format.h>
 #include <parquet/column_reader.h>
+#include <parquet/file_reader.h>
 
 #include <algorithm>
 #include <array>
@@ -299,14 +300,23 @@ ParquetLeaf::ParquetLeaf(HiveType type, std::int16_t full_definition)
       definitions_(kEntriesPerRead),
       repetitions_(kEntriesPerRead) {}
 
-void ParquetLeaf::Start(std::shared_ptr<parquet::ColumnReader> reader) {
-  reader_ = std::move(reader);
-  count_ = next_ = 0;
+void ParquetLeaf::Start(parquet::RowGroupReader& group, int column) {
+  std::unique_ptr<parquet::PageReader> pages = group.GetColumnPageReader(column);
+  pages->set_data_page_filter([this](const parquet::DataPageStats& page) {
+    const bool is_passed = page.num_values <= entries_to_pass_;
+    if (is_passed) entries_to_pass_ -= page.num_values;
+    unread_in_page_ = is_passed ? 0 : page.num_values;
+    return is_passed;
+  });
+  reader_ =
+      parquet::ColumnReader::Make(group.metadata()->schema()->Column(column), std::move(pages));
+  count_ = next_ = unread_in_page_ = 0;
 }
 
 bool ParquetLeaf::Refill() {
   next_ = 0;
   count_ = Read(*reader_, definitions_.data(), repetitions_.data());
+  unread_in_page_ -= count_;
   return count_ > 0;
 }
 
@@ -325,9 +335,18 @@ void ParquetLeaf::SkipEntries(std::int64_t count) {
   const auto first = definitions_.begin() + next_;
   SkipValues(std::count(first, first + held, full_definition_));
   next_ += held;
-  if (count > held && SkipUnread(*reader_, count - held) != count - held) {
+  const std::int64_t in_page = std::min(count - held, unread_in_page_);
+  SkipInPage(in_page);
+  entries_to_pass_ = count - held - in_page;
+  if (entries_to_pass_ == 0) return;
+  reader_->HasNext();  // It moves to the first page that is not passed.
+  SkipInPage(std::exchange(entries_to_pass_, 0));
+}
+
+void ParquetLeaf::SkipInPage(std::int64_t count) {
+  if (SkipUnread(*reader_, count) != count)
     throw parquet::ParquetException("a column has fewer rows than its row group");
-  }
+  unread_in_page_ -= count;
 }
 
 void ParquetLeaf::AppendEntries(std::int64_t count, ColumnBuilder& column) {

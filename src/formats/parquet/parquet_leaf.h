@@ -12,6 +12,7 @@
 namespace parquet {
 class ColumnDescriptor;
 class ColumnReader;
+class RowGroupReader;
 }  // namespace parquet
 
 namespace forage {
@@ -53,7 +54,7 @@ class ParquetLeaf {
   const HiveType& type() const { return type_; }
 
   // Moves on to another row group.
-  void Start(std::shared_ptr<parquet::ColumnReader> reader);
+  void Start(parquet::RowGroupReader& group, int column);
 
   bool HasEntry() { return next_ < count_ || Refill(); }
   // Of the next entry. These throw if there is none.
@@ -81,6 +82,7 @@ class ParquetLeaf {
 
   bool Refill();
   std::int64_t Next();
+  void SkipInPage(std::int64_t count);
 
   HiveType type_;
   std::int16_t full_definition_;
@@ -89,6 +91,8 @@ class ParquetLeaf {
   std::vector<std::int16_t> repetitions_;
   std::int64_t count_ = 0;
   std::int64_t next_ = 0;
+  std::int64_t unread_in_page_ = 0;
+  std::int64_t entries_to_pass_ = 0;  // Pages that lie within these are not decompressed.
 };
 
 }  // namespace forage

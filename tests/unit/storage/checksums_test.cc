@@ -69,7 +69,7 @@ class Checksums : public testing::TestWithParam<bool> {
     const std::string path = files_.MachinePath(file);
     FlipBit(path, bit);
     EXPECT_THAT([&] { files_.ReadAll(file); }, FailsWith(path + " is damaged")) << bit;
-    EXPECT_THAT([&] { LocalInputFile(path).CheckAll(); }, FailsWith("is damaged")) << bit;
+    EXPECT_THAT([&] { LocalInputFile(path).Check(0, 1 << 30); }, FailsWith("is damaged")) << bit;
     FlipBit(path, bit);
   }
 

@@ -29,6 +29,7 @@ constexpr std::size_t kFileGroupsMax = 32;
 // How a file gives one column.
 struct ColumnSource {
   std::string sql;  // Empty if all of the file's rows have one value.
+  std::string stored_name;
   std::string stored_type;
 
   auto operator<=>(const ColumnSource&) const = default;
@@ -89,6 +90,8 @@ class DirectPlanner {
     std::map<std::size_t, std::string> by_first_task;
     for (const auto& [shape, tasks] : groups) {
       std::string& sql = by_first_task[tasks.front()] = GroupSql(shape, tasks);
+      for (const ColumnSource& column : shape.columns)
+        select.stored_columns.push_back(column.stored_name);
       if (!shape.has_deletes) continue;
       sql += fmt::format(" WHERE {}({}::BIGINT + {}, {})", request_.filter_name,
                          engine::kFileIndexColumn, select.filtered_tasks.size(),
@@ -132,7 +135,7 @@ class DirectPlanner {
     }
     const parquet::ColumnDescriptor* stored = engine::FindOnlyColumn(footer, node->name());
     if (stored == nullptr || wanted.is_uuid) return std::nullopt;
-    ColumnSource source = {"stored." + hiveql::QuoteIdentifier(node->name()),
+    ColumnSource source = {"stored." + hiveql::QuoteIdentifier(node->name()), node->name(),
                            fmt::format("{} {}", static_cast<int>(stored->physical_type()),
                                        stored->logical_type()->ToString())};
     if (type.IsTimestamp()) {

@@ -23,6 +23,7 @@ struct DirectRequest {
 
 struct DirectSelect {
   std::string sql;
+  std::vector<std::string> stored_columns;
   // For each number by which the filter knows a file, its place among the tasks.
   std::vector<std::size_t> filtered_tasks;
 };

@@ -202,6 +202,7 @@ class IcebergScan : public StoreScan {
     if (!select) return std::nullopt;
     read.with_own_name = [pins](std::string text) { return pins->WithOwnName(std::move(text)); };
     read.select = std::move(select->sql);
+    read.stored_columns = std::move(select->stored_columns);
     deleted_ = std::vector<DeletedRows>(select->filtered_tasks.size());
     for (std::size_t i = 0; i < deleted_.size(); ++i)
       deleted_[i].task = &plan_.tasks[select->filtered_tasks[i]];
