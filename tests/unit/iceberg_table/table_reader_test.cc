@@ -71,7 +71,7 @@ class ReadFiles : public testing::Test {
 };
 
 TEST_F(ReadFiles, GiveTheirLiveRowsAtAnyPositionsAndInAnyRanges) {
-  constexpr std::int64_t kRows = 10'000;
+  constexpr std::int64_t kRows = 70'000;  // Each column has several pages.
   schema_.fields = {{1, "id", {Kind::kLong}}, {2, "text", {Kind::kString}}};
   FileTask task = {Write("id:int,text:string", {1, 2}, kRows,
                          [](std::int64_t row, auto& to) {
