@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,6 +29,7 @@ NEW_ORDERS = """SELECT @first + n, CRC32(@first + n) % 1000000, ELT(1 + n % 3, '
     FROM_UNIXTIME(1600000000 + 3 * (@first + n)), FROM_UNIXTIME(1600000900 + 3 * (@first + n))
     FROM fill.numbers"""
 NUMBERS = 100_000
+FOLLOWED_RATE = 20_000  # Changes a second.
 UPDATE = "UPDATE orders SET status = 'changed', amount = amount + 1, updated = NOW() WHERE id IN"
 QUERY = "SELECT status, count(*), sum(amount), max(updated) FROM ods.orders GROUP BY status"
 
@@ -184,7 +185,7 @@ def race(
     shop: Shop,
     title: str,
     logged: Logged,
-    peers: dict[str, Callable[[Logged], Measurement]],
+    peers: Mapping[str, Callable[[Logged], Measurement]],
     rounds: int,
 ) -> None:
     works: dict[str, Work] = {name: partial(peer, logged) for name, peer in peers.items()}
@@ -203,15 +204,14 @@ def few_changes(shop: Shop, rounds: int) -> None:
 
 def follow(shop: Shop, seconds: int) -> None:
     """A change counts as visible once a query that shows it has ended."""
-    rate = 20_000
     shop.start_file()
-    planned = [(text, shop.last_id) for text in shop.mixed_transactions(rate * seconds)]
+    planned = [(text, shop.last_id) for text in shop.mixed_transactions(FOLLOWED_RATE * seconds)]
     committed: list[float] = []
 
     def write() -> None:
         start = time.perf_counter()
         for number, (text, _) in enumerate(planned):
-            time.sleep(max(0, start + number * 1000 / rate - time.perf_counter()))
+            time.sleep(max(0, start + number * 1000 / FOLLOWED_RATE - time.perf_counter()))
             shop.server.sql(text)
             committed.append(time.perf_counter())
 
@@ -238,15 +238,17 @@ def follow(shop: Shop, seconds: int) -> None:
 
 
 def aged_query(shop: Shop, commits: int, rounds: int) -> None:
+    """Each commit changes as large a share of the table as two seconds of `follow` do."""
     for _ in range(commits):
-        shop.sync(shop.change(100).changes)
+        shop.sync(shop.change(2 * FOLLOWED_RATE * shop.rows // FULL_ROWS).changes)
     fresh = Synced(shop.server, shop.database, shop.scratch / "fresh")
     fresh.first_copy()
     works: dict[str, Work] = {
         "a fresh copy": lambda: fresh.query(QUERY),
         f"after {commits:,} commits": lambda: shop.query(QUERY),
     }
-    print_ratios(f"A query of {shop.rows:,} rows", medians(works, 3 * rounds))
+    print_ratios(f"A query of what were {shop.rows:,} rows", medians(works, 3 * rounds))
+    shop.verify()
 
 
 def memory(server: MysqlServer, scale: float, scratch: Path) -> None:
@@ -297,6 +299,7 @@ def endure(rows: int, scratch: Path, rounds: int) -> None:
         shop = Shop(server, rows // 10, scratch)
         shop.first_copy()
         aged_query(shop, 2000 * rows // FULL_ROWS, rounds)
+        server.sql(f"DROP DATABASE {shop.database}")  # It has grown.
 
 
 def beside_flink(rows: int, scratch: Path) -> None:

@@ -13,10 +13,11 @@ namespace {
 constexpr std::int64_t kStepCost = 48 << 20;
 constexpr std::int64_t kCostOfOpening = 64 << 10;
 
-// The share of deleted rows at which a file is rewritten. A file that takes more than one step
-// waits for the larger share.
+// The share of deleted rows at which a file is rewritten. A file that is larger than a write makes
+// them takes several steps' time, so it waits for the larger share.
 constexpr double kDeletedShare = 0.1;
-constexpr double kDeletedShareOfLargeFile = 0.3;
+constexpr double kDeletedShareOfLargeFile = 0.2;
+constexpr std::int64_t kLargeFileCost = 3 * kStepCost;
 
 std::vector<PartitionRewrite> GroupByPartition(const ScanPlan& scan) {
   std::map<int, std::map<PartitionTuple, PartitionRewrite, TupleLess>> by_spec;
@@ -183,7 +184,7 @@ class CompactionPlanner {
     for (const DataFile* file : PositionDeletesOf(partition.tasks)) deleted += file->rows;
     for (const FileTask* task : partition.tasks) {
       rows += task->file.rows;
-      has_large_file |= CostOf(task->file) > 2 * kStepCost;
+      has_large_file |= CostOf(task->file) > kLargeFileCost;
     }
     const double share = ShareOf(deleted, rows);
     const bool is_due = deleted >= kGradualDeletedRowsMin &&

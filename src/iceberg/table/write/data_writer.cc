@@ -15,9 +15,9 @@
 namespace forage::iceberg {
 namespace {
 
-// Of rows before they are compressed. A compaction rewrites whole files, so they are smaller than
-// Java's 512 MB.
-constexpr std::int64_t kDefaultFileBytes = 256 << 20;
+// Of rows before they are compressed. A compaction rewrites whole files while commits wait, so they
+// are smaller than Java's 512 MB.
+constexpr std::int64_t kDefaultFileBytes = 128 << 20;
 
 // Tells where each row group goes.
 class ObservedWriter : public ColumnarWriter {
