@@ -43,6 +43,7 @@ class DeletedRows {
   bool Contains(std::uint64_t address) {
     if (address / kChunkRows != last_chunk_number_) {
       last_chunk_number_ = address / kChunkRows;
+      if (chunks_.size() == kChunksMax) chunks_.clear();
       const auto [chunk, is_new] = chunks_.try_emplace(last_chunk_number_);
       last_chunk_ = &chunk->second;
       if (is_new) Load(last_chunk_number_ * kChunkRows, *last_chunk_);
@@ -52,6 +53,7 @@ class DeletedRows {
 
  private:
   static constexpr std::size_t kChunkRows = 4096;
+  static constexpr std::size_t kChunksMax = 1 << 16;
   using Chunk = std::bitset<kChunkRows>;
 
   // What one delete file says of one data file.
