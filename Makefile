@@ -1,6 +1,8 @@
 PREFIX ?= $(HOME)/.local
 PYTHON = $$(scripts/environment test)/bin/python
 PYTEST = $(PYTHON) -m pytest -q -p no:cacheprovider
+# Each worker starts servers of its own, so a file's tests stay together.
+IN_PARALLEL = --numprocesses auto --maxprocesses 4 --dist loadfile
 # The libraries are not instrumented, so their own locks are invisible to ThreadSanitizer.
 TSAN_OPTIONS = halt_on_error=1 ignore_noninstrumented_modules=1 report_thread_leaks=0
 THREAD_TESTS = $(addprefix tests/e2e/test_,connector_contract.py copy.py shards.py verify.py)
@@ -16,7 +18,7 @@ demo: all
 
 test:
 	@scripts/build release forage unit_tests test_tools
-	$(PYTEST) -m "not slow"
+	$(PYTEST) $(IN_PARALLEL) -m "not slow"
 
 test-all: test
 	FORAGE_FUZZ_ROUNDS=20000 $(PYTEST) tests/e2e/test_units.py

@@ -125,9 +125,8 @@ class Shop(Synced):
             found.update(dict.fromkeys(row[0] for row in rows))
         return self.chance.sample(list(found), count)
 
-    def mixed_transactions(self, changes: int) -> Iterator[str]:
-        """Of up to 1,000 changes: 50% inserts, 40% updates and 10% deletes."""
-        size = min(changes, 1000)
+    def mixed_transactions(self, changes: int, size: int = 1000) -> Iterator[str]:
+        """Of up to `size` changes: 50% inserts, 40% updates and 10% deletes."""
         ids = [str(each) for each in self.live_ids(changes // 2)]
         for start in range(0, len(ids), size // 2):
             old = ids[start : start + size // 2]
@@ -239,8 +238,16 @@ def follow(shop: Shop, seconds: int) -> None:
 
 def aged_query(shop: Shop, commits: int, rounds: int) -> None:
     """Each commit changes as large a share of the table as two seconds of `follow` do."""
-    for _ in range(commits):
-        shop.sync(shop.change(2 * FOLLOWED_RATE * shop.rows // FULL_ROWS).changes)
+    size = 2 * FOLLOWED_RATE * shop.rows // FULL_ROWS
+    shop.start_file()
+    command = [*shop.command, "--follow", "--commit-rows", str(size)]
+    command.remove("--quiet")
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as follower:
+        assert follower.stderr is not None
+        for _ in range(commits):
+            shop.server.sql(next(shop.mixed_transactions(size, size)))
+            assert b"Committed" in (line := follower.stderr.readline()), line
+        follower.terminate()
     fresh = Synced(shop.server, shop.database, shop.scratch / "fresh")
     fresh.first_copy()
     works: dict[str, Work] = {

@@ -7,6 +7,7 @@ dependencies:
   - pyspark=3.5.5
   - openjdk=17.0.18
   - pytest=9.1.1
+  - pytest-xdist=3.8.0
   - pymysql=1.2.0
   - cryptography=50.0.2
   - pyarrow=25.0.0
