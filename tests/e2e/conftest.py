@@ -12,14 +12,15 @@ from sql_support import Sql
 from harness import ROOT
 from harness.mysql_server import MysqlServer
 
+# Each stands after those that it imports, so that pytest can rewrite their assertions.
 pytest_plugins = [
+    "site_support",
+    "live_support",
     "binlog_support",
     "export_support",
     "hbase_support",
     "iceberg_support",
     "kafka_support",
-    "live_support",
-    "site_support",
     "sync_support",
 ]
 

@@ -154,7 +154,7 @@ def test_a_large_parquet_table_is_checked_before_it_is_copied(sql, forage):
     )
     (file,) = data_files(sql.warehouse / "t")
     assert file.stat().st_size > 32 << 20
-    with flipped(file, 8000):  # In the first column.
+    with flipped(file, 8 * 200_000):  # In the first column.
         sql("CREATE TABLE others AS SELECT count(c1), count(c7) FROM t")
         assert_damaged(forage, file, "sql", "-e", "CREATE TABLE u AS SELECT * FROM t")
         assert_damaged(forage, file, "export", "t", "out.parquet")
