@@ -15,6 +15,9 @@ from harness.mysql_server import MysqlServer
 VERSION = os.environ.get("MYSQL_VERSION", "8.4")
 IS_MARIADB = VERSION == "mariadb"
 
+T = "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 1)"
+NEW_MYSQL = ("8.0", "8.4", "9")
+
 
 def on(*versions):
     """Defines a test only for the servers that have its feature."""
@@ -39,7 +42,13 @@ class Source(Live):
 
     def start(self, statements, *flags):
         self.sql(statements)
-        self.copies = copies(self.sync("--format", "parquet", *flags))
+        self.report = self.sync("--format", "parquet", *flags)
+        self.copies = copies(self.report)
+
+    def start_iceberg(self, statements):
+        """Only Iceberg's tables take new columns without a reload."""
+        self.sql(statements)
+        self.copies = copies(self.sync())
 
     def follows(self, statements="", reloaded=(), session=None):
         """Syncs the statements' changes. Only the named tables may be copied, and they must be."""
@@ -66,6 +75,9 @@ class Source(Live):
             for text in (f"USE {self.name}", *statements):
                 run(text)
             yield run
+
+    def assert_verified(self):
+        assert self.forage.json("verify", self.url(), "ods")["agrees"]
 
     def rows(self, table="t"):
         return read_table(self.forage, f"ods.{table}")

@@ -4,14 +4,11 @@ import json
 import random
 
 import pytest
-from binlog_support import IS_MARIADB, Source, on, server_with_binlog
+from binlog_support import IS_MARIADB, NEW_MYSQL, Source, T, on, server_with_binlog
 from every_type import COLUMNS, ROW_COUNT, cell
 from random_tables import RandomTable, literal
 
 pytestmark = pytest.mark.every_server
-
-T = "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 1)"
-NEW_MYSQL = ("8.0", "8.4", "9")
 
 
 def test_every_type_has_the_value_of_a_plain_import(source):
@@ -33,6 +30,23 @@ def test_random_rows_of_the_log_and_of_a_snapshot_are_the_same(source, seed):
     source.start(";".join(["SET sql_mode = ''", *statements[:30]]))
     changes = ["DELETE FROM t WHERE id % 3 = 0", "UPDATE t SET id = id + 100 WHERE id % 3 = 1"]
     source.follows(";".join(statements[30:] + changes))
+    source.assert_as_imported("t")
+
+
+@pytest.mark.slow
+def test_text_of_every_character_set_is_as_imported(source):
+    """A character that a set lacks becomes a question mark."""
+    names = [row[0] for row in source.sql("SHOW CHARACTER SET") if row[0] != "filename"]
+    kinds = ("CHAR(30)", "VARCHAR(30)", "TINYTEXT", "ENUM('a', 'bc')")
+    columns = [
+        f"c{i}_{name} {kind} CHARSET {name}" for name in names for i, kind in enumerate(kinds)
+    ]
+    source.start(f"CREATE TABLE t ({', '.join(columns)})")
+    texts = ["aé€ßЖΩא湖昞あｱ한ก😀\\~ ", " ", ""]
+    for text in texts:
+        values = [f"CONVERT({literal(text)} USING {name}), " * 3 + "2" for name in names]
+        source.sql(f"SET sql_mode = ''; INSERT INTO t VALUES ({', '.join(values)})")
+    source.follows()
     source.assert_as_imported("t")
 
 
@@ -75,13 +89,23 @@ def test_a_table_without_transactions_is_followed(source):
     assert source.rows() == [(1, 7), (2, 5)]
 
 
+def test_a_table_that_is_partitioned_by_an_expression_is_followed(source):
+    source.start(
+        """CREATE TABLE t (id INT PRIMARY KEY, note VARCHAR(9) DEFAULT 'a'',b' COMMENT 'AS (', KEY (note(2) DESC))
+           COMMENT 'SELECT' PARTITION BY HASH (id DIV 10) PARTITIONS 2"""
+    )
+    source.follows("INSERT INTO t (id) VALUES (1); UPDATE t SET id = 11")
+    assert source.rows() == [(11, "a',b")]
+
+
 def test_generated_columns_are_followed(source):
     source.start(
-        """CREATE TABLE t (id INT, a INT AS (id + 1) VIRTUAL, b INT AS (id * 2) STORED);
+        """CREATE TABLE t (id INT, a INT AS (id + 1) VIRTUAL, b INT AS (id * 2) STORED,
+                           c TEXT AS (REPEAT('x', id)) VIRTUAL, KEY (a));
            INSERT INTO t (id) VALUES (1), (2)"""
     )
     source.follows("UPDATE t SET id = 5 WHERE id = 1; DELETE FROM t WHERE id = 2")
-    assert source.rows() == [(5, 6, 10)]
+    assert source.rows() == [(5, 6, 10, "xxxxx")]
 
 
 @on(*NEW_MYSQL)
@@ -92,6 +116,20 @@ def test_invisible_and_hidden_columns_are_followed(source):
     )
     source.follows("INSERT INTO t (v, w) VALUES (8, 9); UPDATE t SET v = 0 WHERE v = 7")
     assert source.rows() == [(1, 0, None), (2, 8, 9)]
+
+
+@on(*NEW_MYSQL)
+def test_a_generated_key_that_the_server_hides_is_left_out(source):
+    shows = "SET GLOBAL show_gipk_in_create_table_and_information_schema = {0}, show_gipk_in_create_table_and_information_schema = {0}"
+    try:
+        source.start(
+            f"""{shows.format("OFF")}; SET SESSION sql_generate_invisible_primary_key = ON; CREATE TABLE t (v INT);
+                SET sql_generate_invisible_primary_key = OFF; INSERT INTO t VALUES (7), (7)"""
+        )
+        source.follows("INSERT INTO t VALUES (8); UPDATE t SET v = 0 LIMIT 1")
+        source.assert_as_imported("t")
+    finally:
+        source.sql(shows.format("ON"))
 
 
 def test_a_hidden_last_column_of_a_table_with_no_key_is_left_out(source):
@@ -189,7 +227,7 @@ def test_compressed_events_are_read(source):
 @on("mariadb")
 def test_the_types_of_mariadb_are_followed(source):
     source.start(
-        """CREATE TABLE t (u UUID, a INET6, b INET4, note TEXT, UNIQUE (note));
+        """CREATE TABLE t (u UUID, a INET6, b INET4, note TEXT, n INT INVISIBLE DEFAULT 3, UNIQUE (note));
            CREATE TABLE packed (id INT PRIMARY KEY, note TEXT COMPRESSED);
            CREATE TABLE versioned (id INT PRIMARY KEY) WITH SYSTEM VERSIONING; INSERT INTO versioned VALUES (1)"""
     )
@@ -208,7 +246,10 @@ def test_a_timestamp_follows_the_summer_time_of_the_servers_own_zone(forage, mon
     monkeypatch.setenv("TZ", "EST5EDT,M3.2.0,M11.1.0")
     with server_with_binlog("--default-time-zone=SYSTEM") as server:
         source = Source(forage, server)
-        source.start("CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL)")
+        source.start(
+            """CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL);
+               CREATE TABLE readings (at TIMESTAMP NOT NULL DEFAULT NOW() PRIMARY KEY, v INT)"""
+        )
         source.follows(
             "INSERT INTO t VALUES (1, '2024-03-10 06:59:59'), (2, '2024-03-10 07:00:00')",
             session="time_zone = '+00:00'",
@@ -218,3 +259,12 @@ def test_a_timestamp_follows_the_summer_time_of_the_servers_own_zone(forage, mon
             "2024-03-10 03:00:00",
         ]
         source.assert_as_imported("t")
+
+        # The last two show the same time, and are two rows.
+        insert = "INSERT INTO readings VALUES ('2024-11-03 {}', 1), ('2024-11-03 {}', 2)"
+        utc = "time_zone = '+00:00'"
+        source.follows(insert.format("04:59:59", "07:00:00"), session=utc)
+        source.follows(insert.format("05:00:00", "06:00:00"), ["readings"], session=utc)
+        source.follows("DELETE FROM readings WHERE v = 2", ["readings"])
+        assert len(source.rows("readings")) == 2
+        source.assert_as_imported("readings")

@@ -5,12 +5,11 @@ import shutil
 import threading
 
 import pytest
-from binlog_support import IS_MARIADB, Source, on, server_with_binlog
+from binlog_support import IS_MARIADB, Source, T, on, server_with_binlog
+from live_support import copies
 from site_support import eventually
 
 pytestmark = pytest.mark.every_server
-
-T = "CREATE TABLE t (id INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 1)"
 
 
 def prepare(source, xid, statements):
@@ -80,6 +79,50 @@ def test_a_quiet_table_outlasts_a_purge_and_a_gap_reloads(source):
     assert source.rows() == [(1, 1), (2, 2), (3, 3)]
 
 
+@on("8.4", "9")
+def test_a_read_by_gtids_goes_on_after_tagged_ones(source):
+    source.start(T)
+    source.follows("INSERT INTO t VALUES (2, 2)", session="gtid_next = 'AUTOMATIC:x'")
+    purge(source)
+    source.follows("INSERT INTO t VALUES (3, 3)", session="gtid_next = 'AUTOMATIC:x'")
+    assert source.rows() == [(1, 1), (2, 2), (3, 3)]
+
+
+def test_an_incident_reloads(source):
+    """The server logs one when rows that it cannot take back do not fit its cache."""
+    source.start("CREATE TABLE t (v TEXT) ENGINE=MyISAM")
+    source.sql("SET GLOBAL binlog_stmt_cache_size = 4096, GLOBAL max_binlog_stmt_cache_size = 4096")
+    try:
+        with source.session() as run, pytest.raises(Exception, match="max_binlog_stmt_cache_size"):
+            run("INSERT INTO t VALUES " + ", ".join(["(REPEAT('a', 9000))"] * 9))
+    finally:
+        source.sql(
+            "SET GLOBAL max_binlog_stmt_cache_size = DEFAULT, GLOBAL binlog_stmt_cache_size = DEFAULT"
+        )
+    assert "could not log some changes" in source.follows(reloaded=["t"])
+    source.assert_as_imported("t")
+
+
+@on("8.4")
+@pytest.mark.slow
+def test_a_transaction_may_end_past_four_gigabytes(forage):
+    with server_with_binlog(gtids=False) as server:
+        source = Source(forage, server)
+        numbers = ", ".join(f"({i})" for i in range(530))
+        source.start(
+            f"""{T}; CREATE TABLE hole (v LONGBLOB) ENGINE=BLACKHOLE;
+                CREATE TABLE numbers (n INT); INSERT INTO numbers VALUES {numbers}""",
+            "--tables=t",
+        )
+        source.follows(
+            """BEGIN; INSERT INTO t VALUES (2, 2); INSERT INTO hole SELECT REPEAT('a', 8 << 20) FROM numbers;
+               INSERT INTO t VALUES (3, 3); COMMIT"""
+        )
+        assert source.sql("SHOW BINARY LOGS")[0][1] > 2**32
+        source.follows("INSERT INTO t VALUES (4, 4)")
+        assert source.rows() == [(1, 1), (2, 2), (3, 3), (4, 4)]
+
+
 def test_a_log_without_checksums_is_read(source):
     source.start(T)
     source.follows(
@@ -97,6 +140,24 @@ def test_a_missing_privilege_is_named(source, privilege):
 
 def test_a_server_without_a_binlog_is_refused(forage, db):
     assert "log_bin is OFF" in forage.refuses("sync", db.url(), "ods")
+
+
+@pytest.mark.slow
+def test_settings_that_leave_changes_out_of_the_log_are_named(forage):
+    with server_with_binlog("--binlog-ignore-db=ignored", "--log-slave-updates=OFF") as server:
+        source = Source(forage, server)
+        source.sql(
+            f"CREATE DATABASE ignored; GRANT SELECT ON ignored.* TO {source.name}@'127.0.0.1'"
+        )
+        assert "binlog-ignore-db" in forage.run("doctor", source.url("ignored"), code=1).stdout
+        source.sql(
+            """CREATE TABLE ignored.top (id INT PRIMARY KEY);
+               CREATE TABLE t (id INT, FOREIGN KEY (id) REFERENCES ignored.top (id) ON DELETE CASCADE)"""
+        )
+        assert "binlog-ignore-db" in forage.run("sync", source.url(), "ods", code=1).stderr
+        with server_with_binlog("--server-id=2") as primary:
+            replicate(primary, server)
+            assert "log_slave_updates is OFF" in source.refuses()
 
 
 @contextlib.contextmanager
@@ -123,13 +184,16 @@ def writing(source, statement):
 
 
 def test_tables_are_copied_while_they_are_written(source):
+    """The parts of `t` are ranges in the server's order, in which 'a' comes before 'Z'."""
+    rows = ", ".join(f"('{letter}{i}', 0)" for letter in "aBcDeZ" for i in range(99))
     source.sql(
-        f"""CREATE TABLE t (id VARCHAR(9) PRIMARY KEY, v INT); INSERT INTO t VALUES ('a', 0), ('Z', 0);
+        f"""CREATE TABLE t (id VARCHAR(9) PRIMARY KEY, v INT); INSERT INTO t VALUES ('a', 0), ('Z', 0), {rows};
             CREATE TABLE bag (v INT); GRANT LOCK TABLES ON `{source.name}%`.* TO {source.name}@'127.0.0.1'"""
     )
     changes = "UPDATE t SET v = v + 1 WHERE id IN ('a', 'z'); INSERT INTO t VALUES ('k{0}', 0); INSERT INTO bag VALUES ({0} % 5)"
     with writing(source, changes):
-        source.start("DO 0", "--jobs", "3")
+        source.start("ANALYZE TABLE t", "--jobs", "3")
+    assert not [note for note in source.report["notes"] if note.startswith("ods.t:")]
     source.follows()
     source.assert_as_imported("t", "bag")
 
@@ -160,6 +224,9 @@ def test_a_transaction_that_is_logged_but_not_yet_visible_is_not_lost(source):
 
 
 def replicate(primary, replica):
+    primary.sql(
+        "CREATE USER copier@'127.0.0.1'; GRANT REPLICATION SLAVE ON *.* TO copier@'127.0.0.1'"
+    )
     if IS_MARIADB:
         where = f"MASTER_HOST='127.0.0.1', MASTER_PORT={primary.port}, MASTER_USER='copier'"
         return replica.sql(f"CHANGE MASTER TO {where}, MASTER_USE_GTID=slave_pos; START SLAVE")
@@ -181,9 +248,6 @@ def test_a_sync_follows_a_fail_over_once_the_replica_has_caught_up(forage):
         server_with_binlog("--server-id=2", "--log-slave-updates") as replica,
     ):
         role = "SLAVE" if primary.version in ("5.7", "mariadb") else "REPLICA"
-        primary.sql(
-            "CREATE USER copier@'127.0.0.1'; GRANT REPLICATION SLAVE ON *.* TO copier@'127.0.0.1'"
-        )
         replicate(primary, replica)
         source = Source(forage, primary)
         source.start("CREATE TABLE t (id INT); INSERT INTO t VALUES (1)")
@@ -203,17 +267,42 @@ def test_a_sync_follows_a_fail_over_once_the_replica_has_caught_up(forage):
         assert source.rows() == [(1,), (2,), (3,), (4,), (5,)]
 
 
+@pytest.mark.slow
+def test_a_follower_goes_on_with_a_replica_that_takes_over_the_address(forage, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("replica")
+    options = ("--server-id=2", "--log-slave-updates", "--skip-slave-start")
+    with server_with_binlog() as primary, contextlib.closing(Source(forage, primary)) as source:
+        with server_with_binlog(*options, folder=folder) as replica:
+            replicate(primary, replica)
+            source.start_iceberg("CREATE TABLE t (id INT); INSERT INTO t VALUES (1)")
+            follower = source.follow()
+            source.sql("INSERT INTO t VALUES (2)")
+            source.await_follower()
+            source.sql("INSERT INTO t VALUES (3)")
+            catch_up(primary, replica)
+        primary.kill()
+        with server_with_binlog(*options, f"--port={primary.port}", folder=folder) as promoted:
+            promoted.port = primary.port
+            source.server = promoted
+            source.sql(f"INSERT INTO {source.name}.t VALUES (4)")
+            source.await_follower()
+            assert copies(source.stop(follower)) == {"t": 1}
+    assert source.copy("t") == [("1",), ("2",), ("3",), ("4",)]
+    shutil.rmtree(folder)
+
+
 @on("5.7", "8.0", "8.4", "9")
 @pytest.mark.slow
 def test_a_bare_position_outlasts_a_restart_and_fits_no_other_server(forage, tmp_path_factory):
     folder = tmp_path_factory.mktemp("mysql")
     with server_with_binlog(gtids=False, folder=folder) as server:
         source = Source(forage, server)
-        source.start(T)
+        source.start(T + "; CREATE TABLE m (id INT) ENGINE=MEMORY; INSERT INTO m VALUES (1)")
         source.sql("INSERT INTO t VALUES (2, 2)")
     with server_with_binlog(gtids=False, folder=folder) as source.server:
-        source.follows(f"INSERT INTO {source.name}.t VALUES (3, 3)")
-        assert source.rows() == [(1, 1), (2, 2), (3, 3)]
+        source.sql(f"USE {source.name}; INSERT INTO t VALUES (3, 3); INSERT INTO m VALUES (2)")
+        source.sync()
+        assert (source.rows(), source.rows("m")) == ([(1, 1), (2, 2), (3, 3)], [(2,)])
     (folder / "data/auto.cnf").unlink()
     with server_with_binlog(gtids=False, folder=folder) as source.server:
         assert "not the server that was copied from" in source.refuses()

@@ -83,6 +83,8 @@ struct LogEvent {
   LoggedTable definition;
   std::vector<std::string> old_names;  // For each column. Empty for a new one, which is all NULL.
   std::string reason;                  // Such as "a partition was dropped".
+  // Of a kAltered whose tool may have left rows out. Reload the table unless it has so many now.
+  std::optional<std::int64_t> row_count;
 
   // These two are not set for kChanges. The time is that of the last transaction read, or 0.
   LogPosition position;

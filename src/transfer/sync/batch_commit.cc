@@ -28,7 +28,8 @@ class BatchCommit {
     std::vector<std::string> written;
     std::vector<Resource> resources = {SyncStateResource(state_.target)};
     for (const auto& [name, table] : state_.tables) {
-      if (!table.IsLive() || (!table.renames && ChangesOf(name) == nullptr)) continue;
+      if (!table.IsLive() || (!table.renames && ChangesOf(name) == nullptr && !RowCountOf(name)))
+        continue;
       written.push_back(name);
       std::ranges::transform(TablesFedBy(state_, name), std::back_inserter(resources),
                              TableResource);
@@ -77,6 +78,11 @@ class BatchCommit {
     return found == batch_.tables.end() ? nullptr : found->second.changes.get();
   }
 
+  std::optional<std::int64_t> RowCountOf(const std::string& name) const {
+    const auto found = batch_.tables.find(name);
+    return found == batch_.tables.end() ? std::nullopt : found->second.row_count;
+  }
+
   // A table that was copied at a later position stays there, and one that is behind holds up none.
   void MovePositions() {
     if (!batch_.position) return;
@@ -117,12 +123,18 @@ class BatchCommit {
 
     const bool is_truncated = changes != nullptr && batch_.tables.at(name).is_truncated;
     const std::int64_t old_rows = is_truncated ? 0 : copy.checkpoint->rows - applied.removed_rows;
+    const std::int64_t rows = old_rows + applied.written_rows;
+    const std::int64_t source_rows = RowCountOf(name).value_or(rows);
     StageCopyCheckpoint(warehouse_, transaction, *table, KeptTablesOf(table->name, target),
                         {.commit_number = ++entry.commit_number,
                          .position = state_.PositionOf(entry),
-                         .definition_hash = HashOfNextDefinition(name),
-                         .rows = old_rows + applied.written_rows,
+                         .definition_hash = rows == source_rows ? HashOfNextDefinition(name) : 0,
+                         .rows = rows,
                          .kept = copy.checkpoint->kept});
+    if (rows != source_rows) {
+      entry.AwaitCopy(fmt::format("an online change left it with {}, not {}",
+                                  Counted(source_rows, "row"), rows));
+    }
     if (is_truncated) report_.notes.push_back(table->name.ToString() + ": it was truncated.");
     total_.inserts += applied.inserts;
     total_.updates += applied.updates;

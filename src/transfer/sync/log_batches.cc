@@ -93,8 +93,9 @@ bool LogBatchReader::AddBoundary(const LogEvent& event, LogBatch& batch) {
 
   // The reader's own end follows at once, and saves an empty batch.
   if (until_ && context_.log.HasReached(event.position, *until_)) return false;
-  const bool has_new_columns = std::ranges::any_of(
-      batch.tables, [](const auto& entry) { return entry.second.renames.has_value(); });
+  const bool has_new_columns = std::ranges::any_of(batch.tables, [](const auto& entry) {
+    return entry.second.renames || entry.second.row_count;
+  });
   if (is_cut_ || has_new_columns || waiting_changes_ >= pace_.rows) return true;
 
   // While the last batch is being committed, a later end costs nothing and saves commits.
@@ -120,6 +121,7 @@ void LogBatchReader::AddTableEvent(const LogEvent& event, LogBatch::OfTable& tab
     }
     definition = event.definition;
     table.definition = definition.stored;
+    if (event.row_count) table.row_count = event.row_count;
     return;
   }
   if (table.changes == nullptr) {

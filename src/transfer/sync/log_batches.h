@@ -23,8 +23,9 @@ struct LogBatch {
     std::unique_ptr<TableChanges> changes;  // In the definition that the table had before.
     bool is_truncated = false;
     std::optional<std::string> definition;
-    std::optional<ColumnRenames> renames;  // Set if its columns are no longer the same.
-    std::string end_reason;                // If not empty, the log has no more of the table.
+    std::optional<ColumnRenames> renames;   // Set if its columns are no longer the same.
+    std::optional<std::int64_t> row_count;  // As in LogEvent.
+    std::string end_reason;                 // If not empty, the log has no more of the table.
   };
 
   std::map<std::string, OfTable> tables;

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "connectors/mysql/binlog/cascade.h"
 #include "connectors/mysql/binlog/ddl/alter.h"
 #include "connectors/mysql/binlog/events/gtid_set.h"
 #include "support/errors.h"
@@ -78,11 +79,28 @@ TEST(BinlogDdl, OtherChangesAskForAReload) {
                              "TRUNCATE PARTITION p",
                              "REORGANIZE PARTITION p INTO (PARTITION q VALUES IN (1))",
                              "IMPORT TABLESPACE",
-                             "ADD FOREIGN KEY (n) REFERENCES u (id) ON UPDATE SET NULL",
                              "ADD SYSTEM VERSIONING",
                              "ADD c ENUM('😀') CHARSET utf8mb4",
                              "SOMETHING NEW"}) {
     EXPECT_THAT(Altered(change), testing::StartsWith("reload: ")) << change;
+  }
+}
+
+TEST(BinlogDdl, AParentsKeyKeepsItsPlaceUnlessAColumnBeforeItMoves) {
+  const Cascade cascade = Cascade::Of({.parent_columns = {"N"}, .updates_on_update = true},
+                                      ParseStatement(kCreation, {}, "db").definition);
+  EXPECT_THAT(cascade.places, testing::ElementsAre(1));
+  const auto keeps = [&](const std::string& change) {
+    const std::string sql = "ALTER TABLE t " + change;
+    return cascade.KeepsPlaces(ParseStatement(sql, {}, "db").alteration);
+  };
+  for (const char* change : {"ADD c INT AFTER n", "DROP note", "MODIFY id BIGINT",
+                             "MODIFY note TEXT AFTER price", "ALTER id SET DEFAULT 1"}) {
+    EXPECT_TRUE(keeps(change)) << change;
+  }
+  for (const char* change : {"ADD c INT AFTER ID", "ADD c INT FIRST", "DROP id", "SOMETHING NEW",
+                             "MODIFY id INT AFTER note", "CHANGE n m INT"}) {
+    EXPECT_FALSE(keeps(change)) << change;
   }
 }
 

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <fstream>
 #include <random>
 #include <sstream>
@@ -34,9 +35,12 @@ class ListedEvents : public RawEvents {
   std::size_t next_ = 0;
 };
 
-RawList SampleEvents() {
+RawList SampleEvents(bool is_mariadb = false) {
   std::stringstream file;
-  file << std::ifstream(FORAGE_TESTS_FOLDER "/unit/connectors_mysql/sample.binlog").rdbuf();
+  file << std::ifstream(is_mariadb ? FORAGE_TESTS_FOLDER
+                            "/unit/connectors_mysql/sample_mariadb.binlog"
+                                   : FORAGE_TESTS_FOLDER "/unit/connectors_mysql/sample.binlog")
+              .rdbuf();
   const std::string bytes = file.str();
   RawList events;
   for (std::size_t at = kFirstEventOffset; at < bytes.size(); at += events.back().size())
@@ -54,12 +58,14 @@ void SetNumber(std::string& event, std::size_t at, std::uint32_t number) {
 }
 
 // The table as the sample creates it, followed from just after that.
-void FollowSampleTable(FollowedTables& tables) {
-  for (const std::string& raw : SampleEvents()) {
+void FollowSampleTable(FollowedTables& tables, bool is_mariadb) {
+  for (const std::string& raw : SampleEvents(is_mariadb)) {
     const std::size_t at = raw.find("CREATE TABLE");
     if (at == std::string::npos) continue;
     StoredTable table{.name = "t", .key = {"id"}};
-    table.shards = {{{"shop", "t"}, *ParseStatement(raw.substr(at), {}, "shop").definition}};
+    table.shards = {
+        {{"shop", "t"},
+         *ParseStatement(raw.substr(at), {.is_mariadb = is_mariadb}, "shop").definition}};
     for (const ColumnDefinition& column : table.shards[0].definition.columns)
       table.columns.push_back(column.HiveColumn());
     tables.Add(StoredTable::Parse(table.Logged().stored),
@@ -69,13 +75,13 @@ void FollowSampleTable(FollowedTables& tables) {
 }
 
 // Each changed row, and the reason or the name of each other event.
-Rows FollowEvents(RawList events) {
+Rows FollowEvents(RawList events, bool is_mariadb = false) {
   using Step = Transactions::Step;
   static const TemporaryFolder folder;
   static const innodb::ZoneOffsets utc;
   Transactions log(std::make_unique<ListedEvents>(std::move(events)), folder.path());
   FollowedTables tables({{.database = "shop"}}, log);
-  FollowSampleTable(tables);
+  FollowSampleTable(tables, is_mariadb);
   Schema columns = tables.all()[0].logged.columns;
   RowFollower rows(tables, []() -> const innodb::ZoneOffsets& { return utc; });
   DdlFollower ddl(tables, [](const TableName&, const std::string&) { return true; });
@@ -85,7 +91,7 @@ Rows FollowEvents(RawList events) {
     if (step == Step::kGap) tables.Reload(tables.all()[0], log.gap_reason());
     if (step != Step::kEvent) continue;
     const Event& event = log.event();
-    event.IsStatement()                  ? ddl.Take(event, false)
+    event.IsStatement()                  ? ddl.Take(event, is_mariadb)
     : event.type == EventType::kTableMap ? rows.TakeTableMap(event.body)
                                          : rows.TakeRows(event);
   }
@@ -115,6 +121,15 @@ TEST(BinlogEvents, TheSampleGivesItsChangesInOrder) {
           testing::EndsWith(R"(|b|x,y|{"k": [7, "a string that is long enough"]})"),
           starts("2|NULL|4|NULL"), starts("3|NULL|4|"), starts("4|NULL|4|"), starts("2|NULL|NULL|"),
           "t", "u", "it was renamed"));
+}
+
+TEST(BinlogEvents, MariadbsSampleGivesItsChangesInOrder) {
+  const std::string values = "123e4567-e89b-12d3-a456-426655440000|::1|[1]|2024|1.5|a";
+  const auto starts = [](const std::string& text) { return testing::StartsWith(text); };
+  EXPECT_THAT(FollowEvents(SampleEvents(true), true),
+              testing::ElementsAre(starts("1|" + values), "t", "1|NULL|" + values,
+                                   "1|new|" + values, starts("2|NULL|"), starts("2|NULL|"),
+                                   starts("a change was logged as a statement")));
 }
 
 TEST(BinlogEvents, AnUnknownEventStopsTheReadUnlessItIsIgnorable) {
@@ -147,26 +162,30 @@ TEST(BinlogEvents, OffsetsGoOnPastFourGigabytes) {
 }
 
 TEST(BinlogEvents, DamagedEventsAreReadOrRefused) {
-  const RawList sample = SampleEvents();
+  const std::array samples = {SampleEvents(), SampleEvents(true)};
   std::mt19937 random(3);
   int refused = 0;
   const int rounds = FuzzRounds(1000);
   for (int round = 0; round < rounds; ++round) {
+    const bool is_mariadb = round % 2 == 1;
+    const RawList& sample = samples[round % 2];
     RawList events = sample;
     for (auto count = 1 + random() % 3; count > 0; --count) {
       std::string& event = events[random() % events.size()];
       const std::size_t at = random() % event.size();
-      const auto kind = random() % 8;
+      const auto kind = random() % 10;
       if (kind == 0) event.resize(std::max(at, kEventHeaderBytes));
       if (kind == 1) event = sample[random() % sample.size()];
       if (kind == 2)
         event[kTypeAt] = static_cast<char>(random() % 2 == 0 ? random() % 43 : 160 + random() % 12);
-      if (kind > 2)
-        event[at] = static_cast<char>(kind > 5 ? random() : event[at] ^ 1 << random() % 8);
+      if (kind == 3) event.replace(at, 4, 4, random() % 2 == 0 ? '\0' : '\xFF');
+      if (kind == 4) event.insert(at, 1, static_cast<char>(random()));
+      if (kind > 4)
+        event[at] = static_cast<char>(kind > 7 ? random() : event[at] ^ 1 << random() % 8);
       SetNumber(event, kSizeAt, event.size());
     }
     try {
-      FollowEvents(std::move(events));
+      FollowEvents(std::move(events), is_mariadb);
     } catch (const Error&) {
       ++refused;
     }

@@ -9,6 +9,8 @@
 namespace forage::binlog {
 namespace {
 
+constexpr const char* kNewMergeTable = "it has become a part of a MERGE table";
+
 // Empty if some of its bytes are no characters. MariaDB's own collations are all of UTF-8.
 std::optional<std::string_view> StatementInUtf8(std::string_view text, std::uint32_t collation,
                                                 ByteBuffer& buffer) {
@@ -53,7 +55,8 @@ void DdlFollower::Take(const Event& event, bool is_mariadb) {
   ByteBuffer buffer;
   const auto text = StatementInUtf8(query.text, session.client_collation, buffer);
   const auto parse = [&](std::string_view sql) {
-    return ParseStatement(sql, {session.sql_mode, is_mariadb}, std::string(query.database));
+    return ParseStatement(sql, {session.sql_mode, is_mariadb, session.has_explicit_defaults},
+                          std::string(query.database));
   };
   const Statement statement = parse(text.value_or(query.text));
   if (statement.kind == Kind::kWrite) return Write(statement, session, event.seconds);
@@ -77,6 +80,7 @@ void DdlFollower::Take(const Event& event, bool is_mariadb) {
 }
 
 void DdlFollower::Follow(const Statement& statement) {
+  for (const TableName& name : statement.merged) Reload(name, kNewMergeTable);
   switch (statement.kind) {
     case Statement::Kind::kCreateTable:
       return Create(statement);
@@ -102,7 +106,8 @@ void DdlFollower::Create(const Statement& statement) {
   const TableName& name = statement.tables[0];
   if (statement.is_conditional && Active(name).table != nullptr) return;
   Reload(name, "it was created anew");
-  if (!statement.is_conditional) ReloadChildren(name, "a table that it refers to was created anew");
+  ReloadChildren(name, "a table that it refers to was created anew");
+  if (statement.model) ReloadMerged(*statement.model, kNewMergeTable);
   BeginShadow(statement);
   Appear(name, &statement);
 }
@@ -112,12 +117,12 @@ void DdlFollower::AlterTable(const Statement& statement) {
   const Alteration& alteration = statement.alteration;
   if (const ShardOf target = Active(name); target.table != nullptr) {
     try {
-      Replace(target, Alter(target.shard->definition, alteration));
+      Replace(target, Alter(target.shard->definition, alteration), std::nullopt);
     } catch (const Error& error) {
       tables_.Reload(*target.table, error.text().cause);
     }
   }
-  AlterParent(name, alteration);
+  AlterCascades(name, alteration);
   AlterShadow(name, alteration);
   for (const TableName& other : alteration.others) Reload(other, alteration.unlogged);
   if (alteration.created) Appear(*alteration.created, nullptr);
@@ -157,6 +162,7 @@ void DdlFollower::Rename(const std::vector<TableName>& names) {
 }
 
 void DdlFollower::Truncate(const TableName& name) {
+  ReloadMerged(name, "a MERGE table that it is a part of was emptied");
   ForgetShadow(name);
   const auto [table, shard] = Active(name);
   if (table == nullptr) return;
@@ -205,7 +211,7 @@ void DdlFollower::AddShard(Followed& table, const TableName& name, const Stateme
   const TableScope& scope = tables_.scope();
   table.stored.shards.push_back(
       {scope.lower_case_table_names == 1 ? scope.Folded(name) : name, std::move(*definition)});
-  Restate(table);
+  tables_.Restate(table);
 }
 
 void DdlFollower::Vanish(const TableName& name, const std::string& reason) {
@@ -217,7 +223,8 @@ void DdlFollower::Vanish(const TableName& name, const std::string& reason) {
   tables_.Reload(*table, reason, LogEvent::Kind::kDropped);
 }
 
-void DdlFollower::Replace(ShardOf target, AlteredTable altered) {
+void DdlFollower::Replace(ShardOf target, AlteredTable altered,
+                          std::optional<std::int64_t> row_count) {
   StoredTable& stored = target.table->stored;
   const bool names_shards = !stored.shard_column.empty();
   if (names_shards && altered.definition.Find(stored.shard_column))
@@ -239,38 +246,11 @@ void DdlFollower::Replace(ShardOf target, AlteredTable altered) {
   stored.columns = std::move(columns);
   target.shard->definition = std::move(altered.definition);
   target.shard->shadow.reset();
-  tables_.Redefine(*target.table, std::move(old_names));
-}
-
-void DdlFollower::AlterParent(const TableName& name, const Alteration& alteration) {
-  if (!alteration.added.cascades.empty())
-    return ReloadChildren(name, "a table that it refers to has a new foreign key");
-  const auto moves_columns = [](const ColumnChange& change) {
-    return change.after || change.kind == ColumnChange::Kind::kDrop;
-  };
-  const bool keeps_places = alteration.unlogged.empty() && !alteration.added.primary_key &&
-                            std::ranges::none_of(alteration.columns, moves_columns);
-  if (keeps_places) return;
-  for (const auto& [table, cascade] : tables_.ChildrenOf(name)) {
-    if (!tables_.IsActive(*table) || cascade->columns.empty()) continue;
-    cascade->columns.clear();
-    Restate(*table);
-  }
+  tables_.Redefine(*target.table, std::move(old_names), row_count);
 }
 
 void DdlFollower::Reload(const TableName& name, const std::string& reason) {
   if (Followed* table = Active(name).table) tables_.Reload(*table, reason);
-}
-
-void DdlFollower::ReloadChildren(const TableName& parent, const std::string& reason) {
-  for (const FollowedTables::Child& child : tables_.ChildrenOf(parent)) {
-    if (tables_.IsActive(*child.table)) tables_.Reload(*child.table, reason);
-  }
-}
-
-// Only what is stored with it has changed.
-void DdlFollower::Restate(Followed& table) {
-  tables_.Redefine(table, ColumnNames(table.stored.columns));
 }
 
 DdlFollower::ShardOf DdlFollower::Active(const TableName& name) const {

@@ -33,13 +33,16 @@ class DdlFollower {
   void Appear(const TableName& name, const Statement* creation);
   void AddShard(Followed& table, const TableName& name, const Statement& creation);
   void Vanish(const TableName& name, const std::string& reason);
-  void Replace(ShardOf target, AlteredTable altered);
-  void AlterParent(const TableName& name, const Alteration& alteration);
+  void Replace(ShardOf target, AlteredTable altered, std::optional<std::int64_t> row_count);
   void Reload(const TableName& name, const std::string& reason);
-  void ReloadChildren(const TableName& parent, const std::string& reason);
-  void Restate(Followed& table);
   // Empty unless its table is active.
   ShardOf Active(const TableName& name) const;
+
+  // These are in altered_cascades.cc.
+  void AlterCascades(const TableName& name, const Alteration& alteration);
+  void AddCascades(ShardOf child, const ForeignKey& key);
+  void ReloadChildren(const TableName& parent, const std::string& reason);
+  void ReloadMerged(const TableName& merge_table, const std::string& reason);
 
   // This is in logged_writes.cc.
   void Write(const Statement& statement, const QueryEvent::Session& session, std::uint32_t seconds);

@@ -20,12 +20,14 @@ void FollowedTables::Add(StoredTable table, Position from) {
 void FollowedTables::Index() {
   ++index_number_;
   shards_.clear();
+  shadow_owners_.clear();
   children_.clear();
   for (Followed& table : tables_) {
     for (Shard& shard : table.stored.shards) {
       shards_[scope_.Folded(shard.name)] = {&table, &shard};
+      if (shard.shadow) shadow_owners_[scope_.Folded(shard.shadow->name)] = {&table, &shard};
       for (Cascade& cascade : shard.cascades)
-        children_.emplace(scope_.Folded(cascade.parent), Child{&table, &cascade});
+        children_.emplace(scope_.Folded(cascade.parent), Child{&table, &shard, &cascade});
     }
   }
 }
@@ -41,6 +43,11 @@ Followed* FollowedTables::Find(const std::string& name) {
 FollowedTables::ShardOf FollowedTables::FindShard(const TableName& name) const {
   const auto found = shards_.find(scope_.Folded(name));
   return found == shards_.end() ? ShardOf() : found->second;
+}
+
+FollowedTables::ShardOf FollowedTables::OwnerOf(const TableName& shadow) const {
+  const auto found = shadow_owners_.find(scope_.Folded(shadow));
+  return found == shadow_owners_.end() ? ShardOf() : found->second;
 }
 
 std::vector<FollowedTables::Child> FollowedTables::ChildrenOf(const TableName& parent) const {
@@ -101,6 +108,12 @@ void FollowedTables::FlushAll() {
   for (Followed& table : tables_) Flush(table);
 }
 
+void FollowedTables::StoreShadowCounts() {
+  for (Followed& table : tables_) {
+    if (table.has_new_shadow_rows) Restate(table);
+  }
+}
+
 bool FollowedTables::IsBoundaryDue() const {
   return has_news_ || bytes_since_boundary_ >= kAllBatchesBytes;
 }
@@ -126,13 +139,16 @@ void FollowedTables::Reload(Followed& table, std::string reason, LogEvent::Kind 
   if (!std::exchange(table.is_stopped, true)) Emit(kind, table.logged.name, std::move(reason));
 }
 
-void FollowedTables::Redefine(Followed& table, std::vector<std::string> old_names) {
+void FollowedTables::Redefine(Followed& table, std::vector<std::string> old_names,
+                              std::optional<std::int64_t> row_count) {
+  table.has_new_shadow_rows = false;
   Flush(table);
   Index();
   if (table.is_stopped) return;
   Emit(LogEvent::Kind::kAltered, table.logged.name);
   events_.back().definition = table.stored.Logged();
   events_.back().old_names = std::move(old_names);
+  events_.back().row_count = row_count;
   table.logged = {table.stored.name, table.stored.columns, table.stored.key};
 }
 

@@ -22,6 +22,8 @@ struct Followed {
   // A statement that began at this time may have changed it, through a trigger or a view.
   std::optional<std::uint32_t> suspect_since;
 
+  bool has_new_shadow_rows = false;  // Its caller has not yet had their count to store.
+
   std::optional<PendingChanges> pending;
   std::size_t pending_bytes = 0;
   std::uint64_t last_transaction = 0;  // The number of the last one that had rows of it.
@@ -36,6 +38,7 @@ class FollowedTables {
   };
   struct Child {
     Followed* table = nullptr;
+    Shard* shard = nullptr;
     Cascade* cascade = nullptr;
   };
 
@@ -57,9 +60,10 @@ class FollowedTables {
   bool IsActive(const Followed& table) const {
     return !table.is_stopped && !table.from.Includes(transaction());
   }
-  // These three also give tables that are not active.
+  // These four also give tables that are not active.
   Followed* Find(const std::string& name);
   ShardOf FindShard(const TableName& name) const;
+  ShardOf OwnerOf(const TableName& shadow) const;
   std::vector<Child> ChildrenOf(const TableName& parent) const;
 
   // Where the present transaction's next rows of the table go. `bytes` is about their size.
@@ -68,6 +72,8 @@ class FollowedTables {
   void EndRows(Followed& table);
   void EndTransaction(bool is_rolled_back);
   void FlushAll();
+  // Before each boundary.
+  void StoreShadowCounts();
   // Whether the caller should soon have the chance to commit.
   bool IsBoundaryDue() const;
   void NoteBoundary();
@@ -77,7 +83,10 @@ class FollowedTables {
   void Truncate(Followed& table);
   void Reload(Followed& table, std::string reason, LogEvent::Kind kind = LogEvent::Kind::kReload);
   // Call it once `table.stored` has changed.
-  void Redefine(Followed& table, std::vector<std::string> old_names);
+  void Redefine(Followed& table, std::vector<std::string> old_names,
+                std::optional<std::int64_t> row_count = std::nullopt);
+  // The same, where its columns are as they were.
+  void Restate(Followed& table) { Redefine(table, ColumnNames(table.stored.columns)); }
 
  private:
   void Flush(Followed& table);
@@ -86,6 +95,7 @@ class FollowedTables {
   const Transactions& transactions_;
   std::deque<Followed> tables_;
   std::map<TableName, ShardOf> shards_;
+  std::map<TableName, ShardOf> shadow_owners_;
   std::multimap<TableName, Child> children_;
   std::uint64_t index_number_ = 0;
   std::uint64_t transaction_number_ = 1;

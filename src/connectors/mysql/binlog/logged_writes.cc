@@ -5,6 +5,16 @@
 
 namespace forage::binlog {
 
+namespace {
+
+// Hosted servers keep writing to the system's tables, which can have no triggers, and
+// pt-table-checksum writes only to its own.
+bool ReachesNoOtherTable(const TableName& name) {
+  return name.database == "mysql" || name == TableName{"percona", "checksums"};
+}
+
+}  // namespace
+
 // A reader's privileges do not show triggers, views or functions. So the tables that one of those
 // may have reached become suspects, and the server is later asked whether they have changed.
 void DdlFollower::Write(const Statement& statement, const QueryEvent::Session& session,
@@ -14,15 +24,15 @@ void DdlFollower::Write(const Statement& statement, const QueryEvent::Session& s
   };
   std::set<std::string> reached;
   for (const std::string& database : session.databases) reached.insert(folded(database));
-  for (const std::string& database : statement.named_databases) reached.erase(folded(database));
   const std::string reason = "a change was logged as a statement, as binlog_format was not ROW";
   for (const TableName& name : statement.tables) {
     Reload(name, reason);
     ReloadChildren(name, reason);
     reached.insert(folded(name.database));
   }
-  const bool reaches_all =
-      session.has_unlisted_databases || (session.databases.empty() && statement.tables.empty());
+  if (!statement.tables.empty() && std::ranges::all_of(statement.tables, ReachesNoOtherTable))
+    return;
+  const bool reaches_all = session.databases.empty();
   const auto is_reached = [&](const Shard& shard) {
     return reaches_all || reached.contains(folded(shard.name.database));
   };

@@ -1,6 +1,8 @@
 #include "connectors/mysql/binlog/read_definitions.h"
 
 #include <fmt/format.h>
+#include <mysql.h>
+#include <mysqld_error.h>
 
 #include <algorithm>
 #include <map>
@@ -8,12 +10,13 @@
 
 #include "base/text.h"
 #include "connectors/mysql/shards.h"
+#include "connectors/mysql/table_facts.h"
 
 namespace forage::binlog {
 namespace {
 
 std::string QuoteTableName(const TableName& name) {
-  return QuoteName(name.database) + '.' + QuoteName(name.table);
+  return mysql::QuoteTable({.database = name.database, .table = name.table});
 }
 
 class DefinitionReader {
@@ -31,9 +34,10 @@ class DefinitionReader {
     Shard shard{name, creation.definition.value_or(
                           TableDefinition{.unsupported = "forage cannot read its definition"})};
     for (ColumnDefinition& column : shard.definition.columns) MarkUnknownMembers(column);
+    CheckIsLogged(name);
     followed_.clear();
-    for (const ForeignKey& key : creation.cascades)
-      AddCascade(key, key.deletes_on_delete || key.updates_on_delete, key.updates_on_update, shard);
+    for (const ForeignKey& key : creation.cascades) AddCascades(key, shard);
+    if (creation.engine == "myisam") AddMergeTables(shard);
     return shard;
   }
 
@@ -45,35 +49,61 @@ class DefinitionReader {
     return creations_[name] = ParseStatement(sql, {0, server_.is_mariadb()}, name.database);
   }
 
-  // A parent may be missing, or closed to the user.
+  void CheckIsLogged(const TableName& name) {
+    if (logged_databases_.insert(name.database).second) server_.CheckIsLogged(name.database);
+  }
+
+  // A parent may be missing. One that is closed to the user hides the tables that cascade to it.
   const Statement& ParentOf(const TableName& name) try {
     return CreationOf(name);
-  } catch (const Error& error) {
-    if (error.kind() != ErrorKind::kFailure) throw;
-    return creations_[name];
+  } catch (const Error&) {
+    const unsigned int number = mysql_errno(server_.connection().handle());
+    if (number == ER_NO_SUCH_TABLE || number == ER_BAD_DB_ERROR) return creations_[name];
+    if (number != ER_TABLEACCESS_DENIED_ERROR && number != ER_DBACCESS_DENIED_ERROR) throw;
+    throw Error({.cause = fmt::format("a foreign key cascades to it from {}, whose definition the "
+                                      "user may not read",
+                                      Printable(name.Text())),
+                 .fix = fmt::format("run GRANT REFERENCES ON {} TO that user",
+                                    Printable(QuoteTableName(name)))});
   }
 
   // The parent's own foreign keys can bring about the changes that matter here.
-  void AddCascade(const ForeignKey& key, bool on_delete, bool on_update, Shard& shard) {
-    if ((!on_delete && !on_update) ||
-        !followed_.emplace(key.parent, key.parent_columns, on_delete, on_update).second) {
+  void AddCascades(const ForeignKey& key, Shard& shard) {
+    const bool on_delete = key.deletes_on_delete || key.updates_on_delete;
+    if (!key.Cascades() ||
+        !followed_.emplace(key.parent, key.parent_columns, on_delete, key.updates_on_update)
+             .second) {
       return;
     }
     const Statement& parent = ParentOf(key.parent);
-    Cascade& cascade = shard.cascades.emplace_back(key.parent, on_delete, on_update);
-    if (parent.definition && parent.definition->unsupported.empty()) {
-      cascade.first_column = parent.definition->columns.at(0).name;
-      for (const std::string& column : key.parent_columns)
-        cascade.columns.push_back(
-            parent.definition->Find(column).value_or(parent.definition->columns.size()));
+    CheckIsLogged(key.parent);
+    shard.cascades.push_back(Cascade::Of(key, parent.definition));
+    for (ForeignKey above : parent.cascades) {
+      const bool moves_key = key.updates_on_update &&
+                             std::ranges::find_first_of(above.columns, key.parent_columns,
+                                                        IsSameColumnName) != above.columns.end();
+      above.deletes_on_delete &= on_delete;
+      above.updates_on_delete &= moves_key;
+      above.updates_on_update &= moves_key;
+      AddCascades(above, shard);
     }
-    for (const ForeignKey& above : parent.cascades) {
-      const bool moves_key =
-          on_update && std::ranges::find_first_of(above.columns, key.parent_columns,
-                                                  IsSameColumnName) != above.columns.end();
-      AddCascade(above,
-                 (on_delete && above.deletes_on_delete) || (moves_key && above.updates_on_delete),
-                 moves_key && above.updates_on_update, shard);
+  }
+
+  // The log names only the MERGE table that rows were written through.
+  void AddMergeTables(Shard& shard) {
+    if (!merge_tables_) {
+      merge_tables_ = server_.connection().Query(
+          "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES "
+          "WHERE UPPER(ENGINE) = 'MRG_MYISAM' ORDER BY 1, 2");
+    }
+    const TableScope scope = server_.Scope();
+    const auto is_shard = [&](const TableName& part) {
+      return scope.Folded(part) == scope.Folded(shard.name);
+    };
+    for (const auto& row : *merge_tables_) {
+      const TableName name{row.at(0), row.at(1)};
+      if (std::ranges::any_of(CreationOf(name).merged, is_shard))
+        shard.cascades.push_back({.parent = name, .is_merge = true});
     }
   }
 
@@ -85,6 +115,8 @@ class DefinitionReader {
 
   Server& server_;
   std::map<TableName, Statement> creations_;
+  std::set<std::string> logged_databases_;
+  std::optional<mysql::Connection::Rows> merge_tables_;
   std::set<std::tuple<TableName, std::vector<std::string>, bool, bool>> followed_;
 };
 
@@ -103,11 +135,8 @@ StoredTable ReadDefinitions(Server& server, const mysql::Address& address,
                             const std::string& name) {
   StoredTable table{.name = name, .shard_column = server.source().request.shard_column};
   DefinitionReader reader(server);
-  std::set<std::string> databases;
-  for (const mysql::Address& shard : mysql::ListShards(address)) {
-    if (databases.insert(shard.database).second) server.CheckIsLogged(shard.database);
+  for (const mysql::Address& shard : mysql::ListShards(address))
     table.shards.push_back(reader.ReadShard({shard.database, shard.table}));
-  }
   table.key = SharedKey(table, address.HasWildcards());
   return table;
 }

@@ -171,6 +171,7 @@ class BinlogReader : public LogReader {
 
   void EmitBoundary() {
     tables_.FlushAll();
+    tables_.StoreShadowCounts();
     SettleSuspects(server_, tables_);
     tables_.Emit(LogEvent::Kind::kBoundary, "");
     tables_.events().back().is_at_end = is_idle_;

@@ -32,6 +32,7 @@ void RowFollower::Bind(Binding& binding) {
   const TableName name = TableMap::NameIn(binding.body);
   binding.index_number = tables_.index_number();
   binding.own = tables_.FindShard(name);
+  binding.shadow_owner = tables_.OwnerOf(name);
   binding.children = tables_.ChildrenOf(name);
 }
 
@@ -43,6 +44,7 @@ void RowFollower::TakeRows(const Event& event) {
   Binding& binding = found->second;
   if (binding.index_number != tables_.index_number()) Bind(binding);
   if (!binding.children.empty()) FollowCascades(binding, rows);
+  if (binding.shadow_owner.table != nullptr) CountShadowRows(binding, rows);
   if (binding.own.table != nullptr && tables_.IsActive(*binding.own.table)) Decode(binding, rows);
 }
 
@@ -64,27 +66,43 @@ void RowFollower::Decode(Binding& binding, const RowsEvent& rows) {
   tables_.EndRows(table);
 }
 
-void RowFollower::FollowCascades(Binding& binding, const RowsEvent& rows) {
-  if (rows.kind == RowsEvent::Kind::kInsert ||
-      (rows.flags & (RowsEvent::kSkipsForeignKeys | RowsEvent::kLogsCascades)) != 0) {
-    return;
+void RowFollower::CountShadowRows(Binding& binding, const RowsEvent& rows) {
+  const auto [table, shard] = binding.shadow_owner;
+  if (rows.kind == RowsEvent::Kind::kUpdate || !tables_.IsActive(*table)) return;
+  try {
+    const std::int64_t count = CountRows(binding.Map(), rows);
+    shard->shadow->row_count += rows.kind == RowsEvent::Kind::kInsert ? count : -count;
+    table->has_new_shadow_rows = true;
+  } catch (const Error& error) {
+    tables_.Reload(*table, ReasonOf(error));
   }
+}
+
+void RowFollower::FollowCascades(Binding& binding, const RowsEvent& rows) {
   const bool deletes = rows.kind == RowsEvent::Kind::kDelete;
+  const bool hides_cascades =
+      rows.kind != RowsEvent::Kind::kInsert &&
+      (rows.flags & (RowsEvent::kSkipsForeignKeys | RowsEvent::kLogsCascades)) == 0;
   const auto changes_key = [&](const Cascade& cascade) {
     try {
       const TableMap& map = binding.Map();
-      return ChangesColumns(map, rows, cascade.columns,
-                            map.HiddenColumnsBefore(cascade.first_column));
+      return cascade.places.empty() ||
+             ChangesColumns(map, rows, cascade.places,
+                            map.HiddenColumnsBefore(cascade.leading_columns.at(0)));
     } catch (const Error&) {
       return true;
     }
   };
-  for (const auto& [table, cascade] : binding.children) {
-    if (!tables_.IsActive(*table)) continue;
-    if (deletes ? !cascade->on_delete : !cascade->on_update || !changes_key(*cascade)) continue;
-    tables_.Reload(
-        *table, fmt::format("{} in {} cascades to it through a foreign key",
-                            deletes ? "a delete" : "an update", Printable(cascade->parent.Text())));
+  for (const auto& [table, shard, cascade] : binding.children) {
+    if ((!hides_cascades && !cascade->is_merge) || !tables_.IsActive(*table)) continue;
+    if (cascade->is_merge) {
+      tables_.Reload(
+          *table, "rows were written through the MERGE table " + Printable(cascade->parent.Text()));
+    } else if (deletes ? cascade->on_delete : cascade->on_update && changes_key(*cascade)) {
+      tables_.Reload(*table, fmt::format("{} in {} cascades to it through a foreign key",
+                                         deletes ? "a delete" : "an update",
+                                         Printable(cascade->parent.Text())));
+    }
   }
 }
 

@@ -29,6 +29,7 @@ class RowFollower {
     std::string body;
     std::uint64_t index_number = 0;
     FollowedTables::ShardOf own;
+    FollowedTables::ShardOf shadow_owner;
     std::vector<FollowedTables::Child> children;
     std::optional<TableMap> map;  // These two are made for the first rows that count.
     std::optional<RowsDecoder> decoder;
@@ -38,6 +39,7 @@ class RowFollower {
 
   void Bind(Binding& binding);
   void Decode(Binding& binding, const RowsEvent& rows);
+  void CountShadowRows(Binding& binding, const RowsEvent& rows);
   void FollowCascades(Binding& binding, const RowsEvent& rows);
   void CountZeroDates(Binding& binding);
 

@@ -9,7 +9,8 @@ namespace forage::binlog {
 // NOLINTBEGIN(readability-identifier-naming): the library finds these by their names.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableName, database, table)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UniqueKey, name, columns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cascade, parent, on_delete, on_update, columns, first_column)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cascade, parent, on_delete, on_update, is_merge, places,
+                                   leading_columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnDefinition, name, type, length, scale,
                                                 is_unsigned, is_zero_filled, charset, members,
                                                 unknown_members, is_nullable, is_generated,
@@ -18,7 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnDefinition, name, type, le
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableDefinition, columns, charset, key, has_unique_text,
                                    may_log_more_columns, unsupported)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AlteredTable, definition, old_names)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shadow, name, table, has_triggers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shadow, name, table, has_triggers, may_refuse_rows, row_count)
 // NOLINTEND(readability-identifier-naming)
 
 namespace {

@@ -5,25 +5,18 @@
 #include <vector>
 
 #include "connectors/interface/change_log.h"
+#include "connectors/mysql/binlog/cascade.h"
 #include "connectors/mysql/binlog/ddl/alter.h"
 
 namespace forage::binlog {
-
-// A table whose changes reach a followed table through foreign keys, which the log does not show.
-struct Cascade {
-  TableName parent;
-  bool on_delete = false;
-  bool on_update = false;
-  // The places of the columns whose update cascades, from `first_column` on. Empty if unknown.
-  std::vector<std::size_t> columns;
-  std::string first_column;
-};
 
 // The altered copy that gh-ost or pt-online-schema-change is filling, to put in a table's place.
 struct Shadow {
   TableName name;
   AlteredTable table;
-  bool has_triggers = false;  // Those of pt-online-schema-change.
+  bool has_triggers = false;     // Those of pt-online-schema-change.
+  bool may_refuse_rows = false;  // It has a constraint that the table lacks.
+  std::int64_t row_count = 0;
 };
 
 // One of MySQL's tables.

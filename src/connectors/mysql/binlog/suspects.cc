@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 
@@ -12,7 +13,7 @@ namespace forage::binlog {
 namespace {
 
 // MariaDB dates a change by the start of its transaction, which is before that of the statement.
-constexpr std::int64_t kMariadbSlackSeconds = 60;
+constexpr std::int64_t kMariadbSlackSeconds = 600;
 constexpr std::int64_t kUnknownTime = std::numeric_limits<std::int64_t>::max();
 
 // By table, a time since which it has not changed.

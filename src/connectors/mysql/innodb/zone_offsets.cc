@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "types/time_zone.h"
 
@@ -35,6 +37,14 @@ ZoneOffsets::ZoneOffsets(const std::function<Numbers(const Numbers&)>& offsets_a
     while (span << kSpanBits >= periods_[period].end) ++period;
     first_periods_[span] = period;
   }
+}
+
+bool ZoneOffsets::IsRepeated(std::uint32_t seconds) const {
+  const std::size_t own =
+      std::ranges::upper_bound(periods_, seconds, {}, &Period::end) - periods_.begin();
+  const std::int64_t wall_clock = seconds + periods_[own].offset;
+  return (own > 0 && wall_clock - periods_[own - 1].offset < periods_[own - 1].end) ||
+         (own + 1 < periods_.size() && wall_clock - periods_[own + 1].offset >= periods_[own].end);
 }
 
 ZoneOffsets ZoneOffsets::OfSession(mysql::Connection& connection) {

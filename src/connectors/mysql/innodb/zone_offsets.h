@@ -28,6 +28,9 @@ class ZoneOffsets {
     return seconds + period->offset;
   }
 
+  // Whether another instant has the same wall-clock time, as the clocks went back between them.
+  bool IsRepeated(std::uint32_t seconds) const;
+
  private:
   using Numbers = std::vector<std::int64_t>;
   static constexpr int kSpanBits = 20;

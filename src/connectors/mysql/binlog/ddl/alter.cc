@@ -137,13 +137,18 @@ class Alterer {
   ColumnDefinition Redefined(const ColumnDefinition& before, ColumnDefinition after) const {
     if (before_.key.name == "PRIMARY" && std::ranges::count(before_.key.columns, before.name) > 0)
       after.is_nullable = false;
-    const bool is_filled_in = after.is_generated || before.is_generated ||
-                              (before.is_nullable && !after.is_nullable) ||
+    // A TIMESTAMP takes the present time for a NULL, even in strict mode.
+    const bool fills_nulls = before.is_nullable && !after.is_nullable &&
+                             (!alteration_.is_strict || after.type == ColumnType::kTimestamp);
+    const bool is_filled_in = fills_nulls || after.is_generated || before.is_generated ||
                               (after.is_auto_increment && !before.is_auto_increment);
-    if (is_filled_in || !KeepsValues(before, after))
+    const bool is_checked =
+        alteration_.is_strict && IntegerBytes(before.type) != 0 && IntegerBytes(after.type) != 0;
+    const bool is_as_wide = KeepsValues(before, after);
+    if (is_filled_in || (!is_as_wide && !is_checked))
       FailAlter("its column " + Quoted(before.name) +
                 " was changed in a way that can change values");
-    if (!KeepsValues(after, before)) CheckNoneIsGenerated();
+    if (!is_as_wide || !KeepsValues(after, before)) CheckNoneIsGenerated();
     return after;
   }
 
@@ -247,7 +252,6 @@ bool HoldsSameValues(const TableDefinition& left, const TableDefinition& right) 
 AlteredTable Alter(const TableDefinition& table, const Alteration& alteration) {
   if (!alteration.unlogged.empty()) FailAlter(alteration.unlogged);
   if (!table.unsupported.empty()) FailAlter(table.unsupported);
-  if (!alteration.added.cascades.empty()) FailAlter("it has a new foreign key that cascades");
   return Alterer(table, alteration).Run();
 }
 

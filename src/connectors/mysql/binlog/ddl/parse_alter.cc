@@ -11,9 +11,16 @@ class AlterParser {
       : tokens_(tokens),
         database_(database),
         own_database_(statement.tables[0].database),
+        statement_(statement),
         alteration_(statement.alteration) {}
 
   void ParseAll() {
+    for (Tokens ahead = tokens_; !ahead.AtEnd(); ahead.Advance()) {
+      // MariaDB's JSON is text with a check.
+      alteration_.may_refuse_rows |=
+          ahead.IsAny({"CHECK", "ENFORCED", "REFERENCES", "SRID", "PARTITION"}) ||
+          (ahead.dialect().is_mariadb && ahead.Is("JSON"));
+    }
     while (!tokens_.AtEnd()) {
       const Tokens start = tokens_;
       try {
@@ -32,7 +39,8 @@ class AlterParser {
   using Kind = ColumnChange::Kind;
 
   void ParseAction() {
-    if (AcceptPartitioning() || AcceptOption()) return;
+    if (AcceptPartitioning() || AcceptOption() || AcceptUnion(tokens_, database_, statement_))
+      return;
     if (tokens_.Accept("ADD")) return ParseAdd();
     if (tokens_.Accept("DROP")) return ParseDrop();
     if (tokens_.Accept("RENAME")) return ParseRename();
@@ -205,6 +213,7 @@ class AlterParser {
   Tokens& tokens_;
   const std::string& database_;
   const std::string& own_database_;
+  Statement& statement_;
   Alteration& alteration_;
 };
 

@@ -127,8 +127,8 @@ void ParseType(Tokens& tokens, ColumnDefinition& column) {
     tokens.Expect(")");
   }
   if (!HasValidLengths(column)) throw UnknownSyntax(name->phrase);
-  // The session's explicit_defaults_for_timestamp decides, so we take the stricter meaning.
-  if (column.type == ColumnType::kTimestamp) column.is_nullable = false;
+  if (column.type == ColumnType::kTimestamp)
+    column.is_nullable = tokens.dialect().has_explicit_defaults;
   if (!tokens.dialect().is_mariadb) return;
   if (column.type == ColumnType::kJson)
     column = {.name = column.name, .type = ColumnType::kBlob, .length = 4, .charset = "utf8mb4"};

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/text.h"
 #include "connectors/mysql/binlog/ddl/parse_constraint.h"
 #include "connectors/mysql/binlog/ddl/parse_table.h"
 
@@ -22,15 +23,25 @@ void ParseTableItem(Tokens& tokens, const std::string& database, TableDefinition
   }
 }
 
-// False if the statement also fills the table.
-bool ParseCreateOptions(Tokens& tokens, TableDefinition& table) {
-  while (!tokens.AtEnd()) {
-    if (tokens.IsAny({"SELECT", "AS", "( SELECT", "( WITH", "( (", "TABLE", "WITH RECURSIVE"}))
-      return false;
-    if (tokens.Is("WITH SYSTEM VERSIONING")) table.unsupported = "it is system-versioned";
-    if (!AcceptCharset(tokens, table.charset)) tokens.Skip();
+bool HasQuery(Tokens tokens) {
+  for (; !tokens.AtEnd(); tokens.Advance()) {
+    if (tokens.IsAny({"SELECT", "TABLE", "VALUES ROW", "VALUES ("})) return true;
   }
-  return true;
+  return false;
+}
+
+void ParseCreateOptions(Tokens& tokens, const std::string& database, TableDefinition& table,
+                        Statement& statement) {
+  while (!tokens.AtEnd()) {
+    if (tokens.Is("WITH SYSTEM VERSIONING")) table.unsupported = "it is system-versioned";
+    if (tokens.Accept("ENGINE")) {
+      tokens.Accept("=");
+      if (statement.engine.empty()) statement.engine = ToLower(tokens.text());
+    }
+    if (!AcceptCharset(tokens, table.charset) && !AcceptUnion(tokens, database, statement))
+      tokens.Skip();
+  }
+  if (statement.engine == "blackhole") table.unsupported = "its engine keeps no rows";
 }
 
 void ChooseKey(const Constraints& constraints, TableDefinition& table) {
@@ -66,6 +77,15 @@ TableName ParseTableName(Tokens& tokens, const std::string& database) {
   return {std::move(first), tokens.TakeName()};
 }
 
+bool AcceptUnion(Tokens& tokens, const std::string& database, Statement& statement) {
+  if (!tokens.AcceptAny({"UNION = (", "UNION ("})) return false;
+  while (!tokens.Accept(")")) {
+    statement.merged.push_back(ParseTableName(tokens, database));
+    tokens.Accept(",");
+  }
+  return true;
+}
+
 void ParseTableBody(Tokens& tokens, const std::string& database, Statement& statement) try {
   if (tokens.AcceptAny({"LIKE", "( LIKE"})) {
     statement.model = ParseTableName(tokens, database);
@@ -79,7 +99,8 @@ void ParseTableBody(Tokens& tokens, const std::string& database, Statement& stat
   } while (tokens.Accept(","));
   tokens.Expect(")");
   statement.cascades = constraints.cascades;
-  if (!ParseCreateOptions(tokens, table)) return;
+  if (HasQuery(tokens)) return;
+  ParseCreateOptions(tokens, database, table, statement);
   for (ColumnDefinition& column : table.columns) {
     if (!column.HasCharset() || !column.charset.empty()) continue;
     // The database's default at that time is not in the log.

@@ -10,6 +10,9 @@ namespace forage::binlog {
 // Throws UnknownSyntax.
 TableName ParseTableName(Tokens& tokens, const std::string& database);
 
+// Takes a MERGE table's list of parts. Throws UnknownSyntax.
+bool AcceptUnion(Tokens& tokens, const std::string& database, Statement& statement);
+
 // From after the table's name. These two note in the result what they cannot follow.
 void ParseTableBody(Tokens& tokens, const std::string& database, Statement& statement);
 void ParseAlterations(Tokens& tokens, const std::string& database, Statement& statement);

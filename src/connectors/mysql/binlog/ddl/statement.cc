@@ -1,5 +1,7 @@
 #include "connectors/mysql/binlog/ddl/statement.h"
 
+#include <set>
+
 #include "connectors/mysql/binlog/ddl/parse_table.h"
 
 namespace forage::binlog {
@@ -26,7 +28,9 @@ class StatementParser {
   using Kind = Statement::Kind;
 
   void ParseKnown() {
+    statement_.alteration.is_strict = tokens_.dialect().IsStrict();
     if (tokens_.Accept("SET STATEMENT")) {
+      statement_.alteration.is_strict = false;  // It may set another sql_mode.
       for (; !tokens_.Accept("FOR"); tokens_.Skip()) {
         if (tokens_.AtEnd()) tokens_.Fail();
       }
@@ -63,14 +67,6 @@ class StatementParser {
       TakeNames("WHERE");
     } else if (!tokens_.Is("SELECT")) {  // A call of a function that writes is logged as a SELECT.
       tokens_.Fail();
-    }
-    // A name that is only read has a database if it follows FROM or JOIN.
-    while (!tokens_.AtEnd()) {
-      if (!tokens_.AcceptAny({"FROM", "JOIN"})) {
-        tokens_.Advance();
-      } else if (tokens_.AtName()) {
-        statement_.named_databases.insert(ParseTableName(tokens_, database_).database);
-      }
     }
   }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44,6 +43,9 @@ struct Alteration {
   std::string unlogged;
   std::vector<TableName> others;
   std::optional<TableName> created;  // A partition becomes this table.
+  bool is_strict = false;  // It fails on a NULL or a number that a column can no longer hold.
+  // It brings a check, a foreign key or partitions, which some rows may not meet.
+  bool may_refuse_rows = false;
 };
 
 struct Statement {
@@ -66,10 +68,11 @@ struct Statement {
   std::optional<TableDefinition> definition;
   std::optional<TableName> model;
   std::vector<ForeignKey> cascades;
+  std::string engine;  // In lower case. Empty if it names none.
   bool is_conditional = false;
 
   Alteration alteration;
-  std::set<std::string> named_databases;  // Of kWrite: those of all names in its text.
+  std::vector<TableName> merged;  // The parts that a MERGE table is given.
 };
 
 // A statement that it cannot read comes as a kWrite of every name in it. `sql` must outlive it.

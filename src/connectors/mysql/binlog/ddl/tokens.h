@@ -13,10 +13,12 @@ namespace forage::binlog {
 struct Dialect {
   std::uint64_t sql_mode = 0;
   bool is_mariadb = false;
+  bool has_explicit_defaults = false;  // It is known that explicit_defaults_for_timestamp is on.
 
   bool RealIsFloat() const { return (sql_mode & 1) != 0; }
   bool HasAnsiQuotes() const { return (sql_mode & 1 << 2) != 0; }
   bool HasBackslashEscapes() const { return (sql_mode & 1 << 20) == 0; }
+  bool IsStrict() const { return (sql_mode & (1 << 21 | 1 << 22)) != 0; }
   // ORACLE and MAXDB give some types' names other meanings.
   bool HasForeignTypes() const { return (sql_mode & (1 << 9 | 1 << 12)) != 0; }
 };

@@ -8,7 +8,6 @@ namespace {
 void ReadDatabaseList(PacketCursor& in, QueryEvent::Session& session) {
   constexpr int kTooMany = 254;
   const int count = in.Take<std::uint8_t>();
-  session.has_unlisted_databases = count == kTooMany;
   for (int i = 0; i < count && count != kTooMany; ++i) {
     session.databases.emplace_back(in.Take(in.rest().find('\0')));
     in.Take(1);
@@ -58,7 +57,9 @@ QueryEvent::Session QueryEvent::ReadSession() const {
   Session session;
   for (PacketCursor in(variables); !in.AtEnd();) {
     switch (in.Take<std::uint8_t>()) {
-      case 0:   // Flags.
+      case 0:  // Flags, of which only MariaDB has this one.
+        session.has_explicit_defaults = (in.Take<std::uint32_t>() & 1 << 24) != 0;
+        break;
       case 3:   // Steps of AUTO_INCREMENT.
       case 10:  // A size, for relay logs.
         in.Take(4);
@@ -86,6 +87,12 @@ QueryEvent::Session QueryEvent::ReadSession() const {
         break;
       case 12:
         ReadDatabaseList(in, session);
+        break;
+      case 13:  // Microseconds.
+        in.Take(3);
+        break;
+      case 16:
+        session.has_explicit_defaults = in.Take<std::uint8_t>() != 0;
         break;
       default:
         return session;

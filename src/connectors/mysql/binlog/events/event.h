@@ -115,9 +115,10 @@ struct QueryEvent {
   struct Session {
     std::uint64_t sql_mode = 0;
     std::uint32_t client_collation = 0;
+    bool has_explicit_defaults = false;  // For TIMESTAMP. False if the server does not say.
     // MySQL lists the databases of all tables that a statement opened, for triggers too.
+    // Empty if there are too many, and on MariaDB.
     std::vector<std::string> databases;
-    bool has_unlisted_databases = false;
   };
   Session ReadSession() const;
 

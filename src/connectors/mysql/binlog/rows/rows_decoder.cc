@@ -17,6 +17,13 @@ RowsDecoder::RowsDecoder(const TableMap& map, const TableDefinition& definition,
       first_(map.columns.size()),
       second_(map.columns.size()) {
   const std::size_t first_cell = map.Match(definition);
+  const auto is_in_key = [&](const std::string& name) {
+    return std::ranges::count(table.key, name) > 0;
+  };
+  const bool has_counter =
+      std::ranges::any_of(definition.columns, [&](const ColumnDefinition& column) {
+        return column.is_auto_increment && is_in_key(column.name);
+      });
   for (std::size_t i = 0; i < fields_.size(); ++i) {
     const std::string& name = table.columns[i].name;
     const auto index = definition.Find(name);
@@ -24,7 +31,8 @@ RowsDecoder::RowsDecoder(const TableMap& map, const TableDefinition& definition,
     fields_[i].name = table.name + '.' + name;
     fields_[i].cell = first_cell + *index;
     fields_[i].decoder.emplace(definition.columns[*index], map.columns[fields_[i].cell], zone);
-    fields_[i].identifies_row = table.key.empty() || std::ranges::count(table.key, name) > 0;
+    fields_[i].identifies_row = table.key.empty() || is_in_key(name);
+    if (is_in_key(name) && !has_counter) fields_[i].decoder->RefuseRepeatedTimes();
   }
 }
 
@@ -91,9 +99,15 @@ void RowsDecoder::CountZeroDates(std::map<std::string, std::int64_t>& counts) {
   }
 }
 
+std::int64_t CountRows(const TableMap& map, const RowsEvent& event) {
+  std::vector<Cell> cells(map.columns.size());
+  std::int64_t count = 0;
+  for (RowImages images(map, event); !images.AtEnd(); ++count) images.ReadFirst(cells.data());
+  return count;
+}
+
 bool ChangesColumns(const TableMap& map, const RowsEvent& event,
                     const std::vector<std::size_t>& places, std::size_t first_place) {
-  if (places.empty()) return true;
   static thread_local std::vector<Cell> cells;
   const std::size_t count = map.columns.size();
   cells.resize(2 * count);

@@ -46,7 +46,10 @@ class RowsDecoder {
   std::vector<Cell> second_;
 };
 
-// Whether an update changes one of the columns in these places, or any if the list is empty.
+// Of an insert or a delete.
+std::int64_t CountRows(const TableMap& map, const RowsEvent& event);
+
+// Whether an update changes one of the columns in these places.
 bool ChangesColumns(const TableMap& map, const RowsEvent& event,
                     const std::vector<std::size_t>& places, std::size_t first_place);
 

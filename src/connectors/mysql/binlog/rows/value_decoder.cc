@@ -126,8 +126,11 @@ void ValueDecoder::AppendOther(std::string_view value, ColumnBuilder& out) {
 }
 
 void ValueDecoder::AppendTimestamp(std::string_view value, ColumnBuilder& out) {
-  if (innodb::Read32(value.data()) > std::numeric_limits<std::int32_t>::max() && !zone_->IsFixed())
+  const std::uint32_t seconds = innodb::Read32(value.data());
+  if (seconds > std::numeric_limits<std::int32_t>::max() && !zone_->IsFixed())
     throw Error({.cause = "the server's time zone is not known after 2038"});
+  if (refuses_repeated_times_ && zone_->IsRepeated(seconds))
+    throw Error({.cause = "the clocks went back at this time, so two rows may show the same key"});
   moments_.AppendTimestamp(value, *zone_, out);
 }
 

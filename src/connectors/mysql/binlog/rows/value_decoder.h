@@ -42,6 +42,9 @@ class ValueDecoder {
   // What an INSERT that left the column out has stored. Throws if only the server knows.
   void AppendDefault(ColumnBuilder& out);
 
+  // For a column of the key. When the clocks go back, two of its TIMESTAMPs give the same value.
+  void RefuseRepeatedTimes() { refuses_repeated_times_ = true; }
+
   std::int64_t zero_dates() const { return moments_.zero_dates(); }
 
  private:
@@ -62,6 +65,7 @@ class ValueDecoder {
   const innodb::ZoneOffsets* zone_ = nullptr;
   innodb::MomentDecoder moments_;
   Form form_;
+  bool refuses_repeated_times_ = false;
 };
 
 }  // namespace forage::binlog
