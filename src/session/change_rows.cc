@@ -45,7 +45,8 @@ ChangeCounts FindChanges(const SessionState& session, const hiveql::ChangeRows& 
     if (const std::optional<std::int64_t> rows = write.RemoveAllRows()) return {.deleted = *rows};
   }
   const std::unique_ptr<Source> rows = planned.engine().Run(planned.query().query, RowOrder::kAny);
-  ChangeSink sink(change, planned.query(), write, session.warehouse.settings().home);
+  const StoreContext context = session.ForStores();
+  ChangeSink sink(change, planned.query(), write, context);
   PumpOptions options = {.keeps_order = rows->SplitCount() == 1};
   if (session.output.WantsProgress())
     options.progress_label = ShownName(planned.target().table.name);

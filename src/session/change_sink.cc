@@ -18,8 +18,13 @@ using hiveql::ChangeQuery;
 using hiveql::RowAction;
 
 ChangeSink::ChangeSink(const hiveql::ChangeRows& change, const ChangeQuery& query,
-                       StoreWrite& write, const std::filesystem::path& scratch_folder)
-    : change_(change), query_(query), write_(write), writers_(write), waiting_(scratch_folder) {
+                       StoreWrite& write, const StoreContext& context)
+    : change_(change),
+      query_(query),
+      write_(write),
+      context_(context),
+      writers_(write),
+      waiting_(context.settings.home) {
   const std::size_t first = ChangeQuery::kFirstKeyColumn + query.key_count;
   for (std::size_t i = first; i < query.query.schema.size(); ++i) value_columns_.push_back(i);
   for (const std::vector<std::size_t>& carried : query.carried_columns) {
@@ -39,6 +44,11 @@ std::unique_ptr<BatchWriter> ChangeSink::NewWriter() {
   });
 }
 
+bool ChangeSink::WaitsForOldRow(std::size_t action) const {
+  return change_.actions[action].kind == RowAction::Kind::kUpdate &&
+         (!query_.carried_columns[action].empty() || write_.WritesAllUpdates());
+}
+
 RowMask ChangeSink::Note(const std::vector<ColumnView>& columns, std::int64_t rows) {
   RowMask is_whole(rows);
   const std::lock_guard lock(mutex_);
@@ -47,8 +57,7 @@ RowMask ChangeSink::Note(const std::vector<ColumnView>& columns, std::int64_t ro
     const auto action = columns[ChangeQuery::kActionColumn].Value<std::int32_t>(row);
     if (action != ChangeQuery::kNoAction) {
       const RowAction::Kind kind = change_.actions[action].kind;
-      is_whole[row] =
-          kind != RowAction::Kind::kDelete && query_.carried_columns[action].empty() ? 1 : 0;
+      is_whole[row] = kind != RowAction::Kind::kDelete && !WaitsForOldRow(action) ? 1 : 0;
       if (kind == RowAction::Kind::kInsert) {
         ++counts_.inserted;
         continue;
@@ -74,7 +83,7 @@ void ChangeSink::NoteChange(const std::vector<ColumnView>& columns, std::int64_t
   const auto position = columns[ChangeQuery::kPositionColumn].Value<std::uint64_t>(row);
   changed.positions.add(position);
   ++(change_.actions[action].kind == RowAction::Kind::kDelete ? counts_.deleted : counts_.updated);
-  if (query_.carried_columns[action].empty()) return;
+  if (!WaitsForOldRow(action)) return;
   if (!changed.waiting) changed.waiting = waiting_.NewGroup();
   waiting_.Add(*changed.waiting, position, columns, given_columns_[action], row);
 }
@@ -95,26 +104,31 @@ Error ChangeSink::MatchedTwice(const std::vector<ColumnView>& columns, std::int6
                                   columns[ChangeQuery::kPositionColumn].Value<std::int64_t>(row),
                                   columns[ChangeQuery::kFileColumn].Bytes(row))
                     : "with " + Join(terms, " and ");
-  return ErrorAt(change_.source.value().position,
-                 fmt::format("more than one row of the source matches the row of {} {}",
-                             change_.target.table.table, where),
+  std::string cause = fmt::format("more than one row of the source matches the row of {} {}",
+                                  change_.target.table.table, where);
+  // Hive would then corrupt the table. Scripts set it for speed, which the check here does not
+  // cost.
+  constexpr const char* kCheck = "hive.merge.cardinality.check";
+  if (EqualsIgnoreCase(FindProperty(context_.script_settings, kCheck).value_or(""), "false"))
+    cause += fmt::format(", and allowing that with {}=false is not supported", kCheck);
+  return ErrorAt(change_.source.value().position, std::move(cause),
                  "keep one source row for each key, as with row_number() = 1");
 }
 
 void ChangeSink::CompleteUpdates(const std::string& file, std::size_t action,
                                  const ActionRows& changed) {
   const std::vector<std::size_t>& carried = query_.carried_columns[action];
-  if (!changed.waiting) return write_.ReadUpdatedRows(file, changed.positions, carried, {});
+  if (!changed.waiting) return write_.UpdateRows(file, changed.positions, carried, {});
   const auto schema = ArrowSchemaOf(ColumnsAt(query_.query.schema, value_columns_));
   RowsByPosition::Reader given(waiting_, *changed.waiting,
                                ColumnsAt(query_.query.schema, given_columns_[action]));
-  write_.ReadUpdatedRows(file, changed.positions, carried, [&](const Batch& old) {
+  write_.UpdateRows(file, changed.positions, carried, [&](const Batch& old) {
     arrow::ArrayDataVector columns = given.Next(old->num_rows())->column_data();
     for (int i = 0; i < old->num_columns(); ++i) {
       columns.insert(columns.begin() + static_cast<std::ptrdiff_t>(carried[i]),
                      old->column_data(i));
     }
-    writers_.Write(arrow::RecordBatch::Make(schema, old->num_rows(), std::move(columns)));
+    return arrow::RecordBatch::Make(schema, old->num_rows(), std::move(columns));
   });
   if (given.rows_read() != changed.positions.cardinality()) throw ChangedMeanwhile(file);
 }

@@ -28,9 +28,9 @@ struct ChangeCounts {
 // A whole new row goes on to the table's write at once, and one that keeps old values waits.
 class ChangeSink : public Sink {
  public:
-  // The first three must outlive it.
+  // The arguments must outlive it.
   ChangeSink(const hiveql::ChangeRows& change, const hiveql::ChangeQuery& query, StoreWrite& write,
-             const std::filesystem::path& scratch_folder);
+             const StoreContext& context);
 
   // Its writers refuse a second source row for one row of the table.
   std::unique_ptr<BatchWriter> NewWriter() override;
@@ -48,6 +48,7 @@ class ChangeSink : public Sink {
     std::vector<ActionRows> by_action;
   };
 
+  bool WaitsForOldRow(std::size_t action) const;
   // Marks the rows that are new, and need no old value.
   RowMask Note(const std::vector<ColumnView>& columns, std::int64_t rows);
   void NoteChange(const std::vector<ColumnView>& columns, std::int64_t row, std::size_t action,
@@ -58,6 +59,7 @@ class ChangeSink : public Sink {
   const hiveql::ChangeRows& change_;
   const hiveql::ChangeQuery& query_;
   StoreWrite& write_;
+  const StoreContext& context_;
   WriterPool writers_;
   // Positions in the query's columns: of the new row, and of the values that each action gives.
   std::vector<std::size_t> value_columns_;

@@ -26,6 +26,7 @@ constexpr auto kKnownSettings = std::to_array<KnownSetting>({
     {"hive.exec.compress.output", "false|true"},
     {"hive.exec.drop.ignorenonexistent", "true|false"},
     {"hive.exec.dynamic.partition", "true|false"},
+    {"hive.merge.cardinality.check", "true|false"},
     {"hive.metastore.disallow.incompatible.col.type.changes", "true|false"},
     {"hive.resultset.use.unique.column.names", "true|false"},
     {"hive.variable.substitute", "true|false"},

@@ -55,9 +55,9 @@ void StoreWrite::RemoveRows(const std::string& /*file*/, const RowSet& /*positio
   throw Error({.cause = "this kind of table cannot delete rows"});
 }
 
-void StoreWrite::ReadUpdatedRows(const std::string& /*file*/, const RowSet& /*positions*/,
-                                 const std::vector<std::size_t>& /*columns*/,
-                                 const std::function<void(const Batch&)>& /*take*/) {
+void StoreWrite::UpdateRows(const std::string& /*file*/, const RowSet& /*positions*/,
+                            const std::vector<std::size_t>& /*kept_columns*/,
+                            const CompleteRows& /*complete*/) {
   throw Error({.cause = "this kind of table cannot update rows"});
 }
 

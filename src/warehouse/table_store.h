@@ -90,12 +90,16 @@ class StoreWrite : public Sink {
   // For a write that changes rows: takes these out of the table. The file is as INPUT__FILE__NAME
   // gives it, and the positions are ROW__POSITION's. Safe from any thread.
   virtual void RemoveRows(const std::string& file, const RowSet& positions);
-  // For rows that are about to be written again: gives `take` their values in `columns`, which are
-  // positions in AllColumns(), in the order of the rows. It throws if writing what the table shows
-  // would lose something that they store. With no columns it only checks. Safe from any thread.
-  virtual void ReadUpdatedRows(const std::string& file, const RowSet& positions,
-                               const std::vector<std::size_t>& columns,
-                               const std::function<void(const Batch&)>& take);
+  // Takes the values that some old rows keep, and gives their new rows.
+  using CompleteRows = std::function<Batch(const Batch& kept)>;
+  // Writes the new rows of the old ones at these positions, in their order, but does not remove
+  // those. `kept_columns` are positions in AllColumns(). It throws if a stored value would be lost.
+  // `complete` is empty if the caller has written the new rows itself. Safe from any thread.
+  virtual void UpdateRows(const std::string& file, const RowSet& positions,
+                          const std::vector<std::size_t>& kept_columns,
+                          const CompleteRows& complete);
+  // Whether UpdateRows() must write even the rows that keep no column.
+  virtual bool WritesAllUpdates() const { return false; }
   // Takes out all rows of TableWrite::read_partitions, and returns their number. If it returns
   // nothing, it has done nothing, and the caller must find the rows and call RemoveRows().
   virtual std::optional<std::int64_t> RemoveAllRows() { return std::nullopt; }

@@ -148,13 +148,9 @@ def test_the_bookmark_stays(forage, sql, orders, storage):
 
 
 @pytest.mark.release_only
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("storage", "fault"),
-    [
-        ("text", "kill"),
-        pytest.param("parquet", "full", marks=pytest.mark.slow),
-        pytest.param("iceberg", "kill", marks=pytest.mark.slow),
-    ],
+    ("storage", "fault"), [("text", "kill"), ("parquet", "full"), ("iceberg", "kill")]
 )
 def test_a_fault_at_each_step_leaves_the_old_rows_or_the_new(sql, forage, storage, fault):
     sql(create(storage))

@@ -132,10 +132,12 @@ def test_two_source_rows_for_one_row_change_nothing(sql, table):
         "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
         "WHEN MATCHED AND s.v = 'B' THEN DELETE",
     ]:
-        message = sql.error(f"SET hive.merge.cardinality.check=false; {merge} {clauses}")
-        assert "matches the row of t with id = 2 and p = 'x'" in message
+        assert "matches the row of t with id = 2 and p = 'x'" in sql.error(f"{merge} {clauses}")
+    unchecked = f"SET hive.merge.cardinality.check=false; {merge}"
+    assert "check=false is not supported" in sql.error(f"{unchecked} WHEN MATCHED THEN DELETE")
     assert sql.stored() == stored
     assert report(sql, f"{merge} WHEN NOT MATCHED THEN INSERT *") == "Inserted 2 rows"
+    assert report(sql, f"{unchecked} AND s.id = 3 WHEN MATCHED THEN DELETE") == "Deleted 1 row"
 
 
 def test_a_statement_that_changes_no_row_writes_nothing(sql, table):
@@ -165,6 +167,11 @@ def test_mistakes_are_named(sql):
     merge = "MERGE INTO t USING s ON t.id = s.id WHEN"
     for statement, message in [
         ("UPDATE w SET n = 1", "w is a view"),
+        ("DELETE FROM default.t.branch_audit", "changing a branch"),
+        (
+            "ALTER TABLE t COMPACT 'major' WITH OVERWRITE TBLPROPERTIES ('tblprops.a'='b')",
+            "'tblprops.a'",
+        ),
         ("UPDATE t SET idd = 1", "did you mean 'id'"),
         ("UPDATE t SET n = 1, n = 2", "named twice"),
         ("UPDATE t SET n = array(1)", "column 'n'"),
@@ -217,16 +224,19 @@ def test_a_resumed_step_of_a_pipeline_updates_once(sql, forage, table):
         assert history.execute("SELECT writes FROM steps").fetchall() == [("default.t",)]
 
 
-def test_an_update_does_not_shift_an_instant_whose_local_time_comes_twice(forage, pyiceberg):
-    instants = [datetime(1991, 9, 14, hour, 30, tzinfo=UTC) for hour in (12, 16, 17)]
-    written = pyarrow.table({"id": [1, 2, 3], "at": instants})
+def test_an_update_does_not_shift_an_instant_whose_local_time_comes_twice(sql, pyiceberg):
+    # Shanghai's clocks showed 01:30 at both 16:30 and 17:30 UTC.
+    noon, first, second = (datetime(1991, 9, 14, h, 30, tzinfo=UTC) for h in (12, 16, 17))
+    instants = [noon, first, second, None, first]
+    written = pyarrow.table({"id": range(5), "at": instants, "ats": [[t, first] for t in instants]})
     pyiceberg.create_table("default.t", written.schema).append(written)
-    forage.run("sql", "-e", "UPDATE t SET id = -id WHERE id = 1")
-    update = ("sql", "-e", "UPDATE t SET id = -id WHERE id > 1")
-    assert "comes twice" in forage.run(*update, code=1).stderr
-    forage.run(*update, env={"FORAGE_TIMEZONE": "UTC"})
-    read = pyiceberg.load_table("default.t").scan().to_arrow().sort_by("at")
-    assert read.to_pydict() == {"id": [-1, -2, -3], "at": instants}
+    sql(
+        """UPDATE t SET id = id + 10;
+           UPDATE t SET at = if(id = 14, '1991-09-14 21:30:00', at);
+           MERGE INTO t USING t s ON t.id = s.id WHEN MATCHED THEN UPDATE SET *"""
+    )
+    read = pyiceberg.load_table("default.t").scan().to_arrow().sort_by("id").to_pydict()
+    assert read == written.to_pydict() | {"id": [*range(10, 15)], "at": [*instants[:4], noon]}
 
 
 def test_a_script_for_hives_acid_tables_runs(sql):
@@ -239,7 +249,9 @@ def test_a_script_for_hives_acid_tables_runs(sql):
            CREATE TRANSACTIONAL TABLE u (id INT) STORED AS ORC; CREATE TEMPORARY TABLE s (id INT);
            INSERT INTO t VALUES (1, 'a'), (2, 'b'); INSERT INTO t VALUES (3, 'c'); INSERT INTO s VALUES (1), (2);
            DELETE FROM s WHERE id = 2; UPDATE t SET v = 'z' WHERE id IN (SELECT id FROM s);
-           ALTER TABLE t COMPACT 'major' AND WAIT; SHOW COMPACTIONS;
+           ALTER TABLE t COMPACT 'major' AND WAIT
+           WITH OVERWRITE TBLPROPERTIES ('compactor.mapreduce.map.memory.mb'='3072');
+           SHOW COMPACTIONS; CREATE MANAGED TABLE m (id INT);
            SELECT * FROM t ORDER BY id; SHOW TBLPROPERTIES u ('transactional')"""
     )
     assert output == ["1\tz", "2\tb", "3\tc", "true\t "]

@@ -12,6 +12,10 @@ namespace {
 void ParseChangedTable(TokenCursor& cursor, ChangeRows& change) {
   if (AtStructuralKeyword(cursor)) throw cursor.Unexpected("a table name");
   change.target.table = ParseTableReference(cursor);
+  for (const char* start : {".", "FOR"}) {
+    RefuseAt(cursor, start, "changing a branch, a tag or an earlier snapshot is",
+             "name only the table; an earlier snapshot may be the source of a MERGE");
+  }
   RefuseAt(cursor, "PARTITION (", "PARTITION (...) in this statement is",
            "test the partition columns in WHERE or ON");
   if (!cursor.At("SET")) change.alias = ParseOptionalAlias(cursor);

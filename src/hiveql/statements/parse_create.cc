@@ -113,7 +113,7 @@ Statement ParseCreate(TokenCursor& cursor) {
   CreateTable create;
   create.is_temporary = cursor.Accept("TEMPORARY");
   if (cursor.Accept("TRANSACTIONAL")) create.properties["transactional"] = "true";
-  create.is_external = cursor.Accept("EXTERNAL");
+  create.is_external = !cursor.Accept("MANAGED") && cursor.Accept("EXTERNAL");
   RefuseUnsupportedObjects(cursor);
   if (!cursor.Accept("TABLE")) throw cursor.Unexpected("TABLE, VIEW or DATABASE");
   ParseCreateTable(cursor, create);

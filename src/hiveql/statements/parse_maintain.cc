@@ -14,6 +14,16 @@ using MaintainKind = MaintainTable::Kind;
 
 constexpr std::string_view kBranchHint = "forage writes only the main branch; use a tag, or Spark";
 
+// Hive's compactor.* properties size its MapReduce job, and say nothing about the files.
+void SkipCompactorTuning(TokenCursor& cursor) {
+  const Position position = cursor.Here();
+  for (const auto& [name, value] : ParseProperties(cursor)) {
+    if (name.starts_with("compactor.") || name.starts_with("compactorthreshold.")) continue;
+    throw ErrorAt(position, "the property " + Quoted(name) + " of a compaction is not supported",
+                  "remove it");
+  }
+}
+
 void ParseCompactFilter(TokenCursor& cursor, MaintainTable& compact) {
   if (cursor.Accept("WHERE")) {
     const Position start = cursor.Here();
@@ -21,7 +31,7 @@ void ParseCompactFilter(TokenCursor& cursor, MaintainTable& compact) {
     compact.where = cursor.TextSince(start);
   }
   RefuseAt(cursor, "POOL", "pools of compactors are", "remove the clause");
-  RefuseAt(cursor, "WITH", "properties of a compaction are", "remove the clause");
+  if (cursor.Accept("WITH OVERWRITE TBLPROPERTIES")) SkipCompactorTuning(cursor);
   RefuseAt(cursor, "ORDER BY", "sorting while compacting is", "use INSERT OVERWRITE ... ORDER BY");
 }
 

@@ -14,6 +14,7 @@
 #include "types/column_builder.h"
 #include "types/column_view.h"
 #include "types/value_parse.h"
+#include "types/writer_pool.h"
 #include "warehouse/partition_rows.h"
 #include "warehouse/restore.h"
 #include "warehouse/rewrite/hidden_values.h"
@@ -61,9 +62,8 @@ class RewritingWrite : public StoreWrite {
     removed_[Find(file).info.path.ToString()] |= positions;
   }
 
-  void ReadUpdatedRows(const std::string& file, const RowSet& positions,
-                       const std::vector<std::size_t>& columns,
-                       const std::function<void(const Batch&)>& take) override {
+  void UpdateRows(const std::string& file, const RowSet& positions,
+                  const std::vector<std::size_t>& columns, const CompleteRows& complete) override {
     const HeldFile& held = Find(file);
     FileRows rows(positions.maximum() + 1);
     for (const std::uint64_t position : positions) rows[position] = true;
@@ -74,11 +74,11 @@ class RewritingWrite : public StoreWrite {
         CheckFolderValue(held, column - table_.before.columns.size());
       }
     }
-    if (columns.empty()) return;
+    if (!complete) return;
     HeldRows stored(table_, {held}, columns);
     stored.ReadChosen(rows, [&](const Batch& batch) {
       if (HoldsReplacementCharacter(*batch)) stored.CheckTextWasValid();
-      take(batch);
+      update_writers_.Write(complete(batch));
     });
   }
 
@@ -150,6 +150,7 @@ class RewritingWrite : public StoreWrite {
   const ChangingTable table_;
   const std::string progress_label_;
   TableSink sink_;
+  WriterPool update_writers_{sink_};
   std::multimap<std::string, HeldFile> listed_;  // By INPUT__FILE__NAME.
   std::mutex mutex_;
   std::map<std::string, RowSet> removed_;

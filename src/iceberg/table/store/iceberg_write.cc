@@ -54,15 +54,18 @@ class IcebergWrite : public StoreWrite {
     update_.DeleteRows(file, positions);
   }
 
-  void ReadUpdatedRows(const std::string& file, const RowSet& positions,
-                       const std::vector<std::size_t>& columns,
-                       const std::function<void(const Batch&)>& take) override {
-    if (columns.empty()) return;
+  void UpdateRows(const std::string& file, const RowSet& positions,
+                  const std::vector<std::size_t>& kept_columns,
+                  const CompleteRows& complete) override {
+    if (!complete) return;
     std::unique_lock lock(updated_rows_mutex_);
-    if (!updated_rows_) updated_rows_.emplace(update_.io(), update_.metadata(), timezone_);
+    if (!updated_rows_)
+      updated_rows_.emplace(update_.io(), update_.metadata(), timezone_, *writer_);
     lock.unlock();
-    updated_rows_->Read(file, positions, ColumnsAt(AllColumns(write_.table), columns), take);
+    updated_rows_->Write(file, positions, kept_columns, complete);
   }
+
+  bool WritesAllUpdates() const override { return has_local_instants_; }
 
   void Stage() override {
     updated_rows_.reset();
@@ -147,6 +150,7 @@ class IcebergWrite : public StoreWrite {
   const std::string timezone_;
   TableUpdate& update_;
   const Schema columns_;
+  const bool has_local_instants_ = !LocalInstants(update_.metadata().schema(), timezone_).empty();
   std::optional<DataWriter> writer_;
   std::mutex updated_rows_mutex_;
   std::optional<UpdatedRows> updated_rows_;

@@ -71,12 +71,19 @@ class DataWriter::State {
   }
 
   std::unique_ptr<BatchWriter> NewWriter() {
+    const std::shared_ptr<BatchWriter> writer = NewStoredWriter();
+    const auto storer = std::make_shared<RowStorer>(schema_, options_.timezone);
+    return std::make_unique<CallbackWriter>([=](const Batch& batch, std::int64_t first_row) {
+      writer->Write(storer->Store(*batch, first_row), first_row);
+    });
+  }
+
+  std::unique_ptr<BatchWriter> NewStoredWriter() {
     const std::shared_ptr<BatchWriter> router =
         routers_.NewWriter(context_, NewRowPacker(context_.columns, {}), keys_.columns(),
                            std::bind_front(&State::FindPartition, this));
-    const auto storer = std::make_shared<RowStorer>(schema_, options_.timezone);
     return std::make_unique<CallbackWriter>([=, this](const Batch& batch, std::int64_t first_row) {
-      router->Write(keys_.AddTo(storer->Store(*batch, first_row), context_.columns), first_row);
+      router->Write(keys_.AddTo(batch, context_.columns), first_row);
     });
   }
 
@@ -143,6 +150,8 @@ DataWriter::DataWriter(TableUpdate& update, DataWriterOptions options)
 DataWriter::~DataWriter() = default;
 
 std::unique_ptr<BatchWriter> DataWriter::NewWriter() { return state_->NewWriter(); }
+
+std::unique_ptr<BatchWriter> DataWriter::NewStoredWriter() { return state_->NewStoredWriter(); }
 
 std::vector<DataFile> DataWriter::Finish() { return state_->Finish(); }
 

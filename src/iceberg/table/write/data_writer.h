@@ -31,6 +31,8 @@ class DataWriter : public Sink {
   ~DataWriter() override;
 
   std::unique_ptr<BatchWriter> NewWriter() override;
+  // For batches that a RowStorer has made.
+  std::unique_ptr<BatchWriter> NewStoredWriter();
   // Completes and syncs the files. The caller adds them to the update.
   std::vector<DataFile> Finish();
 
