@@ -8,6 +8,9 @@
 
 namespace forage {
 
+// In the home.
+inline constexpr const char* kCatalogFileName = "catalog.db";
+
 // Creates the file if it is missing. The database "default" always exists, at `warehouse`.
 // `files` holds the metadata of its Iceberg tables, and must outlive it.
 std::unique_ptr<Catalog> OpenSqliteCatalog(const std::filesystem::path& file, const Path& warehouse,

@@ -19,7 +19,7 @@ std::unique_ptr<Catalog> OpenCatalog(const Settings& settings, FileSystem& files
   files.MakeFolders(Path::OnMachine(settings.home.string()));
   if (UsesRestCatalog(settings)) return OpenRestCatalog(settings, files);
   if (!settings.catalog.empty()) return OpenMetastoreCatalog(settings, files);
-  return OpenSqliteCatalog(settings.home / "catalog.db", warehouse, files);
+  return OpenSqliteCatalog(settings.home / kCatalogFileName, warehouse, files);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@ from test_import_faults import faulty_runs
 from upkeep_support import files_holding, ids, others_read, snapshot_ids
 
 SECRET = "zz-ann@home"
-PLAIN = "TBLPROPERTIES ('parquet.compression'='uncompressed')"
+PLAIN = "TBLPROPERTIES ('parquet.compression'='uncompressed', 'orc.compress'='NONE')"
 
 
 def fill(sql, stored="BY ICEBERG"):
@@ -22,7 +22,7 @@ def erase(forage, *flags):
     assert files_holding(forage.home, SECRET) == []
 
 
-@pytest.mark.parametrize("stored", ["BY ICEBERG", "AS PARQUET", "AS TEXTFILE"])
+@pytest.mark.parametrize("stored", ["BY ICEBERG", "AS PARQUET", "AS ORC", "AS TEXTFILE"])
 @pytest.mark.parametrize(
     ("change", "left"),
     [("DELETE FROM t WHERE id = 1", [2, 3]), ("UPDATE t SET mail = NULL WHERE id = 1", [1, 2, 3])],
@@ -70,6 +70,18 @@ def test_the_folder_of_a_converted_partition_goes_too(sql, forage):
     assert ids(sql) == [2]
 
 
+@pytest.mark.parametrize("kind", ["", "EXTERNAL"])
+@pytest.mark.parametrize("condition", ["id = 1", "mail > 'z'"])
+def test_the_value_of_a_hive_partition_goes_too(sql, forage, kind, condition):
+    sql(
+        f"""CREATE {kind} TABLE t (id INT) PARTITIONED BY (mail STRING);
+            INSERT INTO t PARTITION (mail) VALUES (1, '{SECRET}'), (2, 'bo');
+            DELETE FROM t WHERE {condition}"""
+    )
+    erase(forage)
+    assert ids(sql) == [2]
+
+
 def test_the_histories_forget_the_statements_that_quote_it(sql, forage):
     fill(sql)
     delete = f"DELETE FROM\nt WHERE mail = '{SECRET}'"
@@ -97,6 +109,28 @@ def test_it_names_what_keeps_the_value(sql, forage):
     (sql.warehouse / "t/data/unfinished.parquet").write_text(SECRET)
     assert "unfinished.parquet is in no snapshot" in obstacle()
     erase(forage, "--force")
+
+
+def test_it_spares_a_file_that_another_engine_has_just_opened(sql, forage):
+    fill(sql)
+    opened = sql.warehouse / "t/data/opened.parquet"
+    opened.touch()
+    assert "opened.parquet is in no snapshot" in forage.refuses("compact", "t", "--erase", "-q")
+    assert opened.exists()
+
+
+def test_it_names_what_a_hive_table_no_longer_shows(sql, forage):
+    sql(
+        f"""CREATE EXTERNAL TABLE t (id INT, mail STRING) PARTITIONED BY (p INT);
+            INSERT INTO t VALUES (1, '{SECRET}', 1), (2, '{SECRET}', 2);
+            ALTER TABLE t DROP PARTITION (p=1); ALTER TABLE t REPLACE COLUMNS (id INT) CASCADE"""
+    )
+    assert "the table does not show" in forage.refuses("compact", "t", "--erase", "-q")
+    forage.run("compact", "t", "--erase", "--force")
+    sql("INSERT OVERWRITE TABLE t SELECT * FROM t")
+    assert "none of the table's partitions" in forage.refuses("compact", "t", "--erase", "-q")
+    forage.run("fs", "-rm", "-r", "/user/hive/warehouse/t/p=1")
+    erase(forage)
 
 
 def test_the_trash_of_a_former_name_is_named(sql, forage):

@@ -3,12 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "catalog/sqlite_catalog.h"
+#include "catalog/sqlite_file.h"
 #include "commit/readers.h"
+#include "commit/receipts.h"
+#include "formats/read/file_reader.h"
+#include "warehouse/folder_guard.h"
 #include "warehouse/key_index_folder.h"
+#include "warehouse/partition_rows.h"
 #include "warehouse/restore.h"
+#include "warehouse/rewrite/hidden_values.h"
 
 namespace forage {
 namespace {
@@ -57,6 +65,36 @@ void PurgeTrashOf(Warehouse& warehouse, const Table& table, EraseSummary& summar
   summary.trash_items_removed = std::ssize(purged);
 }
 
+// A Hive table's files keep the columns that it drops, and an external one's partitions stay too.
+std::optional<std::string> FindValuesOutOfSight(Warehouse& warehouse, const Table& table) {
+  const ChangingTable rows = {warehouse, table, table, PartitionsOrWhole(warehouse, table)};
+  std::set<Path> held;
+  for (const HeldFile& file : ListHeldFiles(rows)) {
+    ThrowIfCancelled();
+    held.insert(file.info.path);
+    if (const std::optional<std::string> what = FindUndeclared(rows, file, nullptr)) {
+      return fmt::format(
+          "{} holds {}, which the table does not show; rewrite the table with "
+          "INSERT OVERWRITE from itself",
+          Printable(file.info.path.ToString()), *what);
+    }
+  }
+  const FolderGuard guard(warehouse, {table.name});
+  for (const FileInfo& file : warehouse.files().ListDataFiles(table.location)) {
+    if (!held.contains(file.path) && HoldsRows(file) && guard.TablesHolding(file.path).empty())
+      return Printable(file.path.ToString()) + " is in none of the table's partitions; remove it";
+  }
+  return std::nullopt;
+}
+
+// The values of dropped partitions linger in the catalog's free pages, and in the receipts of
+// ended runs until something lists those.
+void ForgetDroppedPartitions(Warehouse& warehouse) {
+  warehouse.store().receipts->ListUnsettled(warehouse.store());
+  const std::filesystem::path catalog = warehouse.settings().home / kCatalogFileName;
+  if (exists(catalog)) SqliteFile(catalog.string()).RunScript("VACUUM");
+}
+
 // A query keeps the files that were there when it began. Most end soon.
 bool AwaitNoReaders(const Store& store, const Path& folder) {
   constexpr int kLooksMax = 30;
@@ -83,8 +121,13 @@ EraseSummary EraseOldValues(Warehouse& warehouse, const CompactRequest& request)
     const Transaction lock(warehouse.store(), {TableResource(table.name)},
                            {.description = "forage compact --erase " + ShownName(table.name)});
     RemoveKeyIndex(warehouse.settings(), table);
+    if (upkeep == nullptr && !request.force) {
+      if (const std::optional<std::string> kept = FindValuesOutOfSight(warehouse, table))
+        summary.obstacles.push_back(*kept + ", or add --force if that may stay");
+    }
   }
   PurgeTrashOf(warehouse, table, summary);
+  ForgetDroppedPartitions(warehouse);
   if (!AwaitNoReaders(warehouse.store(), table.location))
     summary.obstacles.emplace_back("a running query keeps old files; run this again when it ends");
   return summary;

@@ -195,19 +195,21 @@ bool SaysTheSame(const ColumnView& shown, std::int64_t row, const ColumnView& st
 
 }  // namespace
 
-void CheckAllDeclared(const ChangingTable& table, const HeldFile& file, const FileRows* rows) {
+std::optional<std::string> FindUndeclared(const ChangingTable& table, const HeldFile& file,
+                                          const FileRows* rows) {
   const Partition partition = PartitionOfFile(table, file);
-  const bool is_json = SpecOf(partition.format.Kind()).is_json;
-  std::optional<std::string> lost;
   if (const std::optional<Schema> stored = StoredSchema(table, partition)) {
-    lost = UndeclaredField(StructOfColumns(*stored), StructOfColumns(AllColumns(table.before)));
-    if (lost) lost = "the column " + Quoted(*lost);
-  } else if (is_json) {
-    lost = UndeclaredInJson(table, partition, rows);
-  } else {
-    lost = UndeclaredInFields(table, partition, rows);
+    const std::optional<std::string> name =
+        UndeclaredField(StructOfColumns(*stored), StructOfColumns(AllColumns(table.before)));
+    return name ? std::optional("the column " + Quoted(*name)) : std::nullopt;
   }
-  if (lost) throw WouldLose(table, file, *lost, "declare that with ALTER TABLE ... ADD COLUMNS");
+  return SpecOf(partition.format.Kind()).is_json ? UndeclaredInJson(table, partition, rows)
+                                                 : UndeclaredInFields(table, partition, rows);
+}
+
+void CheckAllDeclared(const ChangingTable& table, const HeldFile& file, const FileRows* rows) {
+  if (const std::optional<std::string> lost = FindUndeclared(table, file, rows))
+    throw WouldLose(table, file, *lost, "declare that with ALTER TABLE ... ADD COLUMNS");
 }
 
 void CheckReadExactly(const ChangingTable& table, const HeldFile& file,

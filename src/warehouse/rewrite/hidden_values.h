@@ -7,8 +7,11 @@
 // table shows, where that would lose something.
 namespace forage {
 
-// Refuses a file with columns, fields or keys that the table does not declare. `rows` are those
-// that are written anew, or null for all.
+// Describes a column, field or key that the table does not declare. `rows` are those that are
+// written anew, or null for all.
+std::optional<std::string> FindUndeclared(const ChangingTable& table, const HeldFile& file,
+                                          const FileRows* rows);
+// Refuses a file that has one.
 void CheckAllDeclared(const ChangingTable& table, const HeldFile& file, const FileRows* rows);
 
 // Refuses a value that the table reads as NULL, cut or rounded. `columns` are positions in the

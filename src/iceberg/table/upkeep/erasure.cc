@@ -39,6 +39,8 @@ class Eraser {
 
   EraseSummary Run() {
     RewriteFiles();
+    for (const FileInfo& file : files_.List(CurrentTable().location / "metadata"))
+      outdated_metadata_.insert(file.path.Name());
     const std::optional<std::int64_t> clean_id = RewriteManifests();
     Transaction transaction = Begin();
     ForgetEarlierSnapshots(transaction, clean_id);
@@ -101,7 +103,14 @@ class Eraser {
 
   void ForgetEarlierSnapshots(Transaction& transaction, std::optional<std::int64_t> clean_id) {
     Metadata earlier;
-    TableUpdate::Of(warehouse_, transaction, CurrentTable()).Edit([&](Metadata& metadata) {
+    TableUpdate& update = TableUpdate::Of(warehouse_, transaction, CurrentTable());
+    update.OnCommit([&](const Metadata& committed) {
+      for (const Metadata* each : {&std::as_const(earlier), &committed}) {
+        for (const MetadataLogEntry& entry : each->metadata_log)
+          outdated_metadata_.insert(update.io().Resolve(entry.file).Name());
+      }
+    });
+    update.Edit([&](Metadata& metadata) {
       CheckNothingKeepsThem(metadata);
       CheckNotRolledBack(metadata);
       earlier = metadata;
@@ -142,12 +151,19 @@ class Eraser {
     const Path location = CurrentTable().location;
     for (const FileInfo& file : files_.ListDataFiles(location)) garbage.Add(file.path);
     const std::int64_t young_seconds = (NowMillis() - OrphanAgeMillis(garbage.metadata())) / 1000;
-    for (const Path& file : request_.force ? std::vector<Path>() : garbage.Unreached()) {
-      if (IsCommitFolder(file.Parent()) || (location / "metadata").Contains(file)) continue;
-      const std::optional<FileInfo> info = files_.Stat(file);
-      if (!info || info->size_bytes == 0 ||
-          ((location / "data").Contains(file) && info->modified_seconds < young_seconds))
+    for (const Path& file : garbage.Unreached()) {
+      // A later one may be part of another engine's commit, and holds no old value.
+      if (file.Parent() == location / "metadata" && !outdated_metadata_.contains(file.Name()))
+        garbage.Spare(file);
+      if (request_.force || IsCommitFolder(file.Parent()) || (location / "metadata").Contains(file))
         continue;
+      const std::optional<FileInfo> info = files_.Stat(file);
+      if (!info) continue;
+      // A file that is being written stays empty until its first row group is full.
+      if ((location / "data").Contains(file) ? info->modified_seconds < young_seconds
+                                             : info->size_bytes == 0) {
+        continue;
+      }
       summary_.obstacles.push_back(
           fmt::format("{} is in no snapshot, and may be another program's or its unfinished "
                       "write; if nothing else is writing, --force deletes all such files",
@@ -185,7 +201,8 @@ class Eraser {
   FileSystem& files_ = warehouse_.files();
   CompactRequest request_;
   const std::string name_ = ShownName(request_.table);
-  std::optional<std::int64_t> read_id_;  // The snapshot whose files were rewritten.
+  std::optional<std::int64_t> read_id_;      // The snapshot whose files were rewritten.
+  std::set<std::string> outdated_metadata_;  // Names of files that no later commit can use.
   EraseSummary summary_;
 };
 
