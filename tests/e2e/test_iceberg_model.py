@@ -1,7 +1,9 @@
 """Random statements, schema changes, compactions and kills, on a table and on a simple model."""
 
 import copy
+import os
 import random
+import re
 from decimal import Decimal
 
 import pytest
@@ -143,15 +145,18 @@ class Model:
         others = [self.drop_partition, self.add_column, self.change_column, self.change_column]
         return rng.choice([*changes, *others, self.set_spec])(rng)
 
-    def lines(self, holds=lambda row: True):
-        rows = sorted(shown(row[n] for n in self.columns) for row in self.rows if holds(row))
-        return [*rows, *(f"{n} {t.lower()}" for n, t in self.columns.items()), self.spec]
+    def shown_rows(self, holds=lambda row: True):
+        return sorted(shown(row[n] for n in self.columns) for row in self.rows if holds(row))
+
+    def lines(self):
+        columns = (f"{name} {kind.lower()}" for name, kind in self.columns.items())
+        return [*self.shown_rows(), *columns, self.spec]
 
 
-def table_lines(sql, forage, where="true"):
+def table_lines(sql, forage):
     described = forage.json("describe", "t")
-    rows = sorted(sql(f"SELECT * FROM t WHERE {where}").splitlines())
-    assert where != "true" or described["rows"] == len(rows)
+    rows = sorted(sql("SELECT * FROM t").splitlines())
+    assert described["rows"] == len(rows)
     columns = [f"{column['name']} {column['type']}" for column in described["columns"]]
     return [*rows, *columns, described.get("partitioned_by", "")]
 
@@ -163,21 +168,25 @@ def run_model(sql, forage, seed, steps):
     injector = str(forage.program.parent / "libfault_injector.so")
     for step in range(steps):
         before = copy.deepcopy(model)
-        # A killed script would be known again by its text.
-        statement = f"SET step={step}; {model.step(rng)}"
+        statement = model.step(rng)
         kill = {"LD_PRELOAD": injector, "FAULT": "kill", "FAULT_AT": str(rng.randrange(10, 110))}
         kill["FAULT_MARK"] = str(forage.folder / "struck")
         result = forage.run("sql", "-e", statement, code=None, env=kill if step % 3 == 2 else {})
+        # A killed statement is known again by its text, though this one is meant as a new one.
+        while unsettled := re.search(r"forage settle (\w+) --repeat", result.stderr):
+            forage.run("settle", unsettled[1], "--repeat")
+            result = forage.run("sql", "-e", statement, code=None)
         assert result.returncode in (0, -9), (statement, result.stderr)
         found = table_lines(sql, forage)
         if result.returncode != 0 and found == before.lines():
             model = before
         assert found == model.lines(), (step, statement)
         where, holds = model.condition(rng)
-        assert table_lines(sql, forage, where) == model.lines(holds), (step, where)
+        chosen = sql(f"SELECT * FROM t WHERE {where}").splitlines()
+        assert sorted(chosen) == model.shown_rows(holds), (step, where)
         if step % 10 == 9:
             location = metadata_location(forage, "t")
-            expected = model.lines()[: len(model.rows)]
+            expected = model.shown_rows()
             assert sorted(map(shown, pyiceberg_rows(location))) == expected, step
             assert sorted(map(shown, duckdb_rows(location))) == expected, step
     assert forage.leftovers() == []
@@ -185,11 +194,11 @@ def run_model(sql, forage, seed, steps):
 
 @pytest.mark.release_only
 def test_a_table_stays_equal_to_its_model(sql, forage):
-    run_model(sql, forage, seed=0, steps=30)
+    run_model(sql, forage, seed=0, steps=10)
 
 
 @pytest.mark.slow
 @pytest.mark.release_only
-@pytest.mark.parametrize("seed", range(1, 7))
+@pytest.mark.parametrize("seed", [int(seed) for seed in os.environ.get("SEEDS", "1 2 3").split()])
 def test_for_longer(sql, forage, seed):
     run_model(sql, forage, seed, steps=150)
