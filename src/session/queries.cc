@@ -24,6 +24,13 @@ std::string SessionResolver::OtherDatabaseHint(const TableName& missing) {
 
 std::string OtherDatabaseHint(const SessionState& session, const TableName& missing) {
   std::vector<std::string> holders = session.DatabaseNames();
+  if (std::ranges::count(holders, missing.database) == 0) {
+    const std::optional<Table> table =
+        session.catalog.FindTable({session.database, missing.database});
+    if (table && StoreOf(*table).upkeep() != nullptr)
+      return fmt::format("name a metadata table with its database, as {}.{}",
+                         table->name.ToString(), missing.table);
+  }
   std::erase_if(holders, [&](const std::string& database) {
     return !session.catalog.FindTable({database, missing.table});
   });

@@ -129,6 +129,7 @@ def test_a_failure_to_tidy_does_not_fail_the_statement(sql, forage):
     assert ids(sql) == list(range(8)) and forage.leftovers() == []
 
 
+@pytest.mark.slow
 def test_random_changes_beside_a_compactor_lose_no_row(sql, forage):
     sql(
         f"""CREATE TABLE t (id INT) PARTITIONED BY SPEC (bucket(2, id)) STORED BY ICEBERG;

@@ -77,6 +77,10 @@ def test_tags(sql, forage, history):
     assert ids(sql) == [1]
 
 
+def test_a_metadata_table_without_its_database_gets_a_hint(sql, history):
+    assert "as default.t.snapshots" in sql.error("SELECT * FROM t.snapshots")
+
+
 def test_a_hive_table_has_no_snapshots(sql):
     assert "not an Iceberg table" in sql.error(f"CREATE TABLE t (id INT); {EXPIRE_ALL}")
 
@@ -141,6 +145,16 @@ def test_restore_brings_back_a_column_that_an_import_has_retyped(sql, forage, db
     assert others_read(forage) == [(1, "7"), (2, "x")]
 
 
+def test_restore_leaves_the_columns_that_alter_table_has_changed(sql, forage):
+    sql(
+        """CREATE TABLE t (id INT, gone INT) STORED BY ICEBERG; INSERT INTO t VALUES (1, 2);
+           ALTER TABLE t DROP COLUMN gone; ALTER TABLE t ADD COLUMNS (v STRING);
+           UPDATE t SET v = 'all rows'"""
+    )
+    forage.run("restore", "t")
+    assert sql.lines("SELECT id, v FROM t") == ["1\tNULL"]
+
+
 def test_expiry_deletes_exactly_what_no_snapshot_reaches(sql, forage, history):
     sql("ALTER TABLE t EXECUTE EXPIRE_SNAPSHOTS")
     assert snapshot_ids(forage) == history
@@ -195,6 +209,18 @@ def test_gc_enabled_false_keeps_everything(sql, forage, history):
     assert orphan.exists() and snapshot_ids(forage)[:3] == history
 
 
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "'history.expire.max-snapshot-age-ms'='5d'",
+        "'forage.orphan-age-ms'='-1'",
+        "'gc.enabled'='0'",
+    ],
+)
+def test_a_property_that_upkeep_cannot_follow_is_refused(sql, history, setting):
+    assert "cannot be" in sql.error(f"ALTER TABLE t SET TBLPROPERTIES ({setting})")
+
+
 def test_a_running_query_keeps_its_files(sql, forage):
     sql(
         f"""CREATE TABLE t (id INT, s STRING) PARTITIONED BY (p INT) STORED BY ICEBERG;
@@ -206,6 +232,7 @@ def test_a_running_query_keeps_its_files(sql, forage):
     assert list(sql.warehouse.glob(".forage/*/trash/*")) == []
 
 
+@pytest.mark.slow
 def test_a_long_history_is_thinned_and_a_time_in_a_gap_is_refused(sql, forage):
     def insert(first, last):
         sql(";".join(f"INSERT INTO t VALUES ({i})" for i in range(first, last)))

@@ -118,6 +118,7 @@ def test_the_types_of_format_3(forage, shanghai, sql):
         assert "column v: Iceberg's type variant is not supported" in sql.error(query)
 
 
+@pytest.mark.slow
 def test_files_without_field_ids(spark, sql, tmp_path):
     """As a converted Hive table has them: with INT96 times, and the partition only in the path."""
     (tmp_path / "old/city=x").mkdir(parents=True)
@@ -149,6 +150,7 @@ CONDITIONS = [
 ]
 
 
+@pytest.mark.slow
 def test_changed_schemas_and_specs(spark, sql):
     spark(
         """CREATE TABLE t (id int, name string, price decimal(6,2), at timestamp, gone int,
@@ -199,6 +201,7 @@ t.newRowDelta().addDeletes(writer.toDeleteFile()).commit()
 """
 
 
+@pytest.mark.slow
 def test_deletes_of_every_kind(spark, sql):
     def delete_equal(columns, rows, partition=None):
         spark.python(EQUALITY_DELETE.format(columns=columns, rows=rows, partition=partition))
@@ -257,6 +260,7 @@ def test_deletes_of_every_kind(spark, sql):
     )
 
 
+@pytest.mark.slow
 def test_earlier_snapshots_and_metadata_tables(spark, sql):
     spark(
         "CREATE TABLE t (id int, old string) PARTITIONED BY (truncate(10, id))",

@@ -132,8 +132,11 @@ class Compactor {
   }
 
   void WriteRound(const std::vector<Bin>& bins) {
+    // The bins of any number of earlier partitions may meet in one of today's.
+    const bool cuts_files = std::ranges::any_of(
+        bins, [&](const Bin& bin) { return HasOldSpec(metadata_, bin.front()->file); });
     // No two instants have the same wall-clock time in UTC.
-    DataWriter output(update_, {.timezone = "UTC", .cuts_files = false});
+    DataWriter output(update_, {.timezone = "UTC", .cuts_files = cuts_files});
     std::atomic<std::size_t> next = 0;
     const std::size_t threads = std::min({CoreCount(), kRewritingThreadsMax, bins.size()});
     ParallelFor(threads, threads, [&](std::size_t /*thread*/) {

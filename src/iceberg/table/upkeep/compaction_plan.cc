@@ -113,13 +113,8 @@ class CompactionPlanner {
   TableReader NewReader() const { return {io_, metadata_, metadata_.schema(), "UTC"}; }
 
   bool IsSmall(const DataFile& file) const { return file.size_bytes < small_bytes_; }
-  bool HasOldSpec(const DataFile& file) const {
-    const PartitionSpec& spec = metadata_.SpecWithId(file.spec_id);
-    return spec.fields != metadata_.spec().fields;
-  }
-
   bool NeedsRewrite(const TableReader& reader, const FileTask& task) const {
-    if (HasOldSpec(task.file) || HasEqualityDeletes(task)) return true;
+    if (HasOldSpec(metadata_, task.file) || HasEqualityDeletes(task)) return true;
     const std::int64_t deleted = DeletedRowCount(reader, task);
     return deleted > 0 && (request_.applies_all_deletes || IsSmall(task.file) ||
                            ShareOf(deleted, task.file.rows) >= kDeletedShare);
@@ -157,7 +152,7 @@ class CompactionPlanner {
   std::int64_t PlanSmallFiles(PartitionRewrite& partition) const {
     std::vector<const FileTask*> tasks;
     // A new spec might scatter their rows over more files than they have now.
-    if (!HasOldSpec(partition.tasks.front()->file)) tasks = partition.tasks;
+    if (!HasOldSpec(metadata_, partition.tasks.front()->file)) tasks = partition.tasks;
     std::int64_t cost =
         KeepDueRun(tasks, [](const FileTask* task) -> const DataFile& { return task->file; });
     partition.rewritten.insert(tasks.begin(), tasks.end());
@@ -216,6 +211,10 @@ class CompactionPlanner {
 };
 
 }  // namespace
+
+bool HasOldSpec(const Metadata& metadata, const DataFile& file) {
+  return metadata.SpecWithId(file.spec_id).fields != metadata.spec().fields;
+}
 
 std::int64_t SmallFileBytes(const Metadata& metadata, const CompactRequest& request) {
   return std::min(request.small_file_bytes,

@@ -39,6 +39,9 @@ struct FileChoice {
 CompactionPlan PlanCompaction(const FileIo& io, const Metadata& metadata, const ScanPlan& scan,
                               const CompactRequest& request, const FileChoice& choice);
 
+// Whether the table has been partitioned in another way since the file was written.
+bool HasOldSpec(const Metadata& metadata, const DataFile& file);
+
 // The request's limit, or the table's target size if that is less.
 std::int64_t SmallFileBytes(const Metadata& metadata, const CompactRequest& request);
 

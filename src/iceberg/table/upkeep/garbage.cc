@@ -31,8 +31,7 @@ Path ChecksumFileOf(const Path& file) {
 }  // namespace
 
 std::int64_t OrphanAgeMillis(const Metadata& metadata) {
-  return std::max<std::int64_t>(metadata.NumberProperty("forage.orphan-age-ms", 3 * kMillisPerDay),
-                                0);
+  return std::max<std::int64_t>(metadata.NumberProperty(kOrphanAgeProperty, 3 * kMillisPerDay), 0);
 }
 
 bool IsCommitFolder(const Path& folder) {

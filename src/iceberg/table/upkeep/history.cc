@@ -38,6 +38,7 @@ std::vector<const Snapshot*> DisplacedBy(const Metadata& metadata, const Snapsho
 bool NeedsItsOwnSchema(const Metadata& metadata, const Snapshot& target) {
   if (!target.schema_id || target.schema_id == metadata.current_schema_id) return false;
   const auto replaced_all = [](const Snapshot* snapshot) {
+    if (IsByForage(*snapshot) && !snapshot->summary.contains(kChangesSchemaProperty)) return false;
     return SummaryNumber(*snapshot, "deleted-data-files").value_or(0) > 0 &&
            SummaryNumber(*snapshot, "added-data-files").value_or(0) ==
                SummaryNumber(*snapshot, "total-data-files") &&

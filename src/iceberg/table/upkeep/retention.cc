@@ -1,5 +1,6 @@
 #include "iceberg/table/upkeep/retention.h"
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "iceberg/table/checkpoints/checkpoints.h"
 
@@ -21,8 +23,7 @@ constexpr std::array kStatisticsLists = {"statistics", "partition-statistics"};
 using SnapshotIds = std::set<std::int64_t>;
 
 std::int64_t MinSnapshotsOf(const Metadata& metadata, const Ref& branch) {
-  return branch.min_snapshots_to_keep.value_or(
-      metadata.NumberProperty("history.expire.min-snapshots-to-keep", 1));
+  return branch.min_snapshots_to_keep.value_or(metadata.NumberProperty(kMinSnapshotsProperty, 1));
 }
 
 // Other programs' snapshots have no checkpoint, so it is looked for among their ancestors.
@@ -74,8 +75,25 @@ void RemoveStatistics(const SnapshotIds& ids, Metadata& metadata) {
 
 }  // namespace
 
+void CheckUpkeepProperty(std::string_view name, const std::string& value) {
+  const auto refuse = [&](std::string fix) {
+    throw Error({.cause = fmt::format("the property {} cannot be {}", name, Quoted(value)),
+                 .fix = std::move(fix)});
+  };
+  const std::int64_t number = ParseInteger(Trim(value)).value_or(-1);
+  if (name == kSnapshotAgeProperty || name == kRefAgeProperty || name == kOrphanAgeProperty) {
+    if (number < 0) refuse("write a number of milliseconds, as 86400000 for a day");
+  } else if (name == kMinSnapshotsProperty) {
+    if (number < 1) refuse("write a whole number from 1");
+  } else if (name == kAutoCompactProperty || name == kGarbageProperty) {
+    if (!EqualsIgnoreCase(value, "true") && !EqualsIgnoreCase(value, "false"))
+      refuse("write true or false");
+  }
+}
+
 bool MayCollectGarbage(const Metadata& metadata) {
-  return EqualsIgnoreCase(FindProperty(metadata.properties, "gc.enabled").value_or("true"), "true");
+  return EqualsIgnoreCase(FindProperty(metadata.properties, kGarbageProperty).value_or("true"),
+                          "true");
 }
 
 bool IsByForage(const Snapshot& snapshot) { return snapshot.summary.contains(kCommitIdProperty); }
@@ -104,11 +122,11 @@ Expired FindExpired(const Metadata& metadata, const ExpiryRule& rule, std::int64
   const auto is_young = [&](const Snapshot& snapshot, std::optional<std::int64_t> own_age_ms) {
     const std::int64_t origin = origins.at(snapshot.id);
     if (!own_age_ms && rule.older_than_ms) return origin >= *rule.older_than_ms;
-    return now_ms - origin <= own_age_ms.value_or(metadata.NumberProperty(
-                                  "history.expire.max-snapshot-age-ms", kDefaultSnapshotAgeMs));
+    return now_ms - origin <= own_age_ms.value_or(metadata.NumberProperty(kSnapshotAgeProperty,
+                                                                          kDefaultSnapshotAgeMs));
   };
-  const std::int64_t ref_age_ms = metadata.NumberProperty("history.expire.max-ref-age-ms",
-                                                          std::numeric_limits<std::int64_t>::max());
+  const std::int64_t ref_age_ms =
+      metadata.NumberProperty(kRefAgeProperty, std::numeric_limits<std::int64_t>::max());
   Expired expired;
   SnapshotIds kept;
   SnapshotIds on_branches;

@@ -18,6 +18,17 @@ inline constexpr std::int64_t kMillisPerDay = 24 * kMillisPerHour;
 // Its parent's id stays as it was, so that other engines refuse to read changes across the gap.
 inline constexpr const char* kEarlierSnapshotProperty = "forage.earlier-snapshot-id";
 
+// The table's properties that steer its upkeep.
+inline constexpr const char* kSnapshotAgeProperty = "history.expire.max-snapshot-age-ms";
+inline constexpr const char* kMinSnapshotsProperty = "history.expire.min-snapshots-to-keep";
+inline constexpr const char* kRefAgeProperty = "history.expire.max-ref-age-ms";
+inline constexpr const char* kOrphanAgeProperty = "forage.orphan-age-ms";
+inline constexpr const char* kAutoCompactProperty = "forage.auto-compact";
+inline constexpr const char* kGarbageProperty = "gc.enabled";
+
+// Refuses a value that one of those cannot have. Other properties pass.
+void CheckUpkeepProperty(std::string_view name, const std::string& value);
+
 // Whether the table's `gc.enabled` lets snapshots and files be removed.
 bool MayCollectGarbage(const Metadata& metadata);
 bool IsByForage(const Snapshot& snapshot);

@@ -35,7 +35,7 @@ bool HasGainedManyFiles(const Snapshot& snapshot, const Snapshot* parent) {
 
 bool MayNeedCompaction(const Metadata& metadata) {
   const Snapshot* current = metadata.CurrentSnapshot();
-  const auto setting = FindProperty(metadata.properties, "forage.auto-compact");
+  const auto setting = FindProperty(metadata.properties, kAutoCompactProperty);
   if (current == nullptr || metadata.format_version != 2 ||
       EqualsIgnoreCase(setting.value_or(""), "false")) {
     return false;

@@ -30,6 +30,17 @@ bool MayDeleteFrom(const Metadata& metadata, const DataFile& deletes, const Data
          !TupleLess()(data.partition, deletes.partition);
 }
 
+// A rewrite keeps its sequence number, so a later equality delete applies to its files, unless they
+// have left that delete's partitioning.
+bool AppliesToRewrittenRows(const Metadata& metadata, const SnapshotChange& change,
+                            const DataFile& deletes) {
+  if (!change.is_rewrite || deletes.content != Content::kEqualityDeletes) return false;
+  return metadata.SpecWithId(deletes.spec_id).IsUnpartitioned() ||
+         std::ranges::all_of(change.added, [&](const DataFile& file) {
+           return file.content != Content::kData || file.spec_id == deletes.spec_id;
+         });
+}
+
 void CheckFilesAreUntouched(const FileIo& io, const SnapshotChange& change,
                             std::int64_t read_sequence_number, const Metadata& newest) {
   std::set<std::string> unfound = change.removed;
@@ -45,7 +56,7 @@ void CheckFilesAreUntouched(const FileIo& io, const SnapshotChange& change,
     if (file.content == Content::kData) {
       if (change.removed.contains(file.path)) replaced.push_back(std::move(file));
     } else if (entry.file_sequence_number > read_sequence_number &&
-               (file.content == Content::kPositionDeletes || !change.is_rewrite)) {
+               !AppliesToRewrittenRows(newest, change, file)) {
       new_deletes.push_back(std::move(file));
     }
   }

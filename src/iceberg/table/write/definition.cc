@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
 #include "hiveql/statements/statement.h"
+#include "iceberg/table/upkeep/retention.h"
 
 namespace forage::iceberg {
 namespace {
@@ -204,6 +205,7 @@ void ApplyProperties(const Properties& before, const Properties& after, Metadata
     }
     if (name.starts_with("encryption."))
       throw Error({.cause = "encrypted Iceberg tables are not supported"});
+    CheckUpkeepProperty(name, value);
     if (!IsCatalogProperty(name)) metadata.properties[name] = value;
   }
 }

@@ -11,6 +11,9 @@
 
 namespace forage::iceberg {
 
+// In the summary of a snapshot of forage's whose commit changed the table's columns too.
+inline constexpr const char* kChangesSchemaProperty = "forage.changes-schema";
+
 // How a new snapshot differs from its parent.
 struct SnapshotChange {
   // What the writer relied on, which decides the commits of others that it can follow.

@@ -187,6 +187,8 @@ std::optional<PutTable> TableUpdate::Plan() {
     return io_.Uri(planned_files_.back());
   };
   if (has_snapshot) AddSnapshot(io_, *change_, read_sequence_number_, write, next);
+  if (has_snapshot && base_ && base_->current_schema_id != next.current_schema_id)
+    next.snapshots.back().summary[kChangesSchemaProperty] = "true";
   LogBaseMetadata(next);
   PutTable put{.table = table_, .replaces = base_location_};
   DescribeIcebergTable(next, write(NextMetadataName(base_location_), ToJsonText(next)), put.table);
