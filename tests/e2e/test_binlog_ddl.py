@@ -321,9 +321,11 @@ def test_a_statement_reloads_what_it_may_have_changed(source):
 
 def test_tables_come_go_and_swap(source):
     source.start(f"{T}; {U}; CREATE TABLE gone (id INT); INSERT INTO gone VALUES (1)")
+    # MySQL 5.7 refuses CREATE TABLE ... SELECT where it has GTIDs.
+    fill = "LIKE t; INSERT INTO filled" if VERSION == "5.7" else ""
     notes = source.follows(
-        """RENAME TABLE t TO spare, u TO t, spare TO u; INSERT INTO gone VALUES (2); DROP TABLE gone;
-           CREATE TABLE filled SELECT * FROM t; CREATE VIEW shown AS SELECT 1;
+        f"""RENAME TABLE t TO spare, u TO t, spare TO u; INSERT INTO gone VALUES (2); DROP TABLE gone;
+           CREATE TABLE filled {fill} SELECT * FROM t; CREATE VIEW shown AS SELECT 1;
            CREATE TEMPORARY TABLE filled (id INT); TRUNCATE filled; DROP TABLE filled""",
         reloaded=["t", "u", "filled"],
     )

@@ -5,9 +5,11 @@ import shutil
 import threading
 
 import pytest
-from binlog_support import IS_MARIADB, Source, T, on, server_with_binlog
-from live_support import copies
+from binlog_support import IS_MARIADB, VERSION, Source, T, on, server_with_binlog
+from live_support import BINLOG, copies
 from site_support import eventually
+
+from harness.mysql_server import MysqlServer
 
 pytestmark = pytest.mark.every_server
 
@@ -28,6 +30,25 @@ def purge(source):
         return len(source.sql("SHOW BINARY LOGS")) == 1
 
     eventually(is_purged)
+
+
+@pytest.mark.slow
+def test_a_server_needs_only_its_binlog_turned_on(forage, tmp_path_factory):
+    """MySQL then has no GTIDs, and MariaDB logs most changes as statements."""
+    folder = tmp_path_factory.mktemp("mysql")
+    with (
+        MysqlServer(folder, VERSION, *BINLOG) as server,
+        contextlib.closing(Source(forage, server)) as source,
+    ):
+        source.start_iceberg(T + "; CREATE TABLE bag (v INT); INSERT INTO bag VALUES (1), (1)")
+        assert forage.json("doctor", source.url())["source"]["state"].startswith("ok")
+        follower = source.follow()
+        source.sql("INSERT INTO t VALUES (2, 2); UPDATE t SET v = v + 1; DELETE FROM bag LIMIT 1")
+        source.await_follower()
+        report = source.stop(follower)
+        assert IS_MARIADB or copies(report) == {"t": 1, "bag": 1}
+        source.assert_equal()
+    shutil.rmtree(folder)
 
 
 def test_prepared_rows_count_only_once_they_are_committed(source):
