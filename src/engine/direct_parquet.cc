@@ -228,6 +228,7 @@ std::string ReadParquetSql(const hiveql::QueryScan& scan, const std::vector<std:
                            const std::vector<std::string>& machine_paths,
                            const std::vector<std::string>& names) {
   std::vector<std::string> items;
+  items.reserve(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
     items.push_back(values[i] + " AS " + hiveql::PositionalName(scan.used_columns[i]));
   }

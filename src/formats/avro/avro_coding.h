@@ -44,6 +44,7 @@ class Decoder {
 
   // The type of the value that comes next. Of a union, this takes the branch's number.
   const Node& Branch(const Node& type) {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a schema owns its nodes.
     if (type.kind != Kind::kUnion) return type;
     const auto index = static_cast<std::size_t>(Long());
     if (index >= type.children.size()) ThrowDamaged();

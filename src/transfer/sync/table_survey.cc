@@ -63,6 +63,7 @@ void CheckChosenNames(const SyncChoices& given, const SyncState& state,
 std::vector<std::string> TablesMatching(const std::vector<std::string>& patterns,
                                         const SyncState& state) {
   std::vector<std::string> names;
+  names.reserve(state.tables.size());
   for (const auto& entry : state.tables) names.push_back(entry.first);
   CheckEachMatches("--reload", patterns, names);
   std::erase_if(names, [&](const std::string& name) {

@@ -141,7 +141,7 @@ Position Server::End() {
 }
 
 // The server's set must have all that lies before `written`. It may have any of what came since.
-Position Server::EndWithGtids(Position written) {
+Position Server::EndWithGtids(const Position& written) {
   GtidSet gtids = Executed();
   Position end = WrittenEnd();
   Scan(written, end.point, [&](const LoggedTransaction& transaction) {

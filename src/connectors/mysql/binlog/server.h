@@ -58,7 +58,7 @@ class Server {
  private:
   std::vector<std::string> LogStatus();
   std::string Value(const std::string& expression);
-  Position EndWithGtids(Position written);
+  Position EndWithGtids(const Position& written);
   bool AreOwnedGtidsReleased();
   void AwaitAnonymous(const Position& written);
   void Await(const std::function<bool()>& is_done);

@@ -97,6 +97,7 @@ class MarkedRead : public Read {
     std::optional<mysql::Connection> locker;
     if (locks) {
       std::vector<mysql::Address> shards;
+      shards.reserve(table_.shards.size());
       for (const Shard& shard : table_.shards)
         shards.push_back({.database = shard.name.database, .table = shard.name.table});
       locker.emplace(server_->connection().address());

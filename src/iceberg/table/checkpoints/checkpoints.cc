@@ -181,7 +181,8 @@ std::optional<SnapshotCheckpoint> FindCheckpoint(const FileIo& io, const Metadat
   return found == all.end() ? std::nullopt : std::optional(std::move(found->second));
 }
 
-void PutCheckpoint(TableUpdate& update, const std::string& name, SnapshotCheckpoint checkpoint) {
+void PutCheckpoint(TableUpdate& update, const std::string& name,
+                   const SnapshotCheckpoint& checkpoint) {
   const auto position_in = [&io = update.io(), name](const Metadata& metadata) {
     const std::optional<SnapshotCheckpoint> found = FindCheckpoint(io, metadata, name);
     return found ? DocumentText(DocumentOf({.header = found->header, .file = found->file})) : "";

@@ -37,7 +37,8 @@ std::optional<SnapshotCheckpoint> FindCheckpoint(const FileIo& io, const Metadat
 
 // The commit fails with CommitConflict if the checkpoint of that name changes meanwhile, as by a
 // rollback.
-void PutCheckpoint(TableUpdate& update, const std::string& name, SnapshotCheckpoint checkpoint);
+void PutCheckpoint(TableUpdate& update, const std::string& name,
+                   const SnapshotCheckpoint& checkpoint);
 // These two do nothing if there is none.
 void ClearCheckpoint(TableUpdate& update, const std::string& name);
 void ClearCheckpoints(TableUpdate& update);

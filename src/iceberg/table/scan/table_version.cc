@@ -43,6 +43,7 @@ const Ref* FindRef(const Metadata& metadata, std::string_view name) {
 
 Error NoSuchRef(const Metadata& metadata, std::string_view what, std::string_view name) {
   std::vector<std::string> names;
+  names.reserve(metadata.refs.size());
   for (const auto& [known, ref] : metadata.refs) names.push_back(known);
   return Error({.cause = fmt::format("the table has no {} {}", what, Quoted(name)),
                 .fix = NearNameHint(name, names, "SELECT * FROM DATABASE.TABLE.refs lists them")});

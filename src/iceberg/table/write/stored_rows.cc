@@ -228,6 +228,7 @@ Batch PartitionKeys::AddTo(const Batch& stored, const Schema& stored_columns) co
     const auto& [transform, type, path] = sources_[i];
     const Type result = transform->ResultType(type);
     std::vector<const ColumnView*> way;
+    way.reserve(path.size());
     for (const std::size_t step : path)
       way.push_back(way.empty() ? &views[step] : &way.back()->children()[step]);
     ColumnBuilder keys(columns_[i].type);

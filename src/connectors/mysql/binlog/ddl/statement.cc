@@ -83,7 +83,7 @@ class StatementParser {
       std::string name = tokens_.TakeName();
       const bool is_qualifier = tokens_.Accept(".");
       if (!is_qualifier) names.insert({qualifier, name});
-      qualifier = is_qualifier ? std::move(name) : database_;
+      qualifier = is_qualifier ? name : database_;
     }
     statement_.tables.insert(statement_.tables.end(), names.begin(), names.end());
   }
