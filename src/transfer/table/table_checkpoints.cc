@@ -113,7 +113,7 @@ void StageInSnapshot(iceberg::TableUpdate& update, CheckpointKind kind,
     WriteCheckpoint(update.io().files(), file, checkpoint);
     update.io().files().Sync(file.Parent());
   }
-  iceberg::PutCheckpoint(update, NameInSnapshot(kind), std::move(staged));
+  iceberg::PutCheckpoint(update, NameInSnapshot(kind), staged);
 }
 
 void SetTableCheckpoint(

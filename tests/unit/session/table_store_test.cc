@@ -88,7 +88,10 @@ class VersionWrite : public StoreWrite {
   }
 
   void Stage() override {
-    if (ConflictsToCome() > 0 && ConflictsToCome()-- > 0) throw CommitConflict({.cause = "lost"});
+    if (ConflictsToCome() > 0) {
+      --ConflictsToCome();
+      throw CommitConflict({.cause = "lost"});
+    }
     table_.properties[kVersionProperty] = std::to_string(Versions().size());
     Versions().push_back(batches_);
     transaction_.Change(PutTable{table_});
