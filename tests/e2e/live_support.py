@@ -27,12 +27,13 @@ class Live:
 
     count = 0
 
-    def __init__(self, forage, server):
+    def __init__(self, forage, server, name=None):
         Live.count += 1
         self.forage = forage
         self.server = server
-        self.name = f"shop{Live.count}"
-        self.followers = []
+        self.name = name or f"shop{Live.count}"
+        self.processes = []
+        self.log_file = forage.folder / "follower.log"
         user = f"{self.name}@'127.0.0.1'"
         self.sql(
             f"""CREATE DATABASE {self.name} DEFAULT CHARSET utf8mb4; USE {self.name};
@@ -53,15 +54,18 @@ class Live:
     def refuses(self, *flags, **options):
         return self.forage.refuses("sync", self.url(), "ods", *flags, **options)
 
-    def follow(self, *flags, every="200ms"):
+    def start(self, *flags):
         """Its messages go to log()."""
-        with (self.forage.folder / "follower.log").open("a") as log:
-            arguments = ("sync", self.url(), "ods", "--follow", "--commit-every", every, *flags)
-            self.followers.append(self.forage.start(*arguments, "--json", stderr=log))
-        return self.followers[-1]
+        with self.log_file.open("a") as log:
+            arguments = ("sync", self.url(), "ods", *flags, "--json")
+            self.processes.append(self.forage.start(*arguments, stderr=log))
+        return self.processes[-1]
+
+    def follow(self, *flags, every="200ms"):
+        return self.start("--follow", "--commit-every", every, *flags)
 
     def log(self):
-        return (self.forage.folder / "follower.log").read_text()
+        return self.log_file.read_text() if self.log_file.exists() else ""
 
     def stop(self, follower):
         follower.send_signal(signal.SIGTERM)
@@ -99,9 +103,9 @@ class Live:
             assert {column["name"] for column in described} <= set(names), table
 
     def close(self):
-        for follower in self.followers:
-            follower.kill()
-            follower.communicate()
+        for process in self.processes:
+            process.kill()
+            process.communicate()
 
 
 def copies(report):
