@@ -71,6 +71,15 @@ class S3Server:
             allow_bucket_creation=True,
         )
 
+    def iceberg_properties(self) -> dict[str, str]:
+        os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+        return {
+            "s3.endpoint": f"http://127.0.0.1:{self.port}",
+            "s3.access-key-id": ACCESS_KEY,
+            "s3.secret-access-key": SECRET_KEY,
+            "s3.region": "us-east-1",
+        }
+
     def start(self) -> None:
         """Also after kill(): on the same port, with the same data."""
         with (self.folder / "server.log").open("ab") as log:

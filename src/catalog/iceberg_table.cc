@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "base/text.h"
 #include "catalog/iceberg_pointer.h"
-#include "iceberg/format/metadata.h"
+#include "iceberg/format/known_properties.h"
 
 namespace forage {
 namespace {
@@ -23,9 +24,7 @@ std::string SourceName(const iceberg::TableSchema& schema, int field_id) {
 // The summary counts deleted rows among the files' rows, and a row may be deleted twice.
 std::optional<Statistics> StatisticsOf(const iceberg::Snapshot* snapshot) {
   if (snapshot == nullptr) return Statistics();
-  const auto total = [&](std::string_view name) {
-    return ParseInteger(FindProperty(snapshot->summary, name).value_or(""));
-  };
+  const auto total = std::bind_front(iceberg::SummaryNumber, std::cref(*snapshot));
   const auto rows = total("total-records");
   const auto files = total("total-data-files");
   const auto bytes = total("total-files-size");

@@ -7,9 +7,14 @@
 #include "base/text.h"
 #include "catalog/iceberg_pointer.h"
 #include "catalog/iceberg_table.h"
+#include "commit/journal.h"
+#include "iceberg/format/known_properties.h"
 
 namespace forage {
 namespace {
+
+// The journal trusts only a listed path that ends with its id, so a file is listed as NAME@ID.
+constexpr char kIdSeparator = '@';
 
 std::vector<const PutTable*> SwapsAmong(const std::vector<CatalogChange>& changes) {
   std::vector<const PutTable*> swaps;
@@ -48,22 +53,18 @@ bool IsProvenUnmade(const Store& store, const Intent& intent) {
                      .cause = "the table's history no longer tells whether it took the commit"});
 }
 
-std::int64_t CountIn(const iceberg::Snapshot& snapshot, const char* name) {
-  return ParseInteger(FindProperty(snapshot.summary, name).value_or("")).value_or(0);
-}
-
 bool KeepsNoOldFile(const iceberg::Metadata& metadata, const PutTable& swap) {
   const iceberg::Snapshot* snapshot = metadata.CurrentSnapshot();
   return snapshot == nullptr ||
-         (snapshot->summary.contains("total-data-files") &&
-          FindProperty(snapshot->summary, iceberg::kCommitIdProperty) ==
+         (FindProperty(snapshot->summary, iceberg::kCommitIdProperty) ==
               FindProperty(swap.table.properties, iceberg::kCommitIdProperty) &&
-          CountIn(*snapshot, "total-data-files") == CountIn(*snapshot, "added-data-files"));
+          SummaryNumber(*snapshot, "total-data-files") ==
+              SummaryNumber(*snapshot, "added-data-files").value_or(0));
 }
 
 bool IsEmptyOrRolledBack(const iceberg::Metadata& metadata, const PutTable& swap) {
   const iceberg::Snapshot* current = metadata.CurrentSnapshot();
-  if (current == nullptr || FindProperty(current->summary, "total-data-files") == "0") return true;
+  if (current == nullptr || SummaryNumber(*current, "total-data-files") == 0) return true;
   const auto ours = std::ranges::find_if(metadata.snapshots, [&](const auto& snapshot) {
     return snapshot.summary.contains(iceberg::kCommitIdProperty) &&
            FindProperty(snapshot.summary, iceberg::kCommitIdProperty) ==
@@ -109,9 +110,14 @@ std::optional<LostCommit> ApplyUnlessLost(const Store& store, const Intent& inte
   }
 }
 
+void ListSwapFile(const Store& store, const std::string& transaction_id, const Path& file) {
+  JournalEntry(store, transaction_id, /*lock=*/nullptr)
+      .ListSwapFolder(file.Parent() / (file.Name() + kIdSeparator + transaction_id));
+}
+
 void RemoveSwapFolders(FileSystem& files, const std::vector<Path>& folders) {
   for (const Path& folder : folders) {
-    files.Remove(folder);
+    files.Remove(folder.Parent() / Split(folder.Name(), kIdSeparator).front());
     for (const Path& above : {folder.Parent(), folder.Parent().Parent()}) {
       if (above.IsRoot() || !files.List(above).empty()) break;
       files.Remove(above);

@@ -24,6 +24,10 @@ struct LostCommit {
 // Applies a dead writer's changes, unless another program has committed first.
 std::optional<LostCommit> ApplyUnlessLost(const Store& store, const Intent& intent);
 
+// Has recovery remove this file, as it does a swap folder, if the transaction dies before its
+// commit is on record. Call it before writing the file.
+void ListSwapFile(const Store& store, const std::string& transaction_id, const Path& file);
+
 // With the folders of a new table that this leaves empty.
 void RemoveSwapFolders(FileSystem& files, const std::vector<Path>& folders);
 

@@ -18,6 +18,11 @@ namespace {
 
 std::size_t PartitionColumnOf(const Table& table, const hiveql::Name& name) {
   if (const auto index = FindColumn(table.partition_columns, name.text)) return *index;
+  if (table.partition_columns.empty() && !table.partitioning.empty()) {
+    throw ErrorAt(name.position,
+                  "the partitions of " + ShownName(table.name) + " follow from its rows",
+                  "leave PARTITION out");
+  }
   if (table.partition_columns.empty()) {
     throw ErrorAt(name.position, ShownName(table.name) + " is not a partitioned table");
   }

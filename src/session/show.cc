@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
 #include "hiveql/functions/functions.h"
 #include "session/definitions.h"
 #include "session/listing.h"
@@ -114,21 +115,35 @@ std::string ThriftStructText(std::string_view name, const Schema& columns) {
   return columns.empty() ? "" : fmt::format("struct {} {{ {}}}", name, Join(fields, ", "));
 }
 
-std::string ExtendedTableText(const SessionState& session, const Table& table,
-                              const hiveql::TablePart& target) {
-  const std::vector<Partition> partitions = GetPartitions(session.catalog, table, target);
+struct FileSizes {
+  FolderContents total;
+  std::string largest = "0";
+  std::string smallest = "0";
+};
+
+FileSizes MeasureFiles(const SessionState& session, const Table& table,
+                       const std::vector<Partition>& partitions) {
+  if (IsIceberg(table)) return {InspectTable(session.warehouse, table).total, "unknown", "unknown"};
+  FolderContents total;
   std::vector<std::int64_t> sizes;
-  std::int64_t total = 0;
-  std::int64_t updated_seconds = table.created_seconds;
   const auto measure = [&](const Path& folder) {
     for (const FileInfo& file : session.files.ListDataFiles(folder)) {
-      total += sizes.emplace_back(file.size_bytes);
-      updated_seconds = std::max(updated_seconds, file.modified_seconds);
+      ++total.files;
+      total.bytes += sizes.emplace_back(file.size_bytes);
+      total.modified_seconds = std::max(total.modified_seconds, file.modified_seconds);
     }
   };
   for (const Partition& partition : partitions) measure(partition.location);
-  const bool is_view = table.kind == TableKind::kView;
   if (table.partition_columns.empty() && IsNativeTable(table)) measure(table.location);
+  if (sizes.empty()) return {};
+  return {total, std::to_string(std::ranges::max(sizes)), std::to_string(std::ranges::min(sizes))};
+}
+
+std::string ExtendedTableText(const SessionState& session, const Table& table,
+                              const hiveql::TablePart& target) {
+  const std::vector<Partition> partitions = GetPartitions(session.catalog, table, target);
+  const auto [total, largest, smallest] = MeasureFiles(session, table, partitions);
+  const bool is_view = table.kind == TableKind::kView;
   const Path& location =
       target.partition.empty() || partitions.empty() ? table.location : partitions.front().location;
   return fmt::format(
@@ -138,9 +153,8 @@ std::string ExtendedTableText(const SessionState& session, const Table& table,
       table.name.table, CurrentUserName(), is_view ? "null" : location.ToString(),
       table.format.input_format, table.format.output_format,
       ThriftStructText("columns", table.columns), !table.partition_columns.empty(),
-      ThriftStructText("partition_columns", table.partition_columns), sizes.size(), total,
-      sizes.empty() ? 0 : std::ranges::max(sizes), sizes.empty() ? 0 : std::ranges::min(sizes),
-      updated_seconds);
+      ThriftStructText("partition_columns", table.partition_columns), total.files, total.bytes,
+      largest, smallest, std::max(table.created_seconds, total.modified_seconds));
 }
 
 Listing ExtendedTablesListing(const SessionState& session, const hiveql::Show& show) {

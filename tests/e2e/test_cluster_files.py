@@ -17,6 +17,7 @@ from sql_support import write
 from tripwire import Tripwire
 
 from harness.hdfs import Hdfs
+from harness.iceberg_readers import pyiceberg_catalog
 from harness.kdc import Kdc
 from harness.s3 import S3Server
 
@@ -362,6 +363,7 @@ def test_rows_are_changed_and_restored(cluster, forage, sql):
     assert cluster.leftovers() == []
 
 
+@pytest.mark.slow
 def test_a_table_is_converted_to_iceberg_and_its_old_files_are_erased(cluster, forage, sql):
     sql("""CREATE TABLE t (id INT) PARTITIONED BY (p STRING) STORED AS PARQUET;
            INSERT INTO t PARTITION (p) VALUES (1, 'a'), (2, 'a'), (3, 'b');
@@ -411,3 +413,24 @@ def test_an_iceberg_table_is_found_under_each_spelling_of_its_uris(cluster, fora
             catalog.execute("INSERT INTO iceberg_tables VALUES (?, ?, ?, ?, ?, ?)", row)
         script = f"INSERT INTO t{number} VALUES (2); SELECT sum(id) FROM t{number}"
         assert sql(script) == "3\n"
+
+
+@pytest.mark.slow
+def test_another_engine_shares_an_iceberg_table(cluster, forage, sql, request):
+    """PyIceberg on S3, and Spark on HDFS."""
+    sql("""CREATE TABLE t (id INT, p STRING) PARTITIONED BY SPEC (p) STORED BY ICEBERG;
+           INSERT INTO t VALUES (1, '10:30 a+b'), (2, '湖北'), (3, '湖北'); DELETE FROM t WHERE id = 2""")
+    if cluster.is_s3:
+        catalog = pyiceberg_catalog(forage.home / "catalog.db", forage.warehouse)
+        catalog.properties |= cluster.server.iceberg_properties()
+        table = catalog.load_table("default.t")
+        rows = table.scan().to_arrow()
+        seen = [tuple(row.values()) for row in rows.to_pylist()]
+        table.append(rows)
+    else:
+        spark = request.getfixturevalue("spark")
+        seen = spark("SELECT * FROM t")
+        spark("INSERT INTO t SELECT * FROM t")
+    assert sorted(seen) == [(1, "10:30 a+b"), (3, "湖北")]
+    sql("UPDATE t SET id = 4 WHERE id = 1")
+    assert sql(ROWS) == "3\t湖北\n" * 2 + "4\t10:30 a+b\n" * 2

@@ -200,6 +200,7 @@ def test_a_killed_create_can_be_run_again(sql, forage):
     create = "CREATE TABLE IF NOT EXISTS t STORED BY ICEBERG AS SELECT 1 id"
     for _ in faulty_runs(forage, "kill", ("sql", "-e", create)):
         assert sql(f"{create}; SELECT * FROM t") == "1\n"
+        assert [path.name for path in forage.warehouse.glob("[!.]*")] == ["t"]
 
 
 @pytest.mark.parametrize(

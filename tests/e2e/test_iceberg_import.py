@@ -90,6 +90,34 @@ def test_a_key_that_is_never_null_identifies_the_rows(forage, db, columns, flags
     assert schema(forage).get("identifier-field-ids", []) == identifier
 
 
+@pytest.mark.parametrize(
+    ("change", "flags", "identifier"),
+    [
+        ("MODIFY b BIGINT, MODIFY c INT NULL", (), [1, 2]),
+        ("CHANGE b z INT", ("--rename", "b=z"), [1, 2]),
+        ("ADD d INT", ("--columns", "a,b"), [1, 2]),
+        ("MODIFY b CHAR(9)", (), []),
+        ("DROP PRIMARY KEY, ADD PRIMARY KEY (a, b, c)", (), []),
+        ("DROP PRIMARY KEY, MODIFY b INT NULL; UPDATE t SET b = NULL", (), []),
+        ("DROP COLUMN b", ("--keep-columns",), []),
+    ],
+)
+def test_a_key_that_no_longer_holds_is_forgotten(forage, db, change, flags, identifier):
+    db.sql("CREATE TABLE t (a INT, b INT, c INT NOT NULL, PRIMARY KEY (a, b)) SELECT 1 a, 2 b, 3 c")
+    sync(forage, db, *ICEBERG)
+    db.sql(f"ALTER TABLE t {change}")
+    sync(forage, db, "--mode", "overwrite", *flags)
+    assert schema(forage).get("identifier-field-ids", []) == identifier
+    assert [field["id"] for field in schema(forage)["fields"] if field["required"]] == identifier
+
+
+def test_the_rest_of_a_key_identifies_no_row(forage, sql, db):
+    db.sql("CREATE TABLE t (a INT, b INT, PRIMARY KEY (a, b)); INSERT INTO t VALUES (1, 1), (1, 2)")
+    sync(forage, db, *ICEBERG)
+    sql("ALTER TABLE t DROP COLUMN b")
+    assert "identifier-field-ids" not in schema(forage)
+
+
 def test_a_merge_writes_only_the_change_and_skips_files_by_their_keys(forage, db):
     rows = ",".join(f"({i}, 'old')" for i in range(1000))
     db.sql(f"CREATE TABLE t (id INT PRIMARY KEY, note TEXT); INSERT INTO t VALUES {rows}")
@@ -246,6 +274,7 @@ def test_the_bookmark_rolls_back_with_the_rows_and_moves_with_the_home(forage, o
         ("fs", "-rm", "-r", "FOLDER/data"),
         ("fs", "-put", "rows.csv", "FOLDER"),
         ("fs", "-mv", "FOLDER/metadata", "/user/hive"),
+        ("import", "hdfs://FOLDER/data", "copy"),
         ("sql", "-e", "LOAD DATA INPATH 'FOLDER/data' INTO TABLE other"),
         ("sql", "-e", "INSERT OVERWRITE DIRECTORY 'FOLDER/data' SELECT 1"),
     ],

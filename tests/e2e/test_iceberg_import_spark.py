@@ -7,6 +7,7 @@ from pipeline_support import wait_until
 from site_support import eventually, one_page, panel
 from sync_support import BY_ID, pairs, sync
 
+pytestmark = pytest.mark.slow
 LOG = (*BY_ID, "--keep-versions", "--lookback", "0", "--format", "iceberg")
 
 
@@ -64,6 +65,13 @@ def test_an_append_follows_sparks_commit_and_a_merge_does_not(forage, spark, sou
     assert spark("SELECT * FROM t ORDER BY id") == source.sql("SELECT * FROM t ORDER BY id")
 
 
+def test_an_append_does_not_follow_a_replacement_with_other_types(forage, spark, source):
+    sync(forage, source, "--format", "iceberg")
+    with held_import(forage, source, "--mode", "append", code=1):
+        spark("REPLACE TABLE t USING iceberg AS SELECT 'one' id, 'a' note")
+    assert spark("SELECT * FROM t") == [("one", "a")]
+
+
 def test_a_rollback_during_an_import_loses_no_row(forage, spark, source):
     sync(forage, source, *LOG)
     first = current_snapshot(spark)
@@ -114,7 +122,7 @@ def test_a_table_of_sparks_takes_imports_and_keeps_its_instants(forage, spark, s
     sync(forage, source, *flags)
     assert spark("SELECT note, string(at) FROM t WHERE id = 1") == [("a", "2021-03-01 01:00:00")]
     source.sql("INSERT INTO t VALUES (2, 'b'), (3, 'c')")
-    assert "Asia/Shanghai repeat" in forage.refuses("import", source.url("t"), "t", *flags)
+    assert "comes twice" in forage.refuses("import", source.url("t"), "t", *flags)
 
 
 def test_a_dashboard_notices_sparks_commit(forage, spark, source, serve):

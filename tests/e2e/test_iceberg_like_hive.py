@@ -50,6 +50,8 @@ from test_reload import (
     visits,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def forage(forage, monkeypatch):

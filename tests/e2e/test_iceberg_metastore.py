@@ -71,6 +71,7 @@ def test_a_table_is_as_icebergs_library_makes_it(sql, hive):
     assert list((hive.folder / "t").rglob("*.parquet")) and locks_of(hive) == []
 
 
+@pytest.mark.slow
 def test_other_programs_spellings_and_a_damaged_table(sql, hive):
     sql(f"{CREATE}; INSERT INTO t VALUES (1)")
     pointer = {"metadata_location": metadata_location(sql.forage, f"{hive.name}.t")}
@@ -84,6 +85,7 @@ def test_other_programs_spellings_and_a_damaged_table(sql, hive):
     assert sql("DROP TABLE damaged; DROP TABLE plain; SELECT * FROM t") == "1\n"
 
 
+@pytest.mark.slow
 def test_hive_tables_are_converted_and_written_beside_it(sql, hive):
     sql(f"""{CREATE}; CREATE TABLE one AS SELECT 1 id;
             CREATE TABLE h (id INT) PARTITIONED BY (p INT) STORED AS PARQUET;
@@ -93,6 +95,7 @@ def test_hive_tables_are_converted_and_written_beside_it(sql, hive):
     assert hive.table("h")[8] == [] and hive.table("one")[9]["table_type"] == "ICEBERG"
 
 
+@pytest.mark.slow
 def test_a_commit_waits_for_another_programs_lock(sql, hive):
     sql(CREATE)
     held = hive.call("lock", {1: [{1: 3, 2: 2, 3: hive.name, 4: "t", 6: 6}], 3: "them", 4: "host"})
@@ -108,6 +111,7 @@ def test_a_commit_waits_for_another_programs_lock(sql, hive):
         assert sql("SELECT * FROM t") == "1\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "fault", "code", "rows"),
     [
@@ -128,6 +132,7 @@ def test_a_call_that_goes_wrong(sql, hive, method, fault, code, rows):
     assert len(list(hive.folder.rglob("*.parquet"))) == len(rows.split())
 
 
+@pytest.mark.slow
 def test_the_next_command_ends_a_killed_writers_lock(sql, hive):
     sql(CREATE)
     with CallRelay(hive.server, once(ALTER, "hang")) as relay:
@@ -141,6 +146,7 @@ def test_the_next_command_ends_a_killed_writers_lock(sql, hive):
     assert sql("SELECT * FROM t") == "1\n" and locks_of(hive) == []
 
 
+@pytest.mark.slow
 def test_without_locks_the_metastore_is_asked_to_compare(sql, hive):
     sql(f"{CREATE} TBLPROPERTIES ('engine.hive.lock-enabled'='false')")
     before = metadata_location(sql.forage, f"{hive.name}.t")

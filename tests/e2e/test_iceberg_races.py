@@ -1,7 +1,9 @@
 """forage and Spark write one table at the same time, through each catalog."""
 
+import random
+import re
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -68,3 +70,47 @@ def test_no_commit_is_lost_or_doubled(sql, rival):
     )
     sql("INSERT INTO theirs VALUES (2, NULL); ALTER TABLE theirs RENAME TO renamed")
     assert rival("INSERT INTO renamed VALUES (3, NULL)", "SELECT sum(id) FROM renamed") == [(6,)]
+
+
+def test_compactions_bring_no_deleted_row_back(sql, forage, rival):
+    """Each side deletes rows of its own, and rewrites the files in which the other deletes."""
+    sql("""CREATE TABLE sweep (id INT) STORED BY ICEBERG;
+           INSERT INTO sweep SELECT pos FROM (SELECT posexplode(split(space(999), ' '))) numbers""")
+    left = set(range(1000))
+    rewrite = (
+        "CALL system.rewrite_data_files(table => 'sweep', options => map('rewrite-all', 'true'))"
+    )
+
+    def spark_commits(statement):
+        try:
+            rival(statement)
+        except SparkError as error:
+            assert re.search("ValidationException|CommitFailedException|Cannot commit", str(error))
+            return False
+        return True
+
+    def forage_commits(statement):
+        result = forage.run("sql", "-e", statement, code=None)
+        assert result.returncode == 0 or "meanwhile" in result.stderr, result.stderr
+        return result.returncode == 0
+
+    def by_spark():
+        for id in range(ROUNDS):
+            if spark_commits(f"DELETE FROM sweep WHERE id = {id}"):
+                left.remove(id)
+            spark_commits(rewrite)
+
+    with ThreadPoolExecutor() as pool:
+        spark_run = pool.submit(by_spark)
+        pauses = random.Random(1)
+        for id in range(ROUNDS, 1000):
+            if forage_commits(f"DELETE FROM sweep WHERE id = {id}"):
+                left.remove(id)
+            if id % 3 == 0:
+                forage_commits("ALTER TABLE sweep COMPACT 'major'")
+            # Spark is far slower, and would otherwise lose every race.
+            if wait([spark_run], timeout=pauses.expovariate(1)).done:
+                break
+        spark_run.result()
+    assert rival("SELECT id FROM sweep ORDER BY id") == [(id,) for id in sorted(left)]
+    assert sql.lines("SELECT id FROM sweep ORDER BY id") == [str(id) for id in sorted(left)]

@@ -132,9 +132,8 @@ SPECS = [
 ]
 
 
-@pytest.mark.parametrize(
-    "spec", [SPECS[0], *(pytest.param(s, marks=pytest.mark.slow) for s in SPECS[1:])]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("spec", SPECS)
 def test_every_type_is_read_and_found_by_its_bounds(sql, forage, spark, readers, spec):
     from pyiceberg.expressions import EqualTo
 
@@ -202,6 +201,7 @@ def test_changed_rows_and_columns_are_read(sql, readers):
     assert_all_give(readers("gone IS NOT NULL"), expected[2:3])
 
 
+@pytest.mark.slow
 def test_forage_writes_the_types_that_only_others_declare(sql, spark, readers):
     spark(
         "CREATE TABLE t (id INT NOT NULL, at TIMESTAMP, s STRUCT<at:TIMESTAMP>) USING iceberg PARTITIONED BY (days(at))"
@@ -239,6 +239,7 @@ def test_times_uuids_and_fixed_bytes_are_checked(sql, pyiceberg):
     assert "2 bytes" in sql.error("INSERT INTO t (x) VALUES ('abc')")
 
 
+@pytest.mark.slow
 def test_only_format_2_is_written(sql, spark):
     for version in (1, 3):
         spark(
@@ -254,6 +255,7 @@ def test_only_format_2_is_written(sql, spark):
     assert spark("SELECT * FROM v1 ORDER BY id") == [(2,), (3,)]
 
 
+@pytest.mark.slow
 def test_spark_goes_on_from_forages_commits(sql, spark):
     sql(
         """CREATE TABLE t (id INT, v STRING) PARTITIONED BY SPEC (truncate(10, id)) STORED BY ICEBERG;

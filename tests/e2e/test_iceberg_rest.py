@@ -91,6 +91,7 @@ def test_a_table_lives_its_whole_life_there(sql, other):
     assert sql.forage.leftovers() == []
 
 
+@pytest.mark.slow
 def test_tags_rollbacks_and_expiry_reach_the_server(sql, other):
     sql("""CREATE TABLE t (id INT) STORED BY ICEBERG; INSERT INTO t VALUES (1);
            ALTER TABLE t CREATE TAG kept; ALTER TABLE t CREATE TAG gone; ALTER TABLE t DROP TAG gone;
@@ -102,6 +103,7 @@ def test_tags_rollbacks_and_expiry_reach_the_server(sql, other):
     assert sorted(table.refs()) == ["kept", "main"] and len(table.snapshots()) == 2
 
 
+@pytest.mark.slow
 def test_another_programs_table_is_external_whatever_its_case(sql, other):
     import pyarrow
 
@@ -114,6 +116,7 @@ def test_another_programs_table_is_external_whatever_its_case(sql, other):
     assert len(list(sql.folder.rglob("*.parquet"))) == 2
 
 
+@pytest.mark.slow
 def test_only_iceberg_and_temporary_tables_are_held(sql):
     assert "holds only Iceberg tables" in sql.error("CREATE TABLE t (id INT)")
     assert "holds only Iceberg tables" in sql.error("CREATE TABLE t AS SELECT 1 id")
@@ -126,6 +129,7 @@ def test_only_iceberg_and_temporary_tables_are_held(sql):
     assert sql("SHOW TABLES") == ""
 
 
+@pytest.mark.slow
 def test_a_damaged_table_is_listed_and_dropped(sql):
     sql(TWO_TABLES)
     for file in (sql.folder / "a/metadata").glob("*.json"):
@@ -135,6 +139,7 @@ def test_a_damaged_table_is_listed_and_dropped(sql):
     assert sql("DROP TABLE a; SHOW TABLES") == "b\none\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["overtaken", "repeated", "answer lost", "502 afterwards", "429"])
 def test_a_troubled_commit_lands_once(sql, relay, other, fault):
     sql("CREATE TABLE t (id INT) STORED BY ICEBERG")
@@ -151,6 +156,7 @@ def test_a_troubled_commit_lands_once(sql, relay, other, fault):
     assert ids_in(other, name) == ([1, 2] if fault in ("overtaken", "answer lost") else [1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", ["nothing", "it lands", "another lands"])
 def test_an_unknown_outcome_deletes_nothing_and_is_settled_later(sql, relay, other, then):
     sql("CREATE TABLE t (id INT) STORED BY ICEBERG")
@@ -171,6 +177,7 @@ def test_an_unknown_outcome_deletes_nothing_and_is_settled_later(sql, relay, oth
     assert written[0].exists() and sql.forage.leftovers() == []
 
 
+@pytest.mark.slow
 def test_a_refused_commit_changes_nothing(sql, relay):
     sql("CREATE TABLE t (id INT) STORED BY ICEBERG")
     before = set(sql.folder.rglob("*"))
@@ -179,6 +186,7 @@ def test_a_refused_commit_changes_nothing(sql, relay):
     assert set(sql.folder.rglob("*")) == before
 
 
+@pytest.mark.slow
 def test_several_tables_commit_in_one_request(sql, relay, other):
     sql(TWO_TABLES)
     relay.requests.clear()
@@ -187,6 +195,7 @@ def test_several_tables_commit_in_one_request(sql, relay, other):
     assert ids_in(other, f"{sql.database}.a") == ids_in(other, f"{sql.database}.b") == [1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("second_is", ["appended to", "dropped"])
 def test_without_transactions_a_conflict_after_the_first_table(sql, relay, other, second_is):
     sql(TWO_TABLES)
@@ -209,6 +218,7 @@ def test_without_transactions_a_conflict_after_the_first_table(sql, relay, other
     assert sql("SELECT * FROM a") == "1\n" and sql.forage.leftovers() == []
 
 
+@pytest.mark.slow
 def test_a_prefix_pages_and_tokens_that_run_out(sql, relay):
     sql(TWO_TABLES)
     tokens = []
@@ -244,6 +254,7 @@ def test_a_prefix_pages_and_tokens_that_run_out(sql, relay):
     assert "REST catalog with" in sql.forage.json("doctor")["catalog"]["state"]
 
 
+@pytest.mark.slow
 def test_a_wrong_url_says_what_is_wrong(forage, relay):
     relay.handle = lambda request, forward: (404, None)
     for url, message in [

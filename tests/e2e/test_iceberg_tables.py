@@ -43,6 +43,7 @@ def test_partitions_follow_from_transforms(sql, forage):
     assert (described["format"], described["rows"], described["files"]) == ("iceberg", 2, 2)
     assert described["partitioned_by"] == "month(at), bucket(16, id), truncate(2, code)"
     assert [c["type"] for c in described["columns"]] == ["bigint", "timestamp", "string", "int"]
+    assert "totalNumberFiles:2" in sql.lines("SHOW TABLE EXTENDED LIKE 't'")
     assert "BUCKET[16]" in sql("DESCRIBE t")
     assert metadata(forage)["format-version"] == 2
 
@@ -165,6 +166,7 @@ def test_small_manifests_and_old_metadata_do_not_pile_up(sql, forage):
         ("ALTER TABLE t CHANGE id id STRING", "cannot change id from int to string"),
         ("ALTER TABLE t DROP COLUMN dt", "partitioned by it"),
         ("ALTER TABLE t REPLACE COLUMNS (id INT, w STRING, dt STRING)", "would not rename"),
+        ("DESCRIBE t PARTITION (dt='mon')", "follow from its rows"),
         ("ALTER TABLE t ADD PARTITION (dt='x')", "follow from its rows"),
         ("ALTER TABLE t SET PARTITION SPEC (month(id))", "month(id) of the type int"),
         ("ALTER TABLE t SET PARTITION SPEC (dtt)", "did you mean 'dt'"),
@@ -174,6 +176,13 @@ def test_small_manifests_and_old_metadata_do_not_pile_up(sql, forage):
         ),
         ("ALTER TABLE t SET TBLPROPERTIES ('format-version'='3')", "forage writes format 2"),
         ("ALTER TABLE t SET TBLPROPERTIES ('metadata_location'='x')", "cannot be changed"),
+        ("ALTER TABLE t SET TBLPROPERTIES ('gc.enabled'='no')", "true or false"),
+        ("ALTER TABLE t SET TBLPROPERTIES ('write.target-file-size-bytes'='1GB')", "whole number"),
+        ("ALTER TABLE t SET TBLPROPERTIES ('write.metadata.metrics.default'='all')", "or full"),
+        (
+            "CREATE TABLE u (id INT) STORED BY ICEBERG TBLPROPERTIES ('parquet.compression'='zip')",
+            "zstd",
+        ),
         ("ALTER TABLE t SET LOCATION '/x'", "stored in Iceberg"),
         ("LOAD DATA INPATH '/x' INTO TABLE t", "forage import"),
         ("CREATE TABLE u (id INT) PARTITIONED BY SPEC (id)", "only an Iceberg table"),
@@ -200,9 +209,10 @@ def test_a_refused_statement_changes_nothing(sql, forage, days, statement, messa
     assert forage.leftovers() == []
 
 
-def test_a_number_that_no_partition_holds_is_refused(sql):
-    sql("CREATE TABLE t (id INT) PARTITIONED BY SPEC (truncate(10, id)) STORED BY ICEBERG")
-    assert "-2147483647 has no partition" in sql.error("INSERT INTO t VALUES (-2147483647)")
+@pytest.mark.parametrize(("kind", "value"), [("INT", "-2147483647"), ("DECIMAL(2,1)", "-0.1")])
+def test_a_number_that_no_partition_holds_is_refused(sql, kind, value):
+    sql(f"CREATE TABLE t (n {kind}) PARTITIONED BY SPEC (truncate(200, n)) STORED BY ICEBERG")
+    assert f"{value} has no partition" in sql.error(f"INSERT INTO t VALUES ({value})")
 
 
 def test_overwriting_buckets_is_refused(sql):

@@ -2,12 +2,15 @@
 
 import pytest
 from every_type import create_every_type
+from iceberg_support import metadata_location
 from physical_support import allow_export
 from pipeline_support import Pipeline
 from records_support import write
 from sqoop_support import PEOPLE_ROWS, sqoop_fixture  # noqa: F401
 from table_reader import read_table
 from test_import_faults import faulty_runs
+
+from harness.iceberg_readers import duckdb_rows, pyiceberg_rows
 
 ICEBERG = ("--format", "iceberg")
 
@@ -59,6 +62,22 @@ def test_hcatalog_creates_and_recreates_a_table(sqoop, forage):
     assert sqoop.hive("SELECT * FROM p") == ["Ann", "李雷", "NULL"]
 
 
+@pytest.mark.slow
+def test_a_recreated_table_may_retype_its_partition_columns(sqoop, forage, db, spark):
+    sqoop.hive(
+        """CREATE TABLE p (id STRING, name INT, born TIMESTAMP)
+           PARTITIONED BY SPEC (name, month(born)) STORED BY ICEBERG;
+           INSERT INTO p VALUES ('old', 7, NULL)"""
+    )
+    again = "--table people --hcatalog-table p --drop-and-create-hcatalog-table"
+    sqoop("import", again, "--hcatalog-storage-stanza", "STORED BY ICEBERG")
+    location = metadata_location(forage, "p")
+    for rows in (spark("SELECT * FROM p"), duckdb_rows(location), pyiceberg_rows(location)):
+        assert sorted(row[:2] for row in rows) == db.sql("SELECT id, name FROM people ORDER BY id")
+    forage.run("restore", "p")
+    assert spark("SELECT * FROM p WHERE name = 7") == [("old", 7, None)]
+
+
 def test_an_export_sees_only_the_present_rows(forage, sql, orders, target):
     forage.run("import", orders.url("t"), "t", *ICEBERG, "--partition-by", "month(changed)")
     sql("DELETE FROM t WHERE id = 2; UPDATE t SET note = 'new' WHERE id = 3")
@@ -79,6 +98,7 @@ def test_a_killed_append_is_never_doubled(forage):
         assert read_table(forage, "t") == [(1,), (1,)]
 
 
+@pytest.mark.slow
 def test_a_rest_catalog_gets_iceberg_tables_unasked(forage, sql, orders, rest_catalog):
     forage.env["FORAGE_CATALOG"] = rest_catalog.url
     table = f"{orders.name}.t"

@@ -1,4 +1,5 @@
 #include "catalog/rest/rest_updates.h"
+#include "base/error.h"
 
 #include <nlohmann/json.hpp>
 
@@ -80,7 +81,14 @@ class UpdateList {
   void AddSpecs() {
     int current = next_.default_spec_id;
     for (const iceberg::PartitionSpec& spec : next_.specs) {
-      if (std::ranges::count(base_.specs, spec.id, &iceberg::PartitionSpec::id) > 0) continue;
+      if (std::ranges::count(base_.specs, spec.id, &iceberg::PartitionSpec::id) > 0) {
+        if (base_.SpecWithId(spec.id).fields == spec.fields) continue;
+        throw Error(
+            {.place = next_.location,
+             .cause =
+                 "a REST catalog cannot replace a column that the table is or was partitioned by",
+             .fix = "drop the table, and run the command again"});
+      }
       Add("add-spec", {{"spec", {{"spec-id", spec.id}, {"fields", ToJson(spec.fields)}}}});
       current = spec.id == next_.default_spec_id ? kLastAdded : next_.default_spec_id;
     }

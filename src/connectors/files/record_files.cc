@@ -16,6 +16,7 @@
 #include "catalog/table.h"
 #include "storage/glob.h"
 #include "storage/local_file_system.h"
+#include "warehouse/iceberg_folders.h"
 
 namespace forage::files {
 namespace {
@@ -182,6 +183,11 @@ std::vector<RecordFile> RecordFiles::Find(const std::string& location, bool may_
   const Path pattern =
       is_below || remote_ != nullptr ? Path() / location : Path::OnMachine(location);
   const std::optional<FileInfo> itself = files.Stat(pattern);
+  if (itself && itself->is_folder) {
+    CheckOutsideIcebergTables(
+        files, pattern,
+        "query the table; CREATE EXTERNAL TABLE ... STORED BY ICEBERG registers another catalog's");
+  }
   FoundPaths paths;
   itself ? AddFilesBelow(files, *itself, paths) : AddMatches(files, pattern, paths);
   const std::vector<std::string> names = Split(pattern.absolute(), '/');

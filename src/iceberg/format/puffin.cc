@@ -6,18 +6,13 @@
 #include <memory>
 
 #include "base/error.h"
+#include "net/big_endian.h"
 
 namespace forage::iceberg {
 namespace {
 
 Error DamagedVector(std::string_view fault) {
   return Error({.cause = "a deletion vector is damaged: " + std::string(fault)});
-}
-
-std::uint32_t BigEndian32(std::string_view bytes) {
-  std::uint32_t number = 0;
-  for (const char byte : bytes.substr(0, 4)) number = number << 8 | static_cast<std::uint8_t>(byte);
-  return number;
 }
 
 // Only the library's C interface can check a 64-bit bitmap.
@@ -35,13 +30,13 @@ bool IsSoundBitmap(std::string_view bytes) {
 // The blob is a length, the magic bytes, the bitmap, and a checksum of those two.
 RowSet DecodeDeletionVector(std::string_view blob) {
   constexpr std::string_view kMagic = "\xD1\xD3\x39\x64";
-  if (blob.size() < 12 || BigEndian32(blob) != blob.size() - 8) {
+  if (blob.size() < 12 || !blob.starts_with(net::BigEndian32(blob.size() - 8))) {
     throw DamagedVector("its length is wrong");
   }
   const std::string_view body = blob.substr(4, blob.size() - 8);
   if (!body.starts_with(kMagic)) throw DamagedVector("it lacks its magic bytes");
-  if (crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()) !=
-      BigEndian32(blob.substr(blob.size() - 4))) {
+  const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size());
+  if (!blob.ends_with(net::BigEndian32(checksum))) {
     throw DamagedVector("its checksum is wrong");
   }
   const std::string_view bitmap = body.substr(kMagic.size());

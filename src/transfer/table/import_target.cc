@@ -88,9 +88,7 @@ PartitionConstants OverwrittenValues(const Table& table, const ImportRequest& re
 
 std::vector<std::string> IdentifierOf(const SourceDefinition& source,
                                       std::vector<std::string> key) {
-  for (const NativeKey& native : source.native.keys) {
-    if (key.empty() && native.kind == NativeKey::Kind::kPrimary) key = native.columns;
-  }
+  if (key.empty()) key = PrimaryKeyOf(source.native);
   for (std::string& name : key) {
     const NativeColumn* native = source.native.Find(name);
     const std::optional<std::size_t> index = FindColumn(source.columns, name);

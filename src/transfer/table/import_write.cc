@@ -231,6 +231,7 @@ class ImportWrite : public Write {
             .converts_rows = change.needs_rewrite,
             .identifier =
                 MayRepeatKeys() ? std::vector<std::string>() : IdentifierOf(source, request_.key),
+            .unkeyed_columns = change.unkeyed_columns,
             .must_be_empty = existing_ && request_.mode == ImportMode::kCreate,
             .follows_bookmark = FollowsTablesBookmark(request_)};
   }

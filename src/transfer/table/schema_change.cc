@@ -114,6 +114,7 @@ class SchemaFollower {
       change_.may_lack_columns = true;
       if (!source_.has_chosen_columns && !consent_.keeps_columns) CheckNothingDropped();
       for (const Column& column : source_.columns) FollowColumn(column);
+      FindUnkeyedColumns();
       for (const Column& old : recorded_) {
         if (source_.has_chosen_columns && !consent_.keeps_columns && !FindColumn(seen, old.name))
           seen.push_back(old);
@@ -179,6 +180,27 @@ class SchemaFollower {
     }
   }
 
+  void FindUnkeyedColumns() {
+    const auto new_name = [&](const std::string& name) {
+      const auto rename = change_.renames.find(ToLower(name));
+      return rename == change_.renames.end() ? ToLower(name) : rename->second;
+    };
+    const NativeTable before = RecordedNativeTable(table_);
+    for (const NativeColumn& old : before.columns) {
+      const NativeColumn* now = source_.native.Find(new_name(old.name));
+      if (!old.is_nullable && (now != nullptr ? now->is_nullable : !source_.has_chosen_columns))
+        change_.unkeyed_columns.push_back(new_name(old.name));
+    }
+    std::vector<std::string> old_key = PrimaryKeyOf(before);
+    std::ranges::transform(old_key, old_key.begin(), new_name);
+    const std::vector<std::string> key = PrimaryKeyOf(source_.native);
+    // Chosen columns may leave the key out.
+    if (key.empty() ? source_.has_chosen_columns
+                    : std::ranges::is_permutation(key, old_key, EqualsIgnoreCase))
+      return;
+    std::ranges::copy(old_key, std::back_inserter(change_.unkeyed_columns));
+  }
+
   void FollowColumn(const Column& column) {
     const auto recorded = FindColumn(recorded_, column.name);
     const auto index = FindColumn(table_.columns, column.name);
@@ -242,6 +264,11 @@ SchemaChange GrowTable(Table& table, const Schema& columns) {
 
 NativeTable RecordedNativeTable(const Table& table) {
   return NativeTable::FromText(FindProperty(table.properties, kNativeProperty).value_or(""));
+}
+
+std::vector<std::string> PrimaryKeyOf(const NativeTable& native) {
+  const auto primary = std::ranges::find(native.keys, NativeKey::Kind::kPrimary, &NativeKey::kind);
+  return primary == native.keys.end() ? std::vector<std::string>() : primary->columns;
 }
 
 bool HasRecordedSource(const Table& table) { return table.properties.contains(kSourceProperty); }

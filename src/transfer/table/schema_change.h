@@ -24,6 +24,8 @@ struct SchemaChange {
   bool may_lack_columns = false;  // The source is known to lack some of the table's.
   std::vector<std::string> gained_columns;     // Those that this source never gave before.
   std::map<std::string, std::string> renames;  // As SchemaConsent's: those that it makes.
+  // Those that may now be NULL, or were part of a primary key that has changed.
+  std::vector<std::string> unkeyed_columns;
   std::vector<std::string> notes;
 };
 
@@ -39,5 +41,8 @@ SchemaChange GrowTable(Table& table, const Schema& columns);
 bool HasRecordedSource(const Table& table);
 // That source's own definition, which may be empty.
 NativeTable RecordedNativeTable(const Table& table);
+
+// Its columns. Empty if there is none.
+std::vector<std::string> PrimaryKeyOf(const NativeTable& native);
 
 }  // namespace forage

@@ -7,9 +7,9 @@
 
 #include "base/cancellation.h"
 #include "catalog/iceberg_table.h"
-#include "formats/read/local_clock.h"
 #include "hiveql/analysis/translator.h"
 #include "hiveql/syntax/parser.h"
+#include "iceberg/table/write/ambiguous_instants.h"
 #include "iceberg/table/write/table_update.h"
 #include "types/column_view.h"
 
@@ -69,31 +69,6 @@ bool UsesOnlyUnchangedColumns(const HeldTable& table, const hiveql::Expression& 
       });
 }
 
-bool HoldsInstants(const iceberg::Type& type) {
-  return type.IsInstant() || std::ranges::any_of(type.fields, HoldsInstants, &iceberg::Field::type);
-}
-
-// Whether an instant in these rows shares its wall-clock time with another, which a writer takes.
-bool HasAmbiguousInstant(const iceberg::Type& type, const ColumnView& values, std::int64_t begin,
-                         std::int64_t end, LocalClock& clock) {
-  for (std::int64_t row = begin; row < end && HoldsInstants(type); ++row) {
-    if (values.IsNull(row)) continue;
-    if (type.IsInstant()) {
-      const Timestamp instant = values.TimestampAt(row);
-      const std::optional<Timestamp> written = clock.InstantAt(clock.At(instant));
-      if (!written || written->seconds != instant.seconds) return true;
-    }
-    const bool is_struct = type.kind == iceberg::Kind::kStruct;
-    for (std::size_t i = 0; i < type.fields.size(); ++i) {
-      if (HasAmbiguousInstant(type.fields[i].type, values.children()[i],
-                              is_struct ? row : values.Begin(row),
-                              is_struct ? row + 1 : values.End(row), clock))
-        return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 class IcebergRows::FileRows : public Source {
@@ -127,7 +102,8 @@ IcebergRows::IcebergRows(const HeldTable& table)
     : table_(table),
       io_(iceberg::FileIoOf(table.warehouse().files(), table.warehouse().catalog())),
       metadata_(io_.ReadMetadata(MetadataLocationOf(table.before()))),
-      reader_(io_, *metadata_, metadata_->schema(), table.warehouse().settings().timezone) {}
+      reader_(io_, *metadata_, metadata_->schema(), table.warehouse().settings().timezone),
+      utc_reader_(io_, *metadata_, metadata_->schema(), "UTC") {}
 
 HeldTable::Files IcebergRows::ListFiles(const std::string& condition) {
   std::optional<iceberg::FileFilter> filter;
@@ -178,23 +154,14 @@ IcebergRows::Split IcebergRows::FindLostRows(std::size_t file, Replacement& repl
 void IcebergRows::CheckMayCopy(std::size_t file, const std::vector<std::size_t>& columns,
                                const RowSet* only_positions) const {
   const iceberg::TableSchema& schema = metadata_->schema();
+  const std::string& timezone = table_.warehouse().settings().timezone;
   for (const std::size_t column : StoredPositions(table_, columns)) {
     const iceberg::Field& field = schema.fields[column];
-    if (!HoldsInstants(field.type)) continue;
-    LocalClock clock(table_.warehouse().settings().timezone, /*has_early_history=*/true);
-    const iceberg::TableReader in_utc(io_, *metadata_, schema, "UTC");
-    const std::unique_ptr<BatchReader> reader =
-        in_utc.Open(task(file), {.field_ids = {field.id}, .only_positions = only_positions});
-    while (const Batch batch = reader->Next()) {
-      const ColumnView values(table_.before().columns[column].type, *batch->column_data(0));
-      if (!HasAmbiguousInstant(field.type, values, 0, batch->num_rows(), clock)) continue;
-      throw Error(
-          {.place = fmt::format("{}, column {}", table_.after().name.ToString(), field.name),
-           .cause = fmt::format("it holds an instant in an hour that the clocks of {} "
-                                "repeat, so writing its row anew would change it",
-                                clock.Zone().Name()),
-           .fix = "reload the table with --mode overwrite"});
-    }
+    if (!HoldsAmbiguousInstant(utc_reader_, task(file), field, only_positions, timezone)) continue;
+    throw Error({.place = fmt::format("{}, column {}", table_.after().name.ToString(), field.name),
+                 .cause = "it holds an instant whose local time comes twice, as clocks go back, so "
+                          "writing its row anew would shift it",
+                 .fix = "reload the table with --mode overwrite"});
   }
 }
 

@@ -42,6 +42,7 @@ class IcebergRows {
   const iceberg::FileIo io_;
   const std::shared_ptr<const iceberg::Metadata> metadata_;
   const iceberg::TableReader reader_;
+  const iceberg::TableReader utc_reader_;
   std::deque<iceberg::FileTask> tasks_;
 };
 

@@ -11,6 +11,7 @@
 #include "base/quoting.h"
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
+#include "iceberg/format/known_properties.h"
 #include "iceberg/table/checkpoints/checkpoints.h"
 #include "iceberg/table/checkpoints/revertible_properties.h"
 #include "iceberg/table/write/data_writer.h"
@@ -18,6 +19,7 @@
 #include "transfer/table/schema_change.h"
 #include "transfer/table/table_checkpoints.h"
 #include "transfer/target/iceberg_rows.h"
+#include "types/projection.h"
 
 namespace forage {
 namespace {
@@ -42,6 +44,15 @@ std::string NameOfPartition(const PartitionConstants& constants) {
   return Join(levels, "/");
 }
 
+bool LosesIdentifier(const iceberg::TableSchema& schema, const TargetPlan& plan) {
+  return std::ranges::any_of(schema.fields, [&](const iceberg::Field& field) {
+    const auto rename = plan.renames.find(ToLower(field.name));
+    return std::ranges::count(schema.identifier_field_ids, field.id) > 0 &&
+           HasName(plan.unkeyed_columns,
+                   rename == plan.renames.end() ? field.name : rename->second);
+  });
+}
+
 iceberg::TableUpdate& BeginUpdate(Warehouse& warehouse, Transaction& transaction,
                                   const TargetPlan& plan) {
   const Table& table = plan.write.table;
@@ -52,7 +63,11 @@ iceberg::TableUpdate& BeginUpdate(Warehouse& warehouse, Transaction& transaction
   if (has_begun) update.Restart(start);  // The import may have inferred other columns this time.
   iceberg::DefinitionChange change{.renames = plan.renames,
                                    .replaces_rows = !plan.keeps_rows || plan.converts_rows};
-  if (!plan.existing || plan.is_recreated) change.identifier = plan.identifier;
+  if (!plan.existing || plan.is_recreated) {
+    change.identifier = plan.identifier;
+  } else if (LosesIdentifier(update.metadata().schema(), plan)) {
+    change.identifier.emplace();
+  }
   update.Define(table, change);
   return update;
 }
@@ -223,9 +238,7 @@ bool HasMoreRowsThanDeletes(Warehouse& warehouse, const Table& table) {
                             .ReadMetadata(MetadataLocationOf(table));
   const iceberg::Snapshot* snapshot = metadata->CurrentSnapshot();
   if (snapshot == nullptr) return false;
-  const auto total = [&](std::string_view name) {
-    return ParseInteger(FindProperty(snapshot->summary, name).value_or(""));
-  };
+  const auto total = std::bind_front(iceberg::SummaryNumber, std::cref(*snapshot));
   const std::optional<std::int64_t> deleted = total("total-position-deletes");
   return deleted && total("total-equality-deletes") == 0 && total("total-records") > deleted;
 }

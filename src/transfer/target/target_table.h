@@ -21,6 +21,7 @@ struct TargetPlan {
   std::map<std::string, std::string> renames;  // From a column's old name to its new one.
   bool converts_rows = false;                  // The old files do not suit the new columns.
   std::vector<std::string> identifier;         // Of a new table: columns that identify a row.
+  std::vector<std::string> unkeyed_columns;    // These can no longer identify one.
   bool must_be_empty = false;                  // The import has found it so, and relies on that.
   bool follows_bookmark = false;               // The import goes on from the table's own.
 };

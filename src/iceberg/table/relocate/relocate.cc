@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "catalog/iceberg_pointer.h"
 #include "catalog/iceberg_table.h"
+#include "iceberg/format/known_properties.h"
 #include "iceberg/table/relocate/path_rewriter.h"
 #include "iceberg/table/write/table_update.h"
 
@@ -41,10 +42,8 @@ class Relocation : public PendingSwap {
     for (const Path& each : {folder, folder.Parent()}) io_.files().Sync(each);
     DescribeIcebergTable(next, io_.Uri(file), put.table);
 
-    const bool may_share_files =
-        put.table.kind != TableKind::kManaged ||
-        EqualsIgnoreCase(FindProperty(base.properties, "gc.enabled").value_or(""), "false");
-    if (may_share_files) return put;
+    // Another table may share its files.
+    if (put.table.kind != TableKind::kManaged || !MayCollectGarbage(base.properties)) return put;
     replaced_ = rewriter.ReplacedFiles();
     replaced_.push_back(io_.Resolve(put.replaces));
     for (const MetadataLogEntry& old : base.metadata_log)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
 #include "hiveql/statements/statement.h"
+#include "iceberg/format/known_properties.h"
 #include "iceberg/table/checkpoints/checkpoints.h"
 #include "iceberg/table/relocate/relocate.h"
 #include "iceberg/table/scan/iceberg_scan.h"
@@ -13,6 +14,7 @@
 #include "iceberg/table/upkeep/iceberg_upkeep.h"
 #include "iceberg/table/upkeep/registration.h"
 #include "iceberg/table/write/table_update.h"
+#include "warehouse/iceberg_folders.h"
 #include "warehouse/native/folder_rules.h"
 
 namespace forage {
@@ -22,6 +24,12 @@ namespace {
 void CheckFolderIsFree(Warehouse& warehouse, const hiveql::CreateTable& create,
                        const Table& table) {
   if (warehouse.files().ListDataFiles(table.location).empty()) return;
+  if (IsIcebergFolder(warehouse.files(), table.location)) {
+    throw ErrorAt(create.name.position,
+                  table.location.ToString() + " already holds an Iceberg table",
+                  "choose another LOCATION; to register that table, CREATE EXTERNAL TABLE with "
+                  "TBLPROPERTIES ('metadata_location'='...')");
+  }
   throw ErrorAt(create.name.position, table.location.ToString() + " already holds files",
                 "give the table another LOCATION; to use a Hive table's files, ALTER TABLE ... "
                 "CONVERT TO ICEBERG");
@@ -113,9 +121,7 @@ class MetadataStore : public TableStore {
 
   std::vector<Path> FoldersToDrop(Warehouse& /*warehouse*/, const FolderGuard& guard,
                                   const Table& table) const override {
-    // Another table may share its files.
-    if (EqualsIgnoreCase(FindProperty(table.properties, "gc.enabled").value_or(""), "false"))
-      return {};
+    if (!MayCollectGarbage(table.properties)) return {};
     guard.CheckMayDrop(table, table.location);
     return {table.location};
   }

@@ -62,7 +62,7 @@ class Eraser {
   }
 
   void CheckNothingKeepsThem(const Metadata& metadata) const {
-    if (!MayCollectGarbage(metadata))
+    if (!MayCollectGarbage(metadata.properties))
       throw Refusal("it has gc.enabled=false",
                     "if no other table uses its files, set that to true");
     for (const auto& [name, ref] : metadata.refs) {

@@ -91,16 +91,7 @@ void CheckUpkeepProperty(std::string_view name, const std::string& value) {
   }
 }
 
-bool MayCollectGarbage(const Metadata& metadata) {
-  return EqualsIgnoreCase(FindProperty(metadata.properties, kGarbageProperty).value_or("true"),
-                          "true");
-}
-
 bool IsByForage(const Snapshot& snapshot) { return snapshot.summary.contains(kCommitIdProperty); }
-
-std::optional<std::int64_t> SummaryNumber(const Snapshot& snapshot, std::string_view name) {
-  return ParseInteger(FindProperty(snapshot.summary, name).value_or(""));
-}
 
 std::vector<const Snapshot*> Lineage(const Metadata& metadata, const Snapshot* snapshot) {
   std::unordered_map<std::int64_t, const Snapshot*> unvisited;

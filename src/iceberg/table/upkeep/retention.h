@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "iceberg/format/known_properties.h"
 #include "iceberg/format/metadata.h"
 
 // Which snapshots and tags a table keeps. Nothing here touches a file.
@@ -24,15 +25,11 @@ inline constexpr const char* kMinSnapshotsProperty = "history.expire.min-snapsho
 inline constexpr const char* kRefAgeProperty = "history.expire.max-ref-age-ms";
 inline constexpr const char* kOrphanAgeProperty = "forage.orphan-age-ms";
 inline constexpr const char* kAutoCompactProperty = "forage.auto-compact";
-inline constexpr const char* kGarbageProperty = "gc.enabled";
 
-// Refuses a value that one of those cannot have. Other properties pass.
+// Refuses a value that one of those, or `gc.enabled`, cannot have. Other properties pass.
 void CheckUpkeepProperty(std::string_view name, const std::string& value);
 
-// Whether the table's `gc.enabled` lets snapshots and files be removed.
-bool MayCollectGarbage(const Metadata& metadata);
 bool IsByForage(const Snapshot& snapshot);
-std::optional<std::int64_t> SummaryNumber(const Snapshot& snapshot, std::string_view name);
 
 // As Metadata::Ancestry(), but it goes on across the gaps that thinning has left.
 std::vector<const Snapshot*> Lineage(const Metadata& metadata, const Snapshot* snapshot);

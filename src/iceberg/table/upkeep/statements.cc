@@ -63,7 +63,7 @@ class Maintenance {
   }
 
   void CheckMayCollect(const Metadata& metadata) const {
-    if (MayCollectGarbage(metadata)) return;
+    if (MayCollectGarbage(metadata.properties)) return;
     throw Error({.cause = name_ + " has gc.enabled=false, so other tables may use its files",
                  .fix = "if none does, set that property to true"});
   }

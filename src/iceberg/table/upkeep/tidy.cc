@@ -71,7 +71,7 @@ class Tidier {
 
   void Run() {
     const std::shared_ptr<const Metadata> metadata = CurrentMetadata();
-    if (MayCollectGarbage(*metadata)) {
+    if (MayCollectGarbage(metadata->properties)) {
       if (!FindExpired(*metadata, kAutomaticExpiry, NowMillis()).empty() ||
           !FindThinnable(*metadata).empty()) {
         Expire();
@@ -114,9 +114,9 @@ class Tidier {
     // The files of snapshots that are only thinned out stay until they are old enough for orphans.
     Metadata unexpired;
     TableUpdate::Of(warehouse_, *transaction, table_).Edit([&](Metadata& metadata) {
-      if (MayCollectGarbage(metadata)) ThinSnapshots(FindThinnable(metadata), metadata);
+      if (MayCollectGarbage(metadata.properties)) ThinSnapshots(FindThinnable(metadata), metadata);
       unexpired = metadata;
-      if (MayCollectGarbage(metadata))
+      if (MayCollectGarbage(metadata.properties))
         RemoveSnapshots(FindExpired(metadata, kAutomaticExpiry, NowMillis()), metadata);
     });
     transaction->Commit();
@@ -139,7 +139,7 @@ class Tidier {
     if (!transaction) return;
     GarbageCollector garbage(warehouse_, table_);
     transaction.reset();
-    if (!MayCollectGarbage(garbage.metadata())) return;
+    if (!MayCollectGarbage(garbage.metadata().properties)) return;
     garbage.CheckFolderIsNotShared();
     for (const Path& file : unreached) garbage.Add(file);
     garbage.Collect();

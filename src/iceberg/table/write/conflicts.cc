@@ -21,6 +21,15 @@ std::vector<const Snapshot*> SnapshotsSince(const Snapshot* read, const Metadata
   ThrowConflict("rolled the table back, or expired its history,");
 }
 
+bool IsReadableAs(const Field& written, const Field& now) {
+  if (!now.type.IsNested()) return CanPromote(written.type, now.type);
+  return written.type.kind == now.type.kind &&
+         std::ranges::all_of(written.type.fields, [&](const Field& part) {
+           const auto same = std::ranges::find(now.type.fields, part.id, &Field::id);
+           return same == now.type.fields.end() || IsReadableAs(part, *same);
+         });
+}
+
 bool MayDeleteFrom(const Metadata& metadata, const DataFile& deletes, const DataFile& data) {
   if (!deletes.OnlyDataFile().empty()) return deletes.OnlyDataFile() == data.path;
   if (deletes.content == Content::kEqualityDeletes &&
@@ -77,6 +86,9 @@ void CheckMayFollow(const FileIo& io, const SnapshotChange& change, const Metada
     const Field* known = read.schema().FindField(field.id);
     if (field.is_required && (known == nullptr || !known->is_required))
       ThrowConflict("made the column " + field.name + " required");
+    // Spark's REPLACE TABLE gives a column its old id, whatever its new type.
+    if (known != nullptr && !IsReadableAs(*known, field))
+      ThrowConflict("changed the type of the column " + field.name);
   }
   const Snapshot* from = read.CurrentSnapshot();
   const Snapshot* to = newest.CurrentSnapshot();

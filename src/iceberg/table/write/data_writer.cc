@@ -57,8 +57,8 @@ class DataWriter::State {
     context_.file_bytes_max =
         update.metadata().NumberProperty("write.target-file-size-bytes", kDefaultFileBytes);
     if (!options_.cuts_files) context_.file_bytes_max = INT64_MAX;
-    NewParquetFile(update.io(), Path(), schema_, context_.columns, properties_,
-                   {});  // And a codec.
+    // This writes nothing, and refuses an unknown codec before any row is read.
+    NewParquetFile(update.io(), Path(), schema_, context_.columns, properties_, {});
   }
 
   // The transaction may go on without these rows.

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
 #include "hiveql/statements/statement.h"
-#include "iceberg/table/upkeep/retention.h"
+#include "iceberg/table/write/property_checks.h"
 
 namespace forage::iceberg {
 namespace {
@@ -91,8 +91,10 @@ void ApplyColumns(const Schema& columns, const DefinitionChange& change, Metadat
   schema.fields = is_new ? NewFields(columns, metadata.last_column_id)
                          : SchemaEvolution(change, metadata.last_column_id)
                                .Evolve(schema.fields, columns, /*is_top=*/true);
-  std::erase_if(schema.identifier_field_ids,
-                [&](int id) { return schema.FindField(id) == nullptr; });
+  // The rest of a key identifies no row, and an engine that upserts by it would lose rows.
+  if (!std::ranges::all_of(schema.identifier_field_ids,
+                           [&](int id) { return schema.FindField(id) != nullptr; }))
+    SetIdentifier({}, schema);
   if (change.identifier) SetIdentifier(*change.identifier, schema);
   schema.id = 0;
   for (const TableSchema& known : metadata.schemas) {
@@ -157,6 +159,18 @@ void ApplyPartitioning(const std::vector<PartitionTransform>& partitioning, Meta
   metadata.default_spec_id = metadata.specs.emplace_back(std::move(spec)).id;
 }
 
+// An earlier spec's field may be named after a column that has been replaced, and Java's library
+// would take it for the new one. Files know the field only by its id.
+void RenameFieldsOfReplacedColumns(Metadata& metadata) {
+  const TableSchema& schema = metadata.schema();
+  for (PartitionSpec& spec : metadata.specs) {
+    for (PartitionField& field : spec.fields) {
+      if (schema.FindField(field.source_id) == nullptr && schema.PositionOf(field.name))
+        field.name += fmt::format("_{}", field.id);
+    }
+  }
+}
+
 // Java's library cannot open a table whose specs or sort order do not fit its schema.
 void CheckStillBinds(const TableSchema& before, const Metadata& metadata, bool replaces_rows) {
   const TableSchema& after = metadata.schema();
@@ -199,13 +213,7 @@ void ApplyProperties(const Properties& before, const Properties& after, Metadata
   for (const auto& [name, value] : after) {
     if (FindProperty(before, name) == value) continue;
     if (name == kFormatVersionProperty) ApplyFormatVersion(value, metadata);
-    if (name == "write.format.default" && !EqualsIgnoreCase(value, "parquet")) {
-      throw Error({.cause = fmt::format("Iceberg tables in {} are not supported", ToUpper(value)),
-                   .fix = "use Parquet, which is the default"});
-    }
-    if (name.starts_with("encryption."))
-      throw Error({.cause = "encrypted Iceberg tables are not supported"});
-    CheckUpkeepProperty(name, value);
+    CheckProperty(name, value);
     if (!IsCatalogProperty(name)) metadata.properties[name] = value;
   }
 }
@@ -224,9 +232,13 @@ void MakeIcebergTable(Table& table) {
   for (Column& column : table.columns) column.type = StoredType(column.type);
   table.format = {.serde = IcebergHandler().serde};
   table.properties[kStorageHandlerProperty] = IcebergHandler().class_name;
-  // Hive's name for the codec.
-  if (const auto codec = table.properties.extract("parquet.compression"))
-    table.properties.try_emplace("write.parquet.compression-codec", ToLower(codec.mapped()));
+  // Hive's name for the codec. Iceberg knows no "none", and forage writes Snappy for LZO.
+  if (const auto codec = table.properties.extract("parquet.compression")) {
+    const std::string name = ToLower(codec.mapped());
+    table.properties.try_emplace("write.parquet.compression-codec", name == "none"  ? "uncompressed"
+                                                                    : name == "lzo" ? "snappy"
+                                                                                    : name);
+  }
 }
 
 Metadata NewMetadata(std::string location_uri) {
@@ -255,6 +267,7 @@ void ApplyDefinition(const Table& before, const Table& after, const DefinitionCh
   // A source column that was replaced has a new id.
   if (has_new_spec || change.replaces_rows)
     ApplyPartitioning(has_new_spec ? after.partitioning : kept, metadata);
+  RenameFieldsOfReplacedColumns(metadata);
   CheckStillBinds(old_schema, metadata, change.replaces_rows);
 }
 

@@ -19,21 +19,26 @@ struct MetricsMode {
   std::size_t bound_length = 16;  // 0 for no bounds.
 };
 
+std::optional<MetricsMode> ParseMetricsMode(std::string_view text) {
+  const std::string mode = ToLower(text);
+  if (mode == "full") return MetricsMode{true, kUncut};
+  if (mode == "none" || mode == "counts") return MetricsMode{mode == "counts", 0};
+  constexpr std::string_view kTruncate = "truncate(";
+  if (!mode.starts_with(kTruncate) || !mode.ends_with(')')) return std::nullopt;
+  const std::int64_t length =
+      ParseInteger(mode.substr(kTruncate.size(), mode.size() - kTruncate.size() - 1)).value_or(0);
+  if (length <= 0) return std::nullopt;
+  return MetricsMode{true, static_cast<std::size_t>(length)};
+}
+
 MetricsMode ModeOf(const Field& field, std::size_t position, const Properties& properties) {
   // Readers pair a delete file with its data by these bounds.
   if (field.id == kDeletePathFieldId || field.id == kDeletePositionFieldId) return {true, kUncut};
   auto given = FindProperty(properties, "write.metadata.metrics.column." + field.name);
   if (!given) given = FindProperty(properties, "write.metadata.metrics.default");
   // As in Java, the first 100 columns have metrics, so that a wide table's manifests stay small.
-  const std::string mode = ToLower(given.value_or(position < 100 ? "truncate(16)" : "none"));
-  if (mode == "full") return {true, kUncut};
-  if (mode == "none" || mode == "counts") return {mode == "counts", 0};
-  constexpr std::string_view kTruncate = "truncate(";
-  if (!mode.starts_with(kTruncate) || !mode.ends_with(')')) return {};
-  const auto length =
-      ParseInteger(mode.substr(kTruncate.size(), mode.size() - kTruncate.size() - 1));
-  return length > 0 ? MetricsMode{true, static_cast<std::size_t>(length.value_or(0))}
-                    : MetricsMode();
+  return ParseMetricsMode(given.value_or(position < 100 ? "truncate(16)" : "none"))
+      .value_or(MetricsMode());
 }
 
 // Parquet's plain encoding is Iceberg's too, but for decimals that are stored as integers.
@@ -112,6 +117,8 @@ ColumnMetrics MetricsOfColumn(const parquet::FileMetaData& footer, int column, c
 }
 
 }  // namespace
+
+bool IsMetricsMode(std::string_view text) { return ParseMetricsMode(text).has_value(); }
 
 std::vector<ColumnMetrics> MetricsOfFooter(const parquet::FileMetaData& footer,
                                            const TableSchema& schema,

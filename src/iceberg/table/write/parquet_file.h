@@ -25,5 +25,7 @@ std::unique_ptr<ColumnarWriter> NewParquetFile(const FileIo& io, const Path& pat
 std::vector<ColumnMetrics> MetricsOfFooter(const parquet::FileMetaData& footer,
                                            const TableSchema& schema,
                                            const Properties& table_properties);
+// Whether such a property may have this value.
+bool IsMetricsMode(std::string_view text);
 
 }  // namespace forage::iceberg

@@ -84,7 +84,9 @@ class ManifestRewriter {
 
   std::set<Group> CrowdedGroups() const {
     std::set<Group> crowded;
-    if (FindProperty(metadata_.properties, "commit.manifest-merge.enabled") == "false")
+    if (EqualsIgnoreCase(
+            FindProperty(metadata_.properties, "commit.manifest-merge.enabled").value_or(""),
+            "false"))
       return crowded;
     const std::int64_t most =
         metadata_.NumberProperty("commit.manifest.min-count-to-merge", kSmallManifestsMax);
@@ -150,12 +152,18 @@ class ManifestRewriter {
 
   // A removed file stays as an entry for one snapshot, by which other writers find conflicts.
   void CarryOver(const ManifestFile& manifest) {
+    // DuckDB cannot open a snapshot with any manifest whose partition columns are gone.
+    const bool keeps_removed = std::ranges::all_of(
+        metadata_.SpecWithId(manifest.spec_id).fields, [&](const PartitionField& field) {
+          return metadata_.schema().FindField(field.source_id) != nullptr;
+        });
     io_.ReadManifest(manifest, metadata_, {}, [&](ManifestEntry&& entry) {
       entry.status = Status::kExisting;
       if (removed_.contains(entry.file.path)) {
         entry.status = Status::kDeleted;
         entry.snapshot_id = snapshot_.id;
         summary_.Remove(entry.file);
+        if (!keeps_removed) return;
       }
       Queue(std::move(entry));
     });

@@ -1,6 +1,6 @@
 #include "iceberg/table/write/snapshot_summary.h"
 
-#include "base/text.h"
+#include "iceberg/format/known_properties.h"
 
 namespace forage::iceberg {
 
@@ -21,9 +21,7 @@ Properties SnapshotSummary::Finish(const Snapshot* parent, bool is_rewrite) {
     if (added_[name] > 0) summary["added-" + name] = std::to_string(added_[name]);
     if (removed_[name] > 0) summary[gone + name] = std::to_string(removed_[name]);
     const std::optional<std::int64_t> before =
-        parent == nullptr
-            ? 0
-            : ParseInteger(FindProperty(parent->summary, "total-" + name).value_or(""));
+        parent == nullptr ? 0 : SummaryNumber(*parent, "total-" + name);
     if (before) summary["total-" + name] = std::to_string(*before + added_[name] - removed_[name]);
   }
   const bool removes_rows =

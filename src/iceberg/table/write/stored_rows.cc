@@ -58,7 +58,8 @@ void CheckValue(const Field& field, const ColumnView& column, std::int64_t row) 
   const Type& type = field.type;
   if (column.IsNull(row)) {
     if (!field.is_required) return;
-    throw Error({.cause = fmt::format("the table requires {}, so it cannot be NULL", field.name)});
+    throw Error({.cause = fmt::format("the table requires {}, so it cannot be NULL", field.name),
+                 .fix = "give it a value"});
   }
   if (type.HasNanos()) {
     const auto nanos = column.Value<Int128>(row);
@@ -114,14 +115,27 @@ std::int64_t StoredInteger(const ColumnView& column, std::int64_t row, const Typ
 }
 
 // Engines disagree on the partition of a number whose truncation overflows, and would miss its row.
+Error TruncationOverflow(const Transform& transform, const Value& value, const Type& type) {
+  const Value width = type.kind == Kind::kDecimal ? Value(Int128{transform.parameter})
+                                                  : Value(std::int64_t{transform.parameter});
+  return Error(
+      {.cause = fmt::format(
+           "{} has no partition, since its type cannot hold it rounded down to a multiple of {}",
+           ValueText(value, type), ValueText(width, type)),
+       .fix = "widen the column, or use NULL for a missing value"});
+}
+
 std::int64_t IntegerKey(const Transform& transform, std::int64_t value, const Type& type) {
   const std::int64_t key = transform.ApplyToInteger(value, type);
   if (transform.kind != Transform::Kind::kTruncate || key <= value) return key;
-  throw Error(
-      {.cause = fmt::format(
-           "{} has no partition, since its type cannot hold it rounded down to a multiple of {}",
-           value, transform.parameter),
-       .fix = "widen the column, or use NULL for a missing value"});
+  throw TruncationOverflow(transform, value, type);
+}
+
+Value OtherKey(const Transform& transform, const Value& value, const Type& type) {
+  Value key = transform.Apply(value, type);
+  const auto* unscaled = std::get_if<Int128>(&key);
+  if (unscaled == nullptr || *unscaled > -PowerOfTen(type.precision)) return key;
+  throw TruncationOverflow(transform, value, type);
 }
 
 bool IsIntegral(const Type& type) {
@@ -238,7 +252,7 @@ Batch PartitionKeys::AddTo(const Batch& stored, const Schema& stored_columns) co
         keys.AppendNull();
       } else if (IsIntegral(type)) {
         keys.Append(IntegerKey(*transform, StoredInteger(*way.back(), row, type), type));
-      } else if (const Value key = transform->Apply(StoredValue(*way.back(), row, type), type);
+      } else if (const Value key = OtherKey(*transform, StoredValue(*way.back(), row, type), type);
                  IsIntegral(result)) {
         keys.Append(std::get<std::int64_t>(key));
       } else {

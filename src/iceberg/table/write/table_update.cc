@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "catalog/iceberg_pointer.h"
 #include "catalog/iceberg_table.h"
+#include "commit/swaps.h"
 #include "iceberg/table/write/delete_writer.h"
 
 namespace forage::iceberg {
@@ -164,7 +165,8 @@ void TableUpdate::OnCommit(std::function<void(const Metadata&)> call) {
 }
 
 std::optional<PutTable> TableUpdate::Plan() {
-  if (std::exchange(has_planned_, true)) {
+  const bool is_retry = std::exchange(has_planned_, true);
+  if (is_retry) {
     Discarded();
     Rebase();
   } else {
@@ -183,8 +185,11 @@ std::optional<PutTable> TableUpdate::Plan() {
   const Path folder = Folder("write.metadata.path", "metadata");
   io_.files().MakeFolders(folder);
   const WriteMetadataFile write = [&](const std::string& name, std::string_view bytes) {
-    io_.files().Append(planned_files_.emplace_back(folder / name), bytes);
-    return io_.Uri(planned_files_.back());
+    const Path& file = planned_files_.emplace_back(folder / name);
+    // No upkeep would remove what a killed CREATE leaves, and it would keep the folder taken.
+    if (!base_ && !is_retry) ListSwapFile(warehouse_.store(), transaction_.id(), file);
+    io_.files().Append(file, bytes);
+    return io_.Uri(file);
   };
   if (has_snapshot) AddSnapshot(io_, *change_, read_sequence_number_, write, next);
   if (has_snapshot && base_ && base_->current_schema_id != next.current_schema_id)
