@@ -42,6 +42,21 @@ TEST(Retention, ADayOfCommitsEveryFewSecondsLeavesAShortListThatNeverAnswersWron
   }
 }
 
+TEST(Retention, ThinningSparesWhatTheLatestOverwritesHaveReplaced) {
+  Metadata metadata;
+  for (int id = 1; id <= 2000; ++id) {
+    CommitAt(metadata, id);
+    if (id % 10 == 0 && id <= 1000) {
+      metadata.snapshots.back().summary.insert(
+          {{"deleted-data-files", "3"}, {"added-data-files", "1"}, {"total-data-files", "1"}});
+    }
+    if (id % 50 == 0) ThinSnapshots(FindThinnable(metadata), metadata);
+  }
+  for (int id = 809; id < 1000; id += 10) EXPECT_NE(metadata.FindSnapshot(id), nullptr) << id;
+  EXPECT_EQ(metadata.FindSnapshot(499), nullptr);
+  EXPECT_EQ(metadata.FindSnapshot(998), nullptr);
+}
+
 TEST(Retention, BranchesAndTagsHaveTheirOwnLimits) {
   Metadata metadata;
   for (int day = 1; day <= 10; ++day) CommitAt(metadata, day * kMillisPerDay);

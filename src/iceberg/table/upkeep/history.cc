@@ -39,10 +39,7 @@ bool NeedsItsOwnSchema(const Metadata& metadata, const Snapshot& target) {
   if (!target.schema_id || target.schema_id == metadata.current_schema_id) return false;
   const auto replaced_all = [](const Snapshot* snapshot) {
     if (IsByForage(*snapshot) && !snapshot->summary.contains(kChangesSchemaProperty)) return false;
-    return SummaryNumber(*snapshot, "deleted-data-files").value_or(0) > 0 &&
-           SummaryNumber(*snapshot, "added-data-files").value_or(0) ==
-               SummaryNumber(*snapshot, "total-data-files") &&
-           MayChangeRows(*snapshot);
+    return ReplacesAllRows(snapshot);
   };
   const TableSchema& schema = metadata.SchemaWithId(*target.schema_id);
   const auto lacks = [&](const Field& field) { return schema.FindField(field.id) == nullptr; };

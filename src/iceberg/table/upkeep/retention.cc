@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::int64_t kDefaultSnapshotAgeMs = 5 * kMillisPerDay;
 constexpr std::int64_t kNewestUnthinned = 100;
+constexpr int kOverwrittenUnthinned = 20;
 constexpr std::size_t kThinnedAtOnceMin = 200;
 constexpr std::array kStatisticsLists = {"statistics", "partition-statistics"};
 
@@ -108,6 +109,13 @@ std::vector<const Snapshot*> Lineage(const Metadata& metadata, const Snapshot* s
   return lineage;
 }
 
+bool ReplacesAllRows(const Snapshot* snapshot) {
+  return FindProperty(snapshot->summary, "operation") != "replace" &&
+         SummaryNumber(*snapshot, "deleted-data-files").value_or(0) > 0 &&
+         SummaryNumber(*snapshot, "added-data-files").value_or(0) ==
+             SummaryNumber(*snapshot, "total-data-files");
+}
+
 Expired FindExpired(const Metadata& metadata, const ExpiryRule& rule, std::int64_t now_ms) {
   const auto origins = AgeOrigins(metadata, rule);
   const auto is_young = [&](const Snapshot& snapshot, std::optional<std::int64_t> own_age_ms) {
@@ -162,6 +170,12 @@ std::set<std::int64_t> FindThinnable(const Metadata& metadata) {
   const std::vector<const Snapshot*> lineage = Lineage(metadata, metadata.CurrentSnapshot());
   const auto newest = static_cast<std::size_t>(
       std::max(kNewestUnthinned, MinSnapshotsOf(metadata, metadata.refs.at(kMainBranch))));
+  int overwrites = 0;
+  for (std::size_t i = 1; i < lineage.size() && overwrites < kOverwrittenUnthinned; ++i) {
+    if (!ReplacesAllRows(lineage[i - 1])) continue;
+    kept.insert({lineage[i - 1]->id, lineage[i]->id});
+    ++overwrites;
+  }
   SnapshotIds thinnable;
   for (std::size_t i = newest; i + 1 < lineage.size(); ++i) {
     const bool ends_hour =

@@ -33,6 +33,8 @@ bool IsByForage(const Snapshot& snapshot);
 
 // As Metadata::Ancestry(), but it goes on across the gaps that thinning has left.
 std::vector<const Snapshot*> Lineage(const Metadata& metadata, const Snapshot* snapshot);
+// As an overwrite or a reload does. A compaction does not.
+bool ReplacesAllRows(const Snapshot* snapshot);
 
 struct ExpiryRule {
   // These two take the place of the table's properties.
@@ -51,8 +53,8 @@ struct Expired {
 
 Expired FindExpired(const Metadata& metadata, const ExpiryRule& rule, std::int64_t now_ms);
 
-// Of the main branch, all but the newest, the oldest and the last of each hour. None until there
-// are enough to be worth a commit.
+// Of the main branch, all but the newest, the oldest, the last of each hour, and those that the
+// latest overwrites have replaced. None until there are enough to be worth a commit.
 std::set<std::int64_t> FindThinnable(const Metadata& metadata);
 
 // Takes them out of the metadata, with their statistics.
