@@ -1,7 +1,10 @@
 """`forage sync`, run by run."""
 
+import contextlib
+import re
+
 import pytest
-from live_support import Live, copies
+from live_support import Live, copies, private_server
 
 CHANGES = """UPDATE orders SET city = 'Lhasa', at = '2024-03-07 12:00:00' WHERE id = 1; DELETE FROM orders WHERE id = 2;
              INSERT INTO orders VALUES (3, 'Dali', NULL, NULL); DELETE FROM visits WHERE page = 'a' LIMIT 1;
@@ -67,10 +70,17 @@ def test_wrong_choices_change_nothing(shop):
     assert "town" in shop.refuses("--partition-by", "visits:town")
     assert "history or changes" in shop.refuses("--keep", "all", code=2)
     assert "has none" in shop.forage.refuses("sync", "kafka://127.0.0.1/t", "ods", code=2)
+    for path in (f"{shop.name}/order", f"{shop.name}_*"):
+        assert "matches no table" in shop.forage.refuses("sync", shop.url(path), "ods")
+    shop.sql("CREATE TABLE `a-1` (id INT); CREATE TABLE `a-2` (id INT)")
+    assert "--exclude-tables visits,a-1,a-2" in shop.refuses("--exclude-tables", "visits")
+    shop.sql("DROP TABLE `a-1`, `a-2`")
     assert shop.forage.json("syncs") == []
     assert shop.forage.json("tables") == []
 
     shop.sync()
+    assert "town" in shop.refuses("--partition-by", "visits:town")
+    assert copies(shop.sync()) == ONCE
     assert "it is synced with --format iceberg" in shop.refuses("--format", "orc")
     assert "it is synced without --time-zone" in shop.refuses("--time-zone", "+08:00")
 
@@ -140,6 +150,19 @@ def test_a_reload_can_be_restored_and_the_sync_notices(shop, kind):
     shop.assert_equal("orders")
 
 
+def test_a_reload_names_the_snapshot_that_has_the_old_rows(shop):
+    shop.sync()
+    old = shop.copy("orders")
+    shop.sql("ALTER TABLE orders DROP total, ADD rate INT DEFAULT 5")
+    (snapshot,) = re.findall(r"snapshot (\d+)", shop.forage.run("sync", shop.url(), "ods").stderr)
+    shop.sql("DELETE FROM orders")
+    shop.sync()
+    shop.sync("--exclude-tables", "orders")
+    shop.forage.run("restore", "ods.orders", "--snapshot", snapshot)
+    shop.sync()
+    assert shop.copy("orders") == old
+
+
 @pytest.mark.parametrize("kind", ["iceberg", "parquet"])
 def test_compaction_is_no_change(shop, kind):
     shop.sync("--format", kind)
@@ -194,6 +217,7 @@ def test_two_tables_of_one_name_in_the_warehouse_are_refused(shop):
     assert "would both go to ods.orders_history" in shop.refuses("--keep", "history")
 
     shop.sync()
+    assert "would both go to ods.orders_history" in shop.refuses("--keep", "history")
     shop.sql("RENAME TABLE orders TO Orders")
     assert "no longer synced" in shop.forage.run("sync", shop.url(), "ods", code=1).stderr
     shop.query("DROP TABLE ods.orders")
@@ -275,27 +299,83 @@ def test_a_text_table_takes_a_newline_that_comes_later(shop):
     assert shop.copy("orders", "hex(city)")[1] == ("610A625C",)
 
 
-def test_a_change_that_cannot_be_stored_stops_it_until_a_reload(shop):
+def test_a_change_that_cannot_be_stored_holds_up_only_its_table(shop):
     shop.sync("--format", "parquet", "--partition-by", "orders:city")
     shop.sql("INSERT INTO refunds VALUES (1); INSERT INTO orders (id, city) VALUES (3, '')")
-    assert "add --reload orders" in shop.refuses()
-    assert shop.copy("refunds") == []
-    assert "add --reload orders" in shop.status()["error"]
+    assert "the empty string" in shop.forage.run("sync", shop.url(), "ods", code=3).stderr
+    assert "the empty string" in shop.status()["error"]
+    assert (shop.states()["orders"], len(shop.copy("orders"))) == ("failed", 2)
+    shop.assert_equal("refunds")
 
     shop.sql("UPDATE orders SET city = 'Dali' WHERE id = 3")
     assert "no table matches" in shop.refuses("--reload", "order")
-    assert copies(shop.sync("--reload", "orders")) == ONCE | {"orders": 2}
-    shop.assert_equal("refunds")
+    assert "the empty string" in shop.status()["error"]
+    assert copies(shop.sync()) == ONCE | {"orders": 2}
+    shop.assert_equal()
     assert shop.status()["error"] == ""
+
+
+def test_a_copy_that_the_user_has_renamed_is_no_longer_the_syncs(shop):
+    shop.sync()
+    shop.query("ALTER TABLE ods.orders RENAME TO ods.saved")
+    shop.sql("CREATE TABLE saved (id INT PRIMARY KEY)")
+    assert "did not create it" in shop.forage.run("sync", shop.url(), "ods", code=3).stderr
+    assert shop.copy("saved") == shop.copy("orders")
+
+
+def test_a_reload_that_is_asked_for_first_takes_the_waiting_versions(shop):
+    shop.sync("--keep", "history")
+    shop.sql("UPDATE orders SET city = 'Dali' WHERE id = 1; DELETE FROM orders WHERE id = 1")
+    assert copies(shop.sync("--reload", "*"))["orders"] == 2
+    assert shop.copy("orders_history", "city, closed_by") == [
+        ("Dali", "delete"),
+        ("Wuhan", "update"),
+        ("Xian", "NULL"),
+    ]
+
+
+def test_keeping_less_reloads_nothing(shop):
+    shop.sync("--keep", "history,changes")
+    shop.sql(CHANGES)
+    assert copies(shop.sync("--keep", "history")) == ONCE
+    assert shop.copy("refunds_history", "id") == [("7",)]
+    assert shop.copy("refunds_changes", "change_kind") == [("copy",)]
+    assert copies(shop.sync("--keep", "none")) == ONCE
+    assert set(copies(shop.sync("--keep", "history")).values()) == {2}
+
+
+@pytest.mark.slow
+def test_reloading_all_tables_goes_on_from_a_server_that_lacks_the_position(shop):
+    shop.sync("--keep", "history")
+    with (
+        private_server() as server,
+        contextlib.closing(Live(shop.forage, server, shop.name)) as new,
+    ):
+        new.sql("CREATE TABLE refunds (id INT PRIMARY KEY); INSERT INTO refunds VALUES (1)")
+        assert "--reload '*'" in new.refuses()
+        assert "--reload '*'" in new.refuses("--reload", "refunds")
+        new.sync("--reload", "*")
+        assert new.states() == {"orders": "dropped", "refunds": "live", "visits": "dropped"}
+
+        new.sql("INSERT INTO refunds VALUES (2)")
+        assert new.sync()["inserts"] == 1
+        assert new.copy("refunds_history", "id, opened_by") == [("1", "reload"), ("2", "insert")]
+
+        new.sql("RESET BINARY LOGS AND GTIDS; INSERT INTO refunds VALUES (3)")
+        assert "--reload '*'" in new.refuses()
+        new.sync("--reload", "*")
+        new.assert_equal()
 
 
 def test_doctor_and_the_first_error_name_a_missing_privilege(shop):
     assert shop.forage.json("doctor", shop.url())["source"]["state"].startswith("ok")
+    shop.sync()
     shop.sql(f"REVOKE REPLICATION SLAVE ON *.* FROM {shop.name}@'127.0.0.1'")
     report = shop.forage.run("doctor", shop.url(), code=1).stdout
     assert "REPLICATION SLAVE" in report
     assert "s3cret" not in report
     assert "REPLICATION SLAVE" in shop.refuses()
+    assert "REPLICATION SLAVE" in shop.status()["error"]
 
 
 def test_verify_reports_only_what_the_sync_would_not_mend(shop):
@@ -316,3 +396,20 @@ def test_verify_reports_only_what_the_sync_would_not_mend(shop):
     shop.assert_equal()
     refusal = shop.forage.refuses("verify", shop.url(), "default", "--repair", code=2)
     assert "only what 'forage sync' has copied" in refusal
+
+
+def test_a_table_that_the_sync_has_yet_to_copy_is_no_difference(shop):
+    shop.sync()
+    shop.sql("ALTER TABLE orders ADD rate INT DEFAULT 5; CREATE TABLE later (id INT)")
+    report = shop.forage.json("verify", shop.url(), "ods")
+    assert (report["agrees"], report["tables_not_compared"]) == (True, ["later", "orders"])
+    assert len(report["tables"]) == 2
+    for ends in [
+        (shop.url(), "ods", "--tables", "orders"),
+        (shop.url(f"{shop.name}/orders"), "ods.orders"),
+    ]:
+        assert "until the sync has caught up" in shop.forage.refuses("verify", *ends)
+
+    report = shop.forage.json("verify", shop.url(), "ods", "--repair")
+    assert (len(report["tables"]), report["tables_not_compared"]) == (4, [])
+    shop.assert_equal()

@@ -63,6 +63,7 @@ def test_a_signal_commits_what_has_arrived(shop):
     assert shop.status()["state"] == "stopped"
 
 
+@pytest.mark.slow
 def test_a_follower_takes_new_tables_reloads_and_repairs(shop):
     follower = shop.follow()
     shop.await_follower()
@@ -87,6 +88,40 @@ def test_a_follower_takes_new_tables_reloads_and_repairs(shop):
     assert copies(shop.stop(follower)) == {"later": 2, "orders": 2, "refunds": 1, "visits": 2}
 
 
+def test_catching_up_has_the_follower_try_a_failed_table_again(shop):
+    shop.sql("CREATE TABLE dates (id INT PRIMARY KEY, day DATE)")
+    shop.sql(
+        "SET sql_mode = ''; INSERT INTO dates VALUES (1, '2024-02-00'); SET sql_mode = DEFAULT"
+    )
+    shop.follow()
+    eventually(lambda: shop.states().get("dates") == "failed")
+    assert "table dates" in shop.refuses("--catch-up")
+    shop.sql("UPDATE dates SET day = '2024-02-01'")
+    assert copies(shop.sync("--catch-up"))["dates"] == 1
+    shop.assert_equal()
+
+
+@pytest.mark.slow
+def test_a_follower_spaces_out_reloads_unless_it_is_asked(live):
+    live.sql("CREATE TABLE t (id INT PRIMARY KEY)")
+    live.sql("INSERT INTO t VALUES " + ", ".join(f"({number})" for number in range(12)))
+    live.sync("--max-rate", "1")
+    live.follow("--max-rate", "1m")
+    live.sql("ALTER TABLE t ADD rate INT DEFAULT 5")
+    eventually(lambda: "ods.t: to spare the source, its reload waits" in live.log())
+    assert live.states() == {"t": "waiting"}
+    assert copies(live.sync("--catch-up")) == {"t": 2}
+    live.assert_equal()
+
+
+def test_repair_has_the_follower_take_a_table_that_the_log_lacks(shop):
+    shop.follow()
+    shop.await_follower()
+    shop.sql("SET sql_log_bin = 0; CREATE TABLE later SELECT 1 AS id; SET sql_log_bin = 1")
+    assert shop.forage.json("verify", shop.url(), "ods", "--repair")["agrees"]
+    shop.assert_equal("later")
+
+
 def test_other_tables_go_on_and_readers_keep_the_old_rows_during_a_reload(shop):
     shop.sql("INSERT INTO visits SELECT a.page, b.n FROM visits a, visits b, visits c, visits d")
     shop.sync()
@@ -99,7 +134,7 @@ def test_other_tables_go_on_and_readers_keep_the_old_rows_during_a_reload(shop):
     assert (shop.copy("visits"), shop.states()["visits"]) == (old, "reloading")
 
 
-@pytest.mark.parametrize("kind", ["iceberg", "parquet"])
+@pytest.mark.parametrize("kind", ["iceberg", pytest.param("parquet", marks=pytest.mark.slow)])
 def test_a_join_never_sees_an_order_without_its_items(live, kind):
     live.sql(ORDERS)
     check = """SELECT count(*), max(o.id), sum(if(o.items <=> i.lines, 0, 1)) FROM ods.orders o FULL JOIN
@@ -117,7 +152,7 @@ def test_a_join_never_sees_an_order_without_its_items(live, kind):
     live.assert_equal()
 
 
-@pytest.mark.parametrize("image", ["FULL", "MINIMAL"])
+@pytest.mark.parametrize("image", ["FULL", pytest.param("MINIMAL", marks=pytest.mark.slow)])
 def test_a_copy_of_a_busy_table_is_exact(live, image):
     live.sql(
         """CREATE TABLE t (id INT PRIMARY KEY, a INT, b INT);
@@ -145,6 +180,9 @@ def test_a_pipeline_step_catches_up_and_serve_keeps_its_follower(shop, serve):
         steps:
           live:
             sync: {{from: shop, to: ods, exclude_tables: [visits], follow: true, commit_every: 200ms}}
+          proof:
+            depends: live
+            verify: {{from: shop, to: ods, tables: "*", repair: true}}
           count:
             depends: live
             sql: CREATE TABLE IF NOT EXISTS counts (n BIGINT); INSERT INTO counts SELECT count(*) FROM ods.refunds

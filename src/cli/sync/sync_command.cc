@@ -60,8 +60,11 @@ class SyncPrinter {
   void PrintTotal(Report total) const {
     ClearStatusLine();
     if (total.headline.empty()) {
-      total.headline = fmt::format("{} {}; {} is at {}.", follows_ ? "Stopped after" : "Applied",
-                                   ChangesText(total), total.target,
+      const std::int64_t copied = total.Count("copied_rows");
+      const std::string start = follows_      ? "Stopped after"
+                                : copied == 0 ? "Applied"
+                                              : "Copied " + Counted(copied, "row") + " and applied";
+      total.headline = fmt::format("{} {}; {} is at {}.", start, ChangesText(total), total.target,
                                    total.fields.at("position").get<std::string>());
     }
     if (as_json_) return summary_.PrintAsJson(total, notes_);
@@ -128,6 +131,7 @@ class SyncCommand {
     SyncRequest request{.source = SyncEndpoint(source_, source_flags),
                         .reloads = own.Names("reload"),
                         .pace = FollowPace::Of(own),
+                        .has_commit_rows = own.Has("commit-rows"),
                         .waits_for_follower = own.Has("catch-up"),
                         .shows_progress = !own.Has("quiet")};
     const bool is_database = OpenSyncSource(request.source, {})->facts().is_database;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "base/console.h"
 #include "base/quoting.h"
@@ -54,6 +55,7 @@ class VerifyRun {
       throw UsageError({.cause = "--repair mends only what 'forage sync' has copied",
                         .fix = "give the sync's source and target, and pick no rows or columns"});
     }
+    if (repairs_) sync_->CheckMayRepair();
     options_.shows_progress = !own.Has("quiet");
     for (const std::string& text : own.Texts("partition-by"))
       options_.partition_by.push_back(PartitionSpec::Parse(text));
@@ -61,8 +63,12 @@ class VerifyRun {
 
   // These return whether the sides agree.
   bool CompareTables() {
-    Json result = Compare(*ends_.source, *ends_.target, "");
-    if (!repairs_ || result.at("agrees")) return Finish(result);
+    try {
+      const Json result = Compare(*ends_.source, *ends_.target, "");
+      if (!repairs_ || result.at("agrees")) return Finish(result);
+    } catch (const SyncVerifier::Behind&) {
+      if (!repairs_) throw;
+    }
     Repair({});
     return Finish(Compare(*ends_.source, *ends_.target, ""));
   }
@@ -78,12 +84,15 @@ class VerifyRun {
       for (const auto& [name, result] : results) {
         if (!result.at("agrees")) repaired.push_back(name);
       }
+      for (const auto& entry : std::exchange(behind_, {})) repaired.push_back(entry.first);
     }
     if (!repaired.empty()) {
       Repair(repaired);
       for (const std::string& name : repaired) results.erase(name);
       CompareMissing(pairs = Pairs(choice), results);
     }
+
+    const std::vector<std::string> not_compared = LeaveOutTablesBehind(pairs);
 
     Json tables = Json::array();
     std::int64_t differing = 0;
@@ -101,6 +110,7 @@ class VerifyRun {
                    {"tables", tables},
                    {"tables_only_in_source", pairs.only_in_source},
                    {"tables_only_in_target", pairs.only_in_target},
+                   {"tables_not_compared", not_compared},
                    {"repaired", repaired},
                    {"seconds", Seconds(start_)},
                    {"notes", pairs.notes}});
@@ -129,10 +139,31 @@ class VerifyRun {
       try {
         results[source] =
             Compare(*ends_.source->OfTable(source), *ends_.target->OfTable(target), source);
+      } catch (const SyncVerifier::Behind& error) {
+        behind_.emplace(source, error);
       } catch (const Error& error) {
         error.ThrowAt("table " + Printable(source));
       }
     }
+  }
+
+  // That a sync has yet to copy a table is no true difference. Returns those tables.
+  std::vector<std::string> LeaveOutTablesBehind(TablePairs& pairs) {
+    for (const std::string& name : pairs.only_in_source) {
+      if (sync_ != nullptr && !sync_->HasFailed(name))
+        behind_.emplace(name, SyncVerifier::Behind("it is new"));
+    }
+    std::erase_if(pairs.only_in_source, [&](const auto& name) { return behind_.contains(name); });
+    std::erase_if(pairs.shared, [&](const auto& pair) { return behind_.contains(pair.source); });
+    std::vector<std::string> names;
+    for (const auto& [name, error] : behind_) {
+      // With nothing compared, "agrees" would mean nothing.
+      if (pairs.shared.empty() && pairs.only_in_source.empty())
+        error.ThrowAt("table " + Printable(name));
+      PrintMessage(fmt::format("{}: {}.", Printable(name), error.what()));
+      names.push_back(name);
+    }
+    return names;
   }
 
   void Repair(const std::vector<std::string>& tables) const {
@@ -171,7 +202,8 @@ class VerifyRun {
   const VerifyEnds& ends_;
   const bool as_json_;
   const bool repairs_;
-  std::unique_ptr<SyncVerifier> sync_;  // Null unless a sync feeds the target.
+  std::unique_ptr<SyncVerifier> sync_;   // Null unless a sync feeds the target.
+  std::map<std::string, Error> behind_;  // Why each of these tables cannot be compared yet.
   const Clock::time_point start_ = Clock::now();
   VerifyOptions options_;
 };

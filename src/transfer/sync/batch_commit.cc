@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
 #include "iceberg/table/write/table_update.h"
+#include "transfer/sync/apply/stored_rows.h"
 #include "transfer/sync/copy_checkpoint.h"
 #include "transfer/sync/new_columns.h"
 #include "warehouse/table_upkeep.h"
@@ -18,12 +19,19 @@ namespace {
 
 constexpr std::size_t kOtherOpenFiles = 1024;
 
+// A table whose changes cannot be stored, and why it must be reloaded.
+struct RefusedTable {
+  std::string name;
+  std::string reason;
+};
+
 class BatchCommit {
  public:
   BatchCommit(const SyncContext& context, const LogBatch& batch, SyncState state)
       : context_(context), batch_(batch), state_(std::move(state)) {}
 
-  void Commit() {
+  // Commits nothing if it returns a table.
+  std::optional<RefusedTable> Commit() {
     MovePositions();
     std::vector<std::string> written;
     std::vector<Resource> resources = {SyncStateResource(state_.target)};
@@ -40,6 +48,8 @@ class BatchCommit {
     for (const std::string& name : written) {
       try {
         StageTable(transaction, name);
+      } catch (const MustReload& reason) {
+        return RefusedTable{name, reason.text().cause};
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::kFailure) error.ThrowAt("table " + Printable(name));
         ErrorText text = error.At("table " + Printable(name)).text();
@@ -54,6 +64,7 @@ class BatchCommit {
     StageSyncState(warehouse_.store(), transaction, state_);
     transaction.SkipTrash();
     transaction.Commit();
+    return std::nullopt;
   }
 
   // Once the locks are free.
@@ -175,11 +186,18 @@ class BatchCommit {
 }  // namespace
 
 Report CommitLogBatch(const SyncContext& context, const LogBatch& batch, SyncState& state) {
-  BatchCommit commit(context, batch, state);
-  commit.Commit();
-  state = commit.TakeState();
-  commit.Tidy();
-  return commit.TakeReport();
+  for (std::vector<RefusedTable> refused;;) {
+    SyncState next = state;
+    for (const auto& [name, reason] : refused) next.tables.at(name).AwaitCopy(reason);
+    BatchCommit commit(context, batch, std::move(next));
+    if (std::optional<RefusedTable> table = commit.Commit()) {
+      refused.push_back(std::move(*table));
+      continue;
+    }
+    state = commit.TakeState();
+    commit.Tidy();
+    return commit.TakeReport();
+  }
 }
 
 }  // namespace forage

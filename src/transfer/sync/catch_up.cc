@@ -23,10 +23,9 @@ void ThrowIfTablesFailed(const SyncState& state) {
     if (table.phase == TablePhase::kFailed) failed.push_back(name);
   }
   if (failed.empty()) return;
-  throw Error({.place = "table " + Printable(failed.front()),
-               .cause = state.tables.at(failed.front()).reason,
-               .fix = fmt::format("to sync without {}, add --exclude-tables",
-                                  Printable(Join(failed, ", ")))});
+  throw WithFixToLeaveOut({.place = "table " + Printable(failed.front()),
+                           .cause = state.tables.at(failed.front()).reason},
+                          state, failed);
 }
 
 class CatchUpRun {
@@ -34,6 +33,7 @@ class CatchUpRun {
   CatchUpRun(SyncRun& run, const SyncRequest& request) : run_(run), request_(request) {}
 
   void Run() {
+    ApplyLogBeforeReloads();
     run_.TakeReloadRequests();
     for (int pass = 1; pass <= kCatchUpPassesMax; ++pass) {
       if (!CopyTables() && pass > 1) break;
@@ -63,6 +63,20 @@ class CatchUpRun {
     return !names.empty();
   }
 
+  // A reload passes over the changes that are waiting, and the kept tables would lack them.
+  void ApplyLogBeforeReloads() {
+    const SyncState& state = run_.state();
+    if ((!state.choices.Keeps("history") && !state.choices.Keeps("changes")) ||
+        !HasReloadRequests(run_.context().warehouse.store(), state.target))
+      return;
+    try {
+      ApplyLog();
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kFailure) throw;
+      run_.Resume();  // The reload may be meant to pass over this. If not, it fails again.
+    }
+  }
+
   void ApplyLog() {
     constexpr int kConflictAttempts = 5;
     for (int attempt = 1;; ++attempt) {
@@ -80,7 +94,7 @@ class CatchUpRun {
     FollowPace pace = request_.pace;
     pace.interval = std::chrono::days(366);
     // Each commit to a Hive table rewrites its files.
-    if (!run_.state().choices.ShapeOf("").is_iceberg)
+    if (!run_.state().choices.ShapeOf("").is_iceberg && !request_.has_commit_rows)
       pace.rows = std::numeric_limits<std::int64_t>::max();
 
     const std::int64_t began_micros = NowMicros();
@@ -114,6 +128,19 @@ bool HasFollowedTo(const ChangeLog& log, const SyncState& state, const LogPositi
          });
 }
 
+// A run of its own would copy them now, so the follower is asked to, once for each table. Returns
+// whether it was.
+bool HurryCopies(const Store& store, const SyncState& state, std::int64_t end_micros,
+                 std::set<std::pair<std::string, std::int64_t>>& hurried) {
+  bool has_new = false;
+  for (const auto& [name, table] : state.tables) {
+    if (table.NeedsCopy() && table.copied_micros < end_micros)
+      has_new |= hurried.emplace(name, table.copies).second;
+  }
+  if (has_new) RequestReload(store, state.target, kTablesThatNeedCopies);
+  return has_new;
+}
+
 // Nothing if the follower ends first.
 std::optional<Report> AwaitFollower(Warehouse& warehouse, const SyncRequest& request) {
   const Store& store = warehouse.store();
@@ -122,8 +149,9 @@ std::optional<Report> AwaitFollower(Warehouse& warehouse, const SyncRequest& req
   const std::int64_t end_micros = NowMicros();
   const LogPosition end = log->End();
   std::vector<std::string> reloads = request.reloads;
+  std::set<std::pair<std::string, std::int64_t>> hurried;
   for (; IsFollowed(store, request.target); SleepUnlessCancelled(std::chrono::milliseconds(200))) {
-    const bool has_requests = !RequestedReloads(store, request.target).empty();
+    const bool has_requests = HasReloadRequests(store, request.target);
     const std::optional<SyncState> state = ReadSyncState(store, request.target);
     if (!state) continue;
     if (!HaveSamePath(state->source, input->facts().name) ||
@@ -136,7 +164,9 @@ std::optional<Report> AwaitFollower(Warehouse& warehouse, const SyncRequest& req
         RequestReload(store, request.target, name);
       continue;
     }
-    if (has_requests || !HasFollowedTo(*log, *state, end, end_micros)) continue;
+    if (HurryCopies(store, *state, end_micros, hurried) || has_requests ||
+        !HasFollowedTo(*log, *state, end, end_micros))
+      continue;
     ThrowIfTablesFailed(*state);
     return Report{.target = SyncTargetName(request.target),
                   .unit = "change",

@@ -69,8 +69,8 @@ std::string DriftOfKeptTables(Warehouse& warehouse, const SyncState& state, cons
   return "";
 }
 
-bool IsOwnTable(const SyncState& state, const Table& table) {
-  return FindProperty(table.properties, kSyncIdProperty) == state.id;
+bool IsFedBy(const Table& target, const SyncState& state, const std::string& table) {
+  return FindProperty(target.properties, kSyncIdProperty) == OwnerMarkOf(state, table);
 }
 
 // Whether it did. The checkpoint is ahead of the entry.
@@ -93,6 +93,11 @@ bool TakeOverCommit(const CopyCheckpoint& checkpoint, SyncedTable& table) {
 
 }  // namespace
 
+std::string OwnerMarkOf(const SyncState& state, const std::string& table) {
+  return fmt::format("{}-{:016x}", state.id,
+                     StableHash(state.TargetOf(table).ToString() + '\n' + table));
+}
+
 ChangeTarget ChangeTargetOf(const LoggedTable& definition, const SyncChoices& choices) {
   return {.columns = definition.columns,
           .key = definition.key,
@@ -110,24 +115,25 @@ std::vector<TableName> TablesFedBy(const SyncState& state, const std::string& ta
 void CheckOwnsTargets(Warehouse& warehouse, const SyncState& state, const std::string& table) {
   for (const TableName& name : TablesFedBy(state, table)) {
     const std::optional<Table> found = warehouse.catalog().FindTable(name);
-    if (!found || IsOwnTable(state, *found)) continue;
+    if (!found || IsFedBy(*found, state, table)) continue;
     throw Error({.place = name.ToString(),
                  .cause = "the table exists, and this sync did not create it",
-                 .fix = "drop or rename it, or leave its source out with --exclude-tables"});
+                 .fix = "drop or rename it"});
   }
 }
 
 bool HasSyncedTables(Catalog& catalog, const SyncState& state) {
   return std::ranges::any_of(state.tables, [&](const auto& entry) {
     const std::optional<Table> table = catalog.FindTable(state.TargetOf(entry.first));
-    return table && IsOwnTable(state, *table);
+    return table && IsFedBy(*table, state, entry.first);
   });
 }
 
 InspectedCopy InspectCopy(Warehouse& warehouse, const SyncState& state, const std::string& table) {
   InspectedCopy copy{.table = warehouse.catalog().FindTable(state.TargetOf(table))};
   if (!copy.table) return {.drift = "its copy was dropped or renamed"};
-  if (!IsOwnTable(state, *copy.table)) return {.drift = "another table has taken its copy's name"};
+  if (!IsFedBy(*copy.table, state, table))
+    return {.drift = "another table has taken its copy's name"};
   const auto found = FindSyncCheckpoint(warehouse, *copy.table);
   if (!found) return {.table = copy.table, .drift = kChangedByOthers};
 
@@ -168,7 +174,7 @@ void StageCopyCheckpoint(Warehouse& warehouse, Transaction& transaction, const T
 
 void ReconcileTable(Warehouse& warehouse, SyncState& state, const std::string& table) {
   SyncedTable& entry = state.tables.at(table);
-  if (!entry.IsLive() && !entry.NeedsCopy()) {  // SurveyTables() forgets one that has no copy.
+  if (entry.IsSetAside()) {  // SurveyTables() forgets one that has no copy.
     if (!warehouse.catalog().FindTable(state.TargetOf(table))) entry.copies = 0;
     return;
   }

@@ -13,8 +13,12 @@
 // it has come where a catalog swaps tables one by one.
 namespace forage {
 
-// Its value is SyncState::id.
+// Its value is OwnerMarkOf() the source's table that feeds it.
 inline constexpr const char* kSyncIdProperty = "forage.sync";
+
+// It depends on both names. So a copy that the user has renamed is no longer the sync's, and a
+// source's table cannot take the copy of one whose name differs only in its letter case.
+std::string OwnerMarkOf(const SyncState& state, const std::string& table);
 
 struct CopyCheckpoint {
   std::int64_t commit_number = 0;  // It counts the sync's commits to this table.

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/cancellation.h"
 #include "base/console.h"
+#include "base/duration.h"
 #include "base/text.h"
 #include "transfer/sync/sync_lock.h"
 #include "transfer/sync/sync_run.h"
@@ -15,6 +17,7 @@ namespace {
 constexpr std::int64_t kPausePerCopyTime = 9;
 constexpr std::chrono::seconds kPauseAfterCopyMin(2);
 constexpr std::chrono::seconds kPauseAfterFailedCopy(60);
+constexpr std::chrono::seconds kSilentPauseMax(60);
 constexpr std::chrono::seconds kDriftCheckPeriod(60);
 constexpr std::chrono::seconds kLastReadTimeMax(2);
 
@@ -27,7 +30,7 @@ class LogFollower {
       try {
         if (!is_first) {
           SleepUnlessCancelled(std::chrono::seconds(1));
-          run_.Resume([&](const std::string& name) { return copier_ && copier_->Holds(name); });
+          run_.Resume(is_being_copied_);
         }
         while (true) ReadUntilTablesChange();
       } catch (const Error& error) {
@@ -76,12 +79,12 @@ class LogFollower {
     const Clock::time_point now = Clock::now();
     if (now >= next_drift_check_) {
       next_drift_check_ = now + kDriftCheckPeriod;
-      run_.FindDrift();
-      run_.Save();
+      run_.FindUnloggedChanges();
     }
     if (now >= next_request_check_) {
       next_request_check_ = now + std::chrono::seconds(1);
-      run_.TakeReloadRequests();
+      for (const std::string& name : run_.TakeReloadRequests(is_being_copied_))
+        retry_at_.erase(name);
     }
     if (!copier_) StartCopies();
     run_.Publish({.copying = copier_ ? copier_->CurrentTable() : "",
@@ -90,17 +93,31 @@ class LogFollower {
   }
 
   void StartCopies() {
+    std::vector<std::string> due;
     std::vector<std::string> names = run_.TablesToCopy([&](const std::string& name) {
-      const SyncedTable& table = run_.state().tables.at(name);
-      const std::int64_t pause = std::max(kPausePerCopyTime * table.copy_micros,
-                                          kPauseAfterCopyMin.count() * kMicrosPerSecond);
-      Clock::time_point& retry_at = retry_at_[name];
-      if (Clock::now() < retry_at || NowMicros() < table.copied_micros + table.copy_micros + pause)
-        return false;
-      retry_at = Clock::now() + kPauseAfterFailedCopy;
+      if (Clock::now() < retry_at_[name] || PausesAfterLastCopy(name)) return false;
+      due.push_back(name);
       return true;
     });
+    // Until an outcome says otherwise. A table whose name is refused gets none.
+    for (const std::string& name : due) retry_at_[name] = Clock::now() + kPauseAfterFailedCopy;
     if (!names.empty()) copier_.emplace(run_.context(), run_.state(), std::move(names));
+  }
+
+  bool PausesAfterLastCopy(const std::string& name) {
+    using std::chrono::microseconds;
+    const SyncedTable& table = run_.state().tables.at(name);
+    const microseconds left =
+        microseconds(table.copied_micros + table.copy_micros - NowMicros()) +
+        std::max<microseconds>(microseconds(kPausePerCopyTime * table.copy_micros),
+                               kPauseAfterCopyMin);
+    if (left > kSilentPauseMax && told_of_pause_.insert(name).second) {
+      PrintMessage(fmt::format(
+          "{}: to spare the source, its reload waits {}. A run with --catch-up starts it at once.",
+          Printable(run_.state().TargetOf(name).ToString()),
+          DurationText(std::chrono::ceil<std::chrono::minutes>(left))));
+    }
+    return left.count() > 0;
   }
 
   void TakeCopies() {
@@ -108,6 +125,7 @@ class LogFollower {
     if (copier_->IsSpent()) copier_.reset();
     for (const CopyOutcome& outcome : outcomes) {
       retry_at_.erase(outcome.table);
+      told_of_pause_.erase(outcome.table);
       if (!outcome.failure) continue;
       const bool may_pass = outcome.failure->kind() == ErrorKind::kTransient;
       retry_at_[outcome.table] =
@@ -143,7 +161,11 @@ class LogFollower {
   SyncRun& run_;
   const FollowPace& pace_;
   std::optional<BackgroundCopier> copier_;
+  const SyncRun::TableTest is_being_copied_ = [this](const std::string& name) {
+    return copier_ && copier_->Holds(name);
+  };
   std::map<std::string, Clock::time_point> retry_at_;  // Of the tables whose copy has been tried.
+  std::set<std::string> told_of_pause_;
   Clock::time_point next_drift_check_ = Clock::now() + kDriftCheckPeriod;
   Clock::time_point next_request_check_;
   std::string warning_;  // The last one, which is not repeated.

@@ -17,6 +17,7 @@ struct SyncRequest {
   SyncChoices choices;               // Those that were given. The remembered ones fill in the rest.
   std::vector<std::string> reloads;  // Names of tables, in which * is a wildcard.
   FollowPace pace;
+  bool has_commit_rows = false;  // The user gave the pace's number of rows.
   // If a follower is running, wait until it has caught up. Otherwise that is an error.
   bool waits_for_follower = false;
   bool shows_progress = false;

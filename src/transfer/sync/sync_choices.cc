@@ -91,13 +91,14 @@ SyncChoices SyncChoices::With(const SyncChoices& given) const {
 
   // The tables that are not named again keep their partitioning.
   const std::vector<std::string> named = given.PartitionedTables();
-  std::vector<std::string> texts = Texts("partition-by");
-  std::erase_if(texts, [&](const std::string& text) {
-    return std::ranges::count(named, TableOfPartitionText(text)) > 0;
-  });
+  std::vector<std::string> texts;
+  std::vector<std::string> replaced;
+  for (const std::string& text : Texts("partition-by"))
+    (std::ranges::count(named, TableOfPartitionText(text)) > 0 ? replaced : texts).push_back(text);
   std::ranges::copy_if(given.Texts("partition-by"), std::back_inserter(texts),
                        [](const std::string& text) { return !SpecOfPartitionText(text).empty(); });
-  values["partition-by"] = texts;
+  // Their order counts, so repeating some of them must not move those to the end.
+  values["partition-by"] = replaced == given.Texts("partition-by") ? Texts("partition-by") : texts;
   return SyncChoices(std::move(values));
 }
 
@@ -147,6 +148,12 @@ std::vector<std::string> SyncChoices::PartitionedTables() const {
 
 std::string SyncChoices::LayoutOf(const std::string& table) const {
   return Join(Texts("keep"), ",") + ';' + Join(PartitionTextsOf(table), ";");
+}
+
+bool SyncChoices::IsServedBy(const std::string& layout, const std::string& table) const {
+  const std::size_t end = layout.find(';');
+  return layout.substr(end + 1) == Join(PartitionTextsOf(table), ";") &&
+         std::ranges::includes(Split(layout.substr(0, end), ','), Texts("keep"));
 }
 
 const std::vector<std::string>& SyncChoices::Texts(const std::string& name) const {

@@ -37,8 +37,10 @@ class SyncChoices {
   ImportShape ShapeOf(const std::string& table) const;
   // The tables' names or patterns in --partition-by.
   std::vector<std::string> PartitionedTables() const;
-  // A table is reloaded when this text changes.
+  // A text that stands for the table's partitioning and for the tables that are kept beside it.
   std::string LayoutOf(const std::string& table) const;
+  // Whether a table that has that layout needs no reload. It may keep more than is now wanted.
+  bool IsServedBy(const std::string& layout, const std::string& table) const;
 
  private:
   const std::vector<std::string>& Texts(const std::string& name) const;

@@ -11,8 +11,6 @@
 #include "transfer/sync/copy_checkpoint.h"
 #include "transfer/sync/logged_tables.h"
 #include "transfer/sync/table_survey.h"
-#include "transfer/table/table_output.h"
-#include "transfer/transfer.h"
 
 namespace forage {
 namespace {
@@ -49,11 +47,13 @@ SyncRun::SyncRun(Warehouse& warehouse, const SyncRequest& request, const SyncLis
       listener_(listener),
       lock_(std::move(lock)),
       budget_(warehouse.settings().home / "spill"),
-      activity_{.is_following = is_following},
+      activity_{.is_following = is_following, .is_starting = true},
       total_{.unit = "change",
              .counters = {{"inserts"}, {"updates"}, {"deletes"}, {"copied_rows"}, {"commits"}}} {
   const Store& store = warehouse.store();
-  activity_.current_micros = ReadActivity(store, request.target).current_micros;
+  const SyncActivity last = ReadActivity(store, request.target);
+  activity_.current_micros = last.current_micros;
+  activity_.error = last.error;  // A run that is refused has not mended it.
   PublishActivity(store, request.target, activity_);
   Recover(store, {SyncStateResource(request.target)});
   saved_ = ReadSyncState(store, request.target);
@@ -79,56 +79,83 @@ void SyncRun::Begin(const SyncRequest& request) {
   input_ = OpenSyncSource(request.source, choices);
   log_ = ChangeLogOf(warehouse_, *input_);
   context_.emplace(SyncContext{warehouse_, *log_, budget_});
-  log_->Check();
-  if (goes_on && source != state_.source) {
-    CheckSameSource();
-  } else if (!goes_on) {  // Before the list, so that the log has every table that the list lacks.
+  CheckSource(source);
+  const bool keeps_position = goes_on && KeepsPosition(request);
+  if (!keeps_position) {  // Before the list, so that the log has every table that the list lacks.
     state_.current_micros = NowMicros();
     state_.position = log_->End();
   }
   const std::vector<std::string> listed = log_->ListTables();
+  // An empty database may get its tables later. Any other address with no table is a mistake.
+  if (!goes_on && listed.empty() && (!input_->facts().is_database || input_->facts().is_sharded)) {
+    throw Error({source, "it matches no table that the user may read",
+                 "check the name and its letter case; a view cannot be synced"});
+  }
   CheckChosenNames(request.choices, state_, listed);
   told_ = state_.tables;
   state_.source = source;
   state_.choices = choices;
   for (const auto& entry : told_) ReconcileTable(warehouse_, state_, entry.first);
   SurveyTables(listed, state_);
-  if (!goes_on) RehearseCopies();
-  for (const std::string& name : TablesMatching(request.reloads, state_))
-    RequestReload(warehouse_.store(), state_.target, name);
+  RehearseCopies(goes_on ? std::optional(saved_->choices) : std::nullopt);
+  const std::vector<std::string> reloads = TablesMatching(request.reloads, state_);
+  if (goes_on && !keeps_position) return ReloadAtOnce(reloads);
+  for (const std::string& name : reloads) RequestReload(warehouse_.store(), state_.target, name);
 }
 
-// A server at another address may be a promoted replica, which only the log can tell.
-void SyncRun::CheckSameSource() const {
-  const std::string& source = input_->facts().name;
-  std::string detail;
+// The status shows why a follower cannot start again.
+void SyncRun::CheckSource(const std::string& address) {
   try {
-    if (HaveSamePath(source, state_.source)) return CheckLogHas(*log_, state_.position);
+    log_->Check();
+  } catch (const Error& error) {
+    if (address == state_.source) Publish({.error = Printable(error.what())});
+    throw;
+  }
+}
+
+// A server at another address may be a promoted replica, which only the log can tell. If the log
+// lacks the position, reloading all tables is the way on.
+bool SyncRun::KeepsPosition(const SyncRequest& request) const {
+  const std::string& source = input_->facts().name;
+  if (source == state_.source && request.reloads.empty()) return true;  // The first read checks it.
+  ErrorText text{.place = SyncTargetName(state_.target),
+                 .cause = fmt::format("it is fed by {}, not by {}", state_.source, source),
+                 .fix = "sync into another target, or drop this one's tables to start again"};
+  if (!HaveSamePath(source, state_.source)) throw Error(text);
+  try {
+    CheckLogHas(*log_, state_.position);
+    return true;
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::kFailure) throw;
-    detail = fmt::format(" ({})", error.text().cause);
+    if (std::ranges::count(request.reloads, "*") > 0) return false;
+    if (source == state_.source) throw;
+    text.cause += fmt::format(" ({})", error.text().cause);
+    text.fix = error.text().fix;
+    throw Error(text);
   }
-  throw Error({.place = SyncTargetName(state_.target),
-               .cause = fmt::format("it is fed by {}, not by {}{}", state_.source, source, detail),
-               .fix = "sync into another target, or drop this one's tables to start again"});
 }
 
-// A first run refuses what it can foresee before it copies anything.
-void SyncRun::RehearseCopies() {
+// Refuses what it can foresee of the copies that new choices bring, before anything changes.
+void SyncRun::RehearseCopies(const std::optional<SyncChoices>& earlier) {
+  std::optional<Error> first;
+  std::vector<std::string> refused;
   for (const auto& [name, table] : state_.tables) {
+    const bool is_as_before =
+        earlier && earlier->Takes(name) && earlier->LayoutOf(name) == state_.choices.LayoutOf(name);
+    if (is_as_before || !table.NeedsCopy()) continue;
     try {
       CheckTargetNames(state_, name);
-      CheckOwnsTargets(warehouse_, state_, name);
-      const ImportRequest request{state_.TargetOf(name), state_.choices.ShapeOf(name)};
-      if (request.shape.partition_by.empty()) continue;
-      NewTableOutput(request)->Rehearse(warehouse_, log_->Copy(name)->input(), {});
+      RehearseCopy(*context_, state_, name);
     } catch (const Error& error) {
-      error.ThrowAt("table " + Printable(name));
+      if (error.kind() != ErrorKind::kFailure) error.ThrowAt("table " + Printable(name));
+      if (!first) first = error.At("table " + Printable(name));
+      refused.push_back(name);
     }
   }
+  if (first) throw WithFixToLeaveOut(first->text(), state_, refused);
 }
 
-void SyncRun::Resume(const std::function<bool(const std::string&)>& is_being_copied) {
+void SyncRun::Resume(const TableTest& is_being_copied) {
   Recover(warehouse_.store(), {SyncStateResource(state_.target)});
   if (saved_) saved_ = ReadSyncState(warehouse_.store(), state_.target);
   if (saved_) {
@@ -139,33 +166,54 @@ void SyncRun::Resume(const std::function<bool(const std::string&)>& is_being_cop
     if (!is_being_copied || !is_being_copied(entry.first))
       ReconcileTable(warehouse_, state_, entry.first);
   }
-  SurveyTables(log_->ListTables(), state_);
+  Survey();
 }
 
-void SyncRun::FindDrift() {
+void SyncRun::Survey() { SurveyTables(log_->ListTables(), state_); }
+
+void SyncRun::FindUnloggedChanges() {
   for (const auto& [name, table] : state_.tables) {
     if (table.IsLive()) ReconcileTable(warehouse_, state_, name);
   }
+  Survey();
+  Save();
 }
 
-void SyncRun::TakeReloadRequests() {
+std::vector<std::string> SyncRun::TakeReloadRequests(const TableTest& is_being_copied) {
   const Store& store = warehouse_.store();
-  for (const std::string& name : RequestedReloads(store, state_.target)) {
-    const auto found = state_.tables.find(name);
-    if (found != state_.tables.end() && found->second.IsLive()) {
-      found->second.AwaitCopy("that was asked for");
-      Save();
-    }
-    ForgetReloadRequest(store, state_.target, name);
+  std::vector<std::string> requests = RequestedReloads(store, state_.target);
+  if (is_being_copied) std::erase_if(requests, is_being_copied);
+  if (requests.empty()) return {};
+  Survey();
+  const auto is_named = [&](const std::string& name) {
+    return std::ranges::count(requests, name) > 0;
+  };
+  std::vector<std::string> names;
+  for (const auto& [name, table] : state_.tables) {
+    if (!table.IsSetAside() &&
+        (is_named(name) || (table.NeedsCopy() && is_named(kTablesThatNeedCopies))))
+      names.push_back(name);
   }
+  ReloadAtOnce(names);
+  for (const std::string& request : requests) ForgetReloadRequest(store, state_.target, request);
+  return names;
+}
+
+void SyncRun::ReloadAtOnce(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    SyncedTable& table = state_.tables.at(name);
+    table.AwaitCopyAtOnce(table.phase == TablePhase::kWaiting ? table.reason
+                                                              : "that was asked for");
+  }
+  Save();
 }
 
 void SyncRun::Commit(const LogBatch& batch) {
-  if (batch.may_have_new_tables) SurveyTables(log_->ListTables(), state_);
+  if (batch.may_have_new_tables) Survey();
   if (!batch.tables.empty() || MovesPositions(batch, state_) || HasUnsavedWork()) CommitNow(batch);
   activity_.current_micros = std::max(activity_.current_micros, batch.current_micros);
   const auto has_ended = [](const auto& entry) { return !entry.second.end_reason.empty(); };
-  if (std::ranges::any_of(batch.tables, has_ended)) SurveyTables(log_->ListTables(), state_);
+  if (std::ranges::any_of(batch.tables, has_ended)) Survey();
   Save();
 }
 
@@ -176,6 +224,7 @@ void SyncRun::Save() {
 
 bool SyncRun::HasUnsavedWork() const {
   return !saved_ || saved_->tables != state_.tables || saved_->source != state_.source ||
+         saved_->position != state_.position ||
          saved_->choices.values() != state_.choices.values() || HasOldColumns();
 }
 
@@ -192,8 +241,7 @@ void SyncRun::CommitNow(const LogBatch& batch) {
   Tell(std::move(report));
 }
 
-std::vector<std::string> SyncRun::TablesToCopy(
-    const std::function<bool(const std::string&)>& is_due) {
+std::vector<std::string> SyncRun::TablesToCopy(const TableTest& is_due) {
   std::vector<std::string> names;
   for (const auto& [name, table] : state_.tables) {
     if (table.NeedsCopy() && is_due(name)) names.push_back(name);
@@ -225,13 +273,15 @@ void SyncRun::TakeCopy(const CopyOutcome& outcome) {
     table.phase = TablePhase::kFailed;
     table.reason = Printable(outcome.failure->what());
     if (outcome.failure->kind() == ErrorKind::kTransient) table.phase = TablePhase::kWaiting;
-    SurveyTables(log_->ListTables(), state_);
+    Survey();
     return;
   }
   Report report{.counters = {{"copied_rows", outcome.report.rows}}};
   const std::string target = state_.TargetOf(name).ToString();
   report.headline = fmt::format("{}: {} {}.", target, copies == 0 ? "copied" : "reloaded",
                                 Counted(outcome.report.rows, "row"));
+  if (outcome.replaced_snapshot)
+    report.headline += fmt::format(" The old ones are in snapshot {}.", *outcome.replaced_snapshot);
   for (const std::string& note : outcome.report.notes)
     report.notes.push_back(fmt::format("{}: {}", target, note));
   Tell(std::move(report));

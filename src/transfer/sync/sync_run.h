@@ -14,6 +14,8 @@ namespace forage {
 // The steps that catching up and following share. It holds the target's lock and its state.
 class SyncRun {
  public:
+  using TableTest = std::function<bool(const std::string& table)>;
+
   // Refuses a source or a choice that does not fit the target, and changes nothing. The arguments
   // must outlive it.
   SyncRun(Warehouse& warehouse, const SyncRequest& request, const SyncListener& listener,
@@ -24,15 +26,17 @@ class SyncRun {
 
   // Takes up the work from what is committed, at the start and after any failure. The tables that
   // `is_being_copied` accepts are left alone.
-  void Resume(const std::function<bool(const std::string&)>& is_being_copied = nullptr);
-  // Has the live tables that someone else has changed wait for a reload.
-  void FindDrift();
-  // The same for those that RequestReload() names.
-  void TakeReloadRequests();
+  void Resume(const TableTest& is_being_copied = nullptr);
+  // Finds what the log does not tell: a copy that someone else has changed, or a table that a new
+  // grant has shown.
+  void FindUnloggedChanges();
+  // Has the tables that RequestReload() names wait for a copy, and returns them. A copy under way
+  // may be older than the request, which therefore stays.
+  std::vector<std::string> TakeReloadRequests(const TableTest& is_being_copied = nullptr);
 
   void Commit(const LogBatch& batch);
   // The tables that need a copy, and that `is_due` accepts. Those that cannot have one now fail.
-  std::vector<std::string> TablesToCopy(const std::function<bool(const std::string&)>& is_due);
+  std::vector<std::string> TablesToCopy(const TableTest& is_due);
   void TakeCopy(const CopyOutcome& outcome);
   // Commits what the other steps have changed in the state, and gives tables their new columns.
   void Save();
@@ -46,8 +50,11 @@ class SyncRun {
 
  private:
   void Begin(const SyncRequest& request);
-  void CheckSameSource() const;
-  void RehearseCopies();
+  void CheckSource(const std::string& address);
+  bool KeepsPosition(const SyncRequest& request) const;
+  void Survey();
+  void ReloadAtOnce(const std::vector<std::string>& names);
+  void RehearseCopies(const std::optional<SyncChoices>& earlier);
   bool HasUnsavedWork() const;
   void CommitNow(const LogBatch& batch);
   void Tell(Report report);

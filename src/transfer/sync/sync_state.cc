@@ -92,6 +92,11 @@ void SyncedTable::AwaitCopy(std::string why) {
   position.reset();
 }
 
+void SyncedTable::AwaitCopyAtOnce(std::string why) {
+  AwaitCopy(std::move(why));
+  copy_micros = 0;
+}
+
 TableName SyncState::TargetOf(const std::string& table) const {
   return target.table.empty() ? TableName{target.database, ToLower(table)} : target;
 }

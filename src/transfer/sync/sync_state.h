@@ -35,17 +35,20 @@ struct SyncedTable {
   std::int64_t commit_number = 0;  // Of its last CopyCheckpoint.
   std::int64_t copies = 0;
   std::int64_t copied_micros = 0;  // When its last copy began, since 1970.
-  std::int64_t copy_micros = 0;    // How long that took.
+  std::int64_t copy_micros = 0;    // How long that took, which sets the pause before the next.
 
   bool IsLive() const { return phase == TablePhase::kLive; }
   bool NeedsCopy() const { return phase == TablePhase::kWaiting || phase == TablePhase::kFailed; }
+  bool IsSetAside() const { return !IsLive() && !NeedsCopy(); }
   void AwaitCopy(std::string why);
+  // For a copy that the user has asked for, which does not wait out the pause after the last one.
+  void AwaitCopyAtOnce(std::string why);
 
   bool operator==(const SyncedTable&) const = default;
 };
 
 struct SyncState {
-  std::string id;      // Random. The tables that this sync has made carry it.
+  std::string id;      // Random. It is part of OwnerMarkOf() each table.
   TableName target;    // With no table's name, it stands for the database.
   std::string source;  // Its address, with no secret.
   SyncChoices choices;

@@ -11,7 +11,7 @@
 
 namespace forage {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SyncActivity, is_following, copying,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SyncActivity, is_following, is_starting, copying,
                                                 waiting_changes, current_micros, error)
 
 namespace {
@@ -124,7 +124,8 @@ nlohmann::ordered_json SyncStatuses(const Store& store) {
     if (!is_running)
       activity = {.current_micros = activity.current_micros, .error = activity.error};
     nlohmann::ordered_json& status = statuses.emplace_back(SyncStateJson(state, activity));
-    status["state"] = !is_running ? "stopped" : activity.is_following ? "following" : "running";
+    const bool follows = activity.is_following && !activity.is_starting;
+    status["state"] = !is_running ? "stopped" : follows ? "following" : "running";
     status["waiting_changes"] = activity.waiting_changes;
     status["error"] = activity.error;
   }
@@ -134,6 +135,10 @@ nlohmann::ordered_json SyncStatuses(const Store& store) {
 void RequestReload(const Store& store, const TableName& target, const std::string& table) {
   store.files.MakeFolders(ReloadRequestsFolder(store, target));
   ReplaceSmallFile(store.files, ReloadRequestFile(store, target, table), table);
+}
+
+bool HasReloadRequests(const Store& store, const TableName& target) {
+  return !store.files.ListDataFiles(ReloadRequestsFolder(store, target)).empty();
 }
 
 std::vector<std::string> RequestedReloads(const Store& store, const TableName& target) {

@@ -15,7 +15,8 @@ namespace forage {
 // What a sync says of itself while it runs. It is not part of any commit.
 struct SyncActivity {
   bool is_following = false;
-  std::string copying;  // A table's name.
+  bool is_starting = false;  // It has yet to read the log, and a signal only interrupts it.
+  std::string copying;       // A table's name.
   std::int64_t waiting_changes = 0;
   std::int64_t current_micros = 0;  // As SyncState's, which does not move while the log is idle.
   std::string error;                // What holds it up, or what has ended it.
@@ -38,8 +39,13 @@ nlohmann::ordered_json SyncStateJson(const SyncState& state, const SyncActivity&
 // That of each sync, with whether it is running.
 nlohmann::ordered_json SyncStatuses(const Store& store);
 
+// In place of a table's name: the tables that need a copy anyway are to have it with no pause.
+inline constexpr const char* kTablesThatNeedCopies = "";
+
 // Asks the running sync, or else the next one, to reload one of its source's tables.
 void RequestReload(const Store& store, const TableName& target, const std::string& table);
+bool HasReloadRequests(const Store& store, const TableName& target);
+// Only for the running sync, which alone removes them.
 std::vector<std::string> RequestedReloads(const Store& store, const TableName& target);
 void ForgetReloadRequest(const Store& store, const TableName& target, const std::string& table);
 

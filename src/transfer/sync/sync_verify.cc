@@ -14,7 +14,8 @@
 namespace forage {
 namespace {
 
-constexpr std::chrono::seconds kWaitForReloadMax(60);
+constexpr std::chrono::milliseconds kWaitForFollower(500);
+constexpr int kWaitsForFollowerMax = 120;
 
 // The table of the sync that the two ends stand for. Empty if there is none.
 std::string SyncedTableAt(const SyncState& state, const std::string& source,
@@ -29,6 +30,10 @@ std::string SyncedTableAt(const SyncState& state, const std::string& source,
 }
 
 }  // namespace
+
+SyncVerifier::Behind::Behind(const std::string& why)
+    : Error({.cause = fmt::format("it cannot be compared until the sync has caught up, as {}", why),
+             .fix = "run 'forage sync' first"}) {}
 
 std::unique_ptr<SyncVerifier> SyncVerifier::Find(Warehouse& warehouse, const Endpoint& source,
                                                  const TableName& target) {
@@ -64,16 +69,19 @@ SyncState SyncVerifier::ReadState() const {
   return ReadSyncState(warehouse_.store(), target_).value();
 }
 
-bool SyncVerifier::AwaitFollower(LogReader::Clock::time_point since) const {
-  if (LogReader::Clock::now() > since + kWaitForReloadMax ||
-      !IsFollowed(warehouse_.store(), target_))
-    return false;
-  SleepUnlessCancelled(std::chrono::milliseconds(500));
+bool SyncVerifier::HasFailed(const std::string& table) const {
+  return ReadState().tables[table].phase == TablePhase::kFailed;
+}
+
+bool SyncVerifier::AwaitFollower() {
+  if (waits_ == kWaitsForFollowerMax || !IsFollowed(warehouse_.store(), target_)) return false;
+  ++waits_;
+  SleepUnlessCancelled(kWaitForFollower);
   return true;
 }
 
 TablePairs SyncVerifier::Pairs(const TableChoice& choice) {
-  for (const auto start = LogReader::Clock::now();;) {
+  for (bool is_first = true;; is_first = false) {
     const SyncState state = ReadState();
     std::vector<SourceTable> source;
     std::vector<SourceTable> copies;
@@ -88,7 +96,10 @@ TablePairs SyncVerifier::Pairs(const TableChoice& choice) {
         awaits_copy |= entry == state.tables.end() || entry->second.phase != TablePhase::kFailed;
       }
     }
-    if (!awaits_copy || !AwaitFollower(start)) return PairTables(source, copies, choice);
+    // The log may not have told the follower of the table.
+    if (awaits_copy && is_first && IsFollowed(warehouse_.store(), target_))
+      RequestReload(warehouse_.store(), target_, kTablesThatNeedCopies);
+    if (!awaits_copy || !AwaitFollower()) return PairTables(source, copies, choice);
   }
 }
 
@@ -97,16 +108,14 @@ VerifyReport SyncVerifier::Compare(std::string table, Input& target, const Verif
   Input& source = of_table != nullptr ? *of_table : *input_;
   if (table.empty()) table = only_table_;
   std::string why_not;
-  const auto start = LogReader::Clock::now();
   do {
     if (auto report = TryCompare(table, source, target, options, why_not)) return *report;
-  } while (AwaitFollower(start));
+  } while (!HasFailed(table) && AwaitFollower());
 
   VerifyReport report = Verify(warehouse_, source, target, options);
-  if (!report.Agrees()) {
-    report.notes.push_back(
-        fmt::format("The sync has yet to catch up with it ({}), so this may pass.", why_not));
-  }
+  if (report.Agrees()) return report;
+  if (!HasFailed(table)) throw Behind(why_not);
+  report.notes.push_back(fmt::format("The sync cannot copy it: {}.", why_not));
   return report;
 }
 
@@ -143,12 +152,15 @@ std::optional<VerifyReport> SyncVerifier::TryCompare(const std::string& table, I
   }
 }
 
-void SyncVerifier::Repair(std::vector<std::string> tables, const SyncListener& listener) {
-  if (!only_table_.empty()) tables = {only_table_};
+void SyncVerifier::CheckMayRepair() const {
   if (!only_table_.empty() && target_.table.empty()) {
     throw UsageError({.cause = "--repair takes the sync's own source and target",
                       .fix = "name the two databases, and this table with --tables"});
   }
+}
+
+void SyncVerifier::Repair(std::vector<std::string> tables, const SyncListener& listener) {
+  if (!only_table_.empty()) tables = {only_table_};
   for (const std::string& table : tables) RequestReload(warehouse_.store(), target_, table);
   CatchUp(warehouse_, {.source = source_, .target = target_, .waits_for_follower = true}, listener);
 }

@@ -7,6 +7,8 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "catalog/iceberg_table.h"
+#include "iceberg/table/write/table_update.h"
 #include "transfer/sync/copy_checkpoint.h"
 #include "transfer/sync/exact_input.h"
 #include "transfer/table/table_output.h"
@@ -21,6 +23,15 @@ constexpr int kCopyAttempts = 5;
 constexpr std::chrono::seconds kCopyAttemptsTimeMax(30);
 constexpr std::chrono::milliseconds kPauseBetweenCopyAttempts(200);
 
+ImportRequest ImportRequestOf(const SyncState& state, const std::string& table) {
+  ImportRequest request{.target = state.TargetOf(table),
+                        .shape = state.choices.ShapeOf(table),
+                        .mode = ImportMode::kRecreate,
+                        .force = true};
+  request.shape.properties[kSyncIdProperty] = OwnerMarkOf(state, table);
+  return request;
+}
+
 // One try at a copy. It is a plain import, whose commit also holds the table's position.
 class CopyAttempt {
  public:
@@ -33,13 +44,9 @@ class CopyAttempt {
     };
   }
 
-  Report Run(bool shows_progress) {
+  CopyOutcome Run(bool shows_progress) {
     CheckOwnsTargets(warehouse_, state_, table_);
-    ImportRequest request{.target = state_.TargetOf(table_),
-                          .shape = state_.choices.ShapeOf(table_),
-                          .mode = ImportMode::kRecreate,
-                          .force = true};
-    request.shape.properties[kSyncIdProperty] = state_.id;
+    ImportRequest request = ImportRequestOf(state_, table_);
     request.stage_more = [this](Transaction& transaction, const Table& copy) {
       Stage(transaction, copy);
     };
@@ -49,7 +56,7 @@ class CopyAttempt {
     for_kept_.reset();
     IndexCopy(warehouse_, context_.budget, warehouse_.catalog().GetTable(request.target), Target());
     for (const TableName& name : Kept()) TidyIfDue(warehouse_, name);
-    return report;
+    return {table_, std::move(report), replaced_snapshot_};
   }
 
  private:
@@ -58,8 +65,12 @@ class CopyAttempt {
     return KeptTablesOf(state_.TargetOf(table_), ChangeTargetOf({}, state_.choices));
   }
 
-  void Stage(Transaction& transaction, const Table& copy) const {
+  void Stage(Transaction& transaction, const Table& copy) {
     CheckOwnsTargets(warehouse_, state_, table_);  // Only now is it certain, under the locks.
+    if (IsIceberg(copy)) {
+      const auto& metadata = iceberg::TableUpdate::Of(warehouse_, transaction, copy).metadata();
+      if (const auto* snapshot = metadata.CurrentSnapshot()) replaced_snapshot_ = snapshot->id;
+    }
     const SyncedTable& entry = state_.tables.at(table_);
     const std::string& definition = input_.definition().stored;
     for_kept_->Stage(transaction, copy, started_micros_, input_.position().text,
@@ -81,16 +92,24 @@ class CopyAttempt {
   ExactInput input_;
   std::optional<CopiedRows> for_kept_;
   std::atomic<std::int64_t> rows_ = 0;
+  std::optional<std::int64_t> replaced_snapshot_;
 };
 
 }  // namespace
+
+void RehearseCopy(const SyncContext& context, const SyncState& state, const std::string& table) {
+  CheckOwnsTargets(context.warehouse, state, table);
+  const ImportRequest request = ImportRequestOf(state, table);
+  if (request.shape.partition_by.empty()) return;
+  NewTableOutput(request)->Rehearse(context.warehouse, context.log.Copy(table)->input(), {});
+}
 
 CopyOutcome CopyTable(const SyncContext& context, const SyncState& state, const std::string& table,
                       bool shows_progress) {
   const std::int64_t started_micros = NowMicros();
   for (int attempt = 1;; ++attempt) {
     try {
-      return {table, CopyAttempt(context, state, table).Run(shows_progress)};
+      return CopyAttempt(context, state, table).Run(shows_progress);
     } catch (const Error& error) {
       ThrowIfCancelled();
       const std::chrono::microseconds duration(NowMicros() - started_micros);

@@ -16,9 +16,13 @@ namespace forage {
 struct CopyOutcome {
   std::string table;
   Report report;
+  std::optional<std::int64_t> replaced_snapshot;  // Of an Iceberg table that was reloaded.
   std::optional<Error> failure;
   std::chrono::microseconds duration{};  // Of a failure's attempts.
 };
+
+// Refuses a target or a partitioning that the table's copy would refuse. It changes nothing.
+void RehearseCopy(const SyncContext& context, const SyncState& state, const std::string& table);
 
 // Copies or reloads one table, in a commit of its own. ReconcileTable() then makes it live. It
 // throws only if it is cancelled.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/shell_words.h"
 #include "base/text.h"
 #include "transfer/sync/copy_checkpoint.h"
 
@@ -21,13 +22,17 @@ void SurveyTable(const SyncChoices& choices, const std::string& name, bool exist
                  SyncedTable& table) {
   if (!choices.Takes(name)) return SetAside(table, TablePhase::kLeftOut, "it is no longer chosen");
   if (table.IsLive()) {  // If it is gone, the log still has its last changes.
-    if (exists && table.layout != choices.LayoutOf(name))
-      table.AwaitCopy("--partition-by or --keep has changed");
+    if (choices.IsServedBy(table.layout, name)) {
+      table.layout = choices.LayoutOf(name);
+    } else if (exists) {
+      table.AwaitCopyAtOnce("--partition-by or --keep has changed");
+    }
   } else if (!exists) {
     SetAside(table, TablePhase::kDropped, "the source no longer has it");
-  } else if (!table.NeedsCopy()) {
-    table.AwaitCopy(table.phase == TablePhase::kDropped ? "the source has it again"
-                                                        : "it is chosen again");
+  } else if (table.phase == TablePhase::kDropped) {
+    table.AwaitCopy("the source has it again");
+  } else if (table.phase == TablePhase::kLeftOut) {
+    table.AwaitCopyAtOnce("it is chosen again");
   }
 }
 
@@ -63,8 +68,9 @@ void CheckChosenNames(const SyncChoices& given, const SyncState& state,
 std::vector<std::string> TablesMatching(const std::vector<std::string>& patterns,
                                         const SyncState& state) {
   std::vector<std::string> names;
-  names.reserve(state.tables.size());
-  for (const auto& entry : state.tables) names.push_back(entry.first);
+  for (const auto& [name, table] : state.tables) {
+    if (!table.IsSetAside()) names.push_back(name);
+  }
   CheckEachMatches("--reload", patterns, names);
   std::erase_if(names, [&](const std::string& name) {
     return patterns.empty() || !TableChoice{patterns}.Takes(name);
@@ -77,9 +83,8 @@ void CheckTargetNames(const SyncState& state, const std::string& table) {
   try {
     CheckObjectName(own.front().table);
   } catch (const Error& error) {
-    throw Error(
-        {.cause = error.text().cause,
-         .fix = "leave it out with --exclude-tables, and sync it by itself under another name"});
+    throw Error({.cause = error.text().cause,
+                 .fix = "give it a sync of its own, into a table of another name"});
   }
   const bool was_copied = state.tables.at(table).copies > 0;
   for (const auto& [other, entry] : state.tables) {
@@ -90,10 +95,20 @@ void CheckTargetNames(const SyncState& state, const std::string& table) {
     if (shared == own.end()) continue;
     throw Error(
         {.cause = fmt::format("it and {} would both go to {}", Quoted(other), shared->ToString()),
-         .fix = entry.IsLive() || entry.NeedsCopy()
-                    ? "leave one of them out with --exclude-tables"
-                    : "drop or rename that table, which is no longer synced"});
+         .fix = entry.IsSetAside() ? "drop or rename that table, which is no longer synced" : ""});
   }
+}
+
+Error WithFixToLeaveOut(ErrorText text, const SyncState& state,
+                        const std::vector<std::string>& tables) {
+  if (!state.target.table.empty()) return Error(text);
+  std::vector<std::string> excluded = state.choices.Tables().excluded;  // The flag replaces them.
+  excluded.insert(excluded.end(), tables.begin(), tables.end());
+  text.fix +=
+      fmt::format("{}to sync without {}, add --exclude-tables {}", text.fix.empty() ? "" : "; ",
+                  tables.size() == 1 ? "it" : Counted(std::ssize(tables), "such table"),
+                  Printable(ShellQuoted(Join(excluded, ","))));
+  return Error(text);
 }
 
 }  // namespace forage

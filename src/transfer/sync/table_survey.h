@@ -23,4 +23,8 @@ std::vector<std::string> TablesMatching(const std::vector<std::string>& patterns
 // Refuses a table whose copy could not have its name, or would have that of another.
 void CheckTargetNames(const SyncState& state, const std::string& table);
 
+// The error, which also tells how to go on without these tables.
+Error WithFixToLeaveOut(ErrorText text, const SyncState& state,
+                        const std::vector<std::string>& tables);
+
 }  // namespace forage

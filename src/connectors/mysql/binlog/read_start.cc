@@ -10,7 +10,7 @@ namespace forage::binlog {
 namespace {
 
 constexpr const char* kStartAgainFix =
-    "name the server that has them, or copy the tables again by syncing into a new database";
+    "name the server that has them, or copy all tables again with --reload '*'";
 
 class PositionChecker {
  public:
@@ -24,12 +24,11 @@ class PositionChecker {
   bool Place(Position& position) {
     const bool is_own = position.server == server_.identity();
     if (!is_own && !(position.has_gtids && server_.has_gtids())) {
-      throw Error(
-          {server_.connection().address().ServerName(),
-           "this is not the server that was copied from, and without GTIDs nothing tells "
-           "where its binlog goes on",
-           "name the first server, or copy the tables again by syncing into a new database; "
-           "gtid_mode = ON lets a sync follow a fail-over"});
+      throw Error({server_.connection().address().ServerName(),
+                   "this is not the server that was copied from, and without GTIDs nothing tells "
+                   "where its binlog goes on",
+                   "name the first server, or copy all tables again with --reload '*'; "
+                   "gtid_mode = ON lets a sync follow a fail-over"});
     }
     // On its own server, MariaDB's numbers may step back.
     const bool goes_by_gtids = position.has_gtids && server_.has_gtids();

@@ -1,6 +1,7 @@
 #include "transfer/sync/apply/table_changes.h"
 
 #include <arrow/record_batch.h>
+#include <fmt/format.h>
 
 #include <atomic>
 
@@ -28,7 +29,17 @@ std::unique_ptr<IndexedTable> OpenCopy(Warehouse& warehouse, Transaction* transa
       IndexedTable::Layout{target.columns, KeyPositionsOf(target)});
 }
 
-// One commit's changes to a copy and its kept tables. Only Plan() finds that it must be reloaded.
+// The source may have mended the row since, which a reload finds out.
+Batch ShapeChanges(const RowShaper& shaper, const Batch& rows) {
+  try {
+    return shaper.Shape(rows, 1);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kFailure) throw;
+    throw MustReload(fmt::format("a change cannot be stored ({})", error.text().cause));
+  }
+}
+
+// One commit's changes to a copy and its kept tables. Plan() stages nothing.
 class CopyUpdate {
  public:
   CopyUpdate(const StageContext& context, const PendingChanges& changes)
@@ -88,7 +99,7 @@ class CopyUpdate {
         const PendingBatch batch = changes_->At(i);
         const auto first = stays_.begin() + batch.first_row;
         const Batch kept = KeepRows(batch.rows, RowMask(first, first + batch.rows->num_rows()));
-        if (kept->num_rows() > 0) writer->Write(shaper.Shape(kept, 1), 1);
+        if (kept->num_rows() > 0) writer->Write(ShapeChanges(shaper, kept), 1);
       }
     });
   }
@@ -155,6 +166,8 @@ AppliedChanges TableChanges::Stage(Transaction& transaction, const Table& table,
   }
   try {
     update.Stage(counts);
+  } catch (const MustReload&) {
+    throw;
   } catch (const Error& error) {
     error.ThrowAt(table.name.ToString());
   }

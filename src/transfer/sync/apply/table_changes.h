@@ -55,7 +55,8 @@ class TableChanges {
   // that it will have after the commit, under which its files must be readable. The caller records
   // a new definition, and does so first if the table is Iceberg's. The kept tables follow the
   // target's columns, even with no changes; `renames` goes from old to new names, in lower case.
-  // After a failed commit, it may be called again with another transaction.
+  // After a failed commit, it may be called again with another transaction. It throws MustReload
+  // for a value that the copy cannot store, and the transaction must then be given up.
   AppliedChanges Stage(Transaction& transaction, const Table& table,
                        const std::map<std::string, std::string>& renames = {}) const;
 
