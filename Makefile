@@ -1,8 +1,9 @@
 PREFIX ?= $(HOME)/.local
 PYTHON = $$(scripts/environment test)/bin/python
 PYTEST = $(PYTHON) -m pytest -q -p no:cacheprovider
-# Each worker starts servers of its own, so a file's tests stay together.
-IN_PARALLEL = --numprocesses auto --maxprocesses 4 --dist loadfile
+# Tests often wait, so three workers suit even two cores. Each starts servers of its own, so a file's
+# tests stay together.
+IN_PARALLEL = --numprocesses 3 --dist loadfile
 # The libraries are not instrumented, so their own locks are invisible to ThreadSanitizer.
 TSAN_OPTIONS = halt_on_error=1 ignore_noninstrumented_modules=1 report_thread_leaks=0
 THREAD_TESTS = $(addprefix tests/e2e/test_,connector_contract.py copy.py shards.py verify.py)

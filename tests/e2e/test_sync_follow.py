@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -193,8 +194,10 @@ def test_a_pipeline_step_catches_up_and_serve_keeps_its_follower(shop, serve):
 
     def follower():
         (status,) = site.json("/api/syncs")
-        tasks = Path(f"/proc/{site.process.pid}/task").glob("*/children")
-        children = [int(pid) for task in tasks for pid in task.read_text().split()]
+        children = []
+        for task in Path(f"/proc/{site.process.pid}/task").iterdir():
+            with suppress(FileNotFoundError, ProcessLookupError):  # Its thread has just ended.
+                children += map(int, (task / "children").read_text().split())
         return status["state"] == "following" and children and children[0]
 
     first = eventually(follower)
