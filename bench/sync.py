@@ -310,10 +310,8 @@ def endure(rows: int, scratch: Path, rounds: int) -> None:
 
 
 def beside_flink(rows: int, scratch: Path) -> None:
-    """On MySQL 8.0, since Flink CDC 3.5 fails on 8.4. Flink only writes, into an empty table, so a
-    smaller source does as well, and mysqlbinlog relates the times to those of the full one."""
+    """On MySQL 8.0, since Flink CDC 3.5 fails on 8.4. Flink only writes, into an empty table."""
     with logging_server("8.0") as server:
-        shop = Shop(server, rows // 10, scratch)
+        shop = Shop(server, rows, scratch)
         shop.first_copy()
-        peers = {"mysqlbinlog -v": shop.mysqlbinlog, "Flink CDC": shop.flink}
-        race(shop, "changes", shop.change(rows // 20), peers, 1)
+        race(shop, "changes", shop.change(rows // 20), {"Flink CDC": shop.flink}, 1)
