@@ -4,6 +4,7 @@ import contextlib
 import os
 import pty
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -136,6 +137,20 @@ def make_certificate(folder):
     files = ["-keyout", folder / "key.pem", "-out", folder / "cert.pem"]
     subprocess.run([Path(sys.prefix) / "bin/openssl", *request.split(), *files], check=True)
     return folder / "cert.pem"
+
+
+@pytest.mark.parametrize("resets", [True, False])
+def test_a_cut_tls_handshake_counts_as_a_server_that_is_down(forage, one_row, resets):
+    with socket.create_connection(("127.0.0.1", one_row.server.port)) as real:
+        greeting = real.recv(4096)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        process = forage.start("import", one_row.url("t", port=listener.getsockname()[1]), "t")
+        with listener.accept()[0] as client:
+            client.sendall(greeting)
+            client.recv(36)  # The request for TLS.
+            client.recv(1 if resets else 65536)  # Closing with unread bytes resets it.
+    message = process.communicate(timeout=60)[1]
+    assert "TLS/SSL error" in message and "that the server is running" in message
 
 
 def test_a_named_certificate_and_a_server_with_no_tls(forage, tmp_path_factory):

@@ -59,6 +59,13 @@ bool IsLostConnection(unsigned int number) {
          number == CR_ERR_NET_WRITE;
 }
 
+// Every failure of TLS has one number. Only the text shows that the connection was cut: it then
+// ends with the system's error number, or is OpenSSL's for an early end.
+bool IsCutHandshake(unsigned int number, std::string_view message) {
+  return number == CR_SSL_CONNECTION_ERROR &&
+         (message.ends_with(')') || message.ends_with("unexpected eof while reading"));
+}
+
 bool MayPass(unsigned int number) {
   static const std::set<unsigned int> numbers = {
       CR_CONNECTION_ERROR,          CR_CONN_HOST_ERROR,   CR_UNKNOWN_HOST,    CR_SERVER_LOST,
@@ -343,6 +350,7 @@ void Connection::Fail(unsigned int number, std::string_view message) const {
     throw Cancelled();
   }
   if (!is_lost) {
+    if (IsCutHandshake(number, message)) number = CR_CONNECTION_ERROR;
     ErrorText text{address_.ServerName(), Printable(message),
                    FixForServerError(number, address_, access_)};
     if (MayPass(number)) throw TransientError(std::move(text));
