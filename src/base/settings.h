@@ -20,6 +20,9 @@ struct Settings {
   std::string catalog;
   std::string engine;
   std::string hbase;
+  // For Java functions: the folders of Java and of Hive. Empty to use JAVA_HOME and HIVE_HOME.
+  std::string java_home;
+  std::string hive_home;
   std::string warehouse = "/user/hive/warehouse";
   std::string timezone;  // Empty for the machine's.
   std::chrono::seconds lock_timeout = std::chrono::hours(1);

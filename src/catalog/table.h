@@ -71,6 +71,22 @@ struct PartitionTransform {
   bool operator==(const PartitionTransform&) const = default;
 };
 
+// CLUSTERED BY: each row lies in the file of the bucket that the hash of its columns gives.
+struct Bucketing {
+  struct SortColumn {
+    std::string name;
+    bool descending = false;
+
+    bool operator==(const SortColumn&) const = default;
+  };
+
+  std::vector<std::string> columns;
+  std::vector<SortColumn> sorted_by;
+  int count = 0;
+
+  bool operator==(const Bucketing&) const = default;
+};
+
 struct Table {
   TableName name;
   TableKind kind = TableKind::kManaged;
@@ -83,6 +99,7 @@ struct Table {
   std::int64_t created_seconds = 0;
   std::optional<Statistics> statistics;          // Only when it has no partition columns.
   std::vector<PartitionTransform> partitioning;  // An Iceberg table has this in their place.
+  std::optional<Bucketing> bucketing;
 };
 
 // Whether the property is "true", in any letter case.
@@ -114,6 +131,7 @@ struct Partition {
   StorageFormat format;
   Path location;
   std::optional<Statistics> statistics;
+  std::optional<Bucketing> bucketing;  // As when its files were written.
 };
 
 inline constexpr std::string_view kDefaultPartitionValue = "__HIVE_DEFAULT_PARTITION__";

@@ -9,7 +9,21 @@ namespace forage {
 
 using Properties = std::map<std::string, std::string, std::less<>>;
 
-enum class FileFormat { kText, kParquet, kOrc, kOpenXJson, kHCatalogJson, kOpenCsv, kRegex };
+enum class FileFormat {
+  kText,
+  kParquet,
+  kOrc,
+  kOpenXJson,
+  kHCatalogJson,
+  kOpenCsv,
+  kRegex,
+  kMultiDelimit,
+  kAvro,
+  kSequenceFile,
+  kBinarySequenceFile,
+  kTextRcFile,
+  kBinaryRcFile,
+};
 
 // How a table's files are laid out, named by Hive's own classes.
 struct StorageFormat {
@@ -26,7 +40,7 @@ struct StorageFormat {
   bool operator==(const StorageFormat&) const = default;
 };
 
-// "text", "parquet", "orc", "json", "csv" or "regex".
+// Such as "text" or "parquet".
 std::string_view FormatName(FileFormat format);
 
 // What a SerDe sees: its own properties, overridden by the table's.

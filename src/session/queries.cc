@@ -22,6 +22,10 @@ std::string SessionResolver::OtherDatabaseHint(const TableName& missing) {
   return forage::OtherDatabaseHint(session_, missing);
 }
 
+std::optional<std::string> SessionResolver::FindSetting(std::string_view name) {
+  return FindProperty(session_.settings.variables().hiveconf, name);
+}
+
 std::string OtherDatabaseHint(const SessionState& session, const TableName& missing) {
   std::vector<std::string> holders = session.DatabaseNames();
   if (std::ranges::count(holders, missing.database) == 0) {

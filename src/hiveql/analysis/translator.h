@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,11 @@
 #include "types/hive_type.h"
 
 namespace forage::hiveql {
+
+struct JavaCall;
+struct JavaFunction;
+struct Macro;
+struct QueryStage;
 
 class NameResolver {
  public:
@@ -27,6 +33,14 @@ class NameResolver {
   virtual std::string OtherDatabaseHint(const TableName& /*missing*/) { return ""; }
   // As TableStore::TableAt(). By default it refuses.
   virtual Table TableAt(const Table& table, const TableVersion& version);
+  // These give null if there is none. `database` is empty where the call names none.
+  virtual std::shared_ptr<const Macro> FindMacro(const std::string& /*name*/) { return nullptr; }
+  virtual std::shared_ptr<const JavaFunction> FindJavaFunction(const std::string& /*database*/,
+                                                               const std::string& /*name*/) {
+    return nullptr;
+  }
+  // The value of one of Hive's settings, if the session has set it.
+  virtual std::optional<std::string> FindSetting(std::string_view /*name*/) { return std::nullopt; }
 };
 
 // Generated SQL never holds a user's names. Column i of a scan, of a lone expression's input and
@@ -82,6 +96,8 @@ struct TranslatedQuery {
   bool ordered = false;  // The query sorts its result, so the rows' order must be kept.
   std::vector<QueryScan> scans;
   std::vector<FasterSql> faster;  // Other forms of `sql` over the same scans, the best first.
+  std::vector<std::shared_ptr<const JavaCall>> java_calls;
+  std::vector<std::shared_ptr<const QueryStage>> stages;
 };
 
 struct TranslateOptions {

@@ -16,6 +16,8 @@ namespace forage::hiveql {
 struct Query;
 struct Window;
 struct From;
+struct Transform;
+struct TableFunction;
 
 // Of an expression's tree: a + b + c is three high. AND and OR add one, however long their list.
 inline constexpr int kExpressionHeightMax = 500;
@@ -134,6 +136,7 @@ struct FromItem {
   std::shared_ptr<const TableVersion> version;  // Null for the table's present rows.
   std::shared_ptr<const Query> query;
   std::shared_ptr<const From> joins;
+  std::shared_ptr<const TableFunction> function;
   std::string alias;
   std::vector<std::string> column_aliases;
   std::optional<TableSample> sample;
@@ -179,6 +182,9 @@ struct Select {
   std::optional<GroupBy> group_by;
   std::optional<Expression> having;
   std::vector<NamedWindow> windows;
+  std::optional<Expression> qualify;
+  // For TRANSFORM, MAP and REDUCE, whose script takes the items as its input.
+  std::shared_ptr<const Transform> transform;
 };
 
 struct SetOperator {
@@ -194,6 +200,7 @@ struct CommonTable {
   std::string name;
   std::vector<std::string> column_aliases;
   std::shared_ptr<const Query> query;
+  bool may_recurse = false;  // It follows WITH RECURSIVE.
 };
 
 // A SELECT, a list of VALUES, or queries joined by set operators from left to right.
