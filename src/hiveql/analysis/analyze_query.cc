@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "hiveql/analysis/analyzer.h"
 #include "hiveql/analysis/binder.h"
+#include "hiveql/analysis/casts.h"
 #include "hiveql/functions/conversions.h"
 
 namespace forage::hiveql {
@@ -17,7 +18,8 @@ void ConvertToTarget(Analysis& analysis, Relation& relation, const Schema& targe
   CheckColumnCount(target, relation.columns.size(), position);
   Definitions casts;
   for (std::size_t i = 0; i < target.size(); ++i) {
-    const Typed cast = CastToColumn(analysis.Value(relation.columns[i].id), target[i], position);
+    const Typed cast =
+        CastToColumn(analysis, analysis.Value(relation.columns[i].id), target[i], position);
     relation.columns[i] = {.name = target[i].name, .id = analysis.ColumnFor(cast, casts)};
   }
   AddColumns(relation.plan, std::move(casts));
@@ -46,7 +48,7 @@ std::optional<Typed> NumberAsWritten(const Expression& cell, const HiveType& tar
 }
 
 // Adds one column of VALUES to `step`, and gives its type.
-HiveType AddValuesColumn(Binder& binder, const Query& query, std::size_t column,
+HiveType AddValuesColumn(Analysis& analysis, Binder& binder, const Query& query, std::size_t column,
                          const Column* target, ValuesStep& step) {
   std::vector<Typed> cells;
   HiveType type;
@@ -62,9 +64,9 @@ HiveType AddValuesColumn(Binder& binder, const Query& query, std::size_t column,
   // Cells of one type are left for a single cast of the whole column.
   if (target && is_mixed) type = target->type;
   for (std::size_t row = 0; row < cells.size(); ++row) {
-    const Typed cell = target && is_mixed
-                           ? CastToColumn(cells[row], *target, query.values[row][column].position)
-                           : Convert(cells[row], type);
+    const Typed cell = target && is_mixed ? CastToColumn(analysis, cells[row], *target,
+                                                         query.values[row][column].position)
+                                          : Convert(cells[row], type);
     step.rows[row].push_back(cell.sql);
   }
   return type;
@@ -86,7 +88,7 @@ Relation AnalyzeValues(Analysis& analysis, const Query& query, const Surrounding
   step.rows.resize(query.values.size());
   for (std::size_t i = 0; i < width; ++i) {
     const ColumnId column = analysis.NewColumn(
-        AddValuesColumn(binder, query, i, target ? &(*target)[i] : nullptr, step));
+        AddValuesColumn(analysis, binder, query, i, target ? &(*target)[i] : nullptr, step));
     step.columns.push_back(column);
     relation.plan.columns.insert(column);
     relation.columns.push_back({.name = fmt::format("col{}", i + 1), .id = column});
@@ -176,9 +178,10 @@ void CheckColumnCount(const Schema& target, std::size_t count, const Position& p
                 "give one value for each of " + Printable(Join(ColumnNames(target), ", ")));
 }
 
-Typed CastToColumn(const Typed& value, const Column& column, const Position& position) {
+Typed CastToColumn(Analysis& analysis, const Typed& value, const Column& column,
+                   const Position& position) {
   try {
-    return Cast(value, column.type);
+    return CastInSession(analysis.resolver(), value, column.type);
   } catch (const Error& error) {
     throw ErrorAt(position, fmt::format("column {}: {}", Quoted(column.name), error.text().cause),
                   error.text().fix);

@@ -134,7 +134,8 @@ TranslatedQuery TranslateRelation(NameResolver& resolver, const TranslateOptions
 
 CommonTables CommonTablesOf(const std::vector<CommonTable>& with, CommonTables* enclosing);
 // As INSERT converts a value.
-Typed CastToColumn(const Typed& value, const Column& column, const Position& position);
+Typed CastToColumn(Analysis& analysis, const Typed& value, const Column& column,
+                   const Position& position);
 void CheckColumnCount(const Schema& target, std::size_t count, const Position& position);
 
 // With a target, the result is converted to its columns by position.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "hiveql/analysis/casts.h"
 #include "hiveql/analysis/comparisons.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/operators.h"
@@ -82,8 +83,6 @@ Typed Operate(const Expression& expression, const std::vector<Typed>& values) {
       return Between(values[0], values[1], values[2]);
     case kIn:
       return In(values[0], {values.begin() + 1, values.end()});
-    case kCast:
-      return Cast(values[0], expression.type);
     default:
       throw Error({.cause = "* is not allowed here"});
   }
@@ -183,6 +182,11 @@ Typed Binder::BindOperation(const Expression& expression) {
   if (expression.kind == kName) throw clause_.scope->NotFound(expression);
   if (expression.kind == kField) return BindField(expression);
   if (expression.kind == kCall) return BindCall(expression);
+  if (expression.kind == kCast) {
+    const Typed value = Bind(expression.operands.front());
+    return expression.text == "try" ? TryCast(value, expression.type)
+                                    : CastInSession(analysis_.resolver(), value, expression.type);
+  }
   if (expression.kind == kCase || expression.kind == kCaseOf) return BindCase(expression);
   return Operate(expression, BindOperands(expression));
 }

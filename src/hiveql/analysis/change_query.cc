@@ -218,8 +218,8 @@ class ChangeAnalyzer {
     std::vector<std::optional<Typed>> values(schema_.size());
     if (action.copies_source) {
       for (std::size_t i = 0; i < schema_.size(); ++i) {
-        values[i] =
-            CastToColumn(SourceValue(schema_[i], action.position), schema_[i], action.position);
+        values[i] = CastToColumn(analysis_, SourceValue(schema_[i], action.position), schema_[i],
+                                 action.position);
       }
       return values;
     }
@@ -240,7 +240,8 @@ class ChangeAnalyzer {
         }
         value = analysis_.Value(analysis_.ColumnFor(std::move(value), computed));
       }
-      values[positions[i]] = CastToColumn(value, schema_[positions[i]], written.position);
+      values[positions[i]] =
+          CastToColumn(analysis_, value, schema_[positions[i]], written.position);
     }
     return values;
   }

@@ -41,6 +41,9 @@ class RememberingResolver : public NameResolver {
     if (!versions_.contains(key)) versions_[key] = resolver_.TableAt(table, version);
     return versions_[key];
   }
+  std::optional<std::string> FindSetting(std::string_view name) override {
+    return resolver_.FindSetting(name);
+  }
 
  private:
   NameResolver& resolver_;

@@ -115,6 +115,12 @@ Typed Cast(const Typed& value, const HiveType& type) {
   return result;
 }
 
+Typed TryCast(const Typed& value, const HiveType& type) {
+  Typed plain = Cast(value, type);
+  if (plain.sql == value.sql || value.type.kind == TypeKind::kVoid) return plain;
+  return CallNative("try_cast", {value}, type);
+}
+
 Typed Condition(const Typed& value) {
   if (value.type.kind != TypeKind::kBoolean && value.type.kind != TypeKind::kVoid) {
     throw Error({.cause = fmt::format("a condition must be boolean, not {}", value.type.ToString()),

@@ -137,6 +137,7 @@ Typed BinaryOperator(std::string_view symbol, const Typed& left, const Typed& ri
   if (symbol == "and") return And({left, right});
   if (symbol == "or") return Or({left, right});
   if (symbol == "like") return Liked(left, right);
+  if (symbol == "ilike") return Liked(CallScalar("lower", {left}), CallScalar("lower", {right}));
   if (symbol == "rlike" || symbol == "regexp") return CallScalar(symbol, {left, right});
   if (symbol == "||") return CallScalar("concat", {left, right});
   return Arithmetic(symbol, left, right);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "hiveql/syntax/grammar.h"
+#include "hiveql/syntax/parse_call.h"
 #include "hiveql/syntax/parser.h"
 
 namespace forage::hiveql {
@@ -47,6 +48,7 @@ constexpr auto kInfixRules = std::to_array<InfixRule>({
     {">", Precedence::kComparison},
     {">=", Precedence::kComparison},
     {"like", Precedence::kComparison},
+    {"ilike", Precedence::kComparison},
     {"rlike", Precedence::kComparison},
     {"regexp", Precedence::kComparison, "rlike"},
     {"in", Precedence::kComparison},
@@ -130,7 +132,7 @@ class ExpressionParser {
         kInfixRules, [&](const InfixRule& candidate) { return cursor_.At(candidate.token); });
     if (rule == kInfixRules.end()) return nullptr;
     if (rule->token != "not" && rule->token != "!") return &*rule;
-    for (const std::string_view negatable : {"in", "between", "like", "rlike", "regexp"}) {
+    for (const std::string_view negatable : {"in", "between", "like", "ilike", "rlike", "regexp"}) {
       if (cursor_.At(negatable, 1)) return &*rule;
     }
     return nullptr;
@@ -144,6 +146,11 @@ class ExpressionParser {
     if (symbol == "not") return Negated(ParseInfix(*PeekInfix(), std::move(left)));
     if (symbol == "is") return ParseIs(position, std::move(left));
     if (symbol == "in") return ParseIn(position, std::move(left));
+    if (symbol == "like" && (cursor_.At("ANY (") || cursor_.At("ALL ("))) {
+      Expression call = ParseCall(position, "like" + ToLower(cursor_.Next().text));
+      call.operands.insert(call.operands.begin(), std::move(left));
+      return Finish(std::move(call));
+    }
 
     Expression right = Parse(tighter);
     if (symbol == "between") {
@@ -219,7 +226,8 @@ class ExpressionParser {
       return WithSubquery(Node(ExpressionKind::kSubquery, position, ""));
     }
     if (cursor_.At("(")) return ParseParentheses();
-    if (!cursor_.AtName() || AtStructuralKeyword(cursor_)) {
+    const bool is_call = cursor_.At("LEFT (") || cursor_.At("RIGHT (");
+    if (!cursor_.AtName() || (AtStructuralKeyword(cursor_) && !is_call)) {
       throw cursor_.Unexpected("an expression");
     }
     const bool quoted = cursor_.Peek().kind == TokenKind::kQuotedName;
@@ -312,7 +320,6 @@ class ExpressionParser {
         {"cast", "bigint", "binary", "boolean", "date", "double", "float", "int", "smallint",
          "string", "timestamp", "tinyint"});
     if (std::ranges::count(kCastFunctions, word) > 0) return ParseCast(position, word);
-    if (word == "extract") return ParseExtract(position);
     return std::nullopt;
   }
 
@@ -343,45 +350,13 @@ class ExpressionParser {
     return node;
   }
 
-  Expression ParseExtract(const Position& position) {
-    cursor_.Expect("(");
-    const std::string unit = ParseTimeField();
-    cursor_.Expect("FROM");
-    Expression node = Node(ExpressionKind::kCall, position, unit == "week" ? "weekofyear" : unit,
-                           ParseExpression(cursor_));
-    cursor_.Expect(")");
-    return node;
-  }
-
-  std::string ParseTimeField() {
-    const std::string_view unit = IntervalUnitAt(0);
-    if (unit.empty() && !cursor_.At("QUARTER") && !cursor_.At("WEEK") && !cursor_.At("DAYOFWEEK")) {
-      throw cursor_.Unexpected("a unit of time, such as MONTH");
-    }
-    const std::string word = ToLower(cursor_.Next().text);
-    return unit.empty() ? word : std::string(unit);
-  }
-
   Expression ParseCall(const Position& position, const std::string& name) {
     Expression node = Node(ExpressionKind::kCall, position, name);
-    cursor_.Expect("(");
-    node.distinct = cursor_.Accept("DISTINCT");
-    if (!node.distinct && !cursor_.At("ALL )")) cursor_.Accept("ALL");
-    if (node.distinct || !cursor_.At(")")) {
-      node.operands = ParseCommaSeparated(cursor_, ParseExpressionOrStar);
+    ParseCallArguments(cursor_, node);
+    if (node.kind == ExpressionKind::kCall && cursor_.Accept("OVER")) {
+      node.window = ParsePart(node, ParseWindow);
     }
-    if (name == "floor" && cursor_.Accept("TO")) node.text += '_' + ParseTimeField();
-    ParseNullTreatment(node);
-    cursor_.Expect(")");
-    ParseNullTreatment(node);
-    if (cursor_.Accept("OVER")) node.window = ParsePart(node, ParseWindow);
     return Finish(std::move(node));
-  }
-
-  void ParseNullTreatment(Expression& call) {
-    if (call.text != "first_value" && call.text != "last_value") return;
-    if (cursor_.Accept("RESPECT NULLS") || !cursor_.Accept("IGNORE NULLS")) return;
-    call.operands.push_back(Node(ExpressionKind::kBoolean, call.position, "true"));
   }
 
   TokenCursor& cursor_;
@@ -392,6 +367,11 @@ class ExpressionParser {
 Expression ParseExpression(TokenCursor& cursor) {
   const TokenCursor::Nesting nesting(cursor);
   return ExpressionParser(cursor).Parse(Precedence::kOr);
+}
+
+Expression ParseComparedValue(TokenCursor& cursor) {
+  const TokenCursor::Nesting nesting(cursor);
+  return ExpressionParser(cursor).Parse(Precedence::kBitOr);
 }
 
 Expression ParseExpressionOrStar(TokenCursor& cursor) {
