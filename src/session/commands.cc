@@ -81,27 +81,34 @@ bool IsBuiltInJar(const std::string& path) {
       kParts, [&](std::string_view part) { return name.find(part) != std::string::npos; });
 }
 
-// ADD, LIST or DELETE. Nothing is ever added, so the other two have nothing to do.
-void RunResourceCommand(const SessionState& session, const hiveql::Command& command) {
-  const std::vector<std::string> words = CommandArguments(command.argument, true);
-  std::string kind = words.empty() ? "" : ToUpper(words.front());
-  if (kind.ends_with('S')) kind.pop_back();
-  const bool adds = command.word == "add";
-  if ((kind != "JAR" && kind != "FILE" && kind != "ARCHIVE") || (adds && words.size() < 2)) {
+void AddResource(SessionState& session, ResourceKind kind, const std::string& text) {
+  try {
+    session.resources.Add(kind, text);
+  } catch (const Error& error) {
+    if (kind != ResourceKind::kJar || !IsBuiltInJar(text) || error.kind() != ErrorKind::kFailure)
+      throw;
+    session.output.Report("The jar is not needed: its formats are built in");
+  }
+}
+
+// ADD, LIST or DELETE.
+void RunResourceCommand(SessionState& session, const hiveql::Command& command) {
+  std::vector<std::string> paths = CommandArguments(command.argument, true);
+  const std::optional<ResourceKind> kind = FindResourceKind(paths.empty() ? "" : paths.front());
+  if (!kind || (command.word == "add" && paths.size() < 2)) {
     throw Error({.cause = "expected JAR, FILE or ARCHIVE, and a path"});
   }
-  if (!adds) return;
-  if (kind != "JAR") {
-    throw Error(
-        {.cause = "ADD " + kind + " serves TRANSFORM and Java UDFs, which are not supported"});
+  paths.erase(paths.begin());
+  const std::vector<std::string> added = session.resources.List(*kind);
+  for (const std::string& path : paths.empty() ? added : paths) {
+    if (command.word == "add") {
+      AddResource(session, *kind, path);
+    } else if (command.word == "delete") {
+      session.resources.Delete(*kind, path);
+    } else if (std::ranges::count(added, path) > 0) {
+      session.output.Text(path + '\n');
+    }
   }
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    if (IsBuiltInJar(words[i])) continue;
-    throw Error(
-        {.cause = "cannot load " + Quoted(words[i]) + ": Java UDFs and SerDes are not supported",
-         .fix = "remove the line; the JSON, CSV, regex and LZO formats need no jar"});
-  }
-  session.output.Report("The jar is not needed: its formats are built in");
 }
 
 void RunDfs(const SessionState& session, std::string_view argument) {

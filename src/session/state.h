@@ -11,6 +11,7 @@
 #include "hiveql/statements/statement.h"
 #include "session/hive_settings.h"
 #include "session/output.h"
+#include "session/resources.h"
 #include "session/script_progress.h"
 #include "session/server.h"
 #include "session/temporary_tables.h"
@@ -56,6 +57,7 @@ class SessionState {
   SessionOutput& output;
   TemporaryTables temporary_tables;
   HiveSettings settings;
+  AddedResources resources{warehouse};
   std::string database{kDefaultDatabase};
   std::chrono::steady_clock::time_point statement_start;
   std::shared_ptr<const hiveql::Parameters> parameters;
