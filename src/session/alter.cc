@@ -45,7 +45,7 @@ void Execute(SessionState& session, const hiveql::RenameTable& rename) {
 
   Table table = session.GetTableOrView(rename.name);
   const Database new_database = hidden.value_or(session.GetDatabase(new_database_name));
-  CheckObjectName(new_name.table);
+  CheckTableName(new_name.table);
   if (session.catalog.FindTable(new_name)) {
     throw ErrorAt(rename.new_name.position, ShownName(new_name) + " already exists");
   }
@@ -131,10 +131,18 @@ void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
   session.Report("Altered " + ShownName(table.name));
 }
 
-void Execute(SessionState& session, const hiveql::TouchTable& touch) {
-  const Table table = session.GetTable(touch.target.table);
-  GetPartitions(session.catalog, table, touch.target);
-  session.Report("The files stay as they are");
+void Execute(SessionState& session, const hiveql::PlannerHint& hint) {
+  if (hint.needs_table) {
+    const Table table = session.GetTable(hint.target.table);
+    if (!hint.target.partition.empty()) GetPartitions(session.catalog, table, hint.target);
+    const Schema columns = AllColumns(table);
+    for (const hiveql::Name& name : hint.columns) {
+      if (FindColumn(columns, name.text)) continue;
+      throw ErrorAt(name.position, ShownName(table.name) + " has no column " + Quoted(name.text),
+                    NearNameHint(name.text, ColumnNames(columns)));
+    }
+  }
+  session.Report(hint.report);
 }
 
 void Execute(SessionState& session, const hiveql::AddPartitions& add) {

@@ -31,6 +31,21 @@ const TableStore& StoreOfNewTable(const hiveql::CreateTable& create,
   return StoreWith(model && !asks_for_files ? HandlerOf(*model) : nullptr);
 }
 
+// The properties that settings give a new table, where its statement does not.
+void AddDefaultProperties(const SessionState& session, const std::optional<Table>& model,
+                          Properties& properties) {
+  const std::string copied = session.settings.Get("hive.ddl.createtablelike.properties.whitelist");
+  for (const std::string& name : Split(copied, ',')) {
+    if (const auto value = model ? FindProperty(model->properties, name) : std::nullopt)
+      properties.emplace(name, *value);
+  }
+  for (const std::string& pair :
+       Split(session.settings.Get("hive.table.parameters.default"), ',')) {
+    if (const std::size_t equals = pair.find('='); equals != std::string::npos)
+      properties.emplace(pair.substr(0, equals), pair.substr(equals + 1));
+  }
+}
+
 // All but its name and its place.
 Table DefinedTable(const SessionState& session, const hiveql::CreateTable& create) {
   Table table = {.kind = create.is_external ? TableKind::kExternal : TableKind::kManaged,
@@ -48,6 +63,7 @@ Table DefinedTable(const SessionState& session, const hiveql::CreateTable& creat
     table.columns = model->columns;
     table.partition_columns = model->partition_columns;
   }
+  AddDefaultProperties(session, model, table.properties);
   const TableStore& store = StoreOfNewTable(create, model);
   if (const StorageHandler* handler = store.handler()) {
     table.format = {.serde = handler->serde, .serde_properties = create.storage.serde_properties};

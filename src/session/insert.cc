@@ -31,7 +31,8 @@ void CheckDynamicPartitionsAllowed(const SessionState& session, const hiveql::In
   }
 }
 
-Schema ColumnsGivenBy(const hiveql::InsertBranch& branch, const TableWrite& write) {
+Schema ColumnsGivenBy(const SessionState& session, const hiveql::InsertBranch& branch,
+                      const TableWrite& write) {
   Schema all = SinkColumns(write);
   if (branch.columns.empty()) return all;
   Schema given;
@@ -46,10 +47,15 @@ Schema ColumnsGivenBy(const hiveql::InsertBranch& branch, const TableWrite& writ
     if (FindColumn(given, name.text)) throw ErrorAt(name.position, name.text + " is named twice");
     given.push_back(all[*index]);
   }
+  // The dynamic partition columns that the list leaves out are NULL, unless the query has values
+  // for them at its end.
+  Schema with_partitions = given;
   for (std::size_t i = write.table.columns.size(); i < all.size(); ++i) {
-    if (!FindColumn(given, all[i].name)) given.push_back(all[i]);
+    if (!FindColumn(given, all[i].name)) with_partitions.push_back(all[i]);
   }
-  return given;
+  const bool leaves_some_out = with_partitions.size() > given.size() &&
+                               ColumnsOfQuery(session, branch.query).size() == given.size();
+  return leaves_some_out ? given : with_partitions;
 }
 
 std::optional<QueryWrite> PlanTableInsert(const SessionState& session,
@@ -67,7 +73,7 @@ std::optional<QueryWrite> PlanTableInsert(const SessionState& session,
     return std::nullopt;
   }
   StoreOf(write.table).CheckWrite(session.ForStores(), write);
-  return QueryWrite{&branch.query, write, ColumnsGivenBy(branch, write)};
+  return QueryWrite{&branch.query, write, ColumnsGivenBy(session, branch, write)};
 }
 
 QueryWrite PlanDirectoryInsert(const SessionState& session, const hiveql::InsertBranch& branch) {

@@ -16,23 +16,6 @@
 namespace forage {
 namespace {
 
-std::size_t PartitionColumnOf(const Table& table, const hiveql::Name& name) {
-  if (const auto index = FindColumn(table.partition_columns, name.text)) return *index;
-  if (table.partition_columns.empty() && !table.partitioning.empty()) {
-    throw ErrorAt(name.position,
-                  "the partitions of " + ShownName(table.name) + " follow from its rows",
-                  "leave PARTITION out");
-  }
-  if (table.partition_columns.empty()) {
-    throw ErrorAt(name.position, ShownName(table.name) + " is not a partitioned table");
-  }
-  const std::vector<std::string> names = ColumnNames(table.partition_columns);
-  throw ErrorAt(
-      name.position,
-      fmt::format("{} has no partition column {}", ShownName(table.name), Quoted(name.text)),
-      NearNameHint(name.text, names, "it has " + Join(names, ", ")));
-}
-
 std::string ValueOfTerm(const HiveType& type, const hiveql::PartitionTerm& term) {
   if (term.value->empty()) {
     throw ErrorAt(term.column.position, "a partition value is empty",
@@ -86,6 +69,23 @@ Error NoSuchPartition(const Table& table, const hiveql::TablePart& part) {
 }
 
 }  // namespace
+
+std::size_t PartitionColumnOf(const Table& table, const hiveql::Name& name) {
+  if (const auto index = FindColumn(table.partition_columns, name.text)) return *index;
+  if (table.partition_columns.empty() && !table.partitioning.empty()) {
+    throw ErrorAt(name.position,
+                  "the partitions of " + ShownName(table.name) + " follow from its rows",
+                  "leave PARTITION out");
+  }
+  if (table.partition_columns.empty()) {
+    throw ErrorAt(name.position, ShownName(table.name) + " is not a partitioned table");
+  }
+  const std::vector<std::string> names = ColumnNames(table.partition_columns);
+  throw ErrorAt(
+      name.position,
+      fmt::format("{} has no partition column {}", ShownName(table.name), Quoted(name.text)),
+      NearNameHint(name.text, names, "it has " + Join(names, ", ")));
+}
 
 Table WithPartitionColumns(Table table, const hiveql::PartitionSpec& spec) {
   if (table.partitioning.empty()) return table;

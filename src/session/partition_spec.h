@@ -13,6 +13,9 @@ namespace forage {
 
 using PartitionValues = std::vector<std::string>;
 
+// The position among the table's partition columns. It throws if there is none of that name.
+std::size_t PartitionColumnOf(const Table& table, const hiveql::Name& name);
+
 // Of a table that has a partitioning in place of partition columns: a view of it in which the
 // columns that the clause names are partition columns. Any other table stays as it is.
 Table WithPartitionColumns(Table table, const hiveql::PartitionSpec& spec);

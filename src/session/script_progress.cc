@@ -29,6 +29,7 @@ StatementEffect EffectOf(const SessionState& session, const hiveql::Statement& s
   if (std::holds_alternative<hiveql::Query>(statement) ||
       std::holds_alternative<hiveql::Explain>(statement) ||
       std::holds_alternative<hiveql::Show>(statement) ||
+      std::holds_alternative<hiveql::PlannerHint>(statement) ||
       std::holds_alternative<hiveql::Describe>(statement)) {
     return kNone;
   }
@@ -106,7 +107,8 @@ std::vector<hiveql::TableReference> TablesChangedBy(const hiveql::Statement& sta
     } else if constexpr (requires { each.name.table; }) {
       tables = {each.name};
     } else if constexpr (requires { each.target.table; } && !std::is_same_v<Kind, hiveql::Show> &&
-                         !std::is_same_v<Kind, hiveql::Describe>) {
+                         !std::is_same_v<Kind, hiveql::Describe> &&
+                         !std::is_same_v<Kind, hiveql::PlannerHint>) {
       tables = {each.target.table};
     }
   };

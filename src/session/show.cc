@@ -81,6 +81,8 @@ Listing PartitionsListing(const SessionState& session, const hiveql::TablePart& 
     if (filter.Passes(values)) names.push_back(PartitionName(table.partition_columns, values));
   }
   std::ranges::sort(names);
+  if (session.settings.IsTrue("hive.decode.partition.name"))
+    std::ranges::transform(names, names.begin(), PercentDecode);
   return NameListing("partition", names);
 }
 

@@ -35,7 +35,8 @@ void Execute(SessionState& session, const hiveql::RenameTable& rename);
 void Execute(SessionState& session, const hiveql::AlterColumns& alter);
 void Execute(SessionState& session, const hiveql::AlterProperties& alter);
 void Execute(SessionState& session, const hiveql::AlterStorage& alter);
-void Execute(SessionState& session, const hiveql::TouchTable& touch);
+void Execute(SessionState& session, const hiveql::AlterPartitionColumn& alter);
+void Execute(SessionState& session, const hiveql::PlannerHint& hint);
 void Execute(SessionState& session, const hiveql::MaintainTable& maintain);
 void Execute(SessionState& session, const hiveql::Analyze& analyze);
 

@@ -50,8 +50,12 @@ void ReplaceVoid(HiveType& type) {
 
 }  // namespace
 
+void CheckTableName(const std::string& name) {
+  for (const std::string& part : Split(name, '/')) CheckObjectName(part);
+}
+
 void CheckTableDefinition(const Table& table) {
-  CheckObjectName(table.name.table);
+  CheckTableName(table.name.table);
   CheckColumnDefinitions(table);
   if (table.kind == TableKind::kView) return;
   const Properties properties = EffectiveProperties(table.format, table.properties);

@@ -6,6 +6,9 @@
 // What CREATE, ALTER and DROP have in common.
 namespace forage {
 
+// In HiveQL a table's name may have slashes between its words.
+void CheckTableName(const std::string& name);
+
 // Throws unless the table, or view, could be created and read as it is defined.
 void CheckTableDefinition(const Table& table);
 // In forage's own catalog the property changes nothing. In a Metastore, Hive would act on it.

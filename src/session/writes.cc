@@ -1,7 +1,9 @@
 #include "session/writes.h"
 
+#include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +14,7 @@
 #include "base/text.h"
 #include "transfer/pump.h"
 #include "types/arrow_form.h"
+#include "types/value_parse.h"
 
 namespace forage {
 namespace {
@@ -37,33 +40,73 @@ bool WritesOverlap(const TableWrite& left, const TableWrite& right) {
   return left_end == left.static_partition.end() || right_end == right.static_partition.end();
 }
 
-// The first of the writes that has the same target as writes[index].
-std::size_t FirstWriteToTarget(const std::vector<QueryWrite>& writes, std::size_t index) {
-  const TableWrite& write = writes[index].write;
-  for (std::size_t earlier = 0; earlier < index; ++earlier) {
-    const TableWrite& other = writes[earlier].write;
-    if (!WritesOverlap(other, write)) continue;
-    if (!write.is_plain_folder && !HasRowsOutside(write.table) &&
-        WriteTargetName(other) == WriteTargetName(write) && other.replace == Replace::kNothing &&
-        write.replace == Replace::kNothing) {
-      return earlier;
-    }
-    throw ErrorAt(
-        writes[index].query->position,
-        fmt::format("an earlier INSERT of this statement writes to {} too", WriteTargetName(other)),
-        "join the two with UNION ALL, or run them one after the other");
-  }
-  return index;
+bool IsDynamic(const TableWrite& write) {
+  return write.static_partition.size() < write.table.partition_columns.size();
 }
 
-// Puts the given columns in the wanted order, with NULLs for the others.
-Batch ArrangeColumns(const Batch& batch, const Schema& given, const Schema& wanted) {
+// Two appends to one place may, and so may any two dynamic writes of the same kind to one table.
+bool MayShareSink(const TableWrite& left, const TableWrite& right) {
+  if (left.is_plain_folder || right.is_plain_folder || HasRowsOutside(left.table) ||
+      left.table.name != right.table.name || left.replace != right.replace ||
+      left.table.partition_columns != right.table.partition_columns) {
+    return false;
+  }
+  return (IsDynamic(left) && IsDynamic(right)) ||
+         (left.replace == Replace::kNothing && left.static_partition == right.static_partition);
+}
+
+// The first of the writes that has the same sink as writes[index].
+std::size_t FirstWriteToTarget(const std::vector<QueryWrite>& writes, std::size_t index) {
+  const TableWrite& write = writes[index].write;
+  std::size_t first = index;
+  for (std::size_t earlier = 0; earlier < index; ++earlier) {
+    const TableWrite& other = writes[earlier].write;
+    if (MayShareSink(other, write)) {
+      first = std::min(first, earlier);
+    } else if (WritesOverlap(other, write)) {
+      throw ErrorAt(writes[index].query->position,
+                    fmt::format("an earlier INSERT of this statement writes to {} too",
+                                WriteTargetName(other)),
+                    "join the two with UNION ALL, or run them one after the other");
+    }
+  }
+  return first;
+}
+
+// The write that takes the rows of all that have the sink `first`.
+TableWrite SharedWrite(const std::vector<QueryWrite>& writes,
+                       const std::vector<std::size_t>& sink_of_write, std::size_t first) {
+  TableWrite shared = writes[first].write;
+  std::vector<std::string>& values = shared.static_partition;
+  for (std::size_t i = 0; i < writes.size(); ++i) {
+    const TableWrite& write = writes[i].write;
+    if (sink_of_write[i] == first) {
+      values.erase(std::ranges::mismatch(values, write.static_partition).in1, values.end());
+    } else {
+      shared.shares_table |= write.table.name == shared.table.name;
+    }
+  }
+  return shared;
+}
+
+// Puts the given columns in the wanted order. Each other one is its static value, or else NULL.
+Batch ArrangeColumns(const Batch& batch, const QueryWrite& write, const Schema& wanted) {
+  const std::vector<std::string>& values = write.write.static_partition;
   arrow::ArrayVector columns;
   for (const Column& column : wanted) {
-    const std::optional<std::size_t> index = FindColumn(given, column.name);
-    columns.push_back(
-        index ? batch->column(static_cast<int>(*index))
-              : Unwrap(arrow::MakeArrayOfNull(ArrowTypeOf(column.type), batch->num_rows())));
+    if (const auto index = FindColumn(write.given_columns, column.name)) {
+      columns.push_back(batch->column(static_cast<int>(*index)));
+      continue;
+    }
+    const std::size_t level =
+        FindColumn(write.write.table.partition_columns, column.name).value_or(values.size());
+    ColumnBuilder value(column.type);
+    if (level >= values.size() || values[level] == kDefaultPartitionValue ||
+        !AppendParsed(values[level], value)) {
+      value.AppendNull();
+    }
+    const auto scalar = Unwrap(arrow::MakeArray(value.Finish())->GetScalar(0));
+    columns.push_back(Unwrap(arrow::MakeArrayFromScalar(*scalar, batch->num_rows())));
   }
   return arrow::RecordBatch::Make(ArrowSchemaOf(wanted), batch->num_rows(), std::move(columns));
 }
@@ -75,28 +118,28 @@ bool HasNeedlessSort(const StoreContext& context, const QueryWrite& write) {
 
 void PumpQuery(const SessionState& session, const Engine& engine,
                const hiveql::TranslatedQuery& query, const QueryWrite& write, WriteOrder order,
-               Sink& sink) {
+               const Schema& wanted, Sink& sink) {
   const std::unique_ptr<Source> rows =
       engine.Run(query, order == WriteOrder::kExact ? RowOrder::kKept : RowOrder::kAny);
-  const Schema wanted = SinkColumns(write.write);
   PumpOptions options = {.keeps_order = order != WriteOrder::kIgnored &&
                                         (query.ordered || rows->SplitCount() == 1)};
   if (session.output.WantsProgress()) options.progress_label = WriteTargetName(write.write);
   if (write.given_columns != wanted) {
     options.transform = [&](const Batch& batch, std::int64_t) {
-      return ArrangeColumns(batch, write.given_columns, wanted);
+      return ArrangeColumns(batch, write, wanted);
     };
   }
   const std::int64_t count = Pump(*rows, sink, options);
   for (const std::string& note : rows->Notes()) session.output.Warn(note);
-  if (count == 0 && wanted.size() > write.write.table.columns.size() &&
+  if (count == 0 && IsDynamic(write.write) &&
       session.settings.IsTrue("hive.error.on.empty.partition")) {
     throw Error({.cause = "the query gave no rows, and hive.error.on.empty.partition is set"});
   }
 }
 
 struct StagedWrite {
-  const QueryWrite* request;
+  TableWrite write;
+  bool is_reported;
   std::unique_ptr<StoreWrite> rows;
 };
 
@@ -105,10 +148,10 @@ void PublishAndCommit(Transaction& transaction, const std::vector<StagedWrite>& 
   std::vector<std::string> published;
   std::string fix;
   try {
-    for (const auto& [request, rows] : staged) {
-      const std::optional<std::string> advice = rows->Publish();
+    for (const StagedWrite& each : staged) {
+      const std::optional<std::string> advice = each.rows->Publish();
       if (!advice) continue;
-      const Table& table = request->write.table;
+      const Table& table = each.write.table;
       published.push_back(
           fmt::format("the rows of {} are in {}", ShownName(table.name), HandlerOf(table)->name));
       fix = *advice;
@@ -129,10 +172,10 @@ void ReportWrite(const SessionState& session, const TableWrite& write,
   for (const std::string& note : written.notes) {
     session.output.Warn(session.temporary_tables.WithUsersNames(note));
   }
-  const bool is_dynamic = write.static_partition.size() < write.table.partition_columns.size();
-  session.Report(fmt::format("Wrote {} to {}{}{}", Counted(written.rows, "row"),
-                             is_dynamic ? Counted(written.partitions, "partition") + " of " : "",
-                             WriteTargetName(write), summary.details));
+  session.Report(
+      fmt::format("Wrote {} to {}{}{}", Counted(written.rows, "row"),
+                  IsDynamic(write) ? Counted(written.partitions, "partition") + " of " : "",
+                  WriteTargetName(write), summary.details));
 }
 
 }  // namespace
@@ -167,21 +210,17 @@ void WriteAndCommit(const SessionState& session, Transaction& transaction,
     // One sink at a time, so that memory does not grow with their number.
     for (std::size_t first = 0; first < writes.size(); ++first) {
       if (sink_of_write[first] != first) continue;
-      TableWrite write = writes[first].write;
-      for (std::size_t i = 0; i < writes.size(); ++i) {
-        write.shares_table |=
-            sink_of_write[i] != first && writes[i].write.table.name == write.table.name;
-      }
+      TableWrite write = SharedWrite(writes, sink_of_write, first);
       const TableStore& store = StoreOf(write.table);
       std::unique_ptr<StoreWrite> rows =
-          store.OpenWrite(context, transaction, std::move(write), writes[first].creates_table);
+          store.OpenWrite(context, transaction, write, writes[first].creates_table);
       for (std::size_t i = first; i < writes.size(); ++i) {
         if (sink_of_write[i] != first) continue;
         PumpQuery(session, engine, queries.translated()[i], writes[i], store.OrderOfWrites(context),
-                  *rows);
+                  SinkColumns(write), *rows);
       }
       rows->Stage();
-      staged.push_back({&writes[first], std::move(rows)});
+      staged.push_back({std::move(write), writes[first].is_reported, std::move(rows)});
     }
   }
   // A long write does not hold the lock of its database.
@@ -190,8 +229,8 @@ void WriteAndCommit(const SessionState& session, Transaction& transaction,
     session.GetDatabase({.text = UsersName(each.write.table.name).database});
   }
   PublishAndCommit(transaction, staged);
-  for (const auto& [request, rows] : staged) {
-    if (request->is_reported) ReportWrite(session, request->write, rows->Summary());
+  for (const auto& [write, is_reported, rows] : staged) {
+    if (is_reported) ReportWrite(session, write, rows->Summary());
   }
 }
 

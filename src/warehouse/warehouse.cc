@@ -63,7 +63,7 @@ Path Warehouse::DefaultLocation(const Database& database, std::string_view table
                               database.name, Quoted(database.foreign_location)),
          .fix = "use another database, or point the setting filesystem at that one"});
   }
-  return database.location / table;
+  return database.location / ReplaceAll(table, "/", "-47-");  // As Hive names the folder.
 }
 
 }  // namespace forage

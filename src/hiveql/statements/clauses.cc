@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "catalog/storage_handler.h"
 #include "formats/format_table.h"
+#include "hiveql/statements/parse_hints.h"
 #include "hiveql/syntax/parser.h"
 
 namespace forage::hiveql {
@@ -32,25 +33,6 @@ std::string ParsePartitionValue(TokenCursor& cursor) {
   if (is_negative) cursor.Next();
   if (cursor.Peek().kind != TokenKind::kNumber) return cursor.ExpectString(kWhat);
   return (is_negative ? "-" : "") + PartitionNumberText(cursor.Next().text);
-}
-
-// PRIMARY KEY (…) DISABLE NOVALIDATE and its kin, which Hive does not enforce either.
-bool SkipConstraint(TokenCursor& cursor) {
-  if (cursor.At("CONSTRAINT") && (cursor.At("PRIMARY KEY", 2) || cursor.At("FOREIGN KEY", 2))) {
-    cursor.Next();
-    cursor.Next();
-  }
-  if (cursor.Accept("FOREIGN KEY")) {
-    ParseNameList(cursor);
-    cursor.Expect("REFERENCES");
-    ParseTableReference(cursor);
-  } else if (!cursor.Accept("PRIMARY KEY")) {
-    return false;
-  }
-  ParseNameList(cursor);
-  cursor.Expect("DISABLE NOVALIDATE");
-  if (!cursor.Accept("RELY")) cursor.Accept("NORELY");
-  return true;
 }
 
 // Returns the place of LINES TERMINATED BY.
@@ -173,9 +155,7 @@ Properties ParseProperties(TokenCursor& cursor) {
 Column ParseColumnDefinition(TokenCursor& cursor) {
   Column column = {.name = cursor.ExpectName("a column name")};
   column.type = ParseType(cursor);
-  for (const std::string_view phrase : {"NOT NULL", "DEFAULT", "PRIMARY KEY", "UNIQUE", "CHECK"}) {
-    RefuseAt(cursor, phrase, fmt::format("the column constraint {} is", phrase), "remove it");
-  }
+  SkipColumnConstraints(cursor);
   if (cursor.Accept("COMMENT")) column.comment = cursor.ExpectString("a comment in quotes");
   return column;
 }
@@ -184,7 +164,7 @@ Schema ParseColumnDefinitions(TokenCursor& cursor) {
   Schema columns;
   cursor.Expect("(");
   do {
-    if (columns.empty() || !SkipConstraint(cursor))
+    if (columns.empty() || !AcceptTableConstraint(cursor))
       columns.push_back(ParseColumnDefinition(cursor));
   } while (cursor.Accept(","));
   cursor.Expect(")");

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "hiveql/statements/clauses.h"
+#include "hiveql/statements/parse_hints.h"
 #include "hiveql/statements/parse_maintain.h"
 #include "hiveql/syntax/parser.h"
 
@@ -26,6 +27,7 @@ AlterColumns ParseAlterColumns(TokenCursor& cursor, TablePart target, AlterColum
     alter.old_name = ParseName(cursor, "a column name");
     Column column = {.name = cursor.ExpectName("the column's new name")};
     column.type = ParseType(cursor);
+    SkipColumnConstraints(cursor);
     alter.keeps_comment = !cursor.Accept("COMMENT");
     if (!alter.keeps_comment) column.comment = cursor.ExpectString("a comment in quotes");
     alter.columns = {column};
@@ -90,7 +92,6 @@ PartitionSpec ExpectPartitionSpec(TokenCursor& cursor, bool takes_comparisons = 
 }
 
 AddPartitions ParseAddPartitions(TokenCursor& cursor, const TableReference& name) {
-  RefuseAt(cursor, "CONSTRAINT", "constraints are");
   AddPartitions add = {.name = name, .if_not_exists = cursor.Accept("IF NOT EXISTS")};
   if (!cursor.At("PARTITION")) throw cursor.Unexpected("COLUMNS (...) or PARTITION (...)");
   do {
@@ -136,7 +137,11 @@ std::optional<Statement> ParseWholeTableChange(TokenCursor& cursor, const TableR
     return AlterProperties{
         .name = name, .unset = {{.text = std::string(kBucketingProperty)}}, .if_exists = true};
   }
-  if (cursor.Accept("TOUCH")) return TouchTable{{name, ParsePartitionSpec(cursor)}};
+  if (cursor.Accept("PARTITION COLUMN (")) {
+    AlterPartitionColumn alter = {name, cursor.Here(), ParseColumnDefinition(cursor)};
+    cursor.Expect(")");
+    return alter;
+  }
   return std::nullopt;
 }
 
@@ -146,6 +151,7 @@ Statement ParseAlterTable(TokenCursor& cursor) {
   if (cursor.Accept("ADD COLUMNS")) return ParseAlterColumns(cursor, target, kAdd);
   if (cursor.Accept("REPLACE COLUMNS")) return ParseAlterColumns(cursor, target, kReplace);
   if (cursor.Accept("CHANGE")) return ParseAlterColumns(cursor, target, kChange);
+  if (auto hint = AcceptAlterHint(cursor, target)) return *std::move(hint);
   if (auto maintenance = ParseMaintenance(cursor, target)) return *std::move(maintenance);
   if (target.partition.empty()) {
     if (auto change = ParseWholeTableChange(cursor, target.table)) return *std::move(change);
@@ -164,7 +170,7 @@ Statement ParseAlterTable(TokenCursor& cursor) {
 Statement ParseAlter(TokenCursor& cursor) {
   if (AcceptDatabaseWord(cursor)) return ParseAlterDatabase(cursor);
   if (cursor.Accept("TABLE")) return ParseAlterTable(cursor);
-  RefuseAt(cursor, "INDEX", "indexes are");
+  if (cursor.Accept("INDEX")) return ParseAlterIndex(cursor);
   if (!cursor.Accept("VIEW")) throw cursor.Unexpected("TABLE, VIEW or DATABASE");
   const TableReference name = ParseTableReference(cursor);
   if (auto change = ParseNameOrProperties(cursor, name)) return *std::move(change);

@@ -2,13 +2,13 @@
 
 #include "catalog/iceberg_table.h"
 #include "hiveql/statements/clauses.h"
+#include "hiveql/statements/parse_hints.h"
 #include "hiveql/syntax/parser.h"
 
 namespace forage::hiveql {
 namespace {
 
 void RefuseUnsupportedObjects(const TokenCursor& cursor) {
-  RefuseAt(cursor, "INDEX", "indexes are", "partition the table, or store it as Parquet or ORC");
   RefuseAt(cursor, "FUNCTION", "Java UDFs are", "SHOW FUNCTIONS lists the built-in functions");
   RefuseAt(cursor, "MACRO", "macros are", "write the expression in place, or in a variable");
   RefuseAt(cursor, "MATERIALIZED", "materialized views are", "use CREATE TABLE ... AS SELECT");
@@ -33,18 +33,6 @@ void ParseTableProperties(TokenCursor& cursor, Properties& properties) {
   if (cursor.Accept("TBLPROPERTIES")) properties.merge(ParseProperties(cursor));
 }
 
-// Only a hint to Hive's planner, unless it changes the folders.
-void SkipSkew(TokenCursor& cursor) {
-  if (!cursor.Accept("SKEWED BY")) return;
-  ParseNameList(cursor);
-  cursor.Expect("ON (");
-  do {
-    ParseExpression(cursor);
-  } while (cursor.Accept(","));
-  cursor.Expect(")");
-  RefuseAt(cursor, "STORED AS DIRECTORIES", "list bucketing is", "remove STORED AS DIRECTORIES");
-}
-
 void ParseCreateTable(TokenCursor& cursor, CreateTable& create) {
   create.if_not_exists = cursor.Accept("IF NOT EXISTS");
   create.name = ParseTableReference(cursor);
@@ -61,7 +49,7 @@ void ParseCreateTable(TokenCursor& cursor, CreateTable& create) {
     if (cursor.Accept("CLUSTERED BY")) {
       create.properties[std::string(kBucketingProperty)] = ParseBucketing(cursor);
     }
-    SkipSkew(cursor);
+    AcceptSkew(cursor);
   }
   create.storage = ParseStorage(cursor);
   create.location = ParseLocation(cursor);
@@ -108,6 +96,7 @@ CreateView ParseCreateView(TokenCursor& cursor, bool replaces) {
 
 Statement ParseCreate(TokenCursor& cursor) {
   if (AcceptDatabaseWord(cursor)) return ParseCreateDatabase(cursor);
+  if (cursor.Accept("INDEX")) return ParseCreateIndex(cursor);
   if (cursor.Accept("OR REPLACE VIEW")) return ParseCreateView(cursor, true);
   if (cursor.Accept("VIEW")) return ParseCreateView(cursor, false);
   CreateTable create;
@@ -121,6 +110,7 @@ Statement ParseCreate(TokenCursor& cursor) {
 }
 
 Statement ParseDrop(TokenCursor& cursor) {
+  if (cursor.Accept("INDEX")) return ParseDropIndex(cursor);
   if (AcceptDatabaseWord(cursor)) {
     DropDatabaseStatement drop;
     drop.if_exists = cursor.Accept("IF EXISTS");

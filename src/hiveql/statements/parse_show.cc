@@ -75,7 +75,8 @@ Show ParseShow(TokenCursor& cursor) {
     cursor.Expect("TABLE");
     return {.kind = kCreateTable, .target = {ParseTableReference(cursor)}};
   }
-  for (const char* word : {"INDEX", "INDEXES", "FORMATTED"}) RefuseAt(cursor, word, "indexes are");
+  for (const char* word : {"INDEX", "INDEXES", "FORMATTED"})
+    RefuseAt(cursor, word, "SHOW INDEX is", "forage needs no index, and keeps none");
   if (cursor.Accept("COMPACTIONS")) return {.kind = kCompactions};
   RefuseAt(cursor, "TRANSACTIONS", "ACID transactions are", "each statement commits by itself");
   for (const char* word : {"LOCKS", "CONF", "GRANT", "ROLE", "ROLES", "CURRENT", "PRINCIPALS"}) {

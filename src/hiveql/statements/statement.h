@@ -144,8 +144,19 @@ struct AlterStorage {
   std::optional<std::vector<PartitionTransform>> partitioning;
 };
 
-struct TouchTable {
+// ALTER TABLE … PARTITION COLUMN.
+struct AlterPartitionColumn {
+  TableReference name;
+  Position position;
+  Column column;
+};
+
+// A statement that changes nothing here, such as CREATE INDEX or TOUCH. Its names must exist.
+struct PlannerHint {
   TablePart target;
+  std::vector<Name> columns;
+  std::string report;
+  bool needs_table = true;
 };
 
 // CONCATENATE, COMPACT, OPTIMIZE, EXECUTE, CREATE TAG, DROP TAG and CONVERT TO ICEBERG.
@@ -306,8 +317,8 @@ using Statement =
     std::variant<Command, Query, Insert, ChangeRows, LoadData, Explain, Show, Describe, UseDatabase,
                  CreateDatabase, AlterDatabase, DropDatabaseStatement, CreateTable, CreateView,
                  DropTableStatement, Truncate, RenameTable, AlterColumns, AlterProperties,
-                 AlterStorage, TouchTable, MaintainTable, AddPartitions, DropPartitions,
-                 RenamePartition, RepairTable, AttachPartitions, Analyze>;
+                 AlterStorage, AlterPartitionColumn, PlannerHint, MaintainTable, AddPartitions,
+                 DropPartitions, RenamePartition, RepairTable, AttachPartitions, Analyze>;
 
 // One of SplitScript()'s statements, with its variables replaced. What forage does not support is
 // refused by name.

@@ -1,0 +1,48 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "base/text.h"
+#include "session/partition_spec.h"
+#include "session/statements.h"
+#include "session/table_rules.h"
+
+namespace forage {
+namespace {
+
+// The folders keep their names, so each value must mean the same under the new type, and no two
+// partitions may become one.
+void CheckValuesSurvive(const SessionState& session, const Table& table, std::size_t column,
+                        const HiveType& type, const hiveql::Position& at) {
+  std::map<PartitionValues, std::string> names;
+  for (PartitionValues& values : session.catalog.ListPartitionValues(table.name)) {
+    const std::string name = PartitionName(table.partition_columns, values);
+    const std::optional<std::string> value = NormalPartitionValue(type, values[column]);
+    if (!value || (type.IsText() && *value != values[column])) {
+      throw ErrorAt(at, fmt::format("{} cannot hold the partition {}", type.ToString(), name),
+                    "rename or drop that partition first");
+    }
+    values[column] = *value;
+    if (const auto [other, is_new] = names.emplace(std::move(values), name); !is_new) {
+      throw ErrorAt(at, fmt::format("the partitions {} and {} would be one", other->second, name),
+                    "move the rows of one into the other first");
+    }
+  }
+}
+
+}  // namespace
+
+void Execute(SessionState& session, const hiveql::AlterPartitionColumn& alter) {
+  Transaction transaction = session.BeginOn(alter.name);
+  Table table = session.GetPartitionedTable(alter.name);
+  const std::size_t column = PartitionColumnOf(table, {alter.position, alter.column.name});
+  const HiveType old_type = std::exchange(table.partition_columns[column], alter.column).type;
+  CheckTableDefinition(table);
+  if (alter.column.type != old_type)
+    CheckValuesSurvive(session, table, column, alter.column.type, alter.position);
+  transaction.Change(PutTable{table});
+  transaction.Commit();
+  session.Report("Altered " + ShownName(table.name));
+}
+
+}  // namespace forage
