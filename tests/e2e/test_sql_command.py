@@ -172,7 +172,7 @@ def test_a_misspelling_gets_a_near_name(sql, script, hint):
         ("create temporary function f as 'a.B'", "Java UDFs"),
         ("add jar /lib/my-udf.jar", "my-udf.jar"),
         ("add file mapper.py", "mapper.py"),
-        ("create index i on table t (a) as 'compact'", "indexes"),
+        ("show index on t", "INDEX"),
         ("start transaction", "ACID"),
         ("rollback", "ACID"),
         ("create table t (a int) stored as sequencefile", "SEQUENCEFILE"),
