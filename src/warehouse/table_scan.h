@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "catalog/bucket_sample.h"
 #include "catalog/table.h"
 #include "storage/file_system.h"
 #include "types/stream.h"
@@ -27,6 +28,7 @@ struct TableRead {
   std::string timezone;
   // Adds a last BIGINT column, the row's number in its file from 0. A file is then one split.
   bool adds_row_position = false;
+  std::optional<BucketSample> sample;
 };
 
 // The columns that SELECT * shows: the table's own, then its partition columns.

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "catalog/bucket_sample.h"
 #include "catalog/table.h"
 #include "hiveql/analysis/columns.h"
 #include "hiveql/analysis/predicate.h"
@@ -51,6 +52,7 @@ struct ScanStep {
   Table table;
   // The table's, the partition columns, the file's name, then the row's position.
   std::vector<ColumnId> columns;
+  std::optional<BucketSample> sample;
 };
 
 // With no columns, the single row of a SELECT without FROM.

@@ -114,6 +114,7 @@ std::string SqlWriter::WriteStep(const ScanStep& scan, const Plan& /*plan*/, con
       .uses_row_position = demand.columns.contains(row_position),
       .partition_predicate = PartitionPredicate(scan, demand.predicate),
       .row_predicate = RowPredicate(scan, demand.predicate),
+      .sample = scan.sample,
   });
   std::vector<std::string> items;
   for (std::size_t i = 0; i < column_count; ++i) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "catalog/bucket_sample.h"
 #include "catalog/table.h"
 #include "hiveql/analysis/predicate.h"
 #include "hiveql/syntax/tree.h"
@@ -68,6 +69,7 @@ struct QueryScan {
   Predicate row_predicate;
   // The query's current_timestamp, since 1970 in UTC. The engine sets it before it opens the scan.
   std::optional<std::int64_t> now_millis;
+  std::optional<BucketSample> sample;
 };
 
 // Faster ways to the same rows. Only the engine can tell whether the tables' files allow them.

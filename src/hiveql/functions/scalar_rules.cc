@@ -115,6 +115,7 @@ constexpr auto kScalarRules = std::to_array<FunctionRule>({
     {"decode", "binary, string", "string"},
     {"encode", "string, string", "binary"},
     {"hash", "any...", "int"},
+    {"murmur_hash", "any...", "int"},
     {"hex", "string", "string", "hex({0})"},
     {"hex", "binary", "string", "hex({0})"},
     {"hex", "bigint", "string"},

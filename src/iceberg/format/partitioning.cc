@@ -8,6 +8,7 @@
 #include <bit>
 
 #include "base/byte_buffer.h"
+#include "base/murmur3.h"
 #include "base/text.h"
 
 namespace forage::iceberg {
@@ -18,25 +19,6 @@ constexpr auto kTransformNames = std::to_array<std::string_view>(
     {"identity", "year", "month", "day", "hour", "bucket", "truncate", "void"});
 
 constexpr std::int64_t kSecondsPerHour = 3600;
-
-// MurmurHash3's 32-bit form for x86, with the seed 0.
-std::uint32_t Murmur3(std::string_view bytes) {
-  const auto scramble = [](std::uint32_t word) {
-    return std::rotl(word * 0xCC9E2D51U, 15) * 0x1B873593U;
-  };
-  std::uint32_t hash = 0;
-  std::size_t at = 0;
-  for (; at + 4 <= bytes.size(); at += 4) {
-    hash =
-        std::rotl(hash ^ scramble(LoadUnaligned<std::uint32_t>(&bytes[at])), 13) * 5 + 0xE6546B64U;
-  }
-  std::uint32_t tail = 0;
-  bytes.copy(reinterpret_cast<char*>(&tail), 3, at);
-  hash ^= scramble(tail) ^ static_cast<std::uint32_t>(bytes.size());
-  hash = (hash ^ hash >> 16) * 0x85EBCA6BU;
-  hash = (hash ^ hash >> 13) * 0xC2B2AE35U;
-  return hash ^ hash >> 16;
-}
 
 std::int64_t BucketOf(std::string_view bytes, int buckets) {
   return (Murmur3(bytes) & 0x7FFFFFFFU) % buckets;

@@ -128,6 +128,7 @@ class FolderStore : public TableStore {
     for (const std::size_t index : scan.used_columns) read.columns.push_back(names[index]);
     if (scan.uses_file_name) read.columns.emplace_back(kFileNameColumn);
     read.adds_row_position = scan.uses_row_position;
+    read.sample = scan.sample;
     return std::make_unique<NativeScan>(files, std::move(read));
   }
 
