@@ -10,27 +10,48 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
 
 namespace forage {
+namespace {
+
+std::vector<char*> NullTerminatedList(std::vector<std::string>& texts) {
+  std::vector<char*> pointers(texts.size() + 1);
+  for (std::size_t i = 0; i < texts.size(); ++i) pointers[i] = texts[i].data();
+  return pointers;
+}
+
+}  // namespace
 
 pid_t Spawn(SpawnRequest request) {
-  std::vector<char*> pointers(request.arguments.size() + 1);
-  for (std::size_t i = 0; i < request.arguments.size(); ++i)
-    pointers[i] = request.arguments[i].data();
+  // The oldest glibc that forage runs on has no way to ask posix_spawn() for a folder.
+  if (!request.folder.empty()) {
+    request.arguments.front() = std::exchange(request.program, "/bin/sh");
+    request.arguments.insert(
+        request.arguments.begin(),
+        {"sh", "-c", R"(cd "$1" && shift && exec "$@")", "sh", request.folder});
+  }
+  const std::vector<char*> pointers = NullTerminatedList(request.arguments);
+  std::vector<char*> variables;
+  if (request.environment) variables = NullTerminatedList(*request.environment);
 
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   // Copies with high numbers cannot be overwritten by the ones that the child gets.
-  constexpr int kCopyNumberMin = 10;
+  const int copy_number_min =
+      std::max(request.descriptors.empty() ? 0 : request.descriptors.rbegin()->first,
+               STDERR_FILENO) +
+      1;
   std::vector<int> copies;
   for (const auto& [childs, own] : request.descriptors) {
-    copies.push_back(fcntl(own, F_DUPFD_CLOEXEC, kCopyNumberMin));
+    copies.push_back(fcntl(own, F_DUPFD_CLOEXEC, copy_number_min));
     posix_spawn_file_actions_adddup2(&actions, copies.back(), childs);
   }
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (!request.descriptors.contains(STDIN_FILENO))
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t signals;
@@ -38,14 +59,17 @@ pid_t Spawn(SpawnRequest request) {
   posix_spawnattr_setsigmask(&attributes, &signals);
   for (const int number : {SIGPIPE, SIGXFSZ, SIGTERM}) sigaddset(&signals, number);
   posix_spawnattr_setsigdefault(&attributes, &signals);
+  const bool has_group = request.leads_group || request.joins_group != 0;
+  posix_spawnattr_setpgroup(&attributes, request.joins_group);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                            (request.leads_group ? POSIX_SPAWN_SETPGROUP : 0));
+                                            (has_group ? POSIX_SPAWN_SETPGROUP : 0));
 
   pid_t child = 0;
-  const int failure = std::ranges::count(copies, -1) > 0
-                          ? EMFILE
-                          : posix_spawnp(&child, request.program.c_str(), &actions, &attributes,
-                                         pointers.data(), environ);
+  const int failure =
+      std::ranges::count(copies, -1) > 0
+          ? EMFILE
+          : posix_spawnp(&child, request.program.c_str(), &actions, &attributes, pointers.data(),
+                         request.environment ? variables.data() : environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   for (const int copy : copies) close(copy);
