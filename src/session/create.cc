@@ -46,6 +46,20 @@ void AddDefaultProperties(const SessionState& session, const std::optional<Table
   }
 }
 
+void MakePartitionColumns(const std::vector<hiveql::Name>& names, Table& table) {
+  for (const hiveql::Name& name : names) {
+    const std::optional<std::size_t> index = FindColumn(table.columns, name.text);
+    if (!index) {
+      throw ErrorAt(name.position, "the table has no column " + Quoted(name.text),
+                    NearNameHint(name.text, ColumnNames(table.columns), "write its type after it"));
+    }
+    if (table.columns.size() == 1)
+      throw ErrorAt(name.position, "a table needs a column that is not a partition column");
+    table.partition_columns.push_back(table.columns[*index]);
+    table.columns.erase(table.columns.begin() + static_cast<std::ptrdiff_t>(*index));
+  }
+}
+
 // All but its name and its place.
 Table DefinedTable(const SessionState& session, const hiveql::CreateTable& create) {
   Table table = {.kind = create.is_external ? TableKind::kExternal : TableKind::kManaged,
@@ -63,6 +77,7 @@ Table DefinedTable(const SessionState& session, const hiveql::CreateTable& creat
     table.columns = model->columns;
     table.partition_columns = model->partition_columns;
   }
+  MakePartitionColumns(create.partition_names, table);
   AddDefaultProperties(session, model, table.properties);
   const TableStore& store = StoreOfNewTable(create, model);
   if (const StorageHandler* handler = store.handler()) {
@@ -76,6 +91,16 @@ Table DefinedTable(const SessionState& session, const hiveql::CreateTable& creat
   table.properties.erase("EXTERNAL");
   table.properties.erase("transient_lastDdlTime");
   return table;
+}
+
+// Partition columns come last in a table, but may stand anywhere in its query.
+Schema ColumnsInQueryOrder(const SessionState& session, const hiveql::CreateTable& create,
+                           const Table& table) {
+  if (create.partition_names.empty()) return table.columns;
+  const Schema all = AllColumns(table);
+  Schema columns = ColumnsOfQuery(session, create.query.value());
+  for (Column& column : columns) column = all[FindColumn(all, column.name).value()];
+  return columns;
 }
 
 Error AlreadyExists(const hiveql::TableReference& reference, const Table& existing) {
@@ -126,7 +151,8 @@ void Execute(SessionState& session, const hiveql::CreateTable& create) {
   const TableStore& store = StoreOf(table);
   store.Create(session.ForStores(), transaction, create, table, [&] {
     if (create.query) {
-      QueryWrite write = {&*create.query, {.table = table}, table.columns};
+      QueryWrite write = {
+          &*create.query, {.table = table}, ColumnsInQueryOrder(session, create, table)};
       write.creates_table = true;
       return WriteAndCommit(session, transaction, {write});
     }
@@ -140,9 +166,15 @@ void Execute(SessionState& session, const hiveql::CreateTable& create) {
 }
 
 void Execute(SessionState& session, const hiveql::CreateView& create) {
-  const TableName name = session.Qualify(create.name);
+  const TableName users_name = session.Qualify(create.name);
+  TableName name = create.must_exist ? session.Resolve(users_name) : users_name;
+  std::optional<Database> hidden;
+  if (create.is_temporary || name != users_name) {
+    hidden = session.temporary_tables.DatabaseFor(users_name.database);
+    name.database = hidden->name;
+  }
   Transaction transaction = session.Begin({TableResource(name), DatabaseResource(name.database)});
-  session.GetDatabase({create.name.position, name.database});
+  session.GetDatabase({create.name.position, users_name.database});
   if (create.must_exist) session.GetTableOrView(create.name);
   const std::optional<Table> existing = session.catalog.FindTable(name);
   if (existing && create.if_not_exists) return;
@@ -159,11 +191,13 @@ void Execute(SessionState& session, const hiveql::CreateView& create) {
                 .created_seconds = existing ? existing->created_seconds : std::time(nullptr)};
   if (existing) view.properties.insert(existing->properties.begin(), existing->properties.end());
   for (const auto& [used, table] : resolver.found()) {
-    if (used == name) throw ErrorAt(create.name.position, "the view would select from itself");
-    if (!IsTemporaryDatabase(used.database)) continue;
+    if (used == name || used == users_name)
+      throw ErrorAt(create.name.position, "the view would select from itself");
+    if (hidden || !IsTemporaryDatabase(used.database)) continue;
     throw ErrorAt(create.name.position, "a view cannot use the temporary table " + ShownName(used));
   }
   CheckTableDefinition(view);
+  if (hidden) transaction.Change(PutDatabase{*hidden});
   transaction.Change(PutTable{view});
   transaction.Commit();
   session.Report((existing ? "Replaced the view " : "Created the view ") + ShownName(name));

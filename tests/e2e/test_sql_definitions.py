@@ -143,3 +143,55 @@ def test_partition_names_may_be_shown_decoded(sql):
     sql("create table p (k int) partitioned by (d string); alter table p add partition (d='a:b')")
     script = "show partitions p; set hive.decode.partition.name=true; show partitions p"
     assert sql(script) == "d=a%3Ab\nd=a:b\n"
+
+
+@pytest.mark.parametrize(
+    "clauses",
+    [
+        "partitioned by (d) stored as orc as",
+        "partitioned by (d) stored by iceberg as",
+        "using parquet comment 'c' partitioned by (d)",
+        "using iceberg partitioned by (d) tblproperties ('a'='b') as",
+    ],
+)
+def test_a_table_from_a_query_is_partitioned_by_one_of_its_columns(sql, clauses):
+    sql(f"create table t {clauses} select 'x' d, 1 k union all select 'y', 2")
+    assert sql("show partitions t; select k, d from t order by k") == "d=x\nd=y\n1\tx\n2\ty\n"
+
+
+def test_sparks_table_at_a_location_keeps_its_files(sql):
+    sql(
+        "create table t (at timestamp, k int) using iceberg location '/t' partitioned by (days(at));"
+        "insert overwrite t values ('2020-01-02 03:04:05', 1)"
+    )
+    assert sql("show partitions t; drop table t") == "at_day=2020-01-02\n"
+    assert list((sql.files / "t").rglob("*.parquet"))
+
+
+def test_temporary_views_and_cached_queries_end_with_the_session(sql):
+    script = (
+        "cache table c as (select 1 k); cache table c; uncache table c;"
+        "create temporary view v as select k + 1 n from c;"
+        "create or replace temp view w as select * from v;"
+        "alter view v as select k + 2 n from c; select * from w; drop view w; show tables"
+    )
+    assert sql(script) == "3\nc\nv\n"
+    assert sql("show tables") == ""
+    assert "from itself" in sql.error(TABLE + "create temporary view t as select * from t")
+    permanent = "create temporary view v as select 1; create view p as select * from v"
+    assert "cannot use the temporary" in sql.error(permanent)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "create table t (k int) using csv",
+        "create table t (k int) using parquet options (a 'b')",
+        "create or replace table t as select 1",
+        "create temporary view v using csv",
+        "insert overwrite directory '/d' using csv select 1",
+        "insert into a.b.c select 1",
+    ],
+)
+def test_sparks_other_forms_are_refused_by_name(sql, statement):
+    assert "not supported" in sql.error(statement)

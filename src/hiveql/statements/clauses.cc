@@ -130,6 +130,10 @@ std::vector<Name> ParseNameList(TokenCursor& cursor) {
   return names;
 }
 
+bool AtNameList(const TokenCursor& cursor) {
+  return cursor.At("(") && (cursor.At(",", 2) || cursor.At(")", 2));
+}
+
 PathText ParsePath(TokenCursor& cursor) {
   return {cursor.Here(), cursor.ExpectString("a path in quotes")};
 }

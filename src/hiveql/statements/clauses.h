@@ -16,6 +16,8 @@ void RefuseAt(const TokenCursor& cursor, std::string_view phrase, std::string_vi
 Name ParseName(TokenCursor& cursor, std::string_view what);
 // (a, b)
 std::vector<Name> ParseNameList(TokenCursor& cursor);
+// At (a) or (a, …, where no type follows the first name.
+bool AtNameList(const TokenCursor& cursor);
 PathText ParsePath(TokenCursor& cursor);
 // [LOCATION '…']
 std::optional<PathText> ParseLocation(TokenCursor& cursor);
@@ -39,6 +41,11 @@ StorageClause ParseStorage(TokenCursor& cursor);
 std::vector<PartitionTransform> ParsePartitioning(TokenCursor& cursor);
 std::string ParseBucketing(TokenCursor& cursor);
 bool AcceptDatabaseWord(TokenCursor& cursor);
+
+// From after PARTITIONED BY: definitions, or names.
+void ParsePartitionColumns(TokenCursor& cursor, CreateTable& create);
+// The end of CREATE TABLE: [AS] query, or nothing.
+void ParseTableQuery(TokenCursor& cursor, CreateTable& create);
 
 // Each starts after the statement's first word.
 Statement ParseCreate(TokenCursor& cursor);

@@ -3,6 +3,7 @@
 #include "catalog/iceberg_table.h"
 #include "hiveql/statements/clauses.h"
 #include "hiveql/statements/parse_hints.h"
+#include "hiveql/statements/parse_spark.h"
 #include "hiveql/syntax/parser.h"
 
 namespace forage::hiveql {
@@ -39,12 +40,13 @@ void ParseCreateTable(TokenCursor& cursor, CreateTable& create) {
   if (cursor.Accept("LIKE")) {
     create.like = ParseTableReference(cursor);
   } else {
-    if (cursor.At("(")) create.columns = ParseColumnDefinitions(cursor);
+    if (cursor.At("(") && !AtQuery(cursor)) create.columns = ParseColumnDefinitions(cursor);
+    if (cursor.Accept("USING")) return ParseSparkTable(cursor, create);
     ParseTableComment(cursor, create.properties);
     if (cursor.Accept("PARTITIONED BY SPEC")) {
       create.partitioning = ParsePartitioning(cursor);
     } else if (cursor.Accept("PARTITIONED BY")) {
-      create.partition_columns = ParseColumnDefinitions(cursor);
+      ParsePartitionColumns(cursor, create);
     }
     if (cursor.Accept("CLUSTERED BY")) {
       create.properties[std::string(kBucketingProperty)] = ParseBucketing(cursor);
@@ -54,26 +56,13 @@ void ParseCreateTable(TokenCursor& cursor, CreateTable& create) {
   create.storage = ParseStorage(cursor);
   create.location = ParseLocation(cursor);
   ParseTableProperties(cursor, create.properties);
-  if (create.like) return;
-
-  const Position as = cursor.Here();
-  if (!cursor.Accept("AS")) {
-    // An Iceberg table that exists already has its columns in its metadata.
-    const bool is_iceberg =
-        create.storage.stored_as && create.storage.stored_as->serde == IcebergHandler().serde;
-    if (create.columns.empty() && !is_iceberg)
-      throw cursor.Unexpected("a list of columns, LIKE or AS");
-    return;
-  }
-  if (!create.columns.empty() || !create.partition_columns.empty()) {
-    throw ErrorAt(as, "CREATE TABLE ... AS takes its columns from the query, and has no partitions",
-                  "create the table first, then INSERT into it");
-  }
-  create.query = ParseQuery(cursor);
+  if (!create.like) ParseTableQuery(cursor, create);
 }
 
 CreateView ParseCreateView(TokenCursor& cursor, bool replaces) {
-  CreateView create = {.replaces = replaces};
+  CreateView create = {.is_temporary = cursor.Accept("TEMPORARY") || cursor.Accept("TEMP"),
+                       .replaces = replaces};
+  cursor.Expect("VIEW");
   create.if_not_exists = !replaces && cursor.Accept("IF NOT EXISTS");
   create.name = ParseTableReference(cursor);
   if (cursor.Accept("(")) {
@@ -84,6 +73,7 @@ CreateView ParseCreateView(TokenCursor& cursor, bool replaces) {
     } while (cursor.Accept(","));
     cursor.Expect(")");
   }
+  RefuseAt(cursor, "USING", "a view of files is", "create a temporary external table");
   ParseTableComment(cursor, create.properties);
   RefuseAt(cursor, "PARTITIONED ON", "partitioned views are", "remove PARTITIONED ON");
   ParseTableProperties(cursor, create.properties);
@@ -94,11 +84,38 @@ CreateView ParseCreateView(TokenCursor& cursor, bool replaces) {
 
 }  // namespace
 
+void ParsePartitionColumns(TokenCursor& cursor, CreateTable& create) {
+  if (AtNameList(cursor)) {
+    create.partition_names = ParseNameList(cursor);
+  } else {
+    create.partition_columns = ParseColumnDefinitions(cursor);
+  }
+}
+
+void ParseTableQuery(TokenCursor& cursor, CreateTable& create) {
+  const Position as = cursor.Here();
+  if (!cursor.Accept("AS") && !AtQuery(cursor)) {
+    // An Iceberg table that exists already has its columns in its metadata.
+    const bool is_iceberg =
+        create.storage.stored_as && create.storage.stored_as->serde == IcebergHandler().serde;
+    if (create.columns.empty() && !is_iceberg)
+      throw cursor.Unexpected("a list of columns, LIKE or AS");
+    return;
+  }
+  if (!create.columns.empty() || !create.partition_columns.empty()) {
+    throw ErrorAt(as, "CREATE TABLE ... AS takes its columns and their types from the query",
+                  "remove the columns, and write PARTITIONED BY (name) with no type");
+  }
+  create.query = ParseQuery(cursor);
+}
+
 Statement ParseCreate(TokenCursor& cursor) {
   if (AcceptDatabaseWord(cursor)) return ParseCreateDatabase(cursor);
   if (cursor.Accept("INDEX")) return ParseCreateIndex(cursor);
-  if (cursor.Accept("OR REPLACE VIEW")) return ParseCreateView(cursor, true);
-  if (cursor.Accept("VIEW")) return ParseCreateView(cursor, false);
+  RefuseAt(cursor, "OR REPLACE TABLE", "CREATE OR REPLACE TABLE is", "drop the table first");
+  if (cursor.Accept("OR REPLACE")) return ParseCreateView(cursor, true);
+  if (cursor.At("VIEW") || cursor.At("TEMPORARY VIEW") || cursor.At("TEMP VIEW"))
+    return ParseCreateView(cursor, false);
   CreateTable create;
   create.is_temporary = cursor.Accept("TEMPORARY");
   if (cursor.Accept("TRANSACTIONAL")) create.properties["transactional"] = "true";

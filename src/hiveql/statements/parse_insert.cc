@@ -15,15 +15,18 @@ InsertBranch ParseInsertTarget(TokenCursor& cursor) {
     if (is_local || cursor.Accept("DIRECTORY")) {
       branch.directory = ParsePath(cursor);
       branch.directory->is_local = is_local;
+      RefuseAt(cursor, "USING", "Spark's USING after a directory is",
+               "write ROW FORMAT and STORED AS, or run forage export");
       branch.storage = ParseStorage(cursor);
       return branch;
     }
-    if (!cursor.Accept("TABLE")) throw cursor.Unexpected("TABLE or DIRECTORY");
-  } else {
-    if (!cursor.Accept("INTO")) throw cursor.Unexpected("INTO or OVERWRITE");
-    cursor.Accept("TABLE");
+  } else if (!cursor.Accept("INTO")) {
+    throw cursor.Unexpected("INTO or OVERWRITE");
   }
+  cursor.Accept("TABLE");
   branch.target = ParseTablePart(cursor);
+  RefuseAt(cursor, ".", "writing to a branch, or to a table in another catalog, is",
+           "write DATABASE.TABLE");
   branch.if_not_exists =
       branch.overwrites && !branch.target.partition.empty() && cursor.Accept("IF NOT EXISTS");
   if (cursor.At("(") && !AtQuery(cursor)) branch.columns = ParseNameList(cursor);

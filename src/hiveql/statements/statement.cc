@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "hiveql/statements/clauses.h"
 #include "hiveql/statements/parse_maintain.h"
+#include "hiveql/statements/parse_spark.h"
 #include "hiveql/statements/script.h"
 #include "hiveql/syntax/parser.h"
 
@@ -128,6 +129,8 @@ Statement ParseSqlStatement(TokenCursor& cursor) {
   if (cursor.Accept("TRUNCATE")) return ParseTruncate(cursor);
   if (cursor.Accept("MSCK")) return ParseRepair(cursor);
   if (cursor.Accept("ANALYZE")) return ParseAnalyze(cursor);
+  if (cursor.Accept("CACHE")) return ParseCache(cursor);
+  if (cursor.Accept("UNCACHE")) return ParseUncache(cursor);
   if (cursor.Accept("OPTIMIZE")) return ParseOptimize(cursor);
   if (cursor.Accept("EXPLAIN")) return ParseExplain(cursor);
   if (cursor.Accept("QUIT") || cursor.Accept("EXIT")) return Command{.word = "quit"};

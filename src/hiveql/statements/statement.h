@@ -79,6 +79,8 @@ struct CreateTable {
   bool if_not_exists = false;
   Schema columns;
   Schema partition_columns;
+  std::vector<Name>
+      partition_names;  // PARTITIONED BY (a, b): these columns become partition columns.
   std::vector<PartitionTransform> partitioning;  // PARTITIONED BY SPEC.
   StorageClause storage;
   std::optional<PathText> location;
@@ -90,6 +92,7 @@ struct CreateTable {
 // Also ALTER VIEW … AS.
 struct CreateView {
   TableReference name;
+  bool is_temporary = false;
   bool replaces = false;
   bool must_exist = false;
   bool if_not_exists = false;
