@@ -27,7 +27,7 @@ void ConvertToTarget(Analysis& analysis, Relation& relation, const Schema& targe
 
 HiveType Widened(const HiveType& so_far, const HiveType& next, std::size_t column,
                  const Position& position) {
-  if (const auto common = CommonTypeForUnion(so_far, next)) return *common;
+  if (const auto common = CommonType(so_far, next)) return *common;
   throw ErrorAt(position,
                 fmt::format("column {} is {} here, but {} before", column + 1, next.ToString(),
                             so_far.ToString()),

@@ -31,9 +31,17 @@ bool IsTableCall(const Expression& expression) {
          FindFunction(expression.text) == FunctionKind::kTable;
 }
 
+std::map<std::string, const Expression*> AliasesOf(const Select& select) {
+  std::map<std::string, const Expression*> aliases;
+  for (const SelectItem& item : select.items) {
+    if (item.aliases.size() == 1) aliases.emplace(item.aliases.front(), &item.expression);
+  }
+  return aliases;
+}
+
 // Plans a SELECT's clauses in the order in which they act: WHERE, GROUP BY, HAVING, windows, the
-// list, DISTINCT, ORDER BY, LIMIT. Any of the later ones may add aggregates and windows, so all
-// are bound before those steps are made.
+// list, QUALIFY, DISTINCT, ORDER BY, LIMIT. Any of the later ones may add aggregates and windows,
+// so all are bound before those steps are made.
 class SelectAnalyzer {
  public:
   SelectAnalyzer(Analysis& analysis, const Query& query, const Surroundings& surroundings)
@@ -43,15 +51,19 @@ class SelectAnalyzer {
         surroundings_(surroundings),
         input_(AnalyzeInput(analysis, select_, surroundings)),
         scope_(input_.columns),
-        windows_{.named = &select_.windows} {}
+        aliases_(AliasesOf(select_)),
+        windows_{.named = &select_.windows, .aliases = select_.having ? &aliases_ : nullptr} {}
 
   Relation Analyze() && {
     Plan& plan = input_.plan;
-    if (select_.where) AddFilter(plan, RowBinder("WHERE").BindCondition(*select_.where));
+    if (select_.where) AddFilter(plan, RowBinder("WHERE").BindFilter(*select_.where));
     const bool makes_rows =
         select_.items.size() == 1 && IsTableCall(select_.items.front().expression);
     if (!makes_rows) ListColumns();
-    if (IsGrouped()) BindGroupBy();
+    if (IsGrouped()) {
+      BindGroupBy();
+      scope_.PreferKeys(grouping_->KeyColumns());
+    }
     if (select_.having) having_ = BindHaving();
 
     Relation result = makes_rows ? AnalyzeTableCall() : AnalyzeList();
@@ -86,7 +98,7 @@ class SelectAnalyzer {
       if (expression.kind == ExpressionKind::kStar) {
         columns = scope_.Expand(expression);
       } else if (item.aliases.empty()) {
-        columns = scope_.ExpandRegex(expression);
+        columns = scope_.ExpandRegex(expression, RegexMarks());
       }
       if (columns.empty()) {
         listed_.push_back({.expression = &expression, .output = NameOf(item)});
@@ -94,7 +106,11 @@ class SelectAnalyzer {
       }
       std::vector<std::string> spelled;
       for (const NamedColumn& column : columns) {
-        listed_.push_back({&expression, column, {column.qualifier, column.name}});
+        listed_.push_back({&expression,
+                           column,
+                           {.qualifier = column.qualifier,
+                            .name = column.name,
+                            .is_partition = column.is_partition}});
         spelled.push_back((column.qualifier.empty() ? "" : QuoteName(column.qualifier) + '.') +
                           QuoteName(column.name));
       }
@@ -104,11 +120,18 @@ class SelectAnalyzer {
     }
   }
 
+  // Without Hive's setting, a mistyped name such as `a.b` must not pass for a regex.
+  std::string_view RegexMarks() const {
+    const auto quoting = analysis_.resolver()->FindSetting("hive.support.quoted.identifiers");
+    return EqualsIgnoreCase(quoting.value_or(""), "none") ? "*+?|[.({^$" : "*+?|[";
+  }
+
   NamedColumn NameOf(const SelectItem& item) const {
     const Expression& expression = item.expression;
     if (!item.aliases.empty()) return {.name = item.aliases.front()};
     if (expression.kind == ExpressionKind::kName || expression.kind == ExpressionKind::kField) {
-      return {scope_.Find(expression) ? QualifierOf(expression) : "", expression.text};
+      const std::string qualifier = QualifierOf(expression);
+      return {!qualifier.empty() && scope_.Find(expression) ? qualifier : "", expression.text};
     }
     return {.name = fmt::format("_c{}", listed_.size())};
   }
@@ -120,6 +143,7 @@ class SelectAnalyzer {
              std::ranges::any_of(named.window.order_by, has_aggregate, &SortKey::expression);
     };
     return select_.group_by || select_.having ||
+           (select_.qualify && has_aggregate(*select_.qualify)) ||
            std::ranges::any_of(select_.items, has_aggregate, &SelectItem::expression) ||
            std::ranges::any_of(select_.windows, window_has_aggregate);
   }
@@ -141,7 +165,7 @@ class SelectAnalyzer {
     }
     const Expression& key = counted ? *counted->expression : written;
     if (const auto known = grouping_->FindKey(key)) return *known;
-    if (key.kind == ExpressionKind::kName && !scope_.Find(key) && Aliases().contains(key.text)) {
+    if (key.kind == ExpressionKind::kName && !scope_.Find(key) && aliases_.contains(key.text)) {
       throw ErrorAt(key.position, "GROUP BY cannot use the alias " + Quoted(key.text),
                     "repeat its expression");
     }
@@ -173,28 +197,38 @@ class SelectAnalyzer {
     grouping_->SetSets(sets);
   }
 
-  std::map<std::string, const Expression*> Aliases() const {
-    std::map<std::string, const Expression*> aliases;
-    for (const SelectItem& item : select_.items) {
-      if (item.aliases.size() == 1) aliases.emplace(item.aliases.front(), &item.expression);
-    }
-    return aliases;
-  }
-
   BoundCondition BindHaving() {
-    const auto aliases = Aliases();
     Clause clause = AfterGrouping("HAVING");
     clause.windows = nullptr;
-    clause.aliases = &aliases;
-    return Binder(analysis_, surroundings_, clause).BindCondition(*select_.having);
+    clause.aliases = &aliases_;
+    return Binder(analysis_, surroundings_, clause).BindFilter(*select_.having);
   }
 
-  void AddGroupsAndWindows() {
+  // A name is a column of the input if it can be, and otherwise one of `outputs`.
+  BoundCondition BindQualify(std::vector<NamedColumn> outputs) {
+    std::erase_if(outputs, [&](const NamedColumn& column) {
+      return !aliases_.contains(column.name) || scope_.HasName(column.name);
+    });
+    const Scope named(std::move(outputs));
+    Clause clause = AfterGrouping("QUALIFY");
+    clause.outputs = &named;
+    clause.aliases = &aliases_;
+    return Binder(analysis_, surroundings_, clause).BindCondition(*select_.qualify);
+  }
+
+  // Adds the steps from GROUP BY to QUALIFY. `computed` defines the select list's `outputs`.
+  void AddGroupsAndWindows(const std::vector<NamedColumn>& outputs = {},
+                           Definitions computed = {}) {
+    BoundCondition qualify = select_.qualify ? BindQualify(outputs) : BoundCondition();
     AddColumns(input_.plan, std::move(group_keys_));
     if (grouping_) grouping_->ApplyTo(input_.plan);
     if (having_) AddFilter(input_.plan, std::move(*having_));
-    AddWindows(input_.plan, std::move(windows_.definitions),
-               windows_.partition_columns.value_or(ColumnSet()), std::move(windows_.row_numbers));
+    const ColumnSet partition_columns = windows_.partition_columns.value_or(ColumnSet());
+    AddWindows(input_.plan, std::move(windows_.nested), partition_columns, {});
+    AddWindows(input_.plan, std::move(windows_.definitions), partition_columns,
+               std::move(windows_.row_numbers));
+    AddColumns(input_.plan, std::move(computed));
+    if (select_.qualify) AddFilter(input_.plan, std::move(qualify));
   }
 
   Relation AnalyzeList() {
@@ -226,8 +260,7 @@ class SelectAnalyzer {
     }
     result.order = BindSortKeys(clause, result.columns);
 
-    AddGroupsAndWindows();
-    AddColumns(input_.plan, std::move(computed));
+    AddGroupsAndWindows(result.columns, std::move(computed));
     if (select_.distinct) distinct.ApplyTo(input_.plan);
     return result;
   }
@@ -236,8 +269,7 @@ class SelectAnalyzer {
   void NameLastWindow(NamedColumn& column) const {
     const SelectItem& last = select_.items.back();
     if (!last.expression.window || !last.aliases.empty()) return;
-    column.name =
-        fmt::format("{}_window_{}", last.expression.text, windows_.definitions.size() - 1);
+    column.name = fmt::format("{}_window_{}", last.expression.text, windows_.count - 1);
   }
 
   Relation AnalyzeTableCall() {
@@ -278,6 +310,7 @@ class SelectAnalyzer {
   const Surroundings& surroundings_;
   Relation input_;
   Scope scope_;
+  std::map<std::string, const Expression*> aliases_;
   std::vector<ListedColumn> listed_;
   Definitions group_keys_;
   std::optional<Grouping> grouping_;

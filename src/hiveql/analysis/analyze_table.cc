@@ -81,8 +81,9 @@ Relation ScanTable(Analysis& analysis, Table table) {
   Relation relation;
   for (const Schema* part : {&table.columns, &table.partition_columns}) {
     for (const Column& column : *part) {
-      relation.columns.push_back(
-          {.name = ToLower(column.name), .id = analysis.NewColumn(column.type)});
+      relation.columns.push_back({.name = ToLower(column.name),
+                                  .id = analysis.NewColumn(column.type),
+                                  .is_partition = part == &table.partition_columns});
     }
   }
   relation.columns.push_back({.name = "input__file__name",

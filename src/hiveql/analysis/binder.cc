@@ -15,9 +15,6 @@
 namespace forage::hiveql {
 namespace {
 
-// DuckDB's time to plan them doubles with each level.
-constexpr int kSubqueryDepthMax = 16;
-
 constexpr auto kIntervalUnitsByName = std::to_array<std::pair<std::string_view, IntervalUnit>>({
     {"year", IntervalUnit::kYear},
     {"month", IntervalUnit::kMonth},
@@ -136,11 +133,14 @@ std::optional<Typed> Binder::FindLocalReference(const Expression& reference) {
   if (const NamedColumn* output = clause_.outputs ? clause_.outputs->Find(reference) : nullptr) {
     return analysis_.Value(output->id);
   }
-  const NamedColumn* column = clause_.scope->Find(reference);
-  if (is_name && clause_.aliases && !(column && clause_.grouping->FindKey(column->id))) {
+  const NamedColumn* column =
+      clause_.grouping ? clause_.scope->Find(reference) : clause_.scope->FindInRow(reference);
+  const bool is_usable = column && (!clause_.grouping || clause_.grouping->FindKey(column->id));
+  if (is_name && clause_.aliases && !is_usable) {
     if (const auto alias = clause_.aliases->find(reference.text); alias != clause_.aliases->end()) {
       Clause without_aliases = clause_;
       without_aliases.aliases = nullptr;
+      without_aliases.outputs = nullptr;
       return With(without_aliases).Bind(*alias->second);
     }
   }
@@ -174,10 +174,9 @@ std::vector<Typed> Binder::BindOperands(const Expression& expression) {
 
 Typed Binder::BindOperation(const Expression& expression) {
   using enum ExpressionKind;
-  if (expression.query) {
-    Typed value = BindSubquery(expression);
-    if (!clause_.subqueries) return value;
-    return analysis_.Value(analysis_.ColumnFor(std::move(value), *clause_.subqueries));
+  if (expression.query) return BindSubquery(expression);
+  if (expression.kind == kBinary && expression.text == "filter") {
+    return BindFilteredCall(expression.operands[0], expression.operands[1]);
   }
   if (expression.kind == kName) throw clause_.scope->NotFound(expression);
   if (expression.kind == kField) return BindField(expression);
@@ -203,55 +202,21 @@ Typed Binder::BindCase(const Expression& expression) {
   return Case(operand, branches, next < values.size() ? std::optional(values[next]) : std::nullopt);
 }
 
-Typed Binder::BindSubquery(const Expression& expression) {
-  if (!analysis_.resolver()) throw Error({.cause = "a subquery is not allowed here"});
-  Surroundings inner = surroundings_;
-  inner.outer = this;
-  if (++inner.subquery_depth > kSubqueryDepthMax) {
-    throw Error({.cause = fmt::format("subqueries in expressions are nested more than {} deep",
-                                      kSubqueryDepthMax),
-                 .fix = "move the inner ones to a WITH clause"});
-  }
-  Relation relation = AnalyzeQuery(analysis_, *expression.query, inner);
-
-  // It counts as not deterministic, since pruning cannot run it.
-  Typed result{.type = {.kind = TypeKind::kBoolean}, .deterministic = false};
-  if (expression.kind == ExpressionKind::kExists) {
-    result.sql = fmt::format("(EXISTS ({}))", analysis_.writer().Write(relation.plan, {}));
-    return result;
-  }
-  if (relation.columns.size() != 1) {
-    throw Error({.cause = fmt::format("this subquery must have one column, but has {}",
-                                      relation.columns.size())});
-  }
-  const Typed selected = analysis_.Value(relation.columns.front().id);
-  if (expression.kind == ExpressionKind::kSubquery) {
-    // Pruning drops this one anyway, for naming a column of its own.
-    return {'(' + analysis_.writer().Write(relation.plan, relation.ColumnIds()) + ')',
-            selected.type};
-  }
-
-  const Typed sought = Bind(expression.operands.front());
-  const auto type = CommonTypeForComparison(sought.type, selected.type);
-  if (!type) {
-    throw Error({.cause = fmt::format("IN cannot compare {} with {}", sought.type.ToString(),
-                                      selected.type.ToString())});
-  }
-  Definitions conversion;
-  const ColumnId compared = analysis_.ColumnFor(Convert(selected, *type), conversion);
-  AddColumns(relation.plan, std::move(conversion));
-  result.sql = fmt::format("({} IN ({}))", Convert(sought, *type).sql,
-                           analysis_.writer().Write(relation.plan, {compared}));
-  return result;
-}
-
 BoundCondition Binder::BindCondition(const Expression& expression) {
   BoundCondition condition;
-  condition.sql = BindTest(expression, condition.predicate).sql;
+  condition.sql = BindTest(expression, condition.predicate, /*null_means_false=*/true).sql;
   return condition;
 }
 
-Typed Binder::BindTest(const Expression& expression, Predicate& predicate) {
+BoundCondition Binder::BindFilter(const Expression& expression) {
+  using enum ExpressionKind;
+  if (expression.kind != kName && expression.kind != kField) return BindCondition(expression);
+  const Typed test =
+      Located(expression.position, [&] { return Cast(Bind(expression), {TypeKind::kBoolean}); });
+  return {test.sql, OtherTest(test)};
+}
+
+Typed Binder::BindTest(const Expression& expression, Predicate& predicate, bool null_means_false) {
   const bool is_and = expression.kind == ExpressionKind::kAnd;
   const bool is_key = clause_.grouping && clause_.grouping->FindKey(expression);
   return Located(expression.position, [&] {
@@ -260,7 +225,7 @@ Typed Binder::BindTest(const Expression& expression, Predicate& predicate) {
       std::vector<Predicate> parts;
       tests.reserve(expression.operands.size());
       for (const Expression& operand : expression.operands) {
-        tests.push_back(BindTest(operand, parts.emplace_back()));
+        tests.push_back(BindTest(operand, parts.emplace_back(), null_means_false));
       }
       predicate = is_and ? Predicate::All(std::move(parts)) : Predicate::Any(std::move(parts));
       return is_and ? And(tests) : Or(tests);
@@ -273,11 +238,12 @@ Typed Binder::BindTest(const Expression& expression, Predicate& predicate) {
     }
     if (!is_key && expression.kind == ExpressionKind::kUnary && expression.text == "not") {
       Predicate opposite;
-      Typed test = UnaryOperator("not", BindTest(expression.operands[0], opposite));
+      Typed test = UnaryOperator("not", BindTest(expression.operands[0], opposite, false));
       if (test.deterministic) predicate = opposite.Negated();
       return test;
     }
-    Typed test = Condition(Bind(expression));
+    Typed test = Condition(!is_key && expression.query ? BindSubquery(expression, null_means_false)
+                                                       : Bind(expression));
     predicate = OtherTest(test);
     return test;
   });

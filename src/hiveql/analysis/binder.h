@@ -16,9 +16,26 @@ namespace forage::hiveql {
 struct WindowCalls {
   const std::vector<NamedWindow>* named = nullptr;
   Definitions definitions;
+  // The calls of lag() and lead() in other calls' arguments, which are computed a step earlier.
+  Definitions nested;
+  // So that a repeated call is computed once, and numbers tied rows alike.
+  std::map<std::string, ColumnId> columns_by_sql;
+  std::size_t count = 0;  // With the repeats.
+  // The select list's aliases, if the calls may fall back on them.
+  const std::map<std::string, const Expression*>* aliases = nullptr;
   // The columns that every call partitions by. Nothing before the first call.
   std::optional<ColumnSet> partition_columns;
   std::map<ColumnId, WindowKeys> row_numbers;
+};
+
+struct BoundWindowKeys : WindowKeys {
+  bool deterministic = true;
+};
+
+// The window of a call whose arguments are being bound.
+struct EnclosingWindow {
+  WindowCalls* calls = nullptr;
+  const Expression* call = nullptr;
 };
 
 // What the expressions of one clause may use. All of it must outlive the Binder.
@@ -37,6 +54,9 @@ struct Clause {
   const std::map<std::string, const Expression*>* aliases = nullptr;
   // When set, each subquery becomes a column defined here, for where DuckDB takes no subquery.
   Definitions* subqueries = nullptr;
+  // When set, lag() and lead() need no OVER of their own.
+  std::optional<EnclosingWindow> enclosing_window;
+  const Macro* macro = nullptr;  // Whose body this is.
 };
 
 // Resolves the names in expressions, and gives their types and SQL.
@@ -48,6 +68,8 @@ class Binder {
   Typed Bind(const Expression& expression);
   Typed BindColumn(const NamedColumn& column, const Position& position) const;
   BoundCondition BindCondition(const Expression& expression);
+  // A whole WHERE or HAVING of a SELECT, which may also be a column that casts to a boolean.
+  BoundCondition BindFilter(const Expression& expression);
   // With each star spelled out.
   std::vector<Typed> BindArguments(const Expression& call);
 
@@ -59,17 +81,25 @@ class Binder {
   Typed BindField(const Expression& field);
   Typed BindOperation(const Expression& expression);
   Typed BindCase(const Expression& expression);
-  Typed BindSubquery(const Expression& expression);
   std::vector<Typed> BindOperands(const Expression& expression);
-  Typed BindTest(const Expression& expression, Predicate& predicate);
+  // With `null_means_false`, the caller does not tell the two apart, so the test may give either.
+  Typed BindTest(const Expression& expression, Predicate& predicate, bool null_means_false);
+
+  // In bind_subquery.cc.
+  Typed BindSubquery(const Expression& expression, bool null_means_false = false);
+  Typed BindSubqueryInPlace(const Expression& expression, bool null_means_false);
 
   // In bind_call.cc.
   Typed BindCall(const Expression& call);
-  Typed BindAggregate(const Expression& call);
+  Typed BindFilteredCall(const Expression& call, const Expression& filter);
+  Typed BindAggregate(const Expression& call, const Expression* filter = nullptr);
   Typed BindGroupingCall(const Expression& call);
-  Typed BindWindowCall(const Expression& call);
-  std::string BindWindow(const Expression& call, const std::vector<NamedWindow>& named,
-                         WindowKeys& bound);
+
+  // In bind_window.cc.
+  Typed BindWindowCall(const Expression& call, const Expression* filter = nullptr);
+  Typed BindNestedOffset(const Expression& call);
+  std::string BindWindow(std::string_view function, const Window& window,
+                         const std::vector<NamedWindow>& named, BoundWindowKeys& bound);
 
   Analysis& analysis_;
   const Surroundings& surroundings_;

@@ -68,6 +68,12 @@ std::optional<ColumnId> Grouping::FindKey(ColumnId before) const {
   return found == keys_by_column_.end() ? std::nullopt : std::optional(found->second);
 }
 
+ColumnSet Grouping::KeyColumns() const {
+  ColumnSet columns;
+  for (const auto& [before, key] : keys_by_column_) columns.insert(before);
+  return columns;
+}
+
 Typed Grouping::KeyValue(ColumnId key) const {
   Typed value = analysis_.Value(key);
   if (keys_in_no_set_.contains(key)) value.sql = NullLiteral(value.type).sql;

@@ -29,6 +29,8 @@ class Grouping {
 
   std::optional<ColumnId> FindKey(const Expression& expression) const;
   std::optional<ColumnId> FindKey(ColumnId before) const;
+  // The columns from before grouping that are keys.
+  ColumnSet KeyColumns() const;
   // After grouping.
   Typed KeyValue(ColumnId key) const;
 

@@ -58,13 +58,19 @@ Scope::Scope(std::vector<NamedColumn> columns) : columns_(std::move(columns)) {
   }
 }
 
-const NamedColumn* Scope::Find(const Expression& reference) const {
+const NamedColumn* Scope::Find(const Expression& reference, const ColumnSet& preferred) const {
   if (!IsColumnReference(reference)) return nullptr;
   const std::string qualifier = QualifierOf(reference);
   const NamedColumn* found = nullptr;
-  for (auto [entry, end] = by_name_.equal_range(reference.text); entry != end; ++entry) {
+  const auto [first, last] = by_name_.equal_range(reference.text);
+  const bool has_preferred = std::any_of(first, last, [&](const auto& entry) {
+    const NamedColumn& column = columns_[entry.second];
+    return preferred.contains(column.id) && IsReachableBy(column, qualifier);
+  });
+  for (auto entry = first; entry != last; ++entry) {
     const NamedColumn& column = columns_[entry->second];
     if (!IsReachableBy(column, qualifier)) continue;
+    if (has_preferred && !preferred.contains(column.id)) continue;
     if (found && found->id != column.id) {
       const bool can_qualify = !column.qualifier.empty() && !found->qualifier.empty() &&
                                column.qualifier != found->qualifier;
@@ -95,8 +101,9 @@ std::vector<NamedColumn> Scope::Expand(const Expression& star) const {
   throw UnknownAlias(star.position, star.text, columns_);
 }
 
-std::vector<NamedColumn> Scope::ExpandRegex(const Expression& reference) const {
-  if (!IsColumnReference(reference) || reference.text.find_first_of("*+?|[") == std::string::npos ||
+std::vector<NamedColumn> Scope::ExpandRegex(const Expression& reference,
+                                            std::string_view marks) const {
+  if (!IsColumnReference(reference) || reference.text.find_first_of(marks) == std::string::npos ||
       !IsValidUtf8(reference.text) || Find(reference)) {
     return {};
   }

@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "hiveql/analysis/columns.h"
@@ -24,6 +26,8 @@ struct NamedColumn {
   Visibility visibility = Visibility::kAlways;
   // The name that it lost to an earlier column of its subquery, and which is now ambiguous.
   std::string repeated_name;
+  // A partition column, named only by stars so far. Hive leaves it out of hash(*) and its kin.
+  bool is_partition = false;
 };
 
 // The columns that one clause can name.
@@ -32,25 +36,33 @@ class Scope {
   explicit Scope(std::vector<NamedColumn> columns);
 
   // The column that `name` or `alias.name` means here. Refuses an ambiguous one.
-  const NamedColumn* Find(const Expression& reference) const;
+  const NamedColumn* Find(const Expression& reference) const { return Find(reference, keys_); }
+  // After GROUP BY only its keys are left, so a name that just one of them has is not ambiguous.
+  void PreferKeys(ColumnSet keys) { keys_ = std::move(keys); }
+  // As if PreferKeys() had not been called, for an aggregate's arguments.
+  const NamedColumn* FindInRow(const Expression& reference) const { return Find(reference, {}); }
 
   // What * or t.* stands for.
   std::vector<NamedColumn> Expand(const Expression& star) const;
-  // The columns that `regex` or t.`regex` matches; none if it is not such a reference.
-  std::vector<NamedColumn> ExpandRegex(const Expression& reference) const;
+  // The columns that `regex` or t.`regex` matches; none if it is not such a reference. A
+  // name counts as a regex if it holds one of `marks`.
+  std::vector<NamedColumn> ExpandRegex(const Expression& reference, std::string_view marks) const;
 
   // Whether each of these is the only column that its alias and name reach.
   bool CanName(const std::vector<NamedColumn>& columns) const;
+  bool HasName(const std::string& name) const { return by_name_.contains(name); }
   bool HasQualifier(const std::string& qualifier) const;
 
   // For a reference that Find() did not find.
   Error NotFound(const Expression& reference) const;
 
  private:
+  const NamedColumn* Find(const Expression& reference, const ColumnSet& preferred) const;
   std::vector<NamedColumn> StarColumns(const std::string& qualifier) const;
 
   std::vector<NamedColumn> columns_;
   std::multimap<std::string, std::size_t> by_name_;
+  ColumnSet keys_;
 };
 
 // The alias of `alias.name`, or empty for any other expression.

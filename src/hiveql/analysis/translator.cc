@@ -41,6 +41,9 @@ class RememberingResolver : public NameResolver {
     if (!versions_.contains(key)) versions_[key] = resolver_.TableAt(table, version);
     return versions_[key];
   }
+  std::shared_ptr<const Macro> FindMacro(const std::string& name) override {
+    return resolver_.FindMacro(name);
+  }
   std::optional<std::string> FindSetting(std::string_view name) override {
     return resolver_.FindSetting(name);
   }
@@ -49,6 +52,19 @@ class RememberingResolver : public NameResolver {
   NameResolver& resolver_;
   std::map<std::tuple<TableName, TableVersion::Kind, std::string>, Table> versions_;
   std::map<TableName, std::optional<Table>> tables_;
+};
+
+// For the text of a new view, which must not depend on the session.
+class ViewTextResolver : public RememberingResolver {
+ public:
+  using RememberingResolver::RememberingResolver;
+
+  std::shared_ptr<const Macro> FindMacro(const std::string& name) override {
+    if (!RememberingResolver::FindMacro(name)) return nullptr;
+    throw Error({.cause = fmt::format("a view outlasts the session, so it cannot call the macro {}",
+                                      Quoted(name)),
+                 .fix = "write the macro's expression in its place, or use a WITH query"});
+  }
 };
 
 // With the shortcuts that it took.
@@ -128,7 +144,8 @@ TranslatedQuery TranslateRelation(NameResolver& resolver, const TranslateOptions
 }
 
 std::string ExpandViewText(const Query& query, NameResolver& resolver) {
-  Analysis analysis(&resolver);
+  ViewTextResolver lasting(resolver);
+  Analysis analysis(&lasting);
   AnalyzeQuery(analysis, query, {resolver.CurrentDatabase()});
   std::map<std::size_t, const TextEdit*> edits;
   for (const TextEdit& edit : analysis.edits()) {

@@ -40,6 +40,8 @@ struct AggregateOptions {
   // Without OVER: the DuckDB sort keys of a sorted input, whose order collect_list() and
   // collect_set() must keep. Empty when the input is not sorted.
   std::string row_order;
+  // The DuckDB SQL of FILTER's condition, or empty.
+  std::string filter;
 };
 
 // An aggregate or a window function; count(*) has no arguments. The SQL may wrap DuckDB's

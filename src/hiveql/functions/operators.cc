@@ -30,22 +30,6 @@ constexpr auto kComparisonSql = std::to_array<std::pair<std::string_view, std::s
     {"<=>", "IS NOT DISTINCT FROM"},
 });
 
-// `body` may use the value `uses` times. A long or random value is bound to a name instead, so
-// that nesting cannot multiply the SQL and rand() is drawn once.
-Typed WithValueBound(const Typed& value, std::size_t uses,
-                     const std::function<Typed(const Typed&)>& body) {
-  constexpr std::size_t kRepeatedBytesMax = 8192;
-  constexpr std::size_t kNameBytesMax = 32;
-  if (value.deterministic &&
-      (value.sql.size() <= kNameBytesMax || value.sql.size() * uses <= kRepeatedBytesMax)) {
-    return body(value);
-  }
-  const Typed result = body({.sql = "bound", .type = value.type});
-  return Composed(
-      fmt::format("list_extract(list_transform([{}], lambda bound: {}), 1)", value.sql, result.sql),
-      result.type, {value, result});
-}
-
 // Hive gives a constant the type of the column that it is compared with, when it can. So a bigint
 // meets '9007199254740993' exactly, though text and numbers otherwise meet as doubles.
 Typed FittedTo(const Typed& other, const Typed& value) {
@@ -106,6 +90,23 @@ Typed SearchedCase(const std::vector<Typed>& conditions, const std::vector<Typed
 }
 
 }  // namespace
+
+Typed WithValueNamed(std::string_view name, const Typed& value, const Typed& body) {
+  return Composed(fmt::format("list_extract(list_transform([{}], lambda {}: {}), 1)", value.sql,
+                              name, body.sql),
+                  body.type, {value, body});
+}
+
+Typed WithValueBound(const Typed& value, std::size_t uses,
+                     const std::function<Typed(const Typed&)>& body) {
+  constexpr std::size_t kRepeatedBytesMax = 8192;
+  constexpr std::size_t kNameBytesMax = 32;
+  if (value.deterministic &&
+      (value.sql.size() <= kNameBytesMax || value.sql.size() * uses <= kRepeatedBytesMax)) {
+    return body(value);
+  }
+  return WithValueNamed("bound", value, body({.sql = "bound", .type = value.type}));
+}
 
 std::vector<Typed> ComparedSides(const Typed& left, const Typed& right) {
   std::vector<Typed> sides = {FittedTo(right, left), FittedTo(left, right)};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -7,6 +9,13 @@
 #include "hiveql/functions/typed.h"
 
 namespace forage::hiveql {
+
+// `body`, in whose SQL `name` stands for the value. The value is computed once.
+Typed WithValueNamed(std::string_view name, const Typed& value, const Typed& body);
+// `body` may use the value `uses` times. A long or random value is bound to a name instead, so
+// that nesting cannot multiply the SQL and rand() is drawn once.
+Typed WithValueBound(const Typed& value, std::size_t uses,
+                     const std::function<Typed(const Typed&)>& body);
 
 // - + ~ ! not
 Typed UnaryOperator(std::string_view symbol, const Typed& operand);

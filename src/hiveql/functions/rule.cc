@@ -145,15 +145,17 @@ Typed ApplyRule(const FunctionRule& rule, RuleCall call) {
 
 }  // namespace
 
-std::string RuleCall::OverClause() const {
-  return aggregate.over ? fmt::format(" OVER ({})", *aggregate.over) : "";
+std::string RuleCall::OverClause(std::string_view filter_sql) const {
+  std::string sql = aggregate.filter;
+  if (!filter_sql.empty()) sql += fmt::format("{}({})", sql.empty() ? "" : " AND ", filter_sql);
+  if (!sql.empty()) sql = fmt::format(" FILTER (WHERE {})", sql);
+  return aggregate.over ? fmt::format("{} OVER ({})", sql, *aggregate.over) : sql;
 }
 
 std::string RuleCall::Aggregated(std::string_view function, std::string_view arguments_sql,
                                  std::string_view filter_sql) const {
-  return fmt::format(
-      "({}({}{}){}{})", function, aggregate.distinct ? "DISTINCT " : "", arguments_sql,
-      filter_sql.empty() ? "" : fmt::format(" FILTER (WHERE {})", filter_sql), OverClause());
+  return fmt::format("({}({}{}){})", function, aggregate.distinct ? "DISTINCT " : "", arguments_sql,
+                     OverClause(filter_sql));
 }
 
 Typed ApplyBestRule(std::span<const FunctionRule* const> forms, RuleCall call) {

@@ -18,7 +18,8 @@ struct RuleCall {
   // "function(DISTINCT arguments) OVER (...)", as this call asks.
   std::string Aggregated(std::string_view function, std::string_view arguments_sql,
                          std::string_view filter_sql = "") const;
-  std::string OverClause() const;
+  // What follows the arguments: FILTER, with `filter_sql` as a further condition, and OVER.
+  std::string OverClause(std::string_view filter_sql = "") const;
 };
 
 // One form of a function. Of a name's forms, the one that needs the fewest conversions is used.

@@ -39,6 +39,8 @@ std::string ParseColumnAlias(TokenCursor& cursor);
 
 // An expression, * or t.*.
 Expression ParseExpressionOrStar(TokenCursor& cursor);
+// The same, where an alias may follow.
+Expression ParseSelected(TokenCursor& cursor);
 // a, b or (a, b).
 std::vector<Expression> ParseKeys(TokenCursor& cursor);
 std::vector<SortKey> ParseSortKeys(TokenCursor& cursor);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "hiveql/syntax/charset_literal.h"
 
 namespace forage::hiveql {
 namespace {
@@ -125,6 +126,7 @@ class Lexer {
   Token ReadToken() {
     if (HasAt(at_, "'\"")) return ReadString();
     if (HasAt(at_, "`")) return ReadQuotedName();
+    if (auto literal = ReadCharsetLiteral()) return std::move(*literal);
     if (const std::size_t end = NumberEnd(); end > at_) return Take(TokenKind::kNumber, end);
     if (const std::size_t end = WordEnd(at_); end > at_) return Take(TokenKind::kWord, end);
     for (const std::string_view symbol : kLongSymbols) {
@@ -136,6 +138,31 @@ class Lexer {
     throw Failure("the character " + Quoted(text_.substr(at_, CharacterAt(at_).bytes)) +
                       " is not allowed here",
                   "use ASCII punctuation outside strings");
+  }
+
+  // _UTF-8 0xE5A5BD or _GBK 'text'. Nothing for a name that only starts with an underscore.
+  std::optional<Token> ReadCharsetLiteral() {
+    constexpr std::size_t kCharsetBytesMax = 48;
+    if (!HasAt(at_, "_")) return std::nullopt;
+    const std::size_t begin = at_;
+    std::size_t end = WordEnd(begin);
+    while (end - begin < kCharsetBytesMax && HasAt(end, "-.:")) end = WordEnd(end + 1);
+    const std::string charset(text_.substr(begin + 1, end - begin - 1));
+    const std::size_t value = text_.find_first_not_of(" \t\r\n", end);
+    const bool is_hex = HasAt(value, "0") && HasAt(value + 1, "xX");
+    if (charset.empty() || (!is_hex && !HasAt(value, "'\""))) return std::nullopt;
+
+    at_ = value;
+    const auto bytes = is_hex
+                           ? BytesOfHexDigits(Take(TokenKind::kWord, WordEnd(value)).text.substr(2))
+                           : ReadString().text;
+    if (auto text = bytes ? DecodeLiteral(charset, *bytes) : std::nullopt) {
+      return Token{.kind = TokenKind::kString, .text = std::move(*text)};
+    }
+    at_ = begin;
+    if (!bytes) throw Failure("this literal needs two hexadecimal digits for each byte");
+    if (!is_hex) return std::nullopt;  // As in _c0-date '2021-01-01'.
+    throw Failure("there is no character set " + Quoted(charset), "name one such as UTF-8 or GBK");
   }
 
   // at_ when no number starts there.

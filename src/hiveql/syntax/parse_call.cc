@@ -146,10 +146,6 @@ void ParseCallArguments(TokenCursor& cursor, Expression& call) {
   cursor.Expect(")");
   ParseNullTreatment(cursor, call);
   ParseWithinGroup(cursor, call);
-  if (cursor.At("FILTER ( WHERE")) {
-    throw ErrorAt(cursor.Here(), "an aggregate's FILTER is not supported",
-                  "write sum(if(condition, x, NULL)), or use count_if()");
-  }
 }
 
 }  // namespace forage::hiveql

@@ -71,9 +71,14 @@ constexpr auto kInfixRules = std::to_array<InfixRule>({
 constexpr auto kIntervalUnitWords =
     std::to_array<std::string_view>({"year", "month", "day", "hour", "minute", "second"});
 
+// Each comparison that takes ANY or ALL, and the one that holds where it does not.
+constexpr auto kOppositeComparisons = std::to_array<std::pair<std::string_view, std::string_view>>(
+    {{"=", "<>"}, {"<>", "="}, {"<", ">="}, {"<=", ">"}, {">", "<="}, {">=", "<"}});
+
 class ExpressionParser {
  public:
-  explicit ExpressionParser(TokenCursor& cursor) : cursor_(cursor) {}
+  explicit ExpressionParser(TokenCursor& cursor, bool may_take_alias = false)
+      : cursor_(cursor), may_take_alias_(may_take_alias), start_(cursor.Peek().begin) {}
 
   // Takes operators that bind at least as tightly as `least`.
   Expression Parse(Precedence least) {
@@ -151,6 +156,16 @@ class ExpressionParser {
       call.operands.insert(call.operands.begin(), std::move(left));
       return Finish(std::move(call));
     }
+    for (const auto& [comparison, opposite] : kOppositeComparisons) {
+      if (symbol != comparison || !AtQuantifiedSubquery()) continue;
+      // x > ALL (…) is NOT x <= ANY (…), and = ANY is IN.
+      const bool is_all = EqualsIgnoreCase(cursor_.Next().text, "ALL");
+      const std::string_view before_any = is_all ? opposite : comparison;
+      Expression test = WithSubquery(Node(ExpressionKind::kInSubquery, position,
+                                          before_any == "=" ? "" : before_any, std::move(left)));
+      if (is_all) return Negated(std::move(test));
+      return test;
+    }
 
     Expression right = Parse(tighter);
     if (symbol == "between") {
@@ -165,6 +180,11 @@ class ExpressionParser {
                            "", std::move(left), std::move(right));
     while (cursor_.Accept(symbol)) list.operands.push_back(Parse(tighter));
     return Finish(std::move(list));
+  }
+
+  bool AtQuantifiedSubquery() const {
+    return (cursor_.At("ANY (") || cursor_.At("SOME (") || cursor_.At("ALL (")) &&
+           (cursor_.At("SELECT", 2) || cursor_.At("WITH", 2) || cursor_.At("FROM", 2));
   }
 
   Expression ParseIs(const Position& position, Expression left) {
@@ -252,11 +272,22 @@ class ExpressionParser {
     return Node(ExpressionKind::kString, position, cursor_.ExpectString("a string"));
   }
 
-  // "d + 1 day" holds an interval, but "SELECT '2021' year" gives an alias.
   Expression ParseLiteralOrInterval() {
-    const bool after_sign = cursor_.JustTook("+") || cursor_.JustTook("-");
-    const bool is_interval = !IntervalUnitAt(1).empty() && (after_sign || cursor_.At("+", 2));
-    return is_interval ? WithIntervalUnit(ParseLiteral()) : ParseLiteral();
+    return AtBareInterval(1) ? WithIntervalUnit(ParseLiteral()) : ParseLiteral();
+  }
+
+  // Whether the literal here, of `length` tokens, has a unit after it that makes it an interval.
+  // The unit is an alias in "SELECT 2021 year" and "SELECT seconds / 60 minutes", as it is in
+  // Spark and before Hive 2.2.
+  bool AtBareInterval(std::size_t length) const {
+    if (IntervalUnitAt(length).empty()) return false;
+    if (!may_take_alias_ || cursor_.JustTook("+") || cursor_.JustTook("-")) return true;
+    const std::size_t next = length + 1;
+    const bool continues = cursor_.Peek(next).kind == TokenKind::kSymbol
+                               ? !cursor_.At(",", next) && !cursor_.At(")", next)
+                               : cursor_.At("TO", next) || cursor_.At("AS", next);
+    const bool is_plural = !cursor_.At(IntervalUnitAt(length), length);
+    return continues || (cursor_.Peek().begin == start_ && (is_plural || length > 1));
   }
 
   std::string_view IntervalUnitAt(std::size_t ahead) const {
@@ -279,12 +310,9 @@ class ExpressionParser {
 
   Expression ParseParentheses() {
     const Position position = cursor_.Here();
-    const bool after_sign = cursor_.JustTook("+") || cursor_.JustTook("-");
-    const bool holds_literal = AtLiteral(1) && cursor_.At(")", 2);
+    const bool is_interval = AtLiteral(1) && cursor_.At(")", 2) && AtBareInterval(3);
     std::vector<Expression> items = ParseParenthesizedList(cursor_, ParseExpression);
-    if (after_sign && holds_literal && !IntervalUnitAt(0).empty()) {
-      return WithIntervalUnit(std::move(items.front()));
-    }
+    if (is_interval) return WithIntervalUnit(std::move(items.front()));
     if (items.size() == 1) return std::move(items.front());
     return Finish({.kind = ExpressionKind::kCall,
                    .text = "struct",
@@ -353,14 +381,35 @@ class ExpressionParser {
   Expression ParseCall(const Position& position, const std::string& name) {
     Expression node = Node(ExpressionKind::kCall, position, name);
     ParseCallArguments(cursor_, node);
-    if (node.kind == ExpressionKind::kCall && cursor_.Accept("OVER")) {
-      node.window = ParsePart(node, ParseWindow);
+    if (node.kind != ExpressionKind::kCall) return Finish(std::move(node));
+    std::optional<Expression> filter;
+    if (cursor_.Accept("FILTER ( WHERE")) {
+      filter = ParseExpression(cursor_);
+      cursor_.Expect(")");
     }
-    return Finish(std::move(node));
+    if (cursor_.Accept("OVER")) node.window = ParsePart(node, ParseWindow);
+    if (!filter) return Finish(std::move(node));
+    return Node(ExpressionKind::kBinary, position, "filter", Finish(std::move(node)),
+                std::move(*filter));
   }
 
   TokenCursor& cursor_;
+  bool may_take_alias_;
+  std::size_t start_;
 };
+
+std::optional<Expression> ParseOptionalStar(TokenCursor& cursor) {
+  Expression star{.kind = ExpressionKind::kStar, .position = cursor.Here()};
+  if (cursor.AtName() && cursor.At(".", 1) && cursor.AtName(2) && cursor.At(". *", 3)) {
+    cursor.Next();  // The database: the table's name alone is its alias.
+    cursor.Next();
+  }
+  if (cursor.AtName() && cursor.At(". *", 1)) {
+    star.text = cursor.ExpectName("a table alias");
+    cursor.Next();
+  }
+  return cursor.Accept("*") ? std::optional(std::move(star)) : std::nullopt;
+}
 
 }  // namespace
 
@@ -375,17 +424,14 @@ Expression ParseComparedValue(TokenCursor& cursor) {
 }
 
 Expression ParseExpressionOrStar(TokenCursor& cursor) {
-  Expression star{.kind = ExpressionKind::kStar, .position = cursor.Here()};
-  if (cursor.AtName() && cursor.At(".", 1) && cursor.AtName(2) && cursor.At(". *", 3)) {
-    cursor.Next();  // The database: the table's name alone is its alias.
-    cursor.Next();
-  }
-  if (cursor.AtName() && cursor.At(". *", 1)) {
-    star.text = cursor.ExpectName("a table alias");
-    cursor.Next();
-  }
-  if (cursor.Accept("*")) return star;
+  if (auto star = ParseOptionalStar(cursor)) return std::move(*star);
   return ParseExpression(cursor);
+}
+
+Expression ParseSelected(TokenCursor& cursor) {
+  if (auto star = ParseOptionalStar(cursor)) return std::move(*star);
+  const TokenCursor::Nesting nesting(cursor);
+  return ExpressionParser(cursor, /*may_take_alias=*/true).Parse(Precedence::kOr);
 }
 
 Expression ParseExpressionText(SourceText source) {

@@ -57,7 +57,7 @@ void RefuseScripts(const TokenCursor& cursor) {
 }
 
 SelectItem ParseSelectItem(TokenCursor& cursor) {
-  SelectItem item{.position = cursor.Here(), .expression = ParseExpressionOrStar(cursor)};
+  SelectItem item{.position = cursor.Here(), .expression = ParseSelected(cursor)};
   item.end_offset = cursor.TakenEnd();
   if (item.expression.kind == ExpressionKind::kStar) return item;
   if (cursor.At("AS (")) {
@@ -132,10 +132,10 @@ Select ParseSelect(TokenCursor& cursor, std::shared_ptr<const From> from) {
   if (cursor.Accept("WHERE")) select.where = ParseExpression(cursor);
   if (cursor.Accept("GROUP BY")) select.group_by = ParseGroupBy(cursor);
   if (cursor.Accept("HAVING")) select.having = ParseExpression(cursor);
+  // Dialects differ on whether QUALIFY comes before WINDOW or after it.
+  if (cursor.Accept("QUALIFY")) select.qualify = ParseExpression(cursor);
   if (cursor.Accept("WINDOW")) select.windows = ParseCommaSeparated(cursor, ParseNamedWindow);
-  if (cursor.At("QUALIFY")) {
-    throw ErrorAt(cursor.Here(), "QUALIFY is not supported", "filter in an outer query");
-  }
+  if (!select.qualify && cursor.Accept("QUALIFY")) select.qualify = ParseExpression(cursor);
   return select;
 }
 
