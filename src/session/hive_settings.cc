@@ -56,6 +56,7 @@ constexpr auto kKnownSettings = std::to_array<KnownSetting>({
     {"hive.masking.algo", ""},
     {"hive.metastore.uris", "", "set FORAGE_CATALOG instead"},
     {"hive.orderby.position.alias", "true"},
+    {"hive.output.file.extension", "", "rename the files with dfs -mv, or use forage export"},
     {"hive.parquet.date.proleptic.gregorian.default", "false"},
     {"hive.parquet.infer.binary.as", "binary"},
     {"hive.parquet.timestamp.skip.conversion", "true"},
