@@ -248,7 +248,10 @@ void Execute(SessionState& session, const hiveql::Describe& describe) {
   } else if (describe.kind == hiveql::Describe::Kind::kDatabase) {
     session.List(DatabaseDescription(session, describe));
   } else {
-    const std::string forms = hiveql::DescribeFunction(describe.name.text);
+    const auto macro = session.macros.find(describe.name.text);
+    const std::string forms = macro != session.macros.end()
+                                  ? DescribeMacro(*macro->second)
+                                  : hiveql::DescribeFunction(describe.name.text);
     session.List(DocumentListing(
         "tab_name",
         forms.empty() ? "Function '" + describe.name.text + "' does not exist." : forms));

@@ -68,6 +68,14 @@ bool DeletesPartitionsRows(SessionState& session, const hiveql::TableReference& 
 
 }  // namespace
 
+void Execute(SessionState& session, const hiveql::DropMacro& drop) {
+  if (session.macros.erase(drop.name.text) > 0) {
+    session.Report("Dropped the macro " + drop.name.text);
+  } else if (!ForgivesMissing(session, drop.if_exists)) {
+    throw ErrorAt(drop.name.position, "there is no macro " + Quoted(drop.name.text));
+  }
+}
+
 void Execute(SessionState& session, const hiveql::DropTableStatement& drop) {
   Transaction transaction = session.BeginOn(drop.name);
   if (ForgivesMissing(session, drop.if_exists) &&

@@ -19,6 +19,7 @@ class SessionResolver : public CatalogResolver {
   std::optional<Table> FindTable(const TableName& name) override;
   std::vector<std::string> TableNames(const std::string& database) override;
   std::string OtherDatabaseHint(const TableName& missing) override;
+  std::shared_ptr<const hiveql::Macro> FindMacro(const std::string& name) override;
   std::optional<std::string> FindSetting(std::string_view name) override;
 
  private:

@@ -28,6 +28,10 @@ StatementEffect EffectOf(const SessionState& session, const hiveql::Statement& s
   if (const auto* view = std::get_if<hiveql::CreateView>(&statement); view && !view->must_exist)
     return view->is_temporary ? kOnSession : kLasting;
   if (std::holds_alternative<hiveql::UseDatabase>(statement)) return kOnSession;
+  if (std::holds_alternative<hiveql::CreateMacro>(statement) ||
+      std::holds_alternative<hiveql::DropMacro>(statement)) {
+    return kOnSession;
+  }
   if (std::holds_alternative<hiveql::Query>(statement) ||
       std::holds_alternative<hiveql::Explain>(statement) ||
       std::holds_alternative<hiveql::Show>(statement) ||

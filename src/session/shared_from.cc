@@ -14,16 +14,18 @@
 namespace forage {
 namespace {
 
-bool MayDifferBetweenRuns(const std::string& text) {
+// Any of `macros` may call rand().
+bool MayDifferBetweenRuns(const std::string& text, const hiveql::Macros& macros = {}) {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"rand", "uuid", "limit", "over", "tablesample", "collect_list", "collect_set",
        "current_timestamp", "unix_timestamp"});
-  return std::ranges::any_of(hiveql::Tokenize(std::make_shared<const hiveql::SourceText>(text)),
-                             [&](const hiveql::Token& token) {
-                               return token.kind == hiveql::TokenKind::kWord &&
-                                      std::ranges::find(kWords, ToLower(token.text)) !=
-                                          kWords.end();
-                             });
+  return std::ranges::any_of(
+      hiveql::Tokenize(std::make_shared<const hiveql::SourceText>(text)),
+      [&](const hiveql::Token& token) {
+        return (token.kind == hiveql::TokenKind::kWord &&
+                std::ranges::find(kWords, ToLower(token.text)) != kWords.end()) ||
+               macros.contains(ToLower(token.text));
+      });
 }
 
 hiveql::Query SelectAllFrom(hiveql::FromItem item, std::vector<hiveql::CommonTable> with) {
@@ -44,7 +46,7 @@ SharedFrom::SharedFrom(SessionState& session, const hiveql::Insert& insert)
   const hiveql::Query& first = insert.branches.front().query;
   SessionResolver resolver(session);
   TranslateQuery(first, resolver);
-  if (!MayDifferBetweenRuns(insert.shared_text) &&
+  if (!MayDifferBetweenRuns(insert.shared_text, session.macros) &&
       std::ranges::none_of(resolver.found(), [](const auto& entry) {
         return MayDifferBetweenRuns(entry.second.view_text);
       })) {

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
@@ -26,6 +27,13 @@ std::vector<std::string> NamesLike(std::vector<std::string> names,
     });
   });
   return names;
+}
+
+std::vector<std::string> FunctionNamesOf(const SessionState& session) {
+  const std::vector<std::string> built_in = hiveql::FunctionNames();
+  std::set<std::string> names(built_in.begin(), built_in.end());
+  for (const auto& [name, macro] : session.macros) names.insert(name);
+  return {names.begin(), names.end()};
 }
 
 std::string ShownDatabase(const SessionState& session, const hiveql::Show& show) {
@@ -188,7 +196,7 @@ Listing ShowListing(const SessionState& session, const hiveql::Show& show) {
     case kViews:
       return TablesListing(session, show);
     case kFunctions:
-      return NameListing("tab_name", NamesLike(hiveql::FunctionNames(), show.pattern));
+      return NameListing("tab_name", NamesLike(FunctionNamesOf(session), show.pattern));
     case kColumns:
       return ColumnNamesListing(session.GetTableOrView(name), show.pattern);
     case kPartitions:

@@ -8,6 +8,7 @@
 
 #include "commit/transaction.h"
 #include "engine/engine.h"
+#include "hiveql/analysis/macro.h"
 #include "hiveql/statements/statement.h"
 #include "session/hive_settings.h"
 #include "session/output.h"
@@ -56,6 +57,7 @@ class SessionState {
   FileSystem& files;
   SessionOutput& output;
   TemporaryTables temporary_tables;
+  hiveql::Macros macros;
   HiveSettings settings;
   AddedResources resources{warehouse};
   std::string database{kDefaultDatabase};

@@ -21,6 +21,9 @@ void Execute(SessionState& session, const hiveql::LoadData& load);
 void Execute(SessionState& session, const hiveql::Show& show);
 void Execute(SessionState& session, const hiveql::Describe& describe);
 
+void Execute(SessionState& session, const hiveql::CreateMacro& create);
+void Execute(SessionState& session, const hiveql::DropMacro& drop);
+
 void Execute(SessionState& session, const hiveql::UseDatabase& use);
 void Execute(SessionState& session, const hiveql::CreateDatabase& create);
 void Execute(SessionState& session, const hiveql::AlterDatabase& alter);

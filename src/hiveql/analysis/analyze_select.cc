@@ -26,9 +26,9 @@ Relation AnalyzeInput(Analysis& analysis, const Select& select, const Surroundin
   return input;
 }
 
-bool IsTableCall(const Expression& expression) {
+bool IsTableCall(Analysis& analysis, const Expression& expression) {
   return expression.kind == ExpressionKind::kCall &&
-         FindFunction(expression.text) == FunctionKind::kTable;
+         FindCalledKind(analysis, expression) == FunctionKind::kTable;
 }
 
 std::map<std::string, const Expression*> AliasesOf(const Select& select) {
@@ -58,7 +58,7 @@ class SelectAnalyzer {
     Plan& plan = input_.plan;
     if (select_.where) AddFilter(plan, RowBinder("WHERE").BindFilter(*select_.where));
     const bool makes_rows =
-        select_.items.size() == 1 && IsTableCall(select_.items.front().expression);
+        select_.items.size() == 1 && IsTableCall(analysis_, select_.items.front().expression);
     if (!makes_rows) ListColumns();
     if (IsGrouped()) {
       BindGroupBy();
@@ -91,7 +91,7 @@ class SelectAnalyzer {
   void ListColumns() {
     for (const SelectItem& item : select_.items) {
       const Expression& expression = item.expression;
-      if (item.aliases.size() > 1 && !IsTableCall(expression)) {
+      if (item.aliases.size() > 1 && !IsTableCall(analysis_, expression)) {
         throw ErrorAt(expression.position, "only a table function takes several aliases");
       }
       std::vector<NamedColumn> columns;
@@ -137,7 +137,9 @@ class SelectAnalyzer {
   }
 
   bool IsGrouped() const {
-    const auto has_aggregate = [](const Expression& part) { return HasAggregate(part); };
+    const auto has_aggregate = [&](const Expression& part) {
+      return HasAggregate(analysis_, part);
+    };
     const auto window_has_aggregate = [&](const NamedWindow& named) {
       return std::ranges::any_of(named.window.partition_by, has_aggregate) ||
              std::ranges::any_of(named.window.order_by, has_aggregate, &SortKey::expression);
@@ -154,7 +156,7 @@ class SelectAnalyzer {
     const auto number = AsItemNumber(key);
     if (!number || *number < 1 || *number > listed_.size()) return nullptr;
     const ListedColumn& column = listed_[*number - 1];
-    return HasAggregate(*column.expression, /*or_window=*/true) ? nullptr : &column;
+    return HasAggregate(analysis_, *column.expression, /*or_window=*/true) ? nullptr : &column;
   }
 
   ColumnId AddGroupKey(const Expression& written) {

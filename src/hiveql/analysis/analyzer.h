@@ -15,6 +15,7 @@
 #include "hiveql/analysis/scope.h"
 #include "hiveql/analysis/sql_writer.h"
 #include "hiveql/analysis/translator.h"
+#include "hiveql/functions/functions.h"
 
 namespace forage::hiveql {
 
@@ -131,6 +132,11 @@ class Analysis {
 // Writes the relation that `analyze` gives as SQL. It calls that again for each faster form.
 TranslatedQuery TranslateRelation(NameResolver& resolver, const TranslateOptions& options,
                                   const std::function<Relation(Analysis&)>& analyze);
+
+// The kind of function that a call names, where a macro hides a built-in one. `caller` is the macro
+// that holds the call, if one does.
+std::optional<FunctionKind> FindCalledKind(Analysis& analysis, const Expression& call,
+                                           const Macro* caller = nullptr);
 
 CommonTables CommonTablesOf(const std::vector<CommonTable>& with, CommonTables* enclosing);
 // As INSERT converts a value.

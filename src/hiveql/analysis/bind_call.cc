@@ -11,10 +11,17 @@
 
 namespace forage::hiveql {
 
+std::optional<FunctionKind> FindCalledKind(Analysis& analysis, const Expression& call,
+                                           const Macro* caller) {
+  return Located(call.position, [&]() -> std::optional<FunctionKind> {
+    if (FindCalledMacro(analysis, caller, call.text)) return FunctionKind::kScalar;
+    return FindFunction(call.text);
+  });
+}
+
 std::vector<Typed> Binder::BindArguments(const Expression& call) {
   std::vector<Typed> arguments;
-  const bool is_scalar = FindFunction(call.text) == FunctionKind::kScalar ||
-                         FindCalledMacro(analysis_, clause_.macro, call.text);
+  const bool is_scalar = FindCalledKind(analysis_, call, clause_.macro) == FunctionKind::kScalar;
   for (const Expression& operand : call.operands) {
     if (operand.kind != ExpressionKind::kStar) {
       arguments.push_back(Bind(operand));
@@ -34,8 +41,7 @@ std::vector<Typed> Binder::BindArguments(const Expression& call) {
 
 Typed Binder::BindCall(const Expression& call) {
   if (call.text == "grouping") return BindGroupingCall(call);
-  const auto macro = FindCalledMacro(analysis_, clause_.macro, call.text);
-  const auto kind = macro ? FunctionKind::kScalar : FindFunction(call.text);
+  const auto kind = FindCalledKind(analysis_, call, clause_.macro);
   if (kind == FunctionKind::kTable) {
     throw Error({.cause = call.text + "() makes rows, so it must be alone in the select list",
                  .fix = "use LATERAL VIEW to put other columns beside it"});
@@ -52,7 +58,9 @@ Typed Binder::BindCall(const Expression& call) {
     throw Error({.cause = fmt::format("{}() is not an aggregate, so it takes no {}", call.text,
                                       call.window ? "OVER" : "DISTINCT")});
   }
-  if (macro) return CallMacro(analysis_, *macro, BindArguments(call));
+  if (const auto macro = FindCalledMacro(analysis_, clause_.macro, call.text)) {
+    return CallMacro(analysis_, *macro, BindArguments(call));
+  }
   // An unknown function is a better first complaint than any about its arguments.
   return CallScalar(call.text, kind ? BindArguments(call) : std::vector<Typed>(),
                     {.database = analysis_.resolver() ? analysis_.resolver()->CurrentDatabase()
@@ -60,8 +68,8 @@ Typed Binder::BindCall(const Expression& call) {
 }
 
 Typed Binder::BindFilteredCall(const Expression& call, const Expression& filter) {
-  if (FindFunction(call.text) != FunctionKind::kAggregate) {
-    throw Error({.cause = call.text + "() is not a built-in aggregate, so it takes no FILTER"});
+  if (FindCalledKind(analysis_, call, clause_.macro) != FunctionKind::kAggregate) {
+    throw Error({.cause = call.text + "() is not an aggregate, so it takes no FILTER"});
   }
   return call.window ? BindWindowCall(call, &filter) : BindAggregate(call, &filter);
 }

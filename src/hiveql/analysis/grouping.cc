@@ -112,8 +112,8 @@ bool Grouping::AreSame(const Expression& left, const Expression& right) const {
                             [&](const auto& a, const auto& b) { return AreSame(a, b); });
 }
 
-bool HasAggregate(const Expression& expression, bool or_window) {
-  const auto has = [&](const Expression& part) { return HasAggregate(part, or_window); };
+bool HasAggregate(Analysis& analysis, const Expression& expression, bool or_window) {
+  const auto has = [&](const Expression& part) { return HasAggregate(analysis, part, or_window); };
   if (const Window* window = expression.window.get()) {
     if (or_window || std::ranges::any_of(window->partition_by, has) ||
         std::ranges::any_of(window->order_by, has, &SortKey::expression)) {
@@ -121,7 +121,7 @@ bool HasAggregate(const Expression& expression, bool or_window) {
     }
   } else if (expression.kind == ExpressionKind::kCall &&
              (expression.text == "grouping" ||
-              FindFunction(expression.text) == FunctionKind::kAggregate)) {
+              FindCalledKind(analysis, expression) == FunctionKind::kAggregate)) {
     return true;
   }
   return std::ranges::any_of(expression.operands, has);

@@ -56,6 +56,6 @@ class Grouping {
 };
 
 // Whether it calls an aggregate outside its subqueries; with `or_window`, a window function too.
-bool HasAggregate(const Expression& expression, bool or_window = false);
+bool HasAggregate(Analysis& analysis, const Expression& expression, bool or_window = false);
 
 }  // namespace forage::hiveql

@@ -10,7 +10,6 @@
 #include "hiveql/analysis/binder.h"
 #include "hiveql/functions/constructors.h"
 #include "hiveql/functions/conversions.h"
-#include "hiveql/functions/functions.h"
 #include "hiveql/functions/native.h"
 #include "hiveql/functions/operators.h"
 
@@ -77,12 +76,6 @@ bool CanCopyArgument(const Typed& argument, std::size_t uses) {
 }  // namespace
 
 std::shared_ptr<const Macro> DefineMacro(Macro macro, NameResolver& resolver) {
-  if (FindFunction(macro.name).value_or(FunctionKind::kScalar) != FunctionKind::kScalar ||
-      macro.name == "grouping") {
-    throw Error(
-        {.cause = fmt::format("a macro cannot hide {}(), which works on several rows", macro.name),
-         .fix = "give the macro another name"});
-  }
   std::set<std::string> names;
   for (const Column& parameter : macro.parameters) {
     if (names.insert(parameter.name).second) continue;

@@ -30,7 +30,7 @@ struct Macro {
   std::size_t size = 0;
 };
 
-// Checks the name and the body.
+// Checks the parameters and the body.
 std::shared_ptr<const Macro> DefineMacro(Macro macro, NameResolver& resolver);
 
 // The macro that a call of this name means, or null. `caller` is the macro that holds the call, if

@@ -11,9 +11,18 @@ namespace {
 
 void RefuseUnsupportedObjects(const TokenCursor& cursor) {
   RefuseAt(cursor, "FUNCTION", "Java UDFs are", "SHOW FUNCTIONS lists the built-in functions");
-  RefuseAt(cursor, "MACRO", "macros are", "write the expression in place, or in a variable");
+  RefuseAt(cursor, "MACRO", "permanent macros are", "write TEMPORARY MACRO");
   RefuseAt(cursor, "MATERIALIZED", "materialized views are", "use CREATE TABLE ... AS SELECT");
   RefuseAt(cursor, "ROLE", "roles are");
+}
+
+CreateMacro ParseCreateMacro(TokenCursor& cursor) {
+  CreateMacro create = {.name = ParseName(cursor, "a macro's name")};
+  if (!cursor.Accept("( )")) create.parameters = ParseColumnDefinitions(cursor);
+  const Position start = cursor.Here();
+  create.body = ParseExpression(cursor);
+  create.body_text = cursor.TextSince(start);
+  return create;
 }
 
 CreateDatabase ParseCreateDatabase(TokenCursor& cursor) {
@@ -112,6 +121,7 @@ void ParseTableQuery(TokenCursor& cursor, CreateTable& create) {
 Statement ParseCreate(TokenCursor& cursor) {
   if (AcceptDatabaseWord(cursor)) return ParseCreateDatabase(cursor);
   if (cursor.Accept("INDEX")) return ParseCreateIndex(cursor);
+  if (cursor.Accept("TEMPORARY MACRO")) return ParseCreateMacro(cursor);
   RefuseAt(cursor, "OR REPLACE TABLE", "CREATE OR REPLACE TABLE is", "drop the table first");
   if (cursor.Accept("OR REPLACE")) return ParseCreateView(cursor, true);
   if (cursor.At("VIEW") || cursor.At("TEMPORARY VIEW") || cursor.At("TEMP VIEW"))
@@ -128,6 +138,10 @@ Statement ParseCreate(TokenCursor& cursor) {
 
 Statement ParseDrop(TokenCursor& cursor) {
   if (cursor.Accept("INDEX")) return ParseDropIndex(cursor);
+  if (cursor.Accept("TEMPORARY MACRO")) {
+    const bool if_exists = cursor.Accept("IF EXISTS");
+    return DropMacro{ParseName(cursor, "a macro's name"), if_exists};
+  }
   if (AcceptDatabaseWord(cursor)) {
     DropDatabaseStatement drop;
     drop.if_exists = cursor.Accept("IF EXISTS");
@@ -135,7 +149,7 @@ Statement ParseDrop(TokenCursor& cursor) {
     drop.cascade = !cursor.Accept("RESTRICT") && cursor.Accept("CASCADE");
     return drop;
   }
-  if (cursor.At("TEMPORARY FUNCTION") || cursor.At("TEMPORARY MACRO")) cursor.Next();
+  if (cursor.At("TEMPORARY FUNCTION")) cursor.Next();
   RefuseUnsupportedObjects(cursor);
   DropTableStatement drop;
   drop.is_view = cursor.Accept("VIEW");

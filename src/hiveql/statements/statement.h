@@ -275,6 +275,18 @@ struct ChangeRows {
   std::vector<RowAction> actions;       // A row takes the first that applies to it.
 };
 
+struct CreateMacro {
+  Name name;
+  Schema parameters;
+  Expression body;
+  std::string body_text;
+};
+
+struct DropMacro {
+  Name name;
+  bool if_exists = false;
+};
+
 struct Explain {
   std::vector<Query> queries;
   std::optional<ChangeRows> change;
@@ -317,11 +329,12 @@ struct Command {
 };
 
 using Statement =
-    std::variant<Command, Query, Insert, ChangeRows, LoadData, Explain, Show, Describe, UseDatabase,
-                 CreateDatabase, AlterDatabase, DropDatabaseStatement, CreateTable, CreateView,
-                 DropTableStatement, Truncate, RenameTable, AlterColumns, AlterProperties,
-                 AlterStorage, AlterPartitionColumn, PlannerHint, MaintainTable, AddPartitions,
-                 DropPartitions, RenamePartition, RepairTable, AttachPartitions, Analyze>;
+    std::variant<Command, CreateMacro, DropMacro, Query, Insert, ChangeRows, LoadData, Explain,
+                 Show, Describe, UseDatabase, CreateDatabase, AlterDatabase, DropDatabaseStatement,
+                 CreateTable, CreateView, DropTableStatement, Truncate, RenameTable, AlterColumns,
+                 AlterProperties, AlterStorage, AlterPartitionColumn, PlannerHint, MaintainTable,
+                 AddPartitions, DropPartitions, RenamePartition, RepairTable, AttachPartitions,
+                 Analyze>;
 
 // One of SplitScript()'s statements, with its variables replaced. What forage does not support is
 // refused by name.

@@ -36,7 +36,8 @@ std::optional<std::string> BytesOfHexDigits(std::string_view digits) {
 std::optional<std::string> DecodeLiteral(const std::string& charset, std::string_view bytes) {
   std::unique_ptr<ByteStream> decoded;
   try {
-    decoded = TranscodeToUtf8(std::make_unique<LiteralBytes>(bytes), charset, "\uFFFD");
+    decoded = TranscodeToUtf8(std::make_unique<LiteralBytes>(bytes),
+                              IsUtf8Name(charset) ? "UTF-8" : charset, "\uFFFD");
   } catch (const Error&) {
     return std::nullopt;
   }
