@@ -95,6 +95,7 @@ void AlterInStore(SessionState& session, Transaction& transaction,
     throw UnsupportedByHandler(table, "changing a partition's columns");
   if (alter.if_exists && !FindColumn(table.columns, alter.old_name.text)) return;
   const Schema before = std::exchange(table.columns, AlteredColumns(table, table.columns, alter));
+  LowerFieldNames(table.columns);
   const auto lacks_one_of = [](const Schema& columns, const Schema& others) {
     return std::ranges::any_of(
         others, [&](const Column& other) { return !FindColumn(columns, other.name); });

@@ -28,6 +28,13 @@ class PlannedChange {
     }
     snapshot_.emplace(
         session, [&](SessionResolver& resolver) { query_ = TranslateChange(change, resolver); });
+    // The resolver gives a table the settings that choose how its files are read.
+    for (const auto& [name, value] : target().table.properties) {
+      if (!IsNativeTable(table) || table.properties.contains(name)) continue;
+      throw Error({.cause = fmt::format("{} is not supported under SET {}={}", VerbOf(change), name,
+                                        value),
+                   .fix = "make that a property of the table"});
+    }
   }
 
   const hiveql::ChangeQuery& query() const { return query_; }

@@ -66,9 +66,9 @@ constexpr auto kKnownSettings = std::to_array<KnownSetting>({
     {"hive.typecheck.on.insert", "true", "put the partition values in quotes"},
     {"mapred.input.pathFilter.class", "", "test INPUT__FILE__NAME in WHERE"},
     {"mapreduce.input.pathFilter.class", "", "test INPUT__FILE__NAME in WHERE"},
-    {"orc.force.positional.evolution", "false"},
+    {"orc.force.positional.evolution", "false|true"},
     {"orc.proleptic.gregorian.default", "false"},
-    {"parquet.column.index.access", "false", "name the columns as the files do"},
+    {"parquet.column.index.access", "false|true"},
     {"textinputformat.record.delimiter", "\\n"},
 });
 

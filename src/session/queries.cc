@@ -11,7 +11,15 @@
 namespace forage {
 
 std::optional<Table> SessionResolver::FindTable(const TableName& name) {
-  return CatalogResolver::FindTable(session_.Resolve(name));
+  std::optional<Table> table = CatalogResolver::FindTable(session_.Resolve(name));
+  if (!table || !IsNativeTable(*table)) return table;
+  for (const auto& [format, setting] :
+       {std::pair(FileFormat::kOrc, "orc.force.positional.evolution"),
+        std::pair(FileFormat::kParquet, "parquet.column.index.access")}) {
+    if (session_.settings.IsTrue(setting) && table->format.serde == StorageFormat::Of(format).serde)
+      table->properties.emplace(setting, "true");
+  }
+  return table;
 }
 
 std::vector<std::string> SessionResolver::TableNames(const std::string& database) {

@@ -59,11 +59,15 @@ bool ReadsAlike(Warehouse& warehouse, const Table& table, const Partition& first
   return DigestOfPartition(warehouse, table, first) == DigestOfPartition(warehouse, table, second);
 }
 
-void CheckMayTakeColumns(Warehouse& warehouse, const Table& table, const Partition& partition) {
-  if (OnlyExtends(partition.columns, table.columns)) return;
+bool MayTakeColumns(Warehouse& warehouse, const Table& table, const Partition& partition) {
+  if (OnlyExtends(partition.columns, table.columns)) return true;
   Partition redefined = partition;
   redefined.columns = table.columns;
-  if (ReadsAlike(warehouse, table, partition, redefined)) return;
+  return ReadsAlike(warehouse, table, partition, redefined);
+}
+
+void CheckMayTakeColumns(Warehouse& warehouse, const Table& table, const Partition& partition) {
+  if (MayTakeColumns(warehouse, table, partition)) return;
   throw Error({.place = fmt::format("{}, partition {}", ShownName(table.name),
                                     PartitionName(table.partition_columns, partition.values)),
                .cause = "its files were written before the table's columns changed, and their "

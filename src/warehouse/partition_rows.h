@@ -20,7 +20,9 @@ TableRead PartitionRead(Warehouse& warehouse, Table table, Partition partition,
 bool ReadsAlike(Warehouse& warehouse, const Table& table, const Partition& first,
                 const Partition& second);
 
-// Refuses to give a partition the table's columns if that would change the rows that it holds.
+// Whether the rows that a partition holds stay the same if it is given the table's columns.
+bool MayTakeColumns(Warehouse& warehouse, const Table& table, const Partition& partition);
+// Throws if they do not.
 void CheckMayTakeColumns(Warehouse& warehouse, const Table& table, const Partition& partition);
 
 }  // namespace forage

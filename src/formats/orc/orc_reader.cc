@@ -1,20 +1,19 @@
 #include "formats/orc/orc_reader.h"
 
-#include <fmt/format.h>
 #include <orc/Exceptions.hh>
 #include <orc/OrcFile.hh>
 
 #include <algorithm>
 #include <list>
-#include <map>
+#include <set>
 #include <utility>
 
+#include "base/cancellation.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/orc/orc_events.h"
 #include "formats/orc/orc_tail.h"
-#include "formats/read/conversion.h"
-#include "formats/read/local_clock.h"
-#include "types/value_parse.h"
+#include "formats/orc/orc_values.h"
 
 namespace forage {
 namespace {
@@ -49,202 +48,37 @@ class BoundedOrcPool : public orc::MemoryPool {
   void free(char* memory) override { ::operator delete(memory); }
 };
 
-std::string JavaWritersZone(const orc::Reader& reader) {
-  if (reader.getWriterId() != orc::ORC_JAVA_WRITER || reader.getNumberOfStripes() == 0) return "";
-  const std::string zone = reader.getStripe(0)->getWriterTimezone();
-  return zone == "UTC" || zone == "GMT" || zone.find("..") != std::string::npos ? "" : zone;
+std::unique_ptr<orc::Reader> OpenWithOptions(const InputFile& file, orc::ReaderOptions options) {
+  static BoundedOrcPool pool;
+  return orc::createReader(std::make_unique<OrcInput>(file), options.setMemoryPool(pool));
 }
 
-std::vector<std::string> OrcFieldNames(const orc::Type& type) {
-  std::vector<std::string> names;
-  names.reserve(type.getSubtypeCount());
-  for (std::uint64_t i = 0; i < type.getSubtypeCount(); ++i) names.push_back(type.getFieldName(i));
-  return names;
-}
-
-HiveType StoredOrcType(const orc::Type& type, int depth = 0) {
-  static const std::map<orc::TypeKind, TypeKind> kKinds = {
-      {orc::BOOLEAN, TypeKind::kBoolean},     {orc::BYTE, TypeKind::kInt},
-      {orc::SHORT, TypeKind::kInt},           {orc::INT, TypeKind::kInt},
-      {orc::LONG, TypeKind::kBigInt},         {orc::FLOAT, TypeKind::kFloat},
-      {orc::DOUBLE, TypeKind::kDouble},       {orc::STRING, TypeKind::kBinary},
-      {orc::VARCHAR, TypeKind::kBinary},      {orc::CHAR, TypeKind::kBinary},
-      {orc::BINARY, TypeKind::kBinary},       {orc::DATE, TypeKind::kDate},
-      {orc::TIMESTAMP, TypeKind::kTimestamp}, {orc::TIMESTAMP_INSTANT, TypeKind::kTimestamp},
-      {orc::LIST, TypeKind::kArray},          {orc::MAP, TypeKind::kMap},
-      {orc::STRUCT, TypeKind::kStruct},
-  };
-  if (type.getKind() == orc::DECIMAL && type.getPrecision() <= kDecimalPrecisionMax &&
-      type.getScale() <= type.getPrecision()) {
-    // Hive 0.11 wrote no precision, and liborc then gives six decimal places.
-    return type.getPrecision() == 0 ? HiveType::Decimal(kDecimalPrecisionMax, 6)
-                                    : HiveType::Decimal(static_cast<int>(type.getPrecision()),
-                                                        static_cast<int>(type.getScale()));
-  }
-  const auto kind = kKinds.find(type.getKind());
-  if (kind == kKinds.end() || depth > kTypeNestingMax) {
-    throw Error({.cause = "the ORC type " + Quoted(type.toString()) + " is not supported"});
-  }
-  HiveType stored = {kind->second};
-  if (stored.kind == TypeKind::kStruct) stored.field_names = OrcFieldNames(type);
+bool HasOrcTimestamps(const orc::Type& type) {
   for (std::uint64_t i = 0; i < type.getSubtypeCount(); ++i) {
-    stored.children.push_back(StoredOrcType(*type.getSubtype(i), depth + 1));
+    if (HasOrcTimestamps(*type.getSubtype(i))) return true;
   }
-  return stored;
+  return type.getKind() == orc::TIMESTAMP;
 }
 
-// The stored type, with what reading it does not need to know.
-HiveType DeclaredOrcType(const orc::Type& type, HiveType stored) {
-  if (type.getKind() == orc::BYTE) return {TypeKind::kTinyInt};
-  if (type.getKind() == orc::SHORT) return {TypeKind::kSmallInt};
-  if (stored.kind == TypeKind::kBinary && type.getKind() != orc::BINARY) return {TypeKind::kString};
-  for (std::size_t i = 0; i < stored.children.size(); ++i) {
-    stored.children[i] = DeclaredOrcType(*type.getSubtype(i), stored.children[i]);
-  }
-  return stored;
+// The columns of a file of events.
+enum EventColumn { kOperation, kOriginalWrite, kBucket, kRowId, kCurrentWrite, kEventRow };
+
+bool HoldsOrcEvents(const orc::Reader& file) {
+  return file.getType().getKind() == orc::STRUCT &&
+         ToLower(Join(OrcFieldNames(file.getType()), ",")) ==
+             "operation,originaltransaction,bucket,rowid,currenttransaction,row";
 }
 
-struct OrcClock {
-  LocalClock instants;
-  std::optional<LocalClock> writers;  // Unless liborc gives wall-clock times.
-  bool has_hybrid_calendar;
-  Misfits misfits;
-};
-
-// Copies a run of a vector's rows into a builder of StoredOrcType().
-struct OrcCopier {
-  const orc::Type& type;
-  const orc::ColumnVectorBatch& vector;
-  std::int64_t begin;
-  std::int64_t end;
-  ColumnBuilder& to;
-  OrcClock& clock;
-
-  void Copy() const {
-    if (begin < 0 || begin > end || std::cmp_greater(end, vector.capacity)) {
-      throw orc::ParseError("a collection's length is wrong");
-    }
-    switch (to.type().kind) {
-      case TypeKind::kBoolean:
-        return Numbers<orc::LongVectorBatch, bool>();
-      case TypeKind::kInt:
-        return Numbers<orc::LongVectorBatch, std::int32_t>();
-      case TypeKind::kBigInt:
-        return Numbers<orc::LongVectorBatch, std::int64_t>();
-      case TypeKind::kFloat:
-        return Numbers<orc::DoubleVectorBatch, float>();
-      case TypeKind::kDouble:
-        return Numbers<orc::DoubleVectorBatch, double>();
-      case TypeKind::kDecimal:
-        return Decimals();
-      case TypeKind::kBinary:
-        return Strings();
-      case TypeKind::kDate:
-        return Dates();
-      case TypeKind::kTimestamp:
-        return Timestamps();
-      default:
-        return Nested();
-    }
+// The struct whose fields are the table's columns.
+const orc::Type& OrcRowType(const orc::Reader& file, bool may_hold_events) {
+  const bool holds_events = HoldsOrcEvents(file);
+  if (holds_events && !may_hold_events) {
+    throw Error({.cause = "a file of a transactional (ACID) table cannot be read by itself",
+                 .fix = "read that table through its Metastore"});
   }
-
-  template <typename Vector, typename AppendRow>
-  void Each(AppendRow append) const {
-    const char* const present = vector.hasNulls ? vector.notNull.data() : nullptr;
-    for (std::int64_t row = begin; row < end; ++row) {
-      if (present != nullptr && present[row] == 0) {
-        to.AppendNull();
-      } else {
-        append(static_cast<const Vector&>(vector), row);
-      }
-    }
-  }
-
-  template <typename Vector, typename Stored>
-  void Numbers() const {
-    Each<Vector>([&](auto& from, auto row) { to.Append(static_cast<Stored>(from.data[row])); });
-  }
-
-  void Decimals() const {
-    const auto append = [&, limit = PowerOfTen(to.type().precision)](Int128 value) {
-      value > -limit&& value < limit ? to.Append(value) : AppendMisfit(clock.misfits, to);
-    };
-    if (dynamic_cast<const orc::Decimal64VectorBatch*>(&vector) != nullptr) {
-      return Each<orc::Decimal64VectorBatch>(
-          [&](auto& from, auto row) { append(from.values[row]); });
-    }
-    Each<orc::Decimal128VectorBatch>([&](auto& from, auto row) {
-      append(Int128{from.values[row].getHighBits()} << 64 | from.values[row].getLowBits());
-    });
-  }
-
-  void Strings() const {
-    const bool is_padded = type.getKind() == orc::CHAR;
-    Each<orc::StringVectorBatch>([&](auto& from, auto row) {
-      if (!std::in_range<std::uint32_t>(from.length[row])) {
-        throw orc::ParseError("a string's length is wrong");
-      }
-      const std::string_view bytes(from.data[row], from.length[row]);
-      to.AppendBytes(is_padded ? bytes.substr(0, bytes.find_last_not_of(' ') + 1) : bytes);
-    });
-  }
-
-  void Dates() const {
-    Each<orc::LongVectorBatch>([&](auto& from, auto row) {
-      const auto days = static_cast<std::int32_t>(from.data[row]);
-      if (!IsPlausibleTime(days * kSecondsPerDay)) return AppendMisfit(clock.misfits, to);
-      to.Append(clock.has_hybrid_calendar ? FromHybridCalendar(days) : days);
-    });
-  }
-
-  void Timestamps() const {
-    const bool is_instant = type.getKind() == orc::TIMESTAMP_INSTANT;
-    Each<orc::TimestampVectorBatch>([&](auto& from, auto row) {
-      if (!IsPlausibleTime(from.data[row])) return AppendMisfit(clock.misfits, to);
-      Timestamp time = Timestamp::FromNanos(from.nanoseconds[row]);
-      time.seconds += from.data[row];
-      if (is_instant || clock.writers)
-        time = (is_instant ? clock.instants : *clock.writers).At(time);
-      to.Append((clock.has_hybrid_calendar ? FromHybridCalendar(time) : time).ToNanos());
-    });
-  }
-
-  void Child(std::size_t index, const orc::ColumnVectorBatch& child, std::int64_t first,
-             std::int64_t after) const {
-    OrcCopier{*type.getSubtype(index), child, first, after, to.children()[index], clock}.Copy();
-  }
-
-  void Nested() const {
-    if (to.type().kind == TypeKind::kArray) {
-      Each<orc::ListVectorBatch>([&](auto& from, auto row) {
-        Child(0, *from.elements, from.offsets[row], from.offsets[row + 1]);
-        to.EndValue();
-      });
-    } else if (to.type().kind == TypeKind::kMap) {
-      Each<orc::MapVectorBatch>([&](auto& from, auto row) {
-        Child(0, *from.keys, from.offsets[row], from.offsets[row + 1]);
-        Child(1, *from.elements, from.offsets[row], from.offsets[row + 1]);
-        to.EndValue();
-      });
-    } else {
-      Each<orc::StructVectorBatch>([&](auto& from, auto row) {
-        for (std::size_t i = 0; i < from.fields.size(); ++i)
-          Child(i, *from.fields[i], row, row + 1);
-        to.EndValue();
-      });
-    }
-  }
-};
-
-std::vector<std::string> OrcColumnNames(const orc::Reader& file) {
-  if (file.getType().getKind() != orc::STRUCT) throw orc::ParseError("it has no columns");
-  std::vector<std::string> names = OrcFieldNames(file.getType());
-  if (ToLower(Join(names, ",")) ==
-      "operation,originaltransaction,bucket,rowid,currenttransaction,row") {
-    throw Error({.cause = "files of transactional (ACID) tables are not supported",
-                 .fix = "have Hive copy the table into one that is not transactional"});
-  }
-  return names;
+  const orc::Type& row = holds_events ? *file.getType().getSubtype(kEventRow) : file.getType();
+  if (row.getKind() != orc::STRUCT) throw orc::ParseError("it has no columns");
+  return row;
 }
 
 FieldMatch OrcFieldMatch(const std::vector<std::string>& names, const Properties& properties) {
@@ -253,60 +87,160 @@ FieldMatch OrcFieldMatch(const std::vector<std::string>& names, const Properties
              : FieldMatch::kByName;
 }
 
+const std::vector<orc::ColumnVectorBatch*>& FieldVectors(const orc::ColumnVectorBatch& vector) {
+  return static_cast<const orc::StructVectorBatch&>(vector).fields;
+}
+
 class OrcReader : public BatchReader {
  public:
-  OrcReader(const InputFile& file, const FileRead& read, Misfits misfits)
+  OrcReader(const InputFile& file, const FileRead& read, Misfits misfits, OrcRowChoice choice)
       : file_(OpenOrcFile(file)),
-        names_(OrcColumnNames(*file_)),
-        match_(OrcFieldMatch(names_, read.layout->properties)),
-        columns_(read, match_),
+        choice_(std::move(choice)),
+        holds_events_(HoldsOrcEvents(*file_)),
+        row_type_(OrcRowType(*file_, choice_.choose != nullptr)),
+        match_(OrcFieldMatch(OrcFieldNames(row_type_), read.layout->properties)),
+        columns_(read, match_, Conversions::kOrc),
         clock_{LocalClock(read.layout->timezone), std::nullopt,
                OrcMarksOf(*file_).has_hybrid_calendar, misfits} {
-    for (std::size_t i = 0; i < read.columns.size(); ++i) {
-      if (const auto found = FindStoredColumn(names_, read.columns[i], match_)) {
-        sources_.push_back(*found);
-        columns_.Add(i, StoredOrcType(*file_->getType().getSubtype(*found)));
+    orc::RowReaderOptions options;
+    std::list<std::uint64_t> type_ids = ChooseColumns(read);
+    if (holds_events_) ChooseEventColumns(type_ids);
+    options.includeTypes(type_ids).range(read.begin_byte, read.end_byte - read.begin_byte);
+    SetClock(file, options);
+    rows_ = (file_in_utc_ ? file_in_utc_ : file_)->createRowReader(options);
+  }
+
+  Batch Next() override {
+    while (ReadVector()) {
+      const auto count = static_cast<std::int64_t>(vector_->numElements);
+      if (!choice_.choose) {
+        CopyRows(0, count);
+        return columns_.Finish(count);
       }
+      if (const std::int64_t kept = CopyChosenRows(count); kept > 0) return columns_.Finish(kept);
+      ThrowIfCancelled();
+    }
+    return nullptr;
+  }
+
+ private:
+  // Returns the ids of their types.
+  std::list<std::uint64_t> ChooseColumns(const FileRead& read) {
+    const std::vector<std::string> names = OrcFieldNames(row_type_);
+    std::set<std::uint64_t> ids;
+    for (std::size_t i = 0; i < read.columns.size(); ++i) {
+      const auto found = FindStoredColumn(names, read.columns[i], match_);
+      if (!found) continue;
+      const orc::Type& type = *row_type_.getSubtype(*found);
+      sources_.push_back({&type});
+      ids.insert(type.getColumnId());
+      columns_.Add(i,
+                   WithBinaryAsText(type, StoredOrcType(type), read.columns[i].column.type, match_));
     }
     // liborc gives the chosen columns once each, in the file's order.
-    std::list<std::uint64_t> chosen(sources_.begin(), sources_.end());
-    chosen.sort();
-    chosen.unique();
-    for (std::size_t& source : sources_) {
-      source = std::distance(chosen.begin(), std::ranges::find(chosen, source));
+    const std::vector sorted(ids.begin(), ids.end());
+    for (ColumnSource& source : sources_) {
+      source.field = std::ranges::lower_bound(sorted, source.type->getColumnId()) - sorted.begin();
     }
-    orc::RowReaderOptions options;
-    options.include(chosen).range(read.begin_byte, read.end_byte - read.begin_byte);
-    if (const std::string zone = JavaWritersZone(*file_); !zone.empty()) {
+    return {ids.begin(), ids.end()};
+  }
+
+  void ChooseEventColumns(std::list<std::uint64_t>& type_ids) const {
+    for (int column = kOperation; column < kEventRow; ++column) {
+      const orc::Type& type = *file_->getType().getSubtype(column);
+      if (type.getKind() != orc::INT && type.getKind() != orc::LONG) {
+        throw orc::ParseError("its rows' ids are not integers");
+      }
+      if (choice_.needs_row_ids || column == kOperation || column == kCurrentWrite) {
+        type_ids.push_back(type.getColumnId());
+      }
+    }
+  }
+
+  void SetClock(const InputFile& file, orc::RowReaderOptions& options) {
+    if (file_->getNumberOfStripes() == 0 || !HasOrcTimestamps(row_type_)) return;
+    const std::string zone = file_->getStripe(0)->getWriterTimezone();
+    if (zone.empty()) {
+      // Old writers named no zone. Hive then takes the reader's, and liborc would take the machine's.
+      constexpr Timestamp kOrcEpoch = {DaysFromCivil({2015, 1, 1}) * kSecondsPerDay};
+      clock_.writers = clock_.instants;
+      clock_.epoch_shift_seconds =
+          clock_.writers->Zone().ToUtc(kOrcEpoch).seconds - kOrcEpoch.seconds;
+      file_in_utc_ = OpenWithOptions(
+          file, orc::ReaderOptions().setSerializedFileTail(OrcTailWithInstants(*file_)));
+    } else if (file_->getWriterId() == orc::ORC_JAVA_WRITER && zone != "UTC" && zone != "GMT" &&
+               zone.find("..") == std::string::npos) {
       // liborc would apply the zone's history before 1900, which Java's writer did not know.
       options.setTimezoneName(zone);
       clock_.writers.emplace(zone);
     }
-    rows_ = file_->createRowReader(options);
   }
 
-  Batch Next() override {
-    const auto capacity = static_cast<std::uint64_t>(columns_.NextBatchRows());
+  bool ReadVector() {
+    const auto capacity = static_cast<std::uint64_t>(
+        sources_.empty() ? columns_.BatchRowsMax() : columns_.NextBatchRows());
     if (!vector_ || capacity < vector_->capacity / 2 || capacity > vector_->capacity * 2) {
       vector_ = rows_->createRowBatch(capacity);
     }
-    if (!rows_->next(*vector_)) return nullptr;
-    const auto count = static_cast<std::int64_t>(vector_->numElements);
-    const auto& fields = static_cast<const orc::StructVectorBatch&>(*vector_).fields;
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-      const orc::Type& type = *rows_->getSelectedType().getSubtype(sources_[i]);
-      OrcCopier{type, *fields[sources_[i]], 0, count, columns_.builders()[i], clock_}.Copy();
-    }
-    return columns_.Finish(count);
+    return rows_->next(*vector_);
   }
 
- private:
+  void CopyRows(std::int64_t begin, std::int64_t end) {
+    if (sources_.empty()) return;
+    const auto& fields = FieldVectors(holds_events_ ? *FieldVectors(*vector_).back() : *vector_);
+    for (std::size_t i = 0; i < sources_.size(); ++i) {
+      CopyOrcValues(*sources_[i].type, *fields[sources_[i].field], begin, end,
+                    columns_.builders()[i], clock_);
+    }
+  }
+
+  OrcEvents Events() const {
+    OrcEvents events = {.first_position = static_cast<std::int64_t>(rows_->getRowNumber())};
+    if (!holds_events_) return events;
+    auto next = FieldVectors(*vector_).begin();
+    const auto take = [&] {
+      const auto& numbers = static_cast<const orc::LongVectorBatch&>(**next++);
+      if (numbers.hasNulls) throw orc::ParseError("a row's id is NULL");
+      return std::span(numbers.data.data(), vector_->numElements);
+    };
+    events.operations = take();
+    if (choice_.needs_row_ids) {
+      events.original_writes = take();
+      events.buckets = take();
+      events.row_ids = take();
+    }
+    events.current_writes = take();
+    return events;
+  }
+
+  // Returns their number.
+  std::int64_t CopyChosenRows(std::int64_t count) {
+    RowMask marks(count, 1);
+    choice_.choose(Events(), marks);
+    std::int64_t kept = 0;
+    for (auto begin = std::ranges::find(marks, 1); begin != marks.end();) {
+      const auto end = std::find(begin, marks.end(), 0);
+      CopyRows(begin - marks.begin(), end - marks.begin());
+      kept += end - begin;
+      begin = std::find(end, marks.end(), 1);
+    }
+    return kept;
+  }
+
+  struct ColumnSource {
+    const orc::Type* type;
+    std::size_t field = 0;  // Among those that liborc gives.
+  };
+
   std::unique_ptr<orc::Reader> file_;
-  std::vector<std::string> names_;
+  std::unique_ptr<orc::Reader> file_in_utc_;  // Only of a file that names no zone.
+  OrcRowChoice choice_;
+  bool holds_events_;
+  const orc::Type& row_type_;
   FieldMatch match_;
   StoredColumns columns_;
   OrcClock clock_;
-  std::vector<std::size_t> sources_;
+  std::vector<ColumnSource> sources_;
   std::unique_ptr<orc::RowReader> rows_;
   std::unique_ptr<orc::ColumnVectorBatch> vector_;
 };
@@ -314,9 +248,7 @@ class OrcReader : public BatchReader {
 }  // namespace
 
 std::unique_ptr<orc::Reader> OpenOrcFile(const InputFile& file) {
-  static BoundedOrcPool pool;
-  auto reader =
-      orc::createReader(std::make_unique<OrcInput>(file), orc::ReaderOptions().setMemoryPool(pool));
+  auto reader = OpenWithOptions(file, {});
   std::uint64_t rows = 0;
   for (std::uint64_t index = 0; index < reader->getNumberOfStripes(); ++index) {
     const auto stripe = reader->getStripe(index);
@@ -330,13 +262,18 @@ std::unique_ptr<orc::Reader> OpenOrcFile(const InputFile& file) {
 
 std::unique_ptr<BatchReader> OpenOrcReader(const InputFile& file, const FileRead& read,
                                            Misfits misfits) {
-  return std::make_unique<OrcReader>(file, read, misfits);
+  return std::make_unique<OrcReader>(file, read, misfits, OrcRowChoice());
+}
+
+std::unique_ptr<BatchReader> OpenOrcEventReader(const InputFile& file, const FileRead& read,
+                                                OrcRowChoice choice) {
+  return std::make_unique<OrcReader>(file, read, Misfits::kBecomeNull, std::move(choice));
 }
 
 Schema OrcSchemaOf(const InputFile& file, UnreadableColumns* unreadable) {
   const std::unique_ptr<orc::Reader> reader = OpenOrcFile(file);
   Schema schema;
-  for (const std::string& name : OrcColumnNames(*reader)) {
+  for (const std::string& name : OrcFieldNames(OrcRowType(*reader, /*may_hold_events=*/false))) {
     const orc::Type& type = *reader->getType().getSubtype(schema.size());
     AddStoredColumn(schema, name, unreadable,
                     [&] { return DeclaredOrcType(type, StoredOrcType(type)); });

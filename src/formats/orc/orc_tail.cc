@@ -8,6 +8,8 @@ namespace {
 
 // The ids of fields in orc_proto.proto.
 constexpr int kTailFooterField = 2;
+constexpr int kFooterTypeField = 4;
+constexpr int kTypeKindField = 1;
 constexpr int kFooterWriterField = 9;
 constexpr int kFooterCalendarField = 11;
 constexpr int kPostscriptFooterLengthField = 1;
@@ -29,8 +31,9 @@ std::uint64_t TakeVarint(std::string_view& bytes) {
   return number;
 }
 
-// A field of a protobuf message: the bytes of a nested message, or those of a number.
-std::string_view ProtobufField(std::string_view message, std::uint64_t wanted) {
+// Takes a protobuf message's fields up to the wanted one, and returns that: the bytes of a nested
+// message, or those of a number.
+std::string_view TakeProtobufField(std::string_view& message, std::uint64_t wanted) {
   while (!message.empty()) {
     const std::uint64_t tag = TakeVarint(message);
     const std::string_view start = message;
@@ -38,10 +41,14 @@ std::string_view ProtobufField(std::string_view message, std::uint64_t wanted) {
     const bool is_nested = (tag & 7) == 2;
     const auto value =
         is_nested ? message.substr(0, number) : start.substr(0, start.size() - message.size());
-    if (tag >> 3 == wanted) return value;
     if (is_nested) message.remove_prefix(value.size());
+    if (tag >> 3 == wanted) return value;
   }
   return {};
+}
+
+std::string_view ProtobufField(std::string_view message, std::uint64_t wanted) {
+  return TakeProtobufField(message, wanted);
 }
 
 std::uint64_t ProtobufNumber(std::string_view message, int field) {
@@ -83,6 +90,17 @@ OrcMarks OrcMarksOf(const orc::Reader& file) {
                                                : calendar == kHybridCalendarId,
           .suits_old_hive =
               version <= orc::WriterVersion_HIVE_13083 || version == orc::WriterVersion_MAX};
+}
+
+std::string OrcTailWithInstants(const orc::Reader& file) {
+  std::string tail = file.getSerializedFileTail();
+  for (std::string_view footer = ProtobufField(tail, kTailFooterField); !footer.empty();) {
+    const auto kind = ProtobufField(TakeProtobufField(footer, kFooterTypeField), kTypeKindField);
+    if (kind.size() == 1 && kind[0] == orc::TIMESTAMP) {
+      tail[kind.data() - tail.data()] = orc::TIMESTAMP_INSTANT;
+    }
+  }
+  return tail;
 }
 
 bool MustHideOrcStatistics(const orc::Type& type, bool suits_old_hive) {

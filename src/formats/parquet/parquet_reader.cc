@@ -102,7 +102,7 @@ class ParquetReader : public PositionedReader {
         file_(OpenParquetFile(file)),
         footer_(file_->metadata()),
         leaves_(*footer_->schema(), ClockOf(*footer_, *read.layout, misfits)),
-        columns_(read, FieldMatch::kByName) {
+        columns_(read, FieldMatch::kByName, Conversions::kParquet) {
     const parquet::schema::GroupNode& root = *footer_->schema()->group_node();
     std::vector<std::string> names;
     names.reserve(root.field_count());
@@ -125,7 +125,7 @@ class ParquetReader : public PositionedReader {
         file_(OpenParquetFile(file)),
         footer_(file_->metadata()),
         leaves_(*footer_->schema(), ClockForFieldIds(*read.layout)),
-        columns_(read, FieldMatch::kByPosition),
+        columns_(read, FieldMatch::kByPosition, Conversions::kParquet),
         wanted_rows_(by_id.rows) {
     if (!by_id.may_lack_ids && !HasFieldIds(*footer_)) {
       throw Error({.cause = "its columns have no field ids, and the table has no name mapping",

@@ -7,16 +7,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "types/arrow_form.h"
 #include "types/column_view.h"
-#include "types/value_format.h"
-#include "types/value_parse.h"
 
 namespace forage {
 namespace {
@@ -44,13 +40,10 @@ std::shared_ptr<arrow::ArrayData> NullColumn(const HiveType& type, std::int64_t 
 
 bool HoldsBytes(const HiveType& type) { return type.IsText() || type.kind == TypeKind::kBinary; }
 
-bool CanConvert(const HiveType& from, const HiveType& to) {
-  const auto is_time = [](const HiveType& type) {
-    return type.kind == TypeKind::kDate || type.kind == TypeKind::kTimestamp;
-  };
-  if (from.IsNested() || to.IsNested()) return from.kind == to.kind;
-  return HoldsBytes(from) || to.IsText() || (from.IsNumeric() && to.IsNumeric()) ||
-         (is_time(from) && is_time(to));
+// Parquet stores a map as such a list. Hive takes the first two fields for the key and the value.
+bool IsListOfPairs(const HiveType& type) {
+  return type.kind == TypeKind::kArray && type.children[0].kind == TypeKind::kStruct &&
+         type.children[0].children.size() >= 2;
 }
 
 // The values lie end to end, so one check covers them if none starts inside a character.
@@ -63,57 +56,6 @@ bool AreAllUtf8(const ColumnView& column, std::int64_t row_count) {
     if (!value.empty() && (value[0] & 0xC0) == 0x80) return false;
   }
   return IsValidUtf8(all);
-}
-
-template <typename Integer>
-bool AppendIfInRange(std::int64_t value, ColumnBuilder& to) {
-  if (std::in_range<Integer>(value)) to.Append(static_cast<Integer>(value));
-  return std::in_range<Integer>(value);
-}
-
-bool AppendInteger(std::int64_t value, ColumnBuilder& to) {
-  switch (to.type().kind) {
-    case TypeKind::kTinyInt:
-      return AppendIfInRange<std::int8_t>(value, to);
-    case TypeKind::kSmallInt:
-      return AppendIfInRange<std::int16_t>(value, to);
-    case TypeKind::kInt:
-      return AppendIfInRange<std::int32_t>(value, to);
-    default:
-      return AppendIfInRange<std::int64_t>(value, to);
-  }
-}
-
-// Any value but text and binary. False if the column cannot hold it.
-bool AppendConverted(const ColumnView& from, std::int64_t row, ColumnBuilder& to) {
-  const HiveType& type = to.type();
-  if (type.IsInteger() && from.kind() == TypeKind::kInt) {
-    return AppendInteger(from.Value<std::int32_t>(row), to);
-  }
-  if (type.IsInteger() && from.kind() == TypeKind::kBigInt) {
-    return AppendInteger(from.Value<std::int64_t>(row), to);
-  }
-  if (type.IsInteger() && from.type().IsFloating()) {
-    const double value =
-        from.kind() == TypeKind::kFloat ? from.Value<float>(row) : from.Value<double>(row);
-    return std::abs(value) < 0x1p63 && AppendInteger(static_cast<std::int64_t>(value), to);
-  }
-  if (type.kind == TypeKind::kDouble && from.kind() == TypeKind::kFloat) {
-    to.Append<double>(from.Value<float>(row));
-  } else if (type.kind == TypeKind::kDate) {
-    to.Append(from.TimestampAt(row).Days());
-  } else if (type.kind == TypeKind::kTimestamp) {
-    to.Append(Timestamp{from.Value<std::int32_t>(row) * kSecondsPerDay}.ToNanos());
-  } else {
-    std::array<char, kScalarTextMaxBytes> room;
-    std::string_view text(room.data(), WriteScalar(from, row, room.data()));
-    if (from.kind() == TypeKind::kDecimal && from.type().scale > 0) {
-      text = text.substr(0, text.find_last_not_of('0') + 1);
-      if (text.ends_with('.')) text.remove_suffix(1);
-    }
-    return AppendParsed(text, to);
-  }
-  return true;
 }
 
 }  // namespace
@@ -134,9 +76,10 @@ std::optional<std::size_t> FindStoredColumn(const std::vector<std::string>& stor
                                              : FindStoredName(stored_names, wanted.former_name);
 }
 
-StoredColumns::StoredColumns(const FileRead& read, FieldMatch match)
+StoredColumns::StoredColumns(const FileRead& read, FieldMatch match, Conversions rules)
     : read_(read),
       match_(match),
+      converter_(rules, read.layout->timezone),
       repair_(read.met_invalid_text),
       builder_of_wanted_(read.columns.size()) {
   Schema schema;
@@ -185,7 +128,13 @@ Batch StoredColumns::Finish(std::int64_t row_count) {
 StoredColumns::Array StoredColumns::Convert(const HiveType& from, Array array, const HiveType& to) {
   if (from == to) return array;
   if (array->GetNullCount() == array->length) return NullColumn(to, array->length);
-  if (!CanConvert(from, to)) {
+  if (converter_.rules() == Conversions::kParquet && to.kind == TypeKind::kMap &&
+      IsListOfPairs(from)) {
+    if (array->child_data[0]->GetNullCount() > 0) throw Error({.cause = "a map's entry is NULL"});
+    const std::vector<HiveType>& pair = from.children[0].children;
+    return ConvertNested(HiveType::Map(pair[0], pair[1]), array, to);
+  }
+  if (from.IsNested() || to.IsNested() ? from.kind != to.kind : !converter_.CanConvert(from, to)) {
     throw Error(
         {.cause = fmt::format("the file holds {}, which cannot be read as {}",
                               ReplaceAll(from.ToString(), "binary", "string"), to.ToString()),
@@ -237,8 +186,8 @@ StoredColumns::Array StoredColumns::ConvertScalars(const HiveType& from, const A
   for (std::int64_t row = 0; row < array->length; ++row) {
     const bool appended =
         !values.IsNull(row) &&
-        (HoldsBytes(from) ? AppendParsed(repair_.AsUtf8(values.Bytes(row)), result)
-                          : AppendConverted(values, row, result));
+        (HoldsBytes(from) ? converter_.AppendText(from, repair_.AsUtf8(values.Bytes(row)), result)
+                          : converter_.AppendValue(values, row, result));
     if (!appended) result.AppendNull();
   }
   return result.Finish();

@@ -8,6 +8,7 @@
 
 #include "formats/read/file_reader.h"
 #include "formats/read/text_repair.h"
+#include "formats/read/value_conversion.h"
 #include "types/column_builder.h"
 
 namespace forage {
@@ -28,7 +29,7 @@ std::optional<std::size_t> FindStoredColumn(const std::vector<std::string>& stor
 class StoredColumns {
  public:
   // `read` must outlive it.
-  StoredColumns(const FileRead& read, FieldMatch match);
+  StoredColumns(const FileRead& read, FieldMatch match, Conversions rules = Conversions::kSerDe);
 
   // Gives the wanted column of this index the next builder. Those without one are NULL.
   void Add(std::size_t wanted_index, const HiveType& stored_type);
@@ -51,6 +52,7 @@ class StoredColumns {
 
   const FileRead& read_;
   FieldMatch match_;
+  ValueConverter converter_;
   TextRepair repair_;
   std::shared_ptr<arrow::Schema> schema_;
   std::int64_t next_batch_rows_ = 64;

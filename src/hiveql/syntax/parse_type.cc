@@ -18,11 +18,12 @@ HiveType ParseStructFields(TokenCursor& cursor, int depth) {
   HiveType type{.kind = TypeKind::kStruct};
   do {
     const Position position = cursor.Here();
-    std::string name = cursor.ExpectName("a field name");
-    if (std::ranges::count(type.field_names, name) > 0) {
+    std::string spelling(cursor.Peek().text);
+    const std::string name = cursor.ExpectName("a field name");
+    if (std::ranges::count(type.field_names, name, ToLower) > 0) {
       throw ErrorAt(position, fmt::format("the struct has two fields named {}", Quoted(name)));
     }
-    type.field_names.push_back(std::move(name));
+    type.field_names.push_back(std::move(spelling));
     cursor.Expect(":");
     type.children.push_back(ParseTypeAtDepth(cursor, depth));
     if (cursor.Accept("COMMENT")) cursor.ExpectString("a comment");

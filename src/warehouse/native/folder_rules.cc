@@ -4,10 +4,19 @@
 
 #include <filesystem>
 
+#include "base/text.h"
 #include "formats/format_table.h"
 #include "hiveql/statements/statement.h"
 
 namespace forage {
+namespace {
+
+void LowerFieldNamesOf(HiveType& type) {
+  for (std::string& name : type.field_names) name = ToLower(name);
+  for (HiveType& child : type.children) LowerFieldNamesOf(child);
+}
+
+}  // namespace
 
 void ApplyStorageClause(const hiveql::StorageClause& clause, StorageFormat& format) {
   if (clause.stored_as) {
@@ -29,7 +38,14 @@ void ApplyStorageClause(const hiveql::StorageClause& clause, StorageFormat& form
   }
 }
 
+void LowerFieldNames(Schema& columns) {
+  for (Column& column : columns) LowerFieldNamesOf(column.type);
+}
+
 void FitColumnsToFormat(const StorageFormat& format, Schema& columns) {
+  if (format.Kind() != FileFormat::kOrc && format.Kind() != FileFormat::kParquet) {
+    LowerFieldNames(columns);
+  }
   if (!SpecOf(format.Kind()).has_only_strings) return;
   for (Column& column : columns) column.type = {.kind = TypeKind::kString};
 }

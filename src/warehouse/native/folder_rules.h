@@ -14,8 +14,10 @@ struct StorageClause;
 
 // Applies STORED AS, then ROW FORMAT.
 void ApplyStorageClause(const hiveql::StorageClause& clause, StorageFormat& format);
-// OpenCSVSerde reads every column as a string, whatever was declared.
+// OpenCSVSerde reads every column as a string, whatever was declared. Only ORC and Parquet keep the
+// capitals of a struct's field names.
 void FitColumnsToFormat(const StorageFormat& format, Schema& columns);
+void LowerFieldNames(Schema& columns);
 
 // Sets the location. Notes if another table is there, and warns if the user seems
 // to mean the machine's folder of that name.

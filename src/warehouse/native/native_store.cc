@@ -11,6 +11,7 @@
 #include "hiveql/statements/statement.h"
 #include "warehouse/native/folder_rules.h"
 #include "warehouse/native/row_changes.h"
+#include "warehouse/rewrite/outdated_partitions.h"
 #include "warehouse/time_encoding.h"
 
 namespace forage {
@@ -51,18 +52,27 @@ class NativeScan : public StoreScan {
 class NativeWrite : public StoreWrite {
  public:
   NativeWrite(Warehouse& warehouse, Transaction& transaction, TableWrite write)
-      : sink_(std::make_unique<TableSink>(warehouse, transaction, std::move(write))) {}
+      : warehouse_(warehouse),
+        transaction_(transaction),
+        write_(std::move(write)),
+        sink_(std::make_unique<TableSink>(warehouse, transaction, write_)) {}
 
   std::unique_ptr<BatchWriter> NewWriter() override { return sink_->NewWriter(); }
 
   void Stage() override {
+    const std::int64_t old_rows =
+        ConvertOutdatedPartitions(warehouse_, transaction_, write_, *sink_);
     staged_ = sink_->Stage();
+    staged_.rows -= old_rows;
     sink_.reset();
   }
 
   WriteSummary Summary() const override { return {.written = staged_}; }
 
  private:
+  Warehouse& warehouse_;
+  Transaction& transaction_;
+  const TableWrite write_;
   std::unique_ptr<TableSink> sink_;
   CommitSummary staged_;
 };

@@ -99,6 +99,10 @@ const HiveType* FindField(const HiveType& type, std::string_view name) {
 }
 
 std::optional<std::string> UndeclaredField(const HiveType& stored, const HiveType& declared) {
+  if (stored.kind == TypeKind::kArray && declared.kind == TypeKind::kMap &&
+      stored.children[0].field_names.size() > 2) {
+    return stored.children[0].field_names[2];
+  }
   for (std::size_t i = 0; stored.kind == declared.kind && i < stored.children.size(); ++i) {
     const HiveType* child = stored.kind == TypeKind::kStruct
                                 ? FindField(declared, stored.field_names[i])
@@ -165,16 +169,22 @@ HiveType WithTextLeaves(HiveType type) {
   return type;
 }
 
-// Whether a value says what its stored text does.
+// Whether a value says what its stored text does. That was written as a value of `former`.
 bool SaysTheSame(const ColumnView& shown, std::int64_t row, const ColumnView& stored,
-                 std::int64_t stored_row) {
+                 std::int64_t stored_row, const HiveType& former) {
   if (stored.IsNull(stored_row)) return true;
   if (!stored.type().IsNested()) {
     std::string_view text = stored.Bytes(stored_row);
     if (shown.IsNull(row)) return text.empty();
     if (shown.kind() == TypeKind::kBinary) return true;
     if (shown.kind() == TypeKind::kChar) return Trim(shown.Bytes(row)) == Trim(text);
-    if (shown.type().IsText()) return shown.Bytes(row) == text;
+    if (former.kind == TypeKind::kChar) text = text.substr(0, text.find_last_not_of(' ') + 1);
+    if (former.kind == TypeKind::kBoolean) {
+      return !shown.type().IsText() || EqualsIgnoreCase(shown.Bytes(row), text);
+    }
+    if (shown.type().IsText() && (former.IsText() || former.kind == TypeKind::kBinary)) {
+      return shown.Bytes(row) == text;
+    }
     return EqualsIgnoreCase(ScalarText(shown, row), text) ||
            NeutralText(shown, row, shown.type()) == NeutralText(stored, stored_row, shown.type());
   }
@@ -184,9 +194,10 @@ bool SaysTheSame(const ColumnView& shown, std::int64_t row, const ColumnView& st
   if (!is_struct && count != stored.End(stored_row) - stored.Begin(stored_row)) return false;
   for (std::int64_t item = 0; item < count; ++item) {
     for (std::size_t i = 0; i < shown.children().size(); ++i) {
-      if (!SaysTheSame(shown.children()[i], is_struct ? row : shown.Begin(row) + item,
-                       stored.children()[i],
-                       is_struct ? stored_row : stored.Begin(stored_row) + item))
+      const ColumnView& child = shown.children()[i];
+      if (!SaysTheSame(child, is_struct ? row : shown.Begin(row) + item, stored.children()[i],
+                       is_struct ? stored_row : stored.Begin(stored_row) + item,
+                       i < former.children.size() ? former.children[i] : child.type()))
         return false;
     }
   }
@@ -216,13 +227,17 @@ void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
                       const std::vector<std::size_t>& columns, const FileRows* rows) {
   const Partition partition = PartitionOfFile(table, file);
   const std::optional<Schema> schema = StoredSchema(table, partition);
+  const Schema& former = partition.columns;
   std::vector<std::string> names;
+  std::vector<HiveType> former_types;
   for (const std::size_t position : columns) {
     if (position >= table.before.columns.size()) continue;
     const Column& column = table.before.columns[position];
     const auto found = schema ? FindColumn(*schema, column.name) : std::nullopt;
     const bool is_certain = schema && (!found || (*schema)[*found].type == column.type);
-    if (!is_certain) names.push_back(column.name);
+    if (is_certain) continue;
+    names.push_back(column.name);
+    former_types.push_back(!schema && position < former.size() ? former[position].type : column.type);
   }
   if (names.empty()) return;
 
@@ -237,7 +252,8 @@ void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
   RowCursor stored(table.warehouse, as_text, partition_as_text, names);
   for (std::size_t row = 0; shown.Next() && stored.Next(); ++row) {
     for (std::size_t i = 0; i < names.size() && IsAmong(rows, row); ++i) {
-      if (SaysTheSame(shown.columns[i], shown.row, stored.columns[i], stored.row)) continue;
+      if (SaysTheSame(shown.columns[i], shown.row, stored.columns[i], stored.row, former_types[i]))
+        continue;
       const ColumnView& text = stored.columns[i];
       throw WouldLose(
           table, file,
