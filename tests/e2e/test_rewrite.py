@@ -244,5 +244,5 @@ def test_an_insert_never_hides_a_renamed_columns_old_values(sql):
         """CREATE TABLE e (n INT) PARTITIONED BY (p INT) STORED AS PARQUET;
            INSERT INTO e PARTITION (p=1) VALUES (7); ALTER TABLE e CHANGE n m INT"""
     )
-    assert "would read otherwise" in sql.error("INSERT INTO e PARTITION (p=1) VALUES (8)")
-    assert sql.lines("SELECT m FROM e") == ["7"]
+    sql("INSERT INTO e PARTITION (p=1) VALUES (8)")
+    assert sql.lines("SELECT m FROM e ORDER BY m") == ["7", "8"]

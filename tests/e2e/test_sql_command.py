@@ -179,7 +179,6 @@ def test_a_misspelling_gets_a_near_name(sql, script, hint):
         ("create table t (a int) row format serde 'my.SerDe'", "my.SerDe"),
         ("create table t (a int) stored by 'my.Handler'", "STORED BY"),
         ("set hive.exec.default.partition.name=none", "hive.exec.default.partition.name"),
-        ("set parquet.column.index.access=true", "parquet.column.index.access"),
     ],
 )
 def test_what_is_not_supported_is_refused_by_name(sql, script, name):
