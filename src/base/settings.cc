@@ -19,8 +19,8 @@ namespace forage {
 namespace {
 
 const std::vector<std::string> kSettingNames = {
-    "filesystem", "warehouse",    "catalog",      "engine",      "hbase",
-    "timezone",   "lock_timeout", "memory_limit", "trash_hours", "lease_time"};
+    "filesystem",   "warehouse",    "catalog",     "engine",     "hbase",     "timezone",
+    "lock_timeout", "memory_limit", "trash_hours", "lease_time", "java_home", "hive_home"};
 
 std::optional<std::string> Variable(const std::string& name) {
   const char* value = std::getenv(name.c_str());
@@ -122,6 +122,10 @@ void ApplySetting(const std::string& name, const std::string& value, Settings& s
     settings.warehouse = value;
   } else if (name == "timezone") {
     settings.timezone = value;
+  } else if (name == "java_home") {
+    settings.java_home = value;
+  } else if (name == "hive_home") {
+    settings.hive_home = value;
   } else if (name == "memory_limit") {
     settings.memory_limit_bytes = ParseMemorySize(value);
   } else if (name == "lock_timeout") {

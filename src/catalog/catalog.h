@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "catalog/function.h"
 #include "catalog/table.h"
 #include "formats/hive_release.h"
 
@@ -17,7 +18,7 @@ namespace forage {
 struct PutDatabase {
   Database database;
 };
-struct DropDatabase {
+struct DropDatabase {  // With its functions.
   std::string name;
 };
 // For an Iceberg table it is a compare-and-swap, since other programs commit without our locks.
@@ -42,9 +43,16 @@ struct DropPartition {
   TableName table;
   std::vector<std::string> values;
 };
+struct PutFunction {
+  FunctionDefinition function;
+};
+struct DropFunction {
+  std::string database;
+  std::string name;
+};
 
-using CatalogChange =
-    std::variant<PutDatabase, DropDatabase, PutTable, DropTable, PutPartition, DropPartition>;
+using CatalogChange = std::variant<PutDatabase, DropDatabase, PutTable, DropTable, PutPartition,
+                                   DropPartition, PutFunction, DropFunction>;
 
 // Another program has committed to a table first. Nothing changed, and the same work may succeed
 // if it is done again from the start.
@@ -72,7 +80,9 @@ struct SurveyedTable {
   bool has_folder = false;  // False for a view, and for a table on another file system.
 };
 
-// Databases, tables and partitions. Lists come sorted. Use it from one thread at a time.
+class HiveTransactions;
+
+// Databases, tables, partitions and functions. Lists come sorted. Use it from one thread at a time.
 class Catalog {
  public:
   virtual ~Catalog() = default;
@@ -85,6 +95,8 @@ class Catalog {
   virtual bool IsShared() const { return false; }
   // The Hive that it belongs to, if any.
   virtual std::optional<HiveRelease> Release() { return std::nullopt; }
+  // Null unless it is a Metastore.
+  virtual HiveTransactions* Transactions() { return nullptr; }
   // Whether it is Iceberg's REST catalog, which holds no other tables and writes their metadata.
   virtual bool HoldsOnlyIceberg() const { return false; }
   // The URIs that the file system's root had before the home was moved or copied.
@@ -107,6 +119,12 @@ class Catalog {
       const TableName& table, const std::vector<std::vector<std::string>>& values) = 0;
   std::optional<Partition> FindPartition(const TableName& table,
                                          const std::vector<std::string>& values);
+  // A catalog that holds only Iceberg tables has no functions.
+  virtual std::vector<std::string> ListFunctions(std::string_view /*database*/) { return {}; }
+  virtual std::optional<FunctionDefinition> FindFunction(std::string_view /*database*/,
+                                                         std::string_view /*name*/) {
+    return std::nullopt;
+  }
 
   // Throws if forage would damage the table by changing it, or could not create it.
   virtual void CheckMayChange(const TableName& /*name*/) {}

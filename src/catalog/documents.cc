@@ -38,6 +38,9 @@ void from_json(const json& json, HiveType& type) {
 NLOHMANN_JSON_SERIALIZE_ENUM(TableKind, {{TableKind::kManaged, "managed"},
                                          {TableKind::kExternal, "external"},
                                          {TableKind::kView, "view"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ResourceKind, {{ResourceKind::kFile, "file"},
+                                            {ResourceKind::kArchive, "archive"},
+                                            {ResourceKind::kJar, "jar"}})
 
 // Defines both directions. A field that a stored document lacks takes its default.
 #define FORAGE_DOCUMENT(Type, ...)                                            \
@@ -75,18 +78,23 @@ FORAGE_DOCUMENT(Bucketing, columns, sorted_by, count)
 FORAGE_DOCUMENT(Table, name, kind, columns, partition_columns, format, location, properties,
                 view_text, created_seconds, statistics, partitioning, bucketing)
 FORAGE_DOCUMENT(Partition, values, format, location, statistics, bucketing)
+FORAGE_DOCUMENT(FunctionResource, kind, uri)
+FORAGE_DOCUMENT(FunctionDefinition, database, name, class_name, resources)
 FORAGE_DOCUMENT(PutDatabase, database)
 FORAGE_DOCUMENT(DropDatabase, name)
 FORAGE_DOCUMENT(PutTable, table, replaces, renames)
 FORAGE_DOCUMENT(DropTable, name, replaces)
 FORAGE_DOCUMENT(PutPartition, table, partition)
 FORAGE_DOCUMENT(DropPartition, table, values)
+FORAGE_DOCUMENT(PutFunction, function)
+FORAGE_DOCUMENT(DropFunction, database, name)
 
 namespace {
 
 // In the order of CatalogChange's alternatives.
 constexpr std::array<const char*, std::variant_size_v<CatalogChange>> kChangeNames = {
-    "put_database", "drop_database", "put_table", "drop_table", "put_partition", "drop_partition"};
+    "put_database",  "drop_database",  "put_table",    "drop_table",
+    "put_partition", "drop_partition", "put_function", "drop_function"};
 
 template <std::size_t Index = 0>
 CatalogChange ReadChange(const json& json) {

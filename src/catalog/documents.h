@@ -18,6 +18,8 @@ void to_json(nlohmann::json& json, const Table& table);
 void from_json(const nlohmann::json& json, Table& table);
 void to_json(nlohmann::json& json, const Column& column);
 void from_json(const nlohmann::json& json, Column& column);
+void to_json(nlohmann::json& json, const FunctionDefinition& function);
+void from_json(const nlohmann::json& json, FunctionDefinition& function);
 // Without its columns, which are stored once for all the partitions that share them.
 void to_json(nlohmann::json& json, const Partition& partition);
 void from_json(const nlohmann::json& json, Partition& partition);

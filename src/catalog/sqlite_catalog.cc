@@ -32,6 +32,12 @@ constexpr const char* kCatalogSchema = R"(
     PRIMARY KEY (database, table_name, partition_values));
 )";
 
+// Made with the first function, so a catalog that has none stays as it is.
+constexpr const char* kFunctionsSchema = R"(
+  CREATE TABLE IF NOT EXISTS functions (
+    database TEXT, name TEXT, document TEXT NOT NULL, PRIMARY KEY (database, name));
+)";
+
 std::vector<std::string> SortedUnion(const std::vector<std::string>& ours,
                                      const std::vector<std::string>& theirs) {
   std::set<std::string> names(ours.begin(), ours.end());
@@ -144,6 +150,20 @@ class SqliteCatalog : public Catalog {
     return partitions;
   }
 
+  std::vector<std::string> ListFunctions(std::string_view database) override {
+    if (!HasFunctions()) return {};
+    return Texts("SELECT name FROM functions WHERE database = ? ORDER BY name",
+                 {std::string(database)});
+  }
+
+  std::optional<FunctionDefinition> FindFunction(std::string_view database,
+                                                 std::string_view name) override {
+    if (!HasFunctions()) return std::nullopt;
+    return FindOne<FunctionDefinition>(
+        "SELECT document FROM functions WHERE database = ? AND name = ?",
+        {std::string(database), std::string(name)});
+  }
+
   void Apply(const std::vector<CatalogChange>& changes) override {
     if (changes.empty()) return;
     last_stored_.reset();
@@ -182,6 +202,10 @@ class SqliteCatalog : public Catalog {
     });
   }
 
+  bool HasFunctions() {
+    return !Texts("SELECT name FROM sqlite_master WHERE name = 'functions'", {}).empty();
+  }
+
   // A namespace that Spark or PyIceberg has made.
   std::optional<Database> OthersDatabase(const std::string& name) {
     std::optional<Properties> properties = jdbc_.NamespaceProperties(name);
@@ -196,6 +220,7 @@ class SqliteCatalog : public Catalog {
   void Make(const DropDatabase& drop) {
     Texts("DELETE FROM partitions WHERE database = ?", {drop.name});
     Texts("DELETE FROM tables WHERE database = ?", {drop.name});
+    if (HasFunctions()) Texts("DELETE FROM functions WHERE database = ?", {drop.name});
     Texts("DELETE FROM databases WHERE name = ?", {drop.name});
     jdbc_.DropNamespace(drop.name);
   }
@@ -231,6 +256,16 @@ class SqliteCatalog : public Catalog {
   void Make(const DropPartition& drop) {
     Texts("DELETE FROM partitions WHERE database = ? AND table_name = ? AND partition_values = ?",
           {drop.table.database, drop.table.table, DocumentText(drop.values)});
+  }
+  void Make(const PutFunction& put) {
+    GetDatabase(put.function.database);
+    file_.RunScript(kFunctionsSchema);
+    Texts("REPLACE INTO functions VALUES (?, ?, ?)",
+          {put.function.database, put.function.name, DocumentText(put.function)});
+  }
+  void Make(const DropFunction& drop) {
+    if (!HasFunctions()) return;
+    Texts("DELETE FROM functions WHERE database = ? AND name = ?", {drop.database, drop.name});
   }
 
   // Returns its id. A stored schema never changes.

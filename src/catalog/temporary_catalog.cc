@@ -14,6 +14,8 @@ struct DatabaseOfChange {
   const std::string& operator()(const DropTable& drop) const { return drop.name.database; }
   const std::string& operator()(const PutPartition& put) const { return put.table.database; }
   const std::string& operator()(const DropPartition& drop) const { return drop.table.database; }
+  const std::string& operator()(const PutFunction& put) const { return put.function.database; }
+  const std::string& operator()(const DropFunction& drop) const { return drop.database; }
 };
 
 class CatalogWithTemporaryDatabases : public Catalog {
@@ -55,6 +57,13 @@ class CatalogWithTemporaryDatabases : public Catalog {
   std::vector<Partition> FindPartitions(
       const TableName& table, const std::vector<std::vector<std::string>>& values) override {
     return For(table.database).FindPartitions(table, values);
+  }
+  std::vector<std::string> ListFunctions(std::string_view database) override {
+    return For(database).ListFunctions(database);
+  }
+  std::optional<FunctionDefinition> FindFunction(std::string_view database,
+                                                 std::string_view name) override {
+    return For(database).FindFunction(database, name);
   }
   void CheckMayChange(const TableName& name) override { For(name.database).CheckMayChange(name); }
   void CheckMayHold(const Table& table) override { For(table.name.database).CheckMayHold(table); }

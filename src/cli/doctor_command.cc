@@ -65,11 +65,14 @@ std::vector<Finding> ListFindings(const Settings& settings) {
     if (name.empty()) continue;
     findings.push_back({name, OrElse(settings.*value, "none"), if_set(settings.*value, ping)});
   }
-  findings.insert(findings.end(), {{"timezone", OrElse(settings.timezone, "the machine's")},
-                                   {"memory_limit", HumanBytes(MemoryLimitBytes(settings))},
-                                   {"lock_timeout", std::to_string(settings.lock_timeout.count())},
-                                   {"lease_time", std::to_string(settings.lease_time.count())},
-                                   {"trash_hours", std::to_string(settings.trash_hours.count())}});
+  findings.insert(findings.end(),
+                  {{"timezone", OrElse(settings.timezone, "the machine's")},
+                   {"java_home", OrElse(settings.java_home, "JAVA_HOME, or java on the PATH")},
+                   {"hive_home", OrElse(settings.hive_home, "HIVE_HOME or SPARK_HOME")},
+                   {"memory_limit", HumanBytes(MemoryLimitBytes(settings))},
+                   {"lock_timeout", std::to_string(settings.lock_timeout.count())},
+                   {"lease_time", std::to_string(settings.lease_time.count())},
+                   {"trash_hours", std::to_string(settings.trash_hours.count())}});
   return findings;
 }
 

@@ -41,6 +41,13 @@ class SnapshotCatalog : public Catalog {
   std::vector<std::string> ListTables(std::string_view database) override {
     return present_.ListTables(database);
   }
+  std::vector<std::string> ListFunctions(std::string_view database) override {
+    return present_.ListFunctions(database);
+  }
+  std::optional<FunctionDefinition> FindFunction(std::string_view database,
+                                                 std::string_view name) override {
+    return present_.FindFunction(database, name);
+  }
   std::vector<SurveyedTable> SurveyTables(std::string_view database) override {
     return present_.SurveyTables(database);
   }

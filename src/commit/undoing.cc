@@ -46,6 +46,10 @@ std::vector<CatalogChange> ChangesThatUndo(Catalog& catalog,
     if (const auto* drop = std::get_if<DropDatabase>(&change)) {
       if (auto database = catalog.FindDatabase(drop->name))
         undo.emplace_back(PutDatabase{*database});
+      for (const std::string& name : catalog.ListFunctions(drop->name)) {
+        if (auto function = catalog.FindFunction(drop->name, name))
+          undo.emplace_back(PutFunction{*std::move(function)});
+      }
     }
   }
   for (auto& [name, touched] : tables) {

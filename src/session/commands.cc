@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/child_process.h"
 #include "base/text.h"
-#include "session/child_process.h"
 #include "session/statements.h"
 #include "warehouse/fs/fs_shell.h"
 

@@ -12,10 +12,10 @@
 #include "hiveql/statements/statement.h"
 #include "session/hive_settings.h"
 #include "session/output.h"
-#include "session/resources.h"
 #include "session/script_progress.h"
 #include "session/server.h"
 #include "session/temporary_tables.h"
+#include "transfer/resources.h"
 #include "warehouse/table_store.h"
 
 namespace forage {

@@ -44,6 +44,11 @@ class Restorer {
       throw Refusal("another command has just restored it", "");
     const std::vector<CatalogChange> undo = UndoingChanges(warehouse_.store(), entry_);
     for (const CatalogChange& change : undo) {
+      // A function that has been created since keeps its name.
+      if (const auto* put = std::get_if<PutFunction>(&change);
+          put != nullptr && catalog_.FindFunction(put->function.database, put->function.name)) {
+        continue;
+      }
       if (const auto* put = std::get_if<PutDatabase>(&change)) EnsureDatabase(put->database);
       if (const auto* put = std::get_if<PutTable>(&change)) PlanTable(put->table);
       if (const auto* drop = std::get_if<DropTable>(&change)) tables_.insert(drop->name);

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "catalog/metastore/metastore_checks.h"
+#include "catalog/metastore/metastore_functions.h"
 #include "catalog/metastore/metastore_text.h"
 #include "net/thrift/codec.h"
 
@@ -37,8 +38,14 @@ struct Outcome {
     tables[put.table].partitions[put.partition.values] = &put.partition;
   }
   void Add(const DropPartition& drop) { tables[drop.table].partitions[drop.values] = nullptr; }
+  void Add(const PutFunction& put) {
+    functions[{put.function.database, put.function.name}] = &put.function;
+  }
+  void Add(const DropFunction& drop) { functions[{drop.database, drop.name}] = nullptr; }
 
   std::map<std::string, const Database*> databases;
+  // By database and name.
+  std::map<std::pair<std::string, std::string>, const FunctionDefinition*> functions;
   std::map<TableName, OfTable> tables;
 };
 
@@ -80,6 +87,9 @@ class ApplyAttempt {
     }
     for (const auto& [name, wanted] : outcome_.tables) {
       if (wanted.IsOnlyDropped()) Drop(name);
+    }
+    for (const auto& [name, function] : outcome_.functions) {
+      ReachFunction(name.first, name.second, function);
     }
     for (const auto& [name, database] : outcome_.databases) {
       if (database == nullptr) DropDatabaseNamed(name);
@@ -154,9 +164,24 @@ class ApplyAttempt {
               [&] { return client_.FindDatabase(name); });
   }
 
+  void ReachFunction(const std::string& database, const std::string& name,
+                     const FunctionDefinition* wanted) {
+    const std::optional<Object> before = client_.FindFunction(database, name);
+    if (before && wanted != nullptr && ToFunction(*before) == *wanted) return;
+    const auto drop = [this, database, name] { client_.DropFunction(database, name); };
+    if (before) Send(drop, [this, before] { client_.CreateFunction(*before); });
+    if (wanted == nullptr) return;
+    const Object after = NewFunctionObject(*wanted);
+    Send([&] { client_.CreateFunction(after); }, drop);
+    CheckKept("function " + wanted->FullName(), after, {},
+              [&] { return client_.FindFunction(database, name); });
+  }
+
   void DropDatabaseNamed(const std::string& name) {
     const std::optional<Object> before = client_.FindDatabase(name);
     if (!before) return;
+    for (const std::string& function : client_.FunctionNames(name))
+      ReachFunction(name, function, nullptr);
     Send([&] { client_.DropDatabase(name); }, [this, before] { client_.CreateDatabase(*before); });
   }
 

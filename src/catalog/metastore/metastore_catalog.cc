@@ -13,6 +13,7 @@
 #include "catalog/metastore/metastore_apply.h"
 #include "catalog/metastore/metastore_checks.h"
 #include "catalog/metastore/metastore_client.h"
+#include "catalog/metastore/metastore_functions.h"
 #include "catalog/metastore/metastore_iceberg.h"
 #include "catalog/metastore/metastore_objects.h"
 #include "catalog/metastore/metastore_text.h"
@@ -119,6 +120,16 @@ class MetastoreCatalog : public Catalog {
       return !names.contains(PartitionNameIn(*object, partition.values));
     });
     return partitions;
+  }
+
+  std::vector<std::string> ListFunctions(std::string_view database) override {
+    return Sorted(client_.FunctionNames(database));
+  }
+
+  std::optional<FunctionDefinition> FindFunction(std::string_view database,
+                                                 std::string_view name) override {
+    const auto object = client_.FindFunction(database, name);
+    return object ? std::optional(ToFunction(*object)) : std::nullopt;
   }
 
   void CheckMayChange(const TableName& name) override {

@@ -235,6 +235,26 @@ void MetastoreClient::VisitPartitions(const TableName& table, const std::vector<
   });
 }
 
+std::vector<std::string> MetastoreClient::FunctionNames(std::string_view database) {
+  return Read("get_functions", Struct({{1, String(database)}, {2, String("*")}})).ToStrings();
+}
+
+// Some versions report a missing function as a general failure, so the list is asked first.
+std::optional<thrift::Value> MetastoreClient::FindFunction(std::string_view database,
+                                                           std::string_view name) {
+  const auto is_it = [&](const std::string& listed) { return EqualsIgnoreCase(listed, name); };
+  if (std::ranges::none_of(FunctionNames(database), is_it)) return std::nullopt;
+  return IfPresent(Read("get_function", Struct({{1, String(database)}, {2, String(name)}}), 2));
+}
+
+void MetastoreClient::CreateFunction(const Object& function) {
+  Change("create_function", Struct({{1, function}}));
+}
+
+void MetastoreClient::DropFunction(std::string_view database, std::string_view name) {
+  Change("drop_function", Struct({{1, String(database)}, {2, String(name)}}));
+}
+
 void MetastoreClient::CreateDatabase(const Object& database) {
   Change("create_database", Struct({{1, database}}));
 }

@@ -58,6 +58,8 @@ class MetastoreClient {
   // Those that exist, in any order.
   void VisitPartitions(const TableName& table, const std::vector<std::string>& names,
                        const Visit& visit);
+  std::vector<std::string> FunctionNames(std::string_view database);
+  std::optional<Object> FindFunction(std::string_view database, std::string_view name);
 
   void CreateDatabase(const Object& database);
   void AlterDatabase(std::string_view name, const Object& database);
@@ -68,6 +70,8 @@ class MetastoreClient {
   void AlterTable(const TableName& name, const Object& before, const Object& after,
                   const std::string& expected_pointer = "");
   void DropTable(const TableName& name);
+  void CreateFunction(const Object& function);
+  void DropFunction(std::string_view database, std::string_view name);
   // Each of these three is one call, made whole or not at all.
   void AddPartitions(const TableName& table, std::vector<Object> partitions);
   void AlterPartitions(const TableName& table, std::vector<Object> partitions);

@@ -7,12 +7,11 @@
 #include <string_view>
 #include <vector>
 
+#include "catalog/function.h"
 #include "engine/spill_folder.h"
 #include "warehouse/warehouse.h"
 
 namespace forage {
-
-enum class ResourceKind { kFile, kArchive, kJar };
 
 // The files, archives and jars that a session has added for its scripts and Java functions.
 // A path with no scheme is on this machine. `path#name` gives it another name in the working

@@ -1,4 +1,4 @@
-#include "session/resources.h"
+#include "transfer/resources.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -7,8 +7,8 @@
 #include <cerrno>
 
 #include "base/cancellation.h"
+#include "base/child_process.h"
 #include "base/text.h"
-#include "session/child_process.h"
 #include "storage/descriptor.h"
 
 namespace forage {
