@@ -33,6 +33,14 @@ def test_cases(forage, name):
     assert dict(zip(answers, run_each(forage, answers), strict=True)) == answers
 
 
+@pytest.mark.parametrize(
+    ("literal", "message"),
+    [("_UTF-9 0x41", "no character set 'UTF-9'"), ("_UTF-8 0x414", "two hexadecimal digits")],
+)
+def test_bad_charset_literals(forage, literal, message):
+    assert message in forage.run("sql", "-e", f"select {literal}", code=1).stderr
+
+
 def random_test(rng, aliases, depth=2):
     if depth and rng.random() < 0.4:
         left, right = (random_test(rng, aliases, depth - 1) for _ in range(2))
@@ -60,6 +68,9 @@ def random_query(rng, depth):
             f"select p, max(q) as q, count(*) as v from {a} group by p",
             f"select p, q, count(*) as v from {a} group by p, q with cube",
             f"select p, q, count(*) over (partition by {rng.choice('pq')}) as v from {a}",
+            f"select * from {a} qualify rank() over (partition by p order by q, v) = 1"
+            f" and {random_test(rng, 'a', 1)}",
+            f"select p, q, sum(lag(v)) over (partition by p order by q, v) as v from {a}",
             f"select * from {a} order by p, q, v limit 9",
             f"select * from {a} {set_operator} select q, p, v from {b}",
             f"with w as (select * from {a}) select * from w where p = 1 union all select * from w",
@@ -128,3 +139,20 @@ def test_pruning_changes_no_answer(forage):
 )
 def test_large_queries_below_the_limits_run(forage, query, answer):
     assert run_each(forage, [query]) == [[answer]]
+
+
+def test_row_in_is_an_or_of_comparisons(forage):
+    """Each set of rows, with NULLs in every place, against each sought row."""
+    rows = list(itertools.product(["1", "2", "null"], repeat=2))
+    values = ", ".join(f"({i}, {a}, {b})" for i, (a, b) in enumerate(rows))
+    forage.run("sql", "-e", f"create table t (i int, a int, b int); insert into t values {values}")
+    rng = random.Random(1)
+    queries = []
+    for chosen in (rng.sample(range(len(rows)), rng.randint(1, 3)) for _ in range(12)):
+        found = f"(a, b) in (select a, b from t where i in ({', '.join(map(str, chosen))}))"
+        spelled = " or ".join("(a = {} and b = {})".format(*rows[i]) for i in chosen)
+        queries += [f"select i, {test} from t order by i" for test in (found, spelled)]
+        queries += [f"select i from t where {test} order by i" for test in (found, spelled)]
+    answers = run_each(forage, queries)
+    assert answers[0::2] == answers[1::2]
+    assert {row.split()[1] for rows in answers[0::4] for row in rows} == {"true", "false", "NULL"}

@@ -21,7 +21,7 @@ namespace forage::hiveql {
 
 class Binder;
 
-// Of the steps in a plan: a join is one, a LATERAL VIEW two, and a SELECT up to seven.
+// Of the steps in a plan: a join is one, a LATERAL VIEW two, and a SELECT up to nine.
 inline constexpr int kPlanDepthMax = 400;
 
 // A plan with the names of its columns.

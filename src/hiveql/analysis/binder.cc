@@ -153,6 +153,15 @@ std::optional<Typed> Binder::FindLocalReference(const Expression& reference) {
 
 Typed Binder::BindField(const Expression& field) {
   const Expression& container = field.operands.front();
+  if (const std::string database = QualifierOf(container);
+      !database.empty() && clause_.scope->HasQualifier(container.text) &&
+      !clause_.scope->HasQualifier(database) && !FindReference(container.operands.front()) &&
+      !FindReference(container)) {
+    // In db.t.column, the table's name alone is its alias.
+    Expression column = field;
+    column.operands.front() = {ExpressionKind::kName, container.text, {}, container.position};
+    return Bind(column);
+  }
   if (container.kind != ExpressionKind::kName) return Field(Bind(container), field.text);
   const bool is_alias = clause_.scope->HasQualifier(container.text);
   const auto value = FindReference(container);

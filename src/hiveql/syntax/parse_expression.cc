@@ -75,6 +75,13 @@ constexpr auto kIntervalUnitWords =
 constexpr auto kOppositeComparisons = std::to_array<std::pair<std::string_view, std::string_view>>(
     {{"=", "<>"}, {"<>", "="}, {"<", ">="}, {"<=", ">"}, {">", "<="}, {">=", "<"}});
 
+bool IsCastFunction(std::string_view name) {
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"bigint", "binary", "boolean", "date", "double", "float",
+                                       "int", "smallint", "string", "timestamp", "tinyint"});
+  return std::ranges::count(kNames, name) > 0;
+}
+
 class ExpressionParser {
  public:
   explicit ExpressionParser(TokenCursor& cursor, bool may_take_alias = false)
@@ -197,7 +204,7 @@ class ExpressionParser {
     } else if (cursor_.At("TRUE") || cursor_.At("FALSE")) {
       test = Node(ExpressionKind::kBinary, position, "<=>", std::move(left), ParseAtom());
     } else {
-      cursor_.Expect("NULL");
+      if (!cursor_.Accept("UNKNOWN")) cursor_.Expect("NULL");
       test = Node(ExpressionKind::kIsNull, position, "", std::move(left));
     }
     if (negated) return Negated(std::move(test));
@@ -252,7 +259,8 @@ class ExpressionParser {
     }
     const bool quoted = cursor_.Peek().kind == TokenKind::kQuotedName;
     const std::string word = ToLower(cursor_.Next().text);
-    if (!quoted) {
+    // Hive puts backticks around a function's name in the text of a view.
+    if (!quoted || (cursor_.At("(") && IsCastFunction(word))) {
       if (auto special = ParseAfterKeyword(position, word)) return Finish(std::move(*special));
     }
     if (cursor_.At("(")) return ParseCall(position, word);
@@ -308,6 +316,31 @@ class ExpressionParser {
     return Node(ExpressionKind::kInterval, position, unit, std::move(amount));
   }
 
+  // After INTERVAL. Spark also has weeks, and a unit inside the quotes.
+  Expression ParseIntervalLiteral() {
+    Expression amount = ParseLiteral();
+    const Position position = amount.position;
+    const std::vector<std::string> words = Split(Trim(amount.text), ' ');
+    const bool holds_unit =
+        words.size() == 2 && words[1].find_first_of("0123456789") == std::string::npos;
+    if (!holds_unit && !cursor_.At("WEEK") && !cursor_.At("WEEKS")) {
+      return WithIntervalUnit(std::move(amount));
+    }
+    std::string unit = ToLower(holds_unit ? words[1] : cursor_.Next().text);
+    if (unit.ends_with('s')) unit.pop_back();
+    if (holds_unit) amount.text = words[0];
+    if (const auto weeks = ParseInteger(amount.text);
+        unit == "week" && weeks && std::in_range<std::int32_t>(*weeks)) {
+      amount.text = std::to_string(*weeks * 7);
+      unit = "day";
+    }
+    if (std::ranges::count(kIntervalUnitWords, unit) == 0) {
+      throw ErrorAt(position, "this interval is not supported",
+                    "write one number and its unit, as in INTERVAL 3 DAYS");
+    }
+    return Node(ExpressionKind::kInterval, position, unit, std::move(amount));
+  }
+
   Expression ParseParentheses() {
     const Position position = cursor_.Here();
     const bool is_interval = AtLiteral(1) && cursor_.At(")", 2) && AtBareInterval(3);
@@ -331,7 +364,7 @@ class ExpressionParser {
       return literal;
     }
     if (word == "interval") {
-      if (AtLiteral(0)) return WithIntervalUnit(ParseLiteral());
+      if (AtLiteral(0)) return ParseIntervalLiteral();
       if (cursor_.At("(") || (cursor_.At("-") && AtLiteral(1) && !IntervalUnitAt(2).empty())) {
         const TokenCursor::Nesting nesting(cursor_);
         Expression amount = ParsePrefixed();
@@ -344,10 +377,7 @@ class ExpressionParser {
       return Node(ExpressionKind::kCall, position, word);
     }
     if (word == "exists") return WithSubquery(Node(ExpressionKind::kExists, position, ""));
-    constexpr auto kCastFunctions = std::to_array<std::string_view>(
-        {"cast", "bigint", "binary", "boolean", "date", "double", "float", "int", "smallint",
-         "string", "timestamp", "tinyint"});
-    if (std::ranges::count(kCastFunctions, word) > 0) return ParseCast(position, word);
+    if (word == "cast" || IsCastFunction(word)) return ParseCast(position, word);
     return std::nullopt;
   }
 
