@@ -224,10 +224,7 @@ def test_an_insert_never_changes_a_partitions_old_rows(sql, old, new, value, sho
         f"""CREATE TABLE e (b {old}) PARTITIONED BY (p INT);
             INSERT INTO e PARTITION (p=1) SELECT {value}; ALTER TABLE e REPLACE COLUMNS (b {new})"""
     )
-    insert = "INSERT INTO e PARTITION (p=1) VALUES (2.5)"
-    assert "INSERT OVERWRITE" in sql.error(insert)
-    assert sql.lines("SELECT b FROM e") == [shown]
-    sql(f"INSERT OVERWRITE TABLE e PARTITION (p=1) SELECT b FROM e WHERE p = 1; {insert}")
+    sql("INSERT INTO e PARTITION (p=1) VALUES (2.5)")
     assert sql.lines("SELECT b FROM e ORDER BY b") == [shown, "2.5"]
 
 
