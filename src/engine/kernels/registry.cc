@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/java/kernel.h"
 
 namespace forage::engine {
 namespace {
@@ -54,19 +55,25 @@ void RunKernel(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector
 
 }  // namespace
 
-void RegisterKernel(duckdb_connection connection, hiveql::NativeSignature signature,
-                    const QueryClock& clock, const QueryStopper& stopper,
-                    CallbackFailures& failures) {
-  const Kernel& kernel = FindKernel(signature.kernel);
-  const Owned<duckdb_scalar_function, duckdb_destroy_scalar_function> owner(
-      duckdb_create_scalar_function());
+OwnedScalarFunction DeclareScalarFunction(const hiveql::NativeSignature& signature) {
+  OwnedScalarFunction owner(duckdb_create_scalar_function());
   duckdb_scalar_function function = owner.get();
   duckdb_scalar_function_set_name(function, signature.name.c_str());
   for (const HiveType& type : signature.parameters) {
     duckdb_scalar_function_add_parameter(function, LogicalTypeOf(type).get());
   }
   duckdb_scalar_function_set_return_type(function, LogicalTypeOf(signature.result).get());
-  duckdb_scalar_function_set_special_handling(function);  // Kernels see NULLs.
+  duckdb_scalar_function_set_special_handling(function);
+  return owner;
+}
+
+void RegisterKernel(duckdb_connection connection, hiveql::NativeSignature signature,
+                    const QueryClock& clock, const QueryStopper& stopper,
+                    CallbackFailures& failures) {
+  if (RegisterJavaKernel(connection, signature, stopper, failures)) return;
+  const Kernel& kernel = FindKernel(signature.kernel);
+  const OwnedScalarFunction owner = DeclareScalarFunction(signature);
+  duckdb_scalar_function function = owner.get();
   if (kernel.is_volatile) duckdb_scalar_function_set_volatile(function);
   duckdb_scalar_function_set_init(function, StartKernel);
   duckdb_scalar_function_set_function(function, RunKernel);

@@ -25,6 +25,11 @@ std::span<const Kernel> TextKernels();
 std::span<const Kernel> TimeKernels();
 std::span<const Kernel> UrlKernels();
 
+using OwnedScalarFunction = Owned<duckdb_scalar_function, duckdb_destroy_scalar_function>;
+
+// A function with the signature's name and types, which sees NULLs.
+OwnedScalarFunction DeclareScalarFunction(const hiveql::NativeSignature& signature);
+
 // The clock, the stopper and the failures must outlive the database.
 void RegisterKernel(duckdb_connection connection, hiveql::NativeSignature signature,
                     const QueryClock& clock, const QueryStopper& stopper,
