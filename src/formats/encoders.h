@@ -23,11 +23,16 @@ struct EscapingTrial {
 struct EncoderOptions {
   EscapingTrial* escaping_trial = nullptr;
   bool refuses_null_lookalikes = false;
+  // The rows go into a container, so a line break inside one does not end it.
+  bool keeps_line_breaks = false;
 };
 
 // Parquet and ORC get packed rows, for a ColumnarWriter. Refuses a format that cannot be written.
 std::unique_ptr<RowEncoder> NewRowEncoder(FileFormat format, const Schema& schema,
                                           const Properties& properties,
                                           const EncoderOptions& options);
+// The same for a table, whose SerDe's rows may go into SequenceFiles.
+std::unique_ptr<RowEncoder> NewTableEncoder(const StorageFormat& format, const Schema& schema,
+                                            const Properties& properties, EncoderOptions options);
 
 }  // namespace forage

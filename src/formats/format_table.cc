@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/containers/container_tables.h"
 #include "formats/csv/csv_format.h"
 #include "formats/json/json_format.h"
 #include "formats/orc/orc_format.h"
@@ -14,8 +17,12 @@ namespace {
 
 // Help lists the formats in this order.
 constexpr std::array kFormats = {
-    &kParquetSpec,      &kOrcSpec,     &kTextSpec,  &kOpenXJsonSpec,
-    &kHCatalogJsonSpec, &kOpenCsvSpec, &kRegexSpec,
+    &kParquetSpec,      &kOrcSpec,
+    &kTextSpec,         &kOpenXJsonSpec,
+    &kHCatalogJsonSpec, &kOpenCsvSpec,
+    &kRegexSpec,        &kMultiDelimitSpec,
+    &kSequenceFileSpec, &kBinarySequenceFileSpec,
+    &kBinaryRcFileSpec, &kTextRcFileSpec,
 };
 
 }  // namespace
@@ -39,6 +46,17 @@ const FormatSpec* FindFormatOfSerde(std::string_view serde) {
     if (std::ranges::count(spec->serdes, serde) > 0) return spec;
   }
   return nullptr;
+}
+
+const FormatSpec& SpecOfSerde(std::string_view serde) {
+  if (const FormatSpec* spec = FindFormatOfSerde(serde)) return *spec;
+  throw Error({.cause = "the SerDe " + Quoted(serde) + " is not supported",
+               .fix = "use a built-in one, as for delimited text, JSON, OpenCSV, Parquet or ORC"});
+}
+
+const BlockFormat* BlocksOf(const StorageFormat& format) {
+  const auto spec = std::ranges::find(kFormats, format.input_format, &FormatSpec::input_format);
+  return spec == kFormats.end() ? nullptr : (*spec)->blocks;
 }
 
 }  // namespace forage

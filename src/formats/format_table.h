@@ -16,6 +16,7 @@ namespace forage {
 
 class AppendingFile;
 class BatchReader;
+class BlockWriter;
 class ColumnarWriter;
 class FileMerger;
 class FileSystem;
@@ -24,6 +25,7 @@ class LineDecoder;
 class RowEncoder;
 enum class Misfits;
 struct EncoderOptions;
+struct FileLayout;
 struct FileRead;
 
 inline constexpr std::string_view kTextInputFormat = "org.apache.hadoop.mapred.TextInputFormat";
@@ -45,6 +47,19 @@ struct ColumnarFormat {
   std::unique_ptr<FileMerger> (*new_merger)(FileSystem& files);
 };
 
+// How to handle files that are a header and then blocks of rows, between which a reader can start.
+struct BlockFormat {
+  std::string_view name;
+  bool (*has_magic)(const InputFile& file);
+  std::int64_t (*estimate_rows)(const InputFile& file);
+  // `file` and `read` must outlive the reader.
+  std::unique_ptr<BatchReader> (*open_reader)(const InputFile& file, const FileRead& read);
+  // `codec_suffix` is empty, or one that CodecSuffix() gave.
+  std::unique_ptr<BlockWriter> (*new_writer)(const FileLayout& layout,
+                                             std::string_view codec_suffix);
+  std::unique_ptr<FileMerger> (*new_merger)(FileSystem& files, const FileLayout& layout);
+};
+
 // Whether a value that was written as text reads the same once its column has the wider type.
 bool TextSurvivesWidening(const HiveType& from, const HiveType& to);
 
@@ -59,8 +74,10 @@ struct FormatSpec {
   std::string_view input_format = kTextInputFormat;
   std::string_view output_format = "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat";
 
-  // A format has one of these two. Formats of lines share their reader, writer and merger.
+  // Formats of lines have neither of these two, and share their reader, writer and merger.
   const ColumnarFormat* columnar = nullptr;
+  const BlockFormat* blocks = nullptr;  // Ask BlocksOf() for a table's.
+  // A SerDe that has one works with text files and with SequenceFiles.
   std::unique_ptr<LineDecoder> (*new_decoder)(const FileRead& read,
                                               std::vector<std::size_t> positions) = nullptr;
   // Null if the format cannot be written. A columnar format's encoder packs rows for its writer.
@@ -73,11 +90,13 @@ struct FormatSpec {
 
   // An import can create a table of this format with --format.
   bool is_import_choice = false;
-  // Whole files are compressed by hive.exec.compress.output, and named with the codec's suffix.
+  // hive.exec.compress.output compresses it. A file of lines is named with the codec's suffix.
   bool takes_output_codec = true;
   // Its lines follow a TextLayout, with its delimiters and escaping.
   bool is_delimited = false;
   bool is_json = false;
+  // Its values are Hive's LazyBinary, which can be read only as the types that wrote them.
+  bool is_lazy_binary = false;
   bool skips_blank_lines = false;
   // The SerDe makes every column a STRING, whatever the table declares.
   bool has_only_strings = false;
@@ -97,5 +116,10 @@ const FormatSpec& SpecOf(FileFormat format);
 
 // Null if no format has that SerDe.
 const FormatSpec* FindFormatOfSerde(std::string_view serde);
+// Refuses, by name, a SerDe that is not built in.
+const FormatSpec& SpecOfSerde(std::string_view serde);
+
+// The input format decides it, whatever the SerDe. Null for lines and for columnar files.
+const BlockFormat* BlocksOf(const StorageFormat& format);
 
 }  // namespace forage

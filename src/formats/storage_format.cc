@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/containers/container_header.h"
 #include "formats/format_table.h"
 
 namespace forage {
@@ -13,19 +14,20 @@ StorageFormat StorageFormat::Of(FileFormat format) {
 }
 
 FileFormat StorageFormat::Kind() const {
-  const FormatSpec* spec = FindFormatOfSerde(serde);
-  if (spec == nullptr) {
-    throw Error({.cause = "the SerDe " + Quoted(serde) + " is not supported",
-                 .fix = "use delimited text, JSON, OpenCSV, regex, Parquet or ORC"});
+  const FormatSpec& spec = SpecOfSerde(serde);
+  if (input_format == spec.input_format) return spec.format;
+  if (spec.new_decoder != nullptr) {
+    if (input_format == kSequenceFileInputFormat) {
+      return spec.is_delimited ? FileFormat::kSequenceFile : spec.format;
+    }
+    if (input_format == kTextInputFormat ||
+        input_format == "com.hadoop.mapred.DeprecatedLzoTextInputFormat") {
+      return spec.format;
+    }
   }
-  const bool is_lzo_text = input_format == "com.hadoop.mapred.DeprecatedLzoTextInputFormat" &&
-                           spec->input_format == kTextInputFormat;
-  if (input_format != spec->input_format && !is_lzo_text) {
-    throw Error({.cause = "the input format " + Quoted(input_format) + " is not supported for " +
-                          std::string(spec->name),
-                 .fix = "use " + std::string(spec->input_format)});
-  }
-  return spec->format;
+  throw Error({.cause = "the input format " + Quoted(input_format) + " is not supported for " +
+                        std::string(spec.name),
+               .fix = "use " + std::string(spec.input_format)});
 }
 
 std::string_view FormatName(FileFormat format) { return SpecOf(format).name; }

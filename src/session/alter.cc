@@ -29,6 +29,20 @@ void ForgetRowCounts(const SessionState& session, Transaction& transaction, Tabl
   }
 }
 
+// Scripts change the SerDe and the file format in two statements, so the first may leave a
+// mismatch.
+void AlterFormat(const SessionState& session, const hiveql::StorageClause& clause,
+                 StorageFormat& format) {
+  ApplyStorageClause(clause, format, /*may_mismatch=*/!clause.stored_as);
+  ApplyRcFileSetting(session, clause, format);
+  try {
+    format.Kind();
+  } catch (const Error& error) {
+    session.output.Warn(error.text().cause +
+                        ", so reads and writes fail until SET FILEFORMAT changes it");
+  }
+}
+
 }  // namespace
 
 void Execute(SessionState& session, const hiveql::RenameTable& rename) {
@@ -110,7 +124,7 @@ void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
     CheckMayHavePartitioning(table, alter.storage.position);
     StoreOf(table).Record(session.warehouse, transaction, table);
   } else if (alter.target.partition.empty()) {
-    ApplyStorageClause(alter.storage, table.format);
+    AlterFormat(session, alter.storage, table.format);
     FitColumnsToFormat(table.format, table.columns);
     if (alter.location) PlaceTable(session.ForStores(), table, ResolvePath(*alter.location));
     CheckTableDefinition(table);
@@ -119,7 +133,7 @@ void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
     transaction.Change(PutTable{table});
   } else {
     Partition partition = GetNamedPartition(session.catalog, table, alter.target);
-    ApplyStorageClause(alter.storage, partition.format);
+    AlterFormat(session, alter.storage, partition.format);
     if (alter.location) {
       partition.location = ResolvePath(*alter.location);
       WarnIfOnlyOnMachine(session.ForStores(), partition.location);

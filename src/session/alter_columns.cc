@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "formats/binary/binary_format.h"
 #include "formats/format_table.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
@@ -77,6 +78,18 @@ void CheckOldFilesStillRead(const SessionState& session, const hiveql::AlterColu
   }
 }
 
+// LazyBinary stores no types, so another type would make other values of the same bytes.
+void CheckBinaryFilesStillRead(const SessionState& session, const StorageFormat& format,
+                               const Path& folder, const Schema& before, const Schema& after) {
+  const std::optional<std::size_t> i = FindMisreadColumn(format, before, after);
+  if (!i || session.files.ListDataFiles(folder).empty()) return;
+  throw Error({.cause = fmt::format(
+                   "the files hold column {}, {}, as binary {}, which cannot be read as {}", *i + 1,
+                   after[*i].name, before[*i].type.ToString(), after[*i].type.ToString()),
+               .fix = "make a new table with CREATE TABLE ... AS SELECT; or, if it is partitioned, "
+                      "change only the table, without CASCADE"});
+}
+
 void WarnOfRename(const SessionState& session, const hiveql::AlterColumns& alter,
                   FileFormat format) {
   if (!SpecOf(format).finds_columns_by_name || alter.kind != hiveql::AlterColumns::Kind::kChange ||
@@ -137,14 +150,18 @@ void Execute(SessionState& session, const hiveql::AlterColumns& alter) {
 
   const bool is_whole_table = alter.target.partition.empty();
   if (is_whole_table) {
-    table.columns = altered(table.format, table.columns);
+    const Schema before = std::exchange(table.columns, altered(table.format, table.columns));
+    if (table.partition_columns.empty())
+      CheckBinaryFilesStillRead(session, table.format, table.location, before, table.columns);
     RecordParquetTimes(session.warehouse, table);
     transaction.Change(PutTable{table});
   }
   if (!is_whole_table || alter.cascade) {
     for (Partition& partition : GetPartitions(session.catalog, table, alter.target)) {
-      partition.columns =
-          is_whole_table ? table.columns : altered(partition.format, partition.columns);
+      const Schema before = partition.columns;
+      partition.columns = is_whole_table ? table.columns : altered(partition.format, before);
+      CheckBinaryFilesStillRead(session, partition.format, partition.location, before,
+                                partition.columns);
       transaction.Change(PutPartition{table.name, partition});
     }
   }

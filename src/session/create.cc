@@ -18,7 +18,9 @@ StorageFormat DefaultStorageFormat(const SessionState& session, bool is_external
     name = session.settings.Get("hive.default.fileformat");
   }
   hiveql::TokenCursor cursor({name});
-  return ParseFileFormat(cursor);
+  StorageFormat format = ParseFileFormat(cursor);
+  ApplyRcFileSetting(session, {.stored_as = format}, format);
+  return format;
 }
 
 // A table LIKE another is of the same kind, unless it asks for files.
@@ -87,6 +89,7 @@ Table DefinedTable(const SessionState& session, const hiveql::CreateTable& creat
   if (!create.partitioning.empty()) CheckMayHavePartitioning(table, create.name.position);
   const bool is_like_model = model && model->kind != TableKind::kView && &StoreOf(*model) == &store;
   store.Define(create, is_like_model ? &*model : nullptr, table);
+  ApplyRcFileSetting(session, create.storage, table.format);
   if (!create.is_external) ApplyExternalProperty(table);
   table.properties.erase("EXTERNAL");
   table.properties.erase("transient_lastDdlTime");

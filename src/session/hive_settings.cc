@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "catalog/rest/rest_catalog.h"
 #include "catalog/table.h"
+#include "formats/containers/container_tables.h"
 #include "storage/remote/s3/store_properties.h"
 #include "warehouse/native/native_store.h"
 
@@ -21,8 +22,11 @@ constexpr auto kKnownSettings = std::to_array<KnownSetting>({
     {"hive.cli.errors.ignore", "false|true"},
     {"hive.cli.print.header", "false|true"},
     {"hive.decode.partition.name", "false|true"},
-    {"hive.default.fileformat", "TextFile|ORC|Parquet"},
-    {"hive.default.fileformat.managed", "none|TextFile|ORC|Parquet"},
+    {"hive.default.fileformat", "TextFile|SequenceFile|RCfile|ORC|Parquet"},
+    {"hive.default.fileformat.managed", "none|TextFile|SequenceFile|RCfile|ORC|Parquet"},
+    {"hive.default.rcfile.serde",
+     "org.apache.hadoop.hive.serde2.columnar.LazyBinaryColumnarSerDe|"
+     "org.apache.hadoop.hive.serde2.columnar.ColumnarSerDe"},
     {"hive.error.on.empty.partition", "false|true"},
     {"hive.exec.compress.output", "false|true"},
     {"hive.exec.drop.ignorenonexistent", "true|false"},
@@ -31,6 +35,9 @@ constexpr auto kKnownSettings = std::to_array<KnownSetting>({
     {"hive.metastore.disallow.incompatible.col.type.changes", "true|false"},
     {"hive.resultset.use.unique.column.names", "true|false"},
     {"hive.variable.substitute", "true|false"},
+    {"io.seqfile.compression.type", "BLOCK|RECORD|NONE"},
+    {"mapred.output.compression.type", "BLOCK|RECORD|NONE"},
+    {kCompressionTypeSetting, "BLOCK|RECORD|NONE"},
 
     {"fs.default.name", "", "set FORAGE_FILESYSTEM instead"},
     {"fs.defaultFS", "", "set FORAGE_FILESYSTEM instead"},
@@ -162,6 +169,8 @@ void HiveSettings::Set(std::string_view name, std::string_view value) {
   variables_.derived_secrets.erase(prefix + std::string(name));
   if (!filled.secrets.empty()) variables_.derived_secrets.insert(prefix + std::string(name));
   if (name == "mapred.output.compression.codec") (*space)[std::string(kOutputCodecSetting)] = text;
+  if (name == "mapred.output.compression.type" || name == "io.seqfile.compression.type")
+    (*space)[kCompressionTypeSetting] = text;
 }
 
 void HiveSettings::Reset(std::string_view name) {

@@ -85,6 +85,7 @@ QueryWrite PlanDirectoryInsert(const SessionState& session, const hiveql::Insert
     table.columns[i].name = fmt::format("_col{}", i);
   }
   ApplyStorageClause(branch.storage, table.format);
+  ApplyRcFileSetting(session, branch.storage, table.format);
   FitColumnsToFormat(table.format, table.columns);
   if (const auto entry = session.files.Stat(table.location); entry && !entry->is_folder) {
     throw ErrorAt(branch.directory->position, table.location.ToString() + " is a file",

@@ -50,28 +50,32 @@ std::vector<FileInfo> FilesToLoad(FileSystem& files, const hiveql::PathText& sou
   return matches;
 }
 
-// A columnar format, or else kText for anything.
-FileFormat SniffedFormat(FileSystem& files, const FileInfo& file) {
+// The name of the file's format, or "text" for anything that has no magic number.
+std::string_view SniffedFormat(FileSystem& files, const FileInfo& file) {
   constexpr std::int64_t kMagicBytes = 4;
-  if (file.size_bytes < 2 * kMagicBytes) return FileFormat::kText;
+  if (file.size_bytes < 2 * kMagicBytes) return FormatName(FileFormat::kText);
   std::string head(kMagicBytes, '\0');
   std::string tail(kMagicBytes, '\0');
   const std::unique_ptr<InputFile> input = files.Open(file.path);
   input->ReadAt(0, head);
   input->ReadAt(file.size_bytes - kMagicBytes, tail);
   for (const FormatSpec* spec : AllFormats()) {
-    if (spec->IsColumnar() && spec->columnar->has_magic(head, tail)) return spec->format;
+    if (spec->IsColumnar() && spec->columnar->has_magic(head, tail)) return spec->name;
+    if (spec->blocks != nullptr && spec->blocks->has_magic(*input)) return spec->blocks->name;
   }
-  return FileFormat::kText;
+  return FormatName(FileFormat::kText);
 }
 
-void CheckFileSuitsFormat(FileSystem& files, const FileInfo& file, FileFormat format) {
-  const bool is_columnar = SpecOf(format).IsColumnar();
-  const FileFormat found = SniffedFormat(files, file);
-  if (file.size_bytes == 0 || found == (is_columnar ? format : FileFormat::kText)) return;
-  throw Error({.cause = fmt::format("{} is {}, but the table is {}", file.path.ToString(),
-                                    FormatName(found), FormatName(format)),
-               .fix = "LOAD converts nothing: load a table of the file's format, then INSERT"});
+void CheckFileSuitsFormat(FileSystem& files, const FileInfo& file, const StorageFormat& format) {
+  const FormatSpec& spec = SpecOf(format.Kind());
+  const BlockFormat* blocks = BlocksOf(format);
+  const std::string_view name = blocks != nullptr ? blocks->name : spec.name;
+  const bool is_lines = blocks == nullptr && !spec.IsColumnar();
+  const std::string_view found = SniffedFormat(files, file);
+  if (file.size_bytes == 0 || found == (is_lines ? FormatName(FileFormat::kText) : name)) return;
+  throw Error(
+      {.cause = fmt::format("{} is {}, but the table is {}", file.path.ToString(), found, name),
+       .fix = "LOAD converts nothing: load a table of the file's format, then INSERT"});
 }
 
 // Takes the name, or Hive's name_copy_1.ext if that is taken.
@@ -172,7 +176,7 @@ void Execute(SessionState& session, const hiveql::LoadData& load) {
   const std::vector<FileInfo> sources = FilesToLoad(session.files, load.source);
   std::int64_t bytes = 0;
   for (const FileInfo& source : sources) {
-    CheckFileSuitsFormat(session.files, source, target.format.Kind());
+    CheckFileSuitsFormat(session.files, source, target.format);
     bytes += source.size_bytes;
   }
   PlanFileLoads(session, transaction, load, sources, target.location);

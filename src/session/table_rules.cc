@@ -66,9 +66,15 @@ void CheckTableDefinition(const Table& table) {
   }
   ParquetInstantZone(properties);  // It refuses an unknown zone.
   if (IsNativeTable(table)) {
-    const FormatSpec& spec = SpecOf(table.format.Kind());
+    const FormatSpec& spec = SpecOfSerde(table.format.serde);
     if (spec.check_properties != nullptr) spec.check_properties(properties);
   }
+}
+
+void ApplyRcFileSetting(const SessionState& session, const hiveql::StorageClause& clause,
+                        StorageFormat& format) {
+  if (clause.stored_as && clause.stored_as->serde.empty() && clause.serde.empty())
+    format.serde = session.settings.Get("hive.default.rcfile.serde");
 }
 
 void CheckMayBeTransactional(const SessionState& session, const Table& table) {

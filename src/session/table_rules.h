@@ -30,4 +30,8 @@ std::vector<Path> FoldersToDrop(const SessionState& session, const FolderGuard& 
 void CommitDrops(const SessionState& session, Transaction& transaction,
                  const std::vector<Table>& tables);
 
+// After STORED AS RCFILE with no SerDe, it gives the format that of hive.default.rcfile.serde.
+void ApplyRcFileSetting(const SessionState& session, const hiveql::StorageClause& clause,
+                        StorageFormat& format);
+
 }  // namespace forage

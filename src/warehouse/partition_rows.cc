@@ -6,7 +6,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "formats/binary/binary_format.h"
 #include "types/row_digest.h"
+#include "warehouse/time_encoding.h"
 
 namespace forage {
 namespace {
@@ -48,6 +50,7 @@ TableRead PartitionRead(Warehouse& warehouse, Table table, Partition partition,
     table.format = partition.format;
     table.location = partition.location;
   }
+  AssumeBinaryTimes(warehouse.catalog(), table.properties);
   return {.table = std::move(table),
           .partitions = {std::move(partition)},
           .columns = std::move(columns),
@@ -60,6 +63,7 @@ bool ReadsAlike(Warehouse& warehouse, const Table& table, const Partition& first
 }
 
 bool MayTakeColumns(Warehouse& warehouse, const Table& table, const Partition& partition) {
+  if (FindMisreadColumn(partition.format, partition.columns, table.columns)) return false;
   if (OnlyExtends(partition.columns, table.columns)) return true;
   Partition redefined = partition;
   redefined.columns = table.columns;

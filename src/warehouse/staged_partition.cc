@@ -111,6 +111,36 @@ class TextPartition : public StagedPartition {
   std::vector<Path> with_backslashes_;
 };
 
+// Each buffer of rows becomes blocks at once, so nothing is held between them.
+class BlockPartition : public StagedPartition {
+ public:
+  BlockPartition(StagingContext& context, Path folder, Path scratch)
+      : StagedPartition(context, std::move(folder), std::move(scratch)) {}
+
+  // Threads compress their blocks side by side, before they take the lock.
+  void Add(const RowBlocks& rows) override {
+    ByteBuffer blocks;
+    context.block_writer->AppendRows(rows, blocks);
+    if (blocks.size() > 0) StagedPartition::Add({blocks.view()});
+  }
+
+ private:
+  void AddLocked(const RowBlocks& blocks, std::size_t bytes) override {
+    if (!file_ || file_bytes_ >= context.file_bytes_max) {
+      file_ = NextFile();
+      file_bytes_ = 0;
+      context.files.Append(*file_, context.block_writer->Header());
+    }
+    context.files.Append(*file_, blocks.front());
+    file_bytes_ += bytes;
+  }
+
+  void Complete(const RowBlocks& last_rows, std::size_t /*bytes*/) override { Add(last_rows); }
+
+  std::optional<Path> file_;
+  std::size_t file_bytes_ = 0;
+};
+
 // Rows too few for a row group, or with no memory left for one more open file, wait in the
 // scratch file as records of a length and packed rows.
 class ColumnarPartition : public StagedPartition {
@@ -221,7 +251,7 @@ std::unique_ptr<ColumnarWriter> StagingContext::NewColumnarWriter(const Path& fi
 }
 
 std::string_view DataFileSuffix(const StorageFormat& format, std::string_view codec_suffix) {
-  if (!SpecOf(format.Kind()).takes_output_codec) return "";
+  if (!SpecOf(format.Kind()).takes_output_codec || BlocksOf(format) != nullptr) return "";
   // That input format skips all other files.
   return format.input_format.ends_with("LzoTextInputFormat") ? kLzopSuffix : codec_suffix;
 }
@@ -235,6 +265,9 @@ std::unique_ptr<StagedPartition> StagedPartition::New(StagingContext& context, P
   if (context.IsColumnar()) {
     return std::make_unique<ColumnarPartition>(context, std::move(folder), std::move(scratch));
   }
+  if (context.block_writer) {
+    return std::make_unique<BlockPartition>(context, std::move(folder), std::move(scratch));
+  }
   return std::make_unique<TextPartition>(context, std::move(folder), std::move(scratch));
 }
 
@@ -245,6 +278,7 @@ std::unique_ptr<StagedPartition> StagedPartition::WithWriters(StagingContext& co
 }
 
 std::size_t StagedPartition::FullBufferBytes(const StagingContext& context) {
+  if (context.block_writer) return kBlockRowBytes;
   return context.IsColumnar() ? kRowGroupBytes : kTextAppendBytes;
 }
 

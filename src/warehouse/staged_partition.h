@@ -10,6 +10,7 @@
 #include "base/workspace_pool.h"
 #include "formats/encoders.h"
 #include "formats/format_table.h"
+#include "formats/write/block_writer.h"
 #include "formats/write/columnar_writer.h"
 #include "storage/file_system.h"
 #include "types/column_builder.h"
@@ -24,7 +25,8 @@ struct StagingContext {
   Properties properties;
   std::string_view suffix;
   std::unique_ptr<EscapingTrial> escaping_trial;
-  std::size_t file_bytes_max = 1 << 30;  // Of the rows, before they are encoded and compressed.
+  std::unique_ptr<BlockWriter> block_writer;  // Only for a BlockFormat.
+  std::size_t file_bytes_max = 1 << 30;  // Of the rows before compression, or of blocks after it.
   // Of the open columnar files.
   std::atomic<std::int64_t> retained_bytes = 0;
   // One that has built a row group has room for the next.
@@ -56,7 +58,7 @@ class StagedPartition {
   static std::size_t FullBufferBytes(const StagingContext& context);
 
   // Each block holds whole rows. Safe from any thread.
-  void Add(const RowBlocks& blocks);
+  virtual void Add(const RowBlocks& blocks);
   // Adds the last rows and completes the files. It does not sync them.
   void Finish(const RowBlocks& last_blocks);
 

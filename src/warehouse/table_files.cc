@@ -4,6 +4,7 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "formats/format_table.h"
 #include "warehouse/iceberg_folders.h"
 #include "warehouse/table_store.h"
 
@@ -76,6 +77,7 @@ Path NewTableLocation(FileSystem& files, const Database& database, const std::st
 
 std::string FormatLabel(const Table& table) {
   if (const StorageHandler* handler = HandlerOf(table)) return ToLower(handler->name);
+  if (const BlockFormat* blocks = BlocksOf(table.format)) return std::string(blocks->name);
   try {
     return std::string(table.kind == TableKind::kView ? "view" : FormatName(table.format.Kind()));
   } catch (const Error&) {

@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "formats/format_table.h"
+#include "formats/read/file_reader.h"
 #include "formats/text/text_encoder.h"
 #include "formats/text/text_layout.h"
 #include "types/value_format.h"
@@ -45,8 +46,13 @@ class TableSink::State {
         context_{warehouse.files(), table_.format.Kind(), table_.columns,
                  PropertiesForWriting(warehouse, table_),
                  DataFileSuffix(table_.format, write_.codec_suffix)} {
+    context_.properties.merge(write_.writer_settings);
     if (MayTurnOnEscaping()) context_.escaping_trial = std::make_unique<EscapingTrial>();
     CheckWritable();
+    if (const BlockFormat* blocks = BlocksOf(table_.format)) {
+      context_.block_writer = blocks->new_writer(
+          {table_.format, context_.properties, table_.columns}, write_.codec_suffix);
+    }
     staged_root_ = transaction.NewStagingFolder(table_.location);
     scratch_folder_ = transaction.NewStagingFolder(table_.location);
     if (write_.static_partition.size() == table_.partition_columns.size()) FindPartition({}, 0);
@@ -108,8 +114,8 @@ class TableSink::State {
 
  private:
   std::unique_ptr<RowEncoder> NewEncoder() const {
-    return NewRowEncoder(context_.format, context_.columns, context_.properties,
-                         {context_.escaping_trial.get(), write_.refuses_null_lookalikes});
+    return NewTableEncoder(table_.format, context_.columns, context_.properties,
+                           {context_.escaping_trial.get(), write_.refuses_null_lookalikes});
   }
 
   // Finds what would stop the write before any row is read.

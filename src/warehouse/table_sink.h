@@ -41,8 +41,10 @@ struct TableWrite {
   std::vector<std::string> static_partition;
   // Only fill table.location, as INSERT OVERWRITE DIRECTORY does, and leave the catalog alone.
   bool is_plain_folder = false;
-  // Compress text files with the codec of this suffix, one that CodecSuffix() gave.
+  // Compress text or blocks with the codec of this suffix, one that CodecSuffix() gave.
   std::string_view codec_suffix;
+  // The script's settings that the format's writer sees among the table's properties.
+  Properties writer_settings;
   // Refuse text that would read back as NULL. In HiveQL that is the table's declared meaning.
   bool refuses_null_lookalikes = false;
   // Refuse to make a partition of a folder that already holds files. Hive's INSERT adopts them.

@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/binary/binary_format.h"
+#include "formats/format_table.h"
 #include "formats/hive_release.h"
 #include "formats/parquet/parquet_reader.h"
 #include "formats/parquet/parquet_times.h"
@@ -17,10 +19,14 @@
 namespace forage {
 namespace {
 
+bool HasColumnWith(const Table& table, TypeKind kind) {
+  return std::ranges::any_of(table.columns,
+                             [&](const Column& column) { return HoldsKind(column.type, kind); });
+}
+
 bool IsParquetWith(const Table& table, TypeKind kind) {
   return table.format.serde == StorageFormat::Of(FileFormat::kParquet).serde &&
-         std::ranges::any_of(table.columns,
-                             [&](const Column& column) { return HoldsKind(column.type, kind); });
+         HasColumnWith(table, kind);
 }
 
 std::string ZoneOfSetting(const Warehouse& warehouse) {
@@ -140,7 +146,20 @@ std::optional<std::string> ChooseEncoding(Warehouse& warehouse, Table& table) {
   return table.properties[kParquetTimesProperty] = DefaultEncoding(warehouse);
 }
 
+// The table records the zone of its first timestamps, so they read the same on any machine.
+void ChooseBinaryTimes(Warehouse& warehouse, Table& table, Properties& properties) {
+  if (properties.contains(kBinaryTimesProperty)) return;
+  AssumeBinaryTimes(warehouse.catalog(), properties);
+  const auto chosen = properties.emplace(kBinaryTimesProperty, ZoneOfSetting(warehouse)).first;
+  if (HasColumnWith(table, TypeKind::kTimestamp)) table.properties.insert(*chosen);
+}
+
 }  // namespace
+
+void AssumeBinaryTimes(Catalog& catalog, Properties& properties) {
+  if (catalog.Release() >= HiveRelease::k3)
+    properties.emplace(kBinaryTimesProperty, kBinaryWallClock);
+}
 
 void RecordParquetTimes(Warehouse& warehouse, Table& table) { ChooseEncoding(warehouse, table); }
 
@@ -148,6 +167,8 @@ Properties PropertiesForWriting(Warehouse& warehouse, Table& table) {
   const std::optional<std::string> encoding = ChooseEncoding(warehouse, table);
   Properties properties = EffectiveProperties(table.format, table.properties);
   if (encoding) properties[kParquetTimesProperty] = *encoding;
+  const FormatSpec* spec = FindFormatOfSerde(table.format.serde);
+  if (spec != nullptr && spec->is_lazy_binary) ChooseBinaryTimes(warehouse, table, properties);
   SetHiveRelease(properties, warehouse.catalog().Release());
   return properties;
 }

@@ -18,4 +18,8 @@ Properties PropertiesForWriting(Warehouse& warehouse, Table& table);
 // The value of kParquetTimesProperty for new files in a folder that belongs to no table.
 std::string ParquetTimesInFolder(Warehouse& warehouse, const Path& folder);
 
+// Hive 3 changed what LazyBinary's times mean. For a table in such a Metastore that does not say
+// which kind it holds, this adds the property that does.
+void AssumeBinaryTimes(Catalog& catalog, Properties& properties);
+
 }  // namespace forage

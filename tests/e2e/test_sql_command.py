@@ -175,7 +175,7 @@ def test_a_misspelling_gets_a_near_name(sql, script, hint):
         ("show index on t", "INDEX"),
         ("start transaction", "ACID"),
         ("rollback", "ACID"),
-        ("create table t (a int) stored as sequencefile", "SEQUENCEFILE"),
+        ("create table t (a int) stored as mine", "the format 'mine'"),
         ("create table t (a int) row format serde 'my.SerDe'", "my.SerDe"),
         ("create table t (a int) stored by 'my.Handler'", "STORED BY"),
         ("set hive.exec.default.partition.name=none", "hive.exec.default.partition.name"),

@@ -135,11 +135,12 @@ def test_hcatalog_recreates_on_success_only(sqoop):
     sqoop.hive("CREATE TABLE h AS SELECT 'old' AS x")
     flags = "--table people --hcatalog-table h --drop-and-create-hcatalog-table"
     stanza = ["--hcatalog-storage-stanza", 'stored as orc tblproperties ("orc.compress"="ZLIB")']
-    assert "RCFILE" in sqoop.refuses("import", flags, stanza[0], "stored as rcfile")
+    assert "'mine'" in sqoop.refuses("import", flags, stanza[0], "stored as mine")
     assert "exactly" in sqoop.refuses("import", flags, *stanza, "--map-column-hive", "name=INT")
     assert sqoop.hive("SELECT * FROM h") == ["old"]
-    sqoop("import", flags, *stanza)
-    assert sqoop.hive("SELECT * FROM h") == PEOPLE_ROWS
+    for storage in (stanza[1], "stored as rcfile", "stored as sequencefile"):
+        sqoop("import", flags, stanza[0], storage)
+        assert sqoop.hive("SELECT * FROM h") == PEOPLE_ROWS
     assert sqoop.hive("SHOW TBLPROPERTIES h ('orc.compress')")[0].strip() == "ZLIB"
 
 

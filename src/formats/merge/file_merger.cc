@@ -9,6 +9,7 @@
 namespace forage {
 
 std::unique_ptr<FileMerger> FileMerger::New(FileSystem& files, const FileLayout& layout) {
+  if (const BlockFormat* blocks = BlocksOf(layout.format)) return blocks->new_merger(files, layout);
   const ColumnarFormat* columnar = SpecOf(layout.format.Kind()).columnar;
   return columnar != nullptr ? columnar->new_merger(files) : NewLineMerger(files, layout);
 }

@@ -1,14 +1,12 @@
 #include "formats/read/byte_stream.h"
 
-#include <iconv.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <utility>
 
 #include "base/byte_buffer.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/read/charsets.h"
 
 namespace forage {
 namespace {
@@ -33,18 +31,21 @@ class RangeStream : public ByteStream {
   std::int64_t end_;
 };
 
+class MemoryStream : public PiecewiseStream {
+ public:
+  explicit MemoryStream(std::string_view bytes) : bytes_(bytes) {}
+
+ private:
+  std::string_view NextPiece() override { return std::exchange(bytes_, {}); }
+
+  std::string_view bytes_;
+};
+
 class TranscodingStream : public PiecewiseStream {
  public:
   TranscodingStream(std::unique_ptr<ByteStream> input, const std::string& encoding,
                     std::string_view replacement)
-      : input_(std::move(input)),
-        replacement_(replacement),
-        converter_(iconv_open("UTF-8", encoding.c_str())) {
-    if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
-      throw UnknownEncoding(encoding);
-    }
-  }
-  ~TranscodingStream() override { iconv_close(converter_); }
+      : input_(std::move(input)), replacement_(replacement), transcoder_(encoding, "UTF-8") {}
 
  private:
   static constexpr std::size_t kInputBytes = 64 << 10;
@@ -55,29 +56,16 @@ class TranscodingStream : public PiecewiseStream {
     pending_.resize(kept + input_->Read(std::span(pending_).subspan(kept)));
     const bool is_last = pending_.size() < kInputBytes;
 
-    char* in = pending_.data();
-    std::size_t in_left = pending_.size();
+    std::string_view rest = pending_;
     output_.Truncate(0);
-    while (in_left > 0) {
-      std::size_t out_left = 4 * kInputBytes;
-      char* out = output_.Room(out_left);
-      const bool failed =
-          iconv(converter_, &in, &in_left, &out, &out_left) == static_cast<std::size_t>(-1);
-      const int reason = errno;
-      output_.Keep(out);
-      if (!failed || (reason == EINVAL && !is_last)) break;
-      if (reason == E2BIG) continue;
-      output_.Append(replacement_);
-      ++in;
-      --in_left;
-    }
-    pending_.erase(0, pending_.size() - in_left);
+    transcoder_.ConvertPiece(rest, is_last, replacement_, output_);
+    pending_.erase(0, pending_.size() - rest.size());
     return output_.size() > 0 || is_last ? output_.view() : NextPiece();
   }
 
   std::unique_ptr<ByteStream> input_;
   std::string replacement_;
-  iconv_t converter_;
+  Transcoder transcoder_;
   std::string pending_;
   ByteBuffer output_;
 };
@@ -99,6 +87,10 @@ std::size_t PiecewiseStream::Read(std::span<char> into) {
 std::unique_ptr<ByteStream> StreamRange(const InputFile& file, std::int64_t begin_byte,
                                         std::int64_t end_byte) {
   return std::make_unique<RangeStream>(file, begin_byte, end_byte);
+}
+
+std::unique_ptr<ByteStream> StreamBytes(std::string_view bytes) {
+  return std::make_unique<MemoryStream>(bytes);
 }
 
 std::unique_ptr<ByteStream> TranscodeToUtf8(std::unique_ptr<ByteStream> input,

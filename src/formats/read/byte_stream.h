@@ -36,6 +36,9 @@ class PiecewiseStream : public ByteStream {
 std::unique_ptr<ByteStream> StreamRange(const InputFile& file, std::int64_t begin_byte,
                                         std::int64_t end_byte);
 
+// So must the bytes.
+std::unique_ptr<ByteStream> StreamBytes(std::string_view bytes);
+
 // Text of the named character set as UTF-8. Each byte that is no character becomes `replacement`.
 std::unique_ptr<ByteStream> TranscodeToUtf8(std::unique_ptr<ByteStream> input,
                                             const std::string& encoding,

@@ -283,8 +283,14 @@ bool HasCodecSuffix(std::string_view file_name) { return FindSuffixCodec(file_na
 
 std::unique_ptr<ByteStream> StreamDecompressed(const InputFile& file, std::string_view file_name) {
   std::unique_ptr<ByteStream> input = StreamRange(file, 0, file.size_bytes());
+  if (file.size_bytes() == 0) return input;
+  return StreamDecompressed(std::move(input), file_name);
+}
+
+std::unique_ptr<ByteStream> StreamDecompressed(std::unique_ptr<ByteStream> input,
+                                               std::string_view file_name) {
   const SuffixCodec* codec = FindSuffixCodec(file_name);
-  if (codec == nullptr || file.size_bytes() == 0) return input;
+  if (codec == nullptr) return input;
   switch (codec->container) {
     case Container::kMembers:
       return std::make_unique<MemberStream>(std::move(input), codec->compression);

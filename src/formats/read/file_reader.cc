@@ -22,6 +22,9 @@ class NamedFileReader : public BatchReader {
   NamedFileReader(FileSystem& files, FileRead read)
       : read_(std::move(read)), file_(files.Open(read_.path)) {
     rows_ = NamingRead(read_, [&] {
+      if (const BlockFormat* blocks = BlocksOf(read_.layout->format)) {
+        return blocks->open_reader(*file_, read_);
+      }
       const ColumnarFormat* columnar = SpecOf(read_.layout->format.Kind()).columnar;
       return columnar != nullptr ? columnar->open_reader(*file_, read_, Misfits::kBecomeNull)
                                  : OpenLineReader(*file_, read_);
@@ -47,7 +50,8 @@ bool HoldsRows(const FileInfo& file) {
 }
 
 bool CanSplit(const FileLayout& layout, const Path& path) {
-  return SpecOf(layout.format.Kind()).IsColumnar() || CanSplitLines(layout, path);
+  return SpecOf(layout.format.Kind()).IsColumnar() || BlocksOf(layout.format) != nullptr ||
+         CanSplitLines(layout, path);
 }
 
 std::unique_ptr<BatchReader> OpenFileReader(FileSystem& files, const FileRead& read) {
@@ -57,6 +61,9 @@ std::unique_ptr<BatchReader> OpenFileReader(FileSystem& files, const FileRead& r
 std::int64_t EstimateRows(FileSystem& files, const FileRead& read) {
   const std::unique_ptr<InputFile> file = files.Open(read.path);
   return NamingRead(read, [&] {
+    if (const BlockFormat* blocks = BlocksOf(read.layout->format)) {
+      return blocks->estimate_rows(*file);
+    }
     const ColumnarFormat* columnar = SpecOf(read.layout->format.Kind()).columnar;
     return columnar != nullptr ? columnar->count_rows(*file) : EstimateLines(*file, read);
   });

@@ -10,6 +10,7 @@
 #include "base/cancellation.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/read/charsets.h"
 #include "formats/read/codecs.h"
 #include "formats/read/text_repair.h"
 
@@ -64,7 +65,8 @@ constexpr auto kForeignStarts = std::to_array<ForeignStart>({
     {"\x1F\x8B\x08", "compressed with gzip", "give it a name that ends in .gz"},
     {"\x89LZO", "compressed with lzop", "give it a name that ends in .lzo"},
     {"PAR1\x15", "Parquet", "read it through a table that is STORED AS PARQUET"},
-    {"SEQ\x06", "a SequenceFile, which is not supported", "rewrite it as text, Parquet or ORC"},
+    {"SEQ\x06", "a SequenceFile", "read it through a table that is STORED AS SEQUENCEFILE"},
+    {"RCF\x01", "an RCFile", "read it through a table that is STORED AS RCFILE"},
     {"PK\x03\x04", "a zip archive or a spreadsheet", "unpack it, or save it as text"},
 });
 
@@ -74,9 +76,8 @@ LineSettings LineSettings::From(const Properties& properties) {
   LineSettings settings = {
       .header_lines = LineCountProperty(properties, "skip.header.line.count"),
       .footer_lines = LineCountProperty(properties, "skip.footer.line.count"),
-      .encoding = ToUpper(Trim(FindProperty(properties, "serialization.encoding").value_or(""))),
+      .encoding = CharsetOf(properties),
   };
-  if (settings.encoding == "UTF-8" || settings.encoding == "UTF8") settings.encoding.clear();
   if (settings.footer_lines > kFooterLinesMax) {
     throw Error({.cause = fmt::format("skip.footer.line.count is over {}", kFooterLinesMax)});
   }

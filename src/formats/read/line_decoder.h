@@ -26,7 +26,16 @@ class LineDecoder {
   // Takes at least one line off a block of LineBlocks, and not many more than `rows_max`.
   // `counts` is kept up to date, also when a line throws.
   virtual void Decode(std::string_view& lines, std::int64_t rows_max,
-                      std::span<ColumnBuilder> columns, DecodedCounts& counts) = 0;
+                      std::span<ColumnBuilder> columns, DecodedCounts& counts) {
+    for (; counts.rows < rows_max && !lines.empty(); ++counts.lines) {
+      const std::size_t size = lines.find('\n');
+      counts.rows += DecodeRecord(lines.substr(0, size), columns) ? 1 : 0;
+      lines.remove_prefix(size + 1);
+    }
+  }
+
+  // One line without its end, or a record that may hold line breaks. False if it is no row.
+  virtual bool DecodeRecord(std::string_view record, std::span<ColumnBuilder> columns) = 0;
 };
 
 // For the SerDes that take one line at a time, as a Java string.
@@ -34,17 +43,11 @@ class SingleLineDecoder : public LineDecoder {
  public:
   explicit SingleLineDecoder(const FileRead& read) : repair_(read.met_invalid_text) {}
 
-  void Decode(std::string_view& lines, std::int64_t rows_max, std::span<ColumnBuilder> columns,
-              DecodedCounts& counts) final {
-    for (; counts.rows < rows_max && !lines.empty(); ++counts.lines) {
-      const std::size_t size = lines.find('\n');
-      const std::string_view line = repair_.AsUtf8(lines.substr(0, size));
-      if (IsRow(line)) {
-        DecodeLine(line, columns);
-        ++counts.rows;
-      }
-      lines.remove_prefix(size + 1);
-    }
+  bool DecodeRecord(std::string_view record, std::span<ColumnBuilder> columns) final {
+    const std::string_view line = repair_.AsUtf8(record);
+    if (!IsRow(line)) return false;
+    DecodeLine(line, columns);
+    return true;
   }
 
  private:

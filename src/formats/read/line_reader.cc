@@ -14,23 +14,14 @@
 namespace forage {
 namespace {
 
-// As in Hive, lines are read with the layout's own columns, which become the table's by position.
 class LineReader : public BatchReader {
  public:
   LineReader(const InputFile& file, const FileRead& read)
       : blocks_(file, read.path.Name(), LineSettings::From(read.layout->properties),
                 read.begin_byte, read.end_byte),
-        columns_(read, FieldMatch::kByPosition) {
-    ColumnPositions positions;
-    for (std::size_t i = 0; i < read.columns.size(); ++i) {
-      const std::size_t position = read.columns[i].position;
-      if (position >= read.layout->columns.size()) continue;
-      positions.push_back(position);
-      columns_.Add(i, read.layout->columns[position].type);
-    }
-    decoder_ = SpecOf(read.layout->format.Kind()).new_decoder(read, std::move(positions));
-    rows_max_ = columns_.BatchRowsMax();
-  }
+        columns_(read, FieldMatch::kByPosition),
+        decoder_(NewLineDecoder(read, columns_)),
+        rows_max_(columns_.BatchRowsMax()) {}
 
   Batch Next() override {
     DecodedCounts counts;
@@ -53,11 +44,23 @@ class LineReader : public BatchReader {
   StoredColumns columns_;
   std::unique_ptr<LineDecoder> decoder_;
   std::string_view lines_;
-  std::int64_t rows_max_ = 0;
+  std::int64_t rows_max_;
   std::int64_t lines_read_ = 0;
 };
 
 }  // namespace
+
+// As in Hive, lines are read with the layout's own columns, which become the table's by position.
+std::unique_ptr<LineDecoder> NewLineDecoder(const FileRead& read, StoredColumns& columns) {
+  ColumnPositions positions;
+  for (std::size_t i = 0; i < read.columns.size(); ++i) {
+    const std::size_t position = read.columns[i].position;
+    if (position >= read.layout->columns.size()) continue;
+    positions.push_back(position);
+    columns.Add(i, read.layout->columns[position].type);
+  }
+  return SpecOf(read.layout->format.Kind()).new_decoder(read, std::move(positions));
+}
 
 bool CanSplitLines(const FileLayout& layout, const Path& path) {
   return LineSettings::From(layout.properties).CanSplit(path.Name());

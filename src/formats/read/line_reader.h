@@ -5,6 +5,12 @@
 // The formats that keep one row on each line.
 namespace forage {
 
+class LineDecoder;
+class StoredColumns;
+
+// The decoder of the layout's SerDe. It adds to `columns` the builders that the decoder fills.
+std::unique_ptr<LineDecoder> NewLineDecoder(const FileRead& read, StoredColumns& columns);
+
 bool CanSplitLines(const FileLayout& layout, const Path& path);
 
 // Both arguments must outlive the reader.

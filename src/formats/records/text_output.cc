@@ -14,29 +14,18 @@ namespace forage {
 TextOutput::TextOutput(std::string path, bool is_gzip, std::string encoding)
     : path_(std::move(path)),
       encoding_(std::move(encoding)),
-      converter_(nullptr, iconv_close),
       file_(gzopen(path_.c_str(), is_gzip ? "wbe" : "wbeT"), gzclose) {  // T writes plain bytes.
   if (!file_) throw SystemError(path_, "cannot write", errno);
   gzbuffer(file_.get(), 256 << 10);
   if (IsUtf8Name(encoding_)) return;
   // A name that ends in //IGNORE or //TRANSLIT would change values.
-  iconv_t converter = iconv_open(encoding_.substr(0, encoding_.find('/')).c_str(), "UTF-8");
-  if (reinterpret_cast<std::intptr_t>(converter) == -1) throw UnknownEncoding(encoding_);
-  converter_.reset(converter);
+  converter_.emplace("UTF-8", encoding_.substr(0, encoding_.find('/')));
 }
 
 // On failure, `text` starts at the character that the encoding lacks.
 bool TextOutput::Encode(std::string_view& text) {
-  char* in = const_cast<char*>(text.data());
-  std::size_t in_left = text.size();
-  std::size_t out_left = 8 * text.size() + 16;
   encoded_.Truncate(0);
-  char* out = encoded_.Room(out_left);
-  const bool is_exact =
-      text.empty() || iconv(converter_.get(), &in, &in_left, &out, &out_left) == 0;
-  encoded_.Keep(out);
-  text = {in, in_left};
-  return is_exact;
+  return converter_->Convert(text, encoded_) == Transcoder::Outcome::kExact;
 }
 
 bool TextOutput::CanEncode(std::string_view text) { return !converter_ || Encode(text); }

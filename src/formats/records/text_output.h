@@ -1,14 +1,14 @@
 #pragma once
 
-#include <iconv.h>
 #include <zlib.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <type_traits>
 
 #include "base/byte_buffer.h"
+#include "formats/read/charsets.h"
 
 namespace forage {
 
@@ -29,7 +29,7 @@ class TextOutput {
 
   std::string path_;
   std::string encoding_;
-  std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter_;
+  std::optional<Transcoder> converter_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
   ByteBuffer encoded_;
 };

@@ -175,6 +175,12 @@ class DelimitedDecoder : public LineDecoder {
     counts = {index_.row_count(), index_.row_count()};
   }
 
+  bool DecodeRecord(std::string_view record, std::span<ColumnBuilder> columns) override {
+    values_.SplitRow(record, last_position_ + 1, record_fields_);
+    values_.AppendFields(record_fields_, positions_, columns);
+    return true;
+  }
+
  private:
   void DecodeColumn(std::size_t position, ColumnBuilder& column) {
     const auto decode = [&](auto append_plain) { DecodeFields(position, column, append_plain); };
@@ -223,6 +229,7 @@ class DelimitedDecoder : public LineDecoder {
   ColumnPositions positions_;
   std::size_t last_position_;
   FieldIndex index_;
+  std::vector<std::string_view> record_fields_;
   std::string_view block_;
   std::optional<bool> is_utf8_;
 };

@@ -77,6 +77,27 @@ void DelimitedValues::CheckNesting(const Column& column) const {
                .fix = "store the table as Parquet, ORC or JSON"});
 }
 
+void DelimitedValues::SplitRow(std::string_view row, std::size_t count,
+                               std::vector<std::string_view>& fields) const {
+  fields.clear();
+  for (Items items(row, layout_, 0); fields.size() < count && items.Rest();) {
+    const bool takes_rest = layout_.last_column_takes_rest && fields.size() + 1 == count;
+    fields.push_back(takes_rest ? *items.Rest() : *items.Next());
+  }
+}
+
+void DelimitedValues::AppendFields(std::span<const std::string_view> fields,
+                                   std::span<const std::size_t> positions,
+                                   std::span<ColumnBuilder> columns) {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (positions[i] < fields.size()) {
+      Append(fields[positions[i]], columns[i]);
+    } else {
+      columns[i].AppendNull();
+    }
+  }
+}
+
 void DelimitedValues::Append(std::string_view field, ColumnBuilder& column, std::size_t level) {
   const TypeKind kind = column.type().kind;
   if (field == layout_.null_text) return column.AppendNull();

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/read/file_reader.h"
 #include "formats/read/text_repair.h"
@@ -21,6 +23,14 @@ class DelimitedValues {
 
   // Refuses a type that nests deeper than there are separators.
   void CheckNesting(const Column& column) const;
+
+  // Finds the fields of a row that has `count` columns. It may have fewer.
+  void SplitRow(std::string_view row, std::size_t count,
+                std::vector<std::string_view>& fields) const;
+
+  // Gives each column the field at its position, or NULL if there is none.
+  void AppendFields(std::span<const std::string_view> fields,
+                    std::span<const std::size_t> positions, std::span<ColumnBuilder> columns);
 
   // `level` is that of the separator which parts a nested value's own items.
   void Append(std::string_view field, ColumnBuilder& column, std::size_t level = 1);

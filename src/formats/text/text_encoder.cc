@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "formats/hive_release.h"
+#include "formats/read/charsets.h"
 #include "formats/text/text_layout.h"
 #include "formats/write/text_run.h"
 #include "types/value_format.h"
@@ -21,7 +22,12 @@ constexpr ByteRoles kEscapeRole = 1U << 31;
 constexpr ByteRoles kRolesThatHiveEscapes = 0xFF | kEscapeRole;
 constexpr ByteRoles kFieldSplits = 1 | kLineBreakRole;
 
-class TextEncoder : public RowEncoder {
+// The deepest levels share a bit, which only makes the checks stricter.
+constexpr ByteRoles RoleOfLevel(std::size_t level) {
+  return 1U << std::min<std::size_t>(level, 29);
+}
+
+class TextEncoder : public RowEncoder, public FieldEncoder {
  public:
   TextEncoder(const Schema& schema, const Properties& properties, const EncoderOptions& options)
       : names_(ColumnNames(schema)),
@@ -29,10 +35,12 @@ class TextEncoder : public RowEncoder {
         options_(options),
         is_for_hive_1_(HiveReleaseIn(properties) == HiveRelease::k1) {
     for (std::size_t level = 0; level < layout_.separators.size(); ++level) {
-      RolesOf(layout_.separators[level]) |= 1U << level;
+      RolesOf(layout_.separators[level]) |= RoleOfLevel(level);
     }
-    RolesOf('\n') |= kLineBreakRole;
-    RolesOf('\r') |= kLineBreakRole;
+    if (!options.keeps_line_breaks) {
+      RolesOf('\n') |= kLineBreakRole;
+      RolesOf('\r') |= kLineBreakRole;
+    }
     escape_ = layout_.escape.value_or('\\');
     if (layout_.escape || options.escaping_trial != nullptr) RolesOf(escape_) |= kEscapeRole;
     if (layout_.escape) always_escaped_ = kRolesThatHiveEscapes;
@@ -53,6 +61,12 @@ class TextEncoder : public RowEncoder {
       EncodeField(columns, row, out);
       out.AppendValue(column_ + 1 == columns.size() ? '\n' : layout_.separators[0]);
     }
+  }
+
+  void EncodeAlone(std::span<const ColumnView> columns, std::size_t index, std::int64_t row,
+                   ByteBuffer& out) override {
+    column_ = index;
+    EncodeValue(columns[index], row, 1, kLineBreakRole, out);
   }
 
   // Most columns hold nothing to escape or refuse. That is found for all the rows at once, and
@@ -176,7 +190,7 @@ class TextEncoder : public RowEncoder {
       throw Refusal("the type nests deeper than text has separators for", "use Parquet or ORC");
     }
     const std::vector<ColumnView>& children = column.children();
-    splits |= 1U << level;
+    splits |= RoleOfLevel(level);
     if (column.kind() == TypeKind::kStruct) {
       for (const ColumnView& field : children) {
         if (&field != children.data()) out.AppendValue(layout_.separators[level]);
@@ -187,7 +201,7 @@ class TextEncoder : public RowEncoder {
     for (std::int32_t item = column.Begin(row); item < column.End(row); ++item) {
       if (item != column.Begin(row)) out.AppendValue(layout_.separators[level]);
       if (is_map) {
-        EncodeValue(children[0], item, level + 2, splits | 2U << level, out);
+        EncodeValue(children[0], item, level + 2, splits | RoleOfLevel(level + 1), out);
         out.AppendValue(layout_.separators[level + 1]);
       }
       EncodeValue(children.back(), item, level + (is_map ? 2 : 1), splits, out);
@@ -224,8 +238,9 @@ class TextEncoder : public RowEncoder {
       options_.escaping_trial->doubled_a_backslash = true;
     }
     for (const char byte : text) {
-      if ((RolesOf(byte) & escaped) != 0) out.AppendValue(escape_);
-      out.AppendValue(byte == '\n' ? 'n' : byte == '\r' ? 'r' : byte);
+      const bool is_escaped = (RolesOf(byte) & escaped) != 0;
+      if (is_escaped) out.AppendValue(escape_);
+      out.AppendValue(!is_escaped ? byte : byte == '\n' ? 'n' : byte == '\r' ? 'r' : byte);
     }
   }
 
@@ -250,11 +265,13 @@ class TextEncoder : public RowEncoder {
 
   void RequireEscaping(std::string_view text, std::string_view problem) {
     if (reported_need_) return;
-    Error refusal =
-        Refusal(fmt::format("the value {} {}", Quoted(text), problem),
-                "use Parquet or ORC; or overwrite the whole of a managed table, which turns on "
-                "escaping; or give the target the SerDe properties 'escape.delim'='\\\\' and "
-                "'serialization.escape.crlf'='true'");
+    Error refusal = Refusal(
+        fmt::format("the value {} {}", Quoted(text), problem),
+        options_.keeps_line_breaks
+            ? "use Parquet or ORC, or give the table ESCAPED BY '\\\\'"
+            : "use Parquet or ORC; or overwrite the whole of a managed table, which turns on "
+              "escaping; or give the target the SerDe properties 'escape.delim'='\\\\' and "
+              "'serialization.escape.crlf'='true'");
     if (options_.escaping_trial == nullptr) throw Error(refusal);
     const std::lock_guard lock(options_.escaping_trial->mutex);
     if (!options_.escaping_trial->first_need)
@@ -288,7 +305,14 @@ std::unique_ptr<RowEncoder> NewTextEncoder(const Schema& schema, const Propertie
   return std::make_unique<TextEncoder>(schema, properties, options);
 }
 
+std::unique_ptr<FieldEncoder> NewFieldEncoder(const Schema& schema, const Properties& properties,
+                                              const EncoderOptions& options) {
+  return std::make_unique<TextEncoder>(schema, properties, options);
+}
+
 bool CanTryEscaping(const Properties& properties) {
+  // In GBK and others, the second byte of a character can be a backslash.
+  if (!CharsetOf(properties).empty()) return false;
   const TextLayout layout = TextLayout::From(properties);
   return layout.separators.find_first_of("\\nrN") == std::string::npos &&
          (layout.null_text == "\\N" || layout.null_text.find('\\') == std::string::npos);

@@ -10,6 +10,18 @@ namespace forage {
 std::unique_ptr<RowEncoder> NewTextEncoder(const Schema& schema, const Properties& properties,
                                            const EncoderOptions& options);
 
+// The same values, for a format that keeps its fields apart by other means.
+class FieldEncoder {
+ public:
+  virtual ~FieldEncoder() = default;
+
+  virtual void EncodeAlone(std::span<const ColumnView> columns, std::size_t index, std::int64_t row,
+                           ByteBuffer& out) = 0;
+};
+
+std::unique_ptr<FieldEncoder> NewFieldEncoder(const Schema& schema, const Properties& properties,
+                                              const EncoderOptions& options);
+
 // Whether text written under an EscapingTrial can be turned back into this layout's.
 bool CanTryEscaping(const Properties& properties);
 

@@ -42,6 +42,9 @@ TextLayout TextLayout::From(const Properties& properties) {
     if (byte != 9 && byte != 10 && byte != 12 && byte != 13 && byte != 27)
       layout.separators += byte;
   }
+  if (IsTrueProperty(properties, "hive.serialization.extend.additional.nesting.levels")) {
+    for (int byte = 128; byte < 256; ++byte) layout.separators += static_cast<char>(byte);
+  }
   if (const auto text = FindProperty(properties, "serialization.null.format")) {
     layout.null_text = *text;
   }

@@ -201,16 +201,25 @@ TablePart ParseTablePart(TokenCursor& cursor) {
 }
 
 StorageFormat ParseFileFormat(TokenCursor& cursor) {
-  for (const std::string_view name : {"SEQUENCEFILE", "RCFILE", "AVRO", "AVROFILE"}) {
+  for (const std::string_view name : {"AVRO", "AVROFILE"}) {
     RefuseAt(cursor, name, fmt::format("the format {} is", name), "use TEXTFILE, PARQUET or ORC");
   }
   for (const FormatSpec* spec : AllFormats()) {
     for (const std::string_view keyword : spec->keywords) {
-      if (!keyword.empty() && cursor.Accept(keyword)) return StorageFormat::Of(spec->format);
+      if (!keyword.empty() && cursor.Accept(keyword)) {
+        StorageFormat format = StorageFormat::Of(spec->format);
+        if (keyword == "RCFILE") format.serde.clear();
+        return format;
+      }
     }
   }
-  if (!cursor.Accept("INPUTFORMAT"))
-    throw cursor.Unexpected("TEXTFILE, PARQUET, ORC or INPUTFORMAT");
+  if (!cursor.Accept("INPUTFORMAT")) {
+    constexpr std::string_view kChoices =
+        "TEXTFILE, PARQUET, ORC, SEQUENCEFILE, RCFILE or INPUTFORMAT";
+    if (!cursor.AtName()) throw cursor.Unexpected(kChoices);
+    throw ErrorAt(cursor.Here(), "the format " + Quoted(cursor.Peek().text) + " is not supported",
+                  fmt::format("use {}", kChoices));
+  }
   StorageFormat format = StorageFormat::Of(FileFormat::kText);
   format.input_format = cursor.ExpectString("a class name in quotes");
   cursor.Expect("OUTPUTFORMAT");

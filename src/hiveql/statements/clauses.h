@@ -31,6 +31,7 @@ Schema ParseColumnDefinitions(TokenCursor& cursor);
 PartitionSpec ParsePartitionSpec(TokenCursor& cursor, bool takes_comparisons = false);
 TablePart ParseTablePart(TokenCursor& cursor);
 // What follows STORED AS.
+// For RCFILE the SerDe is left empty, because a setting chooses it.
 StorageFormat ParseFileFormat(TokenCursor& cursor);
 // '…' [WITH SERDEPROPERTIES (…)]
 void ParseSerde(TokenCursor& cursor, StorageClause& storage);

@@ -17,13 +17,12 @@ void CheckStorable(const Table& table, const arrow::RecordBatch& rows, bool may_
       PartitionFolderName(table.partition_columns[i], std::string(keys[i].Bytes(row)));
     }
   }
-  const FileFormat format = table.format.Kind();
-  if (SpecOf(format).IsColumnar()) return;
+  if (SpecOf(table.format.Kind()).IsColumnar()) return;
 
   EscapingTrial trial;
-  const std::unique_ptr<RowEncoder> encoder =
-      NewRowEncoder(format, table.columns, EffectiveProperties(table.format, table.properties),
-                    {may_start_escaping ? &trial : nullptr, true});
+  const std::unique_ptr<RowEncoder> encoder = NewTableEncoder(
+      table.format, table.columns, EffectiveProperties(table.format, table.properties),
+      {may_start_escaping ? &trial : nullptr, true});
   const std::vector<ColumnView> columns = ViewColumns(table.columns, rows);
   ByteBuffer line;
   for (std::int64_t row = 0; row < rows.num_rows(); ++row) {

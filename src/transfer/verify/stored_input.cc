@@ -8,6 +8,7 @@
 #include "transfer/query.h"
 #include "transfer/table/table_input.h"
 #include "warehouse/table_scan.h"
+#include "warehouse/time_encoding.h"
 
 namespace forage {
 namespace {
@@ -34,6 +35,7 @@ class StoredRead : public Read {
       rows_ = &query_.emplace(warehouse, query, name.database, RowOrder::kAny).rows();
       return;
     }
+    AssumeBinaryTimes(warehouse.catalog(), table_.properties);
     rows_ = &scan_.emplace(snapshot_->files(),
                            TableRead{table_, std::move(partitions), AllColumnNames(table_),
                                      warehouse.settings().timezone});

@@ -18,11 +18,13 @@ void LowerFieldNamesOf(HiveType& type) {
 
 }  // namespace
 
-void ApplyStorageClause(const hiveql::StorageClause& clause, StorageFormat& format) {
+void ApplyStorageClause(const hiveql::StorageClause& clause, StorageFormat& format,
+                        bool may_mismatch) {
   if (clause.stored_as) {
     format = {clause.stored_as->serde, clause.stored_as->input_format,
               clause.stored_as->output_format, format.serde_properties};
   }
+  if (format.serde.empty()) format.serde = StorageFormat::Of(FileFormat::kBinaryRcFile).serde;
   if (!clause.serde.empty()) format.serde = clause.serde;
   for (const auto& [name, value] : clause.serde_properties) format.serde_properties[name] = value;
   if (const StorageHandler* handler = HandlerWithSerde(format.serde)) {
@@ -32,7 +34,11 @@ void ApplyStorageClause(const hiveql::StorageClause& clause, StorageFormat& form
         "define such a table with STORED BY, and fill it with INSERT");
   }
   try {
-    format.Kind();
+    if (may_mismatch) {
+      SpecOfSerde(format.serde);
+    } else {
+      format.Kind();
+    }
   } catch (const Error& error) {
     throw ErrorAt(clause.position, error.text().cause, error.text().fix);
   }
@@ -43,10 +49,11 @@ void LowerFieldNames(Schema& columns) {
 }
 
 void FitColumnsToFormat(const StorageFormat& format, Schema& columns) {
-  if (format.Kind() != FileFormat::kOrc && format.Kind() != FileFormat::kParquet) {
+  const FormatSpec& spec = SpecOfSerde(format.serde);
+  if (spec.format != FileFormat::kOrc && spec.format != FileFormat::kParquet) {
     LowerFieldNames(columns);
   }
-  if (!SpecOf(format.Kind()).has_only_strings) return;
+  if (!spec.has_only_strings) return;
   for (Column& column : columns) column.type = {.kind = TypeKind::kString};
 }
 

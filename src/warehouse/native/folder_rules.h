@@ -13,7 +13,10 @@ struct StorageClause;
 }
 
 // Applies STORED AS, then ROW FORMAT.
-void ApplyStorageClause(const hiveql::StorageClause& clause, StorageFormat& format);
+// With `may_mismatch`, the SerDe need not suit the input format, which a later statement may
+// change.
+void ApplyStorageClause(const hiveql::StorageClause& clause, StorageFormat& format,
+                        bool may_mismatch = false);
 // OpenCSVSerde reads every column as a string, whatever was declared. Only ORC and Parquet keep the
 // capitals of a struct's field names.
 void FitColumnsToFormat(const StorageFormat& format, Schema& columns);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/containers/container_tables.h"
 #include "formats/format_table.h"
 #include "formats/write/compressor.h"
 #include "hiveql/analysis/translator.h"
@@ -127,11 +128,12 @@ class FolderStore : public TableStore {
  public:
   const StorageHandler* handler() const override { return nullptr; }
 
-  std::unique_ptr<StoreScan> OpenScan(const Settings& settings, FileSystem& files,
-                                      Catalog& /*catalog*/, const hiveql::QueryScan& scan,
+  std::unique_ptr<StoreScan> OpenScan(const Settings& settings, FileSystem& files, Catalog& catalog,
+                                      const hiveql::QueryScan& scan,
                                       std::vector<Partition> partitions) const override {
     TableRead read;
     read.table = scan.table;
+    AssumeBinaryTimes(catalog, read.table.properties);
     read.partitions = std::move(partitions);
     read.timezone = settings.timezone;
     const std::vector<std::string> names = AllColumnNames(scan.table);
@@ -171,6 +173,8 @@ class FolderStore : public TableStore {
   std::unique_ptr<StoreWrite> OpenWrite(const StoreContext& context, Transaction& transaction,
                                         TableWrite write, bool /*is_new*/) const override {
     write.codec_suffix = OutputCodecSuffix(context.script_settings, write.table.format.Kind());
+    if (const auto type = FindProperty(context.script_settings, kCompressionTypeSetting))
+      write.writer_settings[kCompressionTypeSetting] = *type;
     if (write.changes_rows) return OpenRowChanges(context, transaction, std::move(write));
     return std::make_unique<NativeWrite>(context.warehouse, transaction, std::move(write));
   }

@@ -5,9 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "formats/binary/binary_format.h"
+#include "formats/containers/container_header.h"
 #include "formats/format_table.h"
 #include "formats/read/file_reader.h"
-#include "formats/read/line_blocks.h"
 #include "formats/read/naming_file.h"
 #include "types/exact_conversion.h"
 #include "types/value_format.h"
@@ -127,19 +128,21 @@ std::optional<std::string> UndeclaredKey(const nlohmann::json& stored, const Hiv
 
 std::optional<std::string> UndeclaredInJson(const ChangingTable& table, const Partition& file,
                                             const FileRows* rows) {
-  const std::unique_ptr<InputFile> input = table.warehouse.files().Open(file.location);
-  LineBlocks blocks(*input, file.location.Name(),
-                    LineSettings::From(EffectiveProperties(file.format, table.before.properties)),
-                    0, input->size_bytes());
+  // A pattern that takes all gives each line, or each record of a SequenceFile, as one string.
+  Table whole = table.before;
+  whole.columns = {{"line", {TypeKind::kString}}};
+  whole.properties["input.regex"] = "(.*)";
+  Partition lines = file;
+  lines.columns = whole.columns;
+  lines.format.serde = StorageFormat::Of(FileFormat::kRegex).serde;
   const HiveType declared = StructOfColumns(file.columns);
-  std::size_t row = 0;
-  for (std::string_view lines = blocks.Next(); !lines.empty(); lines = blocks.Next()) {
-    for (const std::string& line : Split(lines, '\n')) {
-      if (Trim(line).empty() || !IsAmong(rows, row++)) continue;
-      const nlohmann::json record = nlohmann::json::parse(line, nullptr, false);
-      if (!record.is_object()) return "what is in a line that is no standard JSON object";
-      if (const auto key = UndeclaredKey(record, declared)) return "the key " + Quoted(*key);
-    }
+  RowCursor cursor(table.warehouse, whole, lines, {"line"});
+  for (std::size_t row = 0; cursor.Next();) {
+    const std::string_view line = cursor.columns[0].Bytes(cursor.row);
+    if (Trim(line).empty() || !IsAmong(rows, row++)) continue;
+    const nlohmann::json record = nlohmann::json::parse(line, nullptr, false);
+    if (!record.is_object()) return "what is in a line that is no standard JSON object";
+    if (const auto key = UndeclaredKey(record, declared)) return "the key " + Quoted(*key);
   }
   return std::nullopt;
 }
@@ -147,12 +150,15 @@ std::optional<std::string> UndeclaredInJson(const ChangingTable& table, const Pa
 std::optional<std::string> UndeclaredInFields(const ChangingTable& table, Partition file,
                                               const FileRows* rows) {
   constexpr const char* kTakesRest = "serialization.last.column.takes.rest";
-  if (IsTrueProperty(EffectiveProperties(file.format, table.before.properties), kTakesRest))
+  if (!SpecOf(file.format.Kind()).is_lazy_binary &&
+      IsTrueProperty(EffectiveProperties(file.format, table.before.properties), kTakesRest))
     return std::nullopt;
   Table longer = table.before;
   longer.columns.resize(std::min(longer.columns.size(), file.columns.get()->size()));
   longer.columns.push_back({"the rest", {TypeKind::kString}});
-  longer.properties[kTakesRest] = "true";
+  longer.properties[kTakesRest] = longer.properties[kBinaryRestProperty] = "true";
+  // The fields before it are passed over as the types that the partition gives them.
+  std::copy_n(file.columns.get()->begin(), longer.columns.size() - 1, longer.columns.begin());
   file.columns = longer.columns;
   RowCursor rest(table.warehouse, longer, file, {longer.columns.back().name});
   for (std::int64_t number = 1; rest.Next(); ++number) {
@@ -161,6 +167,16 @@ std::optional<std::string> UndeclaredInFields(const ChangingTable& table, Partit
       return "the fields after the last column, as in row " + WithThousands(number);
   }
   return std::nullopt;
+}
+
+std::optional<std::string> UndeclaredInRcFile(const ChangingTable& table, const Partition& file) {
+  const std::unique_ptr<InputFile> input = table.warehouse.files().Open(file.location);
+  const ContainerHeader header = NamingFile(file.location.ToString(), file.format.Kind(), [&] {
+    return ContainerHeader::Read(*input, ContainerKind::kRcFile);
+  });
+  if (header.cell_count <= std::min(table.before.columns.size(), file.columns.get()->size()))
+    return std::nullopt;
+  return "the file's columns after the table's last";
 }
 
 HiveType WithTextLeaves(HiveType type) {
@@ -214,6 +230,8 @@ std::optional<std::string> FindUndeclared(const ChangingTable& table, const Held
         UndeclaredField(StructOfColumns(*stored), StructOfColumns(AllColumns(table.before)));
     return name ? std::optional("the column " + Quoted(*name)) : std::nullopt;
   }
+  if (ContainerOf(partition.format) == ContainerKind::kRcFile)
+    return UndeclaredInRcFile(table, partition);
   return SpecOf(partition.format.Kind()).is_json ? UndeclaredInJson(table, partition, rows)
                                                  : UndeclaredInFields(table, partition, rows);
 }
@@ -237,7 +255,8 @@ void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
     const bool is_certain = schema && (!found || (*schema)[*found].type == column.type);
     if (is_certain) continue;
     names.push_back(column.name);
-    former_types.push_back(!schema && position < former.size() ? former[position].type : column.type);
+    former_types.push_back(!schema && position < former.size() ? former[position].type
+                                                               : column.type);
   }
   if (names.empty()) return;
 
@@ -247,7 +266,8 @@ void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
   for (Schema* each : {&as_text.columns, &partition_columns}) {
     for (Column& column : *each) column.type = WithTextLeaves(column.type);
   }
-  partition_as_text.columns = partition_columns;
+  if (!SpecOf(partition.format.Kind()).is_lazy_binary)
+    partition_as_text.columns = partition_columns;
   RowCursor shown(table.warehouse, table.before, partition, names);
   RowCursor stored(table.warehouse, as_text, partition_as_text, names);
   for (std::size_t row = 0; shown.Next() && stored.Next(); ++row) {

@@ -2,10 +2,12 @@
 #include <bit>
 #include <random>
 
+#include "formats/containers/container_tables.h"
 #include "formats/encoders.h"
 #include "formats/format_table.h"
 #include "formats/merge/file_merger.h"
 #include "formats/reading.h"
+#include "formats/write/block_writer.h"
 #include "formats/write/columnar_writer.h"
 #include "types/column_builder.h"
 #include "types/value_parse.h"
@@ -69,6 +71,8 @@ class RandomRows {
                                        static_cast<std::int32_t>(Below(2) * Below(kNanosPerSecond))}
                                  .ToNanos());
       default:
+        // A binary RCFile refuses empty values other than strings.
+        may_be_null &= format_ != FileFormat::kBinaryRcFile || type.kind == TypeKind::kString;
         if (!AppendParsed(type.IsInteger() ? std::to_string(number) : Text(may_be_null), column)) {
           column.AppendNull();
         }
@@ -78,7 +82,9 @@ class RandomRows {
   // Delimited text cannot tell an array of one NULL or empty item from a NULL or empty array.
   void AppendNested(ColumnBuilder& column) {
     std::vector<ColumnBuilder>& children = column.children();
-    const bool is_exact = format_ != FileFormat::kText;
+    const bool is_exact = format_ != FileFormat::kText && format_ != FileFormat::kSequenceFile &&
+                          format_ != FileFormat::kTextRcFile &&
+                          format_ != FileFormat::kMultiDelimit;
     if (column.type().kind == TypeKind::kStruct) {
       for (ColumnBuilder& field : children) Append(field, true);
     } else {
@@ -104,7 +110,9 @@ class RoundTrip : public testing::TestWithParam<FileFormat> {
              {{"escape.delim", "\\"},
               {"serialization.escape.crlf", "true"},
               {"parquet.compression", "none"},
-              {"orc.compress", "none"}}) {}
+              {"orc.compress", "none"}}) {
+    if (GetParam() == FileFormat::kMultiDelimit) file.layout.properties["field.delim"] = "|~|";
+  }
 
   static bool IsColumnar() { return SpecOf(GetParam()).IsColumnar(); }
 
@@ -116,7 +124,10 @@ class RoundTrip : public testing::TestWithParam<FileFormat> {
     const ColumnarFormat* columnar = SpecOf(GetParam()).columnar;
     const auto writer =
         columnar ? columnar->new_writer({file.files, file.path}, schema, properties) : nullptr;
-    const auto encoder = NewRowEncoder(GetParam(), schema, properties, {});
+    const auto encoder = NewTableEncoder(file.layout.format, schema, properties, {});
+    const BlockFormat* blocks = BlocksOf(file.layout.format);
+    const auto block_writer = blocks ? blocks->new_writer(file.layout, codec_suffix) : nullptr;
+    if (blocks) file.files.Append(file.path, block_writer->Header());
     RandomRows random(seed, GetParam());
     Rows rows;
     ByteBuffer lines;
@@ -128,13 +139,49 @@ class RoundTrip : public testing::TestWithParam<FileFormat> {
       for (std::int64_t row = 0; row < rows_per_batch && !writer; ++row) {
         encoder->Encode(columns, row, lines);
       }
+      if (!blocks) continue;
+      ByteBuffer block;
+      block_writer->AppendRows(std::array{lines.view()}, block);
+      file.files.Append(file.path, block.view());
+      lines.Truncate(0);
     }
     writer ? writer->Close() : file.files.Append(file.path, lines.view());
     return rows;
   }
 
   TestFile file;
+  std::string_view codec_suffix;
 };
+
+class ContainerRoundTrip : public RoundTrip {};
+
+TEST_P(ContainerRoundTrip, EachCodecReadsBackInAnyRangesAndNoticesACut) {
+  for (const char* suffix : {"", ".deflate", ".gz", ".bz2", ".snappy", ".lz4", ".zst"}) {
+    for (const char* type : {"RECORD", "BLOCK"}) {
+      SCOPED_TRACE(std::string(suffix) + type);
+      codec_suffix = suffix;
+      file.layout.properties[kCompressionTypeSetting] = type;
+      const Rows written = Write(1, 2);
+      EXPECT_EQ(file.ReadInSteps(codec_suffix.empty() ? 7 : 301), written);
+      const std::string whole = file.files.ReadAll(file.path);
+      EXPECT_THROW(file.Read(whole.substr(0, whole.size() - 1)), Error);
+    }
+  }
+}
+
+TEST_P(ContainerRoundTrip, FilteringKeepsTheChosenRows) {
+  const Rows written = Write(2, 2);
+  const Path source = Path::Parse("/source");
+  file.files.Rename(file.path, source);
+  ASSERT_TRUE(
+      FileMerger::New(file.files, file.layout)
+          ->Filter(*file.files.Stat(source), {false, true, false, false, true, false}, file.path));
+  EXPECT_EQ(file.ReadInSteps(1 << 30), (Rows{written[1], written[4]}));
+}
+
+INSTANTIATE_TEST_SUITE_P(Formats, ContainerRoundTrip,
+                         testing::Values(FileFormat::kSequenceFile, FileFormat::kBinarySequenceFile,
+                                         FileFormat::kTextRcFile, FileFormat::kBinaryRcFile));
 
 TEST_P(RoundTrip, RandomRowsReadBackInAnyRanges) {
   for (int round = 0; round < FuzzRounds(3); ++round) {
@@ -269,7 +316,9 @@ TEST(LongRepeatedValues, ComeInSmallBatches) {
 INSTANTIATE_TEST_SUITE_P(Formats, RoundTrip,
                          testing::Values(FileFormat::kText, FileFormat::kParquet, FileFormat::kOrc,
                                          FileFormat::kOpenXJson, FileFormat::kHCatalogJson,
-                                         FileFormat::kOpenCsv));
+                                         FileFormat::kOpenCsv, FileFormat::kMultiDelimit,
+                                         FileFormat::kSequenceFile, FileFormat::kBinarySequenceFile,
+                                         FileFormat::kTextRcFile, FileFormat::kBinaryRcFile));
 
 }  // namespace
 }  // namespace forage

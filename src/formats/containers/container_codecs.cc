@@ -1,0 +1,83 @@
+#include "formats/containers/container_codecs.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "formats/containers/writables.h"
+#include "formats/read/codecs.h"
+#include "formats/write/compressor.h"
+
+namespace forage {
+namespace {
+
+struct ContainerCodec {
+  std::string_view class_name;
+  std::string_view suffix;
+  bool is_writable = true;
+};
+
+constexpr auto kContainerCodecs = std::to_array<ContainerCodec>({
+    {"org.apache.hadoop.io.compress.DefaultCodec", ".deflate"},
+    {"org.apache.hadoop.io.compress.DeflateCodec", ".deflate"},
+    {"org.apache.hadoop.io.compress.GzipCodec", ".gz"},
+    {"org.apache.hadoop.io.compress.BZip2Codec", ".bz2"},
+    {"org.apache.hadoop.io.compress.SnappyCodec", ".snappy"},
+    {"org.apache.hadoop.io.compress.Lz4Codec", ".lz4"},
+    {"org.apache.hadoop.io.compress.ZStandardCodec", ".zst"},
+    {"com.hadoop.compression.lzo.LzoCodec", ".lzo_deflate", false},
+    {"org.apache.hadoop.io.compress.LzoCodec", ".lzo_deflate", false},
+});
+
+const ContainerCodec* FindContainerCodec(std::string_view class_name) {
+  const auto codec = std::ranges::find(kContainerCodecs, class_name, &ContainerCodec::class_name);
+  return codec == kContainerCodecs.end() ? nullptr : &*codec;
+}
+
+}  // namespace
+
+std::string_view ContainerCodecClass(std::string_view suffix) {
+  if (suffix.empty()) return "";
+  const auto codec = std::ranges::find(kContainerCodecs, suffix, &ContainerCodec::suffix);
+  if (codec != kContainerCodecs.end() && codec->is_writable) return codec->class_name;
+  throw Error({.cause = "compressing a SequenceFile or an RCFile with LZO is not supported",
+               .fix = "choose the codec org.apache.hadoop.io.compress.SnappyCodec"});
+}
+
+bool CanWriteContainerCodec(std::string_view codec_class) {
+  const ContainerCodec* codec = FindContainerCodec(codec_class);
+  return codec_class.empty() || (codec != nullptr && codec->is_writable);
+}
+
+PieceCodec::PieceCodec(std::string_view codec_class) {
+  if (codec_class.empty()) return;
+  const ContainerCodec* codec = FindContainerCodec(codec_class);
+  if (codec == nullptr) {
+    throw Error({.cause = "the codec " + Quoted(codec_class) + " is not supported",
+                 .fix = "write the file again with one of Hadoop's own codecs"});
+  }
+  suffix_ = codec->suffix;
+}
+
+void PieceCodec::Compress(std::string_view plain, ByteBuffer& out) const {
+  if (suffix_.empty()) return out.Append(plain);
+  const std::unique_ptr<Compressor> compressor = Compressor::New(suffix_);
+  if (!plain.empty()) compressor->Append(plain, out);
+  compressor->Append("", out);
+}
+
+void PieceCodec::Decompress(std::string_view packed, ByteBuffer& out) const {
+  if (suffix_.empty() || packed.empty()) return out.Append(packed);
+  const std::unique_ptr<ByteStream> stream = StreamDecompressed(StreamBytes(packed), suffix_);
+  const std::size_t start = out.size();
+  for (std::size_t wanted = 2 * packed.size() + 256;; wanted = out.size() - start) {
+    char* room = out.Room(wanted);
+    const std::size_t count = stream->Read({room, wanted});
+    out.Keep(room + count);
+    if (out.size() - start > kContainerPieceMaxBytes) ThrowDamagedRecord();
+    if (count < wanted) return;
+  }
+}
+
+}  // namespace forage

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/byte_buffer.h"
+
+// A container names its codec's class, and compresses each piece as a whole file would be.
+namespace forage {
+
+// The largest row, or piece of a block, that is read.
+inline constexpr std::size_t kContainerPieceMaxBytes = 512 << 20;
+
+// The class for a suffix that CodecSuffix() gave. Refuses a codec that no container can hold.
+std::string_view ContainerCodecClass(std::string_view suffix);
+bool CanWriteContainerCodec(std::string_view codec_class);
+
+class PieceCodec {
+ public:
+  // With no class it copies. Refuses an unknown class by name.
+  explicit PieceCodec(std::string_view codec_class);
+
+  // Both append to `out`.
+  void Compress(std::string_view plain, ByteBuffer& out) const;
+  void Decompress(std::string_view packed, ByteBuffer& out) const;
+
+ private:
+  std::string_view suffix_;
+};
+
+}  // namespace forage
