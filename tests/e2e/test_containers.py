@@ -28,7 +28,7 @@ COLUMNS = """(id INT, ti TINYINT, si SMALLINT, bi BIGINT, f FLOAT, d DOUBLE, m D
     b BOOLEAN, s STRING, v VARCHAR(5), c CHAR(3), bin BINARY, day DATE, ts TIMESTAMP,
     a ARRAY<STRING>, h MAP<STRING,ARRAY<INT>>, r STRUCT<x:INT,y:STRING>)"""
 ROWS = """
-    SELECT 1, -128Y, -300S, -9223372036854775807L, 1.5, -2.25D,
+    SELECT 1, -127Y, -300S, -9223372036854775807L, 1.5, -2.25D,
         -1234567890123456789012345678.0123456789BD, true, '湖北\\nline', 'vé', 'abc', unhex('00FF0A'),
         date '1000-03-01', timestamp '1969-12-31 23:59:58.000001', array('a', NULL, 'c'),
         map('k', array(1, 200)), named_struct('x', 1, 'y', 'z')

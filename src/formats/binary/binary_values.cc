@@ -241,6 +241,10 @@ std::unique_ptr<LineDecoder> NewBinaryRowDecoder(const FileRead& read, ColumnPos
 bool BinarySurvivesWidening(const HiveType& from, const HiveType& to) {
   if (from.IsText()) return to.IsText() && (from.kind != TypeKind::kChar || to.kind == from.kind);
   if (from.kind == TypeKind::kInt && to.kind == TypeKind::kBigInt) return true;
+  if (from.kind == TypeKind::kDecimal &&
+      (to.scale < from.scale || to.precision - to.scale < from.precision - from.scale)) {
+    return false;
+  }
   // A struct may gain fields at its end.
   const std::size_t shared = std::min(from.children.size(), to.children.size());
   return from.kind == to.kind && std::equal(from.children.begin(), from.children.begin() + shared,

@@ -185,6 +185,14 @@ HiveType WithTextLeaves(HiveType type) {
   return type;
 }
 
+// The widest type that LazyBinary stores in the same way.
+HiveType WidestAlike(HiveType type) {
+  if (type.kind == TypeKind::kVarchar) return {TypeKind::kString};
+  if (type.kind == TypeKind::kInt) return {TypeKind::kBigInt};
+  for (HiveType& child : type.children) child = WidestAlike(child);
+  return type;
+}
+
 // Whether a value says what its stored text does. That was written as a value of `former`.
 bool SaysTheSame(const ColumnView& shown, std::int64_t row, const ColumnView& stored,
                  std::int64_t stored_row, const HiveType& former) {
@@ -263,11 +271,17 @@ void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
   Table as_text = table.before;
   Partition partition_as_text = partition;
   Schema partition_columns = partition.columns;
-  for (Schema* each : {&as_text.columns, &partition_columns}) {
-    for (Column& column : *each) column.type = WithTextLeaves(column.type);
+  const bool is_binary = SpecOf(partition.format.Kind()).is_lazy_binary;
+  for (Column& column : as_text.columns) column.type = WithTextLeaves(column.type);
+  for (Column& column : partition_columns) {
+    column.type = is_binary ? WidestAlike(column.type) : WithTextLeaves(column.type);
   }
-  if (!SpecOf(partition.format.Kind()).is_lazy_binary)
-    partition_as_text.columns = partition_columns;
+  partition_as_text.columns = partition_columns;
+  // Only a partition's files can have other types than their table.
+  if (is_binary && as_text.partition_columns.empty()) {
+    as_text.partition_columns = {{"the partition", {TypeKind::kString}}};
+    partition_as_text.values = {"whole"};
+  }
   RowCursor shown(table.warehouse, table.before, partition, names);
   RowCursor stored(table.warehouse, as_text, partition_as_text, names);
   for (std::size_t row = 0; shown.Next() && stored.Next(); ++row) {
