@@ -42,7 +42,8 @@ DuckDb::DuckDb(const Settings& settings, QueryClock clock, const Options& option
       {"enable_external_file_cache", "false"},
       // In 1.5.1 this rewrite of WHERE row_number() = 1 can fail, or pick the wrong rows.
       // Shortcuts::first_rows does its job.
-      {"disabled_optimizers", "top_n_window_elimination"},
+      {"disabled_optimizers", fmt::format("top_n_window_elimination{}",
+                                          options.reads_relations_once ? ",window_self_join" : "")},
       // Up to this many keys of a join's small side skip the other side's row groups one by one.
       {"dynamic_or_filter_threshold", "1024"},
       // The parser sets the limit on nesting, and its one level may be several here.

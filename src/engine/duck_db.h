@@ -42,6 +42,7 @@ class DuckDb {
     std::size_t threads = 1;
     bool keeps_order = true;
     bool may_spill = false;
+    bool reads_relations_once = false;  // It makes no second scan of what the SQL names once.
     std::optional<Deadline> deadline;
   };
 

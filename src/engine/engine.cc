@@ -12,6 +12,7 @@
 #include "engine/direct_parquet.h"
 #include "engine/duck_db.h"
 #include "engine/input_checks.h"
+#include "engine/scripts/query_stages.h"
 #include "types/column_view.h"
 #include "types/value_parse.h"
 #include "warehouse/direct_read.h"
@@ -75,31 +76,47 @@ std::vector<Partition> PrunedPartitions(const Settings& settings, const QueryClo
   return catalog.FindPartitions(name, kept);
 }
 
-// One query, with its tables' files listed.
-class QueryRun : public Source {
+// One query, with its tables' files listed. The input of each of its scripts is another.
+class QueryRun : public Source, public StageInput {
  public:
   QueryRun(const Settings& settings, FileSystem& files, Catalog& catalog,
-           hiveql::TranslatedQuery query, RowOrder order,
-           std::optional<Deadline> deadline = std::nullopt)
-      : settings_(settings), files_(files), clock_(settings), query_(std::move(query)) {
-    std::int64_t input_bytes = 0;
+           const ScriptContext* scripts, hiveql::TranslatedQuery query, RowOrder order,
+           std::optional<Deadline> deadline = std::nullopt, const QueryRun* outer = nullptr)
+      : settings_(settings),
+        files_(files),
+        outer_(outer),
+        clock_(outer != nullptr ? outer->clock_ : QueryClock(settings)),
+        query_(std::move(query)) {
+    if (const int count = ChainedQueryCount(query_); outer == nullptr && count > 1)
+      settings_.memory_limit_bytes = MemoryLimitBytes(settings) / count;
+    stages_.Open(query_, scripts, [&](hiveql::TranslatedQuery input) {
+      auto run = std::make_unique<QueryRun>(settings_, files, catalog, scripts, std::move(input),
+                                            RowOrder::kKept, deadline, this);
+      input_bytes_ += run->input_bytes_;
+      return run;
+    });
+    KeepOwnScans(query_);
     for (hiveql::QueryScan& scan : query_.scans) {
       scan.now_millis = static_cast<std::int64_t>(clock_.now_utc.ToNanos() / 1'000'000);
       inputs_.push_back(OpenInput(catalog, scan));
-      input_bytes += inputs_.back().scan->SizeBytes().value_or(kParallelInputMinBytes);
+      input_bytes_ += inputs_.back().scan->SizeBytes().value_or(kParallelInputMinBytes);
     }
-    options_.threads = input_bytes < kParallelInputMinBytes ? 1 : CoreCount();
-    options_.keeps_order = order == RowOrder::kKept || query_.ordered || options_.threads == 1;
+    options_.threads = input_bytes_ < kParallelInputMinBytes ? 1 : CoreCount();
+    options_.keeps_order = order == RowOrder::kKept || query_.ordered || options_.threads == 1 ||
+                           stages_.has_scripts();
+    options_.reads_relations_once = !query_.stages.empty();
     options_.may_spill = true;
     options_.deadline = deadline;
   }
+
+  ~QueryRun() override { stages_.Abort(); }
 
   void Start(Purpose purpose) {
     purpose_ = purpose;
     CheckParquetTables(purpose == Purpose::kDisplay ? kCheckedForDisplayBytes : INT64_MAX);
     may_group_first_rows_ = FirstRowsSeemToFit();
     try {
-      StartWithinMemory(/*may_read_directly=*/true);
+      StartWithinMemory(MayReadDirectly());
     } catch (const DuckDbError&) {
       // Ours mends text that is not UTF-8, and says better what is wrong with a file.
       if (std::ranges::none_of(inputs_, &Input::IsReadDirectly)) throw;
@@ -107,10 +124,26 @@ class QueryRun : public Source {
     }
   }
 
-  std::vector<std::string> Explain() {
+  void Pump(const std::function<void(const Batch&)>& take) override {
+    // DuckDB belongs to this thread's job, so it must end before that does.
+    const OnCancel on_cancel([this] { Abort(); });
+    try {
+      Start(outer_->purpose_);
+      while (const Batch batch = NextBatch()) take(batch);
+    } catch (...) {
+      Abort();
+      duckdb_.reset();
+      throw;
+    }
+    duckdb_.reset();
+  }
+
+  void Abort() override { stages_.Abort(); }
+
+  std::vector<std::string> Explain() override {
     may_group_first_rows_ = FirstRowsSeemToFit();
-    Connect(true);
-    std::vector<std::string> lines;
+    Connect(MayReadDirectly());
+    std::vector<std::string> lines = stages_.Explain();
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       const Input& input = inputs_[i];
       const hiveql::QueryScan& scan = query_.scans[i];
@@ -131,7 +164,7 @@ class QueryRun : public Source {
   }
 
   std::vector<std::string> Notes() const override {
-    std::vector<std::string> notes;
+    std::vector<std::string> notes = stages_.Notes();
     for (const Input& input : inputs_) {
       for (std::string& note : input.scan->Notes()) {
         if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
@@ -162,6 +195,9 @@ class QueryRun : public Source {
    private:
     QueryRun& run_;
   };
+
+  // A query that reads directly may have to start again, which would run its scripts twice.
+  bool MayReadDirectly() const { return !stages_.has_scripts(); }
 
   Batch FetchBatch() {
     try {
@@ -283,6 +319,7 @@ class QueryRun : public Source {
         if (direct_selects[i]) input.pins = std::move(pins);
       }
     }
+    stages_.DefineIn(*duckdb_);
     chosen_ = ChooseSql();
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
       const hiveql::QueryScan& scan = query_.scans[i];
@@ -315,9 +352,12 @@ class QueryRun : public Source {
 
   Settings settings_;
   FileSystem& files_;
+  const QueryRun* outer_;  // The query that reads this one through a script.
   QueryClock clock_;
   hiveql::TranslatedQuery query_;
   std::vector<Input> inputs_;
+  std::int64_t input_bytes_ = 0;
+  QueryStages stages_;
   Purpose purpose_ = Purpose::kTransfer;
   std::int64_t shown_bytes_ = 0;  // A display has only one split.
   bool may_group_first_rows_ = false;
@@ -332,24 +372,29 @@ class QueryRun : public Source {
 Engine::Engine(Settings settings, FileSystem& files, Catalog& catalog)
     : settings_(std::move(settings)), files_(&files), catalog_(&catalog) {}
 
+void Engine::AllowScripts(ScriptContext context) {
+  scripts_ = std::make_shared<const ScriptContext>(std::move(context));
+}
+
 std::unique_ptr<Source> Engine::Run(const hiveql::TranslatedQuery& query, RowOrder order,
                                     std::optional<Deadline> deadline) const {
-  auto run =
-      std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, query, order, deadline);
+  auto run = std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, scripts_.get(),
+                                                query, order, deadline);
   run->Start(engine::Purpose::kTransfer);
   return run;
 }
 
 std::unique_ptr<Source> Engine::RunForDisplay(const hiveql::TranslatedQuery& query,
                                               std::optional<Deadline> deadline) const {
-  auto run = std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, query,
-                                                RowOrder::kKept, deadline);
+  auto run = std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, scripts_.get(),
+                                                query, RowOrder::kKept, deadline);
   run->Start(engine::Purpose::kDisplay);
   return run;
 }
 
 std::vector<std::string> Engine::Explain(const hiveql::TranslatedQuery& query) const {
-  return engine::QueryRun(settings_, *files_, *catalog_, query, RowOrder::kKept).Explain();
+  return engine::QueryRun(settings_, *files_, *catalog_, scripts_.get(), query, RowOrder::kKept)
+      .Explain();
 }
 
 std::vector<Partition> Engine::MatchingPartitions(const hiveql::QueryScan& scan) const {

@@ -14,6 +14,8 @@
 
 namespace forage {
 
+struct ScriptContext;
+
 enum class RowOrder {
   // One split, in the order of the query's sort or else of the tables' files. For printing.
   kKept,
@@ -28,6 +30,10 @@ class Engine {
   // The file system and the catalog must outlive it and its results. They are a ReadSnapshot's,
   // unless a Transaction holds the tables.
   Engine(Settings settings, FileSystem& files, Catalog& catalog);
+
+  // Without this, a query with TRANSFORM, MAP or REDUCE is refused. Never call it for a query
+  // that a dashboard's viewer causes.
+  void AllowScripts(ScriptContext context);
 
   // The catalog is used only during this call. A failure throws here or from a reader, and Ctrl-C
   // throws Cancelled.
@@ -52,6 +58,7 @@ class Engine {
   Settings settings_;
   FileSystem* files_;
   Catalog* catalog_;
+  std::shared_ptr<const ScriptContext> scripts_;
 };
 
 // Computes expressions over batches of `input`. Safe from several threads at once.

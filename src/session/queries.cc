@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "session/listing.h"
+#include "session/scripts.h"
 #include "session/statements.h"
 
 namespace forage {
@@ -72,7 +73,9 @@ SnapshotQueries::SnapshotQueries(const SessionState& session,
 }
 
 Engine SnapshotQueries::engine() const {
-  return EngineOn(session_.EffectiveSettings(), session_.warehouse.store(), snapshot_);
+  Engine engine = EngineOn(session_.EffectiveSettings(), session_.warehouse.store(), snapshot_);
+  engine.AllowScripts(ScriptContextOf(session_));
+  return engine;
 }
 
 Schema ColumnsOfQuery(const SessionState& session, const hiveql::Query& query) {

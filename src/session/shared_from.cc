@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "hiveql/syntax/lexer.h"
+#include "hiveql/syntax/table_function.h"
 #include "session/table_rules.h"
 #include "session/writes.h"
 
@@ -19,13 +20,16 @@ bool MayDifferBetweenRuns(const std::string& text, const hiveql::Macros& macros 
   constexpr auto kWords = std::to_array<std::string_view>(
       {"rand", "uuid", "limit", "over", "tablesample", "collect_list", "collect_set",
        "current_timestamp", "unix_timestamp"});
-  return std::ranges::any_of(
-      hiveql::Tokenize(std::make_shared<const hiveql::SourceText>(text)),
-      [&](const hiveql::Token& token) {
-        return (token.kind == hiveql::TokenKind::kWord &&
-                std::ranges::find(kWords, ToLower(token.text)) != kWords.end()) ||
-               macros.contains(ToLower(token.text));
-      });
+  const std::vector<hiveql::Token> tokens =
+      hiveql::Tokenize(std::make_shared<const hiveql::SourceText>(text));
+  const auto starts_difference = [&](const hiveql::Token& token, const hiveql::Token& next) {
+    const std::string word = ToLower(token.text);
+    if (macros.contains(word)) return true;
+    if (token.kind != hiveql::TokenKind::kWord) return false;
+    const bool runs_script = word == "using" && next.kind == hiveql::TokenKind::kString;
+    return runs_script || std::ranges::find(kWords, word) != kWords.end();
+  };
+  return std::ranges::adjacent_find(tokens, starts_difference) != tokens.end();
 }
 
 hiveql::Query SelectAllFrom(hiveql::FromItem item, std::vector<hiveql::CommonTable> with) {
@@ -79,6 +83,12 @@ std::shared_ptr<const hiveql::From> SharedFrom::Stored(hiveql::From from) {
 void SharedFrom::Store(hiveql::FromItem& item) {
   if (item.joins) {
     item.joins = Stored(*item.joins);
+    return;
+  }
+  if (item.function && item.function->kind == hiveql::TableFunction::Kind::kUniqueJoin) {
+    hiveql::TableFunction join = *item.function;
+    for (hiveql::TableFunction::Source& source : join.sources) Store(source.item);
+    item.function = std::make_shared<const hiveql::TableFunction>(std::move(join));
     return;
   }
   const std::vector<hiveql::CommonTable>& with = insert_.branches.front().query.with;

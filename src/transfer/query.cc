@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "engine/scripts/script_context.h"
 #include "warehouse/table_store.h"
 
 namespace forage {
@@ -58,7 +59,9 @@ WarehouseQuery::WarehouseQuery(Warehouse& warehouse, const hiveql::Query& query,
   TranslateUnderSnapshot(warehouse.store(), resolver, snapshot_, [&] {
     translated_ = TranslateQuery(query, resolver, {.default_partition_is_null = true});
   });
-  rows_ = EngineOn(warehouse.settings(), warehouse.store(), snapshot_).Run(translated_, order);
+  Engine engine = EngineOn(warehouse.settings(), warehouse.store(), snapshot_);
+  engine.AllowScripts({});
+  rows_ = engine.Run(translated_, order);
 }
 
 }  // namespace forage

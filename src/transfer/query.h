@@ -52,7 +52,7 @@ void TranslateUnderSnapshot(const Store& store, CatalogResolver& resolver,
 Engine EngineOn(Settings settings, const Store& store, const std::optional<ReadSnapshot>& snapshot);
 
 // One query's rows, for use outside the warehouse: a partition column is NULL in the default
-// partition, whatever its type. Its tables stay as they were when it began.
+// partition, whatever its type. Its tables stay as they were when it began. It runs scripts.
 class WarehouseQuery {
  public:
   WarehouseQuery(Warehouse& warehouse, const hiveql::Query& query, const std::string& database,

@@ -69,6 +69,9 @@ class FromAnalyzer {
     if (item.joins) {
       const Analysis::Descent descent(analysis_, Analysis::Descent::Into::kQuery, item.position);
       relation = Analyze(*item.joins);
+    } else if (item.function) {
+      relation = AnalyzeTableFunction(analysis_, item, surroundings_);
+      if (!alias.empty()) NameColumns(relation.columns, alias, {}, item.position);
     } else {
       relation = item.table ? AnalyzeTable(analysis_, item, surroundings_)
                             : AnalyzeQuery(analysis_, *item.query, surroundings_);

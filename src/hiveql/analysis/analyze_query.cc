@@ -98,49 +98,19 @@ Relation AnalyzeValues(Analysis& analysis, const Query& query, const Surrounding
 }
 
 // Applies one operator to `first` and all of `others`.
-Relation CombineRelations(Analysis& analysis, Relation first, std::span<const Query> others,
-                          SetOperator set_operator, const Surroundings& surroundings) {
-  Relation result{.columns = first.columns};
-  std::vector<HiveType> types;
-  types.reserve(first.columns.size());
-  for (const NamedColumn& column : first.columns) types.push_back(analysis.Value(column.id).type);
+Relation CombineQueries(Analysis& analysis, Relation first, std::span<const Query> others,
+                        SetOperator set_operator, const Surroundings& surroundings) {
+  Schema columns;
+  columns.reserve(first.columns.size());
+  for (const NamedColumn& column : first.columns)
+    columns.push_back({column.name, analysis.Value(column.id).type});
   std::vector<Relation> operands;
   operands.push_back(std::move(first));
   for (const Query& query : others) {
-    const auto& columns =
-        operands.emplace_back(AnalyzeQuery(analysis, query, surroundings)).columns;
-    if (columns.size() != types.size()) {
-      throw ErrorAt(query.position,
-                    fmt::format("this query has {}, but the one before has {}",
-                                Counted(std::ssize(columns), "column"), types.size()));
-    }
-    for (std::size_t i = 0; i < types.size(); ++i) {
-      types[i] = Widened(types[i], analysis.Value(columns[i].id).type, i, query.position);
-    }
+    operands.push_back(AnalyzeQuery(analysis, query, surroundings));
+    WidenForUnion(analysis, columns, operands.back(), query.position);
   }
-
-  SetStep step{.set_operator = set_operator};
-  std::vector<Plan> inputs;
-  for (Relation& operand : operands) {
-    Definitions conversions;
-    std::vector<ColumnId>& converted = step.input_columns.emplace_back();
-    for (std::size_t i = 0; i < types.size(); ++i) {
-      const Typed value = Convert(analysis.Value(operand.columns[i].id), types[i]);
-      converted.push_back(analysis.ColumnFor(value, conversions));
-    }
-    AddColumns(operand.plan, std::move(conversions));
-    inputs.push_back(std::move(operand.plan));
-  }
-  for (std::size_t i = 0; i < types.size(); ++i) {
-    std::vector<ColumnId> sources;
-    sources.reserve(operands.size());
-    for (const auto& columns : step.input_columns) sources.push_back(columns[i]);
-    result.columns[i].id = analysis.NewColumn(types[i], sources);
-  }
-  step.columns = result.ColumnIds();
-  result.plan = Combine(std::move(inputs), std::move(step));
-  NameColumns(result.columns, "_u1", {}, others.front().position);  // Hive's own alias.
-  return result;
+  return CombineRelations(analysis, std::move(operands), columns, set_operator);
 }
 
 Relation AnalyzeSetOperations(Analysis& analysis, const Query& query,
@@ -154,10 +124,47 @@ Relation AnalyzeSetOperations(Analysis& analysis, const Query& query,
     } while (end < query.operators.size() && query.operators[end] == set_operator &&
              set_operator.kind != SetOperator::Kind::kExcept);
     const auto others = std::span(query.operands).subspan(begin + 1, end - begin);
-    relation = CombineRelations(analysis, std::move(relation), others, set_operator, surroundings);
+    relation = CombineQueries(analysis, std::move(relation), others, set_operator, surroundings);
     CheckDepth(relation.plan, others.front().position);
   }
+  SortAndLimit(analysis, relation, query, surroundings);
+  return relation;
+}
 
+// One script reads all the rows, as Hive's only reducer would, so SORT BY orders all of them.
+// The keys of DISTRIBUTE BY come after its keys, and so keep together as far as that allows.
+Query WithDistributionSorted(Query query) {
+  for (Expression& key : std::exchange(query.distribute_by, {})) {
+    if (!AsItemNumber(key)) query.order_by.push_back({std::move(key)});
+  }
+  return query;
+}
+
+Relation AnalyzeQueryBody(Analysis& analysis, const Query& query, const Surroundings& surroundings,
+                          const Schema* target) {
+  if (analysis.has_scripts() && !query.distribute_by.empty() && target == nullptr)
+    return AnalyzeQueryBody(analysis, WithDistributionSorted(query), surroundings, target);
+  if (query.select && query.select->transform)
+    return AnalyzeTransform(analysis, query, surroundings);
+  if (query.select) return AnalyzeSelect(analysis, query, surroundings);
+  if (query.operands.empty()) return AnalyzeValues(analysis, query, surroundings, target);
+  return AnalyzeSetOperations(analysis, query, surroundings);
+}
+
+}  // namespace
+
+Relation NamedRelation(Analysis& analysis, std::string from, const Schema& columns) {
+  Relation relation;
+  for (const Column& column : columns) {
+    relation.columns.push_back({.name = column.name, .id = analysis.NewColumn(column.type)});
+    relation.plan.columns.insert(relation.columns.back().id);
+  }
+  relation.plan.step = NamedStep{std::move(from), relation.ColumnIds()};
+  return relation;
+}
+
+void SortAndLimit(Analysis& analysis, Relation& relation, const Query& query,
+                  const Surroundings& surroundings) {
   const Scope scope(relation.columns);
   Binder binder(analysis, surroundings, {.name = "ORDER BY", .scope = &scope});
   Definitions keys;
@@ -165,10 +172,54 @@ Relation AnalyzeSetOperations(Analysis& analysis, const Query& query,
   AddColumns(relation.plan, std::move(keys));
   AddOrderAndLimit(relation.plan, order, query.limit, query.offset);
   if (!order.empty()) relation.order = order;
-  return relation;
 }
 
-}  // namespace
+void WidenForUnion(Analysis& analysis, Schema& columns, const Relation& operand,
+                   const Position& position) {
+  if (operand.columns.size() != columns.size()) {
+    throw ErrorAt(position,
+                  fmt::format("this query has {}, but the one before has {}",
+                              Counted(std::ssize(operand.columns), "column"), columns.size()));
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const HiveType type = analysis.Value(operand.columns[i].id).type;
+    columns[i].type = Widened(columns[i].type, type, i, position);
+  }
+}
+
+std::vector<ColumnId> ConvertColumns(Analysis& analysis, Relation& relation,
+                                     const Schema& columns) {
+  Definitions conversions;
+  std::vector<ColumnId> converted;
+  converted.reserve(columns.size());
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const Typed value = Convert(analysis.Value(relation.columns[i].id), columns[i].type);
+    converted.push_back(analysis.ColumnFor(value, conversions));
+  }
+  AddColumns(relation.plan, std::move(conversions));
+  return converted;
+}
+
+Relation CombineRelations(Analysis& analysis, std::vector<Relation> operands, const Schema& columns,
+                          SetOperator set_operator) {
+  Relation result{.columns = operands.front().columns};
+  SetStep step{.set_operator = set_operator};
+  std::vector<Plan> inputs;
+  for (Relation& operand : operands) {
+    step.input_columns.push_back(ConvertColumns(analysis, operand, columns));
+    inputs.push_back(std::move(operand.plan));
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    std::vector<ColumnId> sources;
+    sources.reserve(operands.size());
+    for (const auto& converted : step.input_columns) sources.push_back(converted[i]);
+    result.columns[i].id = analysis.NewColumn(columns[i].type, sources);
+  }
+  step.columns = result.ColumnIds();
+  result.plan = Combine(std::move(inputs), std::move(step));
+  NameColumns(result.columns, "_u1", {}, {});  // Hive's own alias.
+  return result;
+}
 
 void CheckColumnCount(const Schema& target, std::size_t count, const Position& position) {
   if (count == target.size()) return;
@@ -204,14 +255,7 @@ Relation AnalyzeQuery(Analysis& analysis, const Query& query, Surroundings surro
   CommonTables common_tables = CommonTablesOf(query.with, surroundings.common_tables);
   surroundings.common_tables = &common_tables;
 
-  Relation relation;
-  if (query.select) {
-    relation = AnalyzeSelect(analysis, query, surroundings);
-  } else if (query.operands.empty()) {
-    relation = AnalyzeValues(analysis, query, surroundings, target);
-  } else {
-    relation = AnalyzeSetOperations(analysis, query, surroundings);
-  }
+  Relation relation = AnalyzeQueryBody(analysis, query, surroundings, target);
   if (target) ConvertToTarget(analysis, relation, *target, query.position);
   CheckDepth(relation.plan, query.position);
   return relation;

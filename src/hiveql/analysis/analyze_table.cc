@@ -43,11 +43,11 @@ const SharedRelation* FindCommonTable(Analysis& analysis, const std::string& nam
   for (CommonTables* tables = surroundings.common_tables; tables; tables = tables->enclosing) {
     const auto found = tables->entries.find(name);
     if (found == tables->entries.end() || found->second.in_analysis) continue;
-    auto& [definition, in_analysis, shared] = found->second;
+    auto& [definition, in_analysis, shared, recursion] = found->second;
     if (!shared) {
       in_analysis = true;
       Relation relation =
-          AnalyzeQuery(analysis, *definition->query, {surroundings.database, tables});
+          AnalyzeCommonTable(analysis, found->second, {surroundings.database, tables});
       NameColumns(relation.columns, name, definition->column_aliases, definition->position);
       shared = ShareRelation(analysis, std::move(relation));
       in_analysis = false;
@@ -131,7 +131,7 @@ Error UnknownTable(Analysis& analysis, const TableReference& reference, const Ta
     if (tables->entries.contains(name.table)) {
       return ErrorAt(reference.position,
                      fmt::format("the WITH query {} uses itself", Quoted(name.table)),
-                     "recursive queries are not supported");
+                     "write WITH RECURSIVE");
     }
     for (const auto& [common_name, entry] : tables->entries) names.push_back(common_name);
   }
@@ -153,6 +153,8 @@ Relation AnalyzeTable(Analysis& analysis, const FromItem& item, const Surroundin
   const TableReference& reference = *item.table;
   TableName name{reference.database, reference.table};
   if (name.database.empty()) {
+    if (auto last_round = ReadLastRound(analysis, item, surroundings))
+      return *std::move(last_round);
     if (const SharedRelation* common = FindCommonTable(analysis, name.table, surroundings)) {
       if (item.version) throw NeedsTable(item, "the WITH query " + Quoted(name.table));
       return UseShared(analysis, *common);

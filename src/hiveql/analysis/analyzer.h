@@ -53,10 +53,18 @@ struct Surroundings {
 
 // The queries of one WITH. Each is analysed when first used, as in Hive.
 struct CommonTables {
+  // What a recursive query reads under its own name: the rows of its last round.
+  struct Recursion {
+    std::string relation;  // Empty while its first part is analysed.
+    Schema columns;
+    bool is_read = false;
+  };
+
   struct Entry {
     const CommonTable* definition = nullptr;
     bool in_analysis = false;
     std::optional<SharedRelation> relation;
+    std::optional<Recursion> recursion;
   };
 
   CommonTables* enclosing = nullptr;
@@ -84,6 +92,9 @@ class Analysis {
   NameResolver* resolver() const { return resolver_; }
   const Shortcuts& allowed() const { return allowed_; }
   bool default_partition_is_null() const { return default_partition_is_null_; }
+  // Only a script can tell whether DISTRIBUTE BY has brought a key's rows together.
+  bool has_scripts() const { return has_scripts_; }
+  void set_has_scripts(bool has_scripts) { has_scripts_ = has_scripts; }
   SqlWriter& writer() { return writer_; }
   std::vector<TextEdit>& edits() { return edits_; }
   // An entry with no value is a view in analysis.
@@ -117,6 +128,7 @@ class Analysis {
   NameResolver* resolver_;
   Shortcuts allowed_;
   bool default_partition_is_null_;
+  bool has_scripts_ = false;
   ColumnSet nulled_partition_columns_;
   std::vector<HiveType> column_types_;
   ColumnSet narrow_columns_;
@@ -149,6 +161,17 @@ Relation AnalyzeQuery(Analysis& analysis, const Query& query, Surroundings surro
                       const Schema* target = nullptr);
 // Also applies the query's ORDER BY and LIMIT.
 Relation AnalyzeSelect(Analysis& analysis, const Query& query, const Surroundings& surroundings);
+// The same for TRANSFORM, MAP and REDUCE.
+Relation AnalyzeTransform(Analysis& analysis, const Query& query, const Surroundings& surroundings);
+// A WITH query, which may be recursive.
+Relation AnalyzeCommonTable(Analysis& analysis, CommonTables::Entry& entry,
+                            const Surroundings& surroundings);
+// If the item names the recursive query that it is a part of.
+std::optional<Relation> ReadLastRound(Analysis& analysis, const FromItem& item,
+                                      const Surroundings& surroundings);
+// An item that has a TableFunction.
+Relation AnalyzeTableFunction(Analysis& analysis, const FromItem& item,
+                              const Surroundings& surroundings);
 Relation AnalyzeFrom(Analysis& analysis, const From& from, const Surroundings& surroundings);
 // Joins by the clause's kind and its ON.
 void JoinRelations(Analysis& analysis, Relation& left, Relation right, const JoinClause& join,
@@ -157,6 +180,19 @@ void JoinRelations(Analysis& analysis, Relation& left, Relation right, const Joi
 Relation AnalyzeTable(Analysis& analysis, const FromItem& item, const Surroundings& surroundings);
 void AddLateralViews(Analysis& analysis, Relation& relation, const std::vector<LateralView>& views,
                      const Surroundings& surroundings);
+
+// The relation of a NamedStep.
+Relation NamedRelation(Analysis& analysis, std::string from, const Schema& columns);
+// Applies the query's ORDER BY and LIMIT, which can name only the relation's columns.
+void SortAndLimit(Analysis& analysis, Relation& relation, const Query& query,
+                  const Surroundings& surroundings);
+// Widens the types so that they hold the operand's columns too.
+void WidenForUnion(Analysis& analysis, Schema& columns, const Relation& operand,
+                   const Position& position);
+// Gives the relation's columns in these types.
+std::vector<ColumnId> ConvertColumns(Analysis& analysis, Relation& relation, const Schema& columns);
+Relation CombineRelations(Analysis& analysis, std::vector<Relation> operands, const Schema& columns,
+                          SetOperator set_operator);
 
 // Multiplies the plan's rows by a table function's, and gives the new columns.
 std::vector<NamedColumn> AddTableFunction(Analysis& analysis, Plan& plan, const LateralView& view,

@@ -96,8 +96,14 @@ struct SharedStep {
   std::map<ColumnId, ColumnId> sources;  // From this use's columns to the shared plan's.
 };
 
+// Rows that SQL of its own gives, under positional names: a script's output, or a recursive query.
+struct NamedStep {
+  std::string from;
+  std::vector<ColumnId> columns;
+};
+
 struct Plan {
-  std::variant<ValuesStep, ScanStep, SelectStep, JoinStep, SetStep, SharedStep> step;
+  std::variant<ValuesStep, ScanStep, SelectStep, JoinStep, SetStep, SharedStep, NamedStep> step;
   std::vector<Plan> inputs;
   ColumnSet columns;
   int depth = 1;

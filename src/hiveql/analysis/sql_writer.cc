@@ -22,7 +22,16 @@ std::string Renamed(std::string_view sql, ColumnId column) {
   return fmt::format("{} AS {}", sql, ColumnSql(column));
 }
 
-std::string SharedName(std::size_t index) { return fmt::format("shared_{}", index); }
+std::string SharedName(std::size_t index) { return fmt::format("{}{}", kSharedPrefix, index); }
+
+// A recursive query's last round exists only within that query's own SQL.
+void CheckRecursionsAreWhole(std::string_view sql) {
+  const auto defined = CountMentions(sql, fmt::format("RECURSIVE {}", kRecursionPrefix));
+  if (CountMentions(sql, kRecursionPrefix).size() == defined.size()) return;
+  throw Error(
+      {.cause = "a recursive query cannot read itself through another WITH query or a script",
+       .fix = "read it directly, in the part after UNION"});
+}
 
 std::string_view JoinKeywords(JoinKind kind) {
   switch (kind) {
@@ -74,18 +83,63 @@ std::string SqlWriter::Write(const Plan& plan, const std::vector<ColumnId>& colu
   return SelectFrom(items, WritePlan(plan, {ColumnSet(columns.begin(), columns.end()), above}));
 }
 
-std::string SqlWriter::WriteShared() {
-  std::vector<std::string> definitions;
+std::string SqlWriter::AddStage(QueryStage stage) {
+  stage.relation = fmt::format("{}{}", kStagePrefix, stages_.size());
+  return stages_.emplace_back(std::move(stage)).relation;
+}
+
+std::string SqlWriter::NewRecursionName() {
+  return fmt::format("{}{}", kRecursionPrefix, recursion_count_++);
+}
+
+void SqlWriter::Finish(const std::string& select, TranslatedQuery& query) {
   for (std::size_t index = shared_.size(); index-- > 0;) {
-    const auto& [plan, columns, uses] = shared_[index];
+    auto& [plan, columns, uses, sql] = shared_[index];
     if (uses.empty()) continue;
     std::vector<std::string> items;
     for (const ColumnId column : columns) items.push_back(ColumnSql(column));
-    const std::string from = WritePlan(plan, {columns, PushIntoShared(uses)});
-    definitions.push_back(fmt::format("{} AS ({})", SharedName(index), SelectFrom(items, from)));
+    sql = SelectFrom(items, WritePlan(plan, {columns, PushIntoShared(uses)}));
+    CheckRecursionsAreWhole(sql);
+  }
+  query.sql = WithShared(select);
+  for (QueryStage& stage : stages_) {
+    CheckRecursionsAreWhole(stage.input_sql);
+    stage.input_sql = WithShared(stage.input_sql);
+  }
+  for (QueryStage& stage : stages_)
+    query.stages.push_back(std::make_shared<const QueryStage>(std::move(stage)));
+  query.scans = std::move(scans_);
+}
+
+// A script must run once, and a recursion's rounds be counted once. So DuckDB is told to keep the
+// rows of those that the SQL may read again.
+std::string SqlWriter::WithShared(const std::string& select) const {
+  std::vector<int> shared_reads(shared_.size());
+  std::vector<int> stage_reads(stages_.size());
+  const auto count_reads = [&](std::string_view sql, bool is_repeated) {
+    for (const auto& [index, count] : CountMentions(sql, kSharedPrefix))
+      shared_reads[index] += is_repeated ? 2 : count;
+    for (const auto& [index, count] : CountMentions(sql, kStagePrefix))
+      stage_reads[index] += is_repeated ? 2 : count;
+  };
+  count_reads(select, false);
+  std::vector<std::string> definitions;
+  for (std::size_t index = shared_.size(); index-- > 0;) {
+    if (shared_reads[index] == 0) continue;
+    const std::string& sql = shared_[index].sql;
+    const bool recurses = !CountMentions(sql, kRecursionPrefix).empty();
+    const bool is_repeated = shared_reads[index] > 1;
+    count_reads(sql, recurses || is_repeated);
+    definitions.push_back(fmt::format("{} AS {}({})", SharedName(index),
+                                      recurses && is_repeated ? "MATERIALIZED " : "", sql));
+  }
+  for (std::size_t index = 0; index < stages_.size(); ++index) {
+    if (stage_reads[index] < 2 || !stages_[index].script) continue;
+    definitions.push_back(
+        fmt::format("{0} AS MATERIALIZED (SELECT * FROM main.{0})", stages_[index].relation));
   }
   std::ranges::reverse(definitions);
-  return definitions.empty() ? "" : fmt::format("WITH {} ", Join(definitions, ", "));
+  return definitions.empty() ? select : fmt::format("WITH {} {}", Join(definitions, ", "), select);
 }
 
 std::string SqlWriter::WritePlan(const Plan& plan, Demand demand) {
@@ -109,7 +163,7 @@ std::string SqlWriter::WriteStep(const ScanStep& scan, const Plan& /*plan*/, con
   const ColumnId row_position = scan.columns.back();
   QueryScan& noted = scans_.emplace_back(QueryScan{
       .table = scan.table,
-      .relation = fmt::format("scan_{}", scans_.size()),
+      .relation = fmt::format("{}{}", kScanPrefix, scans_.size()),
       .uses_file_name = demand.columns.contains(file_name),
       .uses_row_position = demand.columns.contains(row_position),
       .partition_predicate = PartitionPredicate(scan, demand.predicate),
@@ -222,6 +276,16 @@ std::string SqlWriter::WriteStep(const SharedStep& use, const Plan& /*plan*/,
     items.push_back(Renamed(ColumnSql(use.sources.at(column)), column));
   }
   return '(' + SelectFrom(items, SharedName(use.index)) + ')';
+}
+
+std::string SqlWriter::WriteStep(const NamedStep& named, const Plan& /*plan*/,
+                                 const Demand& demand) {
+  std::vector<std::string> items;
+  for (std::size_t i = 0; i < named.columns.size(); ++i) {
+    if (demand.columns.contains(named.columns[i]))
+      items.push_back(Renamed(PositionalName(i), named.columns[i]));
+  }
+  return '(' + SelectFrom(items, named.from) + ')';
 }
 
 }  // namespace forage::hiveql

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "hiveql/analysis/plan.h"
+#include "hiveql/analysis/stages.h"
 #include "hiveql/analysis/translator.h"
 
 namespace forage::hiveql {
@@ -25,10 +26,13 @@ class SqlWriter {
   std::string Write(const Plan& plan, const std::vector<ColumnId>& columns,
                     const Predicate& above = {});
 
-  // After the last Write(): "WITH … ", or empty when no shared plan was used.
-  std::string WriteShared();
+  // Gives the stage its relation, and returns that name. Its input is what a Write() gave.
+  std::string AddStage(QueryStage stage);
+  std::string NewRecursionName();
+
+  // After the last Write(), which gave `select`: fills in the query's SQL, scans and stages.
+  void Finish(const std::string& select, TranslatedQuery& query);
   std::size_t scan_count() const { return scans_.size(); }
-  std::vector<QueryScan> TakeScans() { return std::move(scans_); }
   const Shortcuts& taken() const { return taken_; }
 
  private:
@@ -42,7 +46,11 @@ class SqlWriter {
     Plan plan;
     ColumnSet columns;
     std::vector<Predicate> uses;
+    std::string sql;
   };
+
+  // Puts the shared plans that `select` reads before it.
+  std::string WithShared(const std::string& select) const;
 
   // These give what may follow FROM.
   std::string WritePlan(const Plan& plan, Demand demand);
@@ -52,6 +60,7 @@ class SqlWriter {
   std::string WriteStep(const JoinStep& join, const Plan& plan, const Demand& demand);
   std::string WriteStep(const SetStep& set, const Plan& plan, const Demand& demand);
   std::string WriteStep(const SharedStep& use, const Plan& plan, const Demand& demand);
+  static std::string WriteStep(const NamedStep& named, const Plan& plan, const Demand& demand);
 
   const std::vector<HiveType>& column_types_;
   const ColumnSet& narrow_columns_;
@@ -59,6 +68,8 @@ class SqlWriter {
   Shortcuts taken_;
   std::vector<SharedPlan> shared_;  // Each after those that it uses.
   std::vector<QueryScan> scans_;
+  std::vector<QueryStage> stages_;
+  std::size_t recursion_count_ = 0;
 };
 
 }  // namespace forage::hiveql

@@ -70,8 +70,9 @@ class ViewTextResolver : public RememberingResolver {
 // With the shortcuts that it took.
 std::pair<TranslatedQuery, Shortcuts> TranslateWith(
     Shortcuts allowed, const std::function<Relation(Analysis&)>& analyze, NameResolver& resolver,
-    const TranslateOptions& options) {
+    const TranslateOptions& options, bool has_scripts = false) {
   Analysis analysis(&resolver, allowed, options.default_partition_is_null);
+  analysis.set_has_scripts(has_scripts);
   const Relation relation = analyze(analysis);
   TranslatedQuery translated{.ordered = !relation.order.empty()};
   for (const NamedColumn& column : relation.columns) {
@@ -81,8 +82,7 @@ std::pair<TranslatedQuery, Shortcuts> TranslateWith(
   }
   if (options.target) translated.schema = *options.target;
   const std::string select = analysis.writer().Write(relation.plan, relation.ColumnIds());
-  translated.sql = analysis.writer().WriteShared() + select;
-  translated.scans = analysis.writer().TakeScans();
+  analysis.writer().Finish(select, translated);
   return {std::move(translated), analysis.writer().taken()};
 }
 
@@ -130,6 +130,13 @@ TranslatedQuery TranslateRelation(NameResolver& resolver, const TranslateOptions
     return TranslateWith(allowed, analyze, tables, options);
   };
   auto [fastest, taken] = translate({.narrow_timestamps = true, .first_rows = true});
+  // Stages have no faster forms, since the engine may start one of those again.
+  if (!fastest.stages.empty()) {
+    const auto is_script = [](const auto& stage) { return stage->script != nullptr; };
+    return TranslateWith({}, analyze, tables, options,
+                         std::ranges::any_of(fastest.stages, is_script))
+        .first;
+  }
   if (taken == Shortcuts()) return std::move(fastest);
 
   TranslatedQuery plain = translate({}).first;

@@ -1,9 +1,13 @@
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <utility>
 
+#include "base/text.h"
+#include "hiveql/statements/clauses.h"
 #include "hiveql/syntax/grammar.h"
 #include "hiveql/syntax/parser.h"
+#include "hiveql/syntax/table_function.h"
 
 namespace forage::hiveql {
 namespace {
@@ -25,6 +29,7 @@ constexpr auto kJoinPhrases = std::to_array<std::pair<std::string_view, JoinKind
 });
 
 From ParseJoins(TokenCursor& cursor);
+FromItem ParseFromItem(TokenCursor& cursor);
 
 std::optional<TableSample> ParseTableSample(TokenCursor& cursor) {
   TableSample sample{.position = cursor.Here()};
@@ -76,10 +81,62 @@ std::shared_ptr<const TableVersion> ParseTableVersion(TokenCursor& cursor) {
   return std::make_shared<const TableVersion>(std::move(version));
 }
 
+std::vector<SortKey> AsSortKeys(std::vector<Expression> expressions) {
+  std::vector<SortKey> keys;
+  keys.reserve(expressions.size());
+  for (Expression& expression : expressions) keys.push_back({std::move(expression)});
+  return keys;
+}
+
+// name(ON source [PARTITION BY …] [ORDER BY …])
+TableFunction ParsePartitionedFunction(TokenCursor& cursor) {
+  constexpr std::array kNoops = {"noop", "noopwithmap", "noopstreaming", "noopwithmapstreaming"};
+  const TokenCursor::Nesting nesting(cursor);
+  const Position start = cursor.Here();
+  const std::string name = cursor.ExpectName("a function");
+  if (std::ranges::find(kNoops, name) == kNoops.end()) {
+    throw ErrorAt(start, "the partitioned table function " + Quoted(name) + " is not supported",
+                  "use window functions, or a script with REDUCE");
+  }
+  cursor.Expect("( ON");
+  TableFunction::Source source = {ParseFromItem(cursor)};
+  if (cursor.Accept("PARTITION BY") || cursor.Accept("DISTRIBUTE BY") ||
+      cursor.Accept("CLUSTER BY"))
+    source.keys = AsSortKeys(ParseKeys(cursor));
+  if (cursor.Accept("ORDER BY") || cursor.Accept("SORT BY"))
+    std::ranges::move(ParseSortKeys(cursor), std::back_inserter(source.keys));
+  cursor.Expect(")");
+  return {.kind = TableFunction::Kind::kNoop, .sources = {std::move(source)}};
+}
+
+TableFunction::Source ParseUniqueJoinSource(TokenCursor& cursor) {
+  TableFunction::Source source{.is_preserved = cursor.Accept("PRESERVE")};
+  source.item = {.position = cursor.Here(), .table = ParseTableReference(cursor)};
+  source.item.sample = ParseTableSample(cursor);
+  source.item.alias = ParseOptionalAlias(cursor);
+  source.keys = AsSortKeys(ParseParenthesizedList(cursor, ParseExpression));
+  return source;
+}
+
+void RefusePivot(const TokenCursor& cursor) {
+  if (cursor.At("PIVOT (")) {
+    throw ErrorAt(cursor.Here(), "PIVOT is not supported",
+                  "group the rows, with an aggregate of CASE for each new column");
+  }
+  if (cursor.At("UNPIVOT (") || cursor.At("UNPIVOT INCLUDE") || cursor.At("UNPIVOT EXCLUDE"))
+    throw ErrorAt(cursor.Here(), "UNPIVOT is not supported", "use LATERAL VIEW stack(…)");
+}
+
 FromItem ParseFromItem(TokenCursor& cursor) {
   FromItem item{.position = cursor.Here()};
-  if (cursor.At("UNIQUEJOIN")) throw ErrorAt(item.position, "UNIQUEJOIN is not supported");
-  if (AtParenthesizedQuery(cursor)) {
+  if (cursor.Accept("UNIQUEJOIN")) {
+    item.function = std::make_shared<const TableFunction>(
+        TableFunction::Kind::kUniqueJoin, ParseCommaSeparated(cursor, ParseUniqueJoinSource));
+    return item;
+  }
+  if (cursor.AtName() && cursor.At("( ON", 1)) {
+    item.function = std::make_shared<const TableFunction>(ParsePartitionedFunction(cursor));
+  } else if (AtParenthesizedQuery(cursor)) {
     item.query = std::make_shared<const Query>(ParseParenthesizedQuery(cursor));
   } else if (cursor.Accept("(")) {
     const TokenCursor::Nesting nesting(cursor);
@@ -94,12 +151,18 @@ FromItem ParseFromItem(TokenCursor& cursor) {
     item.table = ParseTableReference(cursor);
     item.version = ParseTableVersion(cursor);
     if (cursor.At("(")) {
-      throw ErrorAt(item.position, "table functions and properties in FROM are not supported",
-                    "for explode() and its kin, use LATERAL VIEW");
+      if (cursor.Peek(1).kind != TokenKind::kString || !cursor.At("=", 2)) {
+        throw ErrorAt(item.position, "this table function is not supported in FROM",
+                      "for explode() and its kin, use LATERAL VIEW");
+      }
+      item.function = std::make_shared<const TableFunction>(TableFunction{
+          .kind = TableFunction::Kind::kProperties, .properties = ParseProperties(cursor)});
     }
     item.sample = ParseTableSample(cursor);
   }
-  if (!item.joins) item.alias = ParseOptionalAlias(cursor);
+  RefusePivot(cursor);
+  if (!item.joins && !cursor.At("PARTITION BY")) item.alias = ParseOptionalAlias(cursor);
+  RefusePivot(cursor);
   if (item.query && !item.alias.empty() && cursor.At("(")) {
     item.column_aliases = ParseParenthesizedList(cursor, ParseColumnAlias);
   }

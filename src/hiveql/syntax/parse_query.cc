@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "hiveql/syntax/grammar.h"
 #include "hiveql/syntax/parser.h"
+#include "hiveql/syntax/transform.h"
 
 namespace forage::hiveql {
 namespace {
@@ -40,20 +41,14 @@ constexpr auto kPhrasesAfterAlias = std::to_array<std::string_view>({
 });
 
 bool AtQueryKeyword(const TokenCursor& cursor, std::size_t ahead) {
-  return cursor.At("SELECT", ahead) || cursor.At("WITH", ahead) || cursor.At("FROM", ahead);
+  return cursor.At("SELECT", ahead) || cursor.At("WITH", ahead) || cursor.At("FROM", ahead) ||
+         AtMapOrReduce(cursor, ahead);
 }
 
 std::size_t CountOpeningParentheses(const TokenCursor& cursor) {
   std::size_t count = 0;
   while (count <= kNestingMax && cursor.At("(", count)) ++count;
   return count;
-}
-
-void RefuseScripts(const TokenCursor& cursor) {
-  if (cursor.At("TRANSFORM (") || cursor.At("MAP") || cursor.At("REDUCE")) {
-    throw ErrorAt(cursor.Here(), "TRANSFORM, MAP and REDUCE scripts are not supported",
-                  "use built-in functions, or pipe the query's output through the script");
-  }
 }
 
 SelectItem ParseSelectItem(TokenCursor& cursor) {
@@ -116,12 +111,13 @@ void RefuseMisspelledFrom(const TokenCursor& cursor, const Select& select) {
 
 // With no `from`, takes the FROM that follows the list, if there is one.
 Select ParseSelect(TokenCursor& cursor, std::shared_ptr<const From> from) {
-  RefuseScripts(cursor);
-  cursor.Expect("SELECT");
-  if (cursor.At("TRANSFORM")) RefuseScripts(cursor);
-  Select select{.distinct = cursor.Accept("DISTINCT"), .from = std::move(from)};
-  if (!select.distinct) cursor.Accept("ALL");
-  select.items = ParseCommaSeparated(cursor, ParseSelectItem);
+  Select select{.from = std::move(from)};
+  if (!ParseScriptClause(cursor, select)) {
+    cursor.Expect("SELECT");
+    select.distinct = cursor.Accept("DISTINCT");
+    if (!select.distinct) cursor.Accept("ALL");
+    select.items = ParseCommaSeparated(cursor, ParseSelectItem);
+  }
   if (select.from) {
     select.lateral_views = ParseLateralViews(cursor);
   } else if (cursor.At("FROM")) {
@@ -205,12 +201,10 @@ Query ParseQueryBody(TokenCursor& cursor, std::shared_ptr<const From> from) {
 }
 
 CommonTable ParseCommonTable(TokenCursor& cursor) {
-  if (cursor.At("RECURSIVE") && !cursor.At("AS", 1)) {
-    throw ErrorAt(cursor.Here(), "WITH RECURSIVE is not supported");
-  }
   CommonTable table{.position = cursor.Here(), .name = cursor.ExpectName("a name for the query")};
-  if (cursor.At("(")) table.column_aliases = ParseParenthesizedList(cursor, ParseColumnAlias);
-  cursor.Expect("AS");
+  if (cursor.At("(") && !AtQuery(cursor))
+    table.column_aliases = ParseParenthesizedList(cursor, ParseColumnAlias);
+  if (!cursor.At("(")) cursor.Expect("AS");  // Spark lets it be left out.
   table.query = std::make_shared<const Query>(ParseParenthesizedQuery(cursor));
   return table;
 }
@@ -231,7 +225,7 @@ std::string ParseOptionalAlias(TokenCursor& cursor) {
     return cursor.ExpectName("an alias, plain or in backticks");
   }
   const auto at = [&](std::string_view phrase) { return cursor.At(phrase); };
-  if (!cursor.AtName() || AtStructuralKeyword(cursor) ||
+  if (!cursor.AtName() || AtStructuralKeyword(cursor) || AtMapOrReduce(cursor) ||
       std::ranges::any_of(kPhrasesAfterAlias, at)) {
     return "";
   }
@@ -271,7 +265,10 @@ Query ParseParenthesizedQuery(TokenCursor& cursor) {
 
 std::vector<CommonTable> ParseWith(TokenCursor& cursor) {
   if (!cursor.Accept("WITH")) return {};
-  return ParseCommaSeparated(cursor, ParseCommonTable);
+  const bool may_recurse = cursor.AtName(1) && !cursor.At("AS", 1) && cursor.Accept("RECURSIVE");
+  std::vector<CommonTable> tables = ParseCommaSeparated(cursor, ParseCommonTable);
+  for (CommonTable& table : tables) table.may_recurse = may_recurse;
+  return tables;
 }
 
 Query ParseQuery(TokenCursor& cursor) {
