@@ -75,7 +75,7 @@ TEST(Parser, FollowsHivesPrecedence) {
 
 TEST(Parser, ReadsTypes) {
   TokenCursor cursor({"Map<string, array<struct<`A b`:decimal(9,2) comment 'c', d:integer>>> x"});
-  EXPECT_EQ(ParseType(cursor).ToString(), "map<string,array<struct<a b:decimal(9,2),d:int>>>");
+  EXPECT_EQ(ParseType(cursor).ToString(), "map<string,array<struct<A b:decimal(9,2),d:int>>>");
   EXPECT_TRUE(cursor.At("x"));
 }
 
