@@ -28,6 +28,20 @@ std::string PrunedBy(const std::string& query) {
   return Join(scans, " ");
 }
 
+TEST(Qualify, TakesTheShortcutForFirstRows) {
+  const auto has_shortcut = [](std::string_view items, std::string_view test) {
+    const std::string query = fmt::format(
+        "select {} from t window w as (partition by id order by name) qualify {}", items, test);
+    const std::vector<FasterSql> faster = FakeResolver().Translate(query).faster;
+    return !faster.empty() && faster.front().shortcuts.first_rows;
+  };
+  EXPECT_TRUE(has_shortcut("*", "row_number() over w = 1"));
+  EXPECT_TRUE(has_shortcut("id + 1, row_number() over w as n", "n = 1 and hour > 2"));
+  EXPECT_TRUE(has_shortcut("row_number() over w", "row_number() over w <= 1"));
+  EXPECT_FALSE(has_shortcut("*", "row_number() over w = 1 or id = 2"));
+  EXPECT_FALSE(has_shortcut("count(*) over w", "row_number() over w = 1"));
+}
+
 TEST(Pruning, ReachesScansWhereThatIsSafe) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"select 1 from t where substr(dt, 1, 4) = '1' and id = 1", "t:dt"},
@@ -38,6 +52,10 @@ TEST(Pruning, ReachesScansWhereThatIsSafe) {
       {"select 1 from (select hour + 1 as h from t) x where h = 1", "t:hour"},
       {"select 1 from (select * from t limit 1) x where hour = 1", "t:"},
       {"select 1 from v where day = '1' and n = 1", "t:dt"},
+      {"select 1 from t qualify rank() over (partition by dt) = 1 and dt = '1' and hour = 1",
+       "t:dt"},
+      {"select 1 from t where hour = 1 qualify rank() over (order by id) = 1 and dt = '1'",
+       "t:hour"},
       {"select 1 from t group by dt with rollup having dt is null", "t:"},
       {"select 1 from (select *, rank() over (partition by dt) r from t) x "
        "where dt = '1' and hour = 1",
