@@ -10,6 +10,7 @@
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/functions.h"
 #include "hiveql/functions/operators.h"
+#include "hiveql/syntax/natural_join.h"
 
 namespace forage::hiveql {
 namespace {
@@ -46,10 +47,13 @@ class FromAnalyzer {
     Relation relation = AnalyzeItem(from.first);
     for (const JoinClause& join : from.joins) {
       Relation right = AnalyzeItem(join.right);
-      if (join.using_columns.empty()) {
+      const auto natural = NaturalJoin::Of(join);
+      const std::vector<Expression> names =
+          natural ? SharedColumns(relation, right, *natural) : join.using_columns;
+      if (names.empty()) {
         JoinRelations(analysis_, relation, std::move(right), join, surroundings_);
       } else {
-        JoinUsing(relation, std::move(right), join);
+        JoinUsing(relation, std::move(right), join.kind, names);
       }
       relation.order.clear();
       CheckDepth(relation.plan, join.right.position);
@@ -105,26 +109,51 @@ class FromAnalyzer {
                                                  sample.buckets, sample.count - 1)});
   }
 
+  // A view keeps them as a USING list, so that a table's new column does not become a key.
+  std::vector<Expression> SharedColumns(const Relation& left, const Relation& right,
+                                        const NaturalJoin& join) {
+    const Expression star{.kind = ExpressionKind::kStar, .position = join.keyword};
+    std::set<std::string> right_names;
+    for (const NamedColumn& column : Scope(right.columns).Expand(star))
+      right_names.insert(column.name);
+    std::vector<Expression> names;
+    std::vector<std::string> quoted;
+    for (const NamedColumn& column : Scope(left.columns).Expand(star)) {
+      if (right_names.erase(column.name) == 0) continue;
+      names.push_back(
+          {.kind = ExpressionKind::kName, .text = column.name, .position = join.keyword});
+      quoted.push_back(QuoteName(column.name));
+    }
+    analysis_.edits().push_back(
+        {join.keyword, join.keyword.offset + std::string_view("NATURAL").size(), ""});
+    if (!names.empty()) {
+      analysis_.edits().push_back(
+          {join.end, join.end.offset, "USING (" + Join(quoted, ", ") + ')'});
+    }
+    return names;
+  }
+
   // Each USING column appears once, before the others.
-  void JoinUsing(Relation& left, Relation right, const JoinClause& join) {
-    const bool merges = KeepsRightColumns(join.kind);
+  void JoinUsing(Relation& left, Relation right, JoinKind kind,
+                 const std::vector<Expression>& names) {
+    const bool merges = KeepsRightColumns(kind);
     std::vector<Typed> tests;
     std::vector<Predicate> predicates;
     std::vector<NamedColumn> merged;
     Definitions coalesced;
-    for (const Expression& name : join.using_columns) {
+    for (const Expression& name : names) {
       const Typed left_value = TakeUsingColumn(left, name, merges);
       const Typed right_value = TakeUsingColumn(right, name, merges);
       Located(name.position, [&] {
         tests.push_back(BinaryOperator("=", left_value, right_value));
         predicates.push_back(EqualityTest(tests.back(), left_value, right_value));
-        Typed value = join.kind == JoinKind::kRight ? right_value : left_value;
-        if (join.kind == JoinKind::kFull) value = CallScalar("coalesce", {left_value, right_value});
+        Typed value = kind == JoinKind::kRight ? right_value : left_value;
+        if (kind == JoinKind::kFull) value = CallScalar("coalesce", {left_value, right_value});
         merged.push_back({.name = name.text, .id = analysis_.ColumnFor(value, coalesced)});
       });
     }
     AddJoin(left.plan, std::move(right.plan),
-            {join.kind, {And(tests).sql, Predicate::All(std::move(predicates))}});
+            {kind, {And(tests).sql, Predicate::All(std::move(predicates))}});
     if (!merges) return;
     AddColumns(left.plan, std::move(coalesced));
     left.columns.insert(left.columns.begin(), merged.begin(), merged.end());

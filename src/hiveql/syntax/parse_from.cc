@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "hiveql/statements/clauses.h"
 #include "hiveql/syntax/grammar.h"
+#include "hiveql/syntax/natural_join.h"
 #include "hiveql/syntax/parser.h"
 #include "hiveql/syntax/table_function.h"
 
@@ -138,6 +139,8 @@ FromItem ParseFromItem(TokenCursor& cursor) {
     item.function = std::make_shared<const TableFunction>(ParsePartitionedFunction(cursor));
   } else if (AtParenthesizedQuery(cursor)) {
     item.query = std::make_shared<const Query>(ParseParenthesizedQuery(cursor));
+  } else if (cursor.At("VALUES (")) {
+    item.query = std::make_shared<const Query>(ParseValues(cursor));
   } else if (cursor.Accept("(")) {
     const TokenCursor::Nesting nesting(cursor);
     if (cursor.At("VALUES (")) {
@@ -172,9 +175,6 @@ FromItem ParseFromItem(TokenCursor& cursor) {
 }
 
 std::optional<JoinKind> ParseJoinKind(TokenCursor& cursor) {
-  if (cursor.At("NATURAL")) {
-    throw ErrorAt(cursor.Here(), "NATURAL JOIN is not supported", "use JOIN with USING or ON");
-  }
   for (const auto& [phrase, kind] : kJoinPhrases) {
     if (cursor.Accept(phrase)) return kind;
   }
@@ -188,9 +188,17 @@ Expression ParseUsingColumn(TokenCursor& cursor) {
 
 From ParseJoins(TokenCursor& cursor) {
   From from{.first = ParseFromItem(cursor)};
-  while (const auto kind = ParseJoinKind(cursor)) {
+  while (true) {
+    const Position start = cursor.Here();
+    const bool is_natural = cursor.Accept("NATURAL");
+    const bool takes_no_keys = cursor.At(",") || cursor.At("CROSS");
+    const auto kind = is_natural && takes_no_keys ? std::nullopt : ParseJoinKind(cursor);
+    if (!kind && is_natural) throw cursor.Unexpected("JOIN");
+    if (!kind) return from;
     JoinClause join{.kind = *kind, .right = ParseFromItem(cursor)};
-    if (cursor.Accept("ON")) {
+    if (is_natural) {
+      join.using_columns = NaturalJoin{start, {start.source, cursor.TakenEnd()}}.AsUsingColumns();
+    } else if (cursor.Accept("ON")) {
       join.on = ParseExpression(cursor);
     } else if (cursor.Accept("USING")) {
       join.using_columns = ParseParenthesizedList(cursor, ParseUsingColumn);
@@ -198,7 +206,6 @@ From ParseJoins(TokenCursor& cursor) {
     join.lateral_views = ParseLateralViews(cursor);
     from.joins.push_back(std::move(join));
   }
-  return from;
 }
 
 }  // namespace
