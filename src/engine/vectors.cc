@@ -35,6 +35,23 @@ std::weak_ordering CompareMembers(const VectorReader& left, Row left_row, const 
   return std::weak_ordering::equivalent;
 }
 
+// As in Hive, the order of their entries does not matter: sizes come first, then the sorted keys.
+std::weak_ordering CompareMaps(const VectorReader& left, RowRange left_entries,
+                               const VectorReader& right, RowRange right_entries) {
+  if (left_entries.size() != right_entries.size())
+    return left_entries.size() <=> right_entries.size();
+  const auto sorted = [](const VectorReader& map, RowRange entries) {
+    std::vector<Row> rows(entries.begin(), entries.end());
+    std::ranges::sort(rows, [&](Row a, Row b) { return CompareMembers(map, a, map, b) < 0; });
+    return rows;
+  };
+  const std::vector<Row> a = sorted(left, left_entries);
+  const std::vector<Row> b = sorted(right, right_entries);
+  return std::lexicographical_compare_three_way(
+      a.begin(), a.end(), b.begin(), b.end(),
+      [&](Row x, Row y) { return CompareMembers(left, x, right, y); });
+}
+
 }  // namespace
 
 VectorReader::VectorReader(const HiveType& type, duckdb_vector vector, std::size_t size)
@@ -145,6 +162,7 @@ std::weak_ordering CompareValues(const VectorReader& left, Row left_row, const V
   if (left.kind() == TypeKind::kStruct) return CompareMembers(left, left_row, right, right_row);
   const RowRange a = left.Elements(left_row);
   const RowRange b = right.Elements(right_row);
+  if (left.kind() == TypeKind::kMap) return CompareMaps(left, a, right, b);
   return std::lexicographical_compare_three_way(
       a.begin(), a.end(), b.begin(), b.end(),
       [&](Row x, Row y) { return CompareMembers(left, x, right, y); });

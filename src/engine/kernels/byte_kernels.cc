@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "engine/kernels/byte_kernels.h"
 #include "engine/kernels/characters.h"
 #include "engine/kernels/charset.h"
 #include "engine/kernels/registry.h"
@@ -31,27 +32,10 @@ void FromHex(KernelCall& call) {
   });
 }
 
-// Takes both alphabets, skips other characters, and stops at the padding.
 void FromBase64(KernelCall& call) {
   MapRows(call, [&](std::string_view text) {
-    ByteBuffer& bytes = call.Scratch();
-    std::uint32_t bits = 0;
-    int bit_count = 0;
-    for (const char symbol : text.substr(0, text.find('='))) {
-      int value = DigitValue(symbol) < 10 ? symbol - '0' + 52
-                                          : DigitValue(symbol) - 10 + (symbol >= 'a' ? 26 : 0);
-      if (DigitValue(symbol) == 36) {
-        const std::size_t mark = std::string_view("+/-_").find(symbol);
-        if (mark == std::string_view::npos) continue;
-        value = 62 + static_cast<int>(mark % 2);
-      }
-      bits = bits << 6 | value;
-      bit_count += 6;
-      if (bit_count < 8) continue;
-      bit_count -= 8;
-      bytes.AppendValue(static_cast<char>(bits >> bit_count));
-    }
-    return bytes.view();
+    AppendFromBase64(text, call.Scratch());
+    return call.memory.scratch.view();
   });
 }
 
@@ -122,6 +106,25 @@ constexpr auto kByteKernels = std::to_array<Kernel>({
 });
 
 }  // namespace
+
+void AppendFromBase64(std::string_view text, ByteBuffer& bytes) {
+  std::uint32_t bits = 0;
+  int bit_count = 0;
+  for (const char symbol : text.substr(0, text.find('='))) {
+    int value = DigitValue(symbol) < 10 ? symbol - '0' + 52
+                                        : DigitValue(symbol) - 10 + (symbol >= 'a' ? 26 : 0);
+    if (DigitValue(symbol) == 36) {
+      const std::size_t mark = std::string_view("+/-_").find(symbol);
+      if (mark == std::string_view::npos) continue;
+      value = 62 + static_cast<int>(mark % 2);
+    }
+    bits = bits << 6 | value;
+    bit_count += 6;
+    if (bit_count < 8) continue;
+    bit_count -= 8;
+    bytes.AppendValue(static_cast<char>(bits >> bit_count));
+  }
+}
 
 std::span<const Kernel> ByteKernels() { return kByteKernels; }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
 #include "base/text.h"
 #include "engine/kernels/cast_kernels.h"
@@ -40,12 +39,6 @@ char* WriteCastText(const VectorReader& in, Row row, char* out) {
       return end[-1] == '.' ? end - 1 : end;
     }
   }
-}
-
-std::optional<Int128> IfIntegerHolds(std::optional<Int128> value, std::size_t width_bytes) {
-  if (!value) return std::nullopt;
-  const Int128 beyond_sign = *value >> (width_bytes * 8 - 1);
-  return beyond_sign == 0 || beyond_sign == -1 ? value : std::nullopt;
 }
 
 // One vector's cast between types that are not nested.
@@ -147,11 +140,6 @@ class ScalarCast {
     return ParseDecimal({text, end}, type.precision, type.scale);
   }
 
-  std::optional<Timestamp> InstantAsWallClock(std::optional<Int128> nanos) const {
-    const auto instant = nanos ? TimestampIfHeld(*nanos) : std::nullopt;
-    return instant ? std::optional(zone_.ToWallClock(*instant)) : std::nullopt;
-  }
-
   void FromFloating() {
     const HiveType& type = out_.type();
     if (type.IsFloating()) return Map([](double value) { return value; });
@@ -161,14 +149,12 @@ class ScalarCast {
       return Map([&](double value) { return FloatingAsDecimal(value, type); });
     }
     if (type.kind == TypeKind::kTimestamp) {
-      return Map(
-          [&](double value) { return InstantAsWallClock(FloatingAsDecimal(value, nanos_)); });
+      return Map([&](double value) {
+        return InstantAsWallClock(FloatingAsDecimal(value, nanos_), zone_);
+      });
     }
     // Java narrows through int.
-    Map([](double value) {
-      using Limits = std::numeric_limits<std::int32_t>;
-      return std::clamp<std::int64_t>(SaturatedBigInt(value), Limits::min(), Limits::max());
-    });
+    Map([](double value) { return SaturatedInt(value); });
   }
 
   void FromExact() {
@@ -182,7 +168,7 @@ class ScalarCast {
     }
     if (type.kind == TypeKind::kTimestamp) {  // An integer counts milliseconds.
       return Map([&](Int128 value) {
-        return InstantAsWallClock(Rescale(value, from_decimal ? scale : 3, nanos_));
+        return InstantAsWallClock(Rescale(value, from_decimal ? scale : 3, nanos_), zone_);
       });
     }
     if (!from_decimal) return Map([](Int128 value) { return value; });
@@ -198,27 +184,6 @@ class ScalarCast {
   ByteBuffer scratch_;
 };
 
-void CastVector(const VectorReader& in, VectorWriter& out, const TimeZone& zone) {
-  if (in.kind() == TypeKind::kVoid ||
-      (in.type() == out.type() && in.kind() != TypeKind::kDecimal)) {
-    for (Row row = 0; row < in.size(); ++row) out.Copy(row, in, row);
-    return;
-  }
-  if (!in.type().IsNested()) return ScalarCast(in, out, zone).Run();
-  const bool is_list = in.kind() != TypeKind::kStruct;
-  if (is_list) out.AddElements(in.children()[0].size());
-  for (std::size_t i = 0; i < in.children().size(); ++i) {
-    CastVector(in.children()[i], out.children()[i], zone);
-  }
-  for (Row row = 0; row < in.size(); ++row) {
-    if (in.IsNull(row)) {
-      out.SetNull(row);
-    } else if (is_list) {
-      out.Set(row, in.Get<duckdb_list_entry>(row));
-    }
-  }
-}
-
 // Rounds down, and stays within what DuckDB's TIMESTAMP holds.
 std::int64_t WholeMicros(Int128 nanos) {
   constexpr Int128 kMicrosMax = 9'223'372'022'400'000'000;
@@ -227,10 +192,15 @@ std::int64_t WholeMicros(Int128 nanos) {
 }
 
 constexpr auto kCastKernels = std::to_array<Kernel>({
-    {"cast", [](KernelCall& call) { CastVector(call.in[0], call.out, call.clock.zone); }},
+    {"cast",
+     [](KernelCall& call) { CastVector(call.in[0], call.out, call.clock.zone, CastScalars); }},
     {"from_micros",
      [](KernelCall& call) {
        MapRows(call, [](std::int64_t micros) { return Int128{micros} * 1000; });
+     }},
+    {"high_bits",  // What is left after the low 64, when those count as a signed number.
+     [](KernelCall& call) {
+       MapRows(call, [](Int128 value) { return (value - static_cast<std::int64_t>(value)) >> 64; });
      }},
     {"low_bits", [](KernelCall& call) { MapRows(call, [](Int128 value) { return value; }); }},
     {"micros_above",
@@ -242,6 +212,32 @@ constexpr auto kCastKernels = std::to_array<Kernel>({
 });
 
 }  // namespace
+
+void CastScalars(const VectorReader& in, VectorWriter& out, const TimeZone& zone) {
+  ScalarCast(in, out, zone).Run();
+}
+
+void CastVector(const VectorReader& in, VectorWriter& out, const TimeZone& zone,
+                ScalarCastFunction cast_scalars) {
+  if (in.kind() == TypeKind::kVoid ||
+      (in.type() == out.type() && in.kind() != TypeKind::kDecimal)) {
+    for (Row row = 0; row < in.size(); ++row) out.Copy(row, in, row);
+    return;
+  }
+  if (!in.type().IsNested()) return cast_scalars(in, out, zone);
+  const bool is_list = in.kind() != TypeKind::kStruct;
+  if (is_list) out.AddElements(in.children()[0].size());
+  for (std::size_t i = 0; i < in.children().size(); ++i) {
+    CastVector(in.children()[i], out.children()[i], zone, cast_scalars);
+  }
+  for (Row row = 0; row < in.size(); ++row) {
+    if (in.IsNull(row)) {
+      out.SetNull(row);
+    } else if (is_list) {
+      out.Set(row, in.Get<duckdb_list_entry>(row));
+    }
+  }
+}
 
 std::string_view CastToText(const VectorReader& in, Row row, ByteBuffer& scratch) {
   if (in.type().IsText()) return in.Text(row);

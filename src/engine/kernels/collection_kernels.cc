@@ -4,36 +4,12 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "engine/kernels/elements.h"
 #include "engine/kernels/registry.h"
 
 namespace forage::engine {
 namespace {
-
-std::vector<Row> ElementRows(const VectorReader& list, Row row) {
-  if (list.IsNull(row)) return {};
-  const RowRange elements = list.Elements(row);
-  return {elements.begin(), elements.end()};
-}
-
-void SetArray(VectorWriter& out, Row row, const VectorReader& values,
-              const std::vector<Row>& rows) {
-  Row next = out.SetElements(row, rows.size());
-  for (const Row element : rows) out.children()[0].Copy(next++, values, element);
-}
-
-void SortRows(const VectorReader& values, std::vector<Row>& rows) {
-  std::ranges::stable_sort(rows,
-                           [&](Row a, Row b) { return CompareValues(values, a, values, b) < 0; });
-}
-
-// Keeps the first of equal values, in their order.
-void DropRepeats(const VectorReader& values, std::vector<Row>& rows) {
-  SortRows(values, rows);
-  const auto repeats = std::ranges::unique(
-      rows, [&](Row a, Row b) { return CompareValues(values, a, values, b) == 0; });
-  rows.erase(repeats.begin(), repeats.end());
-  std::ranges::sort(rows);
-}
 
 // The last entry with the key, if any.
 std::optional<Row> FindKey(const VectorReader& keys, RowRange entries, const VectorReader& key,
@@ -62,21 +38,45 @@ void MapValue(KernelCall& call) {
   });
 }
 
-// From an array of keys and one of values. A repeated key keeps its first place and its last value.
-void MapOfArrays(KernelCall& call) {
-  const VectorReader& keys = call.in[0].children()[0];
-  SetRows(call, 2, [&](Row row) {
-    const RowRange all = call.in[0].Elements(row);
-    std::vector<Row> distinct = ElementRows(call.in[0], row);
-    DropRepeats(keys, distinct);
-    Row next = call.out.SetElements(row, distinct.size());
-    for (const Row key : distinct) {
-      call.stopper.ThrowIfStopped();
-      const Row last = distinct.size() == all.size() ? key : *FindKey(keys, all, keys, key);
-      call.out.children()[0].Copy(next, keys, key);
-      call.out.children()[1].Copy(next++, call.in[1].children()[0],
-                                  call.in[1].Elements(row).front() + (last - all.front()));
+// A repeated key keeps its first place and its last value. `value_shift` leads from a key's row to
+// its value's.
+void SetMap(VectorWriter& out, Row row, RowRange entries, const VectorReader& keys,
+            const VectorReader& values, Row value_shift) {
+  std::vector<Row> sorted(entries.begin(), entries.end());
+  SortRows(keys, sorted);
+  std::vector<std::pair<Row, Row>> first_and_last;
+  for (const Row key : sorted) {
+    if (first_and_last.empty() ||
+        CompareValues(keys, first_and_last.back().first, keys, key) != 0) {
+      first_and_last.emplace_back(key, key);
     }
+    first_and_last.back().second = key;
+  }
+  std::ranges::sort(first_and_last);
+  Row next = out.SetElements(row, first_and_last.size());
+  for (const auto& [first, last] : first_and_last) {
+    out.children()[0].Copy(next, keys, first);
+    out.children()[1].Copy(next++, values, last + value_shift);
+  }
+}
+
+void MapOfArrays(KernelCall& call) {
+  SetRows(call, 2, [&](Row row) {
+    const RowRange keys = call.in[0].Elements(row);
+    const RowRange values = call.in[1].Elements(row);
+    if (keys.size() != values.size()) {
+      throw Error({.place = "map_from_arrays", .cause = "the arrays differ in length"});
+    }
+    SetMap(call.out, row, keys, call.in[0].children()[0], call.in[1].children()[0],
+           *values.begin() - *keys.begin());
+  });
+}
+
+void MapOfEntries(KernelCall& call) {
+  const VectorReader& pairs = call.in[0].children()[0];
+  SetRows(call, 1, [&](Row row) {
+    if (HasNullElement(call.in[0], row)) return call.out.SetNull(row);
+    SetMap(call.out, row, call.in[0].Elements(row), pairs.children()[0], pairs.children()[1], 0);
   });
 }
 
@@ -86,14 +86,6 @@ void Pluck(KernelCall& call) {
   const VectorReader& parent = list.kind() == TypeKind::kMap ? list : list.children()[0];
   SetRows(call, 2, [&](Row row) {
     SetArray(call.out, row, parent.children()[call.in[1].Integer(row)], ElementRows(list, row));
-  });
-}
-
-void SortArray(KernelCall& call) {
-  SetRows(call, 1, [&](Row row) {
-    std::vector<Row> rows = ElementRows(call.in[0], row);
-    SortRows(call.in[0].children()[0], rows);
-    SetArray(call.out, row, call.in[0].children()[0], rows);
   });
 }
 
@@ -132,7 +124,9 @@ void WithPositions(KernelCall& call) {
     const Row first = call.out.SetElements(row, elements.size());
     for (Row i = 0; i < elements.size(); ++i) {
       fields[0].SetInteger(first + i, i);
-      fields[1].Copy(first + i, call.in[0].children()[0], elements.front() + i);
+      for (std::size_t part = 1; part < fields.size(); ++part) {
+        fields[part].Copy(first + i, call.in[0].children()[part - 1], elements.front() + i);
+      }
     }
   });
 }
@@ -170,16 +164,18 @@ void AppendBigEndian(Int128 bits, std::size_t width_bytes, ByteBuffer& key) {
   while (width_bytes-- > 0) key.AppendValue(static_cast<char>(bits >> (8 * width_bytes)));
 }
 
-// Bytes that sort as CompareValues() does. Each value or element starts with 1, and 0 ends a list.
-void AppendSortKey(const VectorReader& in, Row row, ByteBuffer& key) {
-  key.AppendValue(!in.IsNull(row));
+// Bytes that sort as the values do. A first byte tells NULL from a value. Each element starts with
+// 1, and 0 ends a list.
+void AppendSortKey(const VectorReader& in, Row row, bool nulls_last, ByteBuffer& key) {
+  key.AppendValue(in.IsNull(row) == nulls_last);
   if (in.IsNull(row)) return;
   if (in.kind() == TypeKind::kStruct) {
-    for (const VectorReader& field : in.children()) AppendSortKey(field, row, key);
+    for (const VectorReader& field : in.children()) AppendSortKey(field, row, nulls_last, key);
   } else if (in.type().IsNested()) {
     for (const Row element : in.Elements(row)) {
       key.AppendValue(true);
-      for (const VectorReader& child : in.children()) AppendSortKey(child, element, key);
+      for (const VectorReader& child : in.children())
+        AppendSortKey(child, element, nulls_last, key);
     }
     key.AppendValue(false);
   } else if (in.width_bytes() == 0) {
@@ -196,7 +192,7 @@ void AppendSortKey(const VectorReader& in, Row row, ByteBuffer& key) {
 
 void SortKey(KernelCall& call) {
   SetRows(call, 1, [&](Row row) {
-    AppendSortKey(call.in[0], row, call.Scratch());
+    AppendSortKey(call.in[0], row, call.in[1].Get<bool>(row), call.Scratch());
     call.out.SetText(row, call.memory.scratch.view());
   });
 }
@@ -210,6 +206,12 @@ void AssertTrue(KernelCall& call) {
   }
 }
 
+void RaiseError(KernelCall& call) {
+  if (call.row_count == 0) return;
+  throw Error({.place = "raise_error",
+               .cause = call.in[0].IsNull(0) ? "NULL" : Printable(call.in[0].Text(0))});
+}
+
 constexpr auto kCollectionKernels = std::to_array<Kernel>({
     {"assert_true", AssertTrue, true},
     {"collect_list", Collect<false>},
@@ -219,11 +221,12 @@ constexpr auto kCollectionKernels = std::to_array<Kernel>({
     {"greatest", Extreme<true>},
     {"least", Extreme<false>},
     {"map", MapOfArrays},
+    {"map_from_entries", MapOfEntries},
     {"map_value", MapValue},
     {"or_null_row", OrNullRow},
     {"pluck", Pluck},
     {"posexplode", WithPositions},
-    {"sort_array", SortArray},
+    {"raise_error", RaiseError, true},
     {"sort_array_by", SortArrayByFields},
     {"sort_key", SortKey},
 });

@@ -1,10 +1,13 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/kernels/numbers.h"
 #include "engine/kernels/registry.h"
+#include "engine/kernels/strict_time.h"
 #include "engine/kernels/times.h"
 #include "types/value_format.h"
 
@@ -49,8 +52,7 @@ void AddMonths(KernelCall& call) {
 
 void PlusMonths(KernelCall& call) {
   MapRows(call, [](Timestamp time, int months) {
-    const std::int64_t midnight = AddMonthsToDate(time.Days(), months) * kSecondsPerDay;
-    return TimestampIfHeld(Timestamp{midnight + time.SecondOfDay(), time.nanos}.ToNanos());
+    return TimestampIfHeld(AddMonthsToTime(time, months).ToNanos());
   });
 }
 
@@ -128,6 +130,99 @@ void FloorToWeek(KernelCall& call) {
   });
 }
 
+// A unit of Spark's functions: some months, some nanoseconds, or neither for an unknown name.
+struct TimeUnit {
+  explicit TimeUnit(std::string_view name) {
+    constexpr std::int64_t kDay = kSecondsPerDay * kNanosPerSecond;
+    constexpr auto kUnits = std::to_array<std::tuple<std::string_view, int, std::int64_t>>({
+        {"year yyyy yy", 12, 0},
+        {"quarter", 3, 0},
+        {"month mon mm", 1, 0},
+        {"week", 0, 7 * kDay},
+        {"day dd dayofyear", 0, kDay},
+        {"hour", 0, 3600 * kNanosPerSecond},
+        {"minute", 0, 60 * kNanosPerSecond},
+        {"second", 0, kNanosPerSecond},
+        {"millisecond", 0, 1'000'000},
+        {"microsecond", 0, 1000},
+    });
+    for (const auto& [names, unit_months, unit_nanos] : kUnits) {
+      if (std::ranges::count(Split(names, ' '), ToLower(name)) == 0) continue;
+      months = unit_months;
+      nanos = unit_nanos;
+    }
+  }
+
+  bool IsKnown() const { return months > 0 || nanos > 0; }
+
+  int months = 0;
+  std::int64_t nanos = 0;
+};
+
+const TimeUnit& KnownTimeUnit(CompiledCache<TimeUnit>& units, std::string_view name) {
+  const TimeUnit& unit = units.Get(name);
+  if (unit.IsKnown()) return unit;
+  throw Error({.cause = Quoted(name) + " is not a unit of time",
+               .fix = "use one from YEAR to MICROSECOND"});
+}
+
+void TruncateTime(KernelCall& call) {
+  // Units are counted from a Monday, so that weeks start on one.
+  constexpr Int128 kMonday = Timestamp{4 * kSecondsPerDay}.ToNanos();
+  auto& units = call.Kept<CompiledCache<TimeUnit>>();
+  MapRows(call, [&](std::string_view name, Timestamp time) -> std::optional<Int128> {
+    const TimeUnit& unit = units.Get(name);
+    if (!unit.IsKnown()) return std::nullopt;
+    if (unit.months > 0)
+      return Timestamp{StartOfMonths(time.Days(), unit.months) * kSecondsPerDay}.ToNanos();
+    const Int128 past = (time.ToNanos() - kMonday) % unit.nanos;
+    return time.ToNanos() - (past < 0 ? past + unit.nanos : past);
+  });
+}
+
+void AddTimeUnits(KernelCall& call) {
+  auto& units = call.Kept<CompiledCache<TimeUnit>>();
+  MapRows(call, [&](std::string_view name, std::int64_t count, Timestamp time) {
+    const TimeUnit& unit = KnownTimeUnit(units, name);
+    return TimestampIfHeld(unit.months > 0 ? AddMonthsToTime(time, count * unit.months).ToNanos()
+                                           : time.ToNanos() + Int128{count} * unit.nanos);
+  });
+}
+
+// Whole units only. A month is whole when the same day and time come round.
+void CountTimeUnits(KernelCall& call) {
+  auto& units = call.Kept<CompiledCache<TimeUnit>>();
+  MapRows(call, [&](std::string_view name, Timestamp start, Timestamp end) -> Int128 {
+    const TimeUnit& unit = KnownTimeUnit(units, name);
+    if (unit.months == 0) return (end.ToNanos() - start.ToNanos()) / unit.nanos;
+    const auto in_equal_months = [](Timestamp time) {
+      const CivilDate date = CivilFromDays(time.Days());
+      const std::int64_t days = (date.year * 12 + date.month) * 31 + date.day;
+      return Timestamp{days * kSecondsPerDay + time.SecondOfDay(), time.nanos}.ToNanos();
+    };
+    return (in_equal_months(end) - in_equal_months(start)) /
+           Timestamp{unit.months * 31 * kSecondsPerDay}.ToNanos();
+  });
+}
+
+void MakeDate(KernelCall& call) {
+  MapRows(call, [](int year, int month, int day) {
+    const auto midnight = TimeFields{{year, month, day}}.ToTimestamp();
+    return midnight ? std::optional(midnight->Days()) : std::nullopt;
+  });
+}
+
+// Second 60 starts the next minute.
+void MakeTimestamp(KernelCall& call) {
+  MapRows(call,
+          [](int year, int month, int day, int hour, int minute,
+             double seconds) -> std::optional<Int128> {
+            const auto start = TimeFields{{year, month, day}, hour, minute}.ToTimestamp();
+            if (!start || !(seconds >= 0 && seconds <= 60)) return std::nullopt;
+            return start->ToNanos() + std::llround(seconds * 1e6) * 1000;
+          });
+}
+
 void MakeInterval(KernelCall& call) {
   MapRows(call, [](std::string_view text, int unit) {
     if (const auto amount = ParseInterval(text, static_cast<hiveql::IntervalUnit>(unit)))
@@ -141,6 +236,7 @@ constexpr auto kDateKernels = std::to_array<Kernel>({
     {"add_months", AddMonths},
     {"date_add", AddDays<1>},
     {"date_sub", AddDays<-1>},
+    {"date_trunc", TruncateTime},
     {"floor_day", FloorToSeconds<kSecondsPerDay>},
     {"floor_hour", FloorToSeconds<3600>},
     {"floor_minute", FloorToSeconds<60>},
@@ -152,11 +248,21 @@ constexpr auto kDateKernels = std::to_array<Kernel>({
     {"hour", ClockField<3600, 24>},
     {"interval", MakeInterval},
     {"last_day", LastDay},
+    {"make_date", MakeDate},
+    {"make_timestamp", MakeTimestamp},
     {"minute", ClockField<60, 60>},
     {"months_between", MonthsBetween},
     {"next_day", NextDay},
     {"plus_months", PlusMonths},
     {"second", ClockField<1, 60>},
+    {"second_with_micros",
+     [](KernelCall& call) {
+       MapRows(call, [](Timestamp time) {
+         return time.SecondOfDay() % 60 * 1'000'000 + time.nanos / 1000;
+       });
+     }},
+    {"timestampadd", AddTimeUnits},
+    {"timestampdiff", CountTimeUnits},
     {"trunc", TruncateDate},
 });
 

@@ -1,8 +1,10 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unicode/decimfmt.h>
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 #include "base/error.h"
@@ -11,6 +13,7 @@
 #include "engine/kernels/characters.h"
 #include "engine/kernels/numbers.h"
 #include "engine/kernels/registry.h"
+#include "types/date_pattern.h"
 #include "types/java_regex.h"
 
 // Java's DecimalFormat and Formatter.
@@ -72,12 +75,29 @@ struct FormatPiece {
   std::string flags;
   std::size_t width = 0;
   std::optional<int> precision;
-  char conversion = 0;  // 0 after the last.
+  char conversion = 0;              // 0 after the last.
+  std::optional<DatePattern> time;  // For %t.
 };
+
+// What the letter after %t shows, or empty.
+std::string_view TimePatternOf(char letter) {
+  constexpr auto kPatterns = std::to_array<std::pair<char, std::string_view>>({
+      {'H', "HH"},         {'I', "hh"},       {'k', "H"},          {'l', "h"},
+      {'M', "mm"},         {'S', "ss"},       {'L', "SSS"},        {'B', "MMMM"},
+      {'b', "MMM"},        {'h', "MMM"},      {'A', "EEEE"},       {'a', "EEE"},
+      {'Y', "yyyy"},       {'y', "yy"},       {'j', "DDD"},        {'m', "MM"},
+      {'d', "dd"},         {'e', "d"},        {'R', "HH:mm"},      {'T', "HH:mm:ss"},
+      {'r', "hh:mm:ss a"}, {'D', "MM/dd/yy"}, {'F', "yyyy-MM-dd"},
+  });
+  for (const auto& [known, pattern] : kPatterns) {
+    if (known == letter) return pattern;
+  }
+  return "";
+}
 
 struct FormatString {
   explicit FormatString(std::string_view text) {
-    JavaRegex specifier(R"(%(?:(\d{1,6})\$)?([-#+ 0,(<]*)(\d{1,6})?(?:\.(\d{1,6}))?(.?))");
+    JavaRegex specifier(R"(%(?:(\d{1,6})\$)?([-#+ 0,(<]*)(\d{1,6})?(?:\.(\d{1,6}))?([tT]?.?))");
     auto copied = text.begin();
     std::size_t next_argument = 1;
     std::size_t last_argument = 0;
@@ -86,7 +106,9 @@ struct FormatString {
         return ParseInteger(specifier.Group(group).value_or(""));
       };
       const std::string_view letter = *specifier.Group(5);
-      if (letter.find_first_of("sSbBcCdoxXeEfgGn%") != 0) {
+      const bool shows_time = letter.size() == 2 && (letter[0] | 0x20) == 't';
+      const std::string_view time_pattern = shows_time ? TimePatternOf(letter[1]) : "";
+      if (time_pattern.empty() && letter.find_first_of("sSbBhHcCdoxXeEfgGaAn%") != 0) {
         throw Error(
             {.place = "printf", .cause = Quoted(*specifier.Group(0)) + " is not supported"});
       }
@@ -95,6 +117,7 @@ struct FormatString {
                         .width = static_cast<std::size_t>(number(3).value_or(0)),
                         .precision = number(4),
                         .conversion = letter[0]};
+      if (shows_time) piece.time.emplace(time_pattern);
       if (letter != "n" && letter != "%") {
         if (!piece.Has('<')) last_argument = number(1) ? *number(1) : next_argument++;
         piece.argument = last_argument;
@@ -139,6 +162,21 @@ std::string FloatingDigits(double size, char conversion, int precision) {
   return fmt::format("{}e{:+03}", count == 1 ? digits : digits.insert(1, "."), exponent);
 }
 
+// Unlike C, Java writes at least one digit after the point, and no plus in the exponent.
+std::string HexadecimalDigits(double size, std::optional<int> precision) {
+  std::string text =
+      precision ? fmt::format("{:.{}a}", size, std::max(*precision, 1)) : fmt::format("{:a}", size);
+  const std::size_t mark = text.find('p');
+  int exponent = static_cast<int>(
+      ParseInteger(text.substr(mark + (text[mark + 1] == '+' ? 2 : 1))).value_or(0));
+  text.resize(mark);
+  if (text[2] == '2') {  // Rounding has carried.
+    text[2] = '1';
+    ++exponent;
+  }
+  return fmt::format("{}{}p{}", text, text.size() == 3 ? ".0" : "", size == 0 ? 0 : exponent);
+}
+
 std::string SignedNumber(const FormatPiece& piece, bool negative, std::string digits) {
   const bool is_finite = DigitValue(digits[0]) < 10;
   if (piece.Has(',') && is_finite) {
@@ -156,10 +194,36 @@ std::string SignedNumber(const FormatPiece& piece, bool negative, std::string di
 
 std::string JavaStringOf(const VectorReader& in, Row row) {
   if (in.kind() == TypeKind::kBoolean) return in.Get<bool>(row) ? "true" : "false";
+  if (in.kind() == TypeKind::kBinary) {
+    const std::string_view bytes = in.Text(row);
+    return fmt::format("{:02x}",
+                       fmt::join(std::vector<unsigned char>(bytes.begin(), bytes.end()), " "));
+  }
   ByteBuffer scratch;
   std::string text(CastToText(in, row, scratch));
+  if (in.kind() == TypeKind::kChar) text.append(in.type().length - CountCharacters(text), ' ');
   const bool shows_fraction = in.kind() == TypeKind::kDecimal || in.kind() == TypeKind::kTimestamp;
   return shows_fraction && text.find('.') == std::string::npos ? text + ".0" : text;
+}
+
+double RealValueOf(const VectorReader& in, Row row) {
+  return in.type().IsFloating() ? in.Real(row) : DecimalToDouble(in.Wide(row), in.type().scale);
+}
+
+// The hashCode() of a boolean, a number or a string.
+std::uint32_t JavaHashCodeOf(const VectorReader& in, Row row) {
+  if (in.kind() == TypeKind::kBoolean) return in.Get<bool>(row) ? 1231 : 1237;
+  if (in.type().IsText()) {
+    const auto text = icu::UnicodeString::fromUTF8(in.Text(row));
+    std::uint32_t hash = 0;
+    for (int i = 0; i < text.length(); ++i) hash = hash * 31 + text[i];
+    return hash;
+  }
+  const bool is_double = in.kind() == TypeKind::kDouble || in.kind() == TypeKind::kDecimal;
+  if (!is_double && in.kind() != TypeKind::kBigInt) return in.Integer(row);
+  const auto bits =
+      is_double ? std::bit_cast<std::uint64_t>(RealValueOf(in, row)) : in.Get<std::uint64_t>(row);
+  return bits ^ bits >> 32;
 }
 
 std::string FormattedArgument(const FormatPiece& piece, const VectorReader& in, Row row) {
@@ -171,20 +235,29 @@ std::string FormattedArgument(const FormatPiece& piece, const VectorReader& in, 
     const std::string text = in.IsNull(row) ? for_null : JavaStringOf(in, row);
     return text.substr(0, BytesOfCharacters(text, piece.precision.value_or(INT32_MAX)));
   }
-  const bool wants_fraction = conversion >= 'e' && conversion <= 'g';
-  if (!in.type().IsNumeric() || in.type().IsInteger() == wants_fraction) {
+  if (conversion == 'h' && in.kind() <= TypeKind::kChar) {
+    return fmt::format("{:x}", JavaHashCodeOf(in, row));
+  }
+  if (piece.time && in.kind() == TypeKind::kTimestamp) {
+    ByteBuffer text;
+    piece.time->Format(ReadValue<Timestamp>(in, row), text);
+    return std::string(text.view());
+  }
+  const bool wants_fraction = conversion == 'a' || (conversion >= 'e' && conversion <= 'g');
+  if (piece.time || !in.type().IsNumeric() || in.type().IsInteger() == wants_fraction) {
     throw Error({.place = "printf",
                  .cause = fmt::format("%{} cannot show {}", piece.conversion, in.type().ToString()),
                  .fix = "use %d for integers, %f for fractions and %s for anything"});
   }
   if (wants_fraction) {
-    const double value =
-        in.type().IsFloating() ? in.Real(row) : DecimalToDouble(in.Wide(row), in.type().scale);
+    const double value = RealValueOf(in, row);
     if (std::isnan(value)) return "NaN";
+    const double size = std::abs(value);
     return SignedNumber(piece, std::signbit(value),
                         std::isinf(value) ? "Infinity"
-                                          : FloatingDigits(std::abs(value), conversion,
-                                                           piece.precision.value_or(6)));
+                        : conversion == 'a'
+                            ? HexadecimalDigits(size, piece.precision)
+                            : FloatingDigits(size, conversion, piece.precision.value_or(6)));
   }
   const Int128 value = in.Wide(row);
   if (conversion == 'd')
@@ -225,6 +298,10 @@ void Printf(KernelCall& call) {
 
 constexpr auto kFormatKernels = std::to_array<Kernel>({
     {"format_number", FormatNumber},
+    {"hash_code",
+     [](KernelCall& call) {
+       SetRows(call, 1, [&](Row row) { call.out.Set(row, JavaHashCodeOf(call.in[0], row)); });
+     }},
     {"printf", Printf},
 });
 

@@ -30,7 +30,7 @@ std::optional<char32_t> Utf16UnitAt(std::string_view text) {
 // These two give 0 for what is malformed.
 std::size_t JsonStringSize(std::string_view text) {
   for (std::size_t i = 1; i < text.size(); ++i) {
-    if (text[i] == '"') return i + 1;
+    if (text[i] == text[0]) return i + 1;
     if (text[i] != '\\') continue;
     ++i;
     if (text.substr(i, 1) == "u" && !Utf16UnitAt(text.substr(i + 1))) return 0;
@@ -78,6 +78,8 @@ void AppendUnescaped(std::string_view text, ByteBuffer& out) {
   }
 }
 
+}  // namespace
+
 void AppendJsonString(std::string_view text, ByteBuffer& out) {
   out.AppendValue('"');
   for (const char byte : text) {
@@ -93,8 +95,6 @@ void AppendJsonString(std::string_view text, ByteBuffer& out) {
   }
   out.AppendValue('"');
 }
-
-}  // namespace
 
 bool JsonDocument::Parse(std::string_view text) {
   rest_ = text;
@@ -120,7 +120,9 @@ bool JsonDocument::TakeScalar(std::size_t size) {
 bool JsonDocument::ParseValue(int depth) {
   if (Take('{')) return ParseMembers('}', depth + 1);
   if (Take('[')) return ParseMembers(']', depth + 1);
-  if (rest_.starts_with('"')) return TakeScalar(JsonStringSize(rest_));
+  if (rest_.starts_with('"') || (quotes_ == Quotes::kDoubleOrSingle && rest_.starts_with('\''))) {
+    return TakeScalar(JsonStringSize(rest_));
+  }
   for (const std::string_view word : {"true", "false", "null"}) {
     if (rest_.starts_with(word)) return TakeScalar(word.size());
   }
@@ -136,8 +138,7 @@ bool JsonDocument::ParseMembers(char close, int depth) {
   if (!Take(close)) {
     do {
       const std::size_t key = nodes_.size();
-      if (close == '}' && !(ParseValue(depth) && nodes_[key].text[0] == '"' && Take(':')))
-        return false;
+      if (close == '}' && !(ParseValue(depth) && IsString(key) && Take(':'))) return false;
       if (!ParseValue(depth)) return false;
     } while (Take(','));
     if (!Take(close)) return false;
@@ -171,7 +172,7 @@ std::optional<JsonDocument::Node> JsonDocument::FindMember(Node object,
 }
 
 void JsonDocument::AppendText(Node node, ByteBuffer& out) const {
-  if (nodes_[node].text[0] != '"') return AppendJson(node, out);
+  if (!IsString(node)) return AppendJson(node, out);
   ByteBuffer scratch;
   out.Append(StringOf(node, scratch));
 }
@@ -185,22 +186,23 @@ void JsonDocument::AppendArray(std::span<const Node> elements, ByteBuffer& out) 
   out.AppendValue(']');
 }
 
-// A repeated key keeps its first place and its last value.
-void JsonDocument::AppendObject(Node object, ByteBuffer& out) const {
-  std::vector<std::pair<Node, Node>> members;
+void JsonDocument::AppendDistinctMembers(Node object, std::vector<Node>& members) const {
   std::unordered_map<std::string, std::size_t> places;
   ByteBuffer scratch;
   for (Node name = object + 1; name < nodes_[object].end; name = nodes_[name + 1].end) {
     const auto [place, is_new] = places.emplace(StringOf(name, scratch), members.size());
-    if (is_new) members.emplace_back(name, 0);
-    members[place->second].second = name + 1;
+    if (is_new) members.insert(members.end(), 2, name);
+    members[place->second + 1] = name + 1;
   }
+}
+
+void JsonDocument::AppendObject(Node object, ByteBuffer& out) const {
+  std::vector<Node> members;
+  AppendDistinctMembers(object, members);
   out.AppendValue('{');
-  for (const auto& [name, value] : members) {
-    if (name != object + 1) out.AppendValue(',');
-    AppendJson(name, out);
-    out.AppendValue(':');
-    AppendJson(value, out);
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    if (i > 0) out.AppendValue(i % 2 == 0 ? ',' : ':');
+    AppendJson(members[i], out);
   }
   out.AppendValue('}');
 }
@@ -213,7 +215,7 @@ void JsonDocument::AppendJson(Node node, ByteBuffer& out) const {
     AppendElements(node, elements);
     return AppendArray(elements, out);
   }
-  if (text[0] == '"') {
+  if (IsString(node)) {
     ByteBuffer scratch;
     return AppendJsonString(StringOf(node, scratch), out);
   }

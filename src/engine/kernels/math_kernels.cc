@@ -8,6 +8,7 @@
 #include <numbers>
 #include <random>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "engine/kernels/characters.h"
 #include "engine/kernels/numbers.h"
@@ -30,6 +31,9 @@ double BinaryLogarithm(double value) { return std::log(value) / std::numbers::ln
 double DegreesOf(double radians) { return radians * 180 / std::numbers::pi; }
 double RadiansOf(double degrees) { return degrees / 180 * std::numbers::pi; }
 double SignOf(double value) { return value == 0 ? 0 : value > 0 ? 1 : -1; }
+double CotangentOf(double value) { return 1 / std::tan(value); }
+double SecantOf(double value) { return 1 / std::cos(value); }
+double CosecantOf(double value) { return 1 / std::sin(value); }
 
 // The C library's is often one bit off, even for 27.
 double CubeRootOf(double value) {
@@ -51,6 +55,34 @@ void Power(KernelCall& call) {
     // C gives 1 here.
     if (std::abs(base) == 1 && !std::isfinite(exponent)) return std::nan("");
     return std::pow(base, exponent);
+  });
+}
+
+// Buckets count from 1 at `start`, in either direction. What lies outside is in 0 or count + 1.
+void WidthBucket(KernelCall& call) {
+  MapRows(call,
+          [](double value, double start, double end,
+             std::int64_t count) -> std::optional<std::int64_t> {
+            if (count <= 0 || count == INT32_MAX || start == end || std::isnan(value) ||
+                !std::isfinite(end - start))
+              return std::nullopt;
+            if (start < end ? value < start : value > start) return 0;
+            if (start < end ? value >= end : value <= end) return count + 1;
+            return SaturatedBigInt(static_cast<double>(count) * (value - start) / (end - start)) +
+                   1;
+          });
+}
+
+void BitAt(KernelCall& call) {
+  MapRows(call, [&](std::int64_t value, int place) {
+    if (place >= 0 && std::cmp_less(place, call.in[0].width_bytes() * 8)) return value >> place & 1;
+    throw Error({.cause = fmt::format("{} has no bit {}", call.in[0].type().ToString(), place)});
+  });
+}
+
+void ReplaceNaN(KernelCall& call) {
+  SetRows(call, 1, [&](Row row) {
+    call.out.Copy(row, call.in[std::isnan(call.in[0].Real(row)) ? 1 : 0], row);
   });
 }
 
@@ -131,32 +163,58 @@ void Random(KernelCall& call) {
 
 constexpr auto kMathKernels = std::to_array<Kernel>({
     {"acos", OfAnyDouble<std::acos>},
+    {"acosh", OfAnyDouble<std::acosh>},
     {"asin", OfAnyDouble<std::asin>},
+    {"asinh", OfAnyDouble<std::asinh>},
     {"atan", OfAnyDouble<std::atan>},
+    {"atan2",
+     [](KernelCall& call) {
+       MapRows(call, [](double y, double x) { return std::atan2(y + 0.0, x + 0.0); });
+     }},
+    {"atanh", OfAnyDouble<std::atanh>},
     {"bin", SpellInBase<2>},
+    {"bit_get", BitAt},
     {"bround", RoundToPlaces<Rounding::kHalfEven>},
     {"cbrt", OfAnyDouble<CubeRootOf>},
     {"ceil", RoundToWhole<Rounding::kCeiling>},
     {"conv", ConvertBase},
     {"cos", OfAnyDouble<std::cos>},
+    {"cosh", OfAnyDouble<std::cosh>},
+    {"cot", OfAnyDouble<CotangentOf>},
+    {"csc", OfAnyDouble<CosecantOf>},
     {"degrees", OfAnyDouble<DegreesOf>},
     {"exp", OfAnyDouble<std::exp>},
+    {"expm1", OfAnyDouble<std::expm1>},
     {"factorial", Factorial},
     {"floor", RoundToWhole<Rounding::kFloor>},
     {"hex", SpellInBase<16>},
+    {"hypot",
+     [](KernelCall& call) { MapRows(call, [](double x, double y) { return std::hypot(x, y); }); }},
     {"ln", OfPositiveDouble<std::log>},
     {"log", Logarithm},
     {"log10", OfPositiveDouble<std::log10>},
+    {"log1p",
+     [](KernelCall& call) {
+       MapRows(call,
+               [](double x) { return x <= -1 ? std::nullopt : std::optional(std::log1p(x)); });
+     }},
     {"log2", OfPositiveDouble<BinaryLogarithm>},
+    {"nanvl", ReplaceNaN},
     {"pow", Power},
     {"radians", OfAnyDouble<RadiansOf>},
     {"rand", Random, true},
+    {"rint", OfAnyDouble<std::rint>},
     {"round", RoundToPlaces<Rounding::kHalfUp>},
+    {"sec", OfAnyDouble<SecantOf>},
     {"sign", OfAnyDouble<SignOf>},
+    {"signum", OfAnyDouble<SignOf>},
     {"sin", OfAnyDouble<std::sin>},
+    {"sinh", OfAnyDouble<std::sinh>},
     {"sqrt", SquareRoot},
     {"tan", OfAnyDouble<std::tan>},
+    {"tanh", OfAnyDouble<std::tanh>},
     {"trunc_number", RoundToPlaces<Rounding::kTowardsZero>},
+    {"width_bucket", WidthBucket},
 });
 
 }  // namespace

@@ -89,4 +89,9 @@ std::int64_t SaturatedBigInt(double value) {
   return static_cast<std::int64_t>(std::max(value, -0x1p63));
 }
 
+std::int32_t SaturatedInt(double value) {
+  return static_cast<std::int32_t>(
+      std::clamp<std::int64_t>(SaturatedBigInt(value), INT32_MIN, INT32_MAX));
+}
+
 }  // namespace forage::engine

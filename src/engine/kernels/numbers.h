@@ -26,6 +26,12 @@ inline std::optional<Int128> IfFits(Int128 unscaled, int precision) {
   return unscaled > -limit && unscaled < limit ? std::optional(unscaled) : std::nullopt;
 }
 
+inline std::optional<Int128> IfIntegerHolds(std::optional<Int128> value, std::size_t width_bytes) {
+  if (!value) return std::nullopt;
+  const Int128 beyond_sign = *value >> (width_bytes * 8 - 1);
+  return beyond_sign == 0 || beyond_sign == -1 ? value : std::nullopt;
+}
+
 // Nothing when the type cannot hold it.
 std::optional<Int128> Rescale(Int128 unscaled, int scale, const HiveType& type,
                               Rounding rounding = Rounding::kHalfUp);
@@ -46,12 +52,14 @@ double RoundDouble(double value, int places, Rounding rounding);
 
 // Java's (long): towards zero, NaN to 0, and the nearest end when out of range.
 std::int64_t SaturatedBigInt(double value);
+std::int32_t SaturatedInt(double value);
 
 // java.util.Random.
 class JavaRandom {
  public:
   explicit JavaRandom(std::uint64_t seed) : state_(seed ^ kMultiplier) {}
 
+  std::int32_t NextInt() { return static_cast<std::int32_t>(NextBits(32)); }
   double NextDouble() {
     const std::uint64_t high = NextBits(26);
     return static_cast<double>((high << 27) + NextBits(27)) * 0x1p-53;

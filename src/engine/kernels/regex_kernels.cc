@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/kernels/characters.h"
+#include "engine/kernels/elements.h"
 #include "engine/kernels/registry.h"
 #include "types/java_regex.h"
 
@@ -34,6 +35,29 @@ void RegexExtract(KernelCall& call) {
     if (!regex.Find(text)) return std::optional(std::string_view());
     CheckGroup(regex, group);
     return regex.Group(group);
+  });
+}
+
+void RegexExtractAll(KernelCall& call) {
+  auto& cache = call.Kept<RegexCache>();
+  std::vector<std::string_view> parts;
+  SetRows(call, 3, [&](Row row) {
+    JavaRegex& regex = cache.Get(call.in[1].Text(row));
+    const auto group = static_cast<int>(call.in[2].Integer(row));
+    parts.clear();
+    for (bool found = regex.Find(call.in[0].Text(row)); found; found = regex.FindNext()) {
+      CheckGroup(regex, group);
+      parts.push_back(regex.Group(group).value_or(""));
+    }
+    SetTextArray(call.out, row, parts);
+  });
+}
+
+void RegexPosition(KernelCall& call) {
+  auto& cache = call.Kept<RegexCache>();
+  MapRows(call, [&](std::string_view text, std::string_view pattern) {
+    JavaRegex& regex = cache.Get(pattern);
+    return regex.Find(text) ? CountCharacters({text.begin(), regex.Group(0)->begin()}) + 1 : 0;
   });
 }
 
@@ -114,10 +138,11 @@ void SplitAtMatches(JavaRegex& regex, std::string_view text, std::size_t parts_m
 void RegexSplit(KernelCall& call) {
   auto& cache = call.Kept<RegexCache>();
   std::vector<std::string_view> parts;
-  SetRows(call, 2, [&](Row row) {
-    SplitAtMatches(cache.Get(call.in[1].Text(row)), call.in[0].Text(row), SIZE_MAX, parts);
-    Row next = call.out.SetElements(row, parts.size());
-    for (const std::string_view part : parts) call.out.children()[0].SetText(next++, part);
+  SetRows(call, call.in.size(), [&](Row row) {
+    const std::int64_t limit = call.in.size() == 3 ? call.in[2].Integer(row) : 0;
+    SplitAtMatches(cache.Get(call.in[1].Text(row)), call.in[0].Text(row),
+                   limit > 0 ? limit : SIZE_MAX, parts);
+    SetTextArray(call.out, row, parts);
   });
 }
 
@@ -199,6 +224,8 @@ void Like(KernelCall& call) {
 constexpr auto kRegexKernels = std::to_array<Kernel>({
     {"like", Like},
     {"regexp_extract", RegexExtract},
+    {"regexp_extract_all", RegexExtractAll},
+    {"regexp_instr", RegexPosition},
     {"regexp_replace", RegexReplace},
     {"rlike", RegexSearch},
     {"split", RegexSplit},

@@ -19,9 +19,11 @@ struct RegisteredKernel {
 
 const Kernel& FindKernel(std::string_view name) {
   for (const std::span<const Kernel> table :
-       {ArithmeticKernels(), ByteKernels(), CastKernels(), CollectionKernels(), DateKernels(),
-        FormatKernels(), HashKernels(), JsonKernels(), MaskKernels(), MathKernels(), RegexKernels(),
-        StatisticsKernels(), TextKernels(), TimeKernels(), UrlKernels()}) {
+       {ArithmeticKernels(), ArrayKernels(), BitmapKernels(), ByteKernels(),  CastKernels(),
+        CollectionKernels(), DateKernels(),  FormatKernels(), HashKernels(),  JsonKernels(),
+        JsonValueKernels(),  MaskKernels(),  MathKernels(),   RegexKernels(), StatisticsKernels(),
+        SubstringKernels(),  TextKernels(),  TimeKernels(),   TryKernels(),   UrlKernels(),
+        WordKernels(),       XPathKernels()}) {
     const auto found = std::ranges::find(table, name, &Kernel::name);
     if (found != table.end()) return *found;
   }

@@ -10,6 +10,8 @@ namespace forage::engine {
 
 // One table in each of this folder's files.
 std::span<const Kernel> ArithmeticKernels();
+std::span<const Kernel> ArrayKernels();
+std::span<const Kernel> BitmapKernels();
 std::span<const Kernel> ByteKernels();
 std::span<const Kernel> CastKernels();
 std::span<const Kernel> CollectionKernels();
@@ -17,13 +19,18 @@ std::span<const Kernel> DateKernels();
 std::span<const Kernel> FormatKernels();
 std::span<const Kernel> HashKernels();
 std::span<const Kernel> JsonKernels();
+std::span<const Kernel> JsonValueKernels();
 std::span<const Kernel> MaskKernels();
 std::span<const Kernel> MathKernels();
 std::span<const Kernel> RegexKernels();
 std::span<const Kernel> StatisticsKernels();
+std::span<const Kernel> SubstringKernels();
 std::span<const Kernel> TextKernels();
 std::span<const Kernel> TimeKernels();
+std::span<const Kernel> TryKernels();
 std::span<const Kernel> UrlKernels();
+std::span<const Kernel> WordKernels();
+std::span<const Kernel> XPathKernels();
 
 using OwnedScalarFunction = Owned<duckdb_scalar_function, duckdb_destroy_scalar_function>;
 

@@ -1,12 +1,19 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <numbers>
+#include <numeric>
 
 #include "base/error.h"
+#include "engine/kernels/elements.h"
 #include "engine/kernels/numbers.h"
 #include "engine/kernels/registry.h"
 
-// Each finishes an aggregate from the list of its values.
+// Each finishes an aggregate, most from the list of its values.
 namespace forage::engine {
 namespace {
 
@@ -67,20 +74,62 @@ std::size_t BinCountArgument(const VectorReader& given, Row row) {
   return given.Integer(row);
 }
 
-// For the fraction, or each of the array of fractions, in the second argument.
-void SetQuantiles(KernelCall& call, Row row, const auto& quantile) {
+// Calls `set` for the fraction, or each of the array of fractions, in the second argument.
+void ForEachFraction(KernelCall& call, Row row, const auto& set) {
   const auto checked = [&](const VectorReader& fractions, Row at) {
     if (fractions.IsNull(at) || !(fractions.Real(at) >= 0 && fractions.Real(at) <= 1)) {
       throw Error({.cause = "a percentile must be from 0 to 1"});
     }
-    return quantile(fractions.Real(at));
+    return fractions.Real(at);
   };
   const VectorReader& given = call.in[1];
-  if (given.kind() != TypeKind::kArray) return call.out.Set(row, checked(given, row));
+  if (given.kind() != TypeKind::kArray) return set(checked(given, row), call.out, row);
   Row next = call.out.SetElements(row, given.Elements(row).size());
   for (const Row element : given.Elements(row)) {
-    call.out.children()[0].Set(next++, checked(given.children()[0], element));
+    set(checked(given.children()[0], element), call.out.children()[0], next++);
   }
+}
+
+void SetQuantiles(KernelCall& call, Row row, const auto& quantile) {
+  ForEachFraction(call, row, [&](double fraction, VectorWriter& out, Row at) {
+    out.Set(at, quantile(fraction));
+  });
+}
+
+// The first value that covers the fraction. A third argument makes it count from the top.
+void DiscretePercentile(KernelCall& call) {
+  const VectorReader& values = call.in[0].children()[0];
+  SetRows(call, 2, [&](Row row) {
+    std::vector<Row> rows = ElementRows(call.in[0], row);
+    std::erase_if(rows, [&](Row element) { return values.IsNull(element); });
+    if (rows.empty()) return call.out.SetNull(row);
+    ForEachFraction(call, row, [&](double fraction, VectorWriter& out, Row at) {
+      const auto rank = std::max<std::ptrdiff_t>(
+          SaturatedBigInt(std::ceil(fraction * static_cast<double>(rows.size()))), 1);
+      const auto chosen = call.in[2].Get<bool>(row) ? rows.end() - rank : rows.begin() + rank - 1;
+      std::ranges::nth_element(
+          rows, chosen, [&](Row a, Row b) { return CompareValues(values, a, values, b) < 0; });
+      out.Copy(at, values, *chosen);
+    });
+  });
+}
+
+// Of the whole population. Kurtosis is counted from that of a normal distribution.
+template <int kPower>
+void StandardizedMoment(KernelCall& call) {
+  SetRows(call, 1, [&](Row row) {
+    const std::vector<double> numbers = NumbersOf(call.in[0], row);
+    const auto count = static_cast<double>(numbers.size());
+    const double mean = std::accumulate(numbers.begin(), numbers.end(), 0.0) / count;
+    double variance = 0;
+    double moment = 0;
+    for (const double number : numbers) {
+      variance += std::pow(number - mean, 2) / count;
+      moment += std::pow(number - mean, kPower) / count;
+    }
+    if (variance == 0) return call.out.SetNull(row);
+    call.out.Set(row, moment / std::pow(variance, kPower / 2.0) - (kPower == 4 ? 3 : 0));
+  });
 }
 
 void Percentile(KernelCall& call) {
@@ -136,15 +185,69 @@ void Histogram(KernelCall& call) {
   }
 }
 
+void SumOfHalves(KernelCall& call) {
+  MapRows(call, [](Int128 high, Int128 low) -> std::optional<Int128> {
+    high += low >> 64;
+    if (high != static_cast<std::int64_t>(high)) return std::nullopt;
+    return IfFits(high * (Int128{1} << 64) + static_cast<std::uint64_t>(low), kDecimalPrecisionMax);
+  });
+}
+
+// Flajolet and Martin's count of distinct values, with Hive's hash functions. It gives the
+// estimate, and the bits that are set in each vector.
+void DistinctSketch(KernelCall& call) {
+  constexpr std::int64_t kModulus = INT32_MAX;
+  constexpr int kVectorBits = 31;
+  const auto odd_number = [](JavaRandom& random) {
+    std::int32_t number = 0;
+    while (number % 2 == 0) number = random.NextInt();
+    return static_cast<std::uint64_t>(number < 0 ? number + (1 << 30) : number);
+  };
+  const VectorReader& keys = call.in[0].children()[0];
+  for (const Row row : call.Rows()) {
+    const std::int64_t count = call.in[0].IsNull(row) ? 0 : call.in[1].Integer(row);
+    JavaRandom factors(99397);
+    JavaRandom offsets(9876413);
+    std::string text;
+    double first_gaps = 0;
+    for (std::int64_t vector = 0; vector < count; ++vector) {
+      call.stopper.ThrowIfStopped();
+      const std::uint64_t factor = odd_number(factors);
+      const std::uint64_t offset = odd_number(offsets);
+      std::uint32_t bits = 0;
+      for (const Row key : call.in[0].Elements(row)) {
+        if (keys.IsNull(key)) continue;
+        const auto hash = static_cast<std::int64_t>(factor * keys.Integer(key) + offset) % kModulus;
+        const auto positive = static_cast<std::uint32_t>(hash < 0 ? hash + kModulus : hash);
+        bits |= 1U << std::min(std::countr_zero(positive), kVectorBits);
+      }
+      first_gaps += std::countr_one(bits);
+      std::vector<int> places;
+      for (; bits != 0; bits &= bits - 1) places.push_back(std::countr_zero(bits));
+      text += fmt::format("{{{}}}", fmt::join(places, ", "));
+    }
+    const double bias = std::log(0.77351) / std::numbers::ln2;
+    const double estimate =
+        count == 0 ? 0 : std::pow(2, first_gaps / static_cast<double>(count) - bias);
+    call.out.children()[0].SetInteger(row, SaturatedBigInt(estimate));
+    call.out.children()[1].SetText(row, text);
+  }
+}
+
 void NullForNaN(KernelCall& call) {
   MapRows(call, [](double x) { return std::isnan(x) ? std::nullopt : std::optional(x); });
 }
 
 constexpr auto kStatisticsKernels = std::to_array<Kernel>({
+    {"distinct_sketch", DistinctSketch},
     {"histogram_numeric", Histogram},
+    {"kurtosis", StandardizedMoment<4>},
     {"null_for_nan", NullForNaN},
     {"percentile", Percentile},
     {"percentile_approx", ApproximatePercentile},
+    {"percentile_disc", DiscretePercentile},
+    {"skewness", StandardizedMoment<3>},
+    {"sum_of_halves", SumOfHalves},
 });
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <unicode/brkiter.h>
 #include <unicode/locid.h>
 #include <unicode/uchar.h>
 #include <unicode/unistr.h>
@@ -7,7 +6,6 @@
 #include <array>
 #include <numeric>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "engine/kernels/characters.h"
 #include "engine/kernels/registry.h"
@@ -45,44 +43,6 @@ void ConcatenateWithSeparator(KernelCall& call) {
       }
     }
     call.out.SetText(row, joined.view().substr(std::min(separator.size(), joined.size())));
-  });
-}
-
-void Substring(KernelCall& call) {
-  const bool counts_bytes = call.out.kind() == TypeKind::kBinary;
-  MapRows(call, [&](Text text, std::int64_t position, std::int64_t length) {
-    const auto bytes_of = [&](std::size_t count) {
-      return counts_bytes ? std::min(count, text.size()) : BytesOfCharacters(text, count);
-    };
-    std::int64_t skipped = std::max<std::int64_t>(position - 1, 0);
-    if (position < 0) skipped = position + (counts_bytes ? text.size() : CountCharacters(text));
-    if (skipped < 0 || length <= 0) return Text();
-    text.remove_prefix(bytes_of(skipped));
-    return text.substr(0, bytes_of(length));
-  });
-}
-
-void SubstringIndex(KernelCall& call) {
-  MapRows(call, [](Text text, Text delimiter, int count) {
-    if (delimiter.empty() || count == 0) return Text();
-    std::size_t at = count > 0 ? Text::npos : text.size();
-    for (; count > 0; --count) {
-      at = text.find(delimiter, at + 1);
-      if (at == Text::npos || count == 1) return text.substr(0, at);
-    }
-    for (; count < 0; ++count) {
-      at = at == 0 ? Text::npos : text.rfind(delimiter, at - 1);
-      if (at == Text::npos) return text;
-    }
-    return text.substr(at + delimiter.size());
-  });
-}
-
-template <bool kLeft, bool kRight>
-void TrimSpaces(KernelCall& call) {
-  MapRows(call, [](Text text) {
-    if (kLeft) text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-    return kRight ? text.substr(0, text.find_last_not_of(' ') + 1) : text;
   });
 }
 
@@ -271,41 +231,6 @@ void Soundex(KernelCall& call) {
   });
 }
 
-std::vector<icu::UnicodeString> PiecesOf(const icu::UnicodeString& text,
-                                         icu::BreakIterator& breaks) {
-  std::vector<icu::UnicodeString> pieces;
-  breaks.setText(text);
-  for (int begin = breaks.first(); breaks.next() != icu::BreakIterator::DONE;
-       begin = breaks.current()) {
-    pieces.emplace_back(text, begin, breaks.current() - begin);
-  }
-  return pieces;
-}
-
-void Sentences(KernelCall& call) {
-  UErrorCode status = U_ZERO_ERROR;
-  const std::unique_ptr<icu::BreakIterator> sentence_breaks(
-      icu::BreakIterator::createSentenceInstance(icu::Locale::getUS(), status));
-  const std::unique_ptr<icu::BreakIterator> word_breaks(
-      icu::BreakIterator::createWordInstance(icu::Locale::getUS(), status));
-  if (U_FAILURE(status) != 0) throw Error({.place = "sentences", .cause = u_errorName(status)});
-  VectorWriter& sentences = call.out.children()[0];
-  SetRows(call, 1, [&](Row row) {
-    const auto pieces =
-        PiecesOf(icu::UnicodeString::fromUTF8(call.in[0].Text(row)), *sentence_breaks);
-    Row sentence = call.out.SetElements(row, pieces.size());
-    for (const icu::UnicodeString& piece : pieces) {
-      auto words = PiecesOf(piece, *word_breaks);
-      std::erase_if(words, [](const auto& word) { return u_isalnum(word.char32At(0)) == 0; });
-      Row next = sentences.SetElements(sentence++, words.size());
-      for (const icu::UnicodeString& word : words) {
-        std::string bytes;
-        sentences.children()[0].SetText(next++, word.toUTF8String(bytes));
-      }
-    }
-  });
-}
-
 constexpr auto kTextKernels = std::to_array<Kernel>({
     {"ascii", FirstByte},
     {"chr", CharacterOfCode},
@@ -318,19 +243,13 @@ constexpr auto kTextKernels = std::to_array<Kernel>({
     {"locate", Locate},
     {"lower", ChangeLetterCase<false>},
     {"lpad", Pad<true>},
-    {"ltrim", TrimSpaces<true, false>},
     {"repeat", Repeat},
     {"replace", Replace},
     {"reverse", Reverse},
     {"rpad", Pad<false>},
-    {"rtrim", TrimSpaces<false, true>},
-    {"sentences", Sentences},
     {"soundex", Soundex},
     {"space", Spaces},
-    {"substr", Substring},
-    {"substring_index", SubstringIndex},
     {"translate", Translate},
-    {"trim", TrimSpaces<true, true>},
     {"upper", ChangeLetterCase<true>},
 });
 

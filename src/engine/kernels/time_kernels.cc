@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/kernels/registry.h"
+#include "engine/kernels/strict_time.h"
 #include "engine/kernels/times.h"
 #include "formats/read/local_clock.h"
 #include "types/date_pattern.h"
@@ -214,9 +215,32 @@ void CurrentTime(KernelCall& call) {
   MapRows(call, [&] { return is_date ? now.Days() : now.ToNanos(); });
 }
 
+void ParseTimeStrictly(KernelCall& call) {
+  auto& patterns = call.Kept<CompiledCache<StrictTimePattern>>();
+  MapRows(call, [&](std::string_view text, std::string_view pattern) {
+    return patterns.Get(pattern).Parse(text, call.clock.zone);
+  });
+}
+
+template <std::int64_t kUnitNanos>
+void ToUnixUnits(KernelCall& call) {
+  MapRows(call, [&](Timestamp time) {
+    const Timestamp utc = call.clock.zone.ToUtc(time);
+    return utc.seconds * (kNanosPerSecond / kUnitNanos) + utc.nanos / kUnitNanos;
+  });
+}
+
+template <std::int64_t kUnitNanos>
+void FromUnixUnits(KernelCall& call) {
+  MapRows(call,
+          [&](Int128 count) { return InstantAsWallClock(count * kUnitNanos, call.clock.zone); });
+}
+
 constexpr auto kTimeKernels = std::to_array<Kernel>({
     {"current_date", CurrentTime},
     {"current_timestamp", CurrentTime},
+    {"current_timezone",
+     [](KernelCall& call) { MapRows(call, [name = call.clock.zone.Name()] { return name; }); }},
     {"date_format", FormatDate},
     {"from_unixtime", FromUnixTime},
     {"from_utc_timestamp", ShiftByZone<&TimeZone::ToWallClock>},
@@ -224,7 +248,13 @@ constexpr auto kTimeKernels = std::to_array<Kernel>({
     {"read_date", ReadDate},
     {"read_datetime", ReadDateTime},
     {"read_time", ReadTime},
+    {"timestamp_micros", FromUnixUnits<1000>},
+    {"timestamp_millis", FromUnixUnits<1'000'000>},
+    {"to_timestamp", ParseTimeStrictly},
     {"to_utc_timestamp", ShiftByZone<&TimeZone::ToUtc>},
+    {"unix_micros", ToUnixUnits<1000>},
+    {"unix_millis", ToUnixUnits<1'000'000>},
+    {"unix_seconds", ToUnixUnits<kNanosPerSecond>},
     {"unix_timestamp", ToUnixTime},
 });
 

@@ -40,6 +40,11 @@ std::optional<Timestamp> TimestampIfHeld(Int128 nanos) {
   return IfFits(nanos, 21) ? std::optional(Timestamp::FromNanos(nanos)) : std::nullopt;
 }
 
+std::optional<Timestamp> InstantAsWallClock(std::optional<Int128> nanos, const TimeZone& zone) {
+  const auto instant = nanos ? TimestampIfHeld(*nanos) : std::nullopt;
+  return instant ? std::optional(zone.ToWallClock(*instant)) : std::nullopt;
+}
+
 std::optional<Int128> ParseInterval(std::string_view text, hiveql::IntervalUnit unit) {
   using enum hiveql::IntervalUnit;
   const auto first = unit == kYearToMonth ? kYear : unit == kDayToSecond ? kDay : unit;
@@ -72,6 +77,14 @@ std::int32_t AddMonthsToDate(std::int32_t days, std::int64_t months) {
   const auto year = static_cast<int>(FloorDivide(index, 12));
   const auto month = static_cast<int>(index - std::int64_t{year} * 12) + 1;
   return DaysFromCivil({year, month, std::min(date.day, DaysInMonth(year, month))});
+}
+
+Timestamp AddMonthsToTime(Timestamp time, std::int64_t months) {
+  // Further than any timestamp reaches, but not so far that the days overflow.
+  constexpr std::int64_t kMonthsMax = 12'000'000;
+  const std::int32_t days =
+      AddMonthsToDate(time.Days(), std::clamp(months, -kMonthsMax, kMonthsMax));
+  return {days * kSecondsPerDay + time.SecondOfDay(), time.nanos};
 }
 
 }  // namespace forage::engine

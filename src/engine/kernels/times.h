@@ -5,6 +5,7 @@
 
 #include "hiveql/functions/typed.h"
 #include "types/calendar.h"
+#include "types/time_zone.h"
 
 namespace forage::engine {
 
@@ -14,10 +15,14 @@ std::optional<Timestamp> CastTextToTimestamp(std::string_view text);
 // Nothing past the 21 digits that a batch holds, some 31,000 years.
 std::optional<Timestamp> TimestampIfHeld(Int128 nanos);
 
+// From nanoseconds since 1970 in UTC.
+std::optional<Timestamp> InstantAsWallClock(std::optional<Int128> nanos, const TimeZone& zone);
+
 // Months or nanoseconds.
 std::optional<Int128> ParseInterval(std::string_view text, hiveql::IntervalUnit unit);
 
 // The day of the month stays, if the new month has it.
 std::int32_t AddMonthsToDate(std::int32_t days, std::int64_t months);
+Timestamp AddMonthsToTime(Timestamp time, std::int64_t months);
 
 }  // namespace forage::engine

@@ -41,6 +41,7 @@ std::vector<Typed> Binder::BindArguments(const Expression& call) {
 
 Typed Binder::BindCall(const Expression& call) {
   if (call.text == "grouping") return BindGroupingCall(call);
+  if (auto parameter = FindLambdaParameter(call)) return *std::move(parameter);
   const auto kind = FindCalledKind(analysis_, call, clause_.macro);
   if (kind == FunctionKind::kTable) {
     throw Error({.cause = call.text + "() makes rows, so it must be alone in the select list",
@@ -61,10 +62,7 @@ Typed Binder::BindCall(const Expression& call) {
   if (const auto macro = FindCalledMacro(analysis_, clause_.macro, call.text)) {
     return CallMacro(analysis_, *macro, BindArguments(call));
   }
-  // An unknown function is a better first complaint than any about its arguments.
-  return CallScalar(call.text, kind ? BindArguments(call) : std::vector<Typed>(),
-                    {.database = analysis_.resolver() ? analysis_.resolver()->CurrentDatabase()
-                                                      : surroundings_.database});
+  return BindBuiltinCall(call);
 }
 
 Typed Binder::BindFilteredCall(const Expression& call, const Expression& filter) {

@@ -8,7 +8,7 @@
 
 #include "hiveql/analysis/analyzer.h"
 #include "hiveql/analysis/grouping.h"
-#include "hiveql/functions/typed.h"
+#include "hiveql/functions/functions.h"
 
 namespace forage::hiveql {
 
@@ -57,6 +57,7 @@ struct Clause {
   // When set, lag() and lead() need no OVER of their own.
   std::optional<EnclosingWindow> enclosing_window;
   const Macro* macro = nullptr;  // Whose body this is.
+  const std::map<std::string, Typed>* lambda_parameters = nullptr;
 };
 
 // Resolves the names in expressions, and gives their types and SQL.
@@ -94,6 +95,12 @@ class Binder {
   Typed BindFilteredCall(const Expression& call, const Expression& filter);
   Typed BindAggregate(const Expression& call, const Expression* filter = nullptr);
   Typed BindGroupingCall(const Expression& call);
+
+  // In bind_builtin.cc.
+  Typed BindBuiltinCall(const Expression& call);
+  Typed BindStructForJson(const Expression& call);
+  Lambda BindLambda(const Expression& written);
+  std::optional<Typed> FindLambdaParameter(const Expression& call) const;
 
   // In bind_window.cc.
   Typed BindWindowCall(const Expression& call, const Expression* filter = nullptr);

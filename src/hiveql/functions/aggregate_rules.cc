@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "hiveql/functions/column_statistics.h"
 #include "hiveql/functions/constructors.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/narrow.h"
@@ -15,15 +16,6 @@
 namespace forage::hiveql {
 namespace builders {
 namespace {
-
-Typed Aggregate(const RuleCall& call, std::string_view function, const Typed& value,
-                HiveType type) {
-  return Composed(call.Aggregated(function, value.sql), std::move(type), {value});
-}
-
-Typed ListOfValues(const RuleCall& call, const Typed& value) {
-  return Aggregate(call, "list", value, HiveType::Array(value.type));
-}
 
 Typed OfCount(const RuleCall& call) {
   const std::vector<Typed>& values = call.arguments;
@@ -42,25 +34,47 @@ Typed OfMinOrMax(const RuleCall& call) {
   if (const auto narrow = AsNarrow(value)) {
     return Composed(WidenedTime(call.Aggregated(call.name, *narrow)).sql, value.type, {value});
   }
-  if (!value.type.IsNested()) return Aggregate(call, call.name, value, value.type);
+  if (!value.type.IsNested()) return call.Aggregate(call.name, value, value.type);
   // Inside a value DuckDB puts NULL last, so max(struct(time, id)) would pick a row with no time.
-  const Typed key = CallNative("sort_key", {value}, {TypeKind::kBinary});
+  // Hive's min() passes over such a row too.
+  const Typed key =
+      CallNative("sort_key", {value, BooleanLiteral(call.name == "min")}, {TypeKind::kBinary});
   return Composed(call.Aggregated(fmt::format("arg_{}", call.name), SqlListOf({value, key})),
                   value.type, {value});
 }
 
+// DuckDB fails when a sum passes 128 bits, where Hive gives NULL. So the two halves of a decimal
+// that is wide enough for that are summed apart.
 Typed DecimalSum(const RuleCall& call) {
+  constexpr int kSafePrecisionMax = 28;
   const Typed& value = call.arguments[0];
-  return Aggregate(call, "sum", value, HiveType::Decimal(kDecimalPrecisionMax, value.type.scale));
+  const HiveType type = HiveType::Decimal(kDecimalPrecisionMax, value.type.scale);
+  if (value.type.precision <= kSafePrecisionMax || call.aggregate.distinct) {
+    return call.Aggregate("sum", value, type);
+  }
+  const auto sum_of = [&](std::string_view half) {
+    return call.Aggregate("sum", CallNative(half, {value}, {TypeKind::kBigInt}),
+                          {TypeKind::kIntervalDayTime});
+  };
+  return CallNative("sum_of_halves", {sum_of("high_bits"), sum_of("low_bits")}, type);
+}
+
+// Text that is no number counts as 0, though avg() passes over it.
+Typed OfTextSum(const RuleCall& call) {
+  const Typed& text = call.arguments[0];
+  Typed number = Cast(text, {TypeKind::kDouble});
+  number.sql =
+      fmt::format("CASE WHEN {} IS NOT NULL THEN coalesce({}, 0) END", text.sql, number.sql);
+  return call.Aggregate("sum", number, number.type);
 }
 
 Typed OfSum(const RuleCall& call) {
   using enum TypeKind;
   const Typed& value = call.arguments[0];
-  if (value.type.IsFloating()) return Aggregate(call, "sum", Cast(value, {kDouble}), {kDouble});
+  if (value.type.IsFloating()) return call.Aggregate("sum", Cast(value, {kDouble}), {kDouble});
   if (value.type.IsInteger()) {
     // DuckDB's sum is a HUGEINT, as this type is. Hive's wraps at 64 bits.
-    return CallNative("low_bits", {Aggregate(call, "sum", value, {kIntervalDayTime})}, {kBigInt});
+    return CallNative("low_bits", {call.Aggregate("sum", value, {kIntervalDayTime})}, {kBigInt});
   }
   const int precision = std::min(value.type.precision + 10, kDecimalPrecisionMax);
   return CallNative("cast", {DecimalSum(call)}, HiveType::Decimal(precision, value.type.scale));
@@ -84,7 +98,7 @@ Typed OfCollect(const RuleCall& call) {
   listing.aggregate.distinct = is_set && !options.over && options.row_order.empty();
   Typed ordered = value;
   if (!options.row_order.empty()) ordered.sql += " ORDER BY " + options.row_order;
-  return CallNative(is_set ? "collect_set" : "collect_list", {ListOfValues(listing, ordered)},
+  return CallNative(is_set ? "collect_set" : "collect_list", {listing.ListOf(ordered)},
                     HiveType::Array(value.type));
 }
 
@@ -92,13 +106,13 @@ Typed OfPercentile(const RuleCall& call) {
   const HiveType fraction{TypeKind::kDouble};
   std::vector<Typed> arguments = call.arguments;
   const bool several = arguments[1].type.kind == TypeKind::kArray;
-  arguments[0] = ListOfValues(call, arguments[0]);
+  arguments[0] = call.ListOf(arguments[0]);
   arguments[1] = Cast(arguments[1], several ? HiveType::Array(fraction) : fraction);
   return CallNative(call.name, arguments, arguments[1].type);
 }
 
 Typed OfHistogram(const RuleCall& call) {
-  return CallNative(call.name, {ListOfValues(call, call.arguments[0]), call.arguments[1]},
+  return CallNative(call.name, {call.ListOf(call.arguments[0]), call.arguments[1]},
                     ParseHiveType("array<struct<x:double,y:double>>"));
 }
 
@@ -111,23 +125,63 @@ Typed OfRatioOfSpreads(const RuleCall& call) {
       type);
 }
 
+const char* NullTreatment(const RuleCall& call, std::size_t index) {
+  return ConstantBooleanArgument(call, index) ? " IGNORE NULLS" : "";
+}
+
 Typed OfOffsetRow(const RuleCall& call) {
   std::vector<Typed> arguments = call.arguments;
   if (ConstantIntegerArgument(call, 1) < 0) {
     throw Error({.cause = fmt::format("the offset of {} cannot be negative", call.name)});
   }
+  if (arguments.size() == 4) arguments.pop_back();
   if (arguments.size() == 3) arguments[2] = Cast(arguments[2], arguments[0].type);
-  return Composed(call.Aggregated(call.name, SqlListOf(arguments)), arguments[0].type, arguments);
+  return Composed(call.Aggregated(call.name, SqlListOf(arguments) + NullTreatment(call, 3)),
+                  arguments[0].type, arguments);
 }
 
 Typed OfEdgeRow(const RuleCall& call) {
   const Typed& value = call.arguments[0];
-  const Typed skips = call.arguments.size() == 2 ? call.arguments[1] : BooleanLiteral(false);
-  if (!skips.constant) {
-    throw Error({.cause = fmt::format("argument 2 of {} must be TRUE or FALSE", call.name)});
-  }
-  const char* option = skips.constant->text == "true" ? " IGNORE NULLS" : "";
-  return Composed(call.Aggregated(call.name, value.sql + option), value.type, {value});
+  return Composed(call.Aggregated(call.name, value.sql + NullTreatment(call, 1)), value.type,
+                  {value});
+}
+
+Typed OfNthRow(const RuleCall& call) {
+  const Typed& value = call.arguments[0];
+  const int place = ConstantIntegerArgument(call, 1);
+  if (place < 1) throw Error({.cause = "nth_value counts rows from 1"});
+  return Composed(
+      call.Aggregated(call.name, fmt::format("{}, {}{}", value.sql, place, NullTreatment(call, 2))),
+      value.type, {value});
+}
+
+// It is avg() of the pairs that are whole, so a decimal's is a decimal.
+Typed OfPairedAverage(const RuleCall& call) {
+  const bool of_x = call.name == "regr_avgx";
+  Typed value = call.arguments[of_x ? 1 : 0];
+  value.sql = fmt::format("(CASE WHEN {} IS NOT NULL THEN {} END)",
+                          call.arguments[of_x ? 0 : 1].sql, value.sql);
+  value.constant.reset();
+  return CallAggregate("avg", {value}, call.aggregate);
+}
+
+// From sentences or from one list of words, to the commonest runs of words.
+Typed OfNgrams(const RuleCall& call) {
+  const HiveType words = HiveType::Array({TypeKind::kString});
+  const Typed& given = call.arguments[0];
+  const bool has_sentences = given.type.children[0].kind == TypeKind::kArray;
+  const Typed sentences =
+      has_sentences ? Cast(given, HiveType::Array(words)) : MakeArray({Cast(given, words)});
+  const Typed& shape = call.arguments[1];
+  return CallNative("ngrams",
+                    {call.ListOf(sentences), shape.type.IsNested() ? Cast(shape, words) : shape,
+                     call.arguments[2]},
+                    ParseHiveType("array<struct<ngram:array<string>,estfrequency:double>>"));
+}
+
+Typed OfBitmap(const RuleCall& call) {
+  return CallNative(call.name, {call.ListOf(call.arguments[0])},
+                    HiveType::Array({TypeKind::kBigInt}));
 }
 
 constexpr auto kAggregateRules = std::to_array<FunctionRule>({
@@ -135,17 +189,22 @@ constexpr auto kAggregateRules = std::to_array<FunctionRule>({
     {"avg", "decimal", "decimal", "", OfDecimalAverage},
     {"collect_list", "any", "array", "", OfCollect},
     {"collect_set", "any", "array", "", OfCollect},
+    {"compute_stats", "primitive, int", "struct", "", OfColumnStatistics},
+    {"context_ngrams", "array, array, int, int?", "array<struct<ngram,estfrequency>>", "",
+     OfNgrams},
     {"corr", "double, double", "double", "", OfRatioOfSpreads},
     {"count", "any...", "bigint", "", OfCount},
     {"covar_pop", "double, double", "double", "covar_pop({distinct}{0}, {1}){over}"},
     {"covar_samp", "double, double", "double", "covar_samp({distinct}{0}, {1}){over}"},
+    {"ewah_bitmap", "int", "array<bigint>", "", OfBitmap},
     {"histogram_numeric", "double, int", "array<struct<x:double,y:double>>", "", OfHistogram},
     {"max", "any", "same", "", OfMinOrMax},
     {"min", "any", "same", "", OfMinOrMax},
+    {"ngrams", "array, int, int, int?", "array<struct<ngram,estfrequency>>", "", OfNgrams},
     {"percentile", "double, any", "double or array<double>", "", OfPercentile},
     {"percentile_approx", "double, any, int=10000", "double or array<double>", "", OfPercentile},
-    {"regr_avgx", "double, double", "double", "regr_avgx({distinct}{0}, {1}){over}"},
-    {"regr_avgy", "double, double", "double", "regr_avgy({distinct}{0}, {1}){over}"},
+    {"regr_avgx", "number, number", "double or decimal", "", OfPairedAverage},
+    {"regr_avgy", "number, number", "double or decimal", "", OfPairedAverage},
     {"regr_count", "double, double", "bigint", "(regr_count({distinct}{0}, {1}){over})::BIGINT"},
     {"regr_intercept", "double, double", "double", "", OfRatioOfSpreads},
     {"regr_r2", "double, double", "double", "", OfRatioOfSpreads},
@@ -158,6 +217,7 @@ constexpr auto kAggregateRules = std::to_array<FunctionRule>({
     {"stddev_samp", "double", "double",
      "coalesce(stddev_samp({distinct}{0}){over}, stddev_pop({0}){over})"},
     {"sum", "number", "bigint, double or decimal", "", OfSum},
+    {"sum", "text", "double", "", OfTextSum},
     {"var_samp", "double", "double", "coalesce(var_samp({distinct}{0}){over}, var_pop({0}){over})"},
     {"variance var_pop", "double", "double", "var_pop({distinct}{0}){over}"},
 });
@@ -166,9 +226,10 @@ constexpr auto kWindowRules = std::to_array<FunctionRule>({
     {"cume_dist", "", "double", "cume_dist(){over}"},
     {"dense_rank", "", "int", "(dense_rank(){over})::INTEGER"},
     {"first_value", "any, boolean?", "same", "", OfEdgeRow},
-    {"lag", "any, int=1, any?", "same", "", OfOffsetRow},
+    {"lag", "any, int=1, any?, boolean?", "same", "", OfOffsetRow},
     {"last_value", "any, boolean?", "same", "", OfEdgeRow},
-    {"lead", "any, int=1, any?", "same", "", OfOffsetRow},
+    {"lead", "any, int=1, any?, boolean?", "same", "", OfOffsetRow},
+    {"nth_value", "any, int, boolean?", "same", "", OfNthRow},
     {"ntile", "int", "int", "(ntile({0}){over})::INTEGER"},
     {"percent_rank", "", "double", "percent_rank(){over}"},
     {"rank", "", "int", "(rank(){over})::INTEGER"},

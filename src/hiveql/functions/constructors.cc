@@ -26,13 +26,29 @@ Typed MakeMap(const std::vector<Typed>& keys_and_values) {
   for (std::size_t i = 0; i < keys_and_values.size(); ++i) {
     halves[i % 2].push_back(keys_and_values[i]);
   }
-  const Typed keys = MakeArray(halves[0]);
-  const Typed values = MakeArray(halves[1]);
-  if (keys.type.children[0].IsNested()) {
-    throw Error({.cause = "a map's key cannot be " + keys.type.children[0].ToString()});
-  }
+  return MapOfArrays(MakeArray(halves[0]), MakeArray(halves[1]));
+}
+
+Typed MapOfArrays(const Typed& keys, const Typed& values) {
   return CallNative("map", {keys, values},
-                    HiveType::Map(keys.type.children[0], values.type.children[0]));
+                    MapTypeOf(keys.type.children[0], values.type.children[0]));
+}
+
+HiveType MapTypeOf(const HiveType& key, const HiveType& value) {
+  if (key.IsNested()) throw Error({.cause = "a map's key cannot be " + key.ToString()});
+  return HiveType::Map(key, value);
+}
+
+Typed EntriesOf(const Typed& map) {
+  Typed entries = map;
+  entries.type = HiveType::Array(HiveType::Struct({"key", "value"}, map.type.children));
+  return entries;
+}
+
+void CheckFieldName(std::string_view name) {
+  if (!name.empty() && name.find_first_of("<>(),:") == std::string_view::npos) return;
+  throw Error({.cause = Quoted(name) + " cannot name a field",
+               .fix = "use letters, digits and underscores"});
 }
 
 Typed MakeStruct(std::vector<std::string> names, const std::vector<Typed>& fields) {

@@ -11,6 +11,13 @@ namespace forage::hiveql {
 Typed MakeArray(const std::vector<Typed>& elements);
 // From keys and values in turn.
 Typed MakeMap(const std::vector<Typed>& keys_and_values);
+Typed MapOfArrays(const Typed& keys, const Typed& values);
+// Refuses a key that is nested.
+HiveType MapTypeOf(const HiveType& key, const HiveType& value);
+// As an array of structs of a key and a value.
+Typed EntriesOf(const Typed& map);
+
+void CheckFieldName(std::string_view name);
 Typed MakeStruct(std::vector<std::string> names, const std::vector<Typed>& fields);
 
 // prefix + first, prefix + (first + 1), and so on.

@@ -111,7 +111,7 @@ Typed Cast(const Typed& value, const HiveType& type) {
   if (CastKeepsEveryValue(value.type, type)) return result;
   if (!DuckDbCastsAlike(value.type, type)) return CallNative("cast", {value}, type);
   result.sql = fmt::format("CAST({} AS {})", value.sql, DuckDbTypeName(type));
-  if (!value.type.IsInteger() || !type.IsInteger()) result.constant.reset();
+  if (!value.type.IsInteger() || !(type.IsInteger() || type.IsText())) result.constant.reset();
   return result;
 }
 
@@ -133,6 +133,10 @@ std::optional<HiveType> CommonTypeForComparison(const HiveType& left, const Hive
   if (auto common = CommonTypeInFamily(left, right, CommonTypeForComparison)) return common;
   if (left.IsText() && IsDateOrTimestamp(right)) return right;
   if (right.IsText() && IsDateOrTimestamp(left)) return left;
+  const auto is_date = [](const HiveType& type) { return type.kind == TypeKind::kDate; };
+  if ((is_date(left) && right.IsNumeric()) || (is_date(right) && left.IsNumeric())) {
+    return HiveType{TypeKind::kString};
+  }
   HiveType as_double{TypeKind::kDouble};
   if (CanCast(left, as_double) && CanCast(right, as_double)) return as_double;
   return std::nullopt;

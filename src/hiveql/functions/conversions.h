@@ -12,7 +12,7 @@ namespace forage::hiveql {
 // Nested types convert member by member.
 Typed Cast(const Typed& value, const HiveType& type);
 
-// Spark's try_cast(), which is NULL too where Cast() would wrap, cut or guess.
+// Spark's try_cast(), which is NULL too where Cast() would wrap or guess.
 Typed TryCast(const Typed& value, const HiveType& type);
 
 // What Hive does unasked to an argument or a branch, which is a cast.

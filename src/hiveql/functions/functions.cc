@@ -17,17 +17,42 @@ namespace {
 
 struct KnownFunction {
   FunctionKind kind;
+  bool is_later;
   std::vector<const FunctionRule*> forms;
 };
+
+// Later names for functions that have rules.
+constexpr auto kLaterSynonyms = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"array_agg", "collect_list"},
+    {"btrim", "trim"},
+    {"cardinality", "size"},
+    {"char", "chr"},
+    {"curdate", "current_date"},
+    {"current_schema", "current_database"},
+    {"date_diff", "datediff"},
+    {"dateadd", "date_add"},
+    {"explode_outer", "explode"},
+    {"format_string", "printf"},
+    {"ifnull", "nvl"},
+    {"inline_outer", "inline"},
+    {"len", "length"},
+    {"mean", "avg"},
+    {"now", "current_timestamp"},
+    {"posexplode_outer", "posexplode"},
+    {"position", "locate"},
+    {"random", "rand"},
+    {"try_avg", "avg"},
+});
 
 const std::map<std::string, KnownFunction, std::less<>>& KnownFunctions() {
   static const auto functions = [] {
     std::map<std::string, KnownFunction, std::less<>> known;
+    bool is_later = false;
     const auto add = [&](FunctionKind kind, std::span<const FunctionRule> rules) {
       for (const FunctionRule& rule : rules) {
         for (const std::string& name : Split(rule.names, ' ')) {
-          known[name].kind = kind;
-          known[name].forms.push_back(&rule);
+          known.try_emplace(name, KnownFunction{kind, is_later})
+              .first->second.forms.push_back(&rule);
         }
       }
     };
@@ -35,21 +60,30 @@ const std::map<std::string, KnownFunction, std::less<>>& KnownFunctions() {
     add(FunctionKind::kAggregate, AggregateRules());
     add(FunctionKind::kWindow, WindowRules());
     add(FunctionKind::kTable, TableRules());
+    is_later = true;
+    for (const auto rules :
+         {ArrayRules(), JsonRules(), LambdaRules(), LaterScalarRules(), LaterTimeRules()}) {
+      add(FunctionKind::kScalar, rules);
+    }
+    add(FunctionKind::kAggregate, LaterAggregateRules());
+    for (const auto& [synonym, name] : kLaterSynonyms) {
+      known.emplace(synonym, known.find(name)->second).first->second.is_later = true;
+    }
     return known;
   }();
   return functions;
 }
 
 constexpr auto kUnsupportedFunctions = std::to_array<std::string_view>(
-    {"bloom_filter", "compute_stats", "context_ngrams", "create_union", "ewah_bitmap",
-     "extract_union", "in_file", "ngrams", "reflect2", "replicate_rows"});
+    {"bloom_filter", "cardinality_violation", "create_union", "extract_union", "get_splits",
+     "in_bloom_filter", "in_file", "internal_interval", "reflect2", "sq_count_check"});
 
 // In the order of FunctionKind.
 constexpr auto kWhereFunctionsStand = std::to_array<std::string_view>(
     {"is a plain function", "is an aggregate", "is a window function, which needs OVER",
      "makes rows, so it needs a LATERAL VIEW or a SELECT of its own"});
 
-// A name that is merely close, as len is to ln or cosh to cos, is most likely a function of another
+// A name that is merely close, as lg is to ln or coth to cot, is most likely a function of another
 // SQL dialect, and a hint would send the user to one with another meaning.
 bool MayBeTypoOf(std::string name, std::string known) {
   constexpr std::size_t kLongNameSize = 6;
@@ -66,8 +100,7 @@ bool MayBeTypoOf(std::string name, std::string known) {
 Typed CallKnown(FunctionKind kind, RuleCall call) {
   const auto entry = KnownFunctions().find(call.name);
   if (entry == KnownFunctions().end()) {
-    if (call.name.starts_with("xpath") ||
-        std::ranges::count(kUnsupportedFunctions, call.name) > 0) {
+    if (std::ranges::count(kUnsupportedFunctions, call.name) > 0) {
       throw Error({.cause = fmt::format("Hive's function {} is not supported", call.name)});
     }
     std::vector<std::string> names = FunctionNames();
@@ -85,6 +118,10 @@ Typed CallKnown(FunctionKind kind, RuleCall call) {
   if (function.kind == FunctionKind::kWindow && call.aggregate.distinct) {
     throw Error({.cause = fmt::format("{} does not take DISTINCT", call.name)});
   }
+  if (!call.context.lambdas.empty() &&
+      function.forms[0]->parameters.find("->") == std::string_view::npos) {
+    throw Error({.cause = fmt::format("{} with a lambda is not supported", call.name)});
+  }
   return ApplyBestRule(function.forms, std::move(call));
 }
 
@@ -93,6 +130,11 @@ Typed CallKnown(FunctionKind kind, RuleCall call) {
 std::optional<FunctionKind> FindFunction(std::string_view name) {
   const auto entry = KnownFunctions().find(name);
   return entry == KnownFunctions().end() ? std::nullopt : std::optional(entry->second.kind);
+}
+
+bool IsLaterFunction(std::string_view name) {
+  const auto entry = KnownFunctions().find(name);
+  return entry != KnownFunctions().end() && entry->second.is_later;
 }
 
 std::vector<std::string> FunctionNames() {
@@ -130,8 +172,9 @@ Typed TableCall::ColumnOf(std::string_view row_sql, std::size_t index) const {
 TableCall CallTableFunction(std::string_view name, const std::vector<Typed>& arguments,
                             bool outer) {
   TableCall call{.rows = CallKnown(FunctionKind::kTable, {name, arguments})};
-  if (outer) call.rows = CallNative("or_null_row", {call.rows}, call.rows.type);
-  call.row_is_struct = name != "explode" || arguments[0].type.kind == TypeKind::kMap;
+  if (outer || name.ends_with("_outer"))
+    call.rows = CallNative("or_null_row", {call.rows}, call.rows.type);
+  call.row_is_struct = !name.starts_with("explode") || arguments[0].type.kind == TypeKind::kMap;
   const HiveType& row = call.rows.type.children[0];
   if (!call.row_is_struct) call.columns.push_back({"col", row});
   for (std::size_t i = 0; call.row_is_struct && i < row.children.size(); ++i) {

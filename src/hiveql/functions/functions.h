@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,8 +25,18 @@ std::vector<std::string> FunctionNames();
 // Its forms, one a line, such as "substr(string, int[, int]) -> string". Empty for an unknown name.
 std::string DescribeFunction(std::string_view name);
 
+// Whether it comes from Hive 3, Hive 4 or Spark. A user's function of that name hides it.
+bool IsLaterFunction(std::string_view name);
+
+// Such as (x, i) -> x + i.
+struct Lambda {
+  std::vector<std::string> names;  // For each parameter, a name that no other SQL uses.
+  std::function<Typed(const std::vector<Typed>&)> apply;
+};
+
 struct CallContext {
-  std::string database;  // For current_database().
+  std::string database;         // For current_database().
+  std::vector<Lambda> lambdas;  // They follow the other arguments.
 };
 
 // An unknown name throws with a near one. CURRENT_DATE and CURRENT_TIMESTAMP are calls with no

@@ -45,6 +45,21 @@ Typed FittedTo(const Typed& other, const Typed& value) {
   return fits_float || fits_char ? Cast(value, other.type) : value;
 }
 
+// Hive folds constants as it reads them, so if(1 = 1, 'a', 'b') may name a field.
+std::optional<Constant> FoldedComparison(std::string_view sql_symbol, const Typed& left,
+                                         const Typed& right) {
+  if (!left.constant || !right.constant || left.constant->is_null || right.constant->is_null ||
+      !(left.type.IsInteger() || left.type.kind == TypeKind::kString)) {
+    return std::nullopt;
+  }
+  const std::string& a = left.constant->text;
+  const std::string& b = right.constant->text;
+  const auto order = left.type.IsInteger() ? ParseInteger(a) <=> ParseInteger(b) : a <=> b;
+  const char mark = order < 0 ? '<' : order > 0 ? '>' : '=';
+  const std::string_view accepted = sql_symbol.starts_with("IS") ? "=" : sql_symbol;
+  return BooleanLiteral(accepted.find(mark) != std::string_view::npos).constant;
+}
+
 Typed Compared(std::string_view sql_symbol, const Typed& left, const Typed& right) {
   const auto compare = [&](const std::vector<Typed>& pair) {
     return Composed(fmt::format("({} {} {})", pair[0].sql, sql_symbol, pair[1].sql),
@@ -60,7 +75,9 @@ Typed Compared(std::string_view sql_symbol, const Typed& left, const Typed& righ
   if (auto narrow = NarrowComparison(sql_symbol, sides[0], sides[1])) {
     return Composed(std::move(*narrow), {TypeKind::kBoolean}, sides);
   }
-  return compare(sides);
+  Typed result = compare(sides);
+  result.constant = FoldedComparison(sql_symbol, sides[0], sides[1]);
+  return result;
 }
 
 Typed Liked(const Typed& text, const Typed& pattern) {
@@ -86,6 +103,13 @@ Typed SearchedCase(const std::vector<Typed>& conditions, const std::vector<Typed
     chosen.deterministic &= conditions[i].deterministic;
   }
   chosen.sql += fmt::format(" ELSE {} END)", results.back().sql);
+  const auto deciding = std::ranges::find_if(conditions, [](const Typed& condition) {
+    return !condition.constant || condition.constant->text == "true";
+  });
+  if (chosen.type.kind == TypeKind::kString &&
+      (deciding == conditions.end() || deciding->constant)) {
+    chosen.constant = results[deciding - conditions.begin()].constant;
+  }
   return chosen;
 }
 
@@ -126,7 +150,7 @@ std::vector<Typed> ComparedSides(const Typed& left, const Typed& right) {
 
 Typed UnaryOperator(std::string_view symbol, const Typed& operand) {
   if (symbol == "-") return Negated(operand);
-  if (symbol == "+") return operand;
+  if (symbol == "+") return operand.type.IsText() ? AsNumber(operand) : operand;
   if (symbol == "~") return Arithmetic("^", operand, NumberLiteral("-1Y"));
   return Composed(fmt::format("(NOT {})", Condition(operand).sql), {TypeKind::kBoolean}, {operand});
 }

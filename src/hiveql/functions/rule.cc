@@ -50,12 +50,16 @@ constexpr auto kParameterKinds = [] {
       {"decimal", OnlyKind(kDecimal), 0, kDouble, true},
       {"number", kNumbers, kTexts | OnlyKind(kTimestamp), kDouble, true},
       {"string", kTexts, kScalars, kString},
+      {"text", kTexts, 0, kString, true},
       {"binary", OnlyKind(kBinary), kTexts, kBinary},
       {"timestamp", kTimes, kTexts | kNumbers, kTimestamp},
       // Hive's date functions each read text in their own way.
       {"date", kTimes, kTexts, kDate, false, "read_date"},
       {"datetime", kTimes, kTexts, kTimestamp, false, "read_datetime"},
       {"time", kTimes, kTexts, kTimestamp, false, "read_time"},
+      // Spark's read it as ISO 8601 does.
+      {"iso_date", kTimes, kTexts, kDate, false, "try_cast"},
+      {"iso_timestamp", kTimes, kTexts, kTimestamp, false, "try_cast"},
       {"interval_year_month", OnlyKind(kIntervalYearMonth), 0, kIntervalYearMonth},
       {"interval_day_time", OnlyKind(kIntervalDayTime), 0, kIntervalDayTime},
       {"array", OnlyKind(kArray), 0, kArray, true},
@@ -72,6 +76,7 @@ std::vector<RuleParameter> ParametersOf(const FunctionRule& rule) {
   std::vector<RuleParameter> parameters;
   for (std::string_view rest = rule.parameters; !rest.empty();) {
     const std::string_view text = rest.substr(0, rest.find(", "));
+    if (text.starts_with('(') || text.find("->") != std::string_view::npos) break;
     rest.remove_prefix(std::min(rest.size(), text.size() + 2));
     const std::string_view word = text.substr(0, text.find_first_of("?=."));
     const auto index =
@@ -122,7 +127,8 @@ void BindRuleArguments(const std::vector<RuleParameter>& parameters, std::vector
     if (literal.starts_with('\'')) {
       values.push_back(StringLiteral(literal.substr(1, literal.size() - 2)));
     } else {
-      values.push_back(literal == "true" ? BooleanLiteral(true) : NumberLiteral(literal));
+      const bool is_boolean = literal == "true" || literal == "false";
+      values.push_back(is_boolean ? BooleanLiteral(literal == "true") : NumberLiteral(literal));
     }
   }
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -156,6 +162,14 @@ std::string RuleCall::Aggregated(std::string_view function, std::string_view arg
                                  std::string_view filter_sql) const {
   return fmt::format("({}({}{}){})", function, aggregate.distinct ? "DISTINCT " : "", arguments_sql,
                      OverClause(filter_sql));
+}
+
+Typed RuleCall::Aggregate(std::string_view function, const Typed& value, HiveType type) const {
+  return Composed(Aggregated(function, value.sql), std::move(type), {value});
+}
+
+Typed RuleCall::ListOf(const Typed& value) const {
+  return Aggregate("list", value, HiveType::Array(value.type));
 }
 
 Typed ApplyBestRule(std::span<const FunctionRule* const> forms, RuleCall call) {
@@ -193,6 +207,22 @@ int ConstantIntegerArgument(const RuleCall& call, std::size_t index) {
                                       call.name)});
   }
   return static_cast<int>(*value);
+}
+
+const std::string& ConstantText(const RuleCall& call, std::size_t index) {
+  const Typed& argument = call.arguments[index];
+  if (!argument.constant || argument.constant->is_null || !argument.type.IsText()) {
+    throw Error({.cause = fmt::format("argument {} of {} must be a string constant", index + 1,
+                                      call.name)});
+  }
+  return argument.constant->text;
+}
+
+bool ConstantBooleanArgument(const RuleCall& call, std::size_t index) {
+  if (index >= call.arguments.size()) return false;
+  if (const auto& constant = call.arguments[index].constant) return constant->text == "true";
+  throw Error(
+      {.cause = fmt::format("argument {} of {} must be TRUE or FALSE", index + 1, call.name)});
 }
 
 }  // namespace forage::hiveql

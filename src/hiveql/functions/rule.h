@@ -20,13 +20,17 @@ struct RuleCall {
                          std::string_view filter_sql = "") const;
   // What follows the arguments: FILTER, with `filter_sql` as a further condition, and OVER.
   std::string OverClause(std::string_view filter_sql = "") const;
+  Typed Aggregate(std::string_view function, const Typed& value, HiveType type) const;
+  // The group's values, for a kernel to finish.
+  Typed ListOf(const Typed& value) const;
 };
 
 // One form of a function. Of a name's forms, the one that needs the fewest conversions is used.
 struct FunctionRule {
   std::string_view names;  // Separated by spaces.
   // Separated by ", ". Each is a word of kParameterKinds in rule.cc, followed by "?" if it may be
-  // left out, by "=" and a literal for a default, or by "..." for any number.
+  // left out, by "=" and a literal for a default, or by "..." for any number. Lambdas come last,
+  // written as "x -> value".
   std::string_view parameters;
   std::string_view result;  // A type; "same" for the first argument's; with `build`, any words.
   // DuckDB SQL, in which {0} is the first argument, {distinct} and {over} are an aggregate's
@@ -41,6 +45,14 @@ std::span<const FunctionRule> WindowRules();
 // Each makes an array with a struct for each row; explode(array) makes the array itself.
 std::span<const FunctionRule> TableRules();
 
+// The functions that Hive 2.3 lacks, and further forms of some that it has.
+std::span<const FunctionRule> ArrayRules();
+std::span<const FunctionRule> JsonRules();
+std::span<const FunctionRule> LambdaRules();
+std::span<const FunctionRule> LaterAggregateRules();
+std::span<const FunctionRule> LaterScalarRules();
+std::span<const FunctionRule> LaterTimeRules();
+
 // Throws when no form takes the arguments.
 Typed ApplyBestRule(std::span<const FunctionRule* const> forms, RuleCall call);
 
@@ -48,5 +60,8 @@ std::string DescribeRule(std::string_view name, const FunctionRule& rule);
 
 // The argument's value, which must be an integer constant.
 int ConstantIntegerArgument(const RuleCall& call, std::size_t index);
+const std::string& ConstantText(const RuleCall& call, std::size_t index);
+// False if the call has no such argument.
+bool ConstantBooleanArgument(const RuleCall& call, std::size_t index);
 
 }  // namespace forage::hiveql

@@ -14,15 +14,6 @@
 namespace forage::hiveql::builders {
 namespace {
 
-const std::string& ConstantText(const RuleCall& call, std::size_t index) {
-  const Typed& argument = call.arguments[index];
-  if (!argument.constant || argument.constant->is_null || !argument.type.IsText()) {
-    throw Error({.cause = fmt::format("argument {} of {} must be a string constant", index + 1,
-                                      call.name)});
-  }
-  return argument.constant->text;
-}
-
 // As Java's String.valueOf(), which unlike a cast spells a boolean in lower case.
 Typed AsJavaString(const Typed& value) {
   const HiveType string{TypeKind::kString};
@@ -30,8 +21,35 @@ Typed AsJavaString(const Typed& value) {
   return Composed(value.sql + "::VARCHAR", string, {value});
 }
 
+// Hive's type for text whose length it does not know.
+HiveType LongestOfKind(TypeKind kind) {
+  return {.kind = kind,
+          .length = kind == TypeKind::kChar      ? 255
+                    : kind == TypeKind::kVarchar ? 65535
+                                                 : 0};
+}
+
 Typed AtLeastInt(const Typed& value) {
   return value.type.kind < TypeKind::kInt ? Cast(value, {TypeKind::kInt}) : value;
+}
+
+// A join of char and varchar values has the sum of their lengths, if its type can be that long.
+HiveType JoinedTextType(const std::vector<Typed>& parts) {
+  HiveType type{TypeKind::kChar};
+  for (const Typed& part : parts) {
+    if (part.type.length == 0) return {TypeKind::kString};
+    if (part.type.kind == TypeKind::kVarchar) type.kind = TypeKind::kVarchar;
+    type.length += part.type.length;
+    if (type.length > LongestOfKind(type.kind).length) return {TypeKind::kString};
+  }
+  return type;
+}
+
+// Hive masks a char with its padding.
+Typed WithPadding(const Typed& text) {
+  if (text.type.kind != TypeKind::kChar) return text;
+  return CallScalar("rpad",
+                    {text, NumberLiteral(std::to_string(text.type.length)), StringLiteral(" ")});
 }
 
 }  // namespace
@@ -59,6 +77,13 @@ Typed OfArrayContains(const RuleCall& call) {
                   {TypeKind::kBoolean}, call.arguments);
 }
 
+Typed OfBitmaps(const RuleCall& call) {
+  const HiveType words = HiveType::Array({TypeKind::kBigInt});
+  std::vector<Typed> bitmaps = call.arguments;
+  for (Typed& bitmap : bitmaps) bitmap = Cast(bitmap, words);
+  return CallNative(call.name, bitmaps, bitmaps.size() == 1 ? HiveType{TypeKind::kBoolean} : words);
+}
+
 Typed OfCoalesce(const RuleCall& call) {
   const std::vector<Typed> values = InCommonType(call.arguments, "the arguments");
   return Composed(fmt::format("coalesce({})", SqlListOf(values)), values[0].type, values);
@@ -75,7 +100,9 @@ Typed OfConcat(const RuleCall& call) {
     if (!part.constant || part.constant->is_null) joined.reset();
     if (joined) joined->text += part.constant->text;
   }
-  return joined ? StringLiteral(joined->text) : CallNative("concat", parts, {TypeKind::kString});
+  return Cast(
+      joined ? StringLiteral(joined->text) : CallNative("concat", parts, {TypeKind::kString}),
+      JoinedTextType(call.arguments));
 }
 
 Typed OfConcatWs(const RuleCall& call) {
@@ -111,7 +138,12 @@ Typed OfExtreme(const RuleCall& call) {
 }
 
 Typed OfField(const RuleCall& call) {
-  return CallNative("field", InCommonType(call.arguments, "the arguments"), {TypeKind::kInt});
+  // Nothing is converted, so a value of another type never matches.
+  std::vector<Typed> values = call.arguments;
+  for (Typed& value : values) {
+    if (value.type.kind != values[0].type.kind) value = NullLiteral();
+  }
+  return CallNative("field", InCommonType(values, "the arguments"), {TypeKind::kInt});
 }
 
 Typed OfIf(const RuleCall& call) {
@@ -120,9 +152,17 @@ Typed OfIf(const RuleCall& call) {
 
 Typed OfIndex(const RuleCall& call) { return Subscript(call.arguments[0], call.arguments[1]); }
 
+Typed OfInterval(const RuleCall& call) { return Cast(call.arguments[0], ParseHiveType(call.name)); }
+
 Typed OfLetterCase(const RuleCall& call) {
   const Typed& value = call.arguments[0];
-  const Typed changed = CallNative(call.name, {AsJavaString(value)}, {TypeKind::kString});
+  Typed changed = CallNative(call.name, {AsJavaString(value)}, {TypeKind::kString});
+  if (value.type.IsText() && value.constant && !value.constant->is_null) {
+    const std::string& text = value.constant->text;
+    if (CountCharacters(text) == text.size()) {
+      changed = StringLiteral(call.name == "upper" ? ToUpper(text) : ToLower(text));
+    }
+  }
   return value.type.IsText() ? Cast(changed, value.type) : changed;
 }
 
@@ -137,6 +177,17 @@ Typed OfMapHalf(const RuleCall& call) {
   return members;
 }
 
+Typed OfMask(const RuleCall& call) {
+  std::vector<Typed> arguments = call.arguments;
+  const HiveType& type = call.arguments[0].type;
+  if (!type.IsText()) return CallNative(call.name, arguments, type);
+  arguments[0] = WithPadding(arguments[0]);
+  const HiveType string{TypeKind::kString};
+  return Cast(call.name == "mask_hash" ? CallScalar("md5", {arguments[0]})
+                                       : CallNative(call.name, arguments, string),
+              LongestOfKind(type.kind));
+}
+
 Typed OfNamedStruct(const RuleCall& call) {
   if (call.arguments.size() % 2 != 0) {
     throw Error({.cause = "named_struct needs a value for each name"});
@@ -145,10 +196,7 @@ Typed OfNamedStruct(const RuleCall& call) {
   std::vector<Typed> fields;
   for (std::size_t i = 0; i < call.arguments.size(); i += 2) {
     names.push_back(ToLower(ConstantText(call, i)));
-    if (names.back().empty() || names.back().find_first_of("<>(),:") != std::string::npos) {
-      throw Error({.cause = Quoted(names.back()) + " cannot name a field",
-                   .fix = "use letters, digits and underscores"});
-    }
+    CheckFieldName(names.back());
     fields.push_back(call.arguments[i + 1]);
   }
   return MakeStruct(std::move(names), fields);
@@ -199,7 +247,8 @@ Typed OfRound(const RuleCall& call) {
     type.scale = std::clamp(wanted, 0, kDecimalPrecisionMax);
     type.precision = std::clamp(whole + type.scale, 1, kDecimalPrecisionMax);
   }
-  return CallNative(call.name == "trunc" ? "trunc_number" : call.name, call.arguments, type);
+  if (call.name != "trunc") return CallNative(call.name, call.arguments, type);
+  return CallNative("trunc_number", {value, CallScalar("nvl", {places, NumberLiteral("0")})}, type);
 }
 
 Typed OfShift(const RuleCall& call) {
@@ -210,7 +259,7 @@ Typed OfShift(const RuleCall& call) {
 Typed OfSortArrayBy(const RuleCall& call) {
   const Typed& array = call.arguments[0];
   std::size_t count = call.arguments.size();
-  const std::string last = ToLower(ConstantText(call, count - 1));
+  const std::string last = ToLower(Trim(ConstantText(call, count - 1)));
   if (count > 2 && (last == "asc" || last == "desc")) --count;
   std::vector<Typed> arguments = {array,
                                   BooleanLiteral(last == "desc" && count < call.arguments.size())};

@@ -10,11 +10,7 @@ namespace forage::hiveql {
 namespace builders {
 namespace {
 
-Typed OfExplodeMap(const RuleCall& call) {
-  Typed rows = call.arguments[0];
-  rows.type = HiveType::Array(HiveType::Struct({"key", "value"}, rows.type.children));
-  return rows;
-}
+Typed OfExplodeMap(const RuleCall& call) { return EntriesOf(call.arguments[0]); }
 
 Typed OfInline(const RuleCall& call) {
   const Typed& rows = call.arguments[0];
@@ -26,9 +22,18 @@ Typed OfInline(const RuleCall& call) {
 }
 
 Typed OfPosExplode(const RuleCall& call) {
-  const HiveType& element = call.arguments[0].type.children[0];
-  return CallNative("posexplode", call.arguments,
-                    HiveType::Array(HiveType::Struct({"pos", "val"}, {{TypeKind::kInt}, element})));
+  const HiveType& given = call.arguments[0].type;
+  HiveType row = given.kind == TypeKind::kMap ? HiveType::Struct({"key", "value"}, given.children)
+                                              : HiveType::Struct({"val"}, given.children);
+  row.field_names.insert(row.field_names.begin(), "pos");
+  row.children.insert(row.children.begin(), {TypeKind::kInt});
+  return CallNative("posexplode", call.arguments, HiveType::Array(row));
+}
+
+// The count is a column too.
+Typed OfReplicateRows(const RuleCall& call) {
+  const Typed row = MakeStruct(NumberedFieldNames("col", 0, call.arguments.size()), call.arguments);
+  return CallNative("array_repeat", {row, call.arguments[0]}, HiveType::Array(row.type));
 }
 
 Typed OfStack(const RuleCall& call) {
@@ -74,6 +79,9 @@ constexpr auto kTableRules = std::to_array<FunctionRule>({
     {"json_tuple", "string, string, string...", "one row of strings", "", OfTuple},
     {"parse_url_tuple", "string, string, string...", "one row of strings", "", OfTuple},
     {"posexplode", "array", "rows (pos, val)", "", OfPosExplode},
+    {"posexplode", "map", "rows (pos, key, value)", "", OfPosExplode},
+    {"replicate_rows", "bigint, any, any...", "that many copies of the arguments", "",
+     OfReplicateRows},
     {"sample", "bigint, any, any...", "one row in that many", "", OfSample},
     {"stack", "int, any, any...", "that many rows", "", OfStack},
 });

@@ -65,7 +65,10 @@ std::optional<Typed> DoubleLiteralOf(std::string_view digits) {
 
 std::optional<Typed> FindNumberLiteral(std::string_view text) {
   const std::string_view before_suffix = text.substr(0, text.size() - 1);
-  if (text.ends_with("bd")) return DecimalLiteralOf(text.substr(0, text.size() - 2));
+  if (text.ends_with("bd")) {
+    return DecimalLiteralOf(text.substr(0, text.size() - 2))
+        .value_or(NullLiteral(HiveType::Decimal(1, 0)));
+  }
   if (text.ends_with('l')) return IntegerLiteralOf(before_suffix, TypeKind::kBigInt);
   if (text.ends_with('s')) return IntegerLiteralOf(before_suffix, TypeKind::kSmallInt);
   if (text.ends_with('y')) return IntegerLiteralOf(before_suffix, TypeKind::kTinyInt);

@@ -52,23 +52,35 @@ void ParseTrimArguments(TokenCursor& cursor, Expression& call) {
   call.operands.insert(call.operands.begin(), ParseExpression(cursor));
 }
 
-// Spark's x -> x + 1 and (k, v) -> v.
-void RefuseLambda(const TokenCursor& cursor, const Expression& call) {
-  std::size_t ahead = cursor.At("(") ? 1 : 0;
-  while (ahead > 0 && cursor.AtName(ahead) && cursor.At(",", ahead + 1)) ahead += 2;
-  if (!cursor.AtName(ahead) || !cursor.At(ahead > 0 ? ") - >" : "- >", ahead + 1)) return;
-  throw ErrorAt(cursor.Here(), call.text + "() with a lambda is not supported",
-                "explode the array, and gather the results with collect_list()");
+// Spark's x -> x + 1 and (k, v) -> v are calls of "->", with the names as strings and then the
+// body.
+Expression ParseArgument(TokenCursor& cursor) {
+  const bool has_list = cursor.At("(");
+  std::size_t last = has_list ? 1 : 0;
+  while (has_list && cursor.AtName(last) && cursor.At(",", last + 1)) last += 2;
+  if (!cursor.AtName(last) || !cursor.At(has_list ? ") - >" : "- >", last + 1)) {
+    return ParseExpressionOrStar(cursor);
+  }
+  Expression lambda{.kind = ExpressionKind::kCall, .text = "->", .position = cursor.Here()};
+  if (has_list) cursor.Next();
+  do {
+    const std::string name = cursor.ExpectName("a name");
+    if (std::ranges::count(lambda.operands, name, &Expression::text) > 0) {
+      throw ErrorAt(lambda.position, "two parameters are named " + Quoted(name));
+    }
+    AddLiteralArgument(lambda, ExpressionKind::kString, name);
+  } while (has_list && cursor.Accept(","));
+  cursor.Expect(has_list ? ") - >" : "- >");
+  lambda.operands.push_back(ParseExpression(cursor));
+  lambda.height = lambda.operands.back().height + 1;
+  return lambda;
 }
 
 void ParsePlainArguments(TokenCursor& cursor, Expression& call) {
   call.distinct = cursor.Accept("DISTINCT");
   if (!call.distinct && !cursor.At("ALL )")) cursor.Accept("ALL");
   if (!call.distinct && cursor.At(")")) return;
-  call.operands = ParseCommaSeparated(cursor, [&](TokenCursor& /*same*/) {
-    RefuseLambda(cursor, call);
-    return ParseExpressionOrStar(cursor);
-  });
+  call.operands = ParseCommaSeparated(cursor, ParseArgument);
 }
 
 // Each of the keywords that is there brings one more argument.

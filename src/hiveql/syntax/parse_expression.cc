@@ -376,7 +376,9 @@ class ExpressionParser {
       if (word != "current_date" && word != "current_timestamp") return std::nullopt;
       return Node(ExpressionKind::kCall, position, word);
     }
-    if (word == "exists") return WithSubquery(Node(ExpressionKind::kExists, position, ""));
+    if (word == "exists" && AtParenthesizedQuery(cursor_)) {
+      return WithSubquery(Node(ExpressionKind::kExists, position, ""));
+    }
     if (word == "cast" || IsCastFunction(word)) return ParseCast(position, word);
     return std::nullopt;
   }

@@ -69,7 +69,7 @@ TEST(Expressions, MistakesAreNamed) {
   for (const auto& [expression, message] : std::vector<std::pair<std::string, std::string>>{
            {"substr('a')", "substr does not take (string)"},
            {"uper('a')", "did you mean 'upper'"},
-           {"xpath('<a/>', 'a')", "xpath is not supported"},
+           {"in_file('a', 'names.txt')", "in_file is not supported"},
            {"reflect('java.lang.Math', 'abs', 1)", "java.lang.Math.abs"},
            {"cast(array(1) as string)", "array<int> cannot be cast to string"},
            {"date '2021-03-15' + 1", "date_add"},
@@ -99,8 +99,11 @@ TEST(Expressions, DifferFromHiveOnlyAsTheManualSays) {
 }
 
 TEST(Functions, AreAllInTheManual) {
-  std::ifstream file(FORAGE_TESTS_FOLDER "/../docs/functions.md");
-  const std::string manual(std::istreambuf_iterator<char>(file), {});
+  std::string manual;
+  for (const std::string page : {"functions.md", "later-functions.md"}) {
+    std::ifstream file(FORAGE_TESTS_FOLDER "/../docs/" + page);
+    manual.append(std::istreambuf_iterator<char>(file), {});
+  }
   for (const std::string& name : hiveql::FunctionNames()) {
     EXPECT_THAT(manual, testing::ContainsRegex("`" + name + "[`(]"));
   }

@@ -230,7 +230,7 @@ TEST_F(Queries, AggregatesKeepHivesRules) {
             R"(["z","b","z","a"]|["z","b","a"]|[3,1,10])"},
            {"count(n), count(distinct n), count(distinct n, s)", "4|3|3"},
            {"sum(9223372036854775807), sum(distinct n), sum(s), avg(n)",
-            "9223372036854775803|14|NULL|4.25"},
+            "9223372036854775803|14|0.0|4.25"},
            {"sum(n * 0.1), avg(cast(n as decimal(5,1)) / 3)", "1.7|1.4166665"},
            {"percentile(n, array(0, 0.5, 0.9)), percentile_approx(n, 0.5)",
             "[1.0,3.0,7.900000000000001]|2.0"},

@@ -1,0 +1,310 @@
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "engine/kernels/elements.h"
+#include "engine/kernels/registry.h"
+#include "engine/kernels/times.h"
+
+// The array functions of Hive 4 and Spark.
+namespace forage::engine {
+namespace {
+
+// Sets each row to the first argument's elements, as `change` leaves them.
+void ChangeElements(KernelCall& call, const auto& change) {
+  const VectorReader& values = call.in[0].children()[0];
+  std::vector<Row> rows;
+  SetRows(call, call.in.size(), [&](Row row) {
+    const RowRange elements = call.in[0].Elements(row);
+    rows.assign(elements.begin(), elements.end());
+    change(row, values, rows);
+    SetArray(call.out, row, values, rows);
+  });
+}
+
+void DistinctElements(KernelCall& call) {
+  ChangeElements(call, [](Row, const auto& values, auto& rows) { DropRepeats(values, rows); });
+}
+
+void CompactElements(KernelCall& call) {
+  ChangeElements(call, [](Row, const auto& values, auto& rows) {
+    std::erase_if(rows, [&](Row element) { return values.IsNull(element); });
+  });
+}
+
+void RemoveElements(KernelCall& call) {
+  ChangeElements(call, [&](Row row, const auto& values, auto& rows) {
+    std::erase_if(rows, [&](Row at) { return CompareValues(values, at, call.in[1], row) == 0; });
+  });
+}
+
+void ReverseElements(KernelCall& call) {
+  ChangeElements(call, [](Row, const auto&, auto& rows) { std::ranges::reverse(rows); });
+}
+
+void SortWithNullsLast(KernelCall& call) {
+  ChangeElements(call, [](Row, const auto& values, auto& rows) {
+    SortRows(values, rows);
+    std::ranges::stable_partition(rows, [&](Row element) { return !values.IsNull(element); });
+  });
+}
+
+void SortInDirection(KernelCall& call) {
+  ChangeElements(call, [&](Row row, const auto& values, auto& rows) {
+    SortRows(values, rows);
+    if (call.in.size() == 2 && !call.in[1].Get<bool>(row)) std::ranges::reverse(rows);
+  });
+}
+
+// The elements of one array, sorted to be searched.
+class ElementSet {
+ public:
+  ElementSet(const VectorReader& list, Row row)
+      : values_(list.children()[0]), rows_(ElementRows(list, row)) {
+    SortRows(values_, rows_);
+  }
+
+  bool Contains(const VectorReader& other, Row at) const {
+    const auto found = std::ranges::partition_point(
+        rows_, [&](Row own) { return CompareValues(values_, own, other, at) < 0; });
+    return found != rows_.end() && CompareValues(values_, *found, other, at) == 0;
+  }
+
+ private:
+  const VectorReader& values_;
+  std::vector<Row> rows_;
+};
+
+template <bool kKeepsShared>
+void CompareAsSets(KernelCall& call) {
+  ChangeElements(call, [&](Row row, const auto& values, auto& rows) {
+    const ElementSet other(call.in[1], row);
+    std::erase_if(rows, [&](Row at) { return other.Contains(values, at) != kKeepsShared; });
+    DropRepeats(values, rows);
+  });
+}
+
+// Unknown when only a NULL could be shared.
+void Overlap(KernelCall& call) {
+  const VectorReader& values = call.in[0].children()[0];
+  SetRows(call, 2, [&](Row row) {
+    const ElementSet other(call.in[1], row);
+    const RowRange elements = call.in[0].Elements(row);
+    const bool shares = std::ranges::any_of(
+        elements, [&](Row at) { return !values.IsNull(at) && other.Contains(values, at); });
+    const bool may_share = !elements.empty() && !call.in[1].Elements(row).empty() &&
+                           (HasNullElement(call.in[0], row) || HasNullElement(call.in[1], row));
+    WriteValue(call.out, row, shares || !may_share ? std::optional(shares) : std::nullopt);
+  });
+}
+
+// Counts from 1, or back from -1. Nothing outside the array.
+std::optional<std::size_t> OffsetOf(std::int64_t place, std::size_t size) {
+  if (place == 0) throw Error({.cause = "slice() and element_at() count from 1, not from 0"});
+  const std::int64_t offset = place > 0 ? place - 1 : static_cast<std::int64_t>(size) + place;
+  if (offset < 0 || std::cmp_greater_equal(offset, size)) return std::nullopt;
+  return offset;
+}
+
+void ElementAt(KernelCall& call) {
+  SetRows(call, 2, [&](Row row) {
+    const RowRange elements = call.in[0].Elements(row);
+    const auto offset = OffsetOf(call.in[1].Integer(row), elements.size());
+    if (!offset) return call.out.SetNull(row);
+    call.out.Copy(row, call.in[0].children()[0], elements.front() + *offset);
+  });
+}
+
+// Hive's counts from 0, and is empty unless the whole range is there.
+template <bool kIsHives>
+void Slice(KernelCall& call) {
+  SetRows(call, 3, [&](Row row) {
+    const RowRange elements = call.in[0].Elements(row);
+    const std::int64_t start = call.in[1].Integer(row);
+    const std::int64_t length = call.in[2].Integer(row);
+    if (length < 0) throw Error({.cause = "a slice's length cannot be negative"});
+    if (kIsHives && start < 0) throw Error({.cause = "array_slice() counts from 0"});
+    const std::size_t size = elements.size();
+    const bool is_whole = std::cmp_less_equal(start + length, size);
+    const std::size_t offset =
+        kIsHives ? (is_whole ? start : size) : OffsetOf(start, size).value_or(size);
+    const Row first = *elements.begin() + offset;
+    SetArray(call.out, row, call.in[0].children()[0],
+             RowRange(first, first + std::min<std::size_t>(length, size - offset)));
+  });
+}
+
+template <int kSign>
+void ExtremeElement(KernelCall& call) {
+  const VectorReader& values = call.in[0].children()[0];
+  SetRows(call, 1, [&](Row row) {
+    std::optional<Row> best;
+    for (const Row at : call.in[0].Elements(row)) {
+      if (values.IsNull(at)) continue;
+      const auto order = CompareValues(values, at, values, best.value_or(at));
+      if (!best || (kSign > 0 ? order > 0 : order < 0)) best = at;
+    }
+    best ? call.out.Copy(row, values, *best) : call.out.SetNull(row);
+  });
+}
+
+void PositionOfElement(KernelCall& call) {
+  SetRows(call, 2, [&](Row row) {
+    const RowRange elements = call.in[0].Elements(row);
+    const auto found = std::ranges::find_if(elements, [&](Row at) {
+      return CompareValues(call.in[0].children()[0], at, call.in[1], row) == 0;
+    });
+    call.out.SetInteger(row, found == elements.end() ? 0 : *found - elements.front() + 1);
+  });
+}
+
+// True if one is, and otherwise unknown if one is NULL.
+void AnyElementIsTrue(KernelCall& call) {
+  const VectorReader& values = call.in[0].children()[0];
+  SetRows(call, 1, [&](Row row) {
+    const bool any = std::ranges::any_of(call.in[0].Elements(row), [&](Row at) {
+      return !values.IsNull(at) && values.Get<bool>(at);
+    });
+    WriteValue(call.out, row,
+               any || !HasNullElement(call.in[0], row) ? std::optional(any) : std::nullopt);
+  });
+}
+
+void JoinElements(KernelCall& call) {
+  const VectorReader& values = call.in[0].children()[0];
+  SetRows(call, 2, [&](Row row) {
+    const std::string_view separator = call.in[1].Text(row);
+    const bool shows_nulls = call.in.size() == 3 && !call.in[2].IsNull(row);
+    ByteBuffer& joined = call.Scratch();
+    for (const Row at : call.in[0].Elements(row)) {
+      if (values.IsNull(at) && !shows_nulls) continue;
+      joined.Append(separator);
+      joined.Append(values.IsNull(at) ? call.in[2].Text(row) : values.Text(at));
+      CheckTextSize(joined.size());
+    }
+    call.out.SetText(row, joined.view().substr(std::min(separator.size(), joined.size())));
+  });
+}
+
+// About what a copy of the value takes.
+std::size_t BytesOfValue(const VectorReader& in, Row row) {
+  std::size_t bytes = in.width_bytes() > 0 ? in.width_bytes() : sizeof(duckdb_string_t);
+  if (in.IsNull(row) || in.width_bytes() > 0) return bytes;
+  if (!in.type().IsNested()) return bytes + in.Text(row).size();
+  for (const Row member :
+       in.kind() == TypeKind::kStruct ? RowRange(row, row + 1) : in.Elements(row)) {
+    for (const VectorReader& child : in.children()) bytes += BytesOfValue(child, member);
+  }
+  return bytes;
+}
+
+void RepeatElement(KernelCall& call) {
+  SetRows(call, 0, [&](Row row) {
+    if (call.in[1].IsNull(row)) return call.out.SetNull(row);
+    const std::int64_t count = std::max<std::int64_t>(call.in[1].Integer(row), 0);
+    CheckTextSize(Int128{count} * BytesOfValue(call.in[0], row));
+    const Row first = call.out.SetElements(row, count);
+    for (const Row at : RowRange(first, first + count))
+      call.out.children()[0].Copy(at, call.in[0], row);
+  });
+}
+
+void Flatten(KernelCall& call) {
+  const VectorReader& arrays = call.in[0].children()[0];
+  std::vector<Row> rows;
+  SetRows(call, 1, [&](Row row) {
+    if (HasNullElement(call.in[0], row)) return call.out.SetNull(row);
+    CheckTextSize(BytesOfValue(call.in[0], row));
+    rows.clear();
+    for (const Row array : call.in[0].Elements(row)) {
+      std::ranges::copy(arrays.Elements(array), std::back_inserter(rows));
+    }
+    SetArray(call.out, row, arrays.children()[0], rows);
+  });
+}
+
+// The shorter arrays go on with NULLs.
+void ZipArrays(KernelCall& call) {
+  std::vector<VectorWriter>& fields = call.out.children()[0].children();
+  SetRows(call, call.in.size(), [&](Row row) {
+    std::size_t size = 0;
+    for (const VectorReader& array : call.in)
+      size = std::max<std::size_t>(size, array.Elements(row).size());
+    const Row first = call.out.SetElements(row, size);
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      Row next = first;
+      for (const Row at : call.in[i].Elements(row))
+        fields[i].Copy(next++, call.in[i].children()[0], at);
+      while (next < first + size) fields[i].SetNull(next++);
+    }
+  });
+}
+
+// Of integers or timestamps, with an optional step. Each element is counted from the start, so a
+// series of months from the 31st keeps to the ends of months.
+void Sequence(KernelCall& call) {
+  constexpr Int128 kDayNanos = Int128{kSecondsPerDay} * kNanosPerSecond;
+  VectorWriter& elements = call.out.children()[0];
+  const Int128 unit = elements.kind() == TypeKind::kDate ? kDayNanos : 1;
+  const Int128 default_step = elements.type().IsInteger() ? 1 : kDayNanos;
+  const bool counts_months = call.in.back().kind() == TypeKind::kIntervalYearMonth;
+  SetRows(call, call.in.size(), [&](Row row) {
+    const Int128 start = call.in[0].Wide(row);
+    const Int128 span = call.in[1].Wide(row) - start;
+    const Int128 step = call.in.size() == 3 ? call.in[2].Wide(row)
+                        : span < 0          ? -default_step
+                                            : default_step;
+    if ((span > 0 && step <= 0) || (span < 0 && step >= 0)) {
+      throw Error(
+          {.place = "sequence", .cause = "the step does not lead from the start to the end"});
+    }
+    if (!counts_months && step % unit != 0) {
+      throw Error({.place = "sequence",
+                   .cause = "dates need a step of whole days",
+                   .fix = "cast them to timestamps"});
+    }
+    const auto element = [&](Int128 index) {
+      if (!counts_months) return start + index * step;
+      return AddMonthsToTime(Timestamp::FromNanos(start), static_cast<std::int64_t>(index * step))
+          .ToNanos();
+    };
+    // No month is longer than 31 days, so this never counts too many.
+    Int128 count = span == 0 ? 1 : span / (counts_months ? step * 31 * kDayNanos : step) + 1;
+    while (counts_months && span != 0 && (element(count) - start - span) * (span < 0 ? -1 : 1) <= 0)
+      ++count;
+    CheckTextSize(count * elements.width_bytes());
+    const Row first = call.out.SetElements(row, static_cast<std::size_t>(count));
+    for (Row i = 0; i < count; ++i)
+      elements.SetInteger(first + i, unit == 1 ? element(i) : element(i) / unit);
+  });
+}
+
+constexpr auto kArrayKernels = std::to_array<Kernel>({
+    {"any_true", AnyElementIsTrue},
+    {"array_compact", CompactElements},
+    {"array_distinct", DistinctElements},
+    {"array_except", CompareAsSets<false>},
+    {"array_intersect", CompareAsSets<true>},
+    {"array_join", JoinElements},
+    {"array_max", ExtremeElement<1>},
+    {"array_min", ExtremeElement<-1>},
+    {"array_position", PositionOfElement},
+    {"array_remove", RemoveElements},
+    {"array_repeat", RepeatElement},
+    {"array_reverse", ReverseElements},
+    {"array_slice", Slice<true>},
+    {"array_sort", SortWithNullsLast},
+    {"arrays_overlap", Overlap},
+    {"arrays_zip", ZipArrays},
+    {"element_at", ElementAt},
+    {"flatten", Flatten},
+    {"sequence", Sequence},
+    {"slice", Slice<false>},
+    {"sort_array", SortInDirection},
+});
+
+}  // namespace
+
+std::span<const Kernel> ArrayKernels() { return kArrayKernels; }
+
+}  // namespace forage::engine

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "engine/vectors.h"
+
+// An array's elements, as rows of the vector that holds those of all arrays.
+namespace forage::engine {
+
+// None for a NULL array.
+inline std::vector<Row> ElementRows(const VectorReader& list, Row row) {
+  if (list.IsNull(row)) return {};
+  const RowRange elements = list.Elements(row);
+  return {elements.begin(), elements.end()};
+}
+
+inline bool HasNullElement(const VectorReader& list, Row row) {
+  return std::ranges::any_of(list.Elements(row),
+                             [&](Row element) { return list.children()[0].IsNull(element); });
+}
+
+void SetArray(VectorWriter& out, Row row, const VectorReader& values, const auto& rows) {
+  Row next = out.SetElements(row, rows.size());
+  for (const Row element : rows) out.children()[0].Copy(next++, values, element);
+}
+
+inline void SetTextArray(VectorWriter& out, Row row, const std::vector<std::string_view>& texts) {
+  Row next = out.SetElements(row, texts.size());
+  for (const std::string_view text : texts) out.children()[0].SetText(next++, text);
+}
+
+inline void SortRows(const VectorReader& values, std::vector<Row>& rows) {
+  std::ranges::stable_sort(rows,
+                           [&](Row a, Row b) { return CompareValues(values, a, values, b) < 0; });
+}
+
+// Keeps the first of equal values, in their order.
+inline void DropRepeats(const VectorReader& values, std::vector<Row>& rows) {
+  SortRows(values, rows);
+  const auto repeats = std::ranges::unique(
+      rows, [&](Row a, Row b) { return CompareValues(values, a, values, b) == 0; });
+  rows.erase(repeats.begin(), repeats.end());
+  std::ranges::sort(rows);
+}
+
+}  // namespace forage::engine

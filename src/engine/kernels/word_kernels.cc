@@ -1,0 +1,204 @@
+#include <unicode/uchar.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/error.h"
+#include "engine/kernels/characters.h"
+#include "engine/kernels/elements.h"
+#include "engine/kernels/registry.h"
+
+// Sentences, words and n-grams. The breaks are those of Java's BreakIterator, not ICU's.
+namespace forage::engine {
+namespace {
+
+bool IsAmong(char32_t letter, std::u32string_view letters) {
+  return letters.find(letter) != std::u32string_view::npos;
+}
+
+bool HasCategory(char32_t letter, std::uint32_t mask) {
+  return (U_GET_GC_MASK(static_cast<UChar32>(letter)) & mask) != 0;
+}
+
+// One letter for each character's part in the end of a sentence.
+char SentenceRoleOf(char32_t letter) {
+  if (HasCategory(letter, U_GC_LL_MASK | U_GC_MN_MASK | U_GC_ME_MASK | U_GC_CF_MASK)) return 'a';
+  if (HasCategory(letter, U_GC_L_MASK)) return 'A';
+  if (HasCategory(letter, U_GC_N_MASK) || letter == ',') return '0';
+  if (HasCategory(letter, U_GC_ZS_MASK) || IsAmong(letter, U"\t\r\f\n\u2028")) return ' ';
+  if (HasCategory(letter, U_GC_PE_MASK | U_GC_PF_MASK)) return ')';
+  if (IsAmong(letter, U"\"'")) return '"';
+  if (IsAmong(letter, U".\uFF0E")) return '.';
+  return IsAmong(letter, U"!?\u3002\uFF01\uFF1F\u0964\u0965\u2029") ? '!' : '(';
+}
+
+// A full stop ends a sentence only before a space and a capital, or before punctuation and a
+// letter.
+std::size_t SentenceEnd(std::string_view roles, std::size_t at) {
+  const auto skip = [&](std::size_t from, std::string_view skipped) {
+    return std::min(roles.find_first_not_of(skipped, from), roles.size());
+  };
+  while ((at = roles.find_first_of(".!", at)) != std::string_view::npos) {
+    if (roles[at] == '!') return skip(skip(at, "!.)\""), " ");
+    const std::size_t gap = skip(at, ".)\"");
+    at = skip(gap, " ");
+    if (at >= gap + 2 && at < roles.size() && roles[at] != '!') return at;
+    const std::size_t word = skip(at, "(\"");
+    if (word == roles.size() || (roles[word] != 'A' && roles[word] != 'a')) continue;
+    if (word > at || (at > gap ? roles[word] == 'A' : roles[at - 1] == '"')) return at;
+  }
+  return roles.size();
+}
+
+// A letter, a digit, one of the three scripts of Japanese, or something else.
+char WordRoleOf(char32_t letter) {
+  if (letter == 0x3005 || (letter >= 0x4E00 && letter <= 0x9FA5)) return 'H';
+  if (letter >= 0x3041 && letter <= 0x309E) return 'h';
+  if (letter >= 0x30A1 && letter <= 0x30FE) return 'k';
+  if (HasCategory(letter, U_GC_L_MASK | U_GC_M_MASK)) return 'a';
+  return HasCategory(letter, U_GC_N_MASK) ? '0' : ' ';
+}
+
+std::size_t WordEnd(std::u32string_view text, std::size_t at) {
+  const auto role = [&](std::size_t i) { return i < text.size() ? WordRoleOf(text[i]) : ' '; };
+  if ((HasCategory(text[at], U_GC_SC_MASK) || IsAmong(text[at], U"#.")) && role(at + 1) == '0')
+    ++at;
+  char last = role(at++);
+  if (last == ' ') return at;
+  if (last != 'a' && last != '0') {
+    while (role(at) == last) ++at;
+    return at;
+  }
+  for (; at < text.size(); ++at) {
+    if (role(at) == 'a' || role(at) == '0') {
+      last = role(at);
+      continue;
+    }
+    const bool joins =
+        IsAmong(text[at], U"\"'.") ||
+        (last == 'a' ? HasCategory(text[at], U_GC_PD_MASK | U_GC_PC_MASK | U_GC_CF_MASK)
+                     : text[at] == ',');
+    if (!joins || role(at + 1) != last) {
+      return last == '0' && IsAmong(text[at], U"%&\u00A2\u2030") ? at + 1 : at;
+    }
+  }
+  return at;
+}
+
+// As in Hive, an amount such as $3.50 is no word.
+std::vector<std::u32string_view> WordsOf(std::u32string_view sentence) {
+  std::vector<std::u32string_view> words;
+  for (std::size_t at = 0, end = 0; at < sentence.size(); at = end) {
+    end = WordEnd(sentence, at);
+    if (u_isalnum(static_cast<UChar32>(sentence[at])) != 0)
+      words.push_back(sentence.substr(at, end - at));
+  }
+  return words;
+}
+
+void Sentences(KernelCall& call) {
+  VectorWriter& out = call.out.children()[0];
+  SetRows(call, 1, [&](Row row) {
+    const std::u32string text = CodePointsOf(call.in[0].Text(row));
+    std::string roles(text.size(), ' ');
+    std::ranges::transform(text, roles.begin(), SentenceRoleOf);
+    std::vector<std::u32string_view> sentences;
+    for (std::size_t at = 0; at < text.size(); at += sentences.back().size()) {
+      sentences.emplace_back(text.data() + at, SentenceEnd(roles, at) - at);
+    }
+    Row next_sentence = call.out.SetElements(row, sentences.size());
+    for (const std::u32string_view sentence : sentences) {
+      const auto words = WordsOf(sentence);
+      Row next = out.SetElements(next_sentence++, words.size());
+      for (const std::u32string_view word : words) {
+        ByteBuffer& bytes = call.Scratch();
+        for (const char32_t letter : word) AppendCodePoint(letter, bytes);
+        out.children()[0].SetText(next++, bytes.view());
+      }
+    }
+  });
+}
+
+using Ngram = std::vector<std::string_view>;
+
+// Counts the runs of words that fit a context, by the words that fill its gaps.
+class NgramCounter {
+ public:
+  // `shape` is a length, or an array of words with NULL for each gap.
+  NgramCounter(const VectorReader& shape, Row row) {
+    constexpr std::int64_t kWordsMax = 10'000;
+    if (shape.kind() == TypeKind::kArray) {
+      const VectorReader& words = shape.children()[0];
+      for (const Row word : shape.Elements(row)) {
+        context_.push_back(words.IsNull(word) ? std::nullopt : std::optional(words.Text(word)));
+      }
+    } else if (shape.Integer(row) > 0 && shape.Integer(row) <= kWordsMax) {
+      context_.resize(shape.Integer(row));
+    }
+    if (std::ranges::all_of(context_, [](const auto& word) { return word.has_value(); })) {
+      throw Error({.cause = "an n-gram needs from 1 to 10,000 words to find",
+                   .fix = "give ngrams() such a length, or context_ngrams() an array with a NULL"});
+    }
+  }
+
+  void Add(const VectorReader& words, const std::vector<Row>& sentence) {
+    for (std::size_t first = 0; first + context_.size() <= sentence.size(); ++first) {
+      Ngram ngram;
+      std::size_t i = 0;
+      for (; i < context_.size() && !words.IsNull(sentence[first + i]); ++i) {
+        const std::string_view word = words.Text(sentence[first + i]);
+        if (context_[i] && *context_[i] != word) break;
+        if (!context_[i]) ngram.push_back(word);
+      }
+      if (i == context_.size()) ++counts_[ngram];
+    }
+  }
+
+  // Equal counts go by their words.
+  std::vector<std::pair<Ngram, double>> Commonest(std::size_t count) const {
+    std::vector<std::pair<Ngram, double>> sorted(counts_.begin(), counts_.end());
+    std::ranges::stable_sort(sorted, std::greater(), &std::pair<Ngram, double>::second);
+    sorted.resize(std::min(count, sorted.size()));
+    return sorted;
+  }
+
+ private:
+  std::vector<std::optional<std::string_view>> context_;
+  std::map<Ngram, double> counts_;
+};
+
+// From a list with each row's sentences.
+void Ngrams(KernelCall& call) {
+  const VectorReader& texts = call.in[0].children()[0];
+  const VectorReader& sentences = texts.children()[0];
+  std::vector<VectorWriter>& fields = call.out.children()[0].children();
+  SetRows(call, 3, [&](Row row) {
+    if (call.in[2].Integer(row) < 1) throw Error({.cause = "ask for at least 1 n-gram"});
+    NgramCounter counter(call.in[1], row);
+    for (const Row text : call.in[0].Elements(row)) {
+      call.stopper.ThrowIfStopped();
+      for (const Row sentence : ElementRows(texts, text)) {
+        counter.Add(sentences.children()[0], ElementRows(sentences, sentence));
+      }
+    }
+    const auto commonest = counter.Commonest(call.in[2].Integer(row));
+    if (commonest.empty()) return call.out.SetNull(row);
+    Row next = call.out.SetElements(row, commonest.size());
+    for (const auto& [ngram, count] : commonest) {
+      SetTextArray(fields[0], next, ngram);
+      fields[1].Set(next++, count);
+    }
+  });
+}
+
+constexpr auto kWordKernels = std::to_array<Kernel>({
+    {"ngrams", Ngrams},
+    {"sentences", Sentences},
+});
+
+}  // namespace
+
+std::span<const Kernel> WordKernels() { return kWordKernels; }
+
+}  // namespace forage::engine
