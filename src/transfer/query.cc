@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/scripts/script_context.h"
+#include "transfer/resources.h"
 #include "warehouse/table_store.h"
 
 namespace forage {
@@ -53,6 +54,13 @@ Engine EngineOn(Settings settings, const Store& store,
   return {std::move(settings), snapshot->files(), snapshot->catalog()};
 }
 
+ScriptContext ScriptContextOn(Warehouse& warehouse) {
+  return {.fetch = [fetched = std::make_shared<AddedResources>(warehouse)](const std::string& url) {
+    fetched->Add(ResourceKind::kFile, url);
+    return fetched->WorkingFolder() / Path::Parse(url).Name();
+  }};
+}
+
 WarehouseQuery::WarehouseQuery(Warehouse& warehouse, const hiveql::Query& query,
                                const std::string& database, RowOrder order) {
   CatalogResolver resolver(warehouse, database);
@@ -60,7 +68,7 @@ WarehouseQuery::WarehouseQuery(Warehouse& warehouse, const hiveql::Query& query,
     translated_ = TranslateQuery(query, resolver, {.default_partition_is_null = true});
   });
   Engine engine = EngineOn(warehouse.settings(), warehouse.store(), snapshot_);
-  engine.AllowScripts({});
+  engine.AllowScripts(ScriptContextOn(warehouse));
   rows_ = engine.Run(translated_, order);
 }
 

@@ -51,6 +51,9 @@ void TranslateUnderSnapshot(const Store& store, CatalogResolver& resolver,
 // An engine that reads the snapshot, if there is one.
 Engine EngineOn(Settings settings, const Store& store, const std::optional<ReadSnapshot>& snapshot);
 
+// For scripts outside a session: they have no settings, and run in the current folder.
+ScriptContext ScriptContextOn(Warehouse& warehouse);
+
 // One query's rows, for use outside the warehouse: a partition column is NULL in the default
 // partition, whatever its type. Its tables stay as they were when it began. It runs scripts.
 class WarehouseQuery {

@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "formats/format_table.h"
+#include "formats/read/charsets.h"
 #include "formats/read/line_blocks.h"
 #include "formats/read/line_ends.h"
 #include "formats/text/text_encoder.h"
@@ -38,7 +39,7 @@ void CheckRecordClass(const hiveql::ScriptRowFormat& format, const Properties& s
 FileLayout ScriptLayout(const hiveql::ScriptRowFormat& format, const std::string& serde,
                         const Schema& columns, bool escapes) {
   const FormatSpec* spec = serde.empty() ? &SpecOf(FileFormat::kText) : FindFormatOfSerde(serde);
-  if (spec == nullptr || spec->input_format != kTextInputFormat || spec->new_decoder == nullptr) {
+  if (spec == nullptr || spec->is_lazy_binary || spec->new_decoder == nullptr) {
     throw Error({.cause = fmt::format("the SerDe {} is not supported for a script", serde),
                  .fix = "use ROW FORMAT DELIMITED, or a SerDe that keeps one row on each line"});
   }
@@ -47,7 +48,7 @@ FileLayout ScriptLayout(const hiveql::ScriptRowFormat& format, const std::string
     layout.properties.try_emplace("field.delim", "\t");
   for (std::size_t i = 0; i < columns.size(); ++i)
     layout.columns[i].name = fmt::format("_col{}", i);
-  if (!IsUtf8Name(FindProperty(layout.properties, "serialization.encoding").value_or(""))) {
+  if (!CharsetOf(layout.properties).empty()) {
     throw Error({.cause = "serialization.encoding is not supported for a script",
                  .fix = "let the script read and print UTF-8"});
   }
@@ -117,7 +118,8 @@ ScriptEncoder::ScriptEncoder(const hiveql::QueryStage& stage, const Properties& 
     layout.columns[i].type = {TypeKind::kString};
   }
   const FileFormat kind = layout.format.Kind();
-  encoder_ = NewRowEncoder(kind, layout.columns, layout.properties, {});
+  encoder_ = kind == FileFormat::kText ? NewUncheckedTextEncoder(layout.columns, layout.properties)
+                                       : NewRowEncoder(kind, layout.columns, layout.properties, {});
 }
 
 std::string_view ScriptEncoder::Encode(const arrow::RecordBatch& batch) {

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "formats/read/charsets.h"
 #include "formats/read/codecs.h"
+#include "formats/read/line_ends.h"
 #include "formats/read/text_repair.h"
 
 namespace forage {
@@ -150,7 +151,7 @@ void LineBlocks::Fill() {
   buffer_.Keep(room + count);
   ended_ = count < wanted;
   if (std::exchange(is_at_file_start_, false)) CheckStart();
-  UnifyLineEnds(kept);
+  UnifyLineEnds(buffer_, kept, follows_carriage_return_);
   if (ended_ && buffer_.size() > 0 && !buffer_.view().ends_with('\n')) buffer_.AppendValue('\n');
   const std::size_t from = ended_ ? 0 : kept;
   if (const void* last = memrchr(buffer_.data() + from, '\n', buffer_.size() - from)) {
@@ -171,22 +172,6 @@ void LineBlocks::CheckStart() {
                    .fix = std::string(start.fix)});
     }
   }
-}
-
-void LineBlocks::UnifyLineEnds(std::size_t from) {
-  std::string_view rest = buffer_.view().substr(from);
-  char* out = buffer_.data() + from;
-  while (!rest.empty()) {
-    if (std::exchange(follows_carriage_return_, false) && rest[0] == '\n') rest.remove_prefix(1);
-    const std::size_t size = std::min(rest.find('\r'), rest.size());
-    if (out != rest.data()) std::memmove(out, rest.data(), size);
-    out += size;
-    if (size == rest.size()) break;
-    *out++ = '\n';
-    follows_carriage_return_ = true;
-    rest.remove_prefix(size + 1);
-  }
-  buffer_.Keep(out);
 }
 
 std::int64_t LineBlocks::CountLinesBefore() const {

@@ -43,7 +43,6 @@ class LineBlocks {
  private:
   void Fill();
   void CheckStart();
-  void UnifyLineEnds(std::size_t from);
   std::size_t EndOfLinesToGive() const;
 
   const InputFile& file_;

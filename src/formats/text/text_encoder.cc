@@ -29,15 +29,18 @@ constexpr ByteRoles RoleOfLevel(std::size_t level) {
 
 class TextEncoder : public RowEncoder, public FieldEncoder {
  public:
-  TextEncoder(const Schema& schema, const Properties& properties, const EncoderOptions& options)
+  TextEncoder(const Schema& schema, const Properties& properties, const EncoderOptions& options,
+              bool is_checked = true)
       : names_(ColumnNames(schema)),
         layout_(TextLayout::From(properties)),
         options_(options),
-        is_for_hive_1_(HiveReleaseIn(properties) == HiveRelease::k1) {
-    for (std::size_t level = 0; level < layout_.separators.size(); ++level) {
+        is_for_hive_1_(HiveReleaseIn(properties) == HiveRelease::k1),
+        reported_need_(!is_checked) {
+    const std::size_t levels = is_checked || layout_.escape ? layout_.separators.size() : 0;
+    for (std::size_t level = 0; level < levels; ++level) {
       RolesOf(layout_.separators[level]) |= RoleOfLevel(level);
     }
-    if (!options.keeps_line_breaks) {
+    if (is_checked ? !options.keeps_line_breaks : layout_.escapes_line_breaks) {
       RolesOf('\n') |= kLineBreakRole;
       RolesOf('\r') |= kLineBreakRole;
     }
@@ -294,7 +297,7 @@ class TextEncoder : public RowEncoder, public FieldEncoder {
   std::vector<Field> fields_;
   char escape_;
   bool null_could_be_scalar_;
-  bool reported_need_ = false;
+  bool reported_need_;
   std::size_t column_ = 0;
 };
 
@@ -303,6 +306,11 @@ class TextEncoder : public RowEncoder, public FieldEncoder {
 std::unique_ptr<RowEncoder> NewTextEncoder(const Schema& schema, const Properties& properties,
                                            const EncoderOptions& options) {
   return std::make_unique<TextEncoder>(schema, properties, options);
+}
+
+std::unique_ptr<RowEncoder> NewUncheckedTextEncoder(const Schema& schema,
+                                                    const Properties& properties) {
+  return std::make_unique<TextEncoder>(schema, properties, EncoderOptions(), /*is_checked=*/false);
 }
 
 std::unique_ptr<FieldEncoder> NewFieldEncoder(const Schema& schema, const Properties& properties,

@@ -10,6 +10,10 @@ namespace forage {
 std::unique_ptr<RowEncoder> NewTextEncoder(const Schema& schema, const Properties& properties,
                                            const EncoderOptions& options);
 
+// The same for a script, which gets a value even if that holds a delimiter or a line break.
+std::unique_ptr<RowEncoder> NewUncheckedTextEncoder(const Schema& schema,
+                                                    const Properties& properties);
+
 // The same values, for a format that keeps its fields apart by other means.
 class FieldEncoder {
  public:
