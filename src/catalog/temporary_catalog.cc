@@ -26,6 +26,7 @@ class CatalogWithTemporaryDatabases : public Catalog {
   Path ControlFolder() override { return shared_->ControlFolder(); }
   bool IsShared() const override { return true; }
   std::optional<HiveRelease> Release() override { return shared_->Release(); }
+  HiveTransactions* Transactions() override { return shared_->Transactions(); }
   bool HoldsOnlyIceberg() const override { return shared_->HoldsOnlyIceberg(); }
 
   std::vector<std::string> ListDatabases() override {

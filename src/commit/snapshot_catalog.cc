@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "base/error.h"
+#include "catalog/hive_transactions.h"
 #include "catalog/iceberg_table.h"
 
 namespace forage {
@@ -26,12 +27,36 @@ void RevertPartitions(std::vector<Item>& items, FormerTable former, const auto& 
   std::ranges::sort(items, {}, key_of);
 }
 
+// Hive commits without notice, so the first answer stands.
+class SnapshotTransactions : public HiveTransactions {
+ public:
+  explicit SnapshotTransactions(Catalog& present) : present_(present) {}
+
+  CommittedIds PresentTransactions() override {
+    return present_.Transactions()->PresentTransactions();
+  }
+  CommittedIds VisibleTransactions() override {
+    if (!visible_) visible_ = PresentTransactions();
+    return *visible_;
+  }
+  CommittedIds WritesOf(const TableName& table, const CommittedIds& transactions) override {
+    return present_.Transactions()->WritesOf(table, transactions);
+  }
+
+ private:
+  Catalog& present_;
+  std::optional<CommittedIds> visible_;
+};
+
 class SnapshotCatalog : public Catalog {
  public:
   SnapshotCatalog(Catalog& present, MissedCommits& missed) : present_(present), missed_(missed) {}
 
   Path ControlFolder() override { return present_.ControlFolder(); }
   bool IsShared() const override { return present_.IsShared(); }
+  HiveTransactions* Transactions() override {
+    return present_.Transactions() != nullptr ? &transactions_ : nullptr;
+  }
   bool HoldsOnlyIceberg() const override { return present_.HoldsOnlyIceberg(); }
   std::vector<std::string> FormerRoots() override { return present_.FormerRoots(); }
   std::vector<std::string> ListDatabases() override { return present_.ListDatabases(); }
@@ -111,6 +136,7 @@ class SnapshotCatalog : public Catalog {
 
   Catalog& present_;
   MissedCommits& missed_;
+  SnapshotTransactions transactions_{present_};
   // Other programs commit to Iceberg tables and leave no notice, so the first answer stands.
   std::map<TableName, Table> pinned_;
 };

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "formats/merge/file_merger.h"
 #include "storage/keep_permissions.h"
+#include "warehouse/acid/acid_folders.h"
 #include "warehouse/partition_rows.h"
 #include "warehouse/staged_partition.h"
 #include "warehouse/table_bookmark.h"
@@ -203,7 +204,10 @@ class PublishPlanner {
       return change;
     }
     if (replaces) transaction_.Empty(folder);
-    std::size_t number = replaces ? 0 : HighestFileNumber(warehouse_.files().List(folder));
+    const std::vector<FileInfo> listing =
+        replaces ? std::vector<FileInfo>() : warehouse_.files().List(folder);
+    CheckMayAddFiles(listing);
+    std::size_t number = HighestFileNumber(listing);
     if (!SwapsIn(values).empty()) ++number;
     for (const FileSwap& swap : SwapsIn(values)) Swap(swap, number, change);
     for (std::int64_t i = 0; i < staged.statistics.files; ++i) {

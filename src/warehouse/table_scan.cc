@@ -22,6 +22,7 @@
 #include "storage/glob.h"
 #include "types/arrow_form.h"
 #include "types/value_parse.h"
+#include "warehouse/acid/acid_scan.h"
 
 namespace forage {
 namespace {
@@ -50,15 +51,26 @@ bool HoldsFilesOnMachine(FileSystem& files, const Path& location) {
   }
 }
 
-std::vector<FileInfo> ListLocation(FileSystem& files, const Table& table, const Path& location) {
+std::vector<FileInfo> ListLocation(FileSystem& files, const Table& table, const Path& location,
+                                   FileFormat format, AcidScan& acid) {
   const auto itself = files.Stat(location);
+  const bool is_folder = itself && itself->is_folder;
+  std::vector<FileInfo> entries = is_folder ? files.List(location)
+                                  : itself  ? std::vector{*itself}
+                                            : Glob(files, location);
+  if (auto committed = is_folder ? acid.AddFolder(location, format, entries) : std::nullopt) {
+    return *std::move(committed);
+  }
   std::vector<FileInfo> found;
-  for (FileInfo& entry : itself ? std::vector{*itself} : Glob(files, location)) {
-    if (!itself && IsHiddenName(entry.path.Name())) continue;
-    if (entry.is_folder) {
-      std::ranges::move(files.ListDataFiles(entry.path), std::back_inserter(found));
-    } else {
+  for (FileInfo& entry : entries) {
+    if ((is_folder || !itself) && IsHiddenName(entry.path.Name())) continue;
+    if (!entry.is_folder) {
       found.push_back(std::move(entry));
+      continue;
+    }
+    for (FileInfo& file : files.ListDataFiles(entry.path)) {
+      CheckIsOutsideAcidFolders(table, entry.path.Parent(), file);
+      found.push_back(std::move(file));
     }
   }
   if (found.empty() && (!itself || table.kind == TableKind::kExternal) &&
@@ -75,21 +87,6 @@ std::vector<FileInfo> ListLocation(FileSystem& files, const Table& table, const 
   }
   std::erase_if(found, [](const FileInfo& file) { return !HoldsRows(file); });
   return found;
-}
-
-// Hive keeps an ACID table's rows in such folders, and only its Metastore knows which of them
-// count.
-void RefuseAcidFolders(const Table& table, const Path& location, const FileInfo& file) {
-  for (Path folder = file.path.Parent(); folder != location && location.Contains(folder);
-       folder = folder.Parent()) {
-    const std::string name = folder.Name();
-    if (name.starts_with("base_") || name.starts_with("delta_") ||
-        name.starts_with("delete_delta_")) {
-      throw Error({.place = fmt::format("table {}, {}", table.name.ToString(), folder.ToString()),
-                   .cause = "the folders of Hive's transactional (ACID) tables are not supported",
-                   .fix = "have Hive copy the rows into a table that is not transactional"});
-    }
-  }
 }
 
 // A column that has one value throughout a file. Nothing stands for NULL.
@@ -169,7 +166,8 @@ class ScanReader : public BatchReader {
 
 class TableScan::State {
  public:
-  State(FileSystem& files, TableRead read) : file_system_(files), read_(std::move(read)) {
+  State(FileSystem& files, TableRead read)
+      : file_system_(files), read_(std::move(read)), acid_(files, read_.table, read_.transactions) {
     const Table& table = read_.table;
     ResolveColumns();
     if (table.partition_columns.empty()) {
@@ -181,12 +179,18 @@ class TableScan::State {
                     partition.statistics);
       }
     }
+    acid_.CheckListingsWereWhole();
+    if (read_.adds_row_position && !AcidVersion().empty()) {
+      throw Error({.place = "table " + ShownName(table.name),
+                   .cause = "ROW__POSITION is not supported for a transactional (ACID) table"});
+    }
     met_invalid_text_ = std::vector<std::atomic<bool>>(files_.size());
   }
 
   const Schema& schema() const { return schema_; }
   const std::vector<ScanFile>& files() const { return files_; }
   std::size_t SplitCount() const { return splits_.size(); }
+  std::string AcidVersion() const { return acid_.Version(); }
 
   std::unique_ptr<BatchReader> Open(std::size_t index, const std::vector<std::size_t>& columns) {
     const FileSplit& split = splits_[index];
@@ -212,8 +216,9 @@ class TableScan::State {
         repeated.emplace_back(std::in_place, schema.back().type, RepeatedText(column, file));
       }
     }
-    auto rows = std::make_unique<ScanReader>(OpenFileReader(file_system_, read), schema,
-                                             std::move(repeated));
+    std::unique_ptr<BatchReader> stored = acid_.Open(read);
+    if (!stored) stored = OpenFileReader(file_system_, read);
+    auto rows = std::make_unique<ScanReader>(std::move(stored), schema, std::move(repeated));
     if (!position_place) return rows;
     return std::make_unique<NumberingReader>(std::move(rows), *position_place);
   }
@@ -279,9 +284,7 @@ class TableScan::State {
     const FileFormat kind = format.Kind();
     const std::size_t first_file = files_.size();
     std::int64_t bytes = 0;
-    const bool is_transactional = IsTrueProperty(read_.table.properties, "transactional");
-    for (FileInfo& file : ListLocation(file_system_, read_.table, location)) {
-      if (is_transactional) RefuseAcidFolders(read_.table, location, file);
+    for (FileInfo& file : ListLocation(file_system_, read_.table, location, kind, acid_)) {
       const std::int64_t size = file.size_bytes;
       const std::int64_t step =
           size > kSplitBytes && !read_.adds_row_position && CanSplit(*layout, file.path)
@@ -328,6 +331,7 @@ class TableScan::State {
 
   FileSystem& file_system_;
   TableRead read_;
+  AcidScan acid_;
   Schema schema_;
   std::vector<std::size_t> positions_;
   std::vector<FileSplit> splits_;
@@ -353,6 +357,7 @@ TableScan::~TableScan() = default;
 const Schema& TableScan::schema() const { return state_->schema(); }
 std::size_t TableScan::SplitCount() const { return state_->SplitCount(); }
 const std::vector<ScanFile>& TableScan::files() const { return state_->files(); }
+std::string TableScan::AcidVersion() const { return state_->AcidVersion(); }
 std::optional<std::int64_t> TableScan::EstimatedRows() const { return state_->EstimatedRows(); }
 std::vector<std::string> TableScan::Notes() const { return state_->Notes(); }
 

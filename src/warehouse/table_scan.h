@@ -14,6 +14,8 @@
 
 namespace forage {
 
+class HiveTransactions;
+
 // A string column that every table has: the address of the row's file.
 inline constexpr std::string_view kFileNameColumn = "input__file__name";
 
@@ -29,6 +31,8 @@ struct TableRead {
   // Adds a last BIGINT column, the row's number in its file from 0. A file is then one split.
   bool adds_row_position = false;
   std::optional<BucketSample> sample;
+  // The catalog's. Without them, a transactional table is read as if its folders were a copy.
+  HiveTransactions* transactions = nullptr;
 };
 
 // The columns that SELECT * shows: the table's own, then its partition columns.
@@ -63,6 +67,9 @@ class TableScan : public Source {
 
   // Those that are not empty.
   const std::vector<ScanFile>& files() const;
+  // Empty unless the folders are those of a transactional (ACID) table. It then changes with the
+  // rows, which may do so while files() stays the same.
+  std::string AcidVersion() const;
 
  private:
   class State;

@@ -184,11 +184,11 @@ def test_tables_that_forage_would_damage_or_misread_are_refused_by_name(sql, hiv
     hive.create("csv", {"spark.sql.sources.provider": "csv"})
     hive.create("odd", storage={1: [{1: "u", 2: "uniontype<int,string>"}]})
     reasons = {"handled": "org.example.Handler", "iceberg": "ICEBERG", "csv": "USING csv"}
-    reasons |= {"odd": "uniontype", "acid": "ACID"}
+    reasons |= {"odd": "uniontype"} | ({"acid": "ACID"} if hive.server.version < "3" else {})
     before = sorted(hive.folder.rglob("*"))
     for table, reason in reasons.items():
         assert reason in sql.error(f"SELECT * FROM {table}")
-    for table, reason in (reasons | {"buckets": "bucketed"}).items():
+    for table, reason in (reasons | {"acid": "ACID", "buckets": "bucketed"}).items():
         assert reason in sql.error(f"INSERT INTO {table} VALUES (1)")
         assert reason in sql.error(f"DROP TABLE {table}")
     assert sorted(hive.folder.rglob("*")) == before

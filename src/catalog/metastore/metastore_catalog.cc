@@ -17,6 +17,7 @@
 #include "catalog/metastore/metastore_iceberg.h"
 #include "catalog/metastore/metastore_objects.h"
 #include "catalog/metastore/metastore_text.h"
+#include "catalog/metastore/metastore_transactions.h"
 #include "catalog/temporary_catalog.h"
 #include "catalog/uninterrupted.h"
 
@@ -58,6 +59,7 @@ class MetastoreCatalog : public Catalog {
   }
 
   std::optional<HiveRelease> Release() override { return client_.Release(); }
+  HiveTransactions* Transactions() override { return &transactions_; }
 
   std::vector<std::string> ListDatabases() override { return Sorted(client_.DatabaseNames()); }
 
@@ -221,6 +223,7 @@ class MetastoreCatalog : public Catalog {
   MetastoreClient client_;
   MetastoreObjects objects_;
   MetastoreIcebergTables iceberg_;
+  MetastoreTransactions transactions_{client_};
   // Tables as a transaction found them when it began.
   std::map<TableName, std::optional<Table>> as_locked_;
   std::mutex partition_trial_mutex_;

@@ -90,6 +90,10 @@ class MetastoreClient {
   // The locks that any forage has asked for. Hive 1 does not tell.
   std::set<std::int64_t> LocksOfForage(const TableName& table);
 
+  // Hive 3 and later answer these. `valid_transactions` is the text of a ValidReadTxnList.
+  Object OpenTransactions();
+  Object ValidWriteIds(const TableName& table, const std::string& valid_transactions);
+
  private:
   thrift::Connection& Connected();
   // Nothing if the server does not show such a setting.

@@ -241,6 +241,12 @@ SurveyedTable MetastoreObjects::ToTable(const Value& object) const {
     surveyed.has_folder = location && HasFolder(table);
     if (table.partition_columns.empty()) table.statistics = StatisticsIn(table.properties);
   }
+  if (IsTransactional(object)) {
+    if (server_.Release() < HiveRelease::k3)
+      note("it is a transactional (ACID) table of Hive 1 or 2");
+    table.properties["transactional"] = "true";
+    table.statistics.reset();  // They hold only for readers of one snapshot.
+  }
   std::erase_if(table.properties, IsBookkeeping);
   table.properties.erase(kExternalMark);
   if (table.kind == TableKind::kManaged && table.properties.contains(kPurgeMark) &&
@@ -265,7 +271,8 @@ Partition MetastoreObjects::ToPartition(const Value& object, const Value& table)
       last_columns_ = storage[storage_field::kColumns];
     }
     return {values, last_schema_, FormatIn(storage), *location,
-            StatisticsIn(object[partition_field::kParameters].ToMap())};
+            IsTransactional(table) ? std::nullopt
+                                   : StatisticsIn(object[partition_field::kParameters].ToMap())};
   } catch (const Error& error) {
     error.ThrowAt(fmt::format("{}.{}, partition {}", table[table_field::kDatabase].text,
                               table[table_field::kName].text, PartitionNameIn(table, values)));

@@ -59,6 +59,8 @@ enum { kClass = 2, kParameters };
 std::string ObstacleToReading(const thrift::Value& table);
 std::string ObstacleToChanging(const thrift::Value& table);
 
+bool IsTransactional(const thrift::Value& table);
+
 // The format that Spark, rather than Hive, keeps the table in. Empty for Hive's own tables.
 std::string SparkProvider(const thrift::StringMap& table_parameters);
 

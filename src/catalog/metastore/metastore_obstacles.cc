@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
 #include "catalog/metastore/metastore_objects.h"
@@ -37,13 +39,15 @@ std::string SparkProvider(const thrift::StringMap& table_parameters) {
   return provider == "hive" ? "" : provider;
 }
 
+bool IsTransactional(const thrift::Value& table) {
+  return std::ranges::any_of(table[table_field::kParameters].ToMap(), [](const auto& parameter) {
+    return EqualsIgnoreCase(parameter.first, "transactional") &&
+           EqualsIgnoreCase(parameter.second, "true");
+  });
+}
+
 std::string ObstacleToReading(const thrift::Value& table) {
   const Properties parameters = table[table_field::kParameters].ToMap();
-  for (const auto& [name, value] : parameters) {
-    if (EqualsIgnoreCase(name, "transactional") && EqualsIgnoreCase(value, "true")) {
-      return "it is a transactional (ACID) table";
-    }
-  }
   if (const auto type = FindProperty(parameters, "table_type")) {
     if (EqualsIgnoreCase(*type, "iceberg")) {
       return parameters.contains(kMetadataLocationProperty)
@@ -82,6 +86,7 @@ std::string ObstacleToReading(const thrift::Value& table) {
 
 std::string ObstacleToChanging(const thrift::Value& table) {
   if (std::string obstacle = ObstacleToReading(table); !obstacle.empty()) return obstacle;
+  if (IsTransactional(table)) return "it is a transactional (ACID) table";
   const thrift::Value& storage = table[table_field::kStorage];
   if ((storage[storage_field::kBucketCount].number > 0 &&
        !storage[storage_field::kBucketColumns].items.empty()) ||

@@ -41,8 +41,10 @@ TableVersion VersionOf(Warehouse& warehouse, const Table& table) {
     facts += DocumentText(partition);
     facts += DocumentText(*partition.columns.get());
   }
+  read.transactions = warehouse.catalog().Transactions();
   TableVersion version;
   const TableScan scan(warehouse.files(), std::move(read));
+  facts += scan.AcidVersion();
   for (const ScanFile& file : scan.files()) {
     facts += std::to_string(DataFileStamp(warehouse.files(), file.info));
     facts += fmt::format("{}{}", file.info.path.ToString(), file.info.modified_seconds);

@@ -23,6 +23,12 @@ std::vector<HeldFile> ListHeldFiles(const ChangingTable& table,
   for (const std::size_t partition : partitions) {
     const TableScan scan(table.warehouse.files(), PartitionRead(table.warehouse, table.before,
                                                                 table.partitions[partition], {}));
+    if (!scan.AcidVersion().empty()) {
+      throw Error(
+          {.place = table.partitions[partition].location.ToString(),
+           .cause = "changing the rows in a transactional (ACID) table's folders is not supported",
+           .fix = "copy them with CREATE TABLE ... AS SELECT, and change the copy"});
+    }
     for (const ScanFile& file : scan.files()) files.push_back({file.info, partition});
   }
   return files;

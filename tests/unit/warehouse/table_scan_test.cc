@@ -152,9 +152,8 @@ TEST_F(Scan, NotesTextThatIsNotUtf8) {
               testing::ElementsAre(testing::HasSubstr("/t/gbk holds text that is not")));
 }
 
-TEST_F(Scan, RefusesTheFoldersOfHivesTransactionalTables) {
-  read.table.properties["transactional"] = "TRUE";
-  Put("000000_0", "1,a\n");
+TEST_F(Scan, RefusesACopyOfATransactionalTablesFolders) {
+  Put("base_2021/000000_0", "1,a\n");
   EXPECT_EQ(Read({"id"}), Rows{"1"});
   Put("delta_0000001_0000001_0000/000000_0", "2,b\n");
   EXPECT_THAT([&] { Read({}); }, FailsWith("(ACID)"));
