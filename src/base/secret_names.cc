@@ -65,7 +65,8 @@ bool NamesCredential(std::string_view name) {
 
 bool IsSecretClientProperty(std::string_view name) {
   return std::ranges::any_of(
-      std::array{"password", "passphrase", "secret", "key.pem", "jaas", "oauthbearer.config"},
+      std::array{"password", "passphrase", "secret", "key.pem", "jaas", "oauthbearer.config",
+                 "user.info"},
       [&](const char* word) { return ToLower(name).find(word) != std::string::npos; });
 }
 

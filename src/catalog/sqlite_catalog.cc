@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/avro_table.h"
 #include "catalog/documents.h"
 #include "catalog/home_roots.h"
 #include "catalog/iceberg_pointer.h"
@@ -107,7 +108,10 @@ class SqliteCatalog : public Catalog {
   std::optional<Table> FindTable(const TableName& name) override {
     std::optional<Table> table = FindOne<Table>(
         "SELECT document FROM tables WHERE database = ? AND name = ?", {name.database, name.table});
-    if (table && !IsIceberg(*table)) return table;
+    if (table && !IsIceberg(*table)) {
+      RefreshAvroColumns(files_, *table);
+      return table;
+    }
     const std::string pointer = jdbc_.PointerOf(name);
     if (pointer.empty()) return std::nullopt;
     if (!table) table = {.kind = TableKind::kExternal};

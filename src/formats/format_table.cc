@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/avro/avro_format.h"
 #include "formats/containers/container_tables.h"
 #include "formats/csv/csv_format.h"
 #include "formats/json/json_format.h"
@@ -17,12 +18,19 @@ namespace {
 
 // Help lists the formats in this order.
 constexpr std::array kFormats = {
-    &kParquetSpec,      &kOrcSpec,
-    &kTextSpec,         &kOpenXJsonSpec,
-    &kHCatalogJsonSpec, &kOpenCsvSpec,
-    &kRegexSpec,        &kMultiDelimitSpec,
-    &kSequenceFileSpec, &kBinarySequenceFileSpec,
-    &kBinaryRcFileSpec, &kTextRcFileSpec,
+    &kParquetSpec,
+    &kOrcSpec,
+    &kAvroSpec,
+    &kTextSpec,
+    &kOpenXJsonSpec,
+    &kHCatalogJsonSpec,
+    &kOpenCsvSpec,
+    &kRegexSpec,
+    &kMultiDelimitSpec,
+    &kSequenceFileSpec,
+    &kBinarySequenceFileSpec,
+    &kBinaryRcFileSpec,
+    &kTextRcFileSpec,
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "catalog/avro_table.h"
 #include "catalog/iceberg_table.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
@@ -104,6 +105,7 @@ void Execute(SessionState& session, const hiveql::AlterProperties& alter) {
   }
   ApplyExternalProperty(table);
   StoreOf(before).AlterProperties(session.ForStores(), before, table);
+  TakeAvroColumns(session.files, table);
   CheckTableDefinition(table);
   CheckMayBeTransactional(session, table);
   for (const char* name : {"skip.header.line.count", "skip.footer.line.count"}) {
@@ -126,6 +128,7 @@ void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
   } else if (alter.target.partition.empty()) {
     AlterFormat(session, alter.storage, table.format);
     FitColumnsToFormat(table.format, table.columns);
+    TakeAvroColumns(session.files, table);
     if (alter.location) PlaceTable(session.ForStores(), table, ResolvePath(*alter.location));
     CheckTableDefinition(table);
     RecordParquetTimes(session.warehouse, table);

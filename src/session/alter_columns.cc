@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "catalog/avro_table.h"
 #include "formats/binary/binary_format.h"
 #include "formats/format_table.h"
 #include "session/partition_spec.h"
@@ -139,10 +140,12 @@ void Execute(SessionState& session, const hiveql::AlterColumns& alter) {
                   "DROP COLUMN is not supported for a table that Iceberg does not store",
                   "list the other columns in REPLACE COLUMNS (...), or CONVERT TO ICEBERG");
   }
+  CheckOwnsColumns(table);
   const auto altered = [&](const StorageFormat& format, const Schema& before) {
     Table changed = table;
     changed.columns = AlteredColumns(table, before, alter);
     FitColumnsToFormat(format, changed.columns);
+    TakeAvroColumns(session.files, changed);
     CheckTableDefinition(changed);
     CheckOldFilesStillRead(session, alter, format.Kind(), before, changed.columns);
     return changed.columns;

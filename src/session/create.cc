@@ -3,6 +3,7 @@
 #include <ctime>
 
 #include "base/text.h"
+#include "catalog/avro_table.h"
 #include "catalog/iceberg_table.h"
 #include "hiveql/statements/clauses.h"
 #include "session/statements.h"
@@ -146,6 +147,7 @@ void Execute(SessionState& session, const hiveql::CreateTable& create) {
   }
   Table table = DefinedTable(session, create);
   table.name = name;
+  TakeAvroColumns(session.files, table);
   CheckTableDefinition(table);
   CheckMayBeTransactional(session, table);
   table.location = create.location ? ResolvePath(*create.location)

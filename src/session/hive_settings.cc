@@ -22,8 +22,8 @@ constexpr auto kKnownSettings = std::to_array<KnownSetting>({
     {"hive.cli.errors.ignore", "false|true"},
     {"hive.cli.print.header", "false|true"},
     {"hive.decode.partition.name", "false|true"},
-    {"hive.default.fileformat", "TextFile|SequenceFile|RCfile|ORC|Parquet"},
-    {"hive.default.fileformat.managed", "none|TextFile|SequenceFile|RCfile|ORC|Parquet"},
+    {"hive.default.fileformat", "TextFile|SequenceFile|RCfile|ORC|Parquet|Avro"},
+    {"hive.default.fileformat.managed", "none|TextFile|SequenceFile|RCfile|ORC|Parquet|Avro"},
     {"hive.default.rcfile.serde",
      "org.apache.hadoop.hive.serde2.columnar.LazyBinaryColumnarSerDe|"
      "org.apache.hadoop.hive.serde2.columnar.ColumnarSerDe"},

@@ -262,7 +262,7 @@ std::string DataFileName(std::size_t index, std::string_view suffix) {
 
 std::unique_ptr<StagedPartition> StagedPartition::New(StagingContext& context, Path folder,
                                                       Path scratch) {
-  if (context.IsColumnar()) {
+  if (context.IsColumnar() && !context.block_writer) {
     return std::make_unique<ColumnarPartition>(context, std::move(folder), std::move(scratch));
   }
   if (context.block_writer) {

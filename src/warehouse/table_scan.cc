@@ -17,6 +17,7 @@
 #include "base/console.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/avro_table.h"
 #include "formats/read/file_reader.h"
 #include "formats/read/text_repair.h"
 #include "storage/glob.h"
@@ -169,6 +170,7 @@ class TableScan::State {
   State(FileSystem& files, TableRead read)
       : file_system_(files), read_(std::move(read)), acid_(files, read_.table, read_.transactions) {
     const Table& table = read_.table;
+    read_.table.properties = PropertiesForReading(files, table);
     ResolveColumns();
     if (table.partition_columns.empty()) {
       AddLocation(nullptr, table.location, table.format, table.columns, table.statistics);

@@ -8,6 +8,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/avro_table.h"
+#include "formats/avro/avro_times.h"
 #include "formats/binary/binary_format.h"
 #include "formats/format_table.h"
 #include "formats/hive_release.h"
@@ -169,6 +171,10 @@ Properties PropertiesForWriting(Warehouse& warehouse, Table& table) {
   if (encoding) properties[kParquetTimesProperty] = *encoding;
   const FormatSpec* spec = FindFormatOfSerde(table.format.serde);
   if (spec != nullptr && spec->is_lazy_binary) ChooseBinaryTimes(warehouse, table, properties);
+  if (IsAvro(table.format)) {
+    AddAvroSchemaForWriting(warehouse.files(), table, properties);
+    properties[avro::kWriterZoneKey] = ZoneOfSetting(warehouse);
+  }
   SetHiveRelease(properties, warehouse.catalog().Release());
   return properties;
 }

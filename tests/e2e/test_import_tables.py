@@ -251,7 +251,7 @@ def test_views_reserved_words_and_chinese_names(forage, db):
         (["--where", "id = 1; DROP TABLE people"], 1, "SQL syntax"),
         (["--query", "SELECT id, id FROM people"], 1, "two columns"),
         (["--query", "SET @a = 1"], 1, "SELECT"),
-        (["--format", "avro"], 2, "avro"),
+        (["--format", "xml"], 2, "xml"),
         (["--max-rate", "fast"], 2, "--max-rate"),
     ],
 )

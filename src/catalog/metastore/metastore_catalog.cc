@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "catalog/avro_table.h"
 #include "catalog/iceberg_pointer.h"
 #include "catalog/iceberg_table.h"
 #include "catalog/metastore/metastore_apply.h"
@@ -191,6 +192,7 @@ class MetastoreCatalog : public Catalog {
         files_.Exists(found.table.location / "_spark_metadata")) {
       found.obstacle = "Spark streams into it, and keeps its own list of the files";
     }
+    RefreshAvroColumns(files_, found.table);
     return found;
   }
 

@@ -44,6 +44,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"autoreset-to-one-mapper", "", kImports, "reset.onemapper"},
     {"as-textfile", "", kImports},
     {"as-parquetfile", "", kImports},
+    {"as-avrodatafile", "", kImports},
     {"compress", "", kImports, "enable.compression"},
     {"compression-codec", "CODEC", kImports, "compression.codec"},
     {"map-column-java", "A=TYPE,...", kText, "map.column.java"},
@@ -132,7 +133,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"hcatalog-home", "FOLDER", kText, "", kNoEffect},
     {"temporary-rootdir", "PATH", kConnected, "", kNoEffect},
     {"skip-dist-cache", "", kConnected, "", kNoEffect},
-    {"outdir", "FOLDER", kText, "codegen.output.dir", kNoEffect},
+    {"outdir", "FOLDER", kText, "codegen.output.dir"},
     {"bindir", "FOLDER", kText, "codegen.compile.dir", kNoEffect},
     {"jar-file", "FILE", kTransfers | kMerge, "codegen.jar.file", kNoEffect},
     {"mapreduce-job-name", "NAME", kTransfers, "mapreduce.job.name", kNoEffect},
@@ -149,7 +150,6 @@ struct UnsupportedFlag {
 
 constexpr auto kUnsupportedFlags = std::to_array<UnsupportedFlag>({
     {"accumulo-", "import into a Hive table, HBase or a folder"},
-    {"as-avrodatafile", "use --as-parquetfile or --as-textfile"},
     {"as-sequencefile", "use --as-parquetfile or --as-textfile"},
     {"password-alias", "use --password-file"},
     {"call", "export into a table with --table, then call a procedure with 'sqoop eval'"},

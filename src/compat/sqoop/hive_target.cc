@@ -38,8 +38,8 @@ ImportShape HiveImportShape(const Arguments& arguments) {
   if (arguments.Has("external-table-dir"))
     shape.external_location = HadoopPath(arguments, arguments.Get("external-table-dir"));
   const FolderFormat format = FolderFormatOf(arguments);
-  shape.storage = StorageFormat::Of(format.is_parquet ? FileFormat::kParquet : FileFormat::kText);
-  if (format.is_parquet) {
+  shape.storage = StorageFormat::Of(format.kind);
+  if (format.kind == FileFormat::kParquet) {
     if (!format.codec_suffix.empty()) shape.properties = ParquetCodecProperties(format);
     return shape;
   }

@@ -173,6 +173,9 @@ SqoopTyping TypingOf(const Arguments& arguments) {
   if (!TargetsTable(arguments)) typing.declared_types.clear();
   if (arguments.Has("hive-import")) typing.target = SqoopTarget::kHive;
   if (arguments.Has("as-parquetfile")) typing.target = SqoopTarget::kParquet;
+  if (arguments.Has("as-avrodatafile")) typing.target = SqoopTarget::kAvro;
+  typing.has_avro_decimals = EqualsIgnoreCase(
+      arguments.Property({"sqoop.avro.logical_types.decimal.enable"}).value_or(""), "true");
   if (arguments.Has("hcatalog-table")) typing.target = SqoopTarget::kHCatalog;
   if (arguments.Has("hive-drop-import-delims") || arguments.Has("hive-delims-replacement"))
     typing.delimiter_replacement = FromJavaLiteral(arguments.Get("hive-delims-replacement"));

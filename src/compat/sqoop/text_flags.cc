@@ -92,6 +92,11 @@ std::string CodecSuffixOf(const Arguments& arguments) {
   if (!compresses || EqualsIgnoreCase(codec, "none") || EqualsIgnoreCase(codec, "uncompressed"))
     return "";
   const std::string_view suffix = CodecSuffix(codec).value_or("");
+  if (arguments.Has("as-avrodatafile") && (suffix.empty() || !avro::CodecOfSuffix(suffix))) {
+    throw UsageError(
+        {.cause = fmt::format("the codec {} is not supported for Avro", Printable(codec)),
+         .fix = "use deflate, snappy, bzip2 or zstd"});
+  }
   if (suffix.empty() ||
       (is_parquet && (suffix == ".bz2" || suffix == ".lzo" || suffix == ".lz4"))) {
     throw UsageError({.cause = fmt::format("the codec {} is not supported{}", Printable(codec),
@@ -129,12 +134,17 @@ SqoopDialect InputDialect(const Arguments& arguments) {
 
 FolderFormat FolderFormatOf(const Arguments& arguments) {
   arguments.RefuseWith("as-parquetfile", {"as-textfile"});
+  arguments.RefuseWith("as-avrodatafile", {"as-textfile", "as-parquetfile"});
+  arguments.RefuseWith("as-avrodatafile", {"hive-import", "hcatalog-table", "hbase-table"},
+                       "as in Sqoop, import into a folder, and put a table STORED AS AVRO on it");
   if (arguments.Property({"sqoop.bigdecimal.format.string"}) == "false") {
     throw UsageError({.cause = "sqoop.bigdecimal.format.string=false is not supported",
                       .fix = "leave it out: decimals are written with no exponent"});
   }
   FolderFormat format{
-      .is_parquet = arguments.Has("as-parquetfile"),
+      .kind = arguments.Has("as-parquetfile")    ? FileFormat::kParquet
+              : arguments.Has("as-avrodatafile") ? FileFormat::kAvro
+                                                 : FileFormat::kText,
       .dialect = OutputDialect(arguments),
       .codec_suffix = CodecSuffixOf(arguments),
       .base_name = arguments.Property({"mapreduce.output.basename"}).value_or("part"),

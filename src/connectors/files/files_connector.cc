@@ -72,7 +72,7 @@ const OptionGroup& StyleOptions() {
   static const OptionGroup kGroup = {
       "TO A FILE",
       {OptionSpec::Text("format", "FORMAT",
-                        "csv, tsv, json, jsonl, parquet or orc (by the file's name)"),
+                        "csv, tsv, json, jsonl, parquet, orc or avro (by the file's name)"),
        OptionSpec::Text("encoding", "NAME", "Such as GBK (UTF-8)"),
        OptionSpec::Switch("bom", "Start with a byte order mark, for Excel"),
        OptionSpec::Text("delimiter", "TEXT", "Between fields").MayBeBlank(),
@@ -102,12 +102,13 @@ std::unique_ptr<Input> OpenFiles(const Endpoint& endpoint) {
 
 RecordFormat FormatToWrite(const Endpoint& endpoint) {
   if (endpoint.options.Has("format"))
-    return RecordFormatNamed(endpoint.options, "format", "csv, tsv, json, jsonl, parquet or orc");
+    return RecordFormatNamed(endpoint.options, "format",
+                             "csv, tsv, json, jsonl, parquet, orc or avro");
   if (const auto format = RecordFormatOfFile(endpoint.address)) return *format;
   throw UsageError(
       {.place = Printable(endpoint.address),
        .cause = "its name does not say which format to write",
-       .fix = "end it in .csv, .tsv, .json, .jsonl, .parquet or .orc, or add --format"});
+       .fix = "end it in .csv, .tsv, .json, .jsonl, .parquet, .orc or .avro, or add --format"});
 }
 
 FileStyle StyleOf(const Endpoint& endpoint) {

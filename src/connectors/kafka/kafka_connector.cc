@@ -21,6 +21,8 @@ const OptionGroup& TopicOptions() {
                         "In a table with no offsets yet: earliest (the default), latest or a time"),
        OptionSpec::Text("metadata", "A,B",
                         "Add columns for key, partition, offset, timestamp, topic or headers"),
+       OptionSpec::Text("schema-registry", "URL",
+                        "The messages are Avro, and this has their schemas"),
        OptionSpec::Text("group", "NAME",
                         "The consumer group that shows the lag (forage.DATABASE.TABLE)"),
        OptionSpec::Text("property", "NAME=VALUE",
@@ -36,16 +38,19 @@ const OptionGroup& TopicOptions() {
 void RefuseNeedlessOptions(const Options& options, MessageKind kind) {
   const std::string fix = "leave it out, or add --source-format csv";
   if (kind == MessageKind::kDelimited) return;
-  const char* messages = kind == MessageKind::kJson ? "JSON messages" : "raw messages";
+  const char* messages = kind == MessageKind::kJson   ? "JSON messages"
+                         : kind == MessageKind::kAvro ? "Avro messages"
+                                                      : "raw messages";
   options.Refuse({"delimiter", "no-quotes", "no-header"}, messages, fix);
-  if (kind == MessageKind::kRaw)
+  if (kind != MessageKind::kJson)
     options.Refuse({"null", "date-order", "decimal-mark"}, messages, fix);
 }
 
 MessageFormat MessageFormatFor(const std::string& name, const RecordOptions& options) {
+  if (options.format == RecordFormat::kAvro) return {.kind = MessageKind::kAvro};
   if (options.layout != RecordLayout::kCsv || (options.format && IsColumnar(*options.format))) {
     throw UsageError({.cause = "messages cannot be read as " + name,
-                      .fix = "give --source-format json, csv, tsv or raw"});
+                      .fix = "give --source-format json, csv, tsv, avro or raw"});
   }
   MessageFormat format{.null_texts = options.null_texts,
                        .has_quotes = options.has_quotes.value_or(true)};
@@ -96,16 +101,33 @@ Address AddressOf(const Endpoint& endpoint) {
     address.timeout = std::chrono::seconds(*seconds);
   if (options.Has("properties-file")) address.ReadProperties(options.Text("properties-file"));
   for (const std::string& text : options.Texts("property")) address.SetProperty(text, "--property");
-  Configure(address);
   return address;
+}
+
+// One file of properties may serve topics of any format.
+std::optional<RegistryAddress> RegistryFor(const Options& options, MessageKind kind,
+                                           Address& brokers) {
+  std::optional<RegistryAddress> registry =
+      RegistryAddress::TakeFrom(brokers, options.Text("schema-registry"));
+  if (kind != MessageKind::kAvro) {
+    options.Refuse({"schema-registry"}, "messages that are not Avro");
+    return std::nullopt;
+  }
+  if (registry) return registry;
+  throw UsageError(
+      {.cause = "Avro messages need their schema registry", .fix = "add --schema-registry URL"});
 }
 
 std::unique_ptr<Input> OpenTopic(const Endpoint& endpoint) {
   const Options& options = endpoint.options;
-  const RecordOptions fields = FieldOptionsOf(options);
+  RecordOptions fields = FieldOptionsOf(options);
+  if (options.Has("schema-registry") && !options.Has("source-format"))
+    fields.format = RecordFormat::kAvro;
   TopicRequest request;
   request.address = AddressOf(endpoint);
   request.format = MessageFormatFor(options.Text("source-format"), fields);
+  request.registry = RegistryFor(options, request.format.kind, request.address);
+  Configure(request.address);
   RefuseNeedlessOptions(options, request.format.kind);
   request.spelling = fields.spelling;
   request.types = AskedTypes(options);

@@ -17,8 +17,8 @@ Error NotText() {
 
 Error NotAnObject(std::string_view value) {
   if (value.starts_with('\0')) {
-    return Error({.cause = "the message is in a schema registry's format, which is not supported",
-                  .fix = "take its bytes with --source-format raw --type value=binary"});
+    return Error({.cause = "the message is in a schema registry's format",
+                  .fix = "for Avro, name the registry with --schema-registry URL"});
   }
   if (!IsValidUtf8(value)) return NotText();
   return Error({.cause = fmt::format("the message {} is not a JSON object", Quoted(value)),

@@ -9,7 +9,7 @@
 
 namespace forage::kafka {
 
-enum class MessageKind { kJson, kDelimited, kRaw };
+enum class MessageKind { kJson, kDelimited, kRaw, kAvro };
 
 struct MessageFormat {
   MessageKind kind = MessageKind::kJson;

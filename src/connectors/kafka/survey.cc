@@ -83,4 +83,19 @@ ValueShape SurveyMessages(Client& client, const OffsetRange& range, const TopicC
   return survey.shape();
 }
 
+std::set<std::uint32_t> SurveySchemaIds(Client& client, const OffsetRange& range) {
+  constexpr std::size_t kSchemasMax = 10'000;
+  std::set<std::uint32_t> ids;
+  RangeReader reader(client, range.from, range.to);
+  for (auto messages = reader.Next(); !messages.empty(); messages = reader.Next()) {
+    for (const Message& message : messages) {
+      const std::optional<std::uint32_t> id = SchemaIdOf(message.value().value_or(""));
+      if (id) ids.insert(*id);
+      // Registries count from one, so the highest are likeliest to be stray bytes.
+      if (ids.size() > kSchemasMax) ids.erase(std::prev(ids.end()));
+    }
+  }
+  return ids;
+}
+
 }  // namespace forage::kafka

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "connectors/kafka/offset_range.h"
 #include "connectors/kafka/topic_columns.h"
 
@@ -9,5 +11,9 @@ namespace forage::kafka {
 // may have are passed over, so that their messages will not fit.
 ValueShape SurveyMessages(Client& client, const OffsetRange& range, const TopicColumns& columns,
                           const Spelling& spelling);
+
+// The ids of the Avro messages' schemas. Past a limit far above real use, further ones are left
+// out.
+std::set<std::uint32_t> SurveySchemaIds(Client& client, const OffsetRange& range);
 
 }  // namespace forage::kafka

@@ -100,6 +100,26 @@ RowPlan TopicColumns::Plan(const ValueShape& known) const {
   plan.fields = PlanForColumns(known, choice, request_.spelling);
   plan.columns = plan.fields.schema;
   plan.grown = choice.table;
+  Complete(plan);
+  return plan;
+}
+
+RowPlan TopicColumns::PlanAvro(const SchemasById& schemas) const {
+  RowPlan plan{.avro = PlanAvroColumns(schemas, choice_, !has_target_columns() || target_.may_grow,
+                                       target_.partition_columns),
+               .envelope = envelope_};
+  const auto has_record = [](const auto& entry) {
+    return std::ranges::count(entry.second.records, avro::Step::Action::kRecord,
+                              &avro::Step::action) > 0;
+  };
+  if (!has_target_columns() && std::ranges::none_of(plan.avro.readings, has_record)) return plan;
+  plan.columns = plan.avro.columns;
+  plan.grown = plan.avro.grown;
+  Complete(plan);
+  return plan;
+}
+
+void TopicColumns::Complete(RowPlan& plan) const {
   for (const EnvelopeColumn& each : envelope_) {
     plan.columns.push_back(each.column);
     if (!FindColumn(wanted_, each.column.name)) plan.grown.push_back(each.column);
@@ -108,11 +128,10 @@ RowPlan TopicColumns::Plan(const ValueShape& known) const {
     throw Error({request_.address.ToString(), "its messages have no fields to make columns of",
                  "check --columns, or make the table with CREATE TABLE"});
   }
-  for (const std::string& name : choice.names) {
+  for (const std::string& name : choice_.names) {
     if (!has_target_columns() && !FindColumn(plan.columns, LegalName(name)))
       plan.notes.push_back(fmt::format("No message has had the field {} yet.", Quoted(name)));
   }
-  return plan;
 }
 
 }  // namespace forage::kafka

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "connectors/interface/input.h"
+#include "connectors/kafka/avro_plan.h"
 #include "connectors/kafka/envelope.h"
 #include "connectors/kafka/topic_request.h"
 #include "formats/infer/record_plan.h"
@@ -10,6 +11,7 @@ namespace forage::kafka {
 // How one commit's messages become rows.
 struct RowPlan {
   RecordPlan fields;
+  AvroPlan avro;  // In place of `fields`.
   std::vector<EnvelopeColumn> envelope;
   // The fields' columns, then the envelope's. Empty while no message has said what they are.
   Schema columns;
@@ -32,12 +34,16 @@ class TopicColumns {
 
   // For records of this shape, and any others that its columns hold.
   RowPlan Plan(const ValueShape& known) const;
+  // For Avro messages of these schemas.
+  RowPlan PlanAvro(const SchemasById& schemas) const;
   // Throws unless a plan that knew of this record would take it. Safe from any thread.
   void CheckWouldFit(const TextValue& record) const;
 
  private:
   void ChooseEnvelope();
   void AddToEnvelope(EnvelopeColumn column);
+  // Adds the envelope to a plan that has the fields' columns.
+  void Complete(RowPlan& plan) const;
   // With the target's field columns as they would be for these records.
   ColumnChoice ChoiceFor(const ValueShape& known, std::vector<std::string>& notes) const;
 

@@ -21,6 +21,7 @@ class TopicInput : public Input {
     facts_.checkpoint = CheckpointKind::kOffsets;
     facts_.reject_columns = RejectedMessages::Columns();
     facts_.reject_noun = "rejected message";
+    if (request_.registry) registry_.emplace(*request_.registry);
   }
 
   std::unique_ptr<Read> Open(Warehouse& /*warehouse*/, const ReadPlan& plan) override {
@@ -30,7 +31,7 @@ class TopicInput : public Input {
                    "run the import again if it is to be filled anew"});
     }
     group_ = request_.group.empty() ? "forage." + plan.target.name : request_.group;
-    return OpenTopicRead(client(), request_, plan, reached_);
+    return OpenTopicRead(client(), registry_ ? &*registry_ : nullptr, request_, plan, reached_);
   }
 
   // The offsets are mirrored also when nothing was new, as an earlier run may have been killed just
@@ -68,6 +69,7 @@ class TopicInput : public Input {
 
   const TopicRequest request_;
   std::optional<Client> client_;
+  std::optional<SchemaRegistry> registry_;
   std::string group_;
   TopicOffsets reached_;  // By the last read.
   TopicOffsets committed_;

@@ -13,11 +13,14 @@
 namespace forage::kafka {
 namespace {
 
+constexpr std::int64_t kSampleMessages = 20'000;
+
 // As the options that ask for it.
 std::string ReadingOf(const TopicRequest& request) {
   const MessageFormat& format = request.format;
   const Spelling& spelling = request.spelling;
-  std::string text = format.kind == MessageKind::kJson ? "--source-format json"
+  std::string text = format.kind == MessageKind::kJson   ? "--source-format json"
+                     : format.kind == MessageKind::kAvro ? "--source-format avro"
                      : format.kind == MessageKind::kRaw
                          ? "--source-format raw"
                          : "--delimiter " + Quoted(fmt::format("{}", format.delimiter));
@@ -33,8 +36,13 @@ std::string ReadingOf(const TopicRequest& request) {
 
 class TopicRead : public Read {
  public:
-  TopicRead(Client& client, const TopicRequest& request, const ReadPlan& plan)
-      : client_(client), request_(request), target_(plan.target), all_(OffsetsIn(plan.checkpoint)) {
+  TopicRead(Client& client, SchemaRegistry* registry, const TopicRequest& request,
+            const ReadPlan& plan)
+      : client_(client),
+        registry_(registry),
+        request_(request),
+        target_(plan.target),
+        all_(OffsetsIn(plan.checkpoint)) {
     const auto found = all_.find(request.address.topic);
     const TopicOffsets* stored = found == all_.end() ? nullptr : &found->second;
     CheckMayGoOn(stored, plan.force);
@@ -56,9 +64,9 @@ class TopicRead : public Read {
   // Most commits read their messages once. One that a message surprises reads them three times,
   // however many surprises there are.
   void Start(const Schema& wanted) override {
-    constexpr std::int64_t kSampleMessages = 20'000;
     columns_.emplace(request_, target_, wanted, reached_.field_names);
     if (!has_moved_) return;
+    if (registry_ != nullptr) return StartAvro();
     if (request_.format.kind == MessageKind::kRaw) return BeginPass(columns_->Plan({}), true);
     if (columns_->has_target_columns()) return BeginPass(columns_->Plan({}), false);
     if (range_.Size() > kSampleMessages) {
@@ -72,7 +80,9 @@ class TopicRead : public Read {
 
   void RestartUnsampled() override {
     pass_.reset();
-    BeginPass(columns_->Plan(Survey(range_)), true);
+    BeginPass(
+        registry_ != nullptr ? PlanForIds(SchemaIdsIn(range_)) : columns_->Plan(Survey(range_)),
+        true);
   }
 
   const Schema& schema() const override { return schema_; }
@@ -149,6 +159,27 @@ class TopicRead : public Read {
     return SurveyMessages(client_, part.Refreshed(client_), *columns_, request_.spelling);
   }
 
+  // A follower expects the schemas that it has met.
+  void StartAvro() {
+    std::set<std::uint32_t> ids;
+    if (columns_->has_target_columns()) ids = registry_->KnownIds();
+    if (ids.empty() && range_.Size() > kSampleMessages)
+      ids = SchemaIdsIn(range_.Head(kSampleMessages));
+    if (ids.empty()) return RestartUnsampled();
+    RowPlan plan = PlanForIds(ids);
+    plan.columns.empty() ? RestartUnsampled() : BeginPass(std::move(plan), false);
+  }
+
+  std::set<std::uint32_t> SchemaIdsIn(const OffsetRange& part) const {
+    return SurveySchemaIds(client_, part.Refreshed(client_));
+  }
+
+  RowPlan PlanForIds(const std::set<std::uint32_t>& ids) const {
+    SchemasById schemas;
+    for (const std::uint32_t id : ids) schemas[id] = registry_->Find(id);
+    return columns_->PlanAvro(schemas);
+  }
+
   // Nothing if only later messages can say what the columns are.
   std::optional<RowPlan> PlanFromSample(const ValueShape& sample) const {
     try {
@@ -167,6 +198,7 @@ class TopicRead : public Read {
   }
 
   Client& client_;
+  SchemaRegistry* const registry_;
   const TopicRequest& request_;
   const TargetFacts target_;
   OffsetsByTopic all_;
@@ -183,9 +215,10 @@ class TopicRead : public Read {
 
 }  // namespace
 
-std::unique_ptr<Read> OpenTopicRead(Client& client, const TopicRequest& request,
-                                    const ReadPlan& plan, TopicOffsets& reached) {
-  auto read = std::make_unique<TopicRead>(client, request, plan);
+std::unique_ptr<Read> OpenTopicRead(Client& client, SchemaRegistry* registry,
+                                    const TopicRequest& request, const ReadPlan& plan,
+                                    TopicOffsets& reached) {
+  auto read = std::make_unique<TopicRead>(client, registry, request, plan);
   reached = read->reached();
   return read;
 }

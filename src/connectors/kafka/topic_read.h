@@ -10,8 +10,10 @@
 namespace forage::kafka {
 
 // The messages from the plan's checkpoint to the topic's present end. `reached` gets the place
-// where they end. The client and the request must outlive the result.
-std::unique_ptr<Read> OpenTopicRead(Client& client, const TopicRequest& request,
-                                    const ReadPlan& plan, TopicOffsets& reached);
+// where they end. `registry` is null unless they are Avro. It, the client and the request must
+// outlive the result.
+std::unique_ptr<Read> OpenTopicRead(Client& client, SchemaRegistry* registry,
+                                    const TopicRequest& request, const ReadPlan& plan,
+                                    TopicOffsets& reached);
 
 }  // namespace forage::kafka

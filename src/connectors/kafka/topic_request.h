@@ -7,6 +7,7 @@
 
 #include "connectors/kafka/address.h"
 #include "connectors/kafka/message_parser.h"
+#include "connectors/kafka/schema_registry.h"
 #include "formats/infer/value_shape.h"
 #include "types/hive_type.h"
 
@@ -22,6 +23,7 @@ struct TopicStart {
 
 struct TopicRequest {
   Address address;
+  std::optional<RegistryAddress> registry;  // For Avro.
   MessageFormat format;
   Spelling spelling;
   Schema types;                      // Of some columns, instead of those inferred.

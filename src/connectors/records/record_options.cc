@@ -49,10 +49,11 @@ std::optional<bool> StatedBy(const Options& options, std::string_view yes, std::
 const OptionGroup& FieldOptions() {
   static const OptionGroup kGroup = {
       kRecordsTitle,
-      {OptionSpec::Text("source-format", "FORMAT",
-                        "csv, tsv, json, jsonl, parquet or orc (by name and content), lines, or "
-                        "mysql for the text of INTO OUTFILE; for Kafka, json (the default), csv, "
-                        "tsv or raw"),
+      {OptionSpec::Text(
+           "source-format", "FORMAT",
+           "csv, tsv, json, jsonl, parquet, orc or avro (by name and content), lines, or "
+           "mysql for the text of INTO OUTFILE; for Kafka, json (the default), csv, "
+           "tsv, avro or raw"),
        OptionSpec::Text("type", "NAME=TYPE", "Instead of the inferred type; repeats").Repeats(),
        OptionSpec::Text("null", "TEXT", "Stands for NULL, as NA may; repeats")
            .Repeats()
@@ -100,8 +101,8 @@ RecordOptions FieldOptionsOf(const Options& options) {
     result.layout = format == "lines" ? RecordLayout::kLines : RecordLayout::kMysql;
     result.format = RecordFormat::kTsv;
   } else if (!format.empty() && format != kRawFormat) {
-    result.format = RecordFormatNamed(options, "source-format",
-                                      "csv, tsv, json, jsonl, lines, mysql, raw, parquet or orc");
+    result.format = RecordFormatNamed(
+        options, "source-format", "csv, tsv, json, jsonl, lines, mysql, raw, parquet, orc or avro");
   }
   return result;
 }

@@ -160,7 +160,7 @@ InputSurvey RecordRead::Add(RecordInput document) {
     set_ = NewSet(document.format);
   }
   if (is_columnar != is_columnar_) {
-    throw Error({document.name, "Parquet and ORC cannot be imported together with text",
+    throw Error({document.name, "Parquet, ORC and Avro cannot be imported together with text",
                  "import each kind by itself"});
   }
   InputSurvey survey = set_->Add(std::move(document));

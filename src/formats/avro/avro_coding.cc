@@ -10,8 +10,9 @@ std::size_t Decoder::NextBlockCount() {
   const std::int64_t stated = Long();
   if (stated < 0) Long();  // The block's size in bytes.
   const std::size_t count = stated < 0 ? 0 - static_cast<std::size_t>(stated) : stated;
-  // Only an array of nulls could have more items than bytes.
-  if (count > rest_.size()) ThrowDamaged();
+  // Only arrays of nulls could have more items than bytes.
+  if (count > items_left_) ThrowDamaged();
+  items_left_ -= count;
   return count;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -12,12 +13,23 @@ namespace forage::avro {
 
 [[noreturn]] void ThrowDamaged();
 
+inline constexpr std::size_t kLongMaxBytes = 10;
+
+// Returns the end of what it wrote.
+inline char* WriteLong(std::int64_t value, char* out) {
+  auto zigzag = static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63);
+  for (; zigzag >= 0x80; zigzag >>= 7) *out++ = static_cast<char>(zigzag | 0x80);
+  *out++ = static_cast<char>(zigzag);
+  return out;
+}
+
 // Takes values from the front of some bytes, and throws Error if they are damaged.
 class Decoder {
  public:
-  explicit Decoder(std::string_view bytes) : rest_(bytes) {}
+  explicit Decoder(std::string_view bytes) : rest_(bytes), items_left_(bytes.size()) {}
 
   bool AtEnd() const { return rest_.empty(); }
+  std::string_view rest() const { return rest_; }
 
   // An int, an enum's index and a union's branch are the same.
   std::int64_t Long() {
@@ -65,15 +77,15 @@ class Decoder {
   std::size_t NextBlockCount();
 
   std::string_view rest_;
+  std::size_t items_left_;
 };
 
 // Appends values. An array is a count, the items and a zero, or only the zero.
 class Encoder {
  public:
   void Long(std::int64_t value) {
-    auto zigzag = static_cast<std::uint64_t>(value) << 1 ^ static_cast<std::uint64_t>(value >> 63);
-    for (; zigzag >= 0x80; zigzag >>= 7) bytes_ += static_cast<char>(zigzag | 0x80);
-    bytes_ += static_cast<char>(zigzag);
+    std::array<char, kLongMaxBytes> room;
+    bytes_.append(room.data(), WriteLong(value, room.data()));
   }
   void Boolean(bool value) { bytes_ += static_cast<char>(value); }
   void Float(float value) { bytes_.append(reinterpret_cast<const char*>(&value), sizeof value); }

@@ -2,10 +2,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <array>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/avro/avro_default.h"
 #include "types/hive_type.h"
 
 namespace forage::avro {
@@ -18,87 +23,192 @@ constexpr std::size_t kSchemaWeightMax = 1'000'000;
 // Each level of a table's type may be a union around a record.
 constexpr int kSchemaDepthMax = 3 * kTypeNestingMax;
 
+// In the order of Kind.
+constexpr auto kKindNames =
+    std::to_array<std::string_view>({"null", "boolean", "int", "long", "float", "double", "bytes",
+                                     "string", "record", "enum", "array", "map", "union", "fixed"});
+
 Error BadSchema(const std::string& detail) {
   return Error({.cause = "the Avro schema is not valid: " + detail});
 }
 
+// Java's parser allows comments.
+json ParseJson(std::string_view text) {
+  const auto check_depth = [](int depth, json::parse_event_t /*event*/, json& /*value*/) {
+    if (depth > 4 * kSchemaDepthMax) throw BadSchema("its types are nested too deeply");
+    return true;
+  };
+  return json::parse(text, check_depth, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+}
+
+const json& Required(const json& object, const char* key, const char* owner) {
+  if (!object.is_object() || !object.contains(key))
+    throw BadSchema(std::string(owner) + " has no " + Quoted(key));
+  return object.at(key);
+}
+
+std::string TextIn(const json& object, const char* key, const std::string& otherwise = "") {
+  return object.contains(key) && object.at(key).is_string() ? object.at(key).get<std::string>()
+                                                            : otherwise;
+}
+
+// Some writers put such a number in quotes. One that is no count gives -1.
+int CountIn(const json& object, const char* key, int otherwise) {
+  if (!object.contains(key)) return otherwise;
+  const json& value = object.at(key);
+  const auto count = ParseInteger(value.is_number() ? value.dump() : TextIn(object, key));
+  return count && *count >= 0 && std::in_range<int>(*count) ? static_cast<int>(*count) : -1;
+}
+
 class SchemaParser {
  public:
-  SchemaParser() {
-    for (const auto& [name, kind] : {std::pair{"null", Kind::kNull},
-                                     {"boolean", Kind::kBoolean},
-                                     {"int", Kind::kInt},
-                                     {"long", Kind::kLong},
-                                     {"float", Kind::kFloat},
-                                     {"double", Kind::kDouble},
-                                     {"bytes", Kind::kBytes},
-                                     {"string", Kind::kString}}) {
-      named_[name] = std::make_shared<Node>(kind);
-    }
-  }
+  NodePtr ParseText(std::string_view text) { return Parse(ParseJson(text), "", 0); }
 
-  NodePtr Parse(const json& type, int depth) {
-    if (depth > kSchemaDepthMax) throw BadSchema("its types are nested too deeply");
-    if (type.is_string()) return Named(type.get<std::string>());
-    Node node = type.is_array() ? ParseUnion(type, depth) : ParseObject(type, depth);
+ private:
+  struct Definition {
+    NodePtr type;  // Null while its fields are being parsed.
+    int height = 0;
+  };
+
+  NodePtr Parse(const json& type, const std::string& space, int depth) {
+    Reach(depth);
+    if (type.is_string()) return Named(type.get<std::string>(), space, depth);
+    const std::string name = type.is_array() ? "" : DefinedName(type, space);
+    if (!name.empty()) named_[name] = {};
+    const std::size_t dot = name.rfind('.');
+    const std::string inner = name.empty() ? space : name.substr(0, dot > name.size() ? 0 : dot);
+    const int outer_deepest = std::exchange(deepest_, depth);
+    Node node = type.is_array() ? ParseUnion(type, inner, depth) : ParseObject(type, inner, depth);
     node.weight = 1;
     for (const Field& field : node.fields) node.weight += field.type->weight;
     for (const NodePtr& child : node.children) node.weight += child->weight;
     if (node.weight > kSchemaWeightMax) throw BadSchema("it has over a million fields");
     NodePtr parsed = std::make_shared<Node>(std::move(node));
-    if (type.is_object() && type.contains("name")) named_[ShortName(type.at("name"))] = parsed;
+    if (!name.empty()) named_[name] = {parsed, deepest_ - depth};
+    Reach(outer_deepest);
     return parsed;
   }
 
- private:
-  static std::string ShortName(const std::string& name) { return name.substr(name.rfind('.') + 1); }
-
-  NodePtr Named(const std::string& name) const {
-    const auto found = named_.find(ShortName(name));
-    if (found != named_.end()) return found->second;
-    throw BadSchema("the type " + Quoted(name) + " is unknown, or contains itself");
+  void Reach(int depth) {
+    if (depth > kSchemaDepthMax) throw BadSchema("its types are nested too deeply");
+    deepest_ = std::max(deepest_, depth);
   }
 
-  Node ParseUnion(const json& branches, int depth) {
+  static std::string FullName(const std::string& name, const std::string& space) {
+    return space.empty() || name.find('.') != std::string::npos ? name : space + '.' + name;
+  }
+
+  // Empty for a kind of type that has no name.
+  static std::string DefinedName(const json& type, const std::string& space) {
+    const json& kind = Required(type, "type", "a type");
+    if (kind != "record" && kind != "error" && kind != "enum" && kind != "fixed") return "";
+    return FullName(TextIn(type, "name"), TextIn(type, "namespace", space));
+  }
+
+  NodePtr Named(const std::string& name, const std::string& space, int depth) {
+    const auto kind = static_cast<Kind>(std::ranges::find(kKindNames, name) - kKindNames.begin());
+    if (kind <= Kind::kString) return std::make_shared<Node>(Node{.kind = kind});
+    auto found = named_.find(FullName(name, space));
+    if (found == named_.end()) found = named_.find(name);
+    if (found == named_.end()) throw BadSchema("the type " + Quoted(name) + " is unknown");
+    if (!found->second.type) {
+      throw Error({.cause = "recursive Avro schemas are not supported, and the type " +
+                            Quoted(name) + " contains itself"});
+    }
+    Reach(depth + found->second.height);
+    return found->second.type;
+  }
+
+  Node ParseUnion(const json& branches, const std::string& space, int depth) {
     Node node{Kind::kUnion};
-    for (const json& branch : branches) node.children.push_back(Parse(branch, depth + 1));
+    for (const json& branch : branches) {
+      node.children.push_back(Parse(branch, space, depth + 1));
+      if (node.children.back()->kind == Kind::kUnion) throw BadSchema("a union holds a union");
+    }
     return node;
   }
 
-  Node ParseObject(const json& type, int depth) {
+  Field ParseField(const json& field, const std::string& space, int depth) {
+    Field parsed{.name = Required(field, "name", "a field"),
+                 .type = Parse(Required(field, "type", "a field"), space, depth),
+                 .doc = TextIn(field, "doc"),
+                 .aliases = field.value("aliases", std::vector<std::string>()),
+                 .states_default = field.contains("default")};
+    if (field.contains("field-id")) parsed.id = field.at("field-id").get<int>();
+    if (parsed.states_default)
+      parsed.default_value = EncodeDefault(field.at("default"), *parsed.type);
+    return parsed;
+  }
+
+  Node ParseObject(const json& type, const std::string& space, int depth) {
     const json& name = type.at("type");
     Node node;
     if (name == "record" || name == "error") {
       node.kind = Kind::kRecord;
-      for (const json& field : type.at("fields")) {
-        node.fields.push_back({field.at("name"), std::nullopt, Parse(field.at("type"), depth + 1)});
-        if (field.contains("field-id")) node.fields.back().id = field.at("field-id").get<int>();
+      std::set<std::string> names;
+      for (const json& field : Required(type, "fields", "a record")) {
+        const std::string& added =
+            node.fields.emplace_back(ParseField(field, space, depth + 1)).name;
+        if (!names.insert(added).second) throw BadSchema("two fields are named " + Quoted(added));
       }
-    } else if (name == "array" || name == "map") {
-      node.kind = name == "array" ? Kind::kArray : Kind::kMap;
-      node.children = {Parse(type.at(name == "array" ? "items" : "values"), depth + 1)};
+    } else if (name == "array") {
+      node.kind = Kind::kArray;
+      node.children = {Parse(Required(type, "items", "an array"), space, depth + 1)};
+    } else if (name == "map") {
+      node.kind = Kind::kMap;
+      node.children = {Parse(Required(type, "values", "a map"), space, depth + 1)};
     } else if (name == "enum") {
       node.kind = Kind::kEnum;
+      Required(type, "symbols", "an enum").get_to(node.symbols);
+      if (type.contains("default")) node.default_symbol = TextIn(type, "default");
     } else if (name == "fixed") {
       node.kind = Kind::kFixed;
-      node.size = type.at("size");
+      const int size = CountIn(type, "size", -1);
+      if (size < 0) throw BadSchema("a fixed has no size");
+      node.size = size;
     } else {
-      node = *Parse(name, depth + 1);
+      node = *Parse(name, space, depth + 1);
     }
-    node.logical_type = type.value("logicalType", node.logical_type);
+    node.logical_type = ToLower(TextIn(type, "logicalType", node.logical_type));
+    node.precision = CountIn(type, "precision", node.precision);
+    node.scale = CountIn(type, "scale", node.scale);
+    node.max_length = CountIn(type, "maxLength", node.max_length);
     return node;
   }
 
-  std::map<std::string, NodePtr> named_;
+  std::map<std::string, Definition> named_;
+  int deepest_ = 0;  // Within the type that is being parsed, with named ones spelled out.
 };
 
 }  // namespace
 
-NodePtr ParseSchema(std::string_view json_text) {
+std::string_view KindName(Kind kind) { return kKindNames[static_cast<std::size_t>(kind)]; }
+
+std::vector<const Node*> ValueBranches(const Node& type) {
+  if (type.kind != Kind::kUnion) return {&type};
+  std::vector<const Node*> branches;
+  for (const NodePtr& branch : type.children) {
+    if (branch->kind != Kind::kNull) branches.push_back(branch.get());
+  }
+  return branches;
+}
+
+bool AllowsNull(const Node& type) {
+  return type.kind == Kind::kNull ||
+         (type.kind == Kind::kUnion && ValueBranches(type).size() < type.children.size());
+}
+
+std::string CompactJson(std::string_view json_text) { return ParseJson(json_text).dump(); }
+
+NodePtr ParseSchema(std::string_view json_text, const std::vector<std::string>& referenced) {
   try {
-    return SchemaParser().Parse(json::parse(json_text), 0);
+    SchemaParser parser;
+    for (const std::string& text : referenced) parser.ParseText(text);
+    return parser.ParseText(json_text);
   } catch (const json::exception& error) {
-    throw BadSchema(error.what());
+    const std::string_view text = error.what();
+    throw BadSchema(
+        Printable(text.substr(text.find(' ') + 1, 300)));  // Without the library's code.
   }
 }
 

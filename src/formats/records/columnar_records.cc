@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "formats/avro/avro_times.h"
 #include "formats/format_table.h"
 #include "formats/read/codecs.h"
 #include "formats/read/conversion.h"
@@ -27,9 +28,7 @@ struct ColumnarFile {
   UnreadableColumns unreadable;
   std::vector<std::string> names;  // The column that each stored one goes to.
 
-  FileFormat Format() const {
-    return input.format == RecordFormat::kOrc ? FileFormat::kOrc : FileFormat::kParquet;
-  }
+  FileFormat Format() const { return FileFormatOf(input.format); }
 
   template <typename Action>
   auto Naming(const Action& action) const {
@@ -99,7 +98,8 @@ class ColumnarFileReader : public BatchReader {
     read_ = {.layout = std::make_shared<FileLayout>(
                  FileLayout{.format = StorageFormat::Of(file.Format()),
                             .properties = {{"parquet.column.index.access", "true"},
-                                           {"orc.force.positional.evolution", "true"}},
+                                           {"orc.force.positional.evolution", "true"},
+                                           {avro::kProlepticDefault, "true"}},
                             .timezone = zone}),
              .met_invalid_text = &met_invalid_text_};
     for (const Column& column : schema) {

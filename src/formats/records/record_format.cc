@@ -22,6 +22,7 @@ constexpr auto kNamedFormats = std::to_array<NamedFormat>({
     {"ndjson", RecordFormat::kJsonLines},
     {"parquet", RecordFormat::kParquet},
     {"orc", RecordFormat::kOrc},
+    {"avro", RecordFormat::kAvro},
 });
 
 }  // namespace

@@ -101,6 +101,8 @@ void RecognizeInput(RecordInput& input, std::optional<RecordFormat> format, Reco
       input.format = *format;
     } else if (bytes.starts_with("PAR1")) {
       input.format = RecordFormat::kParquet;
+    } else if (bytes.starts_with("Obj\1")) {
+      input.format = RecordFormat::kAvro;
     } else if (bytes.starts_with("ORC") && bytes.find('\0') != std::string::npos) {
       input.format = RecordFormat::kOrc;
     } else {

@@ -6,6 +6,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/avro/avro_blocks.h"
+#include "formats/avro/avro_encoder.h"
+#include "formats/avro/avro_types.h"
 #include "formats/encoders.h"
 #include "formats/format_table.h"
 #include "formats/json/json_encoder.h"
@@ -123,15 +126,48 @@ class ColumnarRecordWriter : public RecordWriter {
   bool has_groups_ = false;
 };
 
+// Timestamps stay wall-clock times, as in an exported Parquet file.
+class AvroRecordWriter : public RecordWriter {
+ public:
+  AvroRecordWriter(AppendingFile file, const Schema& schema)
+      : schema_(schema),
+        json_(avro::SchemaJsonOf(schema, {.timestamp_type = "local-timestamp-micros"})),
+        encoder_(avro::NewRecordEncoder(avro::ParseSchema(json_), schema, {.zone = "UTC"})),
+        file_(std::move(file), {{avro::kSchemaKey, json_},
+                                {avro::kCodecKey, "deflate"},
+                                {avro::kProlepticKey, "true"}}) {}
+
+  void Write(const Batch& batch, std::int64_t first_row) override {
+    rows_.Truncate(0);
+    WriteEachRow(batch, schema_, first_row, [&](std::span<const ColumnView> columns, auto row) {
+      encoder_->Encode(columns, row, rows_);
+    });
+    file_.AddRows(rows_.view());
+  }
+
+  std::vector<std::string> Close() override {
+    file_.Flush();
+    return {};
+  }
+
+ private:
+  const Schema& schema_;
+  std::string json_;
+  std::unique_ptr<RowEncoder> encoder_;
+  avro::FileWriter file_;
+  ByteBuffer rows_;
+};
+
 }  // namespace
 
 std::unique_ptr<RecordWriter> NewRecordWriter(FileSystem& files, const Path& path,
                                               const Schema& schema, const FileStyle& style) {
   if (!IsColumnar(style.format))
     return std::make_unique<TextRecordWriter>(files.MachinePath(path), schema, style);
-  return std::make_unique<ColumnarRecordWriter>(
-      AppendingFile(files, path), schema,
-      style.format == RecordFormat::kOrc ? FileFormat::kOrc : FileFormat::kParquet);
+  if (style.format == RecordFormat::kAvro)
+    return std::make_unique<AvroRecordWriter>(AppendingFile(files, path), schema);
+  return std::make_unique<ColumnarRecordWriter>(AppendingFile(files, path), schema,
+                                                FileFormatOf(style.format));
 }
 
 }  // namespace forage

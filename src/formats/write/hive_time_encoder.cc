@@ -9,11 +9,14 @@
 
 namespace forage {
 
-HiveTimeEncoder::HiveTimeEncoder(const std::string& zone, std::optional<HiveRelease> release)
+HiveTimeEncoder::HiveTimeEncoder(const std::string& zone, std::optional<HiveRelease> release,
+                                 FileFormat format)
     : zone_(zone),
+      format_name_(format == FileFormat::kAvro ? "Avro" : "Parquet"),
       is_hybrid_(UsesHybridCalendar(release)),
       // Both lose the era. Hive 3 then shows the year 2, and Hive 1 misreads the next row.
-      reads_year_zero_(release != HiveRelease::k1 && release != HiveRelease::k3),
+      reads_year_zero_(format != FileFormat::kParquet ||
+                       (release != HiveRelease::k1 && release != HiveRelease::k3)),
       clock_(zone, /*has_early_history=*/!is_hybrid_),
       // No offset reaches two days.
       steady_from_seconds_(clock_.Zone().LastChange().seconds + 2 * kSecondsPerDay),
@@ -34,13 +37,12 @@ Timestamp HiveTimeEncoder::EarlierInstant(Timestamp wall_clock) {
   if (instant && (reads_year_zero_ || *instant >= stored(kYearOne))) return *instant;
   std::array<char, kScalarTextMaxBytes> bytes;
   const std::string_view text(bytes.data(), WriteTimestamp(wall_clock, bytes.data()));
-  throw Error({.cause = instant
-                            ? fmt::format("{} in {} lies before the year 1 in UTC, which this "
-                                          "version of Hive misreads in Parquet",
-                                          text, zone_)
-                            : fmt::format("the clocks of {} skipped {}, so Parquet in that zone "
-                                          "cannot hold it",
-                                          zone_, text),
+  throw Error({.cause = instant ? fmt::format("{} in {} lies before the year 1 in UTC, which this "
+                                              "version of Hive misreads in Parquet",
+                                              text, zone_)
+                                : fmt::format("the clocks of {} skipped {}, so {} in that zone "
+                                              "cannot hold it",
+                                              zone_, text, format_name_),
                .fix = "correct it, or use ORC or text, which store no zone"});
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "formats/hive_release.h"
 #include "formats/read/local_clock.h"
@@ -13,7 +14,8 @@ namespace forage {
 // calendar, and instants. It refuses those that would read back as another value. One per thread.
 class HiveTimeEncoder {
  public:
-  HiveTimeEncoder(const std::string& zone, std::optional<HiveRelease> release);
+  HiveTimeEncoder(const std::string& zone, std::optional<HiveRelease> release,
+                  FileFormat format = FileFormat::kParquet);
 
   // From this wall-clock time on, the zone has one offset, so no time is refused.
   Timestamp steady_from() const { return {steady_from_seconds_}; }
@@ -37,6 +39,7 @@ class HiveTimeEncoder {
   Timestamp EarlierInstant(Timestamp wall_clock);
 
   std::string zone_;
+  std::string_view format_name_;
   bool is_hybrid_;
   bool reads_year_zero_;
   LocalClock clock_;

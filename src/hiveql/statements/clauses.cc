@@ -201,9 +201,6 @@ TablePart ParseTablePart(TokenCursor& cursor) {
 }
 
 StorageFormat ParseFileFormat(TokenCursor& cursor) {
-  for (const std::string_view name : {"AVRO", "AVROFILE"}) {
-    RefuseAt(cursor, name, fmt::format("the format {} is", name), "use TEXTFILE, PARQUET or ORC");
-  }
   for (const FormatSpec* spec : AllFormats()) {
     for (const std::string_view keyword : spec->keywords) {
       if (!keyword.empty() && cursor.Accept(keyword)) {
@@ -215,7 +212,7 @@ StorageFormat ParseFileFormat(TokenCursor& cursor) {
   }
   if (!cursor.Accept("INPUTFORMAT")) {
     constexpr std::string_view kChoices =
-        "TEXTFILE, PARQUET, ORC, SEQUENCEFILE, RCFILE or INPUTFORMAT";
+        "TEXTFILE, PARQUET, ORC, AVRO, SEQUENCEFILE, RCFILE or INPUTFORMAT";
     if (!cursor.AtName()) throw cursor.Unexpected(kChoices);
     throw ErrorAt(cursor.Here(), "the format " + Quoted(cursor.Peek().text) + " is not supported",
                   fmt::format("use {}", kChoices));

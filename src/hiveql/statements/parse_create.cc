@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "catalog/avro_table.h"
 #include "catalog/iceberg_table.h"
 #include "hiveql/statements/clauses.h"
 #include "hiveql/statements/parse_hints.h"
@@ -104,10 +105,10 @@ void ParsePartitionColumns(TokenCursor& cursor, CreateTable& create) {
 void ParseTableQuery(TokenCursor& cursor, CreateTable& create) {
   const Position as = cursor.Here();
   if (!cursor.Accept("AS") && !AtQuery(cursor)) {
-    // An Iceberg table that exists already has its columns in its metadata.
-    const bool is_iceberg =
-        create.storage.stored_as && create.storage.stored_as->serde == IcebergHandler().serde;
-    if (create.columns.empty() && !is_iceberg)
+    // An Iceberg table that exists has its columns in its metadata, and an Avro one in its schema.
+    StorageFormat format = create.storage.stored_as.value_or(StorageFormat());
+    if (!create.storage.serde.empty()) format.serde = create.storage.serde;
+    if (create.columns.empty() && format.serde != IcebergHandler().serde && !IsAvro(format))
       throw cursor.Unexpected("a list of columns, LIKE or AS");
     return;
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "catalog/avro_table.h"
+#include "formats/avro/avro_format.h"
 #include "formats/containers/container_tables.h"
 #include "formats/format_table.h"
 #include "formats/write/compressor.h"
@@ -134,6 +136,7 @@ class FolderStore : public TableStore {
     TableRead read;
     read.table = scan.table;
     AssumeBinaryTimes(catalog, read.table.properties);
+    read.transactions = catalog.Transactions();
     read.partitions = std::move(partitions);
     read.timezone = settings.timezone;
     const std::vector<std::string> names = AllColumnNames(scan.table);
@@ -173,6 +176,10 @@ class FolderStore : public TableStore {
   std::unique_ptr<StoreWrite> OpenWrite(const StoreContext& context, Transaction& transaction,
                                         TableWrite write, bool /*is_new*/) const override {
     write.codec_suffix = OutputCodecSuffix(context.script_settings, write.table.format.Kind());
+    if (IsTrueProperty(context.script_settings, "hive.exec.compress.output")) {
+      write.writer_settings[avro::kOutputCodecProperty] =
+          FindProperty(context.script_settings, avro::kOutputCodecProperty).value_or("deflate");
+    }
     if (const auto type = FindProperty(context.script_settings, kCompressionTypeSetting))
       write.writer_settings[kCompressionTypeSetting] = *type;
     if (write.changes_rows) return OpenRowChanges(context, transaction, std::move(write));
@@ -182,6 +189,7 @@ class FolderStore : public TableStore {
   void Define(const hiveql::CreateTable& create, const Table* model, Table& table) const override {
     if (model != nullptr) table.format = model->format;
     ApplyStorageClause(create.storage, table.format);
+    if (model != nullptr) CopyAvroSchema(*model, table);
     FitColumnsToFormat(table.format, table.columns);
   }
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "catalog/avro_table.h"
 #include "formats/binary/binary_format.h"
 #include "formats/containers/container_header.h"
 #include "formats/format_table.h"
@@ -73,6 +74,7 @@ std::optional<Schema> StoredSchema(const ChangingTable& table, const Partition& 
   const bool is_positional = columnar->is_read_by_position(stored, properties);
   const Schema& declared = table.before.columns;
   const Schema& former = file.columns;
+  if (IsAvro(file.format)) return stored;  // Its reader follows no former names.
   for (std::size_t i = 0; i < stored.size(); ++i) {
     auto position = is_positional ? std::optional(i) : FindColumn(former, stored[i].name);
     if (!is_positional && FindColumn(declared, stored[i].name)) position.reset();

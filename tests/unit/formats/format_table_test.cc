@@ -22,7 +22,8 @@ TEST(FormatTable, EachRowIsFoundByItsOwnNames) {
 TEST(FormatTable, EachRowIsComplete) {
   for (const FormatSpec* spec : AllFormats()) {
     SCOPED_TRACE(spec->serdes.front());
-    EXPECT_NE(spec->IsColumnar(), spec->new_decoder != nullptr || spec->blocks != nullptr);
+    EXPECT_TRUE(spec->IsColumnar() ? spec->new_decoder == nullptr
+                                   : spec->new_decoder != nullptr || spec->blocks != nullptr);
     if (const BlockFormat* files = spec->blocks) {
       EXPECT_TRUE(files->has_magic && files->estimate_rows && files->open_reader &&
                   files->new_writer && files->new_merger);

@@ -10,24 +10,39 @@
 #include "compat/sqoop/folder/column_picks.h"
 #include "compat/sqoop/folder/folder_files.h"
 #include "compat/sqoop/folder/part_files.h"
+#include "compat/sqoop/folder/sqoop_avro.h"
 #include "compat/sqoop/folder/table_folder.h"
 #include "types/arrow_form.h"
 
 namespace forage {
 namespace {
 
-class ParquetFolder : public FolderLayout {
+// Avro's fields get MySQL's names back.
+Schema WithExportedNames(Schema stored, FileFormat format, const FolderRead& read) {
+  if (format != FileFormat::kAvro || HasAllNames(stored, read.columns)) return stored;
+  for (const ExportedColumn& column : read.columns) {
+    if (const auto at = FindColumn(stored, SqoopAvroName(column.name)))
+      stored[*at].name = column.name;
+  }
+  return stored;
+}
+
+// Of Parquet or Avro.
+class ColumnarFolder : public FolderLayout {
  public:
-  ParquetFolder(Warehouse& warehouse, const FolderRead& read, const Path& first)
-      : warehouse_(warehouse), stored_(ParquetFileColumns(warehouse.files(), first)) {
+  ColumnarFolder(Warehouse& warehouse, const FolderRead& read, const Path& first, FileFormat format)
+      : warehouse_(warehouse),
+        format_(format),
+        stored_(FileColumns(warehouse.files(), first, format)) {
+    const Schema named = WithExportedNames(stored_, format, read);
     if (stored_.size() != read.columns.size() &&
-        !(HasAllNames(stored_, read.columns) && read.has_chosen_columns))
+        !(HasAllNames(named, read.columns) && read.has_chosen_columns))
       throw ColumnCountError(first.ToString(), stored_, read);
-    schema = picks_.emplace(stored_, read.columns, warehouse.settings().timezone).schema();
+    schema = picks_.emplace(named, read.columns, warehouse.settings().timezone).schema();
   }
 
   std::unique_ptr<BatchReader> Open(const Path& file) override {
-    return OpenParquetRows(warehouse_.files(), file, stored_, warehouse_.settings().timezone);
+    return OpenFileRows(warehouse_.files(), file, format_, stored_, warehouse_.settings().timezone);
   }
 
   arrow::ArrayDataVector Arrange(const arrow::RecordBatch& batch) override {
@@ -36,17 +51,20 @@ class ParquetFolder : public FolderLayout {
 
  private:
   Warehouse& warehouse_;
+  FileFormat format_;
   Schema stored_;
   std::optional<ColumnPicks> picks_;
 };
 
-// Whether this is Parquet with the columns that MySQL wants, which the table over it does not
-// give: the table lacks one, declares milliseconds as another type, or is of another format.
-bool IsParquetHiddenByTable(FileSystem& files, const FileInfo& file, const Table& table,
-                            const FolderRead& read) {
-  if (!table.partition_columns.empty() || !HasParquetMarks(files, file)) return false;
-  if (table.format.Kind() != FileFormat::kParquet) return true;
-  const Schema stored = ParquetFileColumns(files, file.path);
+// Whether this is Parquet or Avro with the columns that MySQL wants, which the table over it does
+// not give: the table lacks one, declares milliseconds as another type, or is of another format.
+bool IsHiddenByTable(FileSystem& files, const FileInfo& file, const Table& table,
+                     const FolderRead& read) {
+  if (!table.partition_columns.empty()) return false;
+  const FileFormat format = MarkedFormat(files, file);
+  if (format != FileFormat::kParquet && format != FileFormat::kAvro) return false;
+  if (table.format.Kind() != format) return true;
+  const Schema stored = WithExportedNames(FileColumns(files, file.path, format), format, read);
   if (!HasAllNames(stored, read.columns)) return false;
   return std::ranges::any_of(read.columns, [&](const ExportedColumn& column) {
     const auto declared = FindColumn(table.columns, column.name);
@@ -88,10 +106,12 @@ class ExportFolder : public Read {
     files_ = ListRowFiles(warehouse.files(), read_.path);
     const std::optional<Table> table = FindTableHolding(warehouse, read_.path);
     if (table &&
-        (files_.empty() || !IsParquetHiddenByTable(warehouse.files(), files_[0], *table, read_))) {
+        (files_.empty() || !IsHiddenByTable(warehouse.files(), files_[0], *table, read_))) {
       layout_ = TableFolderLayout(warehouse, *table, read_, files_);
-    } else if (!files_.empty() && IsParquetFile(warehouse.files(), files_[0])) {
-      layout_ = std::make_unique<ParquetFolder>(warehouse, read_, files_[0].path);
+    } else if (const FileFormat format =
+                   files_.empty() ? FileFormat::kText : FormatOfFile(warehouse.files(), files_[0]);
+               format != FileFormat::kText) {
+      layout_ = std::make_unique<ColumnarFolder>(warehouse, read_, files_[0].path, format);
     } else {
       layout_ = std::make_unique<TextFolder>(warehouse.files(), read_);
     }

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/parquet/parquet_reader.h"
+#include "formats/format_table.h"
 #include "formats/read/file_reader.h"
 #include "storage/glob.h"
 #include "warehouse/folder_guard.h"
@@ -21,8 +21,6 @@ std::vector<FileInfo> MatchesOf(FileSystem& files, const Path& pattern) {
   std::erase_if(matches, [](const FileInfo& match) { return IsHiddenName(match.path.Name()); });
   return matches;
 }
-
-constexpr std::string_view kParquetMarks = "PAR1PAR1";
 
 // The file's first four bytes and its last four.
 std::string FormatMarks(FileSystem& files, const FileInfo& file) {
@@ -106,34 +104,35 @@ std::optional<Table> FindTableHolding(Warehouse& warehouse, const Path& path) {
   return nearest;
 }
 
-bool HasParquetMarks(FileSystem& files, const FileInfo& file) {
-  return FormatMarks(files, file) == kParquetMarks;
-}
-
-bool IsParquetFile(FileSystem& files, const FileInfo& file) {
+FileFormat MarkedFormat(FileSystem& files, const FileInfo& file) {
   const std::string marks = FormatMarks(files, file);
-  if (marks.starts_with("ORC") && marks.substr(4, 3) == "ORC") {
-    throw Error({file.path.ToString(), "this is ORC, outside the folder of any table",
-                 "put an EXTERNAL table on its folder first"});
+  for (const FileFormat format : {FileFormat::kParquet, FileFormat::kAvro, FileFormat::kOrc}) {
+    if (SpecOf(format).columnar->has_magic(marks.substr(0, 4), marks.substr(4))) return format;
   }
-  if (marks.starts_with("Obj\1")) {
-    throw Error({file.path.ToString(), "Avro is not supported", "use text or Parquet"});
-  }
-  return marks == kParquetMarks;
+  return FileFormat::kText;
 }
 
-Schema ParquetFileColumns(FileSystem& files, const Path& file) {
+FileFormat FormatOfFile(FileSystem& files, const FileInfo& file) {
+  const FileFormat format = MarkedFormat(files, file);
+  if (format != FileFormat::kOrc) return format;
+  throw Error({file.path.ToString(), "this is ORC, outside the folder of any table",
+               "put an EXTERNAL table on its folder first"});
+}
+
+Schema FileColumns(FileSystem& files, const Path& file, FileFormat format) {
   try {
-    return ParquetSchemaOf(*files.Open(file));
+    return SpecOf(format).columnar->schema_of(*files.Open(file), nullptr);
   } catch (const std::exception& error) {
-    throw Error({file.ToString(), fmt::format("cannot be read as Parquet: {}", error.what()),
+    throw Error({file.ToString(),
+                 fmt::format("cannot be read as {}: {}",
+                             format == FileFormat::kAvro ? "Avro" : "Parquet", error.what()),
                  "keep only whole files of one format in the folder"});
   }
 }
 
-std::unique_ptr<BatchReader> OpenParquetRows(FileSystem& files, const Path& file,
-                                             const Schema& columns, const std::string& timezone) {
-  const std::string own = ColumnsText(ParquetFileColumns(files, file));
+std::unique_ptr<BatchReader> OpenFileRows(FileSystem& files, const Path& file, FileFormat format,
+                                          const Schema& columns, const std::string& timezone) {
+  const std::string own = ColumnsText(FileColumns(files, file, format));
   if (own != ColumnsText(columns)) {
     throw Error({file.ToString(),
                  fmt::format("its columns are ({}), and another file's are ({})", own,
@@ -141,7 +140,7 @@ std::unique_ptr<BatchReader> OpenParquetRows(FileSystem& files, const Path& file
                  "keep files of one layout together"});
   }
   FileRead read{.layout = std::make_shared<FileLayout>(
-                    FileLayout{StorageFormat::Of(FileFormat::kParquet), {}, columns, timezone}),
+                    FileLayout{StorageFormat::Of(format), {}, columns, timezone}),
                 .path = file};
   for (std::size_t i = 0; i < columns.size(); ++i) read.columns.push_back({i, columns[i]});
   return std::make_unique<ExactTextReader>(files, std::move(read));

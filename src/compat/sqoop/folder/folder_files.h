@@ -22,15 +22,17 @@ void CheckPathExists(FileSystem& files, const Path& pattern);
 // The table whose folder is the path, or the nearest above it.
 std::optional<Table> FindTableHolding(Warehouse& warehouse, const Path& path);
 
-bool HasParquetMarks(FileSystem& files, const FileInfo& file);
+// Parquet, Avro, ORC, or else text.
+FileFormat MarkedFormat(FileSystem& files, const FileInfo& file);
 
-// Otherwise it is taken for text. Refuses ORC and Avro by name.
-bool IsParquetFile(FileSystem& files, const FileInfo& file);
+// The same, but it refuses ORC by name.
+FileFormat FormatOfFile(FileSystem& files, const FileInfo& file);
 
-Schema ParquetFileColumns(FileSystem& files, const Path& file);
+// These two are for Parquet and Avro.
+Schema FileColumns(FileSystem& files, const Path& file, FileFormat format);
 
 // Refuses a file whose own columns are not these, by name and type, or whose text is not UTF-8.
-std::unique_ptr<BatchReader> OpenParquetRows(FileSystem& files, const Path& file,
-                                             const Schema& columns, const std::string& timezone);
+std::unique_ptr<BatchReader> OpenFileRows(FileSystem& files, const Path& file, FileFormat format,
+                                          const Schema& columns, const std::string& timezone);
 
 }  // namespace forage

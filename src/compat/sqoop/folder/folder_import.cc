@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "base/text.h"
 #include "compat/sqoop/folder/folder_files.h"
 #include "compat/sqoop/folder/part_sink.h"
 #include "compat/sqoop/text/sqoop_encoder.h"
 #include "connectors/interface/bookmark.h"
+#include "formats/avro/avro_encoder.h"
 #include "formats/encoders.h"
 #include "formats/text/text_layout.h"
 
@@ -30,16 +32,23 @@ Transaction::Options FolderOptionsFor(const InputFacts& input, const FolderImpor
 // Parquet takes the types of the files that it joins, or of the table that reads the folder.
 void AdoptFolderTypes(Warehouse& warehouse, const FolderImport& request,
                       const std::vector<FileInfo>& kept, SqoopTyping& typing) {
-  if (!kept.empty() && IsParquetFile(warehouse.files(), kept[0]) != request.format.is_parquet) {
-    throw Error(
-        {.place = request.folder.ToString(),
-         .cause = request.format.is_parquet ? "it holds text" : "it holds Parquet",
-         .fix = request.format.is_parquet ? "leave out --as-parquetfile" : "add --as-parquetfile"});
+  const FileFormat format = request.format.kind;
+  const FileFormat held = kept.empty() ? format : FormatOfFile(warehouse.files(), kept[0]);
+  if (held != format) {
+    const auto flag = [](FileFormat kind) {
+      return kind == FileFormat::kAvro ? "--as-avrodatafile" : "--as-parquetfile";
+    };
+    throw Error({.place = request.folder.ToString(),
+                 .cause = held == FileFormat::kText   ? "it holds text"
+                          : held == FileFormat::kAvro ? "it holds Avro"
+                                                      : "it holds Parquet",
+                 .fix = held == FileFormat::kText ? fmt::format("leave out {}", flag(format))
+                                                  : fmt::format("add {}", flag(held))});
   }
-  if (!request.format.is_parquet) return;
+  if (format != FileFormat::kParquet) return;
   Schema declared;
   if (!kept.empty()) {
-    declared = ParquetFileColumns(warehouse.files(), kept[0].path);
+    declared = FileColumns(warehouse.files(), kept[0].path, format);
   } else if (const std::optional<Table> table = FindTableHolding(warehouse, request.folder)) {
     declared = table->columns;
   }
@@ -118,10 +127,12 @@ class FolderWrite : public Write {
 
   void Start(Read& read) override {
     const Schema& schema = read.schema();
-    parts_.emplace(warehouse_, transaction_, folder_, request_.format, schema);
-    if (request_.format.is_parquet) {
+    FolderFormat format = request_.format;
+    if (format.kind == FileFormat::kAvro) StartAvro(schema, format);
+    parts_.emplace(warehouse_, transaction_, folder_, format, schema);
+    if (format.kind == FileFormat::kParquet) {
       encoder_ = NewRowEncoder(FileFormat::kParquet, schema, parts_->parquet_properties(), {});
-    } else {
+    } else if (format.kind != FileFormat::kAvro) {
       const SqoopDialect dialect = DialectInFolder(warehouse_, request_);
       encoder_ = std::make_unique<SqoopEncoder>(dialect, WrittenFields(request_, typing_, dialect));
     }
@@ -149,9 +160,26 @@ class FolderWrite : public Write {
       StageCheckpoint(warehouse_.files(), transaction_, BookmarkPath(), *checkpoint);
   }
 
-  void Commit(Report& /*report*/) override { transaction_.Commit(); }
+  void Commit(Report& report) override {
+    transaction_.Commit();
+    if (avro_schema_.empty()) return;
+    const std::filesystem::path file =
+        request_.schema_folder / (request_.avro_record.name + ".avsc");
+    std::error_code ignored;
+    std::filesystem::create_directories(request_.schema_folder, ignored);
+    // The rows are committed, so the import has not failed.
+    if (!(std::ofstream(file) << avro_schema_ << '\n').flush())
+      report.notes.push_back(fmt::format("The schema could not be written to {}.", file.string()));
+  }
 
  private:
+  void StartAvro(Schema columns, FolderFormat& format) {
+    if (request_.splitting.hides_column) columns.pop_back();
+    avro_schema_ = SqoopAvroSchema(request_.avro_record, typing_, columns);
+    format.avro_metadata = {{avro::kSchemaKey, avro::CompactJson(avro_schema_)}};
+    encoder_ = avro::NewRecordEncoder(avro::ParseSchema(avro_schema_), columns, {});
+  }
+
   Path BookmarkPath() const { return JobBookmarkFile(warehouse_.store(), increment_->job); }
 
   Warehouse& warehouse_;
@@ -161,6 +189,7 @@ class FolderWrite : public Write {
   const SqoopTyping& typing_;
   Transaction transaction_;
   bool merges_ = false;
+  std::string avro_schema_;
   std::vector<FileInfo> kept_;
   std::optional<PartFiles> parts_;
   std::unique_ptr<RowEncoder> encoder_;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "compat/sqoop/folder/merge.h"
+#include "compat/sqoop/folder/sqoop_avro.h"
 #include "compat/sqoop/folder/sqoop_values.h"
 #include "connectors/interface/output.h"
 #include "connectors/mysql/read_request.h"
@@ -31,6 +33,8 @@ struct FolderImport {
   std::string merge_key;
   KeyComparison key_comparison;
   FolderFormat format;
+  SqoopAvroRecord avro_record;
+  std::filesystem::path schema_folder;  // Gets the .avsc file.
   Splitting splitting;
   bool takes_changes = false;  // As in ReadPlan.
 };

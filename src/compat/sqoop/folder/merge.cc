@@ -9,6 +9,7 @@
 #include "base/job.h"
 #include "base/text.h"
 #include "compat/sqoop/folder/folder_files.h"
+#include "compat/sqoop/folder/sqoop_avro.h"
 #include "compat/sqoop/text/sqoop_reader.h"
 #include "formats/encoders.h"
 #include "storage/sort/row_sorter.h"
@@ -47,7 +48,13 @@ class Merger {
 
   void Read(const std::vector<FileInfo>& files, bool is_old) {
     for (const FileInfo& file : files) {
-      layout_.format.is_parquet ? ReadParquet(file.path, is_old) : ReadText(file.path, is_old);
+      if (layout_.format.kind == FileFormat::kParquet) {
+        ReadParquet(file.path, is_old);
+      } else if (layout_.format.kind == FileFormat::kAvro) {
+        ReadAvro(file.path, is_old);
+      } else {
+        ReadText(file.path, is_old);
+      }
     }
     WeighWaiting(is_old);
   }
@@ -77,7 +84,7 @@ class Merger {
       if (is_old && IsReplaced(seen.back(), new_keys)) continue;
       ByteBuffer& block = parts.BlockFor(0);
       block.Append(record->payload().substr(sizeof key_bytes + key_bytes));
-      if (!layout_.format.is_parquet) block.Append(layout_.format.dialect.line);
+      if (layout_.format.kind == FileFormat::kText) block.Append(layout_.format.dialect.line);
       ++rows;
     }
     return rows;
@@ -133,9 +140,17 @@ class Merger {
     }
   }
 
+  void ReadAvro(const Path& file, bool is_old) {
+    ReadKeyedAvroRecords(warehouse_.files(), file, layout_.format.avro_metadata, columns_[key_],
+                         [&](const std::optional<std::string>& key, std::string_view row) {
+                           if (!key) throw NullKeyError(is_old ? "" : "a new row", layout_.key);
+                           Add(*key, is_old, row);
+                         });
+  }
+
   void ReadParquet(const Path& file, bool is_old) {
-    const auto reader =
-        OpenParquetRows(warehouse_.files(), file, columns_, warehouse_.settings().timezone);
+    const auto reader = OpenFileRows(warehouse_.files(), file, FileFormat::kParquet, columns_,
+                                     warehouse_.settings().timezone);
     const std::unique_ptr<RowEncoder> packer =
         NewRowEncoder(FileFormat::kParquet, columns_, {}, {});
     ByteBuffer packed;
@@ -166,15 +181,19 @@ class Merger {
 
 }  // namespace
 
-std::int64_t StageMerge(Warehouse& warehouse, Transaction& transaction, const MergeLayout& layout,
+std::int64_t StageMerge(Warehouse& warehouse, Transaction& transaction, MergeLayout layout,
                         const std::vector<FileInfo>& new_files,
                         const std::vector<FileInfo>& old_files, const Path& folder,
                         FolderMode mode) {
   Schema columns;
   for (const std::string& name : layout.names) columns.push_back({name});
-  if (layout.format.is_parquet) {
+  if (SpecOf(layout.format.kind).IsColumnar()) {
     const FileInfo& model = new_files.empty() ? old_files.at(0) : new_files[0];
-    columns = ParquetFileColumns(warehouse.files(), model.path);
+    columns = FileColumns(warehouse.files(), model.path, layout.format.kind);
+    if (layout.format.kind == FileFormat::kAvro) {
+      layout.format.avro_metadata = AvroFileMetadata(warehouse.files(), model.path);
+      if (!FindColumn(columns, layout.key)) layout.key = SqoopAvroName(layout.key);
+    }
   }
   Merger merger(warehouse, layout, columns);
   merger.Read(new_files, false);
@@ -202,8 +221,10 @@ std::int64_t MergeFolders(Warehouse& warehouse, const MergeRequest& request) {
   const std::vector<FileInfo> old_files = ListRowFiles(files, request.onto);
   const std::vector<FileInfo>& some = old_files.empty() ? new_files : old_files;
   MergeLayout layout = request.layout;
-  layout.format.is_parquet = !some.empty() && IsParquetFile(files, some[0]);
-  if (!layout.format.is_parquet && layout.names.empty()) {
+  layout.format.kind = some.empty() ? FileFormat::kText : FormatOfFile(files, some[0]);
+  if (layout.format.kind == FileFormat::kAvro && !avro::CodecOfSuffix(layout.format.codec_suffix))
+    throw Error({.cause = "that codec is not supported for Avro", .fix = "use deflate or snappy"});
+  if (layout.format.kind == FileFormat::kText && layout.names.empty()) {
     throw Error({.place = "--class-name",
                  .cause = "no import has made a class of this name, so the columns are unknown",
                  .fix = "first run 'sqoop codegen' with the import's table and delimiters"});

@@ -22,12 +22,12 @@ struct KeyComparison {
 struct MergeLayout {
   std::string key;
   KeyComparison comparison;
-  std::vector<std::string> names;  // Of text's columns. Parquet has its own.
+  std::vector<std::string> names;  // Of text's columns. Parquet and Avro have their own.
   FolderFormat format;
 };
 
 // Has the transaction put the result in `folder`, as `mode` says. Returns its rows.
-std::int64_t StageMerge(Warehouse& warehouse, Transaction& transaction, const MergeLayout& layout,
+std::int64_t StageMerge(Warehouse& warehouse, Transaction& transaction, MergeLayout layout,
                         const std::vector<FileInfo>& new_files,
                         const std::vector<FileInfo>& old_files, const Path& folder,
                         FolderMode mode);
@@ -36,7 +36,7 @@ struct MergeRequest {
   Path new_data;
   Path onto;
   Path target;         // Must not exist.
-  MergeLayout layout;  // The files themselves say whether they are Parquet.
+  MergeLayout layout;  // The files themselves say what their format is.
 };
 
 // Returns the rows of the result.

@@ -79,7 +79,7 @@ PartFiles::PartFiles(Warehouse& warehouse, Transaction& transaction, Path folder
       format_(std::move(format)),
       staging_(transaction.NewStagingFolder(folder_)),
       parquet_context_{files_, FileFormat::kParquet, columns, ParquetCodecProperties(format_)} {
-  if (!format_.is_parquet) return;
+  if (format_.kind != FileFormat::kParquet) return;
   parquet_context_.properties[kParquetTimesProperty] = ParquetTimesFor(warehouse, folder_);
   SetHiveRelease(parquet_context_.properties, warehouse.catalog().Release());
   parquet_ =
@@ -92,7 +92,7 @@ void PartFiles::MakeParts(std::size_t count) {
       parquet_ ? kPackedBlockBytes : std::min(kPartBlocksBudgetBytes / count, kPartBlockMaxBytes);
 }
 
-Path PartFiles::TextFile(std::size_t part) const {
+Path PartFiles::PartFile(std::size_t part) const {
   return staging_ / DataFileName(part, format_.codec_suffix);
 }
 
@@ -106,7 +106,7 @@ void PartFiles::Flush(std::size_t part) {
   ByteBuffer& block = parts_[part].block;
   if (block.size() == 0) return;
   if (!parquet_) {
-    AppendText(part, block.view());
+    AppendToPart(part, block.view());
     return block.Truncate(0);
   }
   waiting_.push_back(std::move(block));
@@ -119,21 +119,33 @@ void PartFiles::Flush(std::size_t part) {
   waiting_.clear();
 }
 
+void PartFiles::AppendAvro(std::size_t part, std::string_view rows) {
+  std::optional<avro::FileWriter>& file = parts_[part].avro;
+  if (!file) {
+    Properties metadata = format_.avro_metadata;
+    metadata[avro::kCodecKey] = CodecName(*avro::CodecOfSuffix(format_.codec_suffix));
+    file.emplace(AppendingFile(files_, PartFile(part)), std::move(metadata));
+  }
+  file->AddRows(rows);
+  file->Flush();
+}
+
 // Empty bytes end the file.
-void PartFiles::AppendText(std::size_t part, std::string_view bytes) {
-  if (format_.codec_suffix.empty()) return files_.Append(TextFile(part), bytes);
+void PartFiles::AppendToPart(std::size_t part, std::string_view bytes) {
+  if (format_.kind == FileFormat::kAvro) return AppendAvro(part, bytes);
+  if (format_.codec_suffix.empty()) return files_.Append(PartFile(part), bytes);
   std::unique_ptr<Compressor>& compressor = parts_[part].compressor;
   if (!compressor) compressor = Compressor::New(format_.codec_suffix);
   compressed_.Truncate(0);
   compressor->Append(bytes, compressed_);
-  files_.Append(TextFile(part), compressed_.view());
+  files_.Append(PartFile(part), compressed_.view());
   if (bytes.empty()) compressor.reset();
 }
 
 std::vector<FileInfo> PartFiles::Finish() {
   for (std::size_t part = 0; part < parts_.size(); ++part) {
     Flush(part);
-    if (!parquet_) AppendText(part, "");
+    if (!parquet_) AppendToPart(part, "");
   }
   if (parquet_) parquet_->Finish(WaitingBlocks());
   waiting_.clear();
@@ -163,11 +175,12 @@ void PartFiles::RemoveRowFiles() {
 
 void PartFiles::Publish(const std::vector<FileInfo>& finished, FolderMode mode, char task) {
   std::int64_t number = mode == FolderMode::kAppend ? NextPartNumber() : 0;
+  const std::string suffix = format_.kind == FileFormat::kAvro ? ".avro" : format_.codec_suffix;
   std::vector<Path> paths;
   for (const FileInfo& file : finished) {
     paths.push_back(staging_ / (parquet_ ? RandomUuid() + ".parquet"
                                          : fmt::format("{}-{}-{:05}{}", format_.base_name, task,
-                                                       number++, format_.codec_suffix)));
+                                                       number++, suffix)));
     files_.Rename(file.path, paths.back());
   }
   if (format_.marks_success && mode != FolderMode::kAppend) {

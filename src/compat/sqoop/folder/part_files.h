@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compat/sqoop/text/dialect.h"
+#include "formats/avro/avro_blocks.h"
 #include "formats/write/compressor.h"
 #include "warehouse/staged_partition.h"
 #include "warehouse/warehouse.h"
@@ -14,12 +15,13 @@ namespace forage {
 
 // How the files of a plain folder are written.
 struct FolderFormat {
-  bool is_parquet = false;
+  FileFormat kind = FileFormat::kText;
   SqoopDialect dialect;
   std::string
       codec_suffix;  // As CodecSuffix() gives it. Empty for plain text, or Parquet's snappy.
   std::string base_name = "part";
   bool marks_success = true;
+  Properties avro_metadata;  // The files' header, but for the codec.
 };
 
 // The table properties that choose the format's codec for Parquet.
@@ -69,11 +71,13 @@ class PartFiles {
   struct Part {
     ByteBuffer block;
     std::unique_ptr<Compressor> compressor;
+    std::optional<avro::FileWriter> avro;
   };
 
-  Path TextFile(std::size_t part) const;
+  Path PartFile(std::size_t part) const;
   void Flush(std::size_t part);
-  void AppendText(std::size_t part, std::string_view bytes);
+  void AppendToPart(std::size_t part, std::string_view bytes);
+  void AppendAvro(std::size_t part, std::string_view rows);
   RowBlocks WaitingBlocks() const;
   std::int64_t NextPartNumber() const;
   void RemoveRowFiles();

@@ -35,7 +35,10 @@ HiveType HCatalogTextType(const mysql::JdbcColumn& column) {
 }
 
 // Sqoop's type for a column that Java holds as `type`, or `type` itself where Sqoop's is lossy.
-HiveType DefaultSqoopType(SqoopTarget target, const mysql::JdbcColumn& column, HiveType type) {
+HiveType DefaultSqoopType(const SqoopTyping& typing, const mysql::JdbcColumn& column,
+                          HiveType type) {
+  constexpr int kSqlBigInt = -5;
+  const SqoopTarget target = typing.target;
   if (target == SqoopTarget::kText) return type;
   switch (type.kind) {
     case TypeKind::kTinyInt:
@@ -46,8 +49,13 @@ HiveType DefaultSqoopType(SqoopTarget target, const mysql::JdbcColumn& column, H
       return column.origin == Origin::kUnsignedMediumInt ? HiveType{TypeKind::kBigInt} : type;
     case TypeKind::kFloat:
       return target == SqoopTarget::kHive ? HiveType{TypeKind::kDouble} : type;
+    case TypeKind::kDecimal:
+      if (target != SqoopTarget::kAvro) return type;
+      if (column.sql_type == kSqlBigInt) return {TypeKind::kBigInt};  // An unsigned one.
+      return typing.has_avro_decimals ? type : HiveType{TypeKind::kString};
     case TypeKind::kDate:
     case TypeKind::kTimestamp:
+      if (target == SqoopTarget::kAvro) return {TypeKind::kBigInt};
       return target == SqoopTarget::kParquet ? type : HiveType{TypeKind::kString};
     case TypeKind::kString:
       return target == SqoopTarget::kHCatalog ? HCatalogTextType(column) : type;
@@ -73,12 +81,13 @@ class ColumnSteps {
     } else if (column.origin == Origin::kTinyIntOne && typing.tiny_int_is_bit &&
                type.kind <= TypeKind::kInt && !(declared && declared->IsNumeric())) {
       steps_.push_back(FlagStep(name_));
+    } else if (column.origin == Origin::kTime && typing.target == SqoopTarget::kAvro && !declared) {
+      steps_.push_back(TimeOfDayToMillisStep(name_, typing.timezone));
     }
     if (column.origin == Origin::kTime && result().IsText()) steps_.push_back(WholeTimeStep());
     if (typing.delimiter_replacement && result().IsText())
       steps_.push_back(DelimiterStep(*typing.delimiter_replacement));
-    ConvertTo(declared.value_or(DefaultSqoopType(typing.target, column, result())),
-              typing.timezone);
+    ConvertTo(declared.value_or(DefaultSqoopType(typing, column, result())), typing.timezone);
   }
 
   const HiveType& result() const { return steps_.empty() ? source_type_ : steps_.back().result; }

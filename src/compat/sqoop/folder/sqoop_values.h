@@ -13,13 +13,14 @@
 namespace forage {
 
 // Sqoop gives each of these its own column types.
-enum class SqoopTarget { kText, kParquet, kHive, kHCatalog };
+enum class SqoopTarget { kText, kParquet, kAvro, kHive, kHCatalog };
 
 // How a Sqoop import types and changes MySQL's values. Names in the maps are in lower case.
 struct SqoopTyping {
   SqoopTarget target = SqoopTarget::kText;
   mysql::JdbcColumns columns;  // The source's, under the names that they are to have.
   bool tiny_int_is_bit = true;
+  bool has_avro_decimals = false;  // Otherwise Avro holds a decimal as a string.
   // --map-column-java. A decimal with no precision is BigDecimal.
   std::map<std::string, HiveType> java_types;
   // The types that the target has, or that --map-column-hive gives it.

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "catalog/avro_table.h"
 #include "compat/sqoop/folder/column_picks.h"
 #include "formats/format_table.h"
 #include "formats/read/file_reader.h"
@@ -39,7 +40,8 @@ class TableFolder : public FolderLayout {
         schema[i].type = table_.columns[i].type;
       }
     }
-    if (table_.format.Kind() != FileFormat::kParquet || is_text_) return;
+    if ((table_.format.Kind() != FileFormat::kParquet && !IsAvro(table_.format)) || is_text_)
+      return;
     const Schema all = AllColumns(table_);
     for (std::size_t i = 0; i < schema.size(); ++i) schema[i].name = all[i].name;
     schema = picks_.emplace(schema, read.columns, warehouse.settings().timezone).schema();
@@ -52,7 +54,8 @@ class TableFolder : public FolderLayout {
       throw Error({file.ToString(), "this file is in no partition of " + ShownName(table_.name),
                    "move it into one, or export one partition's folder"});
     }
-    const Properties properties = EffectiveProperties(partition_.format, table_.properties);
+    const Properties properties =
+        EffectiveProperties(partition_.format, PropertiesForReading(warehouse_.files(), table_));
     if (is_text_) {
       return OpenExportedText(
           warehouse_.files(), file, TextOf(file, properties),

@@ -14,6 +14,7 @@
 #include "types/stream.h"
 #include "types/time_zone.h"
 #include "types/value_format.h"
+#include "types/value_parse.h"
 #include "types/whole_number.h"
 
 namespace forage {
@@ -81,7 +82,8 @@ ValueStep ToMillisStep(const Column& to, const TimeZone& zone) {
     if (time.nanos % kNanosPerMilli != 0 || zone.ToWallClock(utc) != time) {
       throw Error({.cause = fmt::format("milliseconds in this time zone cannot hold {} exactly",
                                         Quoted(ScalarText(column, row))),
-                   .fix = "declare the column as TIMESTAMP"});
+                   .fix = "declare the column as TIMESTAMP, or take its text with "
+                          "--map-column-java NAME=String"});
     }
     out.Append(static_cast<std::int64_t>(utc.ToNanos() / kNanosPerMilli));
   });
@@ -128,6 +130,22 @@ ValueStep FromMillisStep(const std::string& name, const std::string& timezone) {
                    [zone](const ColumnView& column, std::int64_t row, auto& out) {
                      out.Append(WallClockOfMillis(column.Value<std::int64_t>(row), zone).ToNanos());
                    });
+}
+
+ValueStep TimeOfDayToMillisStep(const std::string& name, const std::string& timezone) {
+  const TimeZone zone = NamedZone(timezone);
+  return EachValue(
+      {TypeKind::kBigInt}, name, [=](const ColumnView& column, std::int64_t row, auto& out) {
+        const std::string text(column.Bytes(row));
+        const auto time =
+            text.starts_with('-') ? std::nullopt : ParseTimestamp("1970-01-01 " + text);
+        if (!time || time->Days() != 0 || time->nanos % kNanosPerMilli != 0) {
+          throw Error(
+              {.cause = "Sqoop's milliseconds of a day cannot hold the time " + Quoted(text),
+               .fix = fmt::format("add --map-column-java {}=String", name)});
+        }
+        out.Append(static_cast<std::int64_t>(zone.ToUtc(*time).ToNanos() / kNanosPerMilli));
+      });
 }
 
 ValueStep TimeOfDayFromMillisStep(const std::string& name, const std::string& timezone) {

@@ -26,6 +26,9 @@ ValueStep ConversionStep(const HiveType& from, const Column& to, const std::stri
 // Such milliseconds back to a TIMESTAMP.
 ValueStep FromMillisStep(const std::string& name, const std::string& timezone);
 
+// A TIME's text to such milliseconds of 1970-01-01.
+ValueStep TimeOfDayToMillisStep(const std::string& name, const std::string& timezone);
+
 // Such milliseconds of 1970-01-01 back to a TIME's text.
 ValueStep TimeOfDayFromMillisStep(const std::string& name, const std::string& timezone);
 

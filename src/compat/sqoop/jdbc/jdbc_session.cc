@@ -37,6 +37,62 @@ JdbcColumn::Origin OriginOf(const MYSQL_FIELD& field, const HiveType& type) {
   }
 }
 
+int SqlTypeOf(const MYSQL_FIELD& field) {
+  enum SqlType {
+    kBit = -7,
+    kTinyInt,
+    kBigInt,
+    kLongBinary,
+    kVarBinary,
+    kBinary,
+    kLongVarchar,
+    kChar = 1,
+    kDecimal = 3,
+    kInteger,
+    kSmallInt,
+    kReal = 7,
+    kDouble,
+    kVarchar = 12,
+    kDate = 91,
+    kTime,
+    kTimestamp
+  };
+  const bool is_binary = field.charsetnr == kBinaryCollation;
+  switch (field.type) {
+    case MYSQL_TYPE_BIT:
+      return kBit;
+    case MYSQL_TYPE_TINY:
+      return kTinyInt;
+    case MYSQL_TYPE_SHORT:
+    case MYSQL_TYPE_YEAR:
+      return kSmallInt;
+    case MYSQL_TYPE_INT24:
+    case MYSQL_TYPE_LONG:
+      return (field.flags & UNSIGNED_FLAG) != 0 ? kBigInt : kInteger;  // Sqoop's own correction.
+    case MYSQL_TYPE_LONGLONG:
+      return kBigInt;
+    case MYSQL_TYPE_FLOAT:
+      return kReal;
+    case MYSQL_TYPE_DOUBLE:
+      return kDouble;
+    case MYSQL_TYPE_NEWDECIMAL:
+      return kDecimal;
+    case MYSQL_TYPE_DATE:
+      return kDate;
+    case MYSQL_TYPE_TIME:
+      return kTime;
+    case MYSQL_TYPE_DATETIME:
+    case MYSQL_TYPE_TIMESTAMP:
+      return kTimestamp;
+    case MYSQL_TYPE_STRING:
+      return is_binary ? kBinary : kChar;
+    case MYSQL_TYPE_VAR_STRING:
+      return is_binary ? kVarBinary : kVarchar;
+    default:
+      return is_binary && field.type != MYSQL_TYPE_JSON ? kLongBinary : kLongVarchar;
+  }
+}
+
 JdbcColumns JdbcColumnsOf(std::span<const MYSQL_FIELD> fields) {
   JdbcColumns columns;
   for (const MYSQL_FIELD& field : fields) {
@@ -46,7 +102,8 @@ JdbcColumns JdbcColumnsOf(std::span<const MYSQL_FIELD> fields) {
                        .type = column.type,
                        .origin = OriginOf(field, column.type),
                        .length = static_cast<int>(std::min<unsigned long>(length, INT_MAX)),
-                       .is_nullable = (field.flags & NOT_NULL_FLAG) == 0});
+                       .is_nullable = (field.flags & NOT_NULL_FLAG) == 0,
+                       .sql_type = SqlTypeOf(field)});
   }
   return columns;
 }

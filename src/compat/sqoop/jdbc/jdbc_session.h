@@ -29,6 +29,7 @@ struct JdbcColumn {
   Origin origin = Origin::kOther;
   int length = 0;  // The display size, in characters.
   bool is_nullable = true;
+  int sql_type = 0;  // Of java.sql.Types.
 
   // Whether Java holds it as a String.
   bool IsString() const {
