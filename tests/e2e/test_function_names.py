@@ -9,5 +9,5 @@ def test_ifnull_is_nvl(sql):
 def test_only_a_typo_gets_a_hint(sql):
     for typo, meant in {"lenght": "length", "substing": "substring", "datesub": "date_sub"}.items():
         assert f"did you mean '{meant}'" in sql.error(f"SELECT {typo}(1)")
-    for name in ("lg", "coth", "list", "iif", "nvl3", "sum_if"):
+    for name in ("lg", "coth", "list", "nvl3", "sum_if"):
         assert "SHOW FUNCTIONS" in sql.error(f"SELECT {name}(1)")

@@ -33,7 +33,7 @@ char SentenceRoleOf(char32_t letter) {
   return IsAmong(letter, U"!?\u3002\uFF01\uFF1F\u0964\u0965\u2029") ? '!' : '(';
 }
 
-// A full stop ends a sentence only before a space and a capital, or before punctuation and a
+// A full stop ends a sentence only before two spaces, a space and a capital, or punctuation and a
 // letter.
 std::size_t SentenceEnd(std::string_view roles, std::size_t at) {
   const auto skip = [&](std::size_t from, std::string_view skipped) {
@@ -43,7 +43,8 @@ std::size_t SentenceEnd(std::string_view roles, std::size_t at) {
     if (roles[at] == '!') return skip(skip(at, "!.)\""), " ");
     const std::size_t gap = skip(at, ".)\"");
     at = skip(gap, " ");
-    if (at >= gap + 2 && at < roles.size() && roles[at] != '!') return at;
+    if (at >= gap + 2 && at < roles.size() && roles.substr(at, 1).find_first_of("!.0") != 0)
+      return at;
     const std::size_t word = skip(at, "(\"");
     if (word == roles.size() || (roles[word] != 'A' && roles[word] != 'a')) continue;
     if (word > at || (at > gap ? roles[word] == 'A' : roles[at - 1] == '"')) return at;

@@ -15,11 +15,6 @@ namespace forage::hiveql {
 namespace builders {
 namespace {
 
-// Hive makes array() and map() hold strings, but here they suit any type, as NULL does.
-bool IsEmptyLiteral(const Typed& value) {
-  return value.sql == MakeArray({}).sql || value.sql == MakeMap({}).sql;
-}
-
 // Unlike Hive's constructors, these functions do not turn numbers into text unasked.
 std::vector<Typed> InOneType(const RuleCall& call, std::vector<Typed> values) {
   const auto has_no_type = [](const Typed& value) {
@@ -37,7 +32,6 @@ std::vector<Typed> InOneType(const RuleCall& call, std::vector<Typed> values) {
   }
   if (type.kind == TypeKind::kVoid) type = values[0].type;
   for (Typed& value : values) {
-    if (IsEmptyLiteral(value)) value = {"[]::" + DuckDbTypeName(type), type};
     value = value.constant && value.constant->is_null ? NullLiteral(type) : Cast(value, type);
   }
   return values;

@@ -45,6 +45,12 @@ Typed EntriesOf(const Typed& map) {
   return entries;
 }
 
+bool IsEmptyLiteral(const Typed& value) {
+  static const Typed array = MakeArray({});
+  static const Typed map = MakeMap({});
+  return value.sql == array.sql || value.sql == map.sql;
+}
+
 void CheckFieldName(std::string_view name) {
   if (!name.empty() && name.find_first_of("<>(),:") == std::string_view::npos) return;
   throw Error({.cause = Quoted(name) + " cannot name a field",

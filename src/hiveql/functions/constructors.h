@@ -17,6 +17,9 @@ HiveType MapTypeOf(const HiveType& key, const HiveType& value);
 // As an array of structs of a key and a value.
 Typed EntriesOf(const Typed& map);
 
+// array() or map(). Hive makes them hold strings, but they suit any type of their kind.
+bool IsEmptyLiteral(const Typed& value);
+
 void CheckFieldName(std::string_view name);
 Typed MakeStruct(std::vector<std::string> names, const std::vector<Typed>& fields);
 

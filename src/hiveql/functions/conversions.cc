@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "hiveql/functions/constructors.h"
 #include "hiveql/functions/native.h"
 
 namespace forage::hiveql {
@@ -101,6 +102,9 @@ HiveType DecimalTypeFor(const HiveType& type) {
 }
 
 Typed Cast(const Typed& value, const HiveType& type) {
+  if (value.type.kind == type.kind && type.IsNested() && IsEmptyLiteral(value)) {
+    return {"[]::" + DuckDbTypeName(type), type};
+  }
   if (!CanCast(value.type, type)) {
     throw Error(
         {.cause = fmt::format("{} cannot be cast to {}", value.type.ToString(), type.ToString())});
@@ -156,8 +160,15 @@ std::optional<HiveType> CommonType(const HiveType& left, const HiveType& right) 
 }
 
 std::vector<Typed> InCommonType(std::vector<Typed> values, std::string_view role) {
-  HiveType type;
+  const auto is_empty = [](const Typed& value) {
+    return value.type.IsNested() && IsEmptyLiteral(value);
+  };
+  // An empty literal takes its type from the others, if they have one.
+  const auto typed = std::ranges::find_if(
+      values, [&](const Typed& value) { return value.type.IsNested() && !is_empty(value); });
+  HiveType type = typed == values.end() ? HiveType() : typed->type;
   for (const Typed& value : values) {
+    if (value.type.kind == type.kind && is_empty(value)) continue;
     const auto common = CommonType(type, value.type);
     if (!common) {
       throw Error({.cause = fmt::format("{} have no common type: {} and {}", role, type.ToString(),

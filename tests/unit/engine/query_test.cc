@@ -147,20 +147,26 @@ TEST_F(Queries, CancellingEndsAQueryThatWouldRunForDays) {
   ResetCancel();
 }
 
-TEST_F(Queries, MinAndMaxOfNestedValuesPutNullFirst) {
+TEST_F(Queries, MinAndMaxOfNestedValuesPassOverNull) {
   const Schema schema = SchemaOf(std::string(kScalarColumns) + "; a array<string>");
   Store("t", FileFormat::kParquet, schema, RandomRows(5).Make(schema, 300));
   for (const char* value :
        {"struct(bo, ti)", "struct(d, s)", "struct(s, d38)", "array(ts, null)", "a"}) {
-    EXPECT_THAT(Select(fmt::format("select min({0}) = sort_array(collect_list({0}))[0], "
-                                   "max({0}) = sort_array(collect_list({0}))[count({0}) - 1] "
+    EXPECT_THAT(Select(fmt::format("select max({0}) = array_max(collect_list({0})) "
                                    "from t group by pmod(i, 20)",
                                    value)),
-                testing::Each("true|true"))
+                testing::Each("true"))
         << value;
   }
-  EXPECT_THAT(Select("select max(struct(n, 0)).col1 from (select explode(array(1, null)) n)"),
-              ElementsAre("1"));
+  for (const char* column : {"bo", "ti", "d", "s", "d38", "ts"}) {
+    EXPECT_THAT(
+        Select(fmt::format("select min(struct({0})).col1 <=> min({0}), "
+                           "min(array({0}))[0] <=> min({0}), max(struct({0})).col1 <=> max({0}) "
+                           "from t group by pmod(i, 20)",
+                           column)),
+        testing::Each("true|true|true"))
+        << column;
+  }
 }
 
 // DuckDB would rewrite these shapes, but not their twins.
