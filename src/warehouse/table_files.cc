@@ -5,6 +5,7 @@
 #include "base/cancellation.h"
 #include "base/text.h"
 #include "formats/format_table.h"
+#include "warehouse/acid/acid_folders.h"
 #include "warehouse/iceberg_folders.h"
 #include "warehouse/table_store.h"
 
@@ -123,7 +124,7 @@ std::optional<std::string> FileLogIn(FileSystem& files, const Path& folder) {
     if (files.Exists(folder / name)) return name;
   }
   if (IsIcebergFolder(files, folder)) return "metadata";
-  return std::nullopt;
+  return FindAcidFolder(files.List(folder));
 }
 
 }  // namespace forage

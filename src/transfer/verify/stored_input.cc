@@ -37,8 +37,8 @@ class StoredRead : public Read {
     }
     AssumeBinaryTimes(warehouse.catalog(), table_.properties);
     rows_ = &scan_.emplace(snapshot_->files(),
-                           TableRead{table_, std::move(partitions), AllColumnNames(table_),
-                                     warehouse.settings().timezone});
+                           TableRead{.table = table_, .partitions = std::move(partitions), .columns = AllColumnNames(table_),
+ .timezone = warehouse.settings().timezone, .transactions = snapshot_->catalog().Transactions()});
   }
 
   const Table& table() const { return table_; }
