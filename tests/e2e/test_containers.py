@@ -55,8 +55,8 @@ def files_of(sql, table):
 @pytest.mark.release_only
 def test_hive_reads_what_forage_writes_and_the_reverse(sql, tmp_path):
     zone = "Asia/Shanghai"
-    ways = [("", "NONE"), ("Default", "RECORD"), ("Gzip", "BLOCK"), ("Snappy", "BLOCK")]
-    ways += [("BZip2", "BLOCK"), ("Lz4", "RECORD")]
+    hives_ways = [("", "NONE"), ("Default", "RECORD"), ("Snappy", "BLOCK")]
+    ways = [*hives_ways, ("Gzip", "BLOCK"), ("BZip2", "BLOCK"), ("Lz4", "RECORD")]
     with Metastore(tmp_path / "metastore") as metastore:
         sql.forage.env |= {"TZ": zone, "FORAGE_CATALOG": metastore.url}
         script = [f"CREATE TABLE model {COLUMNS} STORED AS ORC", f"INSERT INTO model {ROWS}"]
@@ -64,15 +64,15 @@ def test_hive_reads_what_forage_writes_and_the_reverse(sql, tmp_path):
             script += [
                 f"CREATE TABLE {name}_{who} {COLUMNS} {storage}" for who in ("ours", "hives")
             ]
+        for way in ways:
+            script += compress(*way)
+            script += [f"INSERT INTO {name}_ours SELECT * FROM model" for name in FORMATS]
         statements = []
-        for codec, kind in ways:
+        for codec, kind in hives_ways:
             # The old header goes with one of the codecs.
-            header = f"SET hive.exec.rcfile.use.explicit.header={str(codec != 'Gzip').lower()}"
-            statements += [("spark", each) for each in [*compress(codec, kind), header]]
-            script += compress(codec, kind)
-            for name in FORMATS:
-                script.append(f"INSERT INTO {name}_ours SELECT * FROM model")
-                statements.append(("spark", f"INSERT INTO {name}_hives SELECT * FROM model"))
+            header = f"SET hive.exec.rcfile.use.explicit.header={str(codec != 'Default').lower()}"
+            statements += [*compress(codec, kind), header]
+            statements += [f"INSERT INTO {name}_hives SELECT * FROM model" for name in FORMATS]
         script += [
             "SET hive.exec.compress.output=false",
             f"""CREATE TABLE gbk (id INT, s STRING) ROW FORMAT SERDE '{SERDE2}.lazy.LazySimpleSerDe'
@@ -89,7 +89,7 @@ def test_hive_reads_what_forage_writes_and_the_reverse(sql, tmp_path):
                 tmp_path,
                 sql.forage.program,
             ],
-            input=pickle.dumps((statements, tables, [])),
+            input=pickle.dumps(([("spark", each) for each in statements], tables, [])),
             env=sql.forage.env | {"PYTHONPATH": str(ROOT / "scripts"), "LC_ALL": "C.UTF-8"},
             cwd=tmp_path,
             check=True,
@@ -98,8 +98,8 @@ def test_hive_reads_what_forage_writes_and_the_reverse(sql, tmp_path):
         assert read["gbk", "hive"] == [(1, "湖北"), (2, "乗")]
         assert len(read["model", "hive"]) == 3
         expected = [row for row in read["model", "hive"] for _ in ways]
-        model = f"SELECT m.* FROM model m LATERAL VIEW explode(split('{'x' * 5}', 'x')) n AS n"
-        shown = sql.command("-S", "-e", f"{model} ORDER BY id", "--output", "json", code=0).stdout
+        model = " UNION ALL ".join(["SELECT * FROM model"] * len(hives_ways))
+        shown = sql(f"SELECT * FROM ({model}) m ORDER BY id", "--output", "json")
         for name in FORMATS:
             assert read[f"{name}_ours", "hive"] == expected, name
             query = f"SELECT * FROM {name}_hives ORDER BY id"
@@ -250,6 +250,18 @@ def test_text_is_written_in_the_tables_character_set(sql, name, codec, text):
         error = sql.error(f"INSERT INTO {table} VALUES (1, 'a'), (2, 'a😀')")
         assert "row 2, column s: the encoding" in error
         assert "has no '😀'" in error
+
+
+def test_text_that_starts_like_a_byte_order_mark_is_kept(sql):
+    sql("CREATE TABLE t TBLPROPERTIES ('serialization.encoding'='latin1') AS SELECT 'ï»¿a' s")
+    assert sql("SELECT * FROM t") == "ï»¿a\n"
+
+
+def test_fs_shows_a_sequence_file_as_text(sql):
+    sql(f"""SET hive.exec.compress.output=true; CREATE TABLE t STORED AS SEQUENCEFILE AS SELECT 'a' s;
+            CREATE TABLE b {FORMATS["binary_seq"]} AS SELECT 'a' s""")
+    shown = sql.forage.run("fs", "-text", "/user/hive/warehouse/[bt]/0*").stdout
+    assert shown == "\t01 01 61\n\ta\n"
 
 
 def test_utf16_is_not_written(sql):

@@ -138,7 +138,7 @@ def test_hcatalog_recreates_on_success_only(sqoop):
     assert "'mine'" in sqoop.refuses("import", flags, stanza[0], "stored as mine")
     assert "exactly" in sqoop.refuses("import", flags, *stanza, "--map-column-hive", "name=INT")
     assert sqoop.hive("SELECT * FROM h") == ["old"]
-    for storage in (stanza[1], "stored as rcfile", "stored as sequencefile"):
+    for storage in ("stored as rcfile", "stored as sequencefile", stanza[1]):
         sqoop("import", flags, stanza[0], storage)
         assert sqoop.hive("SELECT * FROM h") == PEOPLE_ROWS
     assert sqoop.hive("SHOW TBLPROPERTIES h ('orc.compress')")[0].strip() == "ZLIB"

@@ -133,7 +133,8 @@ NativeCommand ImportInPlaceOfFolder(Context& context, const Arguments& arguments
   std::optional<Table> table = FindTableHolding(context.warehouse(), folder);
   if (table && (table->location != folder || !table->partition_columns.empty())) table.reset();
   NativeCommand command({"import", url, table ? table->name.ToString() : TableNameFor(folder)});
-  if (!table) command.Option("--format", std::string(FormatName(FolderFormatOf(arguments).kind)));
+  if (!table && !arguments.Has("as-sequencefile"))
+    command.Option("--format", std::string(FormatName(FolderFormatOf(arguments).kind)));
   if (Appends(arguments)) {
     command.Option("--mode", "append");
   } else if (arguments.Has("delete-target-dir")) {

@@ -20,7 +20,19 @@ namespace {
 
 constexpr std::string_view kExportLogger = "mapreduce.ExportJobBase";
 
-std::unique_ptr<Input> FolderToExport(const Arguments& arguments,
+RecordClass ClassOfTarget(const Arguments& arguments, const mysql::JdbcUrl& url,
+                          const std::vector<ExportedColumn>& columns) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const ExportedColumn& column : columns) names.push_back(column.name);
+  SqoopTyping typing = TypingOf(arguments);
+  typing.columns = mysql::JdbcSession(url.address).DescribeTable(url.address.table, names);
+  typing.tiny_int_is_bit = url.tiny_int_is_bit;
+  typing.timezone = LoadSettings().timezone;
+  return RecordClass::Of(url.address.table, typing);
+}
+
+std::unique_ptr<Input> FolderToExport(const Arguments& arguments, const mysql::JdbcUrl& url,
                                       const std::vector<ExportedColumn>& columns) {
   const FolderRead read{
       .path = HadoopPath(arguments, arguments.Get("export-dir")),
@@ -30,7 +42,8 @@ std::unique_ptr<Input> FolderToExport(const Arguments& arguments,
       .has_chosen_delimiter =
           arguments.Has("input-fields-terminated-by") || arguments.Has("fields-terminated-by"),
       .columns = columns,
-      .has_chosen_columns = arguments.Has("columns")};
+      .has_chosen_columns = arguments.Has("columns"),
+      .record_class = [=] { return ClassOfTarget(arguments, url, columns); }};
   return NewFolderInput(read);
 }
 
@@ -85,7 +98,8 @@ void RunExport(Context& context, const Arguments& arguments) {
     LogWarning(
         "--direct has no effect here: a bad value or a repeated key still fails the export.");
   mysql::WriteRequest target = WriteRequestOf(arguments);
-  target.address = SignIn(context, arguments).address;
+  const mysql::JdbcUrl url = SignIn(context, arguments);
+  target.address = url.address;
   const std::vector<ExportedColumn> columns = ExportedColumnsOf(target.address, arguments);
   for (const ExportedColumn& column : columns) target.columns.push_back(column.name);
   const bool clears_staging = CheckStagingTable(target.address, arguments);
@@ -94,7 +108,7 @@ void RunExport(Context& context, const Arguments& arguments) {
   LogInfo(kExportLogger, "Beginning export of " + Printable(target.address.table));
   const std::unique_ptr<Input> input = arguments.Has("hcatalog-table")
                                            ? TableToExport(warehouse, arguments, target.columns)
-                                           : FolderToExport(arguments, columns);
+                                           : FolderToExport(arguments, url, columns);
   const Report report = Transfer(warehouse, *input, *mysql::NewOutput(target),
                                  {.shows_progress = true, .appends_by_default = true});
   if (clears_staging) ClearStagingTable(target.address, arguments.Get("staging-table"));

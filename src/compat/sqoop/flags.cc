@@ -45,6 +45,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"as-textfile", "", kImports},
     {"as-parquetfile", "", kImports},
     {"as-avrodatafile", "", kImports},
+    {"as-sequencefile", "", kImports},
     {"compress", "", kImports, "enable.compression"},
     {"compression-codec", "CODEC", kImports, "compression.codec"},
     {"map-column-java", "A=TYPE,...", kText, "map.column.java"},
@@ -150,7 +151,6 @@ struct UnsupportedFlag {
 
 constexpr auto kUnsupportedFlags = std::to_array<UnsupportedFlag>({
     {"accumulo-", "import into a Hive table, HBase or a folder"},
-    {"as-sequencefile", "use --as-parquetfile or --as-textfile"},
     {"password-alias", "use --password-file"},
     {"call", "export into a table with --table, then call a procedure with 'sqoop eval'"},
 });

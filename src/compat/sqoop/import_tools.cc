@@ -74,6 +74,13 @@ SqoopAvroRecord AvroRecordOf(const Arguments& arguments) {
   return record;
 }
 
+std::string GeneratedClassName(const Arguments& arguments) {
+  const std::string table = arguments.Get("table", "QueryResult");
+  return arguments.Get("class-name", arguments.Has("package-name")
+                                         ? arguments.Get("package-name") + '.' + table
+                                         : SqoopAvroName(table));
+}
+
 FolderImport FolderImportOf(Context& context, const Arguments& arguments) {
   FolderImport request{.folder = TargetFolder(arguments),
                        .format = FolderFormatOf(arguments),
@@ -109,6 +116,10 @@ Report ImportIntoFolder(Context& context, const Arguments& arguments, mysql::Jdb
   }
   request.selection = source.read.selection;
   request.splitting = splitting;
+  if (request.format.kind == FileFormat::kSequenceFile) {
+    request.format.record_class = RecordClass::Of(GeneratedClassName(arguments), source.typing);
+    request.format.record_class.fields.resize(written.size());
+  }
   SqoopInput input(source.read, increment, source.typing);
   if (request.format.kind == FileFormat::kAvro && splitting.column) {
     const mysql::JdbcColumn& split = source.typing.columns[*splitting.column];

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "compat/sqoop/log.h"
+#include "formats/containers/container_codecs.h"
 
 namespace forage::sqoop {
 namespace {
@@ -137,6 +138,9 @@ FolderFormat FolderFormatOf(const Arguments& arguments) {
   arguments.RefuseWith("as-avrodatafile", {"as-textfile", "as-parquetfile"});
   arguments.RefuseWith("as-avrodatafile", {"hive-import", "hcatalog-table", "hbase-table"},
                        "as in Sqoop, import into a folder, and put a table STORED AS AVRO on it");
+  arguments.RefuseWith("as-sequencefile", {"as-textfile", "as-parquetfile", "as-avrodatafile"});
+  arguments.RefuseWith("as-sequencefile", {"hive-import", "hcatalog-table", "hbase-table"},
+                       "Hive cannot read Sqoop's records: leave it out, or import into a folder");
   if (arguments.Property({"sqoop.bigdecimal.format.string"}) == "false") {
     throw UsageError({.cause = "sqoop.bigdecimal.format.string=false is not supported",
                       .fix = "leave it out: decimals are written with no exponent"});
@@ -144,12 +148,14 @@ FolderFormat FolderFormatOf(const Arguments& arguments) {
   FolderFormat format{
       .kind = arguments.Has("as-parquetfile")    ? FileFormat::kParquet
               : arguments.Has("as-avrodatafile") ? FileFormat::kAvro
+              : arguments.Has("as-sequencefile") ? FileFormat::kSequenceFile
                                                  : FileFormat::kText,
       .dialect = OutputDialect(arguments),
       .codec_suffix = CodecSuffixOf(arguments),
       .base_name = arguments.Property({"mapreduce.output.basename"}).value_or("part"),
       .marks_success =
           arguments.Property({"mapreduce.fileoutputcommitter.marksuccessfuljobs"}) != "false"};
+  if (format.kind == FileFormat::kSequenceFile) ContainerCodecClass(format.codec_suffix);
   if (format.base_name.find('/') != std::string::npos || IsHiddenName(format.base_name)) {
     throw UsageError({.cause = "mapreduce.output.basename cannot name a file that readers see",
                       .fix = "use no '/', and start with a letter"});

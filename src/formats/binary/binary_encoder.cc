@@ -42,7 +42,8 @@ class BinaryEncoder : public RowEncoder {
   BinaryEncoder(const Schema& schema, const Properties& properties, Form form)
       : names_(ColumnNames(schema)), form_(form) {
     const std::string zone = FindProperty(properties, kBinaryTimesProperty).value_or("UTC");
-    if (zone != kBinaryWallClock) times_.emplace(zone, HiveRelease::k2Dot3);
+    if (zone != kBinaryWallClock)
+      times_.emplace(zone, HiveRelease::k2Dot3, FileFormat::kBinarySequenceFile);
   }
 
   void Encode(std::span<const ColumnView> columns, std::int64_t row, ByteBuffer& out) override {

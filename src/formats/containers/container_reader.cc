@@ -1,6 +1,8 @@
+#include <arrow/array/data.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 
 #include "base/text.h"
@@ -150,6 +152,34 @@ std::unique_ptr<BatchReader> OpenSequenceTable(const InputFile& file, const File
 
 std::unique_ptr<BatchReader> OpenRcTable(const InputFile& file, const FileRead& read) {
   return std::make_unique<RcTableReader>(file, read);
+}
+
+bool HoldsOnlyTextCells(const InputFile& file, const FileRead& read) {
+  constexpr std::size_t kSampleRows = 1000;
+  const Schema& declared = read.layout->columns;
+  const ContainerHeader header = ContainerHeader::Read(file, ContainerKind::kRcFile);
+  std::vector<std::size_t> positions(std::min(declared.size(), header.cell_count));
+  std::iota(positions.begin(), positions.end(), 0);
+  const std::unique_ptr<CellReader> sample = CellReader::Open({file, header, positions});
+  if (sample->Next(kSampleRows) == 0) return false;
+  BinaryValues binary(read);
+  DelimitedValues text(read);
+  bool can_be_binary = true;
+  for (const std::size_t i : positions) {
+    try {
+      ColumnBuilder as_binary(declared[i].type);
+      binary.AppendCells(sample->cells(i), as_binary);
+    } catch (const Error&) {
+      can_be_binary = false;
+    }
+    if (!text.CanNest(declared[i].type)) return false;
+    ColumnBuilder as_text(declared[i].type);
+    for (const std::string_view cell : sample->cells(i)) {
+      if (!cell.empty() && cell != text.layout().null_text) text.Append(cell, as_text);
+    }
+    if (as_text.Finish()->GetNullCount() > 0) return false;
+  }
+  return !can_be_binary;
 }
 
 std::int64_t EstimateContainerRows(const InputFile& file, ContainerKind kind) {

@@ -26,6 +26,9 @@ std::unique_ptr<BatchReader> OpenSequenceTable(const InputFile& file, const File
 std::unique_ptr<BatchReader> OpenRcTable(const InputFile& file, const FileRead& read);
 std::int64_t EstimateContainerRows(const InputFile& file, ContainerKind kind);
 
+// Whether an RCFile's first rows cannot be the layout's binary values, and can all be its text.
+bool HoldsOnlyTextCells(const InputFile& file, const FileRead& read);
+
 // The row that a SequenceFile's value holds. Refuses a class other than Text and BytesWritable.
 std::string_view RowInValue(const ContainerHeader& header, std::string_view value);
 

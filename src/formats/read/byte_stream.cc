@@ -41,6 +41,24 @@ class MemoryStream : public PiecewiseStream {
   std::string_view bytes_;
 };
 
+class UnmarkedStream : public ByteStream {
+ public:
+  explicit UnmarkedStream(std::unique_ptr<ByteStream> input) : input_(std::move(input)) {
+    start_.resize(input_->Read(start_));
+    if (start_ == "\xEF\xBB\xBF") start_.clear();
+  }
+
+  std::size_t Read(std::span<char> into) override {
+    const std::size_t count = start_.copy(into.data(), into.size());
+    start_.erase(0, count);
+    return count + input_->Read(into.subspan(count));
+  }
+
+ private:
+  std::unique_ptr<ByteStream> input_;
+  std::string start_ = std::string(3, '\0');
+};
+
 class TranscodingStream : public PiecewiseStream {
  public:
   TranscodingStream(std::unique_ptr<ByteStream> input, const std::string& encoding,
@@ -97,6 +115,10 @@ std::unique_ptr<ByteStream> TranscodeToUtf8(std::unique_ptr<ByteStream> input,
                                             const std::string& encoding,
                                             std::string_view replacement) {
   return std::make_unique<TranscodingStream>(std::move(input), encoding, replacement);
+}
+
+std::unique_ptr<ByteStream> DropByteOrderMark(std::unique_ptr<ByteStream> input) {
+  return std::make_unique<UnmarkedStream>(std::move(input));
 }
 
 Error UnknownEncoding(std::string_view encoding) {

@@ -44,6 +44,9 @@ std::unique_ptr<ByteStream> TranscodeToUtf8(std::unique_ptr<ByteStream> input,
                                             const std::string& encoding,
                                             std::string_view replacement);
 
+// The bytes without the UTF-8 byte order mark that they may start with.
+std::unique_ptr<ByteStream> DropByteOrderMark(std::unique_ptr<ByteStream> input);
+
 Error UnknownEncoding(std::string_view encoding);
 // True for the empty name too.
 bool IsUtf8Name(std::string_view encoding);

@@ -111,8 +111,10 @@ LineBlocks::LineBlocks(const InputFile& file, std::string_view file_name,
   stream_ = HasCodecSuffix(file_name)
                 ? StreamDecompressed(file, file_name)
                 : StreamRange(file, begin_byte_, NextLineStart(file, end_byte));
-  if (!settings.encoding.empty())
-    stream_ = TranscodeToUtf8(std::move(stream_), settings.encoding, kReplacementCharacter);
+  if (settings.encoding.empty()) return;
+  // Hadoop drops those three bytes whatever the character set, so writers repeat them.
+  if (is_at_file_start_) stream_ = DropByteOrderMark(std::move(stream_));
+  stream_ = TranscodeToUtf8(std::move(stream_), settings.encoding, kReplacementCharacter);
 }
 
 std::string_view LineBlocks::Next() {

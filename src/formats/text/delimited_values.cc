@@ -70,8 +70,12 @@ DelimitedValues::DelimitedValues(const FileRead& read)
       timestamps_(*read.layout),
       repair_(read.met_invalid_text) {}
 
+bool DelimitedValues::CanNest(const HiveType& type) const {
+  return SeparatorsNeeded(type) < layout_.separators.size();
+}
+
 void DelimitedValues::CheckNesting(const Column& column) const {
-  if (SeparatorsNeeded(column.type) < layout_.separators.size()) return;
+  if (CanNest(column.type)) return;
   throw Error({.place = "column " + column.name,
                .cause = "its type nests too deeply for delimited text",
                .fix = "store the table as Parquet, ORC or JSON"});

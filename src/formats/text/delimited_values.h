@@ -21,7 +21,8 @@ class DelimitedValues {
   const TextLayout& layout() const { return layout_; }
   bool HasTimestampPatterns() const { return timestamps_.HasPatterns(); }
 
-  // Refuses a type that nests deeper than there are separators.
+  // Whether there are separators enough for the type. The second refuses one that has too few.
+  bool CanNest(const HiveType& type) const;
   void CheckNesting(const Column& column) const;
 
   // Finds the fields of a row that has `count` columns. It may have fewer.

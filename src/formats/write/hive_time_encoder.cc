@@ -12,7 +12,9 @@ namespace forage {
 HiveTimeEncoder::HiveTimeEncoder(const std::string& zone, std::optional<HiveRelease> release,
                                  FileFormat format)
     : zone_(zone),
-      format_name_(format == FileFormat::kAvro ? "Avro" : "Parquet"),
+      format_name_(format == FileFormat::kParquet ? "Parquet"
+                   : format == FileFormat::kAvro  ? "Avro"
+                                                  : "a file of instants"),
       is_hybrid_(UsesHybridCalendar(release)),
       // Both lose the era. Hive 3 then shows the year 2, and Hive 1 misreads the next row.
       reads_year_zero_(format != FileFormat::kParquet ||

@@ -3,24 +3,10 @@
 #include <array>
 #include <charconv>
 #include <memory>
-#include <utility>
 
 #include "formats/read/byte_stream.h"
 
 namespace forage::hiveql {
-namespace {
-
-class LiteralBytes : public PiecewiseStream {
- public:
-  explicit LiteralBytes(std::string_view bytes) : bytes_(bytes) {}
-
- private:
-  std::string_view NextPiece() override { return std::exchange(bytes_, {}); }
-
-  std::string_view bytes_;
-};
-
-}  // namespace
 
 std::optional<std::string> BytesOfHexDigits(std::string_view digits) {
   if (digits.size() % 2 != 0) return std::nullopt;
@@ -36,8 +22,8 @@ std::optional<std::string> BytesOfHexDigits(std::string_view digits) {
 std::optional<std::string> DecodeLiteral(const std::string& charset, std::string_view bytes) {
   std::unique_ptr<ByteStream> decoded;
   try {
-    decoded = TranscodeToUtf8(std::make_unique<LiteralBytes>(bytes),
-                              IsUtf8Name(charset) ? "UTF-8" : charset, "\uFFFD");
+    decoded =
+        TranscodeToUtf8(StreamBytes(bytes), IsUtf8Name(charset) ? "UTF-8" : charset, "\uFFFD");
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -10,6 +10,8 @@
 #include "base/cancellation.h"
 #include "base/console.h"
 #include "base/text.h"
+#include "formats/containers/container_header.h"
+#include "formats/containers/sequence_text.h"
 #include "formats/read/codecs.h"
 #include "storage/glob.h"
 #include "warehouse/fs/fs_call.h"
@@ -254,10 +256,11 @@ void FsText(FsCall& call) {
     const std::unique_ptr<InputFile> file = call.Open(item);
     std::string start(4, '\0');
     file->ReadAt(0, start);
-    if (start == "SEQ\x06" || start == "Obj\x01") {
-      throw FsFailure(item, "SequenceFiles and Avro files are not supported");
-    }
+    if (start == "Obj\x01") throw FsFailure(item, "Avro files are not supported");
     try {
+      if (SniffContainer(*file) == ContainerKind::kSequenceFile) {
+        return PrintStream(call, *StreamSequenceText(*file));
+      }
       const bool is_gzip = start.starts_with("\x1F\x8B");
       PrintStream(call, *StreamDecompressed(*file, is_gzip ? ".gz" : item.info.path.Name()));
     } catch (const Error& error) {

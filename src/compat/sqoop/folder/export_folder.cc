@@ -10,6 +10,7 @@
 #include "compat/sqoop/folder/column_picks.h"
 #include "compat/sqoop/folder/folder_files.h"
 #include "compat/sqoop/folder/part_files.h"
+#include "compat/sqoop/folder/sequence_records.h"
 #include "compat/sqoop/folder/sqoop_avro.h"
 #include "compat/sqoop/folder/table_folder.h"
 #include "types/arrow_form.h"
@@ -76,6 +77,32 @@ bool IsHiddenByTable(FileSystem& files, const FileInfo& file, const Table& table
   });
 }
 
+class SequenceFolder : public FolderLayout {
+ public:
+  SequenceFolder(FileSystem& files, const FolderRead& read, const Path& first) : files_(files) {
+    const std::optional<RecordClass> noted = NotedRecordClass(files, first);
+    class_ = noted ? *noted : read.record_class();
+    const Schema stored = SchemaOfRecords(class_);
+    if (stored.size() != read.columns.size() &&
+        !(HasAllNames(stored, read.columns) && read.has_chosen_columns))
+      throw ColumnCountError(first.ToString(), stored, read);
+    schema = picks_.emplace(stored, read.columns, class_.timezone).schema();
+  }
+
+  std::unique_ptr<BatchReader> Open(const Path& file) override {
+    return std::make_unique<SequenceRecords>(files_, file, class_);
+  }
+
+  arrow::ArrayDataVector Arrange(const arrow::RecordBatch& batch) override {
+    return picks_->From(batch.column_data(), batch.num_rows());
+  }
+
+ private:
+  FileSystem& files_;
+  RecordClass class_;
+  std::optional<ColumnPicks> picks_;
+};
+
 class TextFolder : public FolderLayout {
  public:
   TextFolder(FileSystem& files, const FolderRead& read) : files_(files), read_(read) {
@@ -110,7 +137,9 @@ class ExportFolder : public Read {
       layout_ = TableFolderLayout(warehouse, *table, read_, files_);
     } else if (const FileFormat format =
                    files_.empty() ? FileFormat::kText : FormatOfFile(warehouse.files(), files_[0]);
-               format != FileFormat::kText) {
+               format == FileFormat::kSequenceFile) {
+      layout_ = std::make_unique<SequenceFolder>(warehouse.files(), read_, files_[0].path);
+    } else if (format != FileFormat::kText) {
       layout_ = std::make_unique<ColumnarFolder>(warehouse, read_, files_[0].path, format);
     } else {
       layout_ = std::make_unique<TextFolder>(warehouse.files(), read_);

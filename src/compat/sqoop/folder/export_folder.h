@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "compat/sqoop/folder/export_text.h"
+#include "compat/sqoop/folder/record_class.h"
 #include "connectors/interface/input.h"
 
 namespace forage {
@@ -16,6 +18,8 @@ struct FolderRead {
   bool has_chosen_delimiter = false;
   std::vector<ExportedColumn> columns;
   bool has_chosen_columns = false;
+  // The class that Sqoop would generate for `columns`, for SequenceFiles that note none.
+  std::function<RecordClass()> record_class;
 };
 
 // The rows in the order of their files, under the names of `columns`. Inside a table's folder the

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/containers/container_header.h"
 #include "formats/format_table.h"
 #include "formats/read/file_reader.h"
 #include "storage/glob.h"
@@ -109,13 +110,18 @@ FileFormat MarkedFormat(FileSystem& files, const FileInfo& file) {
   for (const FileFormat format : {FileFormat::kParquet, FileFormat::kAvro, FileFormat::kOrc}) {
     if (SpecOf(format).columnar->has_magic(marks.substr(0, 4), marks.substr(4))) return format;
   }
-  return FileFormat::kText;
+  const std::optional<ContainerKind> container = SniffContainer(*files.Open(file.path));
+  if (!container) return FileFormat::kText;
+  return container == ContainerKind::kRcFile ? FileFormat::kBinaryRcFile
+                                             : FileFormat::kSequenceFile;
 }
 
 FileFormat FormatOfFile(FileSystem& files, const FileInfo& file) {
   const FileFormat format = MarkedFormat(files, file);
-  if (format != FileFormat::kOrc) return format;
-  throw Error({file.path.ToString(), "this is ORC, outside the folder of any table",
+  if (format != FileFormat::kOrc && format != FileFormat::kBinaryRcFile) return format;
+  throw Error({file.path.ToString(),
+               fmt::format("this is {}, outside the folder of any table",
+                           format == FileFormat::kOrc ? "ORC" : "an RCFile"),
                "put an EXTERNAL table on its folder first"});
 }
 

@@ -22,10 +22,10 @@ void CheckPathExists(FileSystem& files, const Path& pattern);
 // The table whose folder is the path, or the nearest above it.
 std::optional<Table> FindTableHolding(Warehouse& warehouse, const Path& path);
 
-// Parquet, Avro, ORC, or else text.
+// Parquet, Avro, ORC, a SequenceFile, an RCFile, or else text.
 FileFormat MarkedFormat(FileSystem& files, const FileInfo& file);
 
-// The same, but it refuses ORC by name.
+// The same, but it refuses ORC and RCFile by name.
 FileFormat FormatOfFile(FileSystem& files, const FileInfo& file);
 
 // These two are for Parquet and Avro.

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "compat/sqoop/folder/folder_files.h"
 #include "compat/sqoop/folder/part_sink.h"
+#include "compat/sqoop/folder/sequence_records.h"
 #include "compat/sqoop/text/sqoop_encoder.h"
 #include "connectors/interface/bookmark.h"
 #include "formats/avro/avro_encoder.h"
@@ -36,15 +37,21 @@ void AdoptFolderTypes(Warehouse& warehouse, const FolderImport& request,
   const FileFormat held = kept.empty() ? format : FormatOfFile(warehouse.files(), kept[0]);
   if (held != format) {
     const auto flag = [](FileFormat kind) {
-      return kind == FileFormat::kAvro ? "--as-avrodatafile" : "--as-parquetfile";
+      return kind == FileFormat::kAvro      ? "--as-avrodatafile"
+             : kind == FileFormat::kParquet ? "--as-parquetfile"
+                                            : "--as-sequencefile";
     };
     throw Error({.place = request.folder.ToString(),
-                 .cause = held == FileFormat::kText   ? "it holds text"
-                          : held == FileFormat::kAvro ? "it holds Avro"
-                                                      : "it holds Parquet",
+                 .cause = held == FileFormat::kText      ? "it holds text"
+                          : held == FileFormat::kAvro    ? "it holds Avro"
+                          : held == FileFormat::kParquet ? "it holds Parquet"
+                                                         : "it holds SequenceFiles",
                  .fix = held == FileFormat::kText ? fmt::format("leave out {}", flag(format))
                                                   : fmt::format("add {}", flag(held))});
   }
+  // The files that the new ones join must read as the same class.
+  if (format == FileFormat::kSequenceFile && !kept.empty())
+    SequenceRecords(warehouse.files(), kept[0].path, request.format.record_class).Next();
   if (format != FileFormat::kParquet) return;
   Schema declared;
   if (!kept.empty()) {
@@ -132,6 +139,8 @@ class FolderWrite : public Write {
     parts_.emplace(warehouse_, transaction_, folder_, format, schema);
     if (format.kind == FileFormat::kParquet) {
       encoder_ = NewRowEncoder(FileFormat::kParquet, schema, parts_->parquet_properties(), {});
+    } else if (format.kind == FileFormat::kSequenceFile) {
+      encoder_ = NewSequenceRecordEncoder(format.record_class);
     } else if (format.kind != FileFormat::kAvro) {
       const SqoopDialect dialect = DialectInFolder(warehouse_, request_);
       encoder_ = std::make_unique<SqoopEncoder>(dialect, WrittenFields(request_, typing_, dialect));

@@ -9,6 +9,7 @@
 #include "base/job.h"
 #include "base/text.h"
 #include "compat/sqoop/folder/folder_files.h"
+#include "compat/sqoop/folder/sequence_records.h"
 #include "compat/sqoop/folder/sqoop_avro.h"
 #include "compat/sqoop/text/sqoop_reader.h"
 #include "formats/encoders.h"
@@ -52,6 +53,8 @@ class Merger {
         ReadParquet(file.path, is_old);
       } else if (layout_.format.kind == FileFormat::kAvro) {
         ReadAvro(file.path, is_old);
+      } else if (layout_.format.kind == FileFormat::kSequenceFile) {
+        ReadRecords(file.path, is_old);
       } else {
         ReadText(file.path, is_old);
       }
@@ -148,6 +151,22 @@ class Merger {
                          });
   }
 
+  void ReadRecords(const Path& file, bool is_old) {
+    SequenceRecords reader(warehouse_.files(), file, layout_.format.record_class);
+    ByteBuffer encoded;
+    std::int64_t number = 0;
+    while (const Batch batch = reader.Next()) {
+      const ColumnView keys(columns_[key_].type, *batch->column_data()[key_]);
+      for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
+        if (keys.IsNull(row))
+          throw NullKeyError(is_old ? file.ToString() : "a new row", layout_.key);
+        encoded.Truncate(0);
+        AppendSequenceRow(number++, reader.records()[row], encoded);
+        Add(ScalarText(keys, row), is_old, encoded.view());
+      }
+    }
+  }
+
   void ReadParquet(const Path& file, bool is_old) {
     const auto reader = OpenFileRows(warehouse_.files(), file, FileFormat::kParquet, columns_,
                                      warehouse_.settings().timezone);
@@ -179,6 +198,16 @@ class Merger {
   std::size_t waiting_bytes_ = 0;
 };
 
+RecordClass NotedClass(Warehouse& warehouse, const std::vector<FileInfo>& new_files,
+                       const std::vector<FileInfo>& old_files) {
+  for (const std::vector<FileInfo>* files : {&new_files, &old_files}) {
+    if (files->empty()) continue;
+    if (auto noted = NotedRecordClass(warehouse.files(), files->front().path)) return *noted;
+  }
+  throw Error({.cause = "only Sqoop's generated class knows the columns of these SequenceFiles",
+               .fix = "import the new rows with forage, whose files name their columns"});
+}
+
 }  // namespace
 
 std::int64_t StageMerge(Warehouse& warehouse, Transaction& transaction, MergeLayout layout,
@@ -194,6 +223,11 @@ std::int64_t StageMerge(Warehouse& warehouse, Transaction& transaction, MergeLay
       layout.format.avro_metadata = AvroFileMetadata(warehouse.files(), model.path);
       if (!FindColumn(columns, layout.key)) layout.key = SqoopAvroName(layout.key);
     }
+  }
+  if (layout.format.kind == FileFormat::kSequenceFile) {
+    RecordClass& record_class = layout.format.record_class;
+    if (record_class.fields.empty()) record_class = NotedClass(warehouse, new_files, old_files);
+    columns = SchemaOfRecords(record_class);
   }
   Merger merger(warehouse, layout, columns);
   merger.Read(new_files, false);

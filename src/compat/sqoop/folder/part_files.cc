@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "compat/sqoop/folder/folder_files.h"
+#include "formats/containers/container_writer.h"
 #include "formats/hive_release.h"
 #include "formats/parquet/parquet_times.h"
 #include "warehouse/folder_guard.h"
@@ -130,9 +131,21 @@ void PartFiles::AppendAvro(std::size_t part, std::string_view rows) {
   file->Flush();
 }
 
+void PartFiles::AppendRecords(std::size_t part, std::string_view rows) {
+  std::unique_ptr<BlockWriter>& writer = parts_[part].records;
+  compressed_.Truncate(0);
+  if (!writer) {
+    writer = std::make_unique<ContainerWriter>(format_.record_class.Header(format_.codec_suffix));
+    compressed_.Append(writer->Header());
+  }
+  writer->AppendRows(std::array{rows}, compressed_);
+  files_.Append(PartFile(part), compressed_.view());
+}
+
 // Empty bytes end the file.
 void PartFiles::AppendToPart(std::size_t part, std::string_view bytes) {
   if (format_.kind == FileFormat::kAvro) return AppendAvro(part, bytes);
+  if (format_.kind == FileFormat::kSequenceFile) return AppendRecords(part, bytes);
   if (format_.codec_suffix.empty()) return files_.Append(PartFile(part), bytes);
   std::unique_ptr<Compressor>& compressor = parts_[part].compressor;
   if (!compressor) compressor = Compressor::New(format_.codec_suffix);
@@ -175,7 +188,9 @@ void PartFiles::RemoveRowFiles() {
 
 void PartFiles::Publish(const std::vector<FileInfo>& finished, FolderMode mode, char task) {
   std::int64_t number = mode == FolderMode::kAppend ? NextPartNumber() : 0;
-  const std::string suffix = format_.kind == FileFormat::kAvro ? ".avro" : format_.codec_suffix;
+  const std::string suffix = format_.kind == FileFormat::kAvro           ? ".avro"
+                             : format_.kind == FileFormat::kSequenceFile ? ""
+                                                                         : format_.codec_suffix;
   std::vector<Path> paths;
   for (const FileInfo& file : finished) {
     paths.push_back(staging_ / (parquet_ ? RandomUuid() + ".parquet"

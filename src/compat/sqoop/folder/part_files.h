@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compat/sqoop/folder/record_class.h"
 #include "compat/sqoop/text/dialect.h"
 #include "formats/avro/avro_blocks.h"
 #include "formats/write/compressor.h"
@@ -21,6 +22,7 @@ struct FolderFormat {
       codec_suffix;  // As CodecSuffix() gives it. Empty for plain text, or Parquet's snappy.
   std::string base_name = "part";
   bool marks_success = true;
+  RecordClass record_class;  // Of SequenceFiles.
   Properties avro_metadata;  // The files' header, but for the codec.
 };
 
@@ -71,12 +73,14 @@ class PartFiles {
   struct Part {
     ByteBuffer block;
     std::unique_ptr<Compressor> compressor;
+    std::unique_ptr<BlockWriter> records;
     std::optional<avro::FileWriter> avro;
   };
 
   Path PartFile(std::size_t part) const;
   void Flush(std::size_t part);
   void AppendToPart(std::size_t part, std::string_view bytes);
+  void AppendRecords(std::size_t part, std::string_view rows);
   void AppendAvro(std::size_t part, std::string_view rows);
   RowBlocks WaitingBlocks() const;
   std::int64_t NextPartNumber() const;
