@@ -30,6 +30,15 @@ def test_an_argument_has_one_value(forage):
     assert lines(forage, script) == ["0.0\ttrue\t0.0\t200"]
 
 
+def test_macros_and_lambdas(forage):
+    script = f"""{TWICE}
+        create temporary macro spread(r double) transform(array(1, 2, 3), x -> r);
+        create temporary macro plus(x int) transform(array(1, 2), y -> x + y);
+        select size(array_distinct(spread(rand()))), transform(array(1, 2), x -> twice(x)),
+          transform(array(10, 20), y -> plus(y))"""
+    assert lines(forage, script) == ["1\t[2,4]\t[[11,12],[21,22]]"]
+
+
 def test_a_macro_keeps_the_macros_that_it_was_defined_with(forage):
     script = f"""{TWICE}
         create temporary macro fourfold(x int) twice(twice(x));

@@ -156,3 +156,36 @@ def test_row_in_is_an_or_of_comparisons(forage):
     answers = run_each(forage, queries)
     assert answers[0::2] == answers[1::2]
     assert {row.split()[1] for rows in answers[0::4] for row in rows} == {"true", "false", "NULL"}
+
+
+AGGREGATE_CALLS = """
+    avg(n); avg(d); sort_array(collect_list(n)@); sort_array(collect_set(n)@); corr(n, m); count(*);
+    count(distinct n, m); covar_pop(n, m); histogram_numeric(n, 9); max(struct(n)); min(n);
+    percentile(n, 0.5); regr_avgx(n, d); regr_count(n, m); regr_slope(n, m); stddev_samp(n); sum(d);
+    sum(string(n)); var_samp(n); approx_count_distinct(n); approx_percentile(n, 0.5); bit_or(n);
+    bool_and(n < 5); count_if(n > 1); first(n); last(n); kurtosis(n); max_by(m, n); median(n);
+    mode(m); try_sum(n); compute_stats(n, 16); ewah_bitmap(n); ngrams(array(string(n)), 1, 9)"""
+
+
+def test_filter_hides_rows_from_every_aggregate(forage):
+    rows = ", ".join(f"({n}, {max(n * n, 4)}, {n}.5)" for n in range(9))
+    table = "create table t (n int, m int, d decimal(3,1))"
+    forage.run("sql", "-e", f"{table}; insert into t values {rows}")
+    calls = [call.strip() for call in AGGREGATE_CALLS.split(";")]
+
+    def select(suffix):
+        return "select " + ", ".join(
+            (call if "@" in call else call + "@").replace("@", suffix) for call in calls
+        )
+
+    test = "where n between 1 and 4"
+    expected, *filtered = run_each(
+        forage,
+        [
+            f"{select('')} from t {test}",
+            f"{select(f' filter ({test})')} from t",
+            f"{select(f' filter ({test}) over ()')} from t limit 1",
+        ],
+    )
+    assert expected[0].startswith("2.5\t3")
+    assert filtered == [expected, expected]

@@ -187,6 +187,9 @@ std::string Binder::BindWindow(std::string_view function, const Window& window,
     if (!frame) frame = Frame{.start = {kUnboundedPreceding}, .end = {kUnboundedFollowing}};
   }
   if (!keys.empty()) sql += " ORDER BY " + Join(keys, ", ");
+  // With no keys DuckDB streams lead(), and then repeats rows after a union or an outer join. An
+  // exclusion, which lead() ignores, keeps it from streaming.
+  if (function == "lead" && sql.empty()) return "ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW";
   if (frame) {
     sql += fmt::format(" {} BETWEEN {} AND {}{}", frame->range ? "RANGE" : "ROWS",
                        FrameBoundSql(frame->start, zeros), FrameBoundSql(frame->end, zeros),

@@ -67,10 +67,9 @@ Typed WithArguments(const BoundMacro& bound, const std::vector<Typed>& arguments
 // optimizer can see it.
 bool CanCopyArgument(const Typed& argument, std::size_t uses) {
   constexpr std::size_t kCopiedBytesMax = 4096;
-  // The body may hold a lambda, in which DuckDB takes no subquery.
-  if (argument.sql.find("(SELECT ") != std::string::npos) return false;
-  if (uses <= 1 || AsColumn(argument.sql)) return true;
-  return argument.deterministic && argument.sql.size() * uses <= kCopiedBytesMax;
+  // Even one use may be in a lambda, which runs for each element and takes no subquery.
+  if (!argument.deterministic || argument.sql.find("(SELECT ") != std::string::npos) return false;
+  return uses <= 1 || AsColumn(argument.sql) || argument.sql.size() * uses <= kCopiedBytesMax;
 }
 
 }  // namespace

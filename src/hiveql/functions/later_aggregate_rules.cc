@@ -32,6 +32,18 @@ Typed OfFirstOrLast(const RuleCall& call) {
   if (options.over && options.filter.empty()) {
     return CallAggregate(fmt::format("{}_value", call.name), call.arguments, options);
   }
+  if (options.over) {
+    // DuckDB's first_value() takes no FILTER. A list tells a NULL value from a row that is left
+    // out.
+    const std::string kept = skips_nulls
+                                 ? fmt::format("{} AND {} IS NOT NULL", options.filter, value.sql)
+                                 : options.filter;
+    return InTypeOf(
+        value,
+        fmt::format("list_extract({}_value(CASE WHEN {} THEN [{}] END IGNORE NULLS) OVER ({}), 1)",
+                    call.name, kept, value.sql, *options.over),
+        {value});
+  }
   RuleCall plain = call;
   plain.aggregate.distinct = false;
   const std::string order = options.row_order.empty() ? "" : " ORDER BY " + options.row_order;
