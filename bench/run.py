@@ -10,6 +10,7 @@ from pathlib import Path
 
 import cluster
 import exports
+import functions
 import hbase
 import imports
 import increments
@@ -27,7 +28,7 @@ from harness import ROOT
 from harness.mysql_server import MysqlServer
 
 PARTS = "monthly daily merge physical hiveql export verify sqoop json dashboard hdfs hbase kafka"
-PARTS += " iceberg sync sync-endurance sync-flink"
+PARTS += " functions iceberg sync sync-endurance sync-flink"
 ROWS = 20_000_000
 
 
@@ -79,6 +80,7 @@ def main() -> None:
             "merge": lambda: increments.merges(server, rows, work, rounds),
             "physical": lambda: physical.monthly(server, rows, work, rounds),
             "hiveql": lambda: queries.hiveql(server, rows, work, rounds, with_peers),
+            "functions": lambda: functions.simple_udf(server, rows, work, rounds, with_peers),
             "iceberg": lambda: iceberg.tables(server, rows, work, rounds, with_peers),
             "export": lambda: exports.exports(server, rows // 10, work, rounds),
             "verify": lambda: verify.compare(server, rows, work, rounds),

@@ -13,6 +13,7 @@
 #include "engine/duck_db.h"
 #include "engine/input_checks.h"
 #include "engine/scripts/query_stages.h"
+#include "hiveql/analysis/java_function.h"
 #include "types/column_view.h"
 #include "types/value_parse.h"
 #include "warehouse/direct_read.h"
@@ -101,7 +102,9 @@ class QueryRun : public Source, public StageInput {
       inputs_.push_back(OpenInput(catalog, scan));
       input_bytes_ += inputs_.back().scan->SizeBytes().value_or(kParallelInputMinBytes);
     }
-    options_.threads = input_bytes_ < kParallelInputMinBytes ? 1 : CoreCount();
+    const bool is_serial =
+        std::ranges::any_of(query_.java_calls, &hiveql::JavaCall::needs_one_thread);
+    options_.threads = is_serial || input_bytes_ < kParallelInputMinBytes ? 1 : CoreCount();
     options_.keeps_order = order == RowOrder::kKept || query_.ordered || options_.threads == 1 ||
                            stages_.has_scripts();
     options_.reads_relations_once = !query_.stages.empty();

@@ -106,6 +106,13 @@ void Execute(SessionState& session, const hiveql::DropDatabaseStatement& drop) {
           fmt::format("the database {} holds {}", name, Counted(std::ssize(tables), "table")),
           "add CASCADE to drop them too");
     }
+    if (const auto functions = session.catalog.ListFunctions(name);
+        !functions.empty() && !drop.cascade) {
+      throw ErrorAt(
+          drop.name.position,
+          fmt::format("the database {} holds {}", name, Counted(std::ssize(functions), "function")),
+          "add CASCADE to drop them too");
+    }
     PlanDatabaseFolderDrop(session, transaction, database, tables);
     std::vector<Table> dropped;
     for (const TableName& table : tables) {

@@ -8,6 +8,7 @@
 #include "catalog/iceberg_pointer.h"
 #include "hiveql/functions/functions.h"
 #include "session/definitions.h"
+#include "session/java_statements.h"
 #include "session/listing.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
@@ -251,7 +252,8 @@ void Execute(SessionState& session, const hiveql::Describe& describe) {
     const auto macro = session.macros.find(describe.name.text);
     const std::string forms = macro != session.macros.end()
                                   ? DescribeMacro(*macro->second)
-                                  : hiveql::DescribeFunction(describe.name.text);
+                                  : DescribeJavaFunction(session, describe)
+                                        .value_or(hiveql::DescribeFunction(describe.name.text));
     session.List(DocumentListing(
         "tab_name",
         forms.empty() ? "Function '" + describe.name.text + "' does not exist." : forms));

@@ -14,7 +14,9 @@ namespace forage {
 class SessionResolver : public CatalogResolver {
  public:
   explicit SessionResolver(const SessionState& session)
-      : CatalogResolver(session.warehouse, session.database), session_(session) {}
+      : CatalogResolver(session.warehouse, session.database), session_(session) {
+    AllowJava(*session.java_functions);
+  }
 
   std::optional<Table> FindTable(const TableName& name) override;
   std::vector<std::string> TableNames(const std::string& database) override;

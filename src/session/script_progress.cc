@@ -28,6 +28,10 @@ StatementEffect EffectOf(const SessionState& session, const hiveql::Statement& s
   if (const auto* view = std::get_if<hiveql::CreateView>(&statement); view && !view->must_exist)
     return view->is_temporary ? kOnSession : kLasting;
   if (std::holds_alternative<hiveql::UseDatabase>(statement)) return kOnSession;
+  if (const auto* function = std::get_if<hiveql::ChangeFunction>(&statement)) {
+    const bool reloads = function->kind == hiveql::ChangeFunction::Kind::kReload;
+    return function->is_temporary || reloads ? kOnSession : kLasting;
+  }
   if (std::holds_alternative<hiveql::CreateMacro>(statement) ||
       std::holds_alternative<hiveql::DropMacro>(statement)) {
     return kOnSession;

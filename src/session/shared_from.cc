@@ -7,6 +7,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "hiveql/analysis/java_function.h"
 #include "hiveql/syntax/lexer.h"
 #include "hiveql/syntax/table_function.h"
 #include "session/table_rules.h"
@@ -49,8 +50,11 @@ SharedFrom::SharedFrom(SessionState& session, const hiveql::Insert& insert)
   if (insert.branches.size() < 2) return;
   const hiveql::Query& first = insert.branches.front().query;
   SessionResolver resolver(session);
-  TranslateQuery(first, resolver);
-  if (!MayDifferBetweenRuns(insert.shared_text, session.macros) &&
+  const auto is_deterministic = [](const auto& call) {
+    return call->is_deterministic && !call->needs_one_thread;
+  };
+  if (std::ranges::all_of(TranslateQuery(first, resolver).java_calls, is_deterministic) &&
+      !MayDifferBetweenRuns(insert.shared_text, session.macros) &&
       std::ranges::none_of(resolver.found(), [](const auto& entry) {
         return MayDifferBetweenRuns(entry.second.view_text);
       })) {

@@ -8,6 +8,7 @@
 #include "catalog/iceberg_table.h"
 #include "hiveql/functions/functions.h"
 #include "session/definitions.h"
+#include "session/java_statements.h"
 #include "session/listing.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
@@ -32,6 +33,7 @@ std::vector<std::string> NamesLike(std::vector<std::string> names,
 std::vector<std::string> FunctionNamesOf(const SessionState& session) {
   const std::vector<std::string> built_in = hiveql::FunctionNames();
   std::set<std::string> names(built_in.begin(), built_in.end());
+  for (std::string& name : JavaFunctionNames(session)) names.insert(std::move(name));
   for (const auto& [name, macro] : session.macros) names.insert(name);
   return {names.begin(), names.end()};
 }

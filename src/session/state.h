@@ -15,6 +15,7 @@
 #include "session/script_progress.h"
 #include "session/server.h"
 #include "session/temporary_tables.h"
+#include "transfer/java_functions.h"
 #include "transfer/resources.h"
 #include "warehouse/table_store.h"
 
@@ -60,6 +61,9 @@ class SessionState {
   hiveql::Macros macros;
   HiveSettings settings;
   AddedResources resources{warehouse};
+  // It changes even in a query, which may start Java.
+  std::unique_ptr<JavaFunctions> java_functions =
+      std::make_unique<JavaFunctions>(warehouse, resources, settings.variables().hiveconf);
   std::string database{kDefaultDatabase};
   std::chrono::steady_clock::time_point statement_start;
   std::shared_ptr<const hiveql::Parameters> parameters;

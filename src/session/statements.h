@@ -21,6 +21,7 @@ void Execute(SessionState& session, const hiveql::LoadData& load);
 void Execute(SessionState& session, const hiveql::Show& show);
 void Execute(SessionState& session, const hiveql::Describe& describe);
 
+void Execute(SessionState& session, const hiveql::ChangeFunction& change);
 void Execute(SessionState& session, const hiveql::CreateMacro& create);
 void Execute(SessionState& session, const hiveql::DropMacro& drop);
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/scripts/script_context.h"
+#include "transfer/java_functions.h"
 #include "transfer/resources.h"
 #include "warehouse/table_store.h"
 
@@ -27,6 +28,18 @@ Table CatalogResolver::TableAt(const Table& table, const hiveql::TableVersion& v
   has_resolved_time_ |= version.kind == hiveql::TableVersion::Kind::kTime;
   return StoreOf(table).TableAt(warehouse_->settings(), warehouse_->files(), *catalog_, table,
                                 version);
+}
+
+std::shared_ptr<const hiveql::JavaFunction> CatalogResolver::FindJavaFunction(
+    const std::string& database, const std::string& name) {
+  if (const auto known = functions_.find({database, name}); known != functions_.end())
+    return known->second;
+  const auto definition = FindJavaDefinition(java_, *catalog_, database_, database, name);
+  if (definition && java_ == nullptr) {
+    throw Error({.cause = definition->FullName() + "() runs in Java, which is not supported here",
+                 .fix = "store its results in a table, and read that"});
+  }
+  return functions_[{database, name}] = definition ? java_->Load(*definition) : nullptr;
 }
 
 // Only translating tells which tables a query reads, and only under their snapshot does the
@@ -63,7 +76,9 @@ ScriptContext ScriptContextOn(Warehouse& warehouse) {
 
 WarehouseQuery::WarehouseQuery(Warehouse& warehouse, const hiveql::Query& query,
                                const std::string& database, RowOrder order) {
+  java_ = std::make_shared<StandaloneJava>(warehouse);
   CatalogResolver resolver(warehouse, database);
+  resolver.AllowJava(java_->functions);
   TranslateUnderSnapshot(warehouse.store(), resolver, snapshot_, [&] {
     translated_ = TranslateQuery(query, resolver, {.default_partition_is_null = true});
   });

@@ -13,6 +13,9 @@
 
 namespace forage {
 
+class JavaFunctions;
+struct StandaloneJava;
+
 // Finds tables in the catalog, and remembers those that it found.
 class CatalogResolver : public hiveql::NameResolver {
  public:
@@ -26,6 +29,11 @@ class CatalogResolver : public hiveql::NameResolver {
   std::optional<Table> FindTable(const TableName& name) override;
   std::vector<std::string> TableNames(const std::string& database) override;
   Table TableAt(const Table& table, const hiveql::TableVersion& version) override;
+  std::shared_ptr<const hiveql::JavaFunction> FindJavaFunction(const std::string& database,
+                                                               const std::string& name) override;
+
+  // Until this is called, a call of a Java function is refused. `functions` must outlive the query.
+  void AllowJava(JavaFunctions& functions) { java_ = &functions; }
 
   const std::map<TableName, Table>& found() const { return found_; }
   // Whether a table was asked for as of a time, which may have been relative to the present.
@@ -40,6 +48,10 @@ class CatalogResolver : public hiveql::NameResolver {
   std::string database_;
   std::map<TableName, Table> found_;
   bool has_resolved_time_ = false;
+  JavaFunctions* java_ = nullptr;
+  // By database and name, as the calls give them.
+  std::map<std::pair<std::string, std::string>, std::shared_ptr<const hiveql::JavaFunction>>
+      functions_;
 };
 
 // Calls `translate` until `snapshot` covers all the tables that `resolver` has found. The
@@ -65,6 +77,7 @@ class WarehouseQuery {
   const hiveql::TranslatedQuery& translated() const { return translated_; }
 
  private:
+  std::shared_ptr<StandaloneJava> java_;
   std::optional<ReadSnapshot> snapshot_;
   hiveql::TranslatedQuery translated_;
   std::unique_ptr<Source> rows_;

@@ -31,6 +31,8 @@ class AddedResources {
   // A private folder with an executable copy of each file and a folder for each unpacked archive.
   // Each call brings it up to date, so call it before a statement starts its programs.
   std::filesystem::path WorkingFolder() const;
+  // The file on this machine, without adding it.
+  std::filesystem::path Fetch(const std::string& text);
 
  private:
   struct Entry {
@@ -41,7 +43,6 @@ class AddedResources {
   };
 
   const std::filesystem::path& Scratch() const;
-  std::filesystem::path Fetch(const std::string& text);
 
   Warehouse& warehouse_;
   std::vector<Entry> entries_;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "base/environment.h"
 #include "base/error.h"
 #include "base/old_cluster.h"
 #include "base/text.h"
@@ -21,9 +22,8 @@ struct HiveFlag {
 const std::set<std::string, std::less<>> kValuedHiveFlags = {
     "a",        "auxpath", "c", "config", "d", "database",      "define",  "e", "f",
     "hiveconf", "hivevar", "i", "n",      "p", "password-file", "service", "u", "w"};
-// There is no Java to configure.
-const std::set<std::string, std::less<>> kLauncherFlags = {"auxpath", "skiphadoopversion",
-                                                           "skiphbasecp"};
+// These configure only Hive's own Java.
+const std::set<std::string, std::less<>> kLauncherFlags = {"skiphadoopversion", "skiphbasecp"};
 
 HiveFlag TakeHiveFlag(std::span<const std::string>& words) {
   const std::string& word = words.front();
@@ -83,6 +83,9 @@ bool TakeCommonFlag(const HiveFlag& flag, HiveArguments& arguments) {
   } else if (name == "config") {
     TakeConfigurationFolder("HIVE_CONF_DIR", value);
     setenv(kHivercFolderVariable, value.c_str(), /*replace=*/1);
+  } else if (name == "auxpath") {
+    setenv("HIVE_AUX_JARS_PATH", (VariableOrEmpty("HIVE_AUX_JARS_PATH") + ',' + value).c_str(),
+           /*replace=*/1);
   } else {
     return kLauncherFlags.contains(name);
   }

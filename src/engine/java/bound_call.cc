@@ -13,8 +13,6 @@
 namespace forage::engine {
 namespace {
 
-constexpr std::string_view kJavaKernelPrefix = "java-";
-
 struct PublishedCalls {
   std::mutex mutex;
   std::map<std::string, std::weak_ptr<const BoundJavaCall>, std::less<>> by_kernel;
@@ -44,7 +42,7 @@ std::size_t BytesOfRows(const VectorReader& vector, RowRange rows) {
 
 void BoundJavaCall::Publish(const std::shared_ptr<BoundJavaCall>& call) {
   const std::lock_guard lock(AllCalls().mutex);
-  call->kernel = fmt::format("{}{}", kJavaKernelPrefix, ++AllCalls().count);
+  call->kernel = fmt::format("{}{}", hiveql::kJavaKernelPrefix, ++AllCalls().count);
   AllCalls().by_kernel[call->kernel] = call;
 }
 

@@ -26,6 +26,9 @@ std::shared_ptr<java::Worker> JavaRuntime::RunningWorker() {
                                .folder = folder_};
   if (!settings_.timezone.empty())
     launch.options.push_back("-Duser.timezone=" + settings_.timezone);
+  // Log4j's own start-up would double Java's. This logger prints only errors.
+  launch.options.emplace_back(
+      "-Dlog4j2.loggerContextFactory=org.apache.logging.log4j.simple.SimpleLoggerContextFactory");
   // Hive, and functions that were written for Java 8, look inside these packages.
   for (const char* package : {"lang", "lang.reflect", "io", "math", "net", "nio", "text", "time",
                               "util", "util.concurrent", "util.regex"}) {

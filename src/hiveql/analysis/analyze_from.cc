@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "hiveql/analysis/analyzer.h"
 #include "hiveql/analysis/binder.h"
+#include "hiveql/analysis/java_calls.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/functions.h"
 #include "hiveql/functions/operators.h"
@@ -208,25 +209,29 @@ void AddLateralViews(Analysis& analysis, Relation& relation, const std::vector<L
     Binder binder(analysis, surroundings, {.name = "LATERAL VIEW", .scope = &scope});
     const auto arguments =
         Located(view.call.position, [&] { return binder.BindArguments(view.call); });
-    for (NamedColumn& column : AddTableFunction(analysis, relation.plan, view, arguments)) {
+    for (NamedColumn& column :
+         AddTableFunction(analysis, relation, view, arguments, /*is_lateral=*/true)) {
       relation.columns.push_back(std::move(column));
     }
     CheckDepth(relation.plan, view.call.position);
   }
 }
 
-std::vector<NamedColumn> AddTableFunction(Analysis& analysis, Plan& plan, const LateralView& view,
-                                          const std::vector<Typed>& arguments) {
+std::vector<NamedColumn> AddTableFunction(Analysis& analysis, Relation& input,
+                                          const LateralView& view,
+                                          const std::vector<Typed>& arguments, bool is_lateral) {
+  Plan& plan = input.plan;
   const Expression& call = view.call;
-  const auto kind = FindFunction(call.text);
+  const auto kind = FindCalledKind(analysis, call);
   if (kind && kind != FunctionKind::kTable) {
     throw ErrorAt(call.position, call.text + "() is not a table function");
   }
   if (call.distinct || call.window) {
     throw ErrorAt(call.position, "a table function takes neither DISTINCT nor OVER");
   }
-  const TableCall rows =
-      Located(call.position, [&] { return CallTableFunction(call.text, arguments, view.outer); });
+  const TableCall rows = Located(call.position, [&] {
+    return CallAnyTableFunction(analysis, input, view, arguments, is_lateral);
+  });
   const ColumnId element =
       analysis.NewColumn(rows.row_is_struct ? HiveType() : rows.columns.front().type);
   AddUnnest(plan, element, rows.rows);

@@ -8,6 +8,7 @@
 #include "hiveql/analysis/analyzer.h"
 #include "hiveql/analysis/binder.h"
 #include "hiveql/analysis/grouping.h"
+#include "hiveql/analysis/java_calls.h"
 #include "hiveql/functions/functions.h"
 
 namespace forage::hiveql {
@@ -56,7 +57,7 @@ class SelectAnalyzer {
 
   Relation Analyze() && {
     Plan& plan = input_.plan;
-    if (select_.where) AddFilter(plan, RowBinder("WHERE").BindFilter(*select_.where));
+    if (select_.where) AddWhere();
     const bool makes_rows =
         select_.items.size() == 1 && IsTableCall(analysis_, select_.items.front().expression);
     if (!makes_rows) ListColumns();
@@ -76,8 +77,20 @@ class SelectAnalyzer {
   }
 
  private:
+  void AddWhere() {
+    const std::size_t java_calls_before = analysis_.java_calls().size();
+    BoundCondition where = RowBinder("WHERE").BindFilter(*select_.where);
+    if (input_.order.empty() || analysis_.java_calls().size() == java_calls_before)
+      return AddFilter(input_.plan, std::move(where));
+    AddFilterOfSorted(analysis_, input_.plan, where);
+  }
+
   Binder RowBinder(std::string_view clause) {
-    return {analysis_, surroundings_, {.name = clause, .scope = &scope_}};
+    return {analysis_,
+            surroundings_,
+            {.name = clause,
+             .scope = &scope_,
+             .row_order = input_.order.empty() ? nullptr : &input_.order}};
   }
 
   Clause AfterGrouping(std::string_view name) {
@@ -295,9 +308,9 @@ class SelectAnalyzer {
     result.columns =
         item.expression.text == "sample"
             ? AddSample(analysis_, input_.plan, item, arguments)
-            : AddTableFunction(analysis_, input_.plan,
-                               {.call = item.expression, .column_aliases = item.aliases},
-                               arguments);
+            : AddTableFunction(analysis_, input_,
+                               {.call = item.expression, .column_aliases = item.aliases}, arguments,
+                               /*is_lateral=*/false);
     const Scope no_columns({});
     result.order = BindSortKeys({.name = "ORDER BY", .scope = grouping_ ? &no_columns : &scope_},
                                 result.columns);

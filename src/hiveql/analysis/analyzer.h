@@ -97,6 +97,7 @@ class Analysis {
   void set_has_scripts(bool has_scripts) { has_scripts_ = has_scripts; }
   SqlWriter& writer() { return writer_; }
   std::vector<TextEdit>& edits() { return edits_; }
+  std::vector<std::shared_ptr<const JavaCall>>& java_calls() { return java_calls_; }
   // An entry with no value is a view in analysis.
   std::map<TableName, std::optional<SharedRelation>>& views() { return views_; }
 
@@ -136,6 +137,7 @@ class Analysis {
   std::vector<std::size_t> spelled_out_sizes_;
   SqlWriter writer_;
   std::vector<TextEdit> edits_;
+  std::vector<std::shared_ptr<const JavaCall>> java_calls_;
   std::map<TableName, std::optional<SharedRelation>> views_;
   int query_depth_ = 0;
   int expression_depth_ = 0;
@@ -145,8 +147,8 @@ class Analysis {
 TranslatedQuery TranslateRelation(NameResolver& resolver, const TranslateOptions& options,
                                   const std::function<Relation(Analysis&)>& analyze);
 
-// The kind of function that a call names, where a macro hides a built-in one. `caller` is the macro
-// that holds the call, if one does.
+// The kind of function that a call names, where a macro or a Java function hides a built-in one.
+// `caller` is the macro that holds the call, if one does.
 std::optional<FunctionKind> FindCalledKind(Analysis& analysis, const Expression& call,
                                            const Macro* caller = nullptr);
 
@@ -194,9 +196,10 @@ std::vector<ColumnId> ConvertColumns(Analysis& analysis, Relation& relation, con
 Relation CombineRelations(Analysis& analysis, std::vector<Relation> operands, const Schema& columns,
                           SetOperator set_operator);
 
-// Multiplies the plan's rows by a table function's, and gives the new columns.
-std::vector<NamedColumn> AddTableFunction(Analysis& analysis, Plan& plan, const LateralView& view,
-                                          const std::vector<Typed>& arguments);
+// Multiplies the input's rows by a table function's, and gives the new columns.
+std::vector<NamedColumn> AddTableFunction(Analysis& analysis, Relation& input,
+                                          const LateralView& view,
+                                          const std::vector<Typed>& arguments, bool is_lateral);
 
 // For sample(rate, value…): keeps every rate-th row in the order of the values, and gives those.
 std::vector<NamedColumn> AddSample(Analysis& analysis, Plan& plan, const SelectItem& item,

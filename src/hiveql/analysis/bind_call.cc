@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "hiveql/analysis/binder.h"
+#include "hiveql/analysis/java_calls.h"
 #include "hiveql/analysis/macro.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/functions.h"
@@ -15,18 +16,22 @@ std::optional<FunctionKind> FindCalledKind(Analysis& analysis, const Expression&
                                            const Macro* caller) {
   return Located(call.position, [&]() -> std::optional<FunctionKind> {
     if (FindCalledMacro(analysis, caller, call.text)) return FunctionKind::kScalar;
+    if (const auto function = FindCalledJava(analysis, call)) return function->kind;
     return FindFunction(call.text);
   });
 }
 
 std::vector<Typed> Binder::BindArguments(const Expression& call) {
   std::vector<Typed> arguments;
-  const bool is_scalar = FindCalledKind(analysis_, call, clause_.macro) == FunctionKind::kScalar;
+  const auto kind = FindCalledKind(analysis_, call, clause_.macro);
+  const bool is_scalar = kind == FunctionKind::kScalar;
+  // As for count(*), a lone star gives a Java aggregate no arguments.
+  const bool counts_rows =
+      call.text == "count" || (kind == FunctionKind::kAggregate && FindCalledJava(analysis_, call));
   for (const Expression& operand : call.operands) {
     if (operand.kind != ExpressionKind::kStar) {
       arguments.push_back(Bind(operand));
-    } else if (call.text != "count" || !operand.text.empty() || call.distinct ||
-               call.operands.size() > 1) {
+    } else if (!counts_rows || !operand.text.empty() || call.distinct || call.operands.size() > 1) {
       for (const NamedColumn& column : clause_.scope->Expand(operand)) {
         if (is_scalar && column.is_partition) continue;
         arguments.push_back(BindColumn(column, operand.position));
@@ -62,7 +67,9 @@ Typed Binder::BindCall(const Expression& call) {
   if (const auto macro = FindCalledMacro(analysis_, clause_.macro, call.text)) {
     return CallMacro(analysis_, *macro, BindArguments(call));
   }
-  return BindBuiltinCall(call);
+  if (!FindCalledJava(analysis_, call) && !IsReflection(call)) return BindBuiltinCall(call);
+  return CallAnyScalar(analysis_, call, BindArguments(call),
+                       /*is_sorted=*/clause_.row_order != nullptr);
 }
 
 Typed Binder::BindFilteredCall(const Expression& call, const Expression& filter) {
@@ -92,7 +99,7 @@ Typed Binder::BindAggregate(const Expression& call, const Expression* filter) {
   AggregateOptions options{.distinct = call.distinct};
   if (filter != nullptr) options.filter = binder.BindCondition(*filter).sql;
   if (clause_.row_order) options.row_order = OrderSql(*clause_.row_order);
-  return clause_.grouping->AddAggregate(CallAggregate(call.text, arguments, options));
+  return clause_.grouping->AddAggregate(CallAnyAggregate(analysis_, call, arguments, options));
 }
 
 Typed Binder::BindGroupingCall(const Expression& call) {

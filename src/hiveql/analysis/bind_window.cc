@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "hiveql/analysis/binder.h"
+#include "hiveql/analysis/java_calls.h"
 #include "hiveql/functions/functions.h"
 #include "hiveql/functions/narrow.h"
 
@@ -106,7 +107,7 @@ Typed Binder::BindWindowCall(const Expression& call, const Expression* filter) {
   windows->partition_columns = std::move(partition_columns);
 
   ++windows->count;
-  Typed value = CallAggregate(call.text, arguments, options);
+  Typed value = CallAnyAggregate(analysis_, call, arguments, options);
   const auto [entry, is_new] =
       windows->columns_by_sql.try_emplace(value.type.ToString() + value.sql);
   // Two calls that draw random numbers must differ.

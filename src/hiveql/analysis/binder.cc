@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "hiveql/analysis/casts.h"
 #include "hiveql/analysis/comparisons.h"
+#include "hiveql/analysis/java_calls.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/operators.h"
 
@@ -71,9 +72,8 @@ Typed Operate(const Expression& expression, const std::vector<Typed>& values) {
     case kBinary:
       return BinaryOperator(text, values[0], values[1]);
     case kAnd:
-      return And(values);
     case kOr:
-      return Or(values);
+      return ConnectInOrder(values, expression.kind == kAnd);
     case kIsNull:
       return IsNull(values[0]);
     case kBetween:

@@ -101,6 +101,8 @@ void Grouping::ApplyTo(Plan& plan) { AddGrouping(plan, keys_, sets_sql_, std::mo
 
 bool Grouping::AreSame(const Expression& left, const Expression& right) const {
   if (left.text != right.text) return false;
+  // It may go unbound, and a view's text must still name its function's database.
+  if (left.kind == ExpressionKind::kCall) FindCalledKind(analysis_, left);
   const NamedColumn* left_column = scope_.Find(left);
   const NamedColumn* right_column = scope_.Find(right);
   if (left_column || right_column) {

@@ -11,9 +11,11 @@
 // What the translator knows of users' Java functions. The engine loads and runs them.
 namespace forage::hiveql {
 
-// Under this name, which no database can have, a resolver finds Hive's reflect, java_method and
-// reflect2.
+// Under this name, which no database can have, a resolver finds Hive's class for reflect.
 inline constexpr std::string_view kHivesOwnDatabase = "hive:";
+
+// How the kernel of each JavaCall starts.
+inline constexpr std::string_view kJavaKernelPrefix = "java-";
 
 struct JavaCallRequest {
   std::vector<Typed> arguments;

@@ -44,6 +44,10 @@ class RememberingResolver : public NameResolver {
   std::shared_ptr<const Macro> FindMacro(const std::string& name) override {
     return resolver_.FindMacro(name);
   }
+  std::shared_ptr<const JavaFunction> FindJavaFunction(const std::string& database,
+                                                       const std::string& name) override {
+    return resolver_.FindJavaFunction(database, name);
+  }
   std::optional<std::string> FindSetting(std::string_view name) override {
     return resolver_.FindSetting(name);
   }
@@ -83,6 +87,7 @@ std::pair<TranslatedQuery, Shortcuts> TranslateWith(
   if (options.target) translated.schema = *options.target;
   const std::string select = analysis.writer().Write(relation.plan, relation.ColumnIds());
   analysis.writer().Finish(select, translated);
+  translated.java_calls = std::move(analysis.java_calls());
   return {std::move(translated), analysis.writer().taken()};
 }
 

@@ -3,6 +3,7 @@
 #include "catalog/avro_table.h"
 #include "catalog/iceberg_table.h"
 #include "hiveql/statements/clauses.h"
+#include "hiveql/statements/parse_function.h"
 #include "hiveql/statements/parse_hints.h"
 #include "hiveql/statements/parse_spark.h"
 #include "hiveql/syntax/parser.h"
@@ -11,7 +12,6 @@ namespace forage::hiveql {
 namespace {
 
 void RefuseUnsupportedObjects(const TokenCursor& cursor) {
-  RefuseAt(cursor, "FUNCTION", "Java UDFs are", "SHOW FUNCTIONS lists the built-in functions");
   RefuseAt(cursor, "MACRO", "permanent macros are", "write TEMPORARY MACRO");
   RefuseAt(cursor, "MATERIALIZED", "materialized views are", "use CREATE TABLE ... AS SELECT");
   RefuseAt(cursor, "ROLE", "roles are");
@@ -124,7 +124,10 @@ Statement ParseCreate(TokenCursor& cursor) {
   if (cursor.Accept("INDEX")) return ParseCreateIndex(cursor);
   if (cursor.Accept("TEMPORARY MACRO")) return ParseCreateMacro(cursor);
   RefuseAt(cursor, "OR REPLACE TABLE", "CREATE OR REPLACE TABLE is", "drop the table first");
-  if (cursor.Accept("OR REPLACE")) return ParseCreateView(cursor, true);
+  const bool replaces = cursor.Accept("OR REPLACE");
+  using enum ChangeFunction::Kind;
+  if (AtFunctionWords(cursor)) return ParseChangeFunction(cursor, replaces ? kReplace : kCreate);
+  if (replaces) return ParseCreateView(cursor, true);
   if (cursor.At("VIEW") || cursor.At("TEMPORARY VIEW") || cursor.At("TEMP VIEW"))
     return ParseCreateView(cursor, false);
   CreateTable create;
@@ -150,7 +153,7 @@ Statement ParseDrop(TokenCursor& cursor) {
     drop.cascade = !cursor.Accept("RESTRICT") && cursor.Accept("CASCADE");
     return drop;
   }
-  if (cursor.At("TEMPORARY FUNCTION")) cursor.Next();
+  if (AtFunctionWords(cursor)) return ParseChangeFunction(cursor, ChangeFunction::Kind::kDrop);
   RefuseUnsupportedObjects(cursor);
   DropTableStatement drop;
   drop.is_view = cursor.Accept("VIEW");

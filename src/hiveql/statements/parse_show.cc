@@ -103,6 +103,7 @@ Describe ParseDescribe(TokenCursor& cursor) {
   }
   if (describe.kind == Describe::Kind::kFunction && !cursor.AtEnd()) {
     describe.name = {cursor.Here(), ToLower(cursor.Next().text)};
+    if (cursor.Accept(".")) describe.name.text += '.' + cursor.ExpectName("a function's name");
   } else if (describe.kind != Describe::Kind::kTable) {
     describe.name = ParseName(cursor, "a name");
   } else {

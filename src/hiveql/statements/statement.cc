@@ -102,7 +102,7 @@ void RefuseUnsupportedStatements(const TokenCursor& cursor) {
   for (const char* word : {"LOCK", "UNLOCK"}) {
     RefuseAt(cursor, word, std::string(word) + " is", "each statement takes its own locks");
   }
-  for (const char* word : {"GRANT", "REVOKE", "EXPORT", "IMPORT", "REPL", "RELOAD", "COMPILE"}) {
+  for (const char* word : {"GRANT", "REVOKE", "EXPORT", "IMPORT", "REPL", "COMPILE"}) {
     RefuseAt(cursor, word, std::string(word) + " is");
   }
 }
@@ -133,6 +133,9 @@ Statement ParseSqlStatement(TokenCursor& cursor) {
   if (cursor.Accept("UNCACHE")) return ParseUncache(cursor);
   if (cursor.Accept("OPTIMIZE")) return ParseOptimize(cursor);
   if (cursor.Accept("EXPLAIN")) return ParseExplain(cursor);
+  if (cursor.Accept("RELOAD FUNCTION") || cursor.Accept("RELOAD FUNCTIONS") ||
+      cursor.Accept("RELOAD"))
+    return ChangeFunction{.kind = ChangeFunction::Kind::kReload};
   if (cursor.Accept("QUIT") || cursor.Accept("EXIT")) return Command{.word = "quit"};
   if (AtChangeRows(cursor)) return ParseChangeRows(cursor);
   if (cursor.At("INSERT") || cursor.At("(") || AtQuery(cursor)) return ParseQueryOrInsert(cursor);

@@ -6,6 +6,7 @@
 #include <variant>
 #include <vector>
 
+#include "catalog/function.h"
 #include "catalog/table.h"
 #include "formats/storage_format.h"
 #include "hiveql/syntax/tree.h"
@@ -275,6 +276,16 @@ struct ChangeRows {
   std::vector<RowAction> actions;       // A row takes the first that applies to it.
 };
 
+// CREATE FUNCTION, DROP FUNCTION and RELOAD.
+struct ChangeFunction {
+  enum class Kind { kCreate, kReplace, kDrop, kReload };
+  Kind kind = Kind::kCreate;
+  bool is_temporary = false;
+  bool is_conditional = false;  // IF EXISTS or IF NOT EXISTS.
+  Position position;            // Of its name.
+  FunctionDefinition function;  // Its database is empty unless the statement names one.
+};
+
 struct CreateMacro {
   Name name;
   Schema parameters;
@@ -329,12 +340,12 @@ struct Command {
 };
 
 using Statement =
-    std::variant<Command, CreateMacro, DropMacro, Query, Insert, ChangeRows, LoadData, Explain,
-                 Show, Describe, UseDatabase, CreateDatabase, AlterDatabase, DropDatabaseStatement,
-                 CreateTable, CreateView, DropTableStatement, Truncate, RenameTable, AlterColumns,
-                 AlterProperties, AlterStorage, AlterPartitionColumn, PlannerHint, MaintainTable,
-                 AddPartitions, DropPartitions, RenamePartition, RepairTable, AttachPartitions,
-                 Analyze>;
+    std::variant<Command, ChangeFunction, CreateMacro, DropMacro, Query, Insert, ChangeRows,
+                 LoadData, Explain, Show, Describe, UseDatabase, CreateDatabase, AlterDatabase,
+                 DropDatabaseStatement, CreateTable, CreateView, DropTableStatement, Truncate,
+                 RenameTable, AlterColumns, AlterProperties, AlterStorage, AlterPartitionColumn,
+                 PlannerHint, MaintainTable, AddPartitions, DropPartitions, RenamePartition,
+                 RepairTable, AttachPartitions, Analyze>;
 
 // One of SplitScript()'s statements, with its variables replaced. What forage does not support is
 // refused by name.

@@ -264,6 +264,10 @@ class ExpressionParser {
       if (auto special = ParseAfterKeyword(position, word)) return Finish(std::move(*special));
     }
     if (cursor_.At("(")) return ParseCall(position, word);
+    if (cursor_.At(".") && cursor_.AtName(1) && cursor_.At("(", 2)) {  // A database's function.
+      cursor_.Next();
+      return ParseCall(position, word + '.' + cursor_.ExpectName("a function"));
+    }
     return Node(ExpressionKind::kName, position, word);
   }
 

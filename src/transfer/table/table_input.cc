@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "connectors/interface/row_expression.h"
 #include "hiveql/syntax/parser.h"
+#include "transfer/java_functions.h"
 #include "transfer/query.h"
 #include "transfer/table/schema_change.h"
 #include "transfer/table/table_argument.h"
@@ -131,7 +132,9 @@ class TableInput : public Input {
   // The table's columns that the plan's expressions need, and that the user has not picked.
   std::vector<std::string> HelperColumns(Warehouse& warehouse, const ReadPlan& plan) const {
     if (selection_.columns.empty() || plan.expressions.empty()) return {};
+    StandaloneJava java(warehouse);
     CatalogResolver resolver(warehouse.catalog(), selection_.table.database);
+    resolver.AllowJava(java.functions);
     const Schema all =
         hiveql::TranslateQuery(TableQuery(selection_.table, {}, ""), resolver).schema;
     std::set<std::size_t> used;

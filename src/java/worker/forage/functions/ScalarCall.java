@@ -7,7 +7,9 @@ import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.apache.hadoop.hive.ql.exec.DefaultUDFMethodResolver;
 import org.apache.hadoop.hive.ql.exec.UDF;
+import org.apache.hadoop.hive.ql.exec.UDFArgumentException;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDF;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDF.DeferredObject;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDFUtils.ConversionHelper;
@@ -41,7 +43,7 @@ final class ScalarCall extends Call {
     for (ObjectInspector inspector : arguments.inspectors) {
       types.add(TypeInfoUtils.getTypeInfoFromObjectInspector(inspector));
     }
-    Method method = udf.getResolver().getEvalMethod(types);
+    Method method = findMethod(udf, types);
     method.setAccessible(true);
     // An argument that is made in the method's own form needs no conversion.
     Class<?>[] parameters = method.getParameterTypes();
@@ -56,6 +58,19 @@ final class ScalarCall extends Call {
     evaluate = () -> method.invoke(udf, conversion.convertIfNecessary(arguments.values));
     return ObjectInspectorFactory.getReflectionObjectInspector(
         method.getGenericReturnType(), ObjectInspectorOptions.JAVA);
+  }
+
+  /** Hive's resolver loads all its built-in functions, which is slow, so plain cases skip it. */
+  private static Method findMethod(UDF udf, List<TypeInfo> types) throws UDFArgumentException {
+    List<Method> exact = new ArrayList<>();
+    for (Method method : udf.getClass().getMethods()) {
+      if (method.getName().equals("evaluate")
+          && udf.getResolver().getClass() == DefaultUDFMethodResolver.class
+          && types.equals(TypeInfoUtils.getParameterTypeInfos(method, types.size()))) {
+        exact.add(method);
+      }
+    }
+    return exact.size() == 1 ? exact.get(0) : udf.getResolver().getEvalMethod(types);
   }
 
   private ObjectInspector startGeneric(GenericUDF udf) throws Exception {

@@ -4,7 +4,6 @@ import forage.worker.ColumnReader;
 import forage.worker.ColumnWriter;
 import forage.worker.Input;
 import forage.worker.Type;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -24,6 +23,7 @@ final class TableCall extends Call {
   private final GenericUDTF function;
   private final boolean closesWithLastRow;
   private final ColumnWriter rows;
+  private boolean isClosed;
 
   TableCall(Plan plan) throws Exception {
     super(plan);
@@ -63,6 +63,9 @@ final class TableCall extends Call {
     ColumnReader isReal = closesWithLastRow ? new ColumnReader(FLAG, request) : null;
     ColumnReader isLast = closesWithLastRow ? new ColumnReader(FLAG, request) : null;
     for (int row = 0; row < count && hasRoom(); row++) {
+      if (isClosed) {
+        throw new IllegalStateException("a row came after the last one");
+      }
       int rowsBefore = rows.size();
       if (isReal == null || isReal.getByte(row) != 0) {
         function.process(arguments.moveTo(row));
@@ -72,13 +75,14 @@ final class TableCall extends Call {
       }
       if (isLast != null && isLast.getByte(row) != 0) {
         arguments.leaveRow();
+        isClosed = true;
         function.close();
       }
       results.addNested();
     }
   }
 
-  /** Hive does not close one whose input was cut short either. */
+  /** The function was closed with the last row, or else its close() is empty. */
   @Override
-  void close() throws IOException {}
+  void close() {}
 }
