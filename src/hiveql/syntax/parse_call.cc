@@ -83,6 +83,32 @@ void ParsePlainArguments(TokenCursor& cursor, Expression& call) {
   call.operands = ParseCommaSeparated(cursor, ParseArgument);
 }
 
+// Spark's struct(a, b + 1 AS c) is named_struct('a', a, 'c', b + 1). With no AS it stays Hive's.
+void ParseStructAliases(TokenCursor& cursor, Expression& call) {
+  std::vector<Expression> fields = std::exchange(call.operands, {});
+  std::vector<std::string> aliases(fields.size());
+  for (bool goes_on = true; goes_on;) {
+    if (cursor.Accept("AS")) {
+      aliases.back() = cursor.Peek().text;
+      cursor.ExpectName("a field name");
+    }
+    goes_on = cursor.Accept(",");
+    if (goes_on) fields.push_back(ParseExpression(cursor));
+    aliases.resize(fields.size());
+  }
+  call.text = "named_struct";
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const ExpressionKind kind = fields[i].kind;
+    if (kind == ExpressionKind::kStar) {
+      throw ErrorAt(fields[i].position, "struct() cannot hold both * and AS", "name each column");
+    }
+    const bool is_column = kind == ExpressionKind::kName || kind == ExpressionKind::kField;
+    if (aliases[i].empty()) aliases[i] = is_column ? fields[i].text : "col" + std::to_string(i + 1);
+    AddLiteralArgument(call, ExpressionKind::kString, aliases[i]);
+    call.operands.push_back(std::move(fields[i]));
+  }
+}
+
 // Each of the keywords that is there brings one more argument.
 void ParseKeywordArguments(TokenCursor& cursor, Expression& call,
                            std::initializer_list<std::string_view> keywords) {
@@ -105,6 +131,7 @@ void ParseInsideParentheses(TokenCursor& cursor, Expression& call) {
     return ParseKeywordArguments(cursor, call, {",", ","});
   }
   ParsePlainArguments(cursor, call);
+  if (call.text == "struct" && cursor.At("AS")) return ParseStructAliases(cursor, call);
   if (call.operands.size() != 1) return;
   if (IsCallOf(call, {"substr", "substring"})) ParseKeywordArguments(cursor, call, {"FROM", "FOR"});
   if (call.text == "overlay") ParseKeywordArguments(cursor, call, {"PLACING", "FROM", "FOR"});
