@@ -108,6 +108,11 @@ void DuckDb::DefineFilter(const DirectRead& read) {
   if (!read.filter_name.empty()) RegisterPositionFilter(connection_.get(), read, failures_);
 }
 
+void DuckDb::DefineRowCounter(const std::string& name,
+                              std::function<void(std::int64_t rows)> count) {
+  RegisterRowCounter(connection_.get(), name, std::move(count), failures_);
+}
+
 void DuckDb::DefineView(const std::string& name, const std::string& select) {
   PrepareStatement(fmt::format("CREATE VIEW {} AS {}", name, select));
   Start();

@@ -54,6 +54,7 @@ class DuckDb {
   void DefineRelation(const std::string& name, Relation relation);
   // `read` must outlive this.
   void DefineFilter(const DirectRead& read);
+  void DefineRowCounter(const std::string& name, std::function<void(std::int64_t rows)> count);
   void DefineView(const std::string& name, const std::string& select);
 
   // `select` has the schema's columns, by position.

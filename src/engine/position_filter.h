@@ -10,4 +10,8 @@ namespace forage::engine {
 void RegisterPositionFilter(duckdb_connection connection, const DirectRead& read,
                             CallbackFailures& failures);
 
+// Makes `name`() a condition that every row passes, and that tells `count` of them on any thread.
+void RegisterRowCounter(duckdb_connection connection, const std::string& name,
+                        std::function<void(std::int64_t rows)> count, CallbackFailures& failures);
+
 }  // namespace forage::engine

@@ -270,6 +270,13 @@ def test_an_endless_recursion_stops_at_its_limit(sql):
     assert "after 5 rounds" in sql.error(limited.format("where i < 6"))
 
 
+def test_rows_that_multiply_stop_within_their_round(sql):
+    query = """set forage.recursion.rows={}; with recursive n (i) as (select 1 union all
+        select i + 1 from n, (select explode(split(space(99), ' '))) x where i < 3) select count(*) from n"""
+    assert sql(query.format(10_100)) == "10101\n"
+    assert "has not ended after 10,099 rows" in sql.error(query.format(10_099))
+
+
 def test_a_recursion_can_be_interrupted(sql):
     process = sql.start(
         "-e",

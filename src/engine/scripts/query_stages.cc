@@ -14,12 +14,21 @@ namespace {
 // Each takes two processes, a few threads and a dozen descriptors.
 constexpr int kScriptRunsMax = 200;
 
-Relation RoundCounter(const std::shared_ptr<const hiveql::QueryStage>& stage) {
-  auto rounds = std::make_shared<std::atomic<std::int64_t>>(0);
-  return {.open = [=](std::size_t /*split*/, const std::vector<std::size_t>& /*columns*/) {
-    if (++*rounds > stage->rounds_max) throw Error(stage->too_many_rounds);
+// Adds up what it is given, and throws once that is over the limit.
+std::function<void(std::int64_t)> CounterUpTo(const hiveql::QueryStage::Limit& limit) {
+  return [&limit, sum = std::make_shared<std::atomic<std::int64_t>>(0)](std::int64_t count) {
+    if ((*sum += count) > limit.most) throw Error(limit.error);
+  };
+}
+
+void DefineRecursionLimits(DuckDb& duckdb, const hiveql::QueryStage& stage) {
+  const auto start_round = [count = CounterUpTo(stage.rounds)](
+                               std::size_t /*split*/, const std::vector<std::size_t>& /*columns*/) {
+    count(1);
     return std::make_unique<OneBatchReader>(nullptr);
-  }};
+  };
+  duckdb.DefineRelation(stage.relation, {.open = start_round});
+  duckdb.DefineRowCounter(stage.relation, CounterUpTo(stage.rows));
 }
 
 int ChainLength(const hiveql::TranslatedQuery& query, std::string_view sql, int& runs) {
@@ -59,7 +68,7 @@ void QueryStages::Open(const hiveql::TranslatedQuery& query, const ScriptContext
   for (const auto& [number, count] : hiveql::CountMentions(query.sql, hiveql::kStagePrefix)) {
     const std::shared_ptr<const hiveql::QueryStage>& stage = query.stages.at(number);
     if (!stage->script) {
-      round_counters_.push_back(stage);
+      recursions_.push_back(stage);
       continue;
     }
     if (context == nullptr) {
@@ -76,8 +85,7 @@ void QueryStages::Open(const hiveql::TranslatedQuery& query, const ScriptContext
 }
 
 void QueryStages::DefineIn(DuckDb& duckdb) {
-  for (const auto& stage : round_counters_)
-    duckdb.DefineRelation(stage->relation, RoundCounter(stage));
+  for (const auto& stage : recursions_) DefineRecursionLimits(duckdb, *stage);
   for (Script& script : scripts_)
     duckdb.DefineRelation(script.definition->relation, script.stage->AsRelation());
 }

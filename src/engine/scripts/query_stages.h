@@ -48,7 +48,7 @@ class QueryStages {
 
   ScriptFailure failure_;
   std::vector<Script> scripts_;
-  std::vector<std::shared_ptr<const hiveql::QueryStage>> round_counters_;
+  std::vector<std::shared_ptr<const hiveql::QueryStage>> recursions_;
 };
 
 // The length of the longest chain of queries that run at once, joined by scripts.

@@ -11,10 +11,9 @@
 namespace forage::hiveql {
 namespace {
 
-constexpr std::string_view kRoundsSetting = "forage.recursion.rounds";
 constexpr std::int64_t kDefaultRoundsMax = 10'000;
 // Rows that multiply in each round would fill the disk long before the last one.
-constexpr std::int64_t kRoundRowsMax = 100'000'000;
+constexpr std::int64_t kDefaultRecursionRowsMax = 100'000'000;
 // A decimal may gain one digit in each.
 constexpr int kWideningsMax = 100;
 
@@ -35,7 +34,7 @@ class RecursionAnalyzer {
     Relation start = AnalyzeQuery(analysis_, query_.operands.front(), surroundings_);
     std::vector<NamedColumn> named = start.columns;
     NameColumns(named, table_.name, table_.column_aliases, table_.position);
-    recursion_.relation = analysis_.writer().NewRecursionName();
+    recursion_.relation = analysis_.writer().NewRecursionName(table_.position);
     for (const NamedColumn& column : named)
       recursion_.columns.push_back({column.name, analysis_.Value(column.id).type});
 
@@ -104,7 +103,6 @@ class RecursionAnalyzer {
     std::vector<std::string> steps;
     for (std::size_t i = first_step_; i < operands.size(); ++i)
       steps.push_back('(' + Write(std::move(operands[i])) + ')');
-    steps.push_back(LimitsSql());
     const auto first = std::make_move_iterator(operands.begin());
     const std::string start = Write(Fold(*first, {first + 1, first + first_step_}));
 
@@ -115,7 +113,7 @@ class RecursionAnalyzer {
         analysis_,
         fmt::format("(WITH RECURSIVE {0}({1}) AS (({2}) UNION{3} ({4})) SELECT * FROM {0})",
                     recursion_.relation, Join(names, ", "), start, set_operator.all ? " ALL" : "",
-                    Join(steps, " UNION ALL ")),
+                    WithinLimits(Join(steps, " UNION ALL "))),
         recursion_.columns);
   }
 
@@ -124,36 +122,35 @@ class RecursionAnalyzer {
     return analysis_.writer().Write(relation.plan, columns);
   }
 
-  std::int64_t RoundsMax() const {
-    const std::optional<std::string> text = analysis_.resolver()->FindSetting(kRoundsSetting);
-    const std::int64_t rounds = text ? ParseInteger(*text).value_or(0) : kDefaultRoundsMax;
-    if (rounds > 0) return rounds;
-    throw ErrorAt(table_.position, fmt::format("{} is {}", kRoundsSetting, Quoted(*text)),
-                  "set it to a whole number above 0");
-  }
-
-  // Two queries that give no rows, and fail when a limit is passed.
-  std::string LimitsSql() {
-    const std::int64_t rounds = RoundsMax();
-    const std::string advice =
-        "end it with WHERE, or use UNION without ALL if its rows form a cycle";
+  // `unit` is "round" or "row".
+  QueryStage::Limit LimitOn(std::string_view unit, std::int64_t by_default) const {
+    const std::string setting = fmt::format("forage.recursion.{}s", unit);
+    const std::optional<std::string> text = analysis_.resolver()->FindSetting(setting);
+    const std::int64_t most = text ? ParseInteger(*text).value_or(0) : by_default;
+    if (most < 1) {
+      throw ErrorAt(table_.position, fmt::format("{} is {}", setting, Quoted(text.value_or(""))),
+                    "set it to a whole number above 0");
+    }
     const Error endless =
         ErrorAt(table_.position,
                 fmt::format("the recursive query {} has not ended after {}", Quoted(table_.name),
-                            Counted(rounds, "round")),
-                fmt::format("{}; if it needs more, SET {}=NUMBER", advice, kRoundsSetting));
-    const std::string counter =
-        analysis_.writer().AddStage({.rounds_max = rounds, .too_many_rounds = endless.text()});
+                            Counted(most, unit)),
+                fmt::format("end it with WHERE, or use UNION without ALL if its rows form a "
+                            "cycle; if it needs more, SET {}=NUMBER",
+                            setting));
+    return {most, endless.text()};
+  }
+
+  // Rows are counted as they come, since a single round may multiply them past any disk.
+  std::string WithinLimits(std::string_view steps) {
+    const std::string stage =
+        analysis_.writer().AddStage({.rounds = LimitOn("round", kDefaultRoundsMax),
+                                     .rows = LimitOn("row", kDefaultRecursionRowsMax)});
     std::vector<std::string> nulls;
     nulls.reserve(recursion_.columns.size());
     for (const Column& column : recursion_.columns) nulls.push_back(NullLiteral(column.type).sql);
-    const std::string too_many =
-        fmt::format("one round of the recursive query {} gave over {} rows; {}",
-                    Quoted(table_.name), WithThousands(kRoundRowsMax), advice);
-    return fmt::format(
-        "(SELECT {0} FROM {1}) UNION ALL "
-        "(SELECT {0} FROM {2} HAVING CASE WHEN count(*) > {3} THEN error({4}) ELSE false END)",
-        Join(nulls, ", "), counter, recursion_.relation, kRoundRowsMax, QuoteString(too_many));
+    return fmt::format("(SELECT * FROM ({0}) WHERE {1}()) UNION ALL (SELECT {2} FROM {1})", steps,
+                       stage, Join(nulls, ", "));
   }
 
   Analysis& analysis_;

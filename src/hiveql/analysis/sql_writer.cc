@@ -25,12 +25,15 @@ std::string Renamed(std::string_view sql, ColumnId column) {
 std::string SharedName(std::size_t index) { return fmt::format("{}{}", kSharedPrefix, index); }
 
 // A recursive query's last round exists only within that query's own SQL.
-void CheckRecursionsAreWhole(std::string_view sql) {
+void CheckRecursionsAreWhole(std::string_view sql, const std::vector<Position>& recursions) {
+  if (recursions.empty()) return;
   const auto defined = CountMentions(sql, fmt::format("RECURSIVE {}", kRecursionPrefix));
-  if (CountMentions(sql, kRecursionPrefix).size() == defined.size()) return;
-  throw Error(
-      {.cause = "a recursive query cannot read itself through another WITH query or a script",
-       .fix = "read it directly, in the part after UNION"});
+  for (const auto& [number, count] : CountMentions(sql, kRecursionPrefix)) {
+    if (defined.contains(number)) continue;
+    throw ErrorAt(recursions[number],
+                  "a recursive query cannot read itself through another WITH query or a script",
+                  "read it directly, in the part after UNION");
+  }
 }
 
 std::string_view JoinKeywords(JoinKind kind) {
@@ -88,8 +91,9 @@ std::string SqlWriter::AddStage(QueryStage stage) {
   return stages_.emplace_back(std::move(stage)).relation;
 }
 
-std::string SqlWriter::NewRecursionName() {
-  return fmt::format("{}{}", kRecursionPrefix, recursion_count_++);
+std::string SqlWriter::NewRecursionName(const Position& position) {
+  recursions_.push_back(position);
+  return fmt::format("{}{}", kRecursionPrefix, recursions_.size() - 1);
 }
 
 void SqlWriter::Finish(const std::string& select, TranslatedQuery& query) {
@@ -99,11 +103,11 @@ void SqlWriter::Finish(const std::string& select, TranslatedQuery& query) {
     std::vector<std::string> items;
     for (const ColumnId column : columns) items.push_back(ColumnSql(column));
     sql = SelectFrom(items, WritePlan(plan, {columns, PushIntoShared(uses)}));
-    CheckRecursionsAreWhole(sql);
+    CheckRecursionsAreWhole(sql, recursions_);
   }
   query.sql = WithShared(select);
   for (QueryStage& stage : stages_) {
-    CheckRecursionsAreWhole(stage.input_sql);
+    CheckRecursionsAreWhole(stage.input_sql, recursions_);
     stage.input_sql = WithShared(stage.input_sql);
   }
   for (QueryStage& stage : stages_)

@@ -28,7 +28,7 @@ class SqlWriter {
 
   // Gives the stage its relation, and returns that name. Its input is what a Write() gave.
   std::string AddStage(QueryStage stage);
-  std::string NewRecursionName();
+  std::string NewRecursionName(const Position& position);
 
   // After the last Write(), which gave `select`: fills in the query's SQL, scans and stages.
   void Finish(const std::string& select, TranslatedQuery& query);
@@ -69,7 +69,7 @@ class SqlWriter {
   std::vector<SharedPlan> shared_;  // Each after those that it uses.
   std::vector<QueryScan> scans_;
   std::vector<QueryStage> stages_;
-  std::size_t recursion_count_ = 0;
+  std::vector<Position> recursions_;
 };
 
 }  // namespace forage::hiveql

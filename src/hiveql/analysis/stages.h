@@ -29,10 +29,14 @@ struct QueryStage {
   std::string input_sql;
   Schema input;
 
-  // Otherwise it has no rows, and a recursive query reads it once in each round. It fails when it
-  // is read more often than this.
-  std::int64_t rounds_max = 0;
-  ErrorText too_many_rounds;
+  // Otherwise it limits a recursive query, which reads the empty relation once in each round, and
+  // calls the condition of the same name for each new row.
+  struct Limit {
+    std::int64_t most = 0;
+    ErrorText error;
+  };
+  Limit rounds;
+  Limit rows;
 };
 
 // How often the SQL names each of the relations with this prefix, by their numbers.
