@@ -162,7 +162,8 @@ def test_settings_choose_the_format_and_its_compression(sql):
         assert b"io.Text" + flags in file.read_bytes()
         assert sql("SELECT * FROM c") == "1\n"
     lzo = "SET hive.exec.compress.output=true; SET mapred.output.compression.codec=LzopCodec"
-    assert "with LZO is not supported" in sql.error(f"{lzo}; INSERT INTO a VALUES (1)")
+    assert sql(f"{lzo}; INSERT INTO a VALUES (1); SELECT * FROM a") == "1\n"
+    assert b"SnappyCodec" in files_of(sql, "a")[0].read_bytes()
 
 
 def test_partitions_keep_their_own_formats_and_types(sql):

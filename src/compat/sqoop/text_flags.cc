@@ -9,7 +9,6 @@
 
 #include "base/text.h"
 #include "compat/sqoop/log.h"
-#include "formats/containers/container_codecs.h"
 
 namespace forage::sqoop {
 namespace {
@@ -155,7 +154,6 @@ FolderFormat FolderFormatOf(const Arguments& arguments) {
       .base_name = arguments.Property({"mapreduce.output.basename"}).value_or("part"),
       .marks_success =
           arguments.Property({"mapreduce.fileoutputcommitter.marksuccessfuljobs"}) != "false"};
-  if (format.kind == FileFormat::kSequenceFile) ContainerCodecClass(format.codec_suffix);
   if (format.base_name.find('/') != std::string::npos || IsHiddenName(format.base_name)) {
     throw UsageError({.cause = "mapreduce.output.basename cannot name a file that readers see",
                       .fix = "use no '/', and start with a letter"});

@@ -8,14 +8,16 @@
 #include "formats/containers/writables.h"
 #include "formats/read/codecs.h"
 #include "formats/write/compressor.h"
+#include "formats/write/lzop_framer.h"
 
 namespace forage {
 namespace {
 
+constexpr std::string_view kLzoBlocksSuffix = ".lzo_deflate";
+
 struct ContainerCodec {
   std::string_view class_name;
   std::string_view suffix;
-  bool is_writable = true;
 };
 
 constexpr auto kContainerCodecs = std::to_array<ContainerCodec>({
@@ -26,8 +28,8 @@ constexpr auto kContainerCodecs = std::to_array<ContainerCodec>({
     {"org.apache.hadoop.io.compress.SnappyCodec", ".snappy"},
     {"org.apache.hadoop.io.compress.Lz4Codec", ".lz4"},
     {"org.apache.hadoop.io.compress.ZStandardCodec", ".zst"},
-    {"com.hadoop.compression.lzo.LzoCodec", ".lzo_deflate", false},
-    {"org.apache.hadoop.io.compress.LzoCodec", ".lzo_deflate", false},
+    {"com.hadoop.compression.lzo.LzoCodec", kLzoBlocksSuffix},
+    {"org.apache.hadoop.io.compress.LzoCodec", kLzoBlocksSuffix},
 });
 
 const ContainerCodec* FindContainerCodec(std::string_view class_name) {
@@ -38,16 +40,24 @@ const ContainerCodec* FindContainerCodec(std::string_view class_name) {
 }  // namespace
 
 std::string_view ContainerCodecClass(std::string_view suffix) {
-  if (suffix.empty()) return "";
+  if (suffix == kLzopSuffix) suffix = kLzoBlocksSuffix;
   const auto codec = std::ranges::find(kContainerCodecs, suffix, &ContainerCodec::suffix);
-  if (codec != kContainerCodecs.end() && codec->is_writable) return codec->class_name;
-  throw Error({.cause = "compressing a SequenceFile or an RCFile with LZO is not supported",
-               .fix = "choose the codec org.apache.hadoop.io.compress.SnappyCodec"});
+  return codec == kContainerCodecs.end() ? "" : codec->class_name;
 }
 
-bool CanWriteContainerCodec(std::string_view codec_class) {
+bool IsKnownContainerCodec(std::string_view codec_class) {
+  return codec_class.empty() || FindContainerCodec(codec_class) != nullptr;
+}
+
+std::string_view WritableCodecClass(ContainerKind kind, std::string_view codec_class) {
   const ContainerCodec* codec = FindContainerCodec(codec_class);
-  return codec_class.empty() || (codec != nullptr && codec->is_writable);
+  if (codec == nullptr) return codec_class;
+  if (codec->suffix == kLzoBlocksSuffix) return ContainerCodecClass(".snappy");
+  // Hive finds no rows in an RCFile of bzip2, and its own of gzip need Hadoop's native library.
+  if (kind == ContainerKind::kRcFile && (codec->suffix == ".bz2" || codec->suffix == ".gz")) {
+    return ContainerCodecClass(".deflate");
+  }
+  return codec->class_name;
 }
 
 PieceCodec::PieceCodec(std::string_view codec_class) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/byte_buffer.h"
+#include "formats/containers/container_header.h"
 
 // A container names its codec's class, and compresses each piece as a whole file would be.
 namespace forage {
@@ -11,9 +12,11 @@ namespace forage {
 // The largest row, or piece of a block, that is read.
 inline constexpr std::size_t kContainerPieceMaxBytes = 512 << 20;
 
-// The class for a suffix that CodecSuffix() gave. Refuses a codec that no container can hold.
+// The class for a suffix that CodecSuffix() gave, or empty for none.
 std::string_view ContainerCodecClass(std::string_view suffix);
-bool CanWriteContainerCodec(std::string_view codec_class);
+bool IsKnownContainerCodec(std::string_view codec_class);
+// The class itself, or a similar one where forage cannot write it or Hive could not read it back.
+std::string_view WritableCodecClass(ContainerKind kind, std::string_view codec_class);
 
 class PieceCodec {
  public:

@@ -23,12 +23,13 @@ class ContainerMerger : public FileMerger {
 
   MergeTraits Inspect(const FileInfo& file) const override {
     const ContainerHeader header = HeaderOf(file);
-    if (!CanWriteContainerCodec(header.codec_class)) {
-      return {.obstacle = "forage cannot write its codec"};
+    if (!IsKnownContainerCodec(header.codec_class)) {
+      return {.obstacle = "its codec is not supported"};
     }
     const bool is_rc = kind_ == ContainerKind::kRcFile;
-    return {.kind = fmt::format("{} {} {} {}", header.codec_class, header.metadata,
-                                is_rc ? "" : header.key_class, is_rc ? "" : header.value_class),
+    return {.kind = fmt::format("{} {} {} {}", WritableCodecClass(kind_, header.codec_class),
+                                header.metadata, is_rc ? "" : header.key_class,
+                                is_rc ? "" : header.value_class),
             .weight = file.size_bytes};
   }
 

@@ -52,7 +52,8 @@ class ContainerWriter::Block {
 };
 
 ContainerWriter::ContainerWriter(ContainerHeader header)
-    : header_(std::move(header)), codec_(header_.codec_class) {
+    : header_(std::move(header)), codec_(WritableCodecClass(header_.kind, header_.codec_class)) {
+  header_.codec_class = std::string(WritableCodecClass(header_.kind, header_.codec_class));
   header_.sync_mark = NewSyncMark();
 }
 
@@ -68,6 +69,10 @@ void ContainerWriter::AppendRows(std::span<const std::string_view> pieces, ByteB
     for (const std::string_view rows : pieces) AppendRecords(rows, out);
     return;
   }
+  // Hadoop 3.3 fails where a value crosses two of bzip2's own 900 KB blocks. With other codecs a
+  // caller's full buffer, which is a little over the usual size, stays one block.
+  const std::size_t block_bytes =
+      header_.codec_class == ContainerCodecClass(".bz2") ? 256 << 10 : 2 * kBlockRowBytes;
   Block block(header_);
   const auto end_block = [&] {
     ThrowIfCancelled();
@@ -78,8 +83,7 @@ void ContainerWriter::AppendRows(std::span<const std::string_view> pieces, ByteB
   for (const std::string_view rows : pieces) {
     for (WritableInput in(rows); !in.AtEnd();) {
       block.TakeRow(in);
-      // A caller's buffer is a little over the usual size when it is full, and stays one block.
-      if (block.taken_bytes >= 2 * kBlockRowBytes) end_block();
+      if (block.taken_bytes >= block_bytes) end_block();
     }
   }
   if (block.rows > 0) end_block();

@@ -14,7 +14,7 @@ namespace forage {
 // AppendWritableBinary() gives.
 class ContainerWriter : public BlockWriter {
  public:
-  // The files get a new sync mark.
+  // The files get a new sync mark, and the WritableCodecClass().
   explicit ContainerWriter(ContainerHeader header);
 
   std::string Header() const override;
