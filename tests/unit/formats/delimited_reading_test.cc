@@ -153,7 +153,7 @@ TEST(Lines, WhatCannotBeReadIsRefusedByName) {
   EXPECT_THAT(read({}, "\xFF\xFEz"),
               FailsWith("/rows: the table holds text, but this file is UTF-16"));
   EXPECT_THAT(read({}, "\x1F\x8B\x08"), FailsWith("ends in .gz"));
-  EXPECT_THAT(read({{"serialization.encoding", "klingon"}}, "a"), FailsWith("KLINGON"));
+  EXPECT_THAT(read({{"serialization.encoding", "klingon"}}, "a"), FailsWith("klingon"));
   EXPECT_THAT(read({{"timestamp.formats", "xxxx-ww"}}, "a"), FailsWith("the letter x"));
   EXPECT_THAT(read({{"skip.header.line.count", "one"}}, "a"), FailsWith("not a number"));
   EXPECT_THAT(read({{"textinputformat.record.delimiter", ";"}}, "a"), FailsWith("not supported"));
