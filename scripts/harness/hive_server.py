@@ -1,8 +1,9 @@
 """Hive's own HiveServer2, with the Metastore and the ZooKeeper of the same release."""
 
+import subprocess
 from pathlib import Path
 
-from harness.java_server import JavaServer, maven_jars, write_site_file
+from harness.java_server import JavaServer, main_class, maven_jars, write_site_file
 from harness.kdc import Kdc
 
 KERBEROS_LOGIN = """Server {{
@@ -19,6 +20,11 @@ class HiveProcess(JavaServer):
         super().__init__(folder, maven_jars(f"hiveserver-{version}"), options, java="8")
         self.version = version
 
+    def run_program(self, source: Path, *arguments: str) -> None:
+        """Runs a Java program with this server's jars and settings."""
+        main = main_class(source, self.conf, maven_jars(f"hiveserver-{self.version}"), java="8")
+        subprocess.run([*self._java[:-1], main, *arguments], cwd=self.folder, check=True)
+
 
 class HiveMetastore(HiveProcess):
     """Unlike a standalone Metastore, it can evaluate HiveServer2's filters on partitions."""
@@ -34,6 +40,10 @@ class HiveMetastore(HiveProcess):
             "hive.metastore.event.db.notification.api.auth": "false",
         }
         write_site_file(self.conf / "hive-site.xml", settings | (properties or {}))
+
+    def make_transaction_tables(self) -> None:
+        """For Hive 3, before it starts."""
+        self.run_program(Path(__file__).with_name("LockTables.java"), self.version)
 
     def main(self) -> list[str]:
         return ["org.apache.hadoop.hive.metastore.HiveMetaStore", "-p", str(self.port)]

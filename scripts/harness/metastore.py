@@ -15,9 +15,18 @@ def metastore_jars(version: str) -> Path:
     return maven_jars(f"metastore-{version}" if version >= "3" else f"hiveserver-{version}")
 
 
+def schema_script(jars: str, kind: str) -> str:
+    """From the archive of a Metastore's release, which is among these jars."""
+    with tarfile.open(next(maven_jars(jars).glob("*.tar.gz"))) as archive:
+        entry = next(entry for entry in archive if entry.name.endswith(f"schema-{kind}.sql"))
+        script = archive.extractfile(entry)
+        assert script is not None
+        return script.read().decode()
+
+
 class Metastore(JavaServer):
     """`properties` are Hadoop's and Hive's, and `warehouse` is a URI. Locks need tables that a
-    Metastore does not make by itself, so they come only with `has_locks`, on 2.3 and 3."""
+    Metastore does not make by itself, so they come only with `has_locks`, from 2.3 on."""
 
     def __init__(
         self,
@@ -49,6 +58,10 @@ class Metastore(JavaServer):
         write_site_file(self.conf / "core-site.xml", properties or {})
         if has_locks:
             tool = [*self._java[:-1], str(Path(__file__).with_name("LockTables.java")), version]
+            if version >= "4":
+                script = folder / "schema.sql"
+                script.write_text(schema_script("metastore-4.0-schema", "4.0.0.derby"))
+                tool.append(str(script))
             subprocess.run(tool, cwd=folder, check=True)
 
     def main(self) -> list[str]:
@@ -57,13 +70,8 @@ class Metastore(JavaServer):
 
 def metastore_on_mysql(folder: Path, mysql: MysqlServer, database: str, encoding: str) -> Metastore:
     """Hive 3.1's, in a new database that its own script fills. `encoding` is the connection's."""
-    extras = maven_jars("metastore-mysql")
-    with tarfile.open(next(extras.glob("*.tar.gz"))) as archive:
-        name = next(name for name in archive.getnames() if name.endswith("schema-3.1.0.mysql.sql"))
-        script = archive.extractfile(name)
-        assert script is not None
-        mysql.sql(f"CREATE DATABASE {database} DEFAULT CHARSET latin1; USE {database}")
-        mysql.sql(script.read().decode())
+    mysql.sql(f"CREATE DATABASE {database} DEFAULT CHARSET latin1; USE {database}")
+    mysql.sql(schema_script("metastore-mysql", "3.1.0.mysql"))
     mysql.sql(
         f"""CREATE USER {database}@'127.0.0.1' IDENTIFIED BY 'hive';
             GRANT ALL ON {database}.* TO {database}@'127.0.0.1'"""
@@ -78,5 +86,5 @@ def metastore_on_mysql(folder: Path, mysql: MysqlServer, database: str, encoding
         "hive.metastore.schema.verification": "true",
     }
     server = Metastore(folder, "3.1", properties)
-    server.add_jars(extras)
+    server.add_jars(maven_jars("metastore-mysql"))
     return server

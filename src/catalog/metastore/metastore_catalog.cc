@@ -192,6 +192,11 @@ class MetastoreCatalog : public Catalog {
         files_.Exists(found.table.location / "_spark_metadata")) {
       found.obstacle = "Spark streams into it, and keeps its own list of the files";
     }
+    // That is Hive 4's default, under which a renamed column keeps its values.
+    if (IsTransactional(object) && client_.Release() >= HiveRelease::k4 &&
+        found.table.format.serde == StorageFormat::Of(FileFormat::kOrc).serde) {
+      found.table.properties.emplace("orc.force.positional.evolution", "true");
+    }
     RefreshAvroColumns(files_, found.table);
     return found;
   }

@@ -16,6 +16,7 @@
 #include "catalog/table.h"
 #include "storage/glob.h"
 #include "storage/local_file_system.h"
+#include "warehouse/acid/acid_folders.h"
 #include "warehouse/iceberg_folders.h"
 
 namespace forage::files {
@@ -82,7 +83,8 @@ bool IsSkippedName(const std::string& name) {
 // The folders of these formats hold rows that have since been replaced or deleted.
 void CheckIsPlainFolder(const FileInfo& entry) {
   const std::string name = entry.path.Name();
-  const bool is_acid = name == "_orc_acid_version" || name.starts_with("delete_delta_");
+  const bool is_acid = name == "_orc_acid_version" || name.starts_with("delete_delta_") ||
+                       (entry.is_folder && IsAcidFolderName(name));
   if (name != "_delta_log" && name != ".hoodie" && !is_acid) return;
   throw Error({Printable(entry.path.Parent().absolute()),
                "it holds a Delta Lake, Hudi or Hive ACID table, and those are not supported",

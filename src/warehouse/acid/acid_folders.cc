@@ -17,9 +17,13 @@ constexpr auto kFolderPrefixes = std::to_array<std::pair<std::string_view, Folde
      {"delta_", FolderKind::kDelta},
      {"delete_delta_", FolderKind::kDeleteDelta}});
 
+auto PrefixOf(std::string_view name) {
+  return std::ranges::find_if(kFolderPrefixes,
+                              [&](const auto& entry) { return name.starts_with(entry.first); });
+}
+
 std::optional<AcidFolder> ParseFolderName(std::string_view name) {
-  const auto prefix = std::ranges::find_if(
-      kFolderPrefixes, [&](const auto& entry) { return name.starts_with(entry.first); });
+  const auto prefix = PrefixOf(name);
   if (prefix == kFolderPrefixes.end()) return std::nullopt;
   AcidFolder folder = {.kind = prefix->second};
   std::vector<std::string> parts = Split(name.substr(prefix->first.size()), '_');
@@ -128,6 +132,13 @@ std::vector<AcidFolder> AcidFoldersIn(FileSystem& files, const std::vector<FileI
   std::vector<AcidFolder> folders;
   for (const FileInfo& entry : listing) {
     std::optional<AcidFolder> folder = AcidFolder::Parse(entry);
+    if (!folder && entry.is_folder && PrefixOf(entry.path.Name()) != kFolderPrefixes.end()) {
+      throw Error(
+          {.place = entry.path.ToString(),
+           .cause =
+               "this folder of a transactional (ACID) table has a name that Hive does not give",
+           .fix = "move it away"});
+    }
     if (!folder) continue;
     folder->is_compacted = folder->kind == FolderKind::kBase &&
                            (folder->transaction > 0 || IsMarkedAsCompacted(files, folder->path));

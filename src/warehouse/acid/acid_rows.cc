@@ -66,6 +66,18 @@ AcidRows::AcidRows(FileSystem& files, const AcidFiles& listed, const CommittedId
   });
 }
 
+void AcidRows::CheckDeltas() const {
+  ParallelFor(listed_.inserts.size(), CoreCount(), [&](std::size_t i) {
+    const AcidFile& file = listed_.inserts[i];
+    const auto check = [&](const OrcEvents& events, RowMask& marks) {
+      CheckOnlyInserts(file, events);
+      std::ranges::fill(marks, 0);
+    };
+    if (file.folder.kind == AcidFolder::Kind::kBase) return;
+    OpenAcidOrcFile(files_, file, {OrcLayout()}, {.choose = check})->Next();
+  });
+}
+
 AcidRows::DeletedRows AcidRows::ReadDeletes(const AcidFile& file) const {
   DeletedRows deleted;
   const auto collect = [&](const OrcEvents& events, RowMask& marks) {

@@ -20,6 +20,9 @@ class AcidRows : public std::enable_shared_from_this<AcidRows> {
   // Reads all the deletes. The arguments must outlive it.
   AcidRows(FileSystem& files, const AcidFiles& listed, const CommittedIds& writes);
 
+  // Refuses Hive 2's updates and deletes, which would otherwise be met only after their old rows.
+  void CheckDeltas() const;
+
   // `index` is a position in AcidFiles::inserts. The reader keeps this object alive.
   std::unique_ptr<BatchReader> Open(std::size_t index, FileRead read);
 

@@ -120,8 +120,11 @@ std::unique_ptr<BatchReader> AcidScan::Open(const FileRead& read) {
   {
     const std::lock_guard lock(location->mutex);
     rows = location->rows.lock();
-    if (!rows) rows = std::make_shared<AcidRows>(files_, location->files, committed_.writes);
-    location->rows = rows;
+    if (!rows) {
+      rows = std::make_shared<AcidRows>(files_, location->files, committed_.writes);
+      if (transactions_ == nullptr) rows->CheckDeltas();  // A copy may be of any version.
+      location->rows = rows;
+    }
   }
   {
     const std::lock_guard lock(mutex_);
