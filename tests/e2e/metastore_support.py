@@ -24,7 +24,7 @@ def decode(stream, kind):
     if kind in FIXED:
         return unpack(stream, FIXED[kind])[0]
     if kind == STRING:
-        return stream.read(*unpack(stream, ">i")).decode()
+        return stream.read(*unpack(stream, ">i")).decode(errors="surrogateescape")
     if kind == STRUCT:
         fields = {}
         while kind := unpack(stream, "b")[0]:
