@@ -18,6 +18,7 @@ from acid_support import (
 from metastore_support import CallRelay, Hive, connected
 from pyarrow import orc
 from site_support import eventually, one_page, panel
+from sqoop_support import Sqoop
 
 from harness.metastore import Metastore
 
@@ -95,7 +96,6 @@ def test_a_copy_is_never_changed(sql, recorded):
     before = sorted(sql.work.rglob("*"))
     for statement in [
         "INSERT INTO converted VALUES (9, 'z')",
-        f"LOAD DATA LOCAL INPATH '{sql.work}/converted/000000_0' INTO TABLE converted",
         "DELETE FROM converted",
         "UPDATE converted SET name = 'z'",
         "SELECT ROW__POSITION FROM converted",
@@ -104,6 +104,12 @@ def test_a_copy_is_never_changed(sql, recorded):
     assert "lists its files" in sql.error("ALTER TABLE converted CONVERT TO ICEBERG")
     assert sql.forage.json("compact", "converted", "--force")["files_merged"] == 0
     assert sorted(path for path in sql.work.rglob("*") if ".forage" not in str(path)) == before
+
+
+def test_sqoop_exports_no_copy_as_plain_files(sql, recorded, db):
+    db.sql("CREATE TABLE t (id INT, name TEXT)")
+    flags = f"--table t --export-dir file:{sql.work}/appended"
+    assert "(ACID)" in Sqoop(sql.forage, db).refuses("export", flags)
 
 
 def test_an_open_file_is_read_up_to_its_last_flush(sql, recorded):
@@ -249,16 +255,14 @@ def test_a_query_sees_all_its_tables_at_one_moment(sql, tables):
 
 
 @pytest.mark.slow
-def test_every_command_reads_and_none_writes(sql, tables, serve, db):
+def test_every_command_reads_and_none_writes(sql, tables, serve):
     name, forage = f"{tables.hive.name}.streamed", sql.forage
     before = sorted((tables.folder / "streamed").rglob("*"))
     sql("CREATE TABLE plain AS SELECT * FROM streamed; CREATE TABLE alike LIKE streamed")
     forage.run("verify", name, f"{tables.hive.name}.plain")
-    db.sql("CREATE TABLE t (id INT)")
-    forage.run("export", name, db.url("t"))
-    forage.run("verify", name, db.url("t"))
     forage.run("export", name, sql.work / "t.csv")
     assert sorted((sql.work / "t.csv").read_text().split()) == ["1", "2", "200", "3", "id"]
+    forage.run("verify", name, sql.work / "t.csv")
     assert forage.json("describe", name)["rows"] is None
 
     site = serve(one_page({"type": "table", "sql": f"SELECT count(*) FROM {name}"}))

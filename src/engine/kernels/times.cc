@@ -27,15 +27,6 @@ constexpr auto kIntervalFields = std::to_array<IntervalField>({{12, 0, '-'},
 
 }  // namespace
 
-std::optional<Timestamp> CastTextToTimestamp(std::string_view text) {
-  if (const auto time = ParseTimestamp(text)) return time;
-  text = Trim(text);
-  if (const auto days = ParseDate(text)) return Timestamp{*days * kSecondsPerDay};
-  const std::size_t point = text.find('.');
-  if (point == std::string_view::npos) return std::nullopt;
-  return ParseTimestamp(text.substr(0, point + 10));
-}
-
 std::optional<Timestamp> TimestampIfHeld(Int128 nanos) {
   return IfFits(nanos, 21) ? std::optional(Timestamp::FromNanos(nanos)) : std::nullopt;
 }

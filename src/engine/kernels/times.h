@@ -6,11 +6,9 @@
 #include "hiveql/functions/typed.h"
 #include "types/calendar.h"
 #include "types/time_zone.h"
+#include "types/timestamp_cast.h"
 
 namespace forage::engine {
-
-// As CAST reads it: the time may be missing, and digits past the ninth are dropped.
-std::optional<Timestamp> CastTextToTimestamp(std::string_view text);
 
 // Nothing past the 21 digits that a batch holds, some 31,000 years.
 std::optional<Timestamp> TimestampIfHeld(Int128 nanos);

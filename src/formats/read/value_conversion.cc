@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "base/text.h"
+#include "types/timestamp_cast.h"
 #include "types/value_format.h"
 #include "types/value_parse.h"
 
@@ -46,15 +46,6 @@ class PrintedValue {
   std::string_view text_;
 };
 
-// The time may be missing, and digits past the ninth are dropped.
-std::optional<Timestamp> ParseLenientTimestamp(std::string_view text) {
-  text = Trim(text);
-  if (const auto days = ParseDate(text)) return Timestamp{*days * kSecondsPerDay};
-  const std::size_t point = text.find('.');
-  return ParseTimestamp(point == std::string_view::npos ? text
-                                                        : text.substr(0, point + 1 + kDigitsOfNanos));
-}
-
 // Digits past the ninth are dropped.
 std::optional<Int128> NanosOfSeconds(std::string_view text) {
   constexpr int kScale = 26;  // That leaves enough digits for the seconds of 10,000 years.
@@ -86,7 +77,7 @@ bool ValueConverter::AppendText(const HiveType& from, std::string_view text,
     return true;
   }
   if (!IsDateOrTimestamp(type)) return AppendParsed(text, to);
-  const std::optional<Timestamp> time = ParseLenientTimestamp(text);
+  const std::optional<Timestamp> time = CastTextToTimestamp(text);
   if (time) type.kind == TypeKind::kDate ? to.Append(time->Days()) : to.Append(time->ToNanos());
   return time.has_value();
 }

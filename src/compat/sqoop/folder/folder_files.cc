@@ -9,6 +9,7 @@
 #include "formats/format_table.h"
 #include "formats/read/file_reader.h"
 #include "storage/glob.h"
+#include "warehouse/acid/acid_folders.h"
 #include "warehouse/folder_guard.h"
 #include "warehouse/iceberg_folders.h"
 
@@ -71,6 +72,12 @@ std::vector<FileInfo> ListRowFiles(FileSystem& files, const Path& pattern) {
   for (const FileInfo& file : found) {
     if (IsIcebergMetadataFile(file.path))
       CheckOutsideIcebergTables(files, file.path.Parent(), kNameTheTableFix);
+    // Some of its folders may hold aborted or superseded rows.
+    if (IsAcidFolderName(file.path.Parent().Name()) && file.path.Parent() != pattern) {
+      throw Error({.place = file.path.Parent().ToString(),
+                   .cause = "this is a folder of a transactional (ACID) table",
+                   .fix = kNameTheTableFix});
+    }
   }
   return found;
 }
