@@ -1,6 +1,7 @@
 #include "java/worker.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -40,10 +41,13 @@ std::vector<std::string> JavaArguments(const WorkerLaunch& launch, std::size_t c
   std::vector<std::string> arguments = {launch.java, "-XX:+IgnoreUnrecognizedVMOptions",
                                         "-XX:-UsePerfData", "-XX:-OmitStackTraceInFastThrow",
                                         "-Dfile.encoding=UTF-8"};
-  // Pauses do not matter here. Java refuses to start if the user names a second collector.
+  // Pauses do not matter here, and new objects are quickest in a space that fits the cache. Java
+  // refuses to start if the user names a second collector.
   const std::string users = VariableOrEmpty("JAVA_TOOL_OPTIONS") +
                             VariableOrEmpty("_JAVA_OPTIONS") + VariableOrEmpty("JDK_JAVA_OPTIONS");
-  if (users.find("GC") == std::string::npos) arguments.emplace_back("-XX:+UseParallelGC");
+  if (users.find("GC") == std::string::npos)
+    arguments.insert(arguments.end(),
+                     {"-XX:+UseParallelGC", fmt::format("-Xmn{}m", 4 * channel_count)});
   arguments.insert(arguments.end(), launch.options.begin(), launch.options.end());
   std::vector<std::string> class_path = launch.class_path;
   class_path.insert(class_path.begin(), jar);
@@ -113,8 +117,8 @@ MessageReader Worker::Call(const MessageWriter& request, const std::function<voi
   ByteBuffer bytes;
   try {
     bytes.AppendValue(static_cast<std::uint32_t>(request.bytes().size()));
+    bytes.Append(request.bytes());  // A second write would wake the worker twice.
     Send(channel, bytes.view(), check);
-    Send(channel, request.bytes(), check);
     bytes = Receive(channel, sizeof(std::uint32_t), check);
     bytes = Receive(channel, LoadUnaligned<std::uint32_t>(bytes.data()), check);
   } catch (...) {

@@ -1,5 +1,6 @@
 package forage.functions;
 
+import forage.worker.ColumnReader;
 import forage.worker.ColumnWriter;
 import forage.worker.Failure;
 import forage.worker.Type;
@@ -94,12 +95,8 @@ final class Encoder {
   private void addText(Text text) {
     byte[] bytes = text.getBytes();
     int length = text.getLength();
-    int bits = 0;
-    for (int i = 0; i < length; i++) {
-      bits |= bytes[i];
-    }
     try {
-      if (bits < 0) {
+      if (!ColumnReader.isAscii(bytes, 0, length)) {
         StandardCharsets.UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, 0, length));
       }
     } catch (CharacterCodingException invalid) {

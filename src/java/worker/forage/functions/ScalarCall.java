@@ -23,6 +23,8 @@ import org.apache.hadoop.io.Writable;
 
 /** A UDF or a GenericUDF. A request is a count of rows and the arguments' columns. */
 final class ScalarCall extends Call {
+  private static final int ROWS_BETWEEN_CHECKS = 16;
+
   private final Object function;
   private final Encoder encoder;
   /** Gives the result for the present row. */
@@ -92,10 +94,16 @@ final class ScalarCall extends Call {
   void run(Input request) throws Exception {
     int count = request.readInt();
     arguments.read(request);
-    for (int row = 0; row < count && hasRoom(); row++) {
-      arguments.moveTo(row);
-      encoder.encode(evaluate.call());
+    for (int row = 0; row < count && hasRoom(); ) {
+      for (int end = Math.min(count, row + ROWS_BETWEEN_CHECKS); row < end; row++) {
+        runRow(row);
+      }
     }
+  }
+
+  private void runRow(int row) throws Exception {
+    arguments.moveTo(row);
+    encoder.encode(evaluate.call());
   }
 
   @Override

@@ -23,6 +23,7 @@ public final class ColumnReader {
   private final int nullsAt;
   private final int valuesAt;
   private final int bytesAt;
+  private final boolean isAscii;
 
   public ColumnReader(Type type, Input input) {
     this.type = type;
@@ -31,10 +32,19 @@ public final class ColumnReader {
     nullsAt = input.skip(size);
     valuesAt = input.skip(size * type.kind.width);
     bytesAt = input.skip(type.kind.holdsBytes() ? begin(size) : 0);
+    isAscii = type.kind.holdsBytes() && isAscii(bytes, bytesAt, begin(size));
     children = new ColumnReader[type.children.size()];
     for (int i = 0; i < children.length; i++) {
       children[i] = new ColumnReader(type.children.get(i), input);
     }
+  }
+
+  public static boolean isAscii(byte[] bytes, int offset, int length) {
+    int bits = 0;
+    for (int i = offset; i < offset + length; i++) {
+      bits |= bytes[i];
+    }
+    return bits >= 0;
   }
 
   public boolean isNull(int row) {
@@ -90,7 +100,10 @@ public final class ColumnReader {
   }
 
   public String getString(int row) {
-    return new String(bytes, offset(row), length(row), StandardCharsets.UTF_8);
+    // The first only copies, where the second would have to decode.
+    return isAscii
+        ? new String(bytes, 0, offset(row), length(row))
+        : new String(bytes, offset(row), length(row), StandardCharsets.UTF_8);
   }
 
   /** Where a text or binary value starts in `bytes`. */

@@ -3,7 +3,6 @@ package forage.worker;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
-import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
@@ -36,7 +35,7 @@ public final class ColumnWriter {
   }
 
   public void addNull() {
-    nulls.writeNumber(1, 1);
+    nulls.writeByte(1);
     values.writeNumber(end(), type.kind.width);
     if (type.kind == Type.Kind.STRUCT) {
       for (ColumnWriter field : children) {
@@ -47,7 +46,7 @@ public final class ColumnWriter {
 
   /** A boolean, an integer of any width, months, or the bits of a float or a double. */
   public void addNumber(long value) {
-    nulls.writeNumber(0, 1);
+    nulls.writeByte(0);
     values.writeNumber(value, type.kind.width);
   }
 
@@ -80,12 +79,12 @@ public final class ColumnWriter {
 
   public void addBytes(byte[] from, int length) {
     bytes.writeBytes(from, length);
-    addNumber(bytes.size);
+    endBytes();
   }
 
   public void addString(String text) {
-    byte[] encoded = text.getBytes(StandardCharsets.UTF_8);
-    addBytes(encoded, encoded.length);
+    bytes.writeUtf8(text);
+    endBytes();
   }
 
   /** Ends a list, a map or a struct, whose members have been added to the children. */
@@ -105,12 +104,17 @@ public final class ColumnWriter {
     }
   }
 
+  private void endBytes() {
+    nulls.writeByte(0);
+    values.writeInt(bytes.size);
+  }
+
   private int end() {
     return children.length == 0 ? bytes.size : children[0].size();
   }
 
   private void addWide(BigInteger value) {
-    nulls.writeNumber(0, 1);
+    nulls.writeByte(0);
     values.writeNumber(value.longValue(), 8);
     values.writeNumber(value.shiftRight(64).longValue(), 8);
   }
