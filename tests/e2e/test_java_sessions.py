@@ -8,6 +8,7 @@ import pytest
 from java_support import declaring, failures, jar, with_java  # noqa: F401
 from metastore_support import Hive, connected
 from pipeline_support import Pipeline, wait_until
+from site_support import one_page, panel
 from sql_support import write
 
 from harness.java_server import spark_jars
@@ -152,6 +153,16 @@ def test_the_worker_ends_with_its_statement_or_with_forage(java, jar, tmp_path, 
     status = Path(f"/proc/{mark.read_text()}/cmdline")
     wait_until(lambda: not status.exists() or not status.read_bytes())
     assert java("SHOW TABLES") == ""
+
+
+def test_a_dashboard_runs_no_java(java, jar, serve):
+    java(
+        f"CREATE FUNCTION f AS 'Functions$Shout' USING JAR '{jar}'; CREATE VIEW v AS SELECT f('a') s"
+    )
+    queries = ["SELECT s FROM v", "SELECT reflect('java.lang.Math', 'abs', -1)"]
+    site = serve(one_page(*({"type": "number", "sql": query} for query in queries)))
+    for number in (1, 2):
+        assert "runs in Java, which is not supported here" in site.error(panel(number), 500)
 
 
 def test_a_pipeline_runs_them(java, jar):

@@ -102,6 +102,26 @@ TEST_F(CatalogContract, KeepsEveryPartOfATableThroughEachKind) {
   }
 }
 
+TEST_F(CatalogContract, KeepsFunctionsUntilTheirDatabaseGoes) {
+  FunctionDefinition function = {database.name,
+                                 "f",
+                                 "a.B",
+                                 {{ResourceKind::kJar, "hdfs:///a.jar"},
+                                  {ResourceKind::kArchive, "file:///b.zip"},
+                                  {ResourceKind::kFile, "file:///c"}}};
+  EXPECT_FALSE(catalog->FindFunction(database.name, "f"));
+  for (const char* class_name : {"a.B", "a.B", "a.C"}) {
+    function.class_name = class_name;
+    catalog->Apply({PutFunction{function}, PutFunction{{database.name, "e", "a.E"}}});
+    EXPECT_EQ(Open()->FindFunction(database.name, "f"), function);
+  }
+  EXPECT_THAT(catalog->ListFunctions(database.name), testing::ElementsAre("e", "f"));
+  catalog->Apply({DropFunction{database.name, "e"}, DropFunction{database.name, "none"}});
+  EXPECT_THAT(catalog->ListFunctions(database.name), testing::ElementsAre("f"));
+  catalog->Apply({DropDatabase{database.name}});
+  EXPECT_TRUE(catalog->ListFunctions(database.name).empty());
+}
+
 TEST_F(CatalogContract, KeepsViews) {
   Table view = {
       .name = {database.name, "v"}, .kind = TableKind::kView, .columns = SchemaOf("a:int")};
