@@ -146,10 +146,17 @@ struct FromItem {
 enum class JoinKind { kInner, kLeft, kRight, kFull, kLeftSemi, kLeftAnti };
 
 struct JoinClause {
+  // NATURAL stands for USING every shared column. A view's text is rewritten at these positions.
+  struct Natural {
+    Position keyword;
+    Position end;  // Of the right-hand table.
+  };
+
   JoinKind kind = JoinKind::kInner;
   FromItem right;
   std::optional<Expression> on;
-  std::vector<Expression> using_columns;   // Each a kName.
+  std::vector<Expression> using_columns;  // Each a kName.
+  std::optional<Natural> natural;
   std::vector<LateralView> lateral_views;  // After the condition: over all that is joined so far.
 };
 
