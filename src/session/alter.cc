@@ -9,6 +9,7 @@
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
+#include "warehouse/buckets/bucket_declaration.h"
 #include "warehouse/key_index_folder.h"
 #include "warehouse/table_bookmark.h"
 #include "warehouse/time_encoding.h"
@@ -112,6 +113,9 @@ void Execute(SessionState& session, const hiveql::AlterProperties& alter) {
     if (FindProperty(table.properties, name) == FindProperty(before.properties, name)) continue;
     ForgetRowCounts(session, transaction, table);
   }
+  if (table.bucketing && alter.set.contains(kBucketingVersionProperty))
+    CheckBucketing(table, *table.bucketing);
+  FitBucketsToChange(session.ForStores(), transaction, before, table);
   StoreOf(table).Record(session.warehouse, transaction, table);
   transaction.Commit();
   session.Report("Altered " + ShownName(table.name));
@@ -133,6 +137,7 @@ void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
     CheckTableDefinition(table);
     RecordParquetTimes(session.warehouse, table);
     table.statistics.reset();
+    CheckAdoptedBuckets(session.ForStores(), table);
     transaction.Change(PutTable{table});
   } else {
     Partition partition = GetNamedPartition(session.catalog, table, alter.target);
@@ -142,6 +147,7 @@ void Execute(SessionState& session, const hiveql::AlterStorage& alter) {
       WarnIfOnlyOnMachine(session.ForStores(), partition.location);
     }
     partition.statistics.reset();
+    CheckAdoptedBuckets(session.warehouse, table, partition);
     transaction.Change(PutPartition{table.name, partition});
   }
   transaction.Commit();
@@ -185,6 +191,7 @@ void Execute(SessionState& session, const hiveql::AddPartitions& add) {
       if (is_relative) partition.location = table.location / location->text;
       WarnIfOnlyOnMachine(session.ForStores(), partition.location);
     }
+    CheckAdoptedBuckets(session.warehouse, table, partition);
     transaction.MakeFolder(partition.location);
     transaction.Change(PutPartition{table.name, partition});
   }

@@ -10,6 +10,7 @@
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
+#include "warehouse/buckets/bucket_declaration.h"
 #include "warehouse/time_encoding.h"
 
 namespace forage {
@@ -152,11 +153,13 @@ void Execute(SessionState& session, const hiveql::AlterColumns& alter) {
   };
 
   const bool is_whole_table = alter.target.partition.empty();
+  const Table old_table = table;
   if (is_whole_table) {
     const Schema before = std::exchange(table.columns, altered(table.format, table.columns));
     if (table.partition_columns.empty())
       CheckBinaryFilesStillRead(session, table.format, table.location, before, table.columns);
     RecordParquetTimes(session.warehouse, table);
+    FitBucketsToChange(session.ForStores(), transaction, old_table, table);
     transaction.Change(PutTable{table});
   }
   if (!is_whole_table || alter.cascade) {
@@ -165,6 +168,10 @@ void Execute(SessionState& session, const hiveql::AlterColumns& alter) {
       partition.columns = is_whole_table ? table.columns : altered(partition.format, before);
       CheckBinaryFilesStillRead(session, partition.format, partition.location, before,
                                 partition.columns);
+      FitBucketsToChange(old_table, table, partition);
+      if (partition.bucketing &&
+          !KeepsBucketKeys(before, partition.columns, partition.format, *partition.bucketing))
+        partition.bucketing.reset();
       transaction.Change(PutPartition{table.name, partition});
     }
   }

@@ -9,6 +9,7 @@
 #include "session/statements.h"
 #include "session/table_rules.h"
 #include "session/writes.h"
+#include "warehouse/buckets/bucket_declaration.h"
 
 namespace forage {
 namespace {
@@ -71,7 +72,8 @@ Table DefinedTable(const SessionState& session, const hiveql::CreateTable& creat
                  .format = DefaultStorageFormat(session, create.is_external),
                  .properties = create.properties,
                  .created_seconds = std::time(nullptr),
-                 .partitioning = create.partitioning};
+                 .partitioning = create.partitioning,
+                 .bucketing = create.bucketing};
   std::optional<Table> model;
   if (create.query) {
     for (Column& column : table.columns) column.comment.clear();
@@ -91,6 +93,7 @@ Table DefinedTable(const SessionState& session, const hiveql::CreateTable& creat
   const bool is_like_model = model && model->kind != TableKind::kView && &StoreOf(*model) == &store;
   store.Define(create, is_like_model ? &*model : nullptr, table);
   ApplyRcFileSetting(session, create.storage, table.format);
+  if (table.bucketing && !IsNativeTable(table)) SuspendBucketing(table, "");
   if (!create.is_external) ApplyExternalProperty(table);
   table.properties.erase("EXTERNAL");
   table.properties.erase("transient_lastDdlTime");

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "base/quoting.h"
@@ -29,6 +30,25 @@ std::string PropertyLines(const Properties& properties) {
     lines.push_back(fmt::format("  {}={}", HiveLiteral(name), HiveLiteral(value)));
   }
   return Join(lines, ", \n");
+}
+
+// Hive quotes none of these names, so that only the plain ones parse again.
+std::string BucketColumnText(const std::string& name) {
+  const bool is_plain =
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos &&
+      !name.empty() && name.front() >= 'a';
+  return "  " + (is_plain ? name : QuoteName(name));
+}
+
+std::string BucketingLines(const Bucketing& bucketing) {
+  std::vector<std::string> lines = bucketing.columns;
+  std::ranges::transform(lines, lines.begin(), BucketColumnText);
+  std::string text = fmt::format("CLUSTERED BY ( \n{}) \n", Join(lines, ", \n"));
+  lines.clear();
+  for (const auto& [name, descending] : bucketing.sorted_by)
+    lines.push_back(BucketColumnText(name) + (descending ? " DESC" : " ASC"));
+  if (!lines.empty()) text += fmt::format("SORTED BY ( \n{}) \n", Join(lines, ", \n"));
+  return text + fmt::format("INTO {} BUCKETS\n", bucketing.count);
 }
 
 std::string CreateViewText(const Table& view, const std::string& name) {
@@ -66,6 +86,7 @@ std::string CreateTableText(const Table& table, const std::string& name) {
     for (PartitionTransform& field : quoted) field.column = QuoteName(field.column);
     text += fmt::format("PARTITIONED BY SPEC ( \n  {})\n", PartitioningText(quoted));
   }
+  if (table.bucketing) text += BucketingLines(*table.bucketing);
   text += fmt::format("ROW FORMAT SERDE \n  {} \n", HiveLiteral(table.format.serde));
   if (const StorageHandler* handler = HandlerOf(table)) {
     text += fmt::format("STORED BY \n  {} \n", HiveLiteral(handler->class_name));

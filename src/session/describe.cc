@@ -94,7 +94,8 @@ std::string PropertiesText(const Properties& properties) {
   return '{' + Join(entries, ", ") + '}';
 }
 
-void DescribeStorage(StorageFormat format, Description& description) {
+void DescribeStorage(StorageFormat format, const std::optional<Bucketing>& bucketing,
+                     Description& description) {
   const bool is_view = format.serde.empty();
   if (is_view) format = StorageFormat::Of(FileFormat::kText);
   description.Section("Storage Information");
@@ -102,9 +103,14 @@ void DescribeStorage(StorageFormat format, Description& description) {
   description.Field("InputFormat:", format.input_format.empty() ? "null" : format.input_format);
   description.Field("OutputFormat:", format.output_format.empty() ? "null" : format.output_format);
   description.Field("Compressed:", "No");
-  description.Field("Num Buckets:", "-1");
-  description.Field("Bucket Columns:", "[]");
-  description.Field("Sort Columns:", "[]");
+  const Bucketing buckets = bucketing.value_or(Bucketing{.count = -1});
+  std::vector<std::string> order;
+  order.reserve(buckets.sorted_by.size());
+  for (const auto& [name, descending] : buckets.sorted_by)
+    order.push_back(fmt::format("Order(col:{}, order:{})", name, descending ? 0 : 1));
+  description.Field("Num Buckets:", std::to_string(buckets.count));
+  description.Field("Bucket Columns:", '[' + Join(buckets.columns, ", ") + ']');
+  description.Field("Sort Columns:", '[' + Join(order, ", ") + ']');
   if (!is_view) format.serde_properties.try_emplace("serialization.format", "1");
   description.Parameters("Storage Desc Params:", format.serde_properties);
 }
@@ -125,7 +131,7 @@ void DescribeTableDetails(const SessionState& session, const Table& table,
         std::to_string(session.catalog.ListPartitionValues(table.name).size());
   }
   description.Parameters("Table Parameters:", properties);
-  DescribeStorage(table.format, description);
+  DescribeStorage(table.format, table.bucketing, description);
   if (table.kind != TableKind::kView) return;
   description.Section("View Information");
   description.Field("View Original Text:", table.view_text);
@@ -144,7 +150,7 @@ void DescribePartitionDetails(const SessionState& session, const Table& table,
   description.Field("Location:", partition.location.ToString());
   description.Parameters("Partition Parameters:",
                          FolderProperties(session.files, partition.location, partition.statistics));
-  DescribeStorage(partition.format, description);
+  DescribeStorage(partition.format, partition.bucketing, description);
 }
 
 // DESCRIBE EXTENDED's one line, with the fields that scripts pick out of it.

@@ -9,6 +9,7 @@
 #include "session/folder_pattern.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
+#include "warehouse/buckets/bucket_declaration.h"
 
 namespace forage {
 namespace {
@@ -82,7 +83,9 @@ class PartitionFinder {
 
   void PlanAdding(Transaction& transaction) const {
     for (const auto& [values, folder] : found_) {
-      transaction.Change(PutPartition{table_.name, {values, columns_, table_.format, folder}});
+      Partition partition = {values, columns_, table_.format, folder, {}, table_.bucketing};
+      CheckAdoptedBuckets(session_.warehouse, table_, partition);
+      transaction.Change(PutPartition{table_.name, std::move(partition)});
     }
   }
 

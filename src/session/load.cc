@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <set>
 
-#include "base/cancellation.h"
 #include "base/text.h"
 #include "formats/format_table.h"
+#include "session/load_buckets.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
+#include "session/whole_folders.h"
 #include "storage/disks.h"
 #include "storage/glob.h"
 #include "storage/stored_checksums.h"
+#include "warehouse/acid/acid_folders.h"
+#include "warehouse/buckets/bucket_declaration.h"
 #include "warehouse/iceberg_folders.h"
 #include "warehouse/table_bookmark.h"
 
@@ -89,18 +92,6 @@ std::string ClaimFileName(const std::string& name, std::set<std::string>& taken)
   return free;
 }
 
-void CopyFileDurably(FileSystem& files, const Path& from, const Path& to) {
-  const std::unique_ptr<InputFile> input = files.Open(from);
-  std::string buffer(std::clamp<std::int64_t>(input->size_bytes(), 4096, 4 << 20), '\0');
-  std::size_t count = buffer.size();
-  for (std::int64_t offset = 0; count == buffer.size(); offset += std::ssize(buffer)) {
-    ThrowIfCancelled();
-    count = input->ReadAt(offset, buffer);
-    files.Append(to, {buffer.data(), count});
-  }
-  files.Sync(to);
-}
-
 void PlanFileLoads(const SessionState& session, Transaction& transaction,
                    const hiveql::LoadData& load, const std::vector<FileInfo>& sources,
                    const Path& folder) {
@@ -110,6 +101,7 @@ void PlanFileLoads(const SessionState& session, Transaction& transaction,
     if (!load.source.is_local && source.path.Parent() == folder) staying.insert(source.path);
   }
   const std::vector<FileInfo> old_entries = session.files.List(folder);
+  if (!load.overwrites) CheckMayAddFiles(old_entries);
   const Path staging = transaction.NewStagingFolder(folder);
   std::set<std::string> taken;
   for (const FileInfo& entry : old_entries) {
@@ -132,7 +124,7 @@ void PlanFileLoads(const SessionState& session, Transaction& transaction,
       transaction.Move(source.path, folder / name);
       continue;
     }
-    CopyFileDurably(session.files, source.path, staging / name);
+    CopyFileDurably(session.files, source.path, session.files, staging / name);
     if (!load.source.is_local) transaction.Remove(source.path);
     transaction.Move(staging / name, folder / name);
   }
@@ -158,8 +150,9 @@ void Execute(SessionState& session, const hiveql::LoadData& load) {
   const PartitionValues values = NamedPartitionValues(session.catalog, table, load.target.partition,
                                                       load.target.table.position);
   // An unpartitioned table stands here as its own only partition.
-  Partition target =
-      session.catalog.FindPartition(name, values).value_or(NewPartition(table, values));
+  const std::optional<Partition> known = session.catalog.FindPartition(name, values);
+  Partition target = known.value_or(NewPartition(table, values));
+  if (!known && !values.empty()) CheckAdoptedBuckets(session.warehouse, table, target);
   if (load.overwrites) {
     FolderGuard(session.warehouse, {name}).CheckMayEmpty(target.location);
     if (values.empty()) {
@@ -179,9 +172,12 @@ void Execute(SessionState& session, const hiveql::LoadData& load) {
     CheckFileSuitsFormat(session.files, source, target.format);
     bytes += source.size_bytes;
   }
-  PlanFileLoads(session, transaction, load, sources, target.location);
-  target.statistics = table.statistics = std::nullopt;
-  transaction.Change(values.empty() ? CatalogChange(PutTable{table}) : PutPartition{name, target});
+  if (!LoadIntoBuckets(session, transaction, load, sources, table, target)) {
+    PlanFileLoads(session, transaction, load, sources, target.location);
+    target.statistics = table.statistics = std::nullopt;
+    transaction.Change(values.empty() ? CatalogChange(PutTable{table})
+                                      : PutPartition{name, target});
+  }
   transaction.Commit();
   session.Report(fmt::format("Loaded {}, {}, into {}", Counted(std::ssize(sources), "file"),
                              HumanBytes(bytes), ShownName(name)));

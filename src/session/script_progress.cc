@@ -114,6 +114,8 @@ std::vector<hiveql::TableReference> TablesChangedBy(const hiveql::Statement& sta
       }
     } else if constexpr (std::is_same_v<Kind, hiveql::RenameTable>) {
       tables = {each.name, each.new_name};
+    } else if constexpr (std::is_same_v<Kind, hiveql::ImportTable>) {
+      if (each.into) tables = {each.into->table};
     } else if constexpr (requires { each.name.table; }) {
       tables = {each.name};
     } else if constexpr (requires { each.target.table; } && !std::is_same_v<Kind, hiveql::Show> &&

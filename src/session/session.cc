@@ -17,6 +17,7 @@
 #include "hiveql/syntax/parameters.h"
 #include "session/statement_secrets.h"
 #include "session/statements.h"
+#include "session/test_mode.h"
 #include "warehouse/table_upkeep.h"
 
 namespace forage {
@@ -70,7 +71,7 @@ void ParseAndExecute(SessionState& session, hiveql::Substitution filled, SecretM
   source.parameters = session.parameters;
   RefuseStoredSecrets(filled);
   if (session.server && session.server->Takes(source.text)) return session.server->Run(source);
-  const hiveql::Statement statement = ParseStatement(source);
+  const hiveql::Statement statement = UnderTestMode(session, ParseStatement(source));
   if (source.parameters && std::holds_alternative<hiveql::CreateView>(statement) &&
       !FindParameters(source).empty()) {
     throw Error({.cause = "a view keeps its text, so it cannot hold a parameter",

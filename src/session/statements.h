@@ -18,6 +18,8 @@ void Execute(SessionState& session, const hiveql::Explain& explain);
 void Execute(SessionState& session, const hiveql::Insert& insert);
 void Execute(SessionState& session, const hiveql::ChangeRows& change);
 void Execute(SessionState& session, const hiveql::LoadData& load);
+void Execute(SessionState& session, const hiveql::ExportTable& statement);
+void Execute(SessionState& session, const hiveql::ImportTable& import);
 void Execute(SessionState& session, const hiveql::Show& show);
 void Execute(SessionState& session, const hiveql::Describe& describe);
 
@@ -39,6 +41,7 @@ void Execute(SessionState& session, const hiveql::RenameTable& rename);
 void Execute(SessionState& session, const hiveql::AlterColumns& alter);
 void Execute(SessionState& session, const hiveql::AlterProperties& alter);
 void Execute(SessionState& session, const hiveql::AlterStorage& alter);
+void Execute(SessionState& session, const hiveql::AlterBuckets& alter);
 void Execute(SessionState& session, const hiveql::AlterPartitionColumn& alter);
 void Execute(SessionState& session, const hiveql::PlannerHint& hint);
 void Execute(SessionState& session, const hiveql::MaintainTable& maintain);
@@ -47,6 +50,7 @@ void Execute(SessionState& session, const hiveql::Analyze& analyze);
 void Execute(SessionState& session, const hiveql::AddPartitions& add);
 void Execute(SessionState& session, const hiveql::DropPartitions& drop);
 void Execute(SessionState& session, const hiveql::RenamePartition& rename);
+void Execute(SessionState& session, const hiveql::ExchangePartition& exchange);
 void Execute(SessionState& session, const hiveql::RepairTable& repair);
 void Execute(SessionState& session, const hiveql::AttachPartitions& attach);
 

@@ -41,7 +41,7 @@ bool OnlyExtends(const Schema& before, const Schema& after) {
 
 std::vector<Partition> PartitionsOrWhole(Warehouse& warehouse, const Table& table) {
   if (!table.partition_columns.empty()) return warehouse.catalog().ListPartitions(table.name);
-  return {{{}, table.columns, table.format, table.location, table.statistics}};
+  return {{{}, table.columns, table.format, table.location, table.statistics, table.bucketing}};
 }
 
 TableRead PartitionRead(Warehouse& warehouse, Table table, Partition partition,

@@ -4,9 +4,11 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/bucketing.h"
 #include "formats/merge/file_merger.h"
 #include "storage/keep_permissions.h"
 #include "warehouse/acid/acid_folders.h"
+#include "warehouse/buckets/bucket_files.h"
 #include "warehouse/partition_rows.h"
 #include "warehouse/staged_partition.h"
 #include "warehouse/table_bookmark.h"
@@ -95,9 +97,7 @@ class PublishPlanner {
   }
 
   bool Replaces(const std::vector<std::string>& values) const {
-    if (write_.replace == Replace::kListedPartitions)
-      return write_.listed_partitions.contains(values);
-    return write_.replace != Replace::kNothing;
+    return ReplacesPartition(write_, values);
   }
 
   Path DefaultFolder(const std::vector<std::string>& values) const {
@@ -150,6 +150,7 @@ class PublishPlanner {
                "this folder holds files that are not in the table, and would join the new rows",
            .fix = "move them away, or add them to the table first with MSCK REPAIR TABLE"});
     }
+    if (files.is_in_buckets) partition.bucketing = table_.bucketing;
     partition.statistics =
         Fill(values, partition.location, old ? old->statistics : std::nullopt, files);
     transaction_.Change(PutPartition{table_.name, std::move(partition)});
@@ -163,6 +164,11 @@ class PublishPlanner {
 
   void PlanPartitionWithNoNewRows(Partition partition) {
     if (IsLeftBare(partition)) return RemovePartition(partition);
+    if (partition.bucketing && (!SwapsIn(partition.values).empty() ||
+                                !KeepsBucketKeys(partition.columns, table_.columns,
+                                                 partition.format, *partition.bucketing))) {
+      partition.bucketing.reset();
+    }
     if (write_.redefines_partitions) {
       CheckMayRedefine(partition);
       partition.format = FormatAfter(partition);
@@ -207,13 +213,7 @@ class PublishPlanner {
     const std::vector<FileInfo> listing =
         replaces ? std::vector<FileInfo>() : warehouse_.files().List(folder);
     CheckMayAddFiles(listing);
-    std::size_t number = HighestFileNumber(listing);
-    if (!SwapsIn(values).empty()) ++number;
-    for (const FileSwap& swap : SwapsIn(values)) Swap(swap, number, change);
-    for (std::int64_t i = 0; i < staged.statistics.files; ++i) {
-      transaction_.Move(staged.folder / DataFileName(i, suffix_),
-                        FreeName(folder, number + i, suffix_));
-    }
+    PlanFiles(folder, listing, SwapsIn(values), staged, change);
     if (replaces) return change;
     const FolderContents before = InspectFolder(warehouse_.files(), folder, recorded);
     if (!before.rows) return std::nullopt;
@@ -221,7 +221,34 @@ class PublishPlanner {
                       before.bytes + change.bytes};
   }
 
-  void Swap(const FileSwap& swap, std::size_t& number, Statistics& change) {
+  // `listing` has the folder's old entries.
+  void PlanFiles(const Path& folder, const std::vector<FileInfo>& listing,
+                 const std::vector<FileSwap>& swaps, const StagedFiles& staged,
+                 Statistics& change) {
+    std::size_t number = HighestFileNumber(listing) + (swaps.empty() ? 0 : 1);
+    std::optional<BucketFileNames> bucket_names;
+    if (staged.is_in_buckets) bucket_names.emplace(folder, listing);
+    for (const FileSwap& swap : swaps) {
+      if (swap.copy) {
+        const Path& old = swap.old_file.path;
+        const std::string suffix = MergedSuffix({*swap.copy});
+        transaction_.Move(
+            swap.copy->path,
+            bucket_names ? bucket_names->Next(
+                               BucketOfFile(folder, old, table_.bucketing->count).value(), suffix)
+                         : FreeName(old.Parent(), number++, suffix));
+        keeps_copied_rows_ = true;
+      }
+      RemoveSwapped(swap, change);
+    }
+    for (std::int64_t i = 0; i < staged.statistics.files; ++i) {
+      transaction_.Move(staged.folder / DataFileName(staged.NumberOf(i), suffix_),
+                        bucket_names ? bucket_names->Next(staged.buckets[i], suffix_)
+                                     : FreeName(folder, number + i, suffix_));
+    }
+  }
+
+  void RemoveSwapped(const FileSwap& swap, Statistics& change) {
     const FileInfo& old = swap.old_file;
     const std::optional<FileInfo> now = warehouse_.files().Stat(old.path);
     if (!now || now->size_bytes != old.size_bytes ||
@@ -229,11 +256,6 @@ class PublishPlanner {
       throw Error({.place = old.path.ToString(),
                    .cause = "another program changed this file while it was being rewritten",
                    .fix = "run the command again when that has finished"});
-    }
-    if (swap.copy) {
-      transaction_.Move(swap.copy->path,
-                        FreeName(old.path.Parent(), number++, MergedSuffix({*swap.copy})));
-      keeps_copied_rows_ = true;
     }
     transaction_.Remove(old.path);
     transaction_.Remove(HadoopChecksumOf(old.path));
@@ -278,6 +300,11 @@ std::size_t HighestFileNumber(const std::vector<FileInfo>& listing) {
     highest = std::max(highest, ParseInteger(name.substr(0, digits)).value_or(0));
   }
   return highest;
+}
+
+bool ReplacesPartition(const TableWrite& write, const std::vector<std::string>& values) {
+  if (write.replace == Replace::kListedPartitions) return write.listed_partitions.contains(values);
+  return write.replace != Replace::kNothing;
 }
 
 void PlanPublication(Warehouse& warehouse, Transaction& transaction, const TableWrite& write,

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
+#include "warehouse/buckets/bucket_declaration.h"
 #include "warehouse/folder_guard.h"
 #include "warehouse/table_bookmark.h"
 #include "warehouse/table_store.h"
@@ -52,8 +53,10 @@ class Restorer {
       if (const auto* put = std::get_if<PutDatabase>(&change)) EnsureDatabase(put->database);
       if (const auto* put = std::get_if<PutTable>(&change)) PlanTable(put->table);
       if (const auto* drop = std::get_if<DropTable>(&change)) tables_.insert(drop->name);
-      if (!std::holds_alternative<PutDatabase>(change) &&
-          !std::holds_alternative<PutTable>(change)) {
+      if (const auto* put = std::get_if<PutPartition>(&change)) {
+        PlanPartition(*put);
+      } else if (!std::holds_alternative<PutDatabase>(change) &&
+                 !std::holds_alternative<PutTable>(change)) {
         transaction_.Change(change);
       }
     }
@@ -124,8 +127,41 @@ class Restorer {
       if (!was_dropped && !LiesIn(replaced_, partition.location)) continue;
       transaction_.Change(DropPartition{before.name, partition.values});
     }
-    if (is_whole || ReplacedSingleFiles()) transaction_.Change(PutTable{before});
-    if (!is_whole) partial_tables_[before.name] = before.location;
+    if (is_whole) return transaction_.Change(PutTable{before});
+    partial_tables_[before.name] = before.location;
+    if (!ReplacedSingleFiles()) {
+      kept_definitions_[before.name] = {before, *now};
+      return;
+    }
+    if (before.bucketing && HashVersionOf(before) != HashVersionOf(*now)) {
+      throw Refusal(fmt::format("{} has another {} now", name, kBucketingVersionProperty),
+                    "set that back first");
+    }
+    Table table = before;
+    if (table.partition_columns.empty() &&
+        MixesBuckets(table.bucketing, now->bucketing, table.location))
+      PrintMessage("Warning: " + SuspendBucketing(table, "it has files of other buckets too"));
+    transaction_.Change(PutTable{std::move(table)});
+  }
+
+  void PlanPartition(PutPartition put) {
+    Partition& partition = put.partition;
+    if (const auto kept = kept_definitions_.find(put.table); kept != kept_definitions_.end())
+      FitBucketsToChange(kept->second.first, kept->second.second, partition);
+    const auto now =
+        partition.bucketing ? catalog_.FindPartition(put.table, partition.values) : std::nullopt;
+    if (now && MixesBuckets(partition.bucketing, now->bucketing, partition.location))
+      partition.bucketing.reset();
+    transaction_.Change(std::move(put));
+  }
+
+  // Whether old files would come back among others that are not in their buckets.
+  bool MixesBuckets(const std::optional<Bucketing>& old, const std::optional<Bucketing>& present,
+                    const Path& folder) const {
+    return old && !Satisfies(present, *old) &&
+           std::ranges::any_of(files_.ListDataFiles(folder), [&](const FileInfo& file) {
+             return !LiesIn(displaced_, file.path);
+           });
   }
 
   // The paths that make way, without those inside another.
@@ -211,6 +247,8 @@ class Restorer {
   std::set<TableName> tables_;
   std::set<std::string> databases_;
   std::map<TableName, Path> partial_tables_;  // Those of which only partitions come back.
+  // Of those that keep their present definition: the old one, and that.
+  std::map<TableName, std::pair<Table, Table>> kept_definitions_;
 };
 
 bool IsAbout(const TrashEntry& entry, const std::string& subject) {

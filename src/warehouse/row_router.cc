@@ -55,11 +55,12 @@ void RowBuffer::Clear() {
 }
 
 RowRouter::RowRouter(const StagingContext& context, std::unique_ptr<RowEncoder> encoder,
-                     Schema dynamic_columns, FindPartition find_partition)
+                     Schema dynamic_columns, FindPartition find_partition, TakeRows take_rows)
     : context_(context),
       encoder_(std::move(encoder)),
       dynamic_columns_(std::move(dynamic_columns)),
-      find_partition_(std::move(find_partition)) {}
+      find_partition_(std::move(find_partition)),
+      take_rows_(std::move(take_rows)) {}
 
 void RowRouter::Route(const arrow::RecordBatch& batch, std::int64_t first_row,
                       std::size_t budget_bytes) {
@@ -85,6 +86,10 @@ void RowRouter::Route(const arrow::RecordBatch& batch, std::int64_t first_row,
       encoder_->EncodeRows(columns, begin, end, encoded_, row_ends_);
     } catch (const Error& error) {
       throw at_row(error, begin + std::ssize(row_ends_));
+    }
+    if (take_rows_) {
+      take_rows_({columns, begin, targets, encoded_.view(), row_ends_});
+      continue;
     }
     const char* const bytes = encoded_.data();
     const std::span<const std::size_t> ends = row_ends_;
@@ -182,10 +187,11 @@ void RowRouters::CheckRoomForPartition(std::size_t count) {
 std::unique_ptr<BatchWriter> RowRouters::NewWriter(const StagingContext& context,
                                                    std::unique_ptr<RowEncoder> encoder,
                                                    Schema dynamic_columns,
-                                                   RowRouter::FindPartition find_partition) {
+                                                   RowRouter::FindPartition find_partition,
+                                                   RowRouter::TakeRows take_rows) {
   const std::lock_guard lock(mutex_);
   RowRouter& router = routers_.emplace_back(context, std::move(encoder), std::move(dynamic_columns),
-                                            std::move(find_partition));
+                                            std::move(find_partition), std::move(take_rows));
   ++count_;
   return std::make_unique<CallbackWriter>(
       [this, &router](const Batch& batch, std::int64_t first_row) {

@@ -53,8 +53,19 @@ class RowRouter {
   using FindPartition =
       std::function<StagedPartition*(const std::vector<ColumnView>& keys, std::int64_t row)>;
 
+  // Some rows of a batch, from `begin` on. Each has its partition's buffer, and its end in `bytes`.
+  struct EncodedRows {
+    std::span<const ColumnView> columns;
+    std::int64_t begin;
+    std::span<RowBuffer* const> buffers;
+    std::string_view bytes;
+    std::span<const std::size_t> ends;
+  };
+  using TakeRows = std::function<void(const EncodedRows&)>;
+
+  // If there is a `take_rows`, it gets the rows, and the buffers stay empty.
   RowRouter(const StagingContext& context, std::unique_ptr<RowEncoder> encoder,
-            Schema dynamic_columns, FindPartition find_partition);
+            Schema dynamic_columns, FindPartition find_partition, TakeRows take_rows);
 
   void Route(const arrow::RecordBatch& batch, std::int64_t first_row, std::size_t budget_bytes);
 
@@ -85,6 +96,7 @@ class RowRouter {
   std::unique_ptr<RowEncoder> encoder_;
   Schema dynamic_columns_;
   FindPartition find_partition_;
+  TakeRows take_rows_;
   std::deque<RowBuffer> buffers_;
   // Several keys share the default partition.
   std::unordered_map<StagedPartition*, RowBuffer*> by_partition_;
@@ -107,7 +119,8 @@ class RowRouters {
   std::unique_ptr<BatchWriter> NewWriter(const StagingContext& context,
                                          std::unique_ptr<RowEncoder> encoder,
                                          Schema dynamic_columns,
-                                         RowRouter::FindPartition find_partition);
+                                         RowRouter::FindPartition find_partition,
+                                         RowRouter::TakeRows take_rows = {});
 
   // Hands each partition its last rows, and completes its files. Returns the rows of each.
   std::vector<std::int64_t> Finish(const std::vector<StagedPartition*>& partitions);

@@ -61,17 +61,17 @@ class TextPartition : public StagedPartition {
       with_backslashes_.push_back(*file_);
     }
     file_bytes_ += rows.size();
-    if (file_bytes_ >= context.file_bytes_max) EndFile();
+    if (file_bytes_ >= context.file_bytes_max && !IsOfBucket()) EndFile();
   }
 
   void Complete(const RowBlocks& last_blocks, std::size_t bytes) override {
-    if (bytes > 0) AddLocked(last_blocks, bytes);
+    if (bytes > 0 || (IsOfBucket() && !file_)) AddLocked(last_blocks, bytes);
     if (file_) EndFile();
     if (!with_backslashes_.empty() && !context.escaping_trial->first_need) {
       for (const Path& file : with_backslashes_) Rewrite(file, BackslashHalver());
     }
     for (std::size_t i = 0; i < file_count() && !context.suffix.empty(); ++i) {
-      Rewrite(folder() / DataFileName(i, context.suffix), *Compressor::New(context.suffix));
+      Rewrite(FileAt(i), *Compressor::New(context.suffix));
     }
   }
 
@@ -126,16 +126,21 @@ class BlockPartition : public StagedPartition {
 
  private:
   void AddLocked(const RowBlocks& blocks, std::size_t bytes) override {
-    if (!file_ || file_bytes_ >= context.file_bytes_max) {
-      file_ = NextFile();
-      file_bytes_ = 0;
-      context.files.Append(*file_, context.block_writer->Header());
-    }
+    if (!file_ || (file_bytes_ >= context.file_bytes_max && !IsOfBucket())) StartFile();
     context.files.Append(*file_, blocks.front());
     file_bytes_ += bytes;
   }
 
-  void Complete(const RowBlocks& last_rows, std::size_t /*bytes*/) override { Add(last_rows); }
+  void Complete(const RowBlocks& last_rows, std::size_t /*bytes*/) override {
+    Add(last_rows);
+    if (IsOfBucket() && !file_) StartFile();
+  }
+
+  void StartFile() {
+    file_ = NextFile();
+    file_bytes_ = 0;
+    context.files.Append(*file_, context.block_writer->Header());
+  }
 
   std::optional<Path> file_;
   std::size_t file_bytes_ = 0;
@@ -171,6 +176,7 @@ class ColumnarPartition : public StagedPartition {
 
   void Complete(const RowBlocks& last_blocks, std::size_t /*bytes*/) override {
     WriteSpilledAnd(last_blocks);
+    if (IsOfBucket() && !writer_) WriteRowGroup(*BatchBuilder(context.columns).Finish(0), 0);
     if (writer_) CloseFile();
   }
 
@@ -221,6 +227,7 @@ class ColumnarPartition : public StagedPartition {
     writer_->Write(batch);
     CountRetained(writer_->RetainedBytes());
     file_bytes_ += packed_bytes;
+    if (IsOfBucket()) return;
     // An open file's footer grows with each row group.
     if (file_bytes_ >= context.file_bytes_max || context.retained_bytes > kRetainedBytesMax / 2 * 3)
       CloseFile();
@@ -271,6 +278,13 @@ std::unique_ptr<StagedPartition> StagedPartition::New(StagingContext& context, P
   return std::make_unique<TextPartition>(context, std::move(folder), std::move(scratch));
 }
 
+std::unique_ptr<StagedPartition> StagedPartition::OfBucket(StagingContext& context, Path folder,
+                                                           Path scratch, int bucket) {
+  std::unique_ptr<StagedPartition> file = New(context, std::move(folder), std::move(scratch));
+  file->bucket_ = bucket;
+  return file;
+}
+
 std::unique_ptr<StagedPartition> StagedPartition::WithWriters(StagingContext& context, Path scratch,
                                                               OpenWriter open_next) {
   return std::make_unique<ColumnarPartition>(context, Path(), std::move(scratch),
@@ -292,6 +306,10 @@ void StagedPartition::Finish(const RowBlocks& last_blocks) {
   Complete(last_blocks, TotalBytes(last_blocks));
 }
 
-Path StagedPartition::NextFile() { return folder_ / DataFileName(file_count_++, context.suffix); }
+Path StagedPartition::NextFile() { return FileAt(file_count_++); }
+
+Path StagedPartition::FileAt(std::size_t index) const {
+  return folder_ / DataFileName(bucket_.value_or(0) + index, context.suffix);
+}
 
 }  // namespace forage

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,10 @@ class StagedPartition {
  public:
   static std::unique_ptr<StagedPartition> New(StagingContext& context, Path folder, Path scratch);
 
+  // It writes exactly one file, under the bucket's name, even if it gets no rows.
+  static std::unique_ptr<StagedPartition> OfBucket(StagingContext& context, Path folder,
+                                                   Path scratch, int bucket);
+
   // For a columnar format, whose files `open_next` names and opens.
   using OpenWriter = std::function<std::unique_ptr<ColumnarWriter>()>;
   static std::unique_ptr<StagedPartition> WithWriters(StagingContext& context, Path scratch,
@@ -73,6 +78,8 @@ class StagedPartition {
   virtual void Complete(const RowBlocks& last_blocks, std::size_t bytes) = 0;
 
   Path NextFile();
+  Path FileAt(std::size_t index) const;
+  bool IsOfBucket() const { return bucket_.has_value(); }
 
   StagingContext& context;
   const Path scratch;  // A file name outside the folder, for whatever is not yet final.
@@ -81,6 +88,7 @@ class StagedPartition {
   std::mutex mutex_;
   Path folder_;
   std::size_t file_count_ = 0;
+  std::optional<int> bucket_;
 };
 
 }  // namespace forage

@@ -24,6 +24,7 @@
 #include "types/arrow_form.h"
 #include "types/value_parse.h"
 #include "warehouse/acid/acid_scan.h"
+#include "warehouse/buckets/bucket_files.h"
 
 namespace forage {
 namespace {
@@ -286,7 +287,9 @@ class TableScan::State {
     const FileFormat kind = format.Kind();
     const std::size_t first_file = files_.size();
     std::int64_t bytes = 0;
-    for (FileInfo& file : ListLocation(file_system_, read_.table, location, kind, acid_)) {
+    std::vector<FileInfo> listed = ListLocation(file_system_, read_.table, location, kind, acid_);
+    if (read_.sample && AcidVersion().empty()) SkipUnsampledBuckets(read_, partition, listed);
+    for (FileInfo& file : listed) {
       const std::int64_t size = file.size_bytes;
       const std::int64_t step =
           size > kSplitBytes && !read_.adds_row_position && CanSplit(*layout, file.path)

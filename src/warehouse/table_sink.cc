@@ -14,6 +14,7 @@
 #include "formats/text/text_encoder.h"
 #include "formats/text/text_layout.h"
 #include "types/value_format.h"
+#include "warehouse/buckets/bucket_write.h"
 #include "warehouse/partition_folder.h"
 #include "warehouse/partition_rows.h"
 #include "warehouse/publish_plan.h"
@@ -49,6 +50,7 @@ class TableSink::State {
     context_.properties.merge(write_.writer_settings);
     if (MayTurnOnEscaping()) context_.escaping_trial = std::make_unique<EscapingTrial>();
     CheckWritable();
+    buckets_ = BucketWrite::Start(warehouse, write_, context_, notes_);
     if (const BlockFormat* blocks = BlocksOf(table_.format)) {
       context_.block_writer = blocks->new_writer(
           {table_.format, context_.properties, table_.columns}, write_.codec_suffix);
@@ -63,7 +65,7 @@ class TableSink::State {
         context_, NewEncoder(),
         Schema(table_.partition_columns.begin() + std::ssize(write_.static_partition),
                table_.partition_columns.end()),
-        std::bind_front(&State::FindPartition, this));
+        std::bind_front(&State::FindPartition, this), buckets_ ? buckets_->NewIntake() : nullptr);
   }
 
   void ReplacePartition(const std::vector<std::string>& values) {
@@ -75,7 +77,7 @@ class TableSink::State {
   }
 
   CommitSummary Stage() {
-    CommitSummary summary;
+    CommitSummary summary = {.notes = notes_};
     if (context_.escaping_trial && context_.escaping_trial->first_need) {
       if (!SuppliesAllRows()) {
         if (!OldRowsSurviveEscaping()) throw Error(*context_.escaping_trial->first_need);
@@ -86,12 +88,12 @@ class TableSink::State {
       summary.notes.push_back(fmt::format("Turned on Hive's escaping for {}: in {}, {}.",
                                           table_.name.ToString(), need.place, need.cause));
     }
-    const StagedTable staged = FinishFiles();
+    const StagedTable staged = buckets_ ? FinishBuckets(summary.notes) : FinishFiles();
     for (const auto& [values, files] : staged) {
       summary.rows += files.statistics.rows;
       summary.files += files.statistics.files;
       summary.bytes += files.statistics.bytes;
-      summary.partitions += values.empty() ? 0 : 1;
+      summary.partitions += !values.empty() && partitions_.contains(values) ? 1 : 0;
     }
     if (summary.rows == 0 && write_.refuses_to_empty && HoldsData(warehouse_, table_)) {
       throw Error({.place = table_.name.ToString(),
@@ -172,13 +174,26 @@ class TableSink::State {
     }
     RowRouters::CheckRoomForPartition(partitions_.size());
     if (!values.empty()) warehouse_.catalog().CheckMayHoldPartition(table_, values);
+    const Path scratch = scratch_folder_ / std::to_string(partitions_.size());
+    return (partitions_[values] = StagedPartition::New(context_, MakeStagedFolder(values), scratch))
+        .get();
+  }
+
+  Path MakeStagedFolder(const std::vector<std::string>& values) {
     Path folder = staged_root_;
     for (std::size_t level = 0; level < values.size(); ++level) {
       folder = folder / PartitionFolderName(table_.partition_columns[level], values[level]);
       if (staged_folders_.insert(folder).second) context_.files.MakeFolder(folder);
     }
-    const Path scratch = scratch_folder_ / std::to_string(partitions_.size());
-    return (partitions_[values] = StagedPartition::New(context_, folder, scratch)).get();
+    return folder;
+  }
+
+  StagedTable FinishBuckets(std::vector<std::string>& notes) {
+    StagedTable staged;
+    for (const auto& [values, partition] : partitions_) staged[values].folder = partition->folder();
+    buckets_->Finish(staged, scratch_folder_, std::bind_front(&State::MakeStagedFolder, this),
+                     notes);
+    return staged;
   }
 
   StagedTable FinishFiles() {
@@ -206,7 +221,7 @@ class TableSink::State {
     std::vector<Path> paths;
     for (const auto& [values, files] : staged) {
       for (std::int64_t i = 0; i < files.statistics.files; ++i) {
-        paths.push_back(files.folder / DataFileName(i, context_.suffix));
+        paths.push_back(files.folder / DataFileName(files.NumberOf(i), context_.suffix));
       }
     }
     paths.insert(paths.end(), staged_folders_.begin(), staged_folders_.end());
@@ -223,6 +238,8 @@ class TableSink::State {
   StagingContext context_;
   Path staged_root_;
   Path scratch_folder_;
+  std::vector<std::string> notes_;
+  std::unique_ptr<BucketWrite> buckets_;  // Null for a table that has none.
 
   std::mutex mutex_;  // Guards the two below while rows arrive.
   std::map<std::vector<std::string>, std::unique_ptr<StagedPartition>> partitions_;

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/metastore/metastore_buckets.h"
 #include "catalog/metastore/metastore_text.h"
 #include "catalog/storage_handler.h"
 #include "formats/text/text_layout.h"
@@ -179,7 +180,7 @@ StorageFormat MetastoreObjects::FormatIn(const Value& storage) const {
   properties.erase("path");  // Spark names a table's folder there too.
   // One name is kept, so that ALTER TABLE cannot leave the other with an old value.
   if (properties.contains(kCollectionDelimiter) || properties.contains(kOldCollectionDelimiter)) {
-    const bool is_old = server_.Release() < HiveRelease::k3;
+    const bool is_old = server_ == nullptr || server_->Release() < HiveRelease::k3;
     const auto unused = properties.extract(is_old ? kCollectionDelimiter : kOldCollectionDelimiter);
     if (unused) {
       properties.emplace(is_old ? kOldCollectionDelimiter : kCollectionDelimiter, unused.mapped());
@@ -206,9 +207,8 @@ TableKind MetastoreObjects::KindOf(const Value& table) const {
   if (type != "EXTERNAL_TABLE" && !IsTrueProperty(parameters, kExternalMark)) {
     return TableKind::kManaged;
   }
-  return IsTrueProperty(parameters, kPurgeMark) && server_.TranslatesManagedTables()
-             ? TableKind::kManaged
-             : TableKind::kExternal;
+  return IsTrueProperty(parameters, kPurgeMark) && TranslatesManagedTables() ? TableKind::kManaged
+                                                                             : TableKind::kExternal;
 }
 
 SurveyedTable MetastoreObjects::ToTable(const Value& object) const {
@@ -237,12 +237,13 @@ SurveyedTable MetastoreObjects::ToTable(const Value& object) const {
     const std::optional<Path> location = Resolved(uri);
     table.location = location.value_or(Path());
     table.format = FormatIn(storage);
+    table.bucketing = BucketingIn(storage);
     if (!location && HasFolder(table)) note(OnAnotherFileSystem(uri));
     surveyed.has_folder = location && HasFolder(table);
     if (table.partition_columns.empty()) table.statistics = StatisticsIn(table.properties);
   }
   if (IsTransactional(object)) {
-    if (server_.Release() < HiveRelease::k3)
+    if (server_ == nullptr || server_->Release() < HiveRelease::k3)
       note("it is a transactional (ACID) table of Hive 1 or 2");
     table.properties["transactional"] = "true";
     table.statistics.reset();  // They hold only for readers of one snapshot.
@@ -250,7 +251,7 @@ SurveyedTable MetastoreObjects::ToTable(const Value& object) const {
   std::erase_if(table.properties, IsBookkeeping);
   table.properties.erase(kExternalMark);
   if (table.kind == TableKind::kManaged && table.properties.contains(kPurgeMark) &&
-      server_.TranslatesManagedTables()) {
+      TranslatesManagedTables()) {
     table.properties.erase(kPurgeMark);
     table.properties.erase(kTranslatedMark);
   }
@@ -270,9 +271,13 @@ Partition MetastoreObjects::ToPartition(const Value& object, const Value& table)
       last_schema_ = SchemaIn(storage[storage_field::kColumns], IsEscapedTable(table));
       last_columns_ = storage[storage_field::kColumns];
     }
-    return {values, last_schema_, FormatIn(storage), *location,
+    return {values,
+            last_schema_,
+            FormatIn(storage),
+            *location,
             IsTransactional(table) ? std::nullopt
-                                   : StatisticsIn(object[partition_field::kParameters].ToMap())};
+                                   : StatisticsIn(object[partition_field::kParameters].ToMap()),
+            BucketingIn(storage)};
   } catch (const Error& error) {
     error.ThrowAt(fmt::format("{}.{}, partition {}", table[table_field::kDatabase].text,
                               table[table_field::kName].text, PartitionNameIn(table, values)));
@@ -301,12 +306,11 @@ std::string MetastoreObjects::TypeAndMarks(const Value& object, TableKind kind,
                                            Properties& parameters) const {
   if (kind == TableKind::kView) return "VIRTUAL_VIEW";
   const bool keeps_files = parameters.contains(kPurgeMark) &&
-                           !IsTrueProperty(parameters, kPurgeMark) &&
-                           server_.TranslatesManagedTables();
+                           !IsTrueProperty(parameters, kPurgeMark) && TranslatesManagedTables();
   if (kind == TableKind::kManaged && !keeps_files) {
     // One from before an upgrade stays as it is, if the server allows that.
     const bool was_managed = object[table_field::kType].text == "MANAGED_TABLE";
-    if (was_managed ? !server_.HasStrictManagedTables() : !server_.TranslatesManagedTables()) {
+    if (was_managed ? !server_->HasStrictManagedTables() : !TranslatesManagedTables()) {
       return "MANAGED_TABLE";
     }
     parameters[kPurgeMark] = "TRUE";
@@ -337,10 +341,6 @@ Value MetastoreObjects::EditedStorage(Value storage, const Schema& columns,
               FieldsOf(columns, storage[storage_field::kColumns], is_escaped));
   storage.Set(storage_field::kInputFormat, StringUnlessEmpty(format.input_format));
   storage.Set(storage_field::kOutputFormat, StringUnlessEmpty(format.output_format));
-  // forage's files are never in buckets, even in a partition that once was.
-  storage.Set(storage_field::kBucketCount, I32(-1));
-  storage.Set(storage_field::kBucketColumns, thrift::Strings({}));
-  storage.Set(storage_field::kSortColumns, thrift::List(thrift::Type::kStruct, {}));
   return storage;
 }
 
@@ -351,7 +351,7 @@ Value MetastoreObjects::EditedTable(Value object, const Table& table) const {
   if (object) {
     const Table present = ToTable(object).table;
     if (present.columns != table.columns || present.format.serde != table.format.serde ||
-        has_new_text) {
+        present.bucketing != table.bucketing || has_new_text) {
       ForgetSparksDefinition(parameters);
     }
   } else {
@@ -365,6 +365,7 @@ Value MetastoreObjects::EditedTable(Value object, const Table& table) const {
   const bool is_view = table.kind == TableKind::kView;
   Value storage = EditedStorage(object[table_field::kStorage], table.columns,
                                 is_view ? view_format : table.format, is_escaped);
+  SetBucketing(storage, table.bucketing);
   if (!is_view) {
     // A folder that the table does not use may be on another file system, and then stays there.
     if (HasFolder(table) || !table.location.IsRoot()) {
@@ -399,6 +400,7 @@ Value MetastoreObjects::EditedPartition(Value object, const Partition& partition
   std::ranges::replace(values, std::string(), std::string(kDefaultPartitionValue));
   Value storage = EditedStorage(object[partition_field::kStorage], partition.columns,
                                 partition.format, IsEscapedTable(table));
+  SetBucketing(storage, partition.bucketing);
   storage.Set(storage_field::kLocation, location);
   object.Set(partition_field::kValues, thrift::Strings(values));
   object.Set(partition_field::kDatabase, table[table_field::kDatabase]);

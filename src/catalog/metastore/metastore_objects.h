@@ -68,7 +68,9 @@ std::string SparkProvider(const thrift::StringMap& table_parameters);
 // Metastore's object, which is missing for a new one, and keeps all that forage has no word for.
 class MetastoreObjects {
  public:
-  MetastoreObjects(FileSystem& files, MetastoreClient& server) : files_(files), server_(server) {}
+  MetastoreObjects(FileSystem& files, MetastoreClient& server) : files_(files), server_(&server) {}
+  // For objects that are kept in a file, in the form that Hive 2 gives them.
+  explicit MetastoreObjects(FileSystem& files) : files_(files) {}
 
   Database ToDatabase(const thrift::Value& object) const;
   SurveyedTable ToTable(const thrift::Value& object) const;
@@ -84,6 +86,9 @@ class MetastoreObjects {
   std::optional<Path> Resolved(const std::string& uri) const;
   // The Metastore's own spelling, if that means `path`.
   thrift::Value Spelled(const Path& path, const thrift::Value& present) const;
+  bool TranslatesManagedTables() const {
+    return server_ != nullptr && server_->TranslatesManagedTables();
+  }
   TableKind KindOf(const thrift::Value& table) const;
   std::string TypeAndMarks(const thrift::Value& object, TableKind kind,
                            thrift::StringMap& parameters) const;
@@ -92,7 +97,7 @@ class MetastoreObjects {
   StorageFormat FormatIn(const thrift::Value& storage) const;
 
   FileSystem& files_;
-  MetastoreClient& server_;  // Only asked about its version and settings.
+  MetastoreClient* server_ = nullptr;  // Only asked about its version and settings.
   thrift::Value last_columns_;
   SharedSchema last_schema_;
 };

@@ -88,10 +88,8 @@ std::string ObstacleToChanging(const thrift::Value& table) {
   if (std::string obstacle = ObstacleToReading(table); !obstacle.empty()) return obstacle;
   if (IsTransactional(table)) return "it is a transactional (ACID) table";
   const thrift::Value& storage = table[table_field::kStorage];
-  if ((storage[storage_field::kBucketCount].number > 0 &&
-       !storage[storage_field::kBucketColumns].items.empty()) ||
-      table[table_field::kParameters].ToMap().contains("spark.sql.sources.schema.numBuckets")) {
-    return "it is bucketed, and joins would miss rows that are not in their bucket's file";
+  if (table[table_field::kParameters].ToMap().contains("spark.sql.sources.schema.numBuckets")) {
+    return "Spark has bucketed it, with a hash and file names of its own";
   }
   if (storage[storage_field::kStoredAsDirectories].number != 0) {
     return "it is skewed and STORED AS DIRECTORIES";

@@ -189,6 +189,7 @@ class OrcWriter : public ColumnarWriter {
   void Write(const arrow::RecordBatch& batch) override {
     const std::vector<ColumnView> columns = ViewColumns(schema_, batch);
     if (!output_.is_open()) Open(columns, batch.num_rows());
+    if (batch.num_rows() == 0) return;
     const auto vector = output_.writer().createRowBatch(batch.num_rows());
     vector->numElements = batch.num_rows();
     OrcFiller::Fields(columns, 0, batch.num_rows(), *vector, calendar_);

@@ -121,6 +121,7 @@ class ParquetWriter : public ColumnarWriter {
   void Write(const arrow::RecordBatch& batch) override {
     const std::vector<ColumnView> columns = ViewColumns(schema_, batch);
     if (!writer_) Open(columns, batch.num_rows());
+    if (batch.num_rows() == 0) return;  // Hive refuses an empty row group.
     parquet::RowGroupWriter* group = writer_->AppendRowGroup();
     if (!zone_.empty()) hive_times_.emplace(zone_, release_);
     for (const ColumnView& column : columns) WriteLeaves({&column}, batch.num_rows(), *group);

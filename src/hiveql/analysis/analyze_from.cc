@@ -8,6 +8,7 @@
 #include "hiveql/analysis/analyzer.h"
 #include "hiveql/analysis/binder.h"
 #include "hiveql/analysis/java_calls.h"
+#include "hiveql/analysis/table_sample.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/functions.h"
 #include "hiveql/functions/operators.h"
@@ -82,32 +83,9 @@ class FromAnalyzer {
                             : AnalyzeQuery(analysis_, *item.query, surroundings_);
       NameColumns(relation.columns, alias, item.column_aliases, item.position);
     }
-    if (item.sample) Sample(relation, *item.sample);
+    SampleItem(analysis_, relation, item, surroundings_);
     AddLateralViews(analysis_, relation, item.lateral_views, surroundings_);
     return relation;
-  }
-
-  void Sample(Relation& relation, const TableSample& sample) {
-    if (sample.kind == TableSample::Kind::kRows) {
-      AddOrderAndLimit(relation.plan, {}, sample.count);
-      return;
-    }
-    if (sample.kind == TableSample::Kind::kPercent) {
-      AddFilter(relation.plan, {.sql = fmt::format("random() * 100 < {}", sample.percent)});
-      return;
-    }
-    if (sample.on.empty()) {
-      throw ErrorAt(sample.position, "TABLESAMPLE (BUCKET …) without ON is not supported",
-                    "add ON and the columns that the table is clustered by");
-    }
-    const Scope scope(relation.columns);
-    Binder binder(analysis_, surroundings_, {.name = "TABLESAMPLE", .scope = &scope});
-    std::vector<Typed> keys;
-    keys.reserve(sample.on.size());
-    for (const Expression& key : sample.on) keys.push_back(binder.Bind(key));
-    const Typed hash = Located(sample.position, [&] { return CallScalar("hash", keys); });
-    AddFilter(relation.plan, {.sql = fmt::format("({} & 2147483647) % {} = {}", hash.sql,
-                                                 sample.buckets, sample.count - 1)});
   }
 
   // A view keeps them as a USING list, so that a table's new column does not become a key.

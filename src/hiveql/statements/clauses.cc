@@ -267,22 +267,6 @@ std::vector<PartitionTransform> ParsePartitioning(TokenCursor& cursor) {
   return partitioning;
 }
 
-std::string ParseBucketing(TokenCursor& cursor) {
-  const Position start = cursor.Here();
-  ParseNameList(cursor);
-  if (cursor.Accept("SORTED BY (")) {
-    do {
-      cursor.ExpectName("a column name");
-      if (!cursor.Accept("ASC")) cursor.Accept("DESC");
-    } while (cursor.Accept(","));
-    cursor.Expect(")");
-  }
-  cursor.Expect("INTO");
-  cursor.ExpectInteger("the number of buckets");
-  cursor.Expect("BUCKETS");
-  return "CLUSTERED BY " + cursor.TextSince(start);
-}
-
 bool AcceptDatabaseWord(TokenCursor& cursor) {
   return cursor.Accept("DATABASE") || cursor.Accept("SCHEMA");
 }

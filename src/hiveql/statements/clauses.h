@@ -37,10 +37,8 @@ StorageFormat ParseFileFormat(TokenCursor& cursor);
 void ParseSerde(TokenCursor& cursor, StorageClause& storage);
 // [ROW FORMAT …] [STORED AS …]
 StorageClause ParseStorage(TokenCursor& cursor);
-// (…) [SORTED BY (…)] INTO n BUCKETS, as the value of kBucketingProperty.
 // From after PARTITIONED BY SPEC: "(month(at), bucket(16, id))".
 std::vector<PartitionTransform> ParsePartitioning(TokenCursor& cursor);
-std::string ParseBucketing(TokenCursor& cursor);
 bool AcceptDatabaseWord(TokenCursor& cursor);
 
 // From after PARTITIONED BY: definitions, or names.

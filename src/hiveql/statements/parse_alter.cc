@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "hiveql/statements/clauses.h"
+#include "hiveql/statements/parse_buckets.h"
 #include "hiveql/statements/parse_hints.h"
 #include "hiveql/statements/parse_maintain.h"
 #include "hiveql/syntax/parser.h"
@@ -130,12 +131,10 @@ std::optional<Statement> ParseWholeTableChange(TokenCursor& cursor, const TableR
     return AttachPartitions{
         name, cursor.Accept("LIKE") ? std::optional(ParsePath(cursor)) : std::nullopt};
   }
-  if (cursor.Accept("CLUSTERED BY")) {
-    return AlterProperties{name, {{std::string(kBucketingProperty), ParseBucketing(cursor)}}};
-  }
-  if (cursor.Accept("NOT CLUSTERED")) {
-    return AlterProperties{
-        .name = name, .unset = {{.text = std::string(kBucketingProperty)}}, .if_exists = true};
+  if (cursor.Accept("EXCHANGE")) {
+    PartitionSpec spec = ExpectPartitionSpec(cursor);
+    cursor.Expect("WITH TABLE");
+    return ExchangePartition{{name, std::move(spec)}, ParseTableReference(cursor)};
   }
   if (cursor.Accept("PARTITION COLUMN (")) {
     AlterPartitionColumn alter = {name, cursor.Here(), ParseColumnDefinition(cursor)};
@@ -152,6 +151,7 @@ Statement ParseAlterTable(TokenCursor& cursor) {
   if (cursor.Accept("REPLACE COLUMNS")) return ParseAlterColumns(cursor, target, kReplace);
   if (cursor.Accept("CHANGE")) return ParseAlterColumns(cursor, target, kChange);
   if (auto hint = AcceptAlterHint(cursor, target)) return *std::move(hint);
+  if (auto buckets = AcceptAlterBuckets(cursor, target)) return *std::move(buckets);
   if (auto maintenance = ParseMaintenance(cursor, target)) return *std::move(maintenance);
   if (target.partition.empty()) {
     if (auto change = ParseWholeTableChange(cursor, target.table)) return *std::move(change);
@@ -159,7 +159,6 @@ Statement ParseAlterTable(TokenCursor& cursor) {
     return RenamePartition{target, ExpectPartitionSpec(cursor)};
   }
   if (cursor.Accept("SET")) return ParseAlterStorage(cursor, target);
-  RefuseAt(cursor, "EXCHANGE", "EXCHANGE PARTITION is", "use INSERT, then DROP PARTITION");
   RefuseAt(cursor, "ARCHIVE", "Hadoop archives are");
   RefuseAt(cursor, "UNARCHIVE", "Hadoop archives are");
   throw cursor.Unexpected("RENAME TO, ADD, DROP, CHANGE, REPLACE COLUMNS or SET");

@@ -3,6 +3,7 @@
 #include "catalog/avro_table.h"
 #include "catalog/iceberg_table.h"
 #include "hiveql/statements/clauses.h"
+#include "hiveql/statements/parse_buckets.h"
 #include "hiveql/statements/parse_function.h"
 #include "hiveql/statements/parse_hints.h"
 #include "hiveql/statements/parse_spark.h"
@@ -58,9 +59,7 @@ void ParseCreateTable(TokenCursor& cursor, CreateTable& create) {
     } else if (cursor.Accept("PARTITIONED BY")) {
       ParsePartitionColumns(cursor, create);
     }
-    if (cursor.Accept("CLUSTERED BY")) {
-      create.properties[std::string(kBucketingProperty)] = ParseBucketing(cursor);
-    }
+    if (cursor.Accept("CLUSTERED BY")) create.bucketing = ParseBucketing(cursor);
     AcceptSkew(cursor);
   }
   create.storage = ParseStorage(cursor);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "hiveql/statements/clauses.h"
+#include "hiveql/statements/parse_export.h"
 #include "hiveql/statements/parse_maintain.h"
 #include "hiveql/statements/parse_spark.h"
 #include "hiveql/statements/script.h"
@@ -102,7 +103,7 @@ void RefuseUnsupportedStatements(const TokenCursor& cursor) {
   for (const char* word : {"LOCK", "UNLOCK"}) {
     RefuseAt(cursor, word, std::string(word) + " is", "each statement takes its own locks");
   }
-  for (const char* word : {"GRANT", "REVOKE", "EXPORT", "IMPORT", "REPL", "COMPILE"}) {
+  for (const char* word : {"GRANT", "REVOKE", "REPL", "COMPILE"}) {
     RefuseAt(cursor, word, std::string(word) + " is");
   }
 }
@@ -126,6 +127,8 @@ Statement ParseSqlStatement(TokenCursor& cursor) {
   if (cursor.Accept("DESCRIBE") || cursor.Accept("DESC")) return ParseDescribe(cursor);
   if (cursor.Accept("USE")) return ParseUse(cursor);
   if (cursor.Accept("LOAD")) return ParseLoad(cursor);
+  if (cursor.Accept("EXPORT")) return ParseExport(cursor);
+  if (cursor.Accept("IMPORT")) return ParseImport(cursor);
   if (cursor.Accept("TRUNCATE")) return ParseTruncate(cursor);
   if (cursor.Accept("MSCK")) return ParseRepair(cursor);
   if (cursor.Accept("ANALYZE")) return ParseAnalyze(cursor);

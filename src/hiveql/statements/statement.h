@@ -46,9 +46,6 @@ struct StorageClause {
   Properties serde_properties;
 };
 
-// The table property that keeps a CLUSTERED BY clause, which forage does not act on.
-inline constexpr std::string_view kBucketingProperty = "forage.bucketing";
-
 struct CreateDatabase {
   Name name;
   bool if_not_exists = false;
@@ -83,6 +80,7 @@ struct CreateTable {
   std::vector<Name>
       partition_names;  // PARTITIONED BY (a, b): these columns become partition columns.
   std::vector<PartitionTransform> partitioning;  // PARTITIONED BY SPEC.
+  std::optional<Bucketing> bucketing;
   StorageClause storage;
   std::optional<PathText> location;
   Properties properties;
@@ -163,6 +161,14 @@ struct PlannerHint {
   bool needs_table = true;
 };
 
+// CLUSTERED BY, NOT CLUSTERED, NOT SORTED or INTO n BUCKETS.
+struct AlterBuckets {
+  enum class Kind { kCluster, kUncluster, kUnsort, kCount };
+  TablePart target;
+  Kind kind = Kind::kCluster;
+  Bucketing bucketing;  // For kCount, only the count.
+};
+
 // CONCATENATE, COMPACT, OPTIMIZE, EXECUTE, CREATE TAG, DROP TAG and CONVERT TO ICEBERG.
 struct MaintainTable {
   enum class Kind {
@@ -212,6 +218,12 @@ struct RenamePartition {
   PartitionSpec new_partition;
 };
 
+// The partitions move from the source to the target.
+struct ExchangePartition {
+  TablePart target;
+  TableReference source;
+};
+
 // MSCK. With neither flag it only reports.
 struct RepairTable {
   TableReference name;
@@ -233,6 +245,18 @@ struct LoadData {
   PathText source;
   bool overwrites = false;
   TablePart target;
+};
+
+struct ExportTable {
+  TablePart source;
+  PathText folder;
+};
+
+struct ImportTable {
+  bool is_external = false;
+  std::optional<TablePart> into;  // None for the exported table's own name.
+  PathText folder;
+  std::optional<PathText> location;
 };
 
 struct InsertBranch {
@@ -345,7 +369,8 @@ using Statement =
                  DropDatabaseStatement, CreateTable, CreateView, DropTableStatement, Truncate,
                  RenameTable, AlterColumns, AlterProperties, AlterStorage, AlterPartitionColumn,
                  PlannerHint, MaintainTable, AddPartitions, DropPartitions, RenamePartition,
-                 RepairTable, AttachPartitions, Analyze>;
+                 RepairTable, AttachPartitions, AlterBuckets, ExchangePartition, ExportTable,
+                 ImportTable, Analyze>;
 
 // One of SplitScript()'s statements, with its variables replaced. What forage does not support is
 // refused by name.

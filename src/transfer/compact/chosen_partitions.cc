@@ -9,6 +9,7 @@
 #include "types/column_builder.h"
 #include "types/column_view.h"
 #include "types/value_parse.h"
+#include "warehouse/partition_rows.h"
 
 namespace forage {
 namespace {
@@ -66,7 +67,7 @@ std::vector<Partition> ChosenPartitions(Warehouse& warehouse, const Table& table
     error.ThrowAt("--where");
   }
   if (!table.partition_columns.empty()) return catalog.FindPartitions(table.name, chosen);
-  return {{{}, table.columns, table.format, table.location, table.statistics}};
+  return PartitionsOrWhole(warehouse, table);
 }
 
 }  // namespace forage

@@ -13,8 +13,11 @@
 #include "transfer/compact/chosen_partitions.h"
 #include "transfer/compact/merge_plan.h"
 #include "types/row_digest.h"
+#include "warehouse/buckets/bucket_files.h"
+#include "warehouse/buckets/rebucket.h"
 #include "warehouse/folder_guard.h"
 #include "warehouse/publish_plan.h"
+#include "warehouse/restore.h"
 #include "warehouse/staged_partition.h"
 #include "warehouse/table_files.h"
 #include "warehouse/table_store.h"
@@ -72,7 +75,7 @@ class Compaction {
       Publish(rest.first(count));
       rest = rest.subspan(count);
     }
-    transaction_.SkipTrash();
+    if (!MergeSortedBuckets()) transaction_.SkipTrash();
     if (!request_.is_dry_run && summary_.partitions > 0) transaction_.Commit();
     if (note_count_ > kCompactNotesMax) {
       summary_.notes.push_back(fmt::format("Left alone {} more.", note_count_ - kCompactNotesMax));
@@ -128,6 +131,7 @@ class Compaction {
 
   void PlanJobs() {
     for (const FolderMerges& folder : folders_) {
+      if (HasSortedBuckets(folder)) continue;
       const Path& location = folder.partition.location;
       const Path staging =
           request_.is_dry_run
@@ -135,10 +139,53 @@ class Compaction {
               : transaction_.NewStagingFolder(table_.location.Contains(location) ? table_.location
                                                                                  : location);
       std::size_t number = HighestFileNumber(folder.listing) + 1;
+      BucketFileNames bucket_names(location, folder.listing);
       for (const MergeGroup& sources : folder.groups) {
-        jobs_.push_back({folder, sources, staging / DataFileName(number++, MergedSuffix(sources))});
+        const std::string suffix = MergedSuffix(sources);
+        const std::string name =
+            folder.partition.bucketing
+                ? bucket_names
+                      .Next(BucketOfFile(location, sources.front().path, INT32_MAX).value(), suffix)
+                      .Name()
+                : DataFileName(number++, suffix);
+        jobs_.push_back({folder, sources, staging / name});
       }
     }
+  }
+
+  static bool HasSortedBuckets(const FolderMerges& folder) {
+    return folder.partition.bucketing && !folder.partition.bucketing->sorted_by.empty();
+  }
+
+  // Joining their files would break the order, so the rows are written anew, and the old files go
+  // to the trash. Returns whether there were any.
+  bool MergeSortedBuckets() {
+    const std::int64_t partitions = summary_.partitions;
+    for (const FolderMerges& folder : folders_) {
+      if (!HasSortedBuckets(folder)) continue;
+      std::vector<FileInfo> sources;
+      for (const MergeGroup& group : folder.groups)
+        sources.insert(sources.end(), group.begin(), group.end());
+      Rebucketing done = {{.files = std::ssize(folder.groups)}};
+      if (folder.partition.format != table_.format ||
+          static_cast<const Schema&>(folder.partition.columns) != table_.columns) {
+        done.obstacle = "its buckets are sorted, and it has an older definition than the table";
+      } else if (!request_.is_dry_run) {
+        done = RewriteInBuckets(warehouse_, transaction_, table_, folder.partition, sources,
+                                Replace::kListedPartitions);
+      }
+      if (!done.obstacle.empty()) {
+        Note(fmt::format("{}: {}", folder.partition.location.ToString(), done.obstacle));
+        continue;
+      }
+      ++summary_.partitions;
+      summary_.files_merged += std::ssize(sources);
+      summary_.files_written += done.written.files;
+      summary_.bytes_written += done.written.bytes;
+      for (const FileInfo& source : sources) summary_.bytes_merged += source.size_bytes;
+      transaction_.LabelTrash(kRewriteLabel);
+    }
+    return summary_.partitions > partitions;
   }
 
   // The old files go to no trash, so the new one is read back first.

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <tuple>
 
 #include "base/cancellation.h"
+#include "formats/format_table.h"
+#include "warehouse/buckets/bucket_files.h"
 
 namespace forage {
 namespace {
@@ -48,9 +51,13 @@ FolderMerges ListSmallFiles(FileSystem& files, Partition partition, const Compac
   const Path& folder = plan.partition.location;
   if (const auto found = files.Stat(folder); !found || !found->is_folder) return plan;
   plan.listing = files.List(folder);
+  // An empty file has stood in for its bucket, and goes once that has another.
+  const bool takes_empty_files =
+      plan.partition.bucketing && !SpecOf(plan.partition.format.Kind()).IsColumnar();
   for (const FileInfo& file : plan.listing) {
     const std::string name = file.path.Name();
-    if (!file.is_folder && !IsHiddenName(name) && !IsStillWritten(name) && HoldsRows(file) &&
+    if (!file.is_folder && !IsHiddenName(name) && !IsStillWritten(name) &&
+        (HoldsRows(file) || (takes_empty_files && file.size_bytes == 0)) &&
         file.size_bytes < request.small_file_bytes) {
       plan.small_files.push_back(file);
     }
@@ -68,18 +75,25 @@ std::vector<std::string> GroupSmallFiles(Warehouse& warehouse, const Table& tabl
       FileLayout{format, EffectiveProperties(format, table.properties),
                  columns.empty() ? table.columns : columns, warehouse.settings().timezone});
   const std::unique_ptr<FileMerger> merger = FileMerger::New(warehouse.files(), *plan.layout);
-  std::map<std::pair<std::string, int>, std::vector<FileInfo>> by_kind_and_tier;
+  const std::optional<Bucketing>& bucketing = plan.partition.bucketing;
+  std::map<std::tuple<int, std::string, int>, std::vector<FileInfo>> by_bucket_kind_and_tier;
   for (const FileInfo& file : plan.small_files) {
     ThrowIfCancelled();
+    const std::optional<int> bucket =
+        bucketing ? BucketOfFile(plan.partition.location, file.path, bucketing->count) : 0;
+    if (!bucket) {
+      notes.push_back(file.path.ToString() + ": its name gives none of the table's buckets");
+      continue;
+    }
     const auto [kind, weight, obstacle] = merger->Inspect(file);
     if (!obstacle.empty()) {
       notes.push_back(fmt::format("{}: {}", file.path.ToString(), obstacle));
       continue;
     }
     const int tier = (std::bit_width<std::uint64_t>(weight | 1) - 1) / kTierBits;
-    by_kind_and_tier[{kind, request.is_gradual ? tier : 0}].push_back(file);
+    by_bucket_kind_and_tier[{*bucket, kind, request.is_gradual ? tier : 0}].push_back(file);
   }
-  for (const auto& [key, alike] : by_kind_and_tier) {
+  for (const auto& [key, alike] : by_bucket_kind_and_tier) {
     if (alike.size() < FilesWorthMerging(request)) continue;
     AddGroups(alike, request.small_file_bytes, plan.groups);
   }

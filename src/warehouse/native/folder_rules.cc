@@ -109,7 +109,7 @@ void PlanFolderMove(const StoreContext& context, Transaction& transaction, const
 
 Partition NewPartition(const Table& table, std::vector<std::string> values) {
   const Path location = table.location / PartitionName(table.partition_columns, values);
-  return {std::move(values), table.columns, table.format, location};
+  return {std::move(values), table.columns, table.format, location, {}, table.bucketing};
 }
 
 }  // namespace forage

@@ -11,7 +11,9 @@
 #include "formats/format_table.h"
 #include "formats/write/compressor.h"
 #include "hiveql/analysis/translator.h"
+#include "hiveql/statements/parse_buckets.h"
 #include "hiveql/statements/statement.h"
+#include "warehouse/buckets/bucket_declaration.h"
 #include "warehouse/native/folder_rules.h"
 #include "warehouse/native/row_changes.h"
 #include "warehouse/rewrite/outdated_partitions.h"
@@ -114,10 +116,6 @@ void CheckMayOverwrite(const StoreContext& context, const TableWrite& write) {
 }
 
 void WarnOfSurprises(const StoreContext& context, const Table& table) {
-  if (table.properties.contains(hiveql::kBucketingProperty)) {
-    context.warn(ShownName(table.name) +
-                 " is not bucketed: CLUSTERED BY is kept only as a property");
-  }
   const std::string delimiter =
       FindProperty(table.format.serde_properties, "field.delim").value_or("");
   if (SpecOf(table.format.Kind()).is_delimited && delimiter.size() > 1 &&
@@ -187,7 +185,12 @@ class FolderStore : public TableStore {
   }
 
   void Define(const hiveql::CreateTable& create, const Table* model, Table& table) const override {
-    if (model != nullptr) table.format = model->format;
+    if (model != nullptr) {
+      table.format = model->format;
+      table.bucketing = hiveql::WantedBucketing(*model);
+      if (const auto version = FindProperty(model->properties, kBucketingVersionProperty))
+        table.properties.emplace(kBucketingVersionProperty, *version);
+    }
     ApplyStorageClause(create.storage, table.format);
     if (model != nullptr) CopyAvroSchema(*model, table);
     FitColumnsToFormat(table.format, table.columns);
@@ -198,6 +201,13 @@ class FolderStore : public TableStore {
               const std::function<void()>& commit) const override {
     PlaceTable(context, table, table.location);
     WarnOfSurprises(context, table);
+    if (table.bucketing) {
+      // That Hive gives its own tables this hash, and joins tables of two kinds wrongly.
+      if (!create.like && context.warehouse.catalog().Release() >= HiveRelease::k3)
+        table.properties.emplace(kBucketingVersionProperty, "2");
+      CheckBucketing(table, *table.bucketing);
+      CheckAdoptedBuckets(context, table);
+    }
     RecordParquetTimes(context.warehouse, table);
     if (!create.query) {
       transaction.MakeFolder(table.location);

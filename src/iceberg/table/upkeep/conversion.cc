@@ -121,6 +121,7 @@ class Converter {
 
   Table Converted(const Properties& properties) const {
     Table converted = table_;
+    converted.bucketing.reset();
     for (const char* name : kPropertiesOfHiveFiles) converted.properties.erase(name);
     for (const auto& [name, value] : properties) converted.properties[name] = value;
     MakeIcebergTable(converted);

@@ -221,7 +221,7 @@ void ApplyProperties(const Properties& before, const Properties& after, Metadata
 }  // namespace
 
 void MakeIcebergTable(Table& table) {
-  if (table.properties.contains(hiveql::kBucketingProperty)) {
+  if (table.bucketing) {
     throw Error({.cause = "CLUSTERED BY is not supported for an Iceberg table",
                  .fix = "write PARTITIONED BY SPEC (bucket(16, id))"});
   }
