@@ -104,8 +104,8 @@ def test_hive_reads_what_forage_writes_and_the_reverse(sql, tmp_path):
             assert read[f"{name}_ours", "hive"] == expected, name
             query = f"SELECT * FROM {name}_hives ORDER BY id"
             assert sql(query, "--output", "json") == shown, name
-        starts = {path.read_bytes()[:3] for path in (sql.warehouse / "text_rc_hives").glob("part*")}
-        assert starts == {b"RCF", b"SEQ"}
+        hives_files = (tmp_path / "metastore/warehouse/text_rc_hives").glob("part*")
+        assert {path.read_bytes()[:3] for path in hives_files} == {b"RCF", b"SEQ"}
 
 
 @each_format
