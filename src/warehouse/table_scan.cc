@@ -183,7 +183,7 @@ class TableScan::State {
       }
     }
     acid_.CheckListingsWereWhole();
-    if (read_.adds_row_position && !AcidVersion().empty()) {
+    if (read_.adds_row_position && acid_.HasFolders()) {
       throw Error({.place = "table " + ShownName(table.name),
                    .cause = "ROW__POSITION is not supported for a transactional (ACID) table"});
     }
@@ -288,7 +288,7 @@ class TableScan::State {
     const std::size_t first_file = files_.size();
     std::int64_t bytes = 0;
     std::vector<FileInfo> listed = ListLocation(file_system_, read_.table, location, kind, acid_);
-    if (read_.sample && AcidVersion().empty()) SkipUnsampledBuckets(read_, partition, listed);
+    if (read_.sample && !acid_.HasFolders()) SkipUnsampledBuckets(read_, partition, listed);
     for (FileInfo& file : listed) {
       const std::int64_t size = file.size_bytes;
       const std::int64_t step =

@@ -96,6 +96,7 @@ def test_a_copy_is_never_changed(sql, recorded):
     before = sorted(sql.work.rglob("*"))
     for statement in [
         "INSERT INTO converted VALUES (9, 'z')",
+        f"LOAD DATA LOCAL INPATH '{sql.work}/converted/000000_0' INTO TABLE converted",
         "DELETE FROM converted",
         "UPDATE converted SET name = 'z'",
         "SELECT ROW__POSITION FROM converted",

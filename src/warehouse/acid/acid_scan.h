@@ -29,6 +29,7 @@ class AcidScan {
   // `listing`. Nothing if it is an ordinary folder.
   std::optional<std::vector<FileInfo>> AddFolder(const Path& location, FileFormat format,
                                                  const std::vector<FileInfo>& listing);
+  bool HasFolders() const { return !locations_.empty(); }
   // Call it after the last AddFolder(). It throws if Hive may have removed files before they were
   // listed. From then on, a removal makes the reading of that file fail.
   void CheckListingsWereWhole();
