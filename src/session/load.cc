@@ -4,7 +4,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "formats/containers/container_tables.h"
 #include "formats/format_table.h"
+#include "formats/read/naming_file.h"
 #include "session/load_buckets.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
@@ -79,6 +81,22 @@ void CheckFileSuitsFormat(FileSystem& files, const FileInfo& file, const Storage
   throw Error(
       {.cause = fmt::format("{} is {}, but the table is {}", file.path.ToString(), found, name),
        .fix = "LOAD converts nothing: load a table of the file's format, then INSERT"});
+}
+
+// An RCFile does not name its SerDe, and installations of Hive differ in their default.
+void CheckFileSuitsSerde(FileSystem& files, const FileInfo& file, const Table& table,
+                         const Partition& target) {
+  if (file.size_bytes == 0 || target.format.Kind() != FileFormat::kBinaryRcFile) return;
+  const FileRead read = {std::make_shared<FileLayout>(FileLayout{
+      target.format, EffectiveProperties(target.format, table.properties), target.columns, "UTC"})};
+  const auto holds_text = [&] { return HoldsOnlyTextCells(*files.Open(file.path), read); };
+  if (!NamingFile(file.path.ToString(), FileFormat::kBinaryRcFile, holds_text)) return;
+  throw Error(
+      {.cause = file.path.ToString() +
+                " was written with ColumnarSerDe, but the table has LazyBinaryColumnarSerDe",
+       .fix = fmt::format("give an empty table SET SERDE '{}', or set "
+                          "hive.default.rcfile.serde to that before CREATE TABLE",
+                          StorageFormat::Of(FileFormat::kTextRcFile).serde)});
 }
 
 // Takes the name, or Hive's name_copy_1.ext if that is taken.
@@ -170,6 +188,7 @@ void Execute(SessionState& session, const hiveql::LoadData& load) {
   std::int64_t bytes = 0;
   for (const FileInfo& source : sources) {
     CheckFileSuitsFormat(session.files, source, target.format);
+    CheckFileSuitsSerde(session.files, source, table, target);
     bytes += source.size_bytes;
   }
   if (!LoadIntoBuckets(session, transaction, load, sources, table, target)) {

@@ -217,6 +217,14 @@ def test_load_checks_the_container(sql):
     assert sql.lines("SELECT * FROM rc; SELECT * FROM seq") == ["1", "1", "2", "2"]
 
 
+def test_load_refuses_an_rcfile_of_text_for_a_binary_table(sql):
+    sql(f"""CREATE TABLE source {FORMATS["text_rc"]} AS SELECT 25 n;
+            CREATE TABLE t (n INT) STORED AS RCFILE""")
+    load = f"LOAD DATA LOCAL INPATH '{files_of(sql, 'source')[0]}' INTO TABLE t"
+    assert "was written with ColumnarSerDe" in sql.error(load)
+    assert sql(f"ALTER TABLE t SET SERDE '{COLUMNAR}'; {load}; SELECT * FROM t") == "25\n"
+
+
 @pytest.mark.parametrize("serde", [MULTI, f"{SERDE2}.MultiDelimitSerDe"])
 def test_delimiters_of_several_characters(sql, serde):
     create = f"CREATE TABLE t (n INT, s STRING, a ARRAY<INT>) ROW FORMAT SERDE '{serde}'"
