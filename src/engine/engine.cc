@@ -2,22 +2,18 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "engine/direct_parquet.h"
 #include "engine/duck_db.h"
 #include "engine/input_checks.h"
+#include "engine/partition_pruning.h"
+#include "engine/query_input.h"
 #include "engine/scripts/query_stages.h"
 #include "hiveql/analysis/java_function.h"
-#include "types/column_view.h"
-#include "types/value_parse.h"
-#include "warehouse/direct_read.h"
-#include "warehouse/table_store.h"
 
 namespace forage {
 namespace engine {
@@ -33,74 +29,32 @@ constexpr std::int64_t kCheckedBytesPerShownByte = 4;
 
 enum class Purpose { kTransfer, kDisplay };
 
-// Which of the partitions pass the scan's predicate.
-std::vector<bool> TestPartitions(const Settings& settings, const QueryClock& clock,
-                                 const hiveql::QueryScan& scan,
-                                 const std::vector<std::vector<std::string>>& partitions) {
-  Schema keys = scan.table.partition_columns;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    keys[i].name = hiveql::PositionalName(scan.table.columns.size() + i);
-  }
-  BatchBuilder builder(keys);
-  for (const std::vector<std::string>& values : partitions) {
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-      const auto text = PartitionValueText(values[i], keys[i].type);
-      if (!text || !AppendParsed(*text, builder.columns()[i])) builder.columns()[i].AppendNull();
-    }
-  }
-  const Batch batch = builder.Finish(std::ssize(partitions));
-  const Schema verdict = {{"passes", {TypeKind::kBoolean}}};
-  DuckDb duckdb(settings, clock, {});
-  duckdb.DefineRelation("keys", RelationOverBatch(keys, &batch));
-  duckdb.Prepare(fmt::format("SELECT coalesce({}, false) FROM keys", scan.partition_predicate),
-                 verdict);
-  duckdb.Start();
-  const Batch result = duckdb.All();
-  const ColumnView column = ViewColumns(verdict, *result)[0];
-  std::vector<bool> passes(partitions.size());
-  for (std::size_t i = 0; i < passes.size(); ++i)
-    passes[i] = column.Boolean(static_cast<std::int64_t>(i));
-  return passes;
-}
-
-std::vector<Partition> PrunedPartitions(const Settings& settings, const QueryClock& clock,
-                                        Catalog& catalog, const hiveql::QueryScan& scan) {
-  const TableName& name = scan.table.name;
-  if (scan.table.partition_columns.empty()) return {};
-  if (scan.partition_predicate.empty()) return catalog.ListPartitions(name);
-  const std::vector<std::vector<std::string>> all = catalog.ListPartitionValues(name);
-  const std::vector<bool> passes = TestPartitions(settings, clock, scan, all);
-  std::vector<std::vector<std::string>> kept;
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    if (passes[i]) kept.push_back(all[i]);
-  }
-  return catalog.FindPartitions(name, kept);
-}
-
-// One query, with its tables' files listed. The input of each of its scripts is another.
+// One query, with its tables' files listed. The input of each of its scripts is another, whose
+// `outer` it is.
 class QueryRun : public Source, public StageInput {
  public:
   QueryRun(const Settings& settings, FileSystem& files, Catalog& catalog,
            const ScriptContext* scripts, hiveql::TranslatedQuery query, RowOrder order,
-           std::optional<Deadline> deadline = std::nullopt, const QueryRun* outer = nullptr)
+           Purpose purpose, std::optional<Deadline> deadline = std::nullopt,
+           const QueryRun* outer = nullptr)
       : settings_(settings),
-        files_(files),
-        outer_(outer),
+        purpose_(purpose),
         clock_(outer != nullptr ? outer->clock_ : QueryClock(settings)),
         query_(std::move(query)) {
     if (const int count = ChainedQueryCount(query_); outer == nullptr && count > 1)
       settings_.memory_limit_bytes = MemoryLimitBytes(settings) / count;
-    stages_.Open(query_, scripts, [&](hiveql::TranslatedQuery input) {
+    const EarlyEnd early_end = purpose == Purpose::kDisplay ? EarlyEnd::kKill : EarlyEnd::kAwait;
+    stages_.Open(query_, scripts, early_end, [&](hiveql::TranslatedQuery input) {
       auto run = std::make_unique<QueryRun>(settings_, files, catalog, scripts, std::move(input),
-                                            RowOrder::kKept, deadline, this);
+                                            RowOrder::kKept, purpose, deadline, this);
       input_bytes_ += run->input_bytes_;
       return run;
     });
     KeepOwnScans(query_);
     for (hiveql::QueryScan& scan : query_.scans) {
       scan.now_millis = static_cast<std::int64_t>(clock_.now_utc.ToNanos() / 1'000'000);
-      inputs_.push_back(OpenInput(catalog, scan));
-      input_bytes_ += inputs_.back().scan->SizeBytes().value_or(kParallelInputMinBytes);
+      inputs_.emplace_back(settings_, files, catalog, clock_, scan);
+      input_bytes_ += inputs_.back().rows().SizeBytes().value_or(kParallelInputMinBytes);
     }
     const bool is_serial =
         std::ranges::any_of(query_.java_calls, &hiveql::JavaCall::needs_one_thread);
@@ -114,31 +68,30 @@ class QueryRun : public Source, public StageInput {
 
   ~QueryRun() override { stages_.Abort(); }
 
-  void Start(Purpose purpose) {
-    purpose_ = purpose;
-    CheckParquetTables(purpose == Purpose::kDisplay ? kCheckedForDisplayBytes : INT64_MAX);
+  void Start() {
+    CheckParquetTables(purpose_ == Purpose::kDisplay ? kCheckedForDisplayBytes : INT64_MAX);
     may_group_first_rows_ = FirstRowsSeemToFit();
     try {
       StartWithinMemory(MayReadDirectly());
     } catch (const DuckDbError&) {
       // Ours mends text that is not UTF-8, and says better what is wrong with a file.
-      if (std::ranges::none_of(inputs_, &Input::IsReadDirectly)) throw;
+      if (std::ranges::none_of(inputs_, &QueryInput::IsReadDirectly)) throw;
       StartWithinMemory(false);
     }
   }
 
-  void Pump(const std::function<void(const Batch&)>& take) override {
+  void Pump(const ScriptStage::Take& take) override {
     // DuckDB belongs to this thread's job, so it must end before that does.
     const OnCancel on_cancel([this] { Abort(); });
     try {
-      Start(outer_->purpose_);
-      while (const Batch batch = NextBatch()) take(batch);
+      Start();
+      for (Batch batch = NextBatch(); batch && take(batch);) batch = NextBatch();
+      Finish();
     } catch (...) {
       Abort();
       duckdb_.reset();
       throw;
     }
-    duckdb_.reset();
   }
 
   void Abort() override { stages_.Abort(); }
@@ -147,13 +100,7 @@ class QueryRun : public Source, public StageInput {
     may_group_first_rows_ = FirstRowsSeemToFit();
     Connect(MayReadDirectly());
     std::vector<std::string> lines = stages_.Explain();
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      const Input& input = inputs_[i];
-      const hiveql::QueryScan& scan = query_.scans[i];
-      lines.push_back(fmt::format("{} reads {}: {}{}", scan.relation, scan.table.name.ToString(),
-                                  input.scan->Description(),
-                                  input.IsReadDirectly() ? ", with DuckDB's Parquet reader" : ""));
-    }
+    for (const QueryInput& input : inputs_) lines.push_back(input.Description());
     for (std::string& line : Split(Trim(duckdb_->Plan(chosen_.sql)), '\n'))
       lines.push_back(std::move(line));
     return lines;
@@ -168,8 +115,8 @@ class QueryRun : public Source, public StageInput {
 
   std::vector<std::string> Notes() const override {
     std::vector<std::string> notes = stages_.Notes();
-    for (const Input& input : inputs_) {
-      for (std::string& note : input.scan->Notes()) {
+    for (const QueryInput& input : inputs_) {
+      for (std::string& note : input.rows().Notes()) {
         if (std::ranges::count(notes, note) == 0) notes.push_back(std::move(note));
       }
     }
@@ -177,18 +124,6 @@ class QueryRun : public Source, public StageInput {
   }
 
  private:
-  struct Input {
-    std::unique_ptr<StoreScan> scan;
-    Schema schema;                          // Under the names that the SQL uses.
-    std::vector<std::string> column_names;  // The table's own.
-    // If DuckDB reads the files itself, one of these two is set.
-    std::unique_ptr<PinnedFiles> pins;
-    const DirectRead* direct_read = nullptr;
-    bool is_checked = false;
-
-    bool IsReadDirectly() const { return pins != nullptr || direct_read != nullptr; }
-  };
-
   // All of them draw on the one result.
   class Reader : public BatchReader {
    public:
@@ -204,20 +139,27 @@ class QueryRun : public Source, public StageInput {
 
   Batch FetchBatch() {
     try {
-      return duckdb_->Next(kResultBatchRows);
+      return duckdb_ ? duckdb_->Next(kResultBatchRows) : nullptr;
     } catch (const DuckDbError& error) {
       ErrorText text = error.text();
-      for (const Input& input : inputs_) {
-        if (input.pins) text.cause = input.pins->WithOwnName(std::move(text.cause));
-        if (input.direct_read != nullptr) text.cause = input.direct_read->with_own_name(text.cause);
-      }
+      for (const QueryInput& input : inputs_)
+        text.cause = input.WithOwnNames(std::move(text.cause));
       throw DuckDbError(std::move(text));
     }
   }
 
+  // DuckDB goes first, as it holds the readers of the scripts that it has stopped reading.
+  void Finish() {
+    duckdb_.reset();
+    stages_.Finish();
+  }
+
   Batch NextBatch() {
     Batch batch = FetchBatch();
-    if (!batch) return nullptr;
+    if (!batch) {
+      if (stages_.has_scripts()) Finish();  // Such a query has only one split.
+      return nullptr;
+    }
     if (purpose_ == Purpose::kDisplay) {
       shown_bytes_ += arrow::util::TotalBufferSize(*batch);
       CheckParquetTables(kCheckedForDisplayBytes + shown_bytes_ * kCheckedBytesPerShownByte);
@@ -228,46 +170,7 @@ class QueryRun : public Source, public StageInput {
   }
 
   void CheckParquetTables(std::int64_t table_bytes_max) {
-    for (Input& input : inputs_) {
-      if (input.scan->SizeBytes().value_or(0) <= table_bytes_max &&
-          !std::exchange(input.is_checked, true)) {
-        if (const DirectRead* direct = input.scan->PlanDirectRead()) {
-          CheckParquetFiles(direct->files, direct->stored_columns, files_);
-        } else {
-          CheckParquetFiles(input.scan->PlainFiles(), input.column_names, files_);
-        }
-      }
-    }
-  }
-
-  Input OpenInput(Catalog& catalog, const hiveql::QueryScan& scan) const {
-    Input input;
-    input.scan = StoreOf(scan.table)
-                     .OpenScan(settings_, files_, catalog, scan,
-                               PrunedPartitions(settings_, clock_, catalog, scan));
-    const Schema columns = AllColumns(scan.table);
-    for (const std::size_t index : scan.used_columns) {
-      input.schema.push_back({hiveql::PositionalName(index), columns[index].type});
-      input.column_names.push_back(columns[index].name);
-    }
-    if (scan.uses_file_name) {
-      input.schema.push_back({std::string(hiveql::kFileNameColumn), {TypeKind::kString}});
-    }
-    if (scan.uses_row_position) {
-      input.schema.push_back({std::string(hiveql::kRowPositionColumn), {TypeKind::kBigInt}});
-    }
-    return input;
-  }
-
-  Relation RelationOf(const Input& input) const {
-    StoreScan* rows = input.scan.get();
-    Relation relation{.schema = input.schema,
-                      .split_count = rows->SplitCount(),
-                      .open = std::bind_front(&StoreScan::OpenSplit, rows)};
-    // Only the order of joins depends on it. A MERGE may join its table with VALUES.
-    const bool has_positions = FindColumn(input.schema, hiveql::kRowPositionColumn).has_value();
-    if (inputs_.size() > 1 || has_positions) relation.estimated_rows = rows->EstimatedRows();
-    return relation;
+    for (QueryInput& input : inputs_) input.CheckParquet(table_bytes_max);
   }
 
   // Whether memory would hold the input even if every row were a first one.
@@ -277,24 +180,18 @@ class QueryRun : public Source, public StageInput {
     const auto groups = [](const hiveql::FasterSql& form) { return form.shortcuts.first_rows; };
     if (std::ranges::none_of(query_.faster, groups)) return false;
     Int128 bytes = 0;
-    for (const Input& input : inputs_) {
-      const std::optional<std::int64_t> size_bytes = input.scan->SizeBytes();
+    for (const QueryInput& input : inputs_) {
+      const std::optional<std::int64_t> size_bytes = input.rows().SizeBytes();
       if (!size_bytes) return false;
-      const Int128 rows = input.scan->EstimatedRows().value_or(*size_bytes);
+      const Int128 rows = input.rows().EstimatedRows().value_or(*size_bytes);
       bytes +=
-          rows * (kRowBytes + kValueBytes * std::ssize(input.schema)) + Int128{*size_bytes} * 2;
+          rows * (kRowBytes + kValueBytes * Int128{input.column_count()}) + Int128{*size_bytes} * 2;
     }
     return bytes <= MemoryLimitBytes(settings_);
   }
 
   hiveql::FasterSql ChooseSql() const {
-    bool may_be_narrow = true;
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      const hiveql::QueryScan& scan = query_.scans[i];
-      for (const std::size_t column : scan.used_columns) {
-        may_be_narrow &= inputs_[i].IsReadDirectly() || !hiveql::MayBeNarrow(scan.table, column);
-      }
-    }
+    const bool may_be_narrow = std::ranges::all_of(inputs_, &QueryInput::MayBeNarrow);
     for (const hiveql::FasterSql& form : query_.faster) {
       if ((may_be_narrow || !form.shortcuts.narrow_timestamps) &&
           (may_group_first_rows_ || !form.shortcuts.first_rows)) {
@@ -306,34 +203,11 @@ class QueryRun : public Source, public StageInput {
 
   void Connect(bool may_read_directly) {
     duckdb_.emplace(settings_, clock_, options_);
-    std::vector<std::optional<std::string>> direct_selects(inputs_.size());
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      Input& input = inputs_[i];
-      input.pins.reset();
-      input.direct_read = may_read_directly ? input.scan->PlanDirectRead() : nullptr;
-      if (input.direct_read != nullptr) {
-        duckdb_->DefineFilter(*input.direct_read);
-        direct_selects[i] = input.direct_read->select;
-      }
-      const std::vector<ScanFile>& files = input.scan->PlainFiles();
-      if (may_read_directly && AreLocalParquet(files, files_)) {
-        auto pins = std::make_unique<PinnedFiles>(files_, files.size(), SpillParent(settings_));
-        direct_selects[i] = DirectParquetSelect(query_.scans[i], files, *pins);
-        if (direct_selects[i]) input.pins = std::move(pins);
-      }
-    }
-    stages_.DefineIn(*duckdb_);
+    for (QueryInput& input : inputs_) input.ChooseReader(may_read_directly);
     chosen_ = ChooseSql();
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      const hiveql::QueryScan& scan = query_.scans[i];
-      if (const auto& direct = direct_selects[i]) {
-        duckdb_->DefineView(scan.relation, chosen_.shortcuts.narrow_timestamps
-                                               ? *direct
-                                               : WidenedSelect(scan, *direct));
-        continue;
-      }
-      duckdb_->DefineRelation(scan.relation, RelationOf(inputs_[i]));
-    }
+    stages_.DefineIn(*duckdb_);
+    for (QueryInput& input : inputs_)
+      input.DefineIn(*duckdb_, chosen_.shortcuts.narrow_timestamps, inputs_.size() > 1);
   }
 
   void StartWith(bool may_read_directly) {
@@ -354,14 +228,12 @@ class QueryRun : public Source, public StageInput {
   }
 
   Settings settings_;
-  FileSystem& files_;
-  const QueryRun* outer_;  // The query that reads this one through a script.
+  Purpose purpose_;
   QueryClock clock_;
   hiveql::TranslatedQuery query_;
-  std::vector<Input> inputs_;
+  std::vector<QueryInput> inputs_;
   std::int64_t input_bytes_ = 0;
   QueryStages stages_;
-  Purpose purpose_ = Purpose::kTransfer;
   std::int64_t shown_bytes_ = 0;  // A display has only one split.
   bool may_group_first_rows_ = false;
   hiveql::FasterSql chosen_;
@@ -382,21 +254,23 @@ void Engine::AllowScripts(ScriptContext context) {
 std::unique_ptr<Source> Engine::Run(const hiveql::TranslatedQuery& query, RowOrder order,
                                     std::optional<Deadline> deadline) const {
   auto run = std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, scripts_.get(),
-                                                query, order, deadline);
-  run->Start(engine::Purpose::kTransfer);
+                                                query, order, engine::Purpose::kTransfer, deadline);
+  run->Start();
   return run;
 }
 
 std::unique_ptr<Source> Engine::RunForDisplay(const hiveql::TranslatedQuery& query,
                                               std::optional<Deadline> deadline) const {
-  auto run = std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, scripts_.get(),
-                                                query, RowOrder::kKept, deadline);
-  run->Start(engine::Purpose::kDisplay);
+  auto run =
+      std::make_unique<engine::QueryRun>(settings_, *files_, *catalog_, scripts_.get(), query,
+                                         RowOrder::kKept, engine::Purpose::kDisplay, deadline);
+  run->Start();
   return run;
 }
 
 std::vector<std::string> Engine::Explain(const hiveql::TranslatedQuery& query) const {
-  return engine::QueryRun(settings_, *files_, *catalog_, scripts_.get(), query, RowOrder::kKept)
+  return engine::QueryRun(settings_, *files_, *catalog_, scripts_.get(), query, RowOrder::kKept,
+                          engine::Purpose::kDisplay)
       .Explain();
 }
 

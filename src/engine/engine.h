@@ -39,6 +39,7 @@ class Engine {
   // throws Cancelled.
   // At the deadline the work stops, and they throw TimedOut.
   // No row comes from a damaged file, or holds U+FFFD in place of a table's bytes.
+  // The rows end only once each script that has started has ended well.
   std::unique_ptr<Source> Run(const hiveql::TranslatedQuery& query, RowOrder order,
                               std::optional<Deadline> deadline = std::nullopt) const;
 

@@ -182,6 +182,46 @@ def test_a_script_that_fails_commits_nothing(words, body, message):
     assert words.stored() == before
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "{} limit 1",
+        "select k, n from t where exists ({})",
+        "select s.* from ({}) s join (select * from t where n > 9) none on s.key = none.k",
+        "select transform(*) using 'cat' from ({}) s limit 1",
+        "select transform(*) using 'head -n 1' from ({}) s",
+    ],
+)
+def test_a_write_awaits_a_script_whose_further_rows_it_does_not_need(words, query):
+    rows = query.format(f"select transform(n, n) using 'late' from {MANY}")
+    insert = f"set hive.exec.script.allow.partial.consumption=true; insert into t {rows}"
+    before = words.stored()
+    assert "ended with code 3" in words.error(script(words, "late", "cat; exit 3") + insert)
+    assert words.stored() == before
+    words(script(words, "late", f"cat; touch {words.work}/ended") + insert)
+    assert (words.work / "ended").exists()
+
+
+def test_a_limit_ends_the_input_of_a_script_that_is_awaited(sql):
+    endless = f"select transform(x.a) using 'cat' as a from {MANY}, (select explode(sequence(1, 99999))) z"
+    assert sql(f"create table few as {endless} limit 2; select count(*) from few") == "2\n"
+
+
+def test_update_and_merge_read_a_script_over_their_own_table(words):
+    merge = """merge into t using (select transform(k, n) using '{}' as k, n int from t) s
+        on t.n = s.n when matched then update set k = s.k"""
+    words(merge.format("tr ab xy"))
+    words("update t set n = 0 where n in (select transform(n + 3) using 'cat' as m int from t)")
+    assert "code 3" in words.error(script(words, "bad", "tr x z; exit 3") + merge.format("bad"))
+    assert words.lines("select * from t order by n, k") == [
+        "NULL\t0",
+        "x\t0",
+        "y\t1",
+        "y\t2",
+        "x\t3",
+    ]
+
+
 def test_a_failure_before_a_script_or_beside_it_ends_the_query(words):
     assert "code 1" in words.error("""select transform(key) using 'cat'
         from (select transform(k) using 'false' from t) s""")

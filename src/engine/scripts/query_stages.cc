@@ -63,7 +63,7 @@ void KeepOwnScans(hiveql::TranslatedQuery& query) {
 }
 
 void QueryStages::Open(const hiveql::TranslatedQuery& query, const ScriptContext* context,
-                       const InputOpener& open_input) {
+                       EarlyEnd early_end, const InputOpener& open_input) {
   if (query.stages.empty()) return;
   for (const auto& [number, count] : hiveql::CountMentions(query.sql, hiveql::kStagePrefix)) {
     const std::shared_ptr<const hiveql::QueryStage>& stage = query.stages.at(number);
@@ -80,7 +80,8 @@ void QueryStages::Open(const hiveql::TranslatedQuery& query, const ScriptContext
     input.schema = stage->input;
     Script& script = scripts_.emplace_back(stage, open_input(std::move(input)));
     script.stage = std::make_unique<ScriptStage>(
-        *stage, *context, std::bind_front(&StageInput::Pump, script.input.get()), failure_);
+        *stage, *context, early_end, std::bind_front(&StageInput::Pump, script.input.get()),
+        failure_);
   }
 }
 
@@ -88,6 +89,10 @@ void QueryStages::DefineIn(DuckDb& duckdb) {
   for (const auto& stage : recursions_) DefineRecursionLimits(duckdb, *stage);
   for (Script& script : scripts_)
     duckdb.DefineRelation(script.definition->relation, script.stage->AsRelation());
+}
+
+void QueryStages::Finish() {
+  for (Script& script : scripts_) script.stage->Finish();
 }
 
 void QueryStages::Abort() { failure_.Set(std::make_exception_ptr(Cancelled())); }

@@ -17,7 +17,7 @@ class StageInput {
   virtual ~StageInput() = default;
 
   // Runs it on the calling thread, and hands over its rows in their order.
-  virtual void Pump(const std::function<void(const Batch&)>& take) = 0;
+  virtual void Pump(const ScriptStage::Take& take) = 0;
   virtual std::vector<std::string> Explain() = 0;
   virtual std::vector<std::string> Notes() const = 0;
 };
@@ -28,12 +28,14 @@ class QueryStages {
   using InputOpener = std::function<std::unique_ptr<StageInput>(hiveql::TranslatedQuery input)>;
 
   // Refuses a script if there is no context.
-  void Open(const hiveql::TranslatedQuery& query, const ScriptContext* context,
+  void Open(const hiveql::TranslatedQuery& query, const ScriptContext* context, EarlyEnd early_end,
             const InputOpener& open_input);
 
   bool has_scripts() const { return !scripts_.empty(); }
   // This must outlive `duckdb`.
   void DefineIn(DuckDb& duckdb);
+  // Once DuckDB has gone: awaits the scripts that it left running, and throws if any has failed.
+  void Finish();
   // Makes those who wait for a script throw. Safe from any thread.
   void Abort();
   std::vector<std::string> Explain();

@@ -62,7 +62,7 @@ void ScriptFailure::ThrowIfSet() const {
 // One thread feeds the script while the reader takes its output and its messages, so no buffering
 // of the script's can block both. forage keeps the input's reading end open too, and so learns
 // what the script left unread.
-class ScriptStage::Run : public BatchReader {
+class ScriptStage::Run {
  public:
   Run(ScriptStage& owner, const std::vector<std::size_t>& columns)
       : owner_(owner),
@@ -75,12 +75,14 @@ class ScriptStage::Run : public BatchReader {
     feeder_ = std::jthread([this] { Feed(); });
   }
 
-  ~Run() override {
+  ~Run() {
     process_.reset();
     feeding_.Cancel();
   }
 
-  Batch Next() override {
+  bool has_ended() const { return has_ended_; }
+
+  Batch Next() {
     const Job::Scope scope(owner_.job_);
     try {
       while (true) {
@@ -99,6 +101,12 @@ class ScriptStage::Run : public BatchReader {
     }
   }
 
+  void Finish() {
+    wants_input_ = false;
+    while (Next()) {
+    }
+  }
+
  private:
   // After a failure the input stays open, so the script never takes a part for the whole.
   void Feed() noexcept {
@@ -107,6 +115,7 @@ class ScriptStage::Run : public BatchReader {
       ScriptEncoder encoder(owner_.stage_, owner_.context_.settings);
       owner_.input_([&](const Batch& batch) {
         WriteInput(AtScript(owner_.stage_, [&] { return encoder.Encode(*batch); }));
+        return wants_input_.load();
       });
       if (encoder.has_split_row()) {
         PrintMessage(fmt::format(
@@ -200,16 +209,29 @@ class ScriptStage::Run : public BatchReader {
                     fmt::format("{} {}{}", ScriptTitle(owner_.stage_), HowItEnded(status),
                                 tail.empty() ? "" : ": " + tail));
     }
-    if (!IsTrueProperty(owner_.context_.settings, kPartialSetting)) CheckInputWasRead();
+    if (!IsTrueProperty(owner_.context_.settings, kPartialSetting)) {
+      CheckInputWasRead();
+    } else if (owner_.early_end_ == EarlyEnd::kAwait) {
+      // The scripts that feed this one must end well too.
+      wants_input_ = false;
+      while (DiscardInput() > 0) {
+      }
+    }
     has_ended_ = true;
+  }
+
+  // Gives the number of bytes, which is 0 at the input's end.
+  std::size_t DiscardInput() {
+    while (Await(input_.read_end()) == 0) {
+    }
+    return ReadPipe(input_).size();
   }
 
   void CheckInputWasRead() {
     const std::string cause = ScriptTitle(owner_.stage_) + " ended before it had read all its rows";
     std::size_t unread_bytes = 0;
     while (unread_bytes <= kUnreadBytesMax) {
-      if (Await(input_.read_end()) == 0) continue;
-      const std::size_t count = ReadPipe(input_).size();
+      const std::size_t count = DiscardInput();
       unread_bytes += count;
       if (count > 0) continue;
       if (unread_bytes > 0) PrintMessage("Warning: " + cause);
@@ -228,13 +250,36 @@ class ScriptStage::Run : public BatchReader {
   Pipe errors_;
   std::optional<ProcessGroup> process_;
   bool has_ended_ = false;
+  std::atomic<bool> wants_input_ = true;
   Job feeding_;
   std::jthread feeder_;  // Last, so that it ends before what it uses.
 };
 
-ScriptStage::ScriptStage(const hiveql::QueryStage& stage, const ScriptContext& context, Input input,
-                         ScriptFailure& failure)
-    : stage_(stage), context_(context), input_(std::move(input)), failure_(failure) {
+// DuckDB drops it whenever it needs no more rows, even before the script has ended.
+class ScriptStage::Reader : public BatchReader {
+ public:
+  Reader(ScriptStage& owner, const std::vector<std::size_t>& columns)
+      : owner_(owner), run_(std::make_unique<Run>(owner, columns)) {}
+
+  ~Reader() override {
+    if (owner_.early_end_ == EarlyEnd::kAwait && !run_->has_ended())
+      owner_.unfinished_ = std::move(run_);
+  }
+
+  Batch Next() override { return run_->Next(); }
+
+ private:
+  ScriptStage& owner_;
+  std::unique_ptr<Run> run_;
+};
+
+ScriptStage::ScriptStage(const hiveql::QueryStage& stage, const ScriptContext& context,
+                         EarlyEnd early_end, Input input, ScriptFailure& failure)
+    : stage_(stage),
+      context_(context),
+      early_end_(early_end),
+      input_(std::move(input)),
+      failure_(failure) {
   AtScript(stage, [&] {
     std::vector<std::size_t> columns(stage.output.size());
     std::iota(columns.begin(), columns.end(), 0);
@@ -245,6 +290,8 @@ ScriptStage::ScriptStage(const hiveql::QueryStage& stage, const ScriptContext& c
   });
 }
 
+ScriptStage::~ScriptStage() = default;
+
 Relation ScriptStage::AsRelation() {
   const auto open = [this](std::size_t /*split*/, const std::vector<std::size_t>& columns) {
     if (has_run_.exchange(true)) {
@@ -252,11 +299,18 @@ Relation ScriptStage::AsRelation() {
                     "store the script's rows in a temporary table first");
     }
     const Job::Scope scope(job_);
-    return std::make_unique<Run>(*this, columns);
+    return std::make_unique<Reader>(*this, columns);
   };
   // Nothing tells its size. A guess of many rows keeps it off the side of a join that is held.
   constexpr std::int64_t kGuessedRows = 1'000'000;
   return {.schema = stage_.output, .open = open, .estimated_rows = kGuessedRows};
+}
+
+void ScriptStage::Finish() {
+  if (const std::unique_ptr<Run> run = std::move(unfinished_)) {
+    failure_.ThrowIfSet();
+    run->Finish();
+  }
 }
 
 std::optional<std::string> ScriptStage::Note() const {

@@ -1,0 +1,88 @@
+#include "engine/query_input.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/direct_parquet.h"
+#include "engine/input_checks.h"
+#include "engine/partition_pruning.h"
+#include "warehouse/direct_read.h"
+
+namespace forage::engine {
+
+QueryInput::QueryInput(const Settings& settings, FileSystem& files, Catalog& catalog,
+                       const QueryClock& clock, const hiveql::QueryScan& scan)
+    : settings_(settings),
+      files_(files),
+      scan_(scan),
+      rows_(StoreOf(scan.table)
+                .OpenScan(settings, files, catalog, scan,
+                          PrunedPartitions(settings, clock, catalog, scan))) {
+  const Schema columns = AllColumns(scan.table);
+  for (const std::size_t index : scan.used_columns) {
+    schema_.push_back({hiveql::PositionalName(index), columns[index].type});
+    column_names_.push_back(columns[index].name);
+  }
+  if (scan.uses_file_name)
+    schema_.push_back({std::string(hiveql::kFileNameColumn), {TypeKind::kString}});
+  if (scan.uses_row_position)
+    schema_.push_back({std::string(hiveql::kRowPositionColumn), {TypeKind::kBigInt}});
+}
+
+void QueryInput::CheckParquet(std::int64_t bytes_max) {
+  if (rows_->SizeBytes().value_or(0) > bytes_max || std::exchange(is_checked_, true)) return;
+  if (const DirectRead* direct = rows_->PlanDirectRead()) {
+    CheckParquetFiles(direct->files, direct->stored_columns, files_);
+  } else {
+    CheckParquetFiles(rows_->PlainFiles(), column_names_, files_);
+  }
+}
+
+void QueryInput::ChooseReader(bool may_read_directly) {
+  direct_select_.reset();
+  pins_.reset();
+  direct_read_ = may_read_directly ? rows_->PlanDirectRead() : nullptr;
+  if (direct_read_ != nullptr) direct_select_ = direct_read_->select;
+  const std::vector<ScanFile>& files = rows_->PlainFiles();
+  if (may_read_directly && AreLocalParquet(files, files_)) {
+    auto pins = std::make_unique<PinnedFiles>(files_, files.size(), SpillParent(settings_));
+    direct_select_ = DirectParquetSelect(scan_, files, *pins);
+    if (direct_select_) pins_ = std::move(pins);
+  }
+}
+
+bool QueryInput::MayBeNarrow() const {
+  return IsReadDirectly() || std::ranges::none_of(scan_.used_columns, [&](std::size_t column) {
+           return hiveql::MayBeNarrow(scan_.table, column);
+         });
+}
+
+void QueryInput::DefineIn(DuckDb& duckdb, bool is_narrow, bool has_other_inputs) {
+  if (direct_read_ != nullptr) duckdb.DefineFilter(*direct_read_);
+  if (direct_select_) {
+    duckdb.DefineView(scan_.relation,
+                      is_narrow ? *direct_select_ : WidenedSelect(scan_, *direct_select_));
+    return;
+  }
+  Relation relation{.schema = schema_,
+                    .split_count = rows_->SplitCount(),
+                    .open = std::bind_front(&StoreScan::OpenSplit, rows_.get())};
+  // Only the order of joins depends on it. A MERGE may join its table with VALUES.
+  if (has_other_inputs || scan_.uses_row_position) relation.estimated_rows = rows_->EstimatedRows();
+  duckdb.DefineRelation(scan_.relation, std::move(relation));
+}
+
+std::string QueryInput::WithOwnNames(std::string message) const {
+  if (pins_) return pins_->WithOwnName(std::move(message));
+  return direct_read_ != nullptr ? direct_read_->with_own_name(message) : message;
+}
+
+std::string QueryInput::Description() const {
+  return fmt::format("{} reads {}: {}{}", scan_.relation, scan_.table.name.ToString(),
+                     rows_->Description(),
+                     IsReadDirectly() ? ", with DuckDB's Parquet reader" : "");
+}
+
+}  // namespace forage::engine
