@@ -110,6 +110,8 @@ def test_old_partitions_are_read_by_name_under_the_tables_schema(sql):
     sql("INSERT INTO t PARTITION (p=1) SELECT 8, 9")
     assert sql.lines("SELECT * FROM t ORDER BY a") == ["7\t1\t1", "8\t9\t1"]
     assert "would lose the column 'b'" in sql.error("UPDATE t SET c = 0 WHERE a = 1")
+    sql("INSERT INTO t PARTITION (p=1) SELECT 9, 10; ALTER TABLE t PARTITION (p=1) CONCATENATE")
+    assert (len(files_of(sql)), sql.lines("SELECT sum(c) FROM t")) == (2, ["24"])
 
 
 @pytest.mark.parametrize(
@@ -144,6 +146,7 @@ def test_what_the_schema_cannot_hold_is_refused(sql, values, message):
         ("(a INT) STORED AS AVRO TBLPROPERTIES ('avro.output.codec'='xz')", "codec 'xz'"),
         (f"{SERDE} {literal(record(u=['int', 'string']))}", "field u: a union of int, string"),
         (f"{SERDE} {literal(record(next=['null', 'r']))}", "recursive Avro schemas"),
+        (f"{SERDE} {literal(record(**{'a-b': 'int'}))}", "does not allow the name 'a-b'"),
         (f"{SERDE} {literal('int')}", "rows need an Avro record"),
         (f"{SERDE} TBLPROPERTIES ('avro.schema.literal'='{{')", "the Avro schema is not valid"),
     ],
@@ -217,6 +220,8 @@ def test_files_are_imported_and_exported(forage, sql):
     forage.run("verify", "t.avro", "t")
     error = forage.refuses("import", "t.avro", "u", "--format", "avro")
     assert "column at: this Avro timestamp counts milliseconds" in error
+    report = forage.json("import", "t.avro", "kept", "--format", "avro", "--rejects", "bad")
+    assert (report["rows"], report["rejected"]) == (1, 1)
 
     (forage.folder / "a.csv").write_text("id,name\n1,a\n")
     forage.run("copy", "a.csv", "a.avro")
@@ -233,9 +238,9 @@ def test_hive_reads_what_forage_writes_and_the_reverse(forage, tmp_path):
         for i, time in enumerate(times)
     )
     nested = "SELECT 1 id, CAST(-1.5 AS DECIMAL(9,2)) p, array(named_struct('x', map('k', 1))) a"
-    stated = tmp_path / "r.avsc"
+    stated, later = tmp_path / "r.avsc", tmp_path / "later.avsc"
     stated.write_text(json.dumps(record(id="int")))
-    later = json.dumps(record(id="long", added=("string", {"default": "x"})))
+    later.write_text(json.dumps(record(id="long", added=("string", {"default": "x"}))))
     by_url = f"STORED AS AVRO TBLPROPERTIES ('avro.schema.url'='file://{stated}')"
     statements = [
         ("forage", f"CREATE TABLE every STORED AS AVRO AS {EVERY_TYPE}"),
@@ -249,7 +254,7 @@ def test_hive_reads_what_forage_writes_and_the_reverse(forage, tmp_path):
         ("spark", "INSERT INTO their_url VALUES (1)"),
         ("forage", "CREATE TABLE old_copy STORED AS ORC AS SELECT * FROM their_old"),
         ("forage", "INSERT INTO their_nested SELECT 2, p, a FROM their_nested"),
-        ("forage", f"!printf '%s' '{later}' > {stated}"),
+        ("forage", f"!cp {later} {stated}"),
         ("forage", "CREATE TABLE url_copy STORED AS ORC AS SELECT * FROM their_url"),
     ]
     every = EVERY_VALUE | {

@@ -16,6 +16,12 @@
 namespace forage::avro {
 namespace {
 
+void CheckName(const std::string& name) {
+  if (IsLegalName(name)) return;
+  throw Error({.cause = "Avro does not allow the name " + Quoted(name),
+               .fix = "use letters, digits and underscores, with no digit first"});
+}
+
 HiveType DecimalTypeOf(const Node& type) {
   // The values of a wider decimal are checked one by one.
   const int precision = std::min(type.precision, kDecimalPrecisionMax);
@@ -37,6 +43,7 @@ HiveType StructTypeOf(const Node& record, Mapping mapping, int depth) {
   HiveType type{TypeKind::kStruct};
   std::set<std::string> names;
   for (const Field& field : record.fields) {
+    if (mapping == Mapping::kHive) CheckName(field.name);
     if (!names.insert(type.field_names.emplace_back(ToLower(field.name))).second) {
       throw Error({.cause = "two fields of a record differ only in case: " + Quoted(field.name)});
     }
@@ -123,10 +130,7 @@ class SchemaWriter {
   explicit SchemaWriter(const SchemaStyle& style) : style_(style) {}
 
   nlohmann::ordered_json FieldOf(const Column& column) {
-    if (!IsLegalName(column.name)) {
-      throw Error({.cause = "Avro does not allow the name " + Quoted(column.name),
-                   .fix = "use letters, digits and underscores, with no digit first"});
-    }
+    CheckName(column.name);
     Json field = {{"name", column.name}, {"type", Nullable(column.type)}};
     if (!column.comment.empty()) field["doc"] = column.comment;
     field["default"] = nullptr;
@@ -220,6 +224,7 @@ const Node& RecordIn(const Node& schema) {
 Schema ColumnsOf(const Node& record, Mapping mapping) {
   Schema columns;
   for (const Field& field : RecordIn(record).fields) {
+    CheckName(field.name);
     try {
       columns.push_back({ToLower(field.name), HiveTypeOf(*field.type, mapping), field.doc});
     } catch (const Error& error) {

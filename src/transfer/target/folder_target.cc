@@ -87,7 +87,7 @@ class FolderTarget : public TargetTable {
   }
 
   void CheckStorable(const arrow::RecordBatch& rows) const override {
-    forage::CheckStorable(after(), rows, may_start_escaping_);
+    forage::CheckStorable(after(), checked_properties_, rows, may_start_escaping_);
   }
 
   std::unique_ptr<BatchWriter> NewWriter() override { return sink_.NewWriter(); }
@@ -216,6 +216,7 @@ class FolderTarget : public TargetTable {
   ChangingTable table_;
   TableSink sink_;
   const bool may_start_escaping_ = plan_.checks_rows && MayStartEscaping();
+  const Properties checked_properties_ = plan_.checks_rows ? PropertiesForChecking(warehouse(), after()) : Properties();
   std::vector<HeldFile> files_;
   std::int64_t bytes_ = 0;  // Of the table's files, for its bookmark.
 };

@@ -4,10 +4,15 @@
 #include "formats/format_table.h"
 #include "types/arrow_form.h"
 #include "warehouse/partition_folder.h"
+#include "warehouse/time_encoding.h"
 
 namespace forage {
 
-void CheckStorable(const Table& table, const arrow::RecordBatch& rows, bool may_start_escaping) {
+Properties PropertiesForChecking(Warehouse& warehouse, Table table) {
+  return PropertiesForWriting(warehouse, table);
+}
+
+void CheckStorable(const Table& table, const Properties& properties, const arrow::RecordBatch& rows, bool may_start_escaping) {
   constexpr std::size_t kSurelyShortBytes = 40;
   const std::vector<ColumnView> keys =
       ViewColumns(table.partition_columns, rows, table.columns.size());
@@ -17,11 +22,11 @@ void CheckStorable(const Table& table, const arrow::RecordBatch& rows, bool may_
       PartitionFolderName(table.partition_columns[i], std::string(keys[i].Bytes(row)));
     }
   }
-  if (SpecOf(table.format.Kind()).IsColumnar()) return;
+  if (SpecOf(table.format.Kind()).IsColumnar() && BlocksOf(table.format) == nullptr) return;
 
   EscapingTrial trial;
   const std::unique_ptr<RowEncoder> encoder = NewTableEncoder(
-      table.format, table.columns, EffectiveProperties(table.format, table.properties),
+      table.format, table.columns, properties,
       {may_start_escaping ? &trial : nullptr, true});
   const std::vector<ColumnView> columns = ViewColumns(table.columns, rows);
   ByteBuffer line;
