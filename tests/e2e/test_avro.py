@@ -229,6 +229,17 @@ def test_files_are_imported_and_exported(forage, sql):
     assert read_avro(*files_of(sql, "u"))[1] == [{"id": 1, "name": "a"}]
 
 
+def test_an_imported_table_follows_its_source(forage, db):
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, a TEXT, n SMALLINT, f FLOAT, p INT)")
+    db.sql("INSERT INTO t VALUES (1, 'x', 1, 0.5, 1), (2, 'y', 2, 1.5, 2)")
+    command = ["import", db.url("t"), "t", "--incremental", "id", "--key", "id"]
+    forage.run(*command, "--format", "avro", "--partition-by", "p")
+    db.sql("ALTER TABLE t RENAME COLUMN a TO b, MODIFY n BIGINT, MODIFY f DOUBLE")
+    db.sql("INSERT INTO t VALUES (3, 'z', 5000000000, 0.1, 2)")
+    forage.run(*command, "--rename", "a=b")
+    forage.run("verify", db.url("t"), "t")
+
+
 @pytest.mark.release_only
 def test_hive_reads_what_forage_writes_and_the_reverse(forage, tmp_path):
     zone = "America/Los_Angeles"

@@ -157,7 +157,7 @@ def test_keys_are_equal_where_the_source_says_so(forage, db, collation):
         assert pairs(forage) == sorted(source_rows(db))
 
 
-@pytest.mark.parametrize("format", ["parquet", "orc", "text"])
+@pytest.mark.parametrize("format", ["parquet", "orc", "avro", "text"])
 @pytest.mark.parametrize("key", ["PRIMARY KEY", ""])
 def test_a_new_columns_values_reach_the_old_rows(forage, db, format, key):
     db.sql(

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -134,10 +135,10 @@ Step ResolveUnion(const Node& writer, const Node* reader, ResolutionRules rules,
 }
 
 void ResolveSymbols(const Node& writer, const Node* reader, Step& step) {
-  for (const std::string& symbol : writer.symbols) {
-    const bool is_known = reader == nullptr || std::ranges::count(reader->symbols, symbol) > 0;
-    step.symbols.push_back(is_known ? symbol : reader->default_symbol);
-  }
+  const Node& target = reader != nullptr ? *reader : writer;
+  const std::set<std::string_view> known(target.symbols.begin(), target.symbols.end());
+  for (const std::string& symbol : writer.symbols)
+    step.symbols.push_back(known.contains(symbol) ? symbol : target.default_symbol);
 }
 
 Step ResolveValue(const Node& writer, const Node* reader, ResolutionRules rules, HiveType& target) {

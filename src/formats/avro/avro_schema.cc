@@ -32,13 +32,18 @@ Error BadSchema(const std::string& detail) {
   return Error({.cause = "the Avro schema is not valid: " + detail});
 }
 
+// Also of attributes that are no types, since printing JSON recurses.
+void CheckJsonDepth(const json& value, int depth) {
+  if (depth > 4 * kSchemaDepthMax) throw BadSchema("its types are nested too deeply");
+  if (!value.is_structured()) return;
+  for (const json& item : value) CheckJsonDepth(item, depth + 1);
+}
+
 // Java's parser allows comments.
 json ParseJson(std::string_view text) {
-  const auto check_depth = [](int depth, json::parse_event_t /*event*/, json& /*value*/) {
-    if (depth > 4 * kSchemaDepthMax) throw BadSchema("its types are nested too deeply");
-    return true;
-  };
-  return json::parse(text, check_depth, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  json value = json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  CheckJsonDepth(value, 0);
+  return value;
 }
 
 const json& Required(const json& object, const char* key, const char* owner) {

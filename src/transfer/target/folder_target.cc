@@ -216,7 +216,8 @@ class FolderTarget : public TargetTable {
   ChangingTable table_;
   TableSink sink_;
   const bool may_start_escaping_ = plan_.checks_rows && MayStartEscaping();
-  const Properties checked_properties_ = plan_.checks_rows ? PropertiesForChecking(warehouse(), after()) : Properties();
+  const Properties checked_properties_ =
+      plan_.checks_rows ? PropertiesForChecking(warehouse(), after()) : Properties();
   std::vector<HeldFile> files_;
   std::int64_t bytes_ = 0;  // Of the table's files, for its bookmark.
 };

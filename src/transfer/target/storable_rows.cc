@@ -12,7 +12,8 @@ Properties PropertiesForChecking(Warehouse& warehouse, Table table) {
   return PropertiesForWriting(warehouse, table);
 }
 
-void CheckStorable(const Table& table, const Properties& properties, const arrow::RecordBatch& rows, bool may_start_escaping) {
+void CheckStorable(const Table& table, const Properties& properties, const arrow::RecordBatch& rows,
+                   bool may_start_escaping) {
   constexpr std::size_t kSurelyShortBytes = 40;
   const std::vector<ColumnView> keys =
       ViewColumns(table.partition_columns, rows, table.columns.size());
@@ -26,8 +27,7 @@ void CheckStorable(const Table& table, const Properties& properties, const arrow
 
   EscapingTrial trial;
   const std::unique_ptr<RowEncoder> encoder = NewTableEncoder(
-      table.format, table.columns, properties,
-      {may_start_escaping ? &trial : nullptr, true});
+      table.format, table.columns, properties, {may_start_escaping ? &trial : nullptr, true});
   const std::vector<ColumnView> columns = ViewColumns(table.columns, rows);
   ByteBuffer line;
   for (std::int64_t row = 0; row < rows.num_rows(); ++row) {
