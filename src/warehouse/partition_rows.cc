@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "catalog/avro_table.h"
 #include "formats/binary/binary_format.h"
 #include "types/row_digest.h"
 #include "warehouse/time_encoding.h"
@@ -64,7 +65,7 @@ bool ReadsAlike(Warehouse& warehouse, const Table& table, const Partition& first
 
 bool MayTakeColumns(Warehouse& warehouse, const Table& table, const Partition& partition) {
   if (FindMisreadColumn(partition.format, partition.columns, table.columns)) return false;
-  if (OnlyExtends(partition.columns, table.columns)) return true;
+  if (IsAvro(partition.format) || OnlyExtends(partition.columns, table.columns)) return true;
   Partition redefined = partition;
   redefined.columns = table.columns;
   return ReadsAlike(warehouse, table, partition, redefined);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "catalog/avro_table.h"
 #include "catalog/bucketing.h"
 #include "formats/merge/file_merger.h"
 #include "storage/keep_permissions.h"
@@ -158,6 +159,8 @@ class PublishPlanner {
 
   // A partition follows the table when this write turns on escaping.
   const StorageFormat& FormatAfter(const Partition& old) const {
+    // Each Avro file holds its own schema, so the partition's properties say nothing of it.
+    if (IsAvro(old.format) && IsAvro(table_.format)) return table_.format;
     return write_.redefines_partitions && before_ && old.format == before_->format ? table_.format
                                                                                    : old.format;
   }

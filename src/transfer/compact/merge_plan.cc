@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/cancellation.h"
+#include "catalog/avro_table.h"
 #include "formats/format_table.h"
 #include "warehouse/buckets/bucket_files.h"
 
@@ -71,9 +72,9 @@ std::vector<std::string> GroupSmallFiles(Warehouse& warehouse, const Table& tabl
   std::vector<std::string> notes;
   const StorageFormat& format = plan.partition.format;
   const Schema& columns = plan.partition.columns;
-  plan.layout = std::make_shared<FileLayout>(
-      FileLayout{format, EffectiveProperties(format, table.properties),
-                 columns.empty() ? table.columns : columns, warehouse.settings().timezone});
+  plan.layout = std::make_shared<FileLayout>(FileLayout{
+      format, EffectiveProperties(format, PropertiesForReading(warehouse.files(), table)),
+      columns.empty() ? table.columns : columns, warehouse.settings().timezone});
   const std::unique_ptr<FileMerger> merger = FileMerger::New(warehouse.files(), *plan.layout);
   const std::optional<Bucketing>& bucketing = plan.partition.bucketing;
   std::map<std::tuple<int, std::string, int>, std::vector<FileInfo>> by_bucket_kind_and_tier;
