@@ -198,6 +198,8 @@ MessageReader::RawColumn MessageReader::TakeColumn(const HiveType& type) {
   for (const HiveType& child : type.children) {
     CheckMessage(column.children.emplace_back(TakeColumn(child)).nulls.size() == members);
   }
+  if (type.kind == kMap)
+    CheckMessage(column.children[0].nulls.find_first_not_of('\0') == std::string_view::npos);
   return column;
 }
 

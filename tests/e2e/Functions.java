@@ -4,6 +4,7 @@ import java.util.*;
 import org.apache.hadoop.hive.common.type.HiveDecimal;
 import org.apache.hadoop.hive.ql.exec.*;
 import org.apache.hadoop.hive.ql.metadata.HiveException;
+import org.apache.hadoop.hive.ql.session.SessionState;
 import org.apache.hadoop.hive.ql.udf.UDFType;
 import org.apache.hadoop.hive.ql.udf.generic.*;
 import org.apache.hadoop.hive.serde2.objectinspector.*;
@@ -156,6 +157,12 @@ public class Functions {
 
     public Object evaluate(DeferredObject[] arguments) throws HiveException {
       return context.getJobConf().get(arguments[0].get().toString());
+    }
+  }
+
+  public static class SessionSetting extends UDF {
+    public String evaluate(String name) {
+      return SessionState.get().getConf().get(name);
     }
   }
 

@@ -15,7 +15,7 @@ CLASSES = {
         r"public static class (\w+) extends", Path(__file__).with_name("Functions.java").read_text()
     )
 } | {"java_sum": HIVES_OWN + "GenericUDAFSum", "java_avg": HIVES_OWN + "GenericUDAFAverage"}
-CLASSES |= {"java_count": HIVES_OWN + "GenericUDAFCount"}
+CLASSES |= {"java_count": HIVES_OWN + "GenericUDAFCount", "java_map": HIVES_OWN + "GenericUDFMap"}
 CLASSES |= {"java_set": HIVES_OWN + "GenericUDAFCollectSet"}
 
 

@@ -92,13 +92,16 @@ def test_aggregates_agree_with_the_built_in_ones(run):
             SELECT {total}(n), {count}(n), {count}(DISTINCT n) FROM t WHERE n > 9;
             SELECT {total}(n) FILTER (WHERE n > 1), {total}(1.5) FROM t;
             SELECT {total}(n) OVER (PARTITION BY k), {total}(n) OVER (ORDER BY s ROWS 1 PRECEDING) FROM t ORDER BY s;
+            SELECT p, {total}(n), count(DISTINCT n) FROM parts GROUP BY p ORDER BY p;
+            SELECT k, {total}(n) FROM big GROUP BY k, 'constant' ORDER BY k;
             SELECT n % 50000 AS g, {total}(n), {mean}(n) FROM big GROUP BY n % 50000 ORDER BY g;"""
 
     lines = run(
-        f"""{SMALL} {LARGE} {queries("sum", "avg", "count", "collect_set")}
+        f"""{SMALL} {LARGE} CREATE TABLE parts PARTITIONED BY (p) AS SELECT n, k AS p FROM big;
+            {queries("sum", "avg", "count", "collect_set")}
             {queries("java_sum", "java_avg", "java_count", "java_set")}"""
     )
-    assert len(lines) == 2 * 50009 and lines[:50009] == lines[50009:]
+    assert len(lines) == 2 * 50023 and lines[:50023] == lines[50023:]
 
 
 def test_an_old_aggregate_sees_sorted_rows_in_their_order(run):
@@ -140,6 +143,7 @@ def test_a_failure_names_the_function_and_the_row_and_the_session_goes_on(java, 
         INSERT INTO t SELECT k, parse(if(n = 3, s, '1')), s FROM t;
         SELECT concatenate(if(n = 3, 'bad', k)) FROM t;
         SELECT echo(k, n) FROM t;
+        SELECT java_map(s, 1) FROM t;
         SELECT misbehave(w) FROM (SELECT explode(array('fine', 'exit')) w) s;
         SELECT misbehave(w) FROM (SELECT explode(array('halt')) w) s;
         SELECT misbehave(w) FROM (SELECT explode(array('recurse')) w) s;
@@ -151,8 +155,8 @@ def test_a_failure_names_the_function_and_the_row_and_the_session_goes_on(java, 
         "parse('湖 z') failed: java.lang.NumberFormatException: For input string: \"湖 z\", "
         "at Functions$Parse.evaluate(Functions.java:",
         "concatenate('bad') failed: java.lang.IllegalStateException: not that one",
-        "echo(string, int) failed: ",
-        "one argument, please",
+        "echo(string, int) failed: one argument, please",
+        "java_map(NULL, 1) failed: it gave a map with a NULL key",
         "misbehave('exit') failed: it called System.exit, at Functions$Misbehave.evaluate",
         "Java ended with code 4",
         "misbehave('recurse') failed: java.lang.StackOverflowError",

@@ -51,6 +51,15 @@ def test_a_permanent_function_serves_later_sessions_views_changes_and_exports(ja
     assert (java.forage.folder / "out.csv").read_text().split() == ["loud", "C!!"]
 
 
+def test_a_function_finds_its_files_and_hives_session(java, jar):
+    write(java.work / "words.txt", "plain")
+    shutil.make_archive(java.work / "pack", "gztar", java.work, "words.txt")
+    resources = f"JAR '{jar}', FILE 'words.txt', ARCHIVE 'pack.tar.gz'"
+    java(f"CREATE FUNCTION f AS 'Functions$ReadFile' USING {resources}")
+    script = "SET a.b=c; SELECT f('words.txt'), f('pack.tar.gz/words.txt'), session_setting('a.b')"
+    assert java(declaring(jar, script)) == "plain\tplain\tc\n"
+
+
 def test_statements_on_functions_check_what_they_are_given(java, jar):
     shout = f"AS 'Functions$Shout' USING JAR '{jar}'"
     lines, messages = failures(
@@ -120,7 +129,10 @@ def test_auxiliary_jars_need_no_adding(java, jar, tmp_path, way):
     shutil.copy(jar, folder)
     script = "CREATE TEMPORARY FUNCTION f AS 'Functions$Shout'; SELECT f('a')"
     if way == "auxlib":
-        (folder.parent / "lib").symlink_to(spark_jars())
+        for library in spark_jars().iterdir():  # As Apache's packages of the two lay them out.
+            home = "hadoop/share/hadoop/common" if library.name.startswith("hadoop") else "hive/lib"
+            (tmp_path / home).mkdir(parents=True, exist_ok=True)
+            (tmp_path / home / library.name).symlink_to(library)
         write(java.home / "config.yaml", f"hive_home: {folder.parent}\n")
     else:
         script = f"SET {way}=file:///no/such.jar,file://{folder}/{jar.name}; {script}"

@@ -163,6 +163,9 @@ final class Encoder {
     return value -> {
       for (Map.Entry<?, ?> entry : inspector.getMap(value).entrySet()) {
         keys.encode(entry.getKey());
+        if (column.children[0].endsWithNull()) {
+          throw new Failure("it gave a map with a NULL key, which is not supported", "");
+        }
         values.encode(entry.getValue());
       }
       column.addNested();

@@ -17,6 +17,7 @@ import java.util.function.Supplier;
 import org.apache.hadoop.hive.ql.exec.Description;
 import org.apache.hadoop.hive.ql.exec.UDAF;
 import org.apache.hadoop.hive.ql.exec.UDF;
+import org.apache.hadoop.hive.ql.exec.UDFArgumentException;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDAFResolver;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDF;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDTF;
@@ -84,7 +85,15 @@ public final class FunctionService implements Service {
       reply.writeText(description == null ? "" : description.extended());
       return;
     }
-    Call call = start(new Call.Plan(name, type, loader, request));
+    Call call;
+    try {
+      call = start(new Call.Plan(name, type, loader, request));
+    } catch (UDFArgumentException refusal) {
+      if (refusal.getCause() != null || refusal.getMessage() == null) {
+        throw refusal;
+      }
+      throw new Failure(refusal.getMessage().replace("_FUNC_", name).trim(), "");
+    }
     if (kind == Request.DESCRIBE) {
       call.describe(reply);
       return;

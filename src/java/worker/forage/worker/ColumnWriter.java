@@ -34,6 +34,10 @@ public final class ColumnWriter {
     return total;
   }
 
+  public boolean endsWithNull() {
+    return nulls.bytes[nulls.size - 1] != 0;
+  }
+
   public void addNull() {
     nulls.writeByte(1);
     values.writeNumber(end(), type.kind.width);
