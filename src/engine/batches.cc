@@ -1,6 +1,9 @@
 #include "engine/batches.h"
 
+#include <algorithm>
 #include <array>
+
+#include "base/error.h"
 
 namespace forage::engine {
 namespace {
@@ -87,6 +90,14 @@ void AppendText(std::string_view text, ColumnBuilder& to) {
   to.Append(static_cast<std::int32_t>(bytes.size()));
 }
 
+// An expression may make such a map, but Arrow cannot hold one.
+void RefuseNullKeys(const VectorReader& keys, RowRange entries) {
+  if (!keys.MayBeNull() || std::ranges::none_of(entries, [&](Row at) { return keys.IsNull(at); }))
+    return;
+  throw Error({.cause = "a map with a NULL key cannot be stored or shown",
+               .fix = "replace the key with nvl(), or drop it with map_filter()"});
+}
+
 }  // namespace
 
 void FillVector(const ColumnView& from, std::int64_t first, std::size_t count, VectorWriter& to,
@@ -120,6 +131,7 @@ void AppendVector(const VectorReader& from, RowRange rows, ColumnBuilder& to) {
     return AppendEach(from, rows, to, [&](Row row) {
       const RowRange members =
           from.kind() == TypeKind::kStruct ? RowRange(row, row + 1) : from.Elements(row);
+      if (from.kind() == TypeKind::kMap) RefuseNullKeys(from.children()[0], members);
       for (std::size_t i = 0; i < from.children().size(); ++i) {
         AppendVector(from.children()[i], members, to.children()[i]);
       }

@@ -18,14 +18,19 @@ namespace {
 
 // Any of `macros` may call rand().
 bool MayDifferBetweenRuns(const std::string& text, const hiveql::Macros& macros = {}) {
-  constexpr auto kWords = std::to_array<std::string_view>(
-      {"rand", "uuid", "limit", "over", "tablesample", "collect_list", "collect_set",
-       "current_timestamp", "unix_timestamp"});
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"limit", "over", "tablesample", "current_timestamp"});
+  // The aggregates among these depend on the order of their rows.
+  constexpr auto kFunctions = std::to_array<std::string_view>(
+      {"any_value", "array_agg", "collect_list", "collect_set", "first", "last", "listagg",
+       "max_by", "min_by", "mode", "now", "rand", "random", "string_agg", "unix_timestamp",
+       "uuid"});
   const std::vector<hiveql::Token> tokens =
       hiveql::Tokenize(std::make_shared<const hiveql::SourceText>(text));
   const auto starts_difference = [&](const hiveql::Token& token, const hiveql::Token& next) {
     const std::string word = ToLower(token.text);
     if (macros.contains(word)) return true;
+    if (next.text == "(" && std::ranges::count(kFunctions, word) > 0) return true;
     if (token.kind != hiveql::TokenKind::kWord) return false;
     const bool runs_script = word == "using" && next.kind == hiveql::TokenKind::kString;
     return runs_script || std::ranges::find(kWords, word) != kWords.end();

@@ -44,6 +44,8 @@ from sql_support import write
             "typeof(nvl(map(), map(1, 2))), cast(array() AS array<struct<a:int>>)",
             "map<int,int>\t[]",
         ),
+        ("xpath('<a>x<![CDATA[y]]></a>', 'a/text()'), size(map(NULL, 1))", '["xy"]\t1'),
+        ("xxhash64(map('a', 1), struct(2, array(3, NULL))) = xxhash64('a', 1, 2, 3)", "true"),
         ("if(1 > 2, raise_error('no'), 7), murmur_hash(NULL)", "7\t0"),
     ],
 )
@@ -67,6 +69,10 @@ def test_mistakes_are_named(sql):
         "from_json('{}', 'a map<int,int>')": "the schema of from_json",
         "ewah_bitmap_empty(array(1, 9, 4, 0, 0))": "not an EWAH bitmap",
         "ewah_bitmap_empty(array(1, 1, 4, 8589934592, 0))": "not an EWAH bitmap",
+        "array(map(nullif('a', 'a'), 1))": "a map with a NULL key",
+        "max(size(sequence(k, 2000000))) FROM (SELECT explode(sequence(1, 900)) k) t": "900 rows",
+        "listagg(DISTINCT 'a') WITHIN GROUP (ORDER BY 2)": "only by x",
+        f"xpath_int('<a>{''.join(map(chr, range(0x4E00, 0x4F00)))}</a>', 'string-length(a)')": "128",
         "xpath('<a/>', 'a[')": "is not an XPath",
         "xpath(concat(repeat('<a>', 2000), repeat('</a>', 2000)), 'a')": "nests over 1000 deep",
     }.items():
@@ -113,13 +119,62 @@ def test_wide_decimals_sum_exactly_or_to_null(sql):
         sql.files / "d/rows",
         "".join(f"{k}\x01{d}\n" for k, group in enumerate(groups) for d in group),
     )
-    sums = sql.lines("""CREATE EXTERNAL TABLE t (k int, d decimal(38,0)) LOCATION '/d';
-                        SELECT k, sum(d) FROM t GROUP BY k ORDER BY k""")
+    sums = sql.lines("""
+        CREATE EXTERNAL TABLE t (k int, d decimal(38,0)) LOCATION '/d';
+        SELECT sum(d), k FROM t GROUP BY k ORDER BY k;
+        SELECT sum(DISTINCT d), k FROM t LATERAL VIEW explode(array(1, 2)) e GROUP BY k ORDER BY k;
+        SELECT DISTINCT sum(DISTINCT d) OVER (PARTITION BY k), k FROM t ORDER BY k""")
     totals = [sum(group) for group in groups]
     assert any(abs(total) >= 2**127 for total in totals)
-    assert sums == [
-        f"{k}\t{total if abs(total) < 10**38 else 'NULL'}" for k, total in enumerate(totals)
+    assert sums == 3 * [
+        f"{total if abs(total) < 10**38 else 'NULL'}\t{k}" for k, total in enumerate(totals)
     ]
+    rows = "(SELECT cast(explode AS decimal(38,2)) d FROM (SELECT explode(array(1.5, NULL)) explode) e) t"
+    assert (
+        sql(f"""SELECT sum(d), avg(d), avg(DISTINCT d), sum(DISTINCT d) FILTER (WHERE d > 2),
+                   sum(nullif(d, d)) FROM {rows}""")
+        == "1.50\t1.50\t1.50\tNULL\tNULL\n"
+    )
+
+
+def test_equal_numbers_have_no_skew(sql):
+    rows = "(SELECT explode(array_repeat(0.1D, 3)) x) t"
+    assert sql(f"SELECT skewness(x), kurtosis(x) FROM {rows}") == "NULL\tNULL\n"
+
+
+def test_listagg(sql):
+    rows = "(SELECT posexplode(array('b', NULL, 'a', 'b')) AS (i, s)) t"
+    assert sql.lines(f"""
+        SELECT listagg(s) WITHIN GROUP (ORDER BY i), string_agg(i, '-') WITHIN GROUP (ORDER BY s DESC, i),
+               listagg(DISTINCT s, ',') WITHIN GROUP (ORDER BY s), listagg(s) FILTER (WHERE i = 1),
+               listagg(i) WITHIN GROUP (ORDER BY s NULLS LAST, i DESC) FROM {rows};
+        SELECT listagg(s, '+') OVER (ORDER BY i) FROM {rows} ORDER BY i""") == [
+        "bab\t0-3-2-1\ta,b\tNULL\t2301",
+        *["b", "b", "b+a", "b+a+b"],
+    ]
+
+
+def test_a_function_never_sees_the_rows_that_a_condition_leaves_out(sql):
+    # Parquet keeps these columns as dictionaries, whose every value DuckDB would try.
+    assert sql.lines("""
+        CREATE TABLE t STORED AS PARQUET AS SELECT k % 2 n, if(k % 2 = 1, '<a>1</a>', '{}') s
+        FROM (SELECT explode(sequence(1, 8000)) k) e;
+        SELECT sum(xpath_int(s, 'a')), sum(size(sequence(1, n, 1))), sum(element_at(array(1), n)),
+               max(split_part('a,b', ',', n)) FROM t WHERE n > 0;
+        SELECT sum(if(n > 0, xpath_int(s, 'a'), 0)) FROM t;
+        SELECT count(*) FROM t WHERE n rlike '1' AND xpath_boolean(s, 'a');
+        SELECT count(*) FROM (SELECT xpath_int(s, 'a') v FROM t WHERE n > 0) u WHERE v = 1""") == [
+        "4000\t4000\t4000\ta",
+        *["4000"] * 3,
+    ]
+
+
+def test_a_lambda_may_use_the_columns_of_an_outer_query(sql):
+    assert sql.lines("""
+        CREATE TABLE t AS SELECT k, array(k * 2) a FROM (SELECT explode(array(1, 2, 3)) k) e;
+        SELECT k FROM t WHERE EXISTS (SELECT 1 FROM t u WHERE exists(u.a, x -> x = t.k));
+        SELECT k FROM t WHERE EXISTS (SELECT 1 FROM t u WHERE exists(t.a, x -> exists(u.a, y -> y = x + u.k + 1)))
+        """) == ["2", "1"]
 
 
 def test_ngrams(sql):
@@ -275,7 +330,29 @@ def test_lambda_parameters_hide_columns_and_keys(sql):
 
 
 def test_a_macro_hides_a_later_function(sql):
-    assert sql("CREATE TEMPORARY MACRO first(n int) n + 1; SELECT first(1)") == "2\n"
+    assert sql.lines("""
+        CREATE TEMPORARY MACRO first(n int) n + 1;
+        CREATE TEMPORARY MACRO timestampdiff(a string, b string) concat(a, b);
+        CREATE TEMPORARY MACRO position(a int, b int, c int, d int) d;
+        CREATE TEMPORARY MACRO date_part(a string, b string) 'mine';
+        SELECT first(1), timestampdiff(day, 'b'), position(1, 2, 3, 4), extract(DOY FROM '2020-02-01')
+        FROM (SELECT 'a' day) t""") == ["2\tab\t4\t32"]
+
+
+def test_a_unit_of_time_is_no_column(sql):
+    assert (
+        sql("""SELECT timestampadd(day, day, DATE '2020-01-01') day FROM (SELECT 2 day) t
+                  GROUP BY timestampadd(day, day, DATE '2020-01-01')""")
+        == "2020-01-03 00:00:00\n"
+    )
+
+
+def test_a_date_meets_a_number_as_text(sql):
+    assert sql.lines("""
+        CREATE TABLE t (d date) PARTITIONED BY (p date) STORED AS PARQUET;
+        INSERT INTO t PARTITION (p = '2020-06-01') SELECT DATE '2020-06-01';
+        SELECT d = 20200601, d < 20200101, d > 2019, d IN (SELECT 20200601) FROM t WHERE d < 2021 AND p > 2020
+        """) == ["false\ttrue\ttrue\tfalse"]
 
 
 def test_times_follow_the_timezone_setting(sql):

@@ -139,10 +139,11 @@ def test_multi_insert_fills_several_partitions_of_one_table(sql):
     assert "UNION ALL" in sql.error(twice)
 
 
-def test_multi_insert_branches_see_the_same_random_rows(sql):
-    assert sql.lines("""create table s as select posexplode(split(space(499), ' ')) as (i, b);
+@pytest.mark.parametrize("draw", ["rand", "random", "`rand`"])
+def test_multi_insert_branches_see_the_same_random_rows(sql, draw):
+    assert sql.lines(f"""create table s as select posexplode(split(space(499), ' ')) as (i, b);
         create table train (i int); create table test (i int);
-        from (select i, rand() as r from s) x
+        from (select i, {draw}() as r from s) x
           insert into train select i where r < 0.5 insert into test select x.i where r >= 0.5;
         select count(*), count(distinct i)
           from (select i from train union all select i from test) u;

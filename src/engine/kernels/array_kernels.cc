@@ -1,7 +1,10 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "engine/kernels/elements.h"
 #include "engine/kernels/registry.h"
 #include "engine/kernels/times.h"
@@ -198,13 +201,32 @@ std::size_t BytesOfValue(const VectorReader& in, Row row) {
   return bytes;
 }
 
+// Refuses arrays that are built from a count before it builds any. DuckDB holds those of all the
+// call's rows at once, outside its limit on memory.
+void CheckArraySizes(KernelCall& call, const auto& bytes_of_row) {
+  constexpr std::int64_t kBatchMaxBytes = std::int64_t{2} << 30;
+  Int128 total = 0;
+  for (const Row row : call.Rows()) {
+    const Int128 bytes = bytes_of_row(row);
+    CheckTextSize(bytes);
+    total += bytes;
+  }
+  if (total <= kBatchMaxBytes) return;
+  throw Error({.cause = fmt::format("the arrays of {} rows would take over {}", call.row_count,
+                                    HumanBytes(kBatchMaxBytes)),
+               .fix = "join the rows with one exploded sequence instead"});
+}
+
 void RepeatElement(KernelCall& call) {
+  const auto count_of = [&](Row row) {
+    return call.in[1].IsNull(row) ? 0 : std::max<std::int64_t>(call.in[1].Integer(row), 0);
+  };
+  CheckArraySizes(call,
+                  [&](Row row) { return Int128{count_of(row)} * BytesOfValue(call.in[0], row); });
   SetRows(call, 0, [&](Row row) {
     if (call.in[1].IsNull(row)) return call.out.SetNull(row);
-    const std::int64_t count = std::max<std::int64_t>(call.in[1].Integer(row), 0);
-    CheckTextSize(Int128{count} * BytesOfValue(call.in[0], row));
-    const Row first = call.out.SetElements(row, count);
-    for (const Row at : RowRange(first, first + count))
+    const Row first = call.out.SetElements(row, count_of(row));
+    for (const Row at : RowRange(first, first + count_of(row)))
       call.out.children()[0].Copy(at, call.in[0], row);
   });
 }
@@ -240,42 +262,68 @@ void ZipArrays(KernelCall& call) {
   });
 }
 
-// Of integers or timestamps, with an optional step. Each element is counted from the start, so a
-// series of months from the 31st keeps to the ends of months.
-void Sequence(KernelCall& call) {
-  constexpr Int128 kDayNanos = Int128{kSecondsPerDay} * kNanosPerSecond;
-  VectorWriter& elements = call.out.children()[0];
-  const Int128 unit = elements.kind() == TypeKind::kDate ? kDayNanos : 1;
-  const Int128 default_step = elements.type().IsInteger() ? 1 : kDayNanos;
-  const bool counts_months = call.in.back().kind() == TypeKind::kIntervalYearMonth;
-  SetRows(call, call.in.size(), [&](Row row) {
-    const Int128 start = call.in[0].Wide(row);
-    const Int128 span = call.in[1].Wide(row) - start;
-    const Int128 step = call.in.size() == 3 ? call.in[2].Wide(row)
-                        : span < 0          ? -default_step
-                                            : default_step;
-    if ((span > 0 && step <= 0) || (span < 0 && step >= 0)) {
+// One row's sequence of integers, dates or timestamps, with an optional step.
+class Series {
+ public:
+  Series(KernelCall& call, Row row)
+      : counts_months_(call.in.back().kind() == TypeKind::kIntervalYearMonth),
+        start_(call.in[0].Wide(row)),
+        span_(call.in[1].Wide(row) - start_) {
+    const HiveType& element = call.out.type().children[0];
+    if (element.kind == TypeKind::kDate) unit_ = kDayNanos;
+    const Int128 default_step = (element.IsInteger() ? 1 : kDayNanos) * (span_ < 0 ? -1 : 1);
+    step_ = call.in.size() == 3 ? call.in[2].Wide(row) : default_step;
+    if ((span_ > 0 && step_ <= 0) || (span_ < 0 && step_ >= 0)) {
       throw Error(
           {.place = "sequence", .cause = "the step does not lead from the start to the end"});
     }
-    if (!counts_months && step % unit != 0) {
+    if (!counts_months_ && step_ % unit_ != 0) {
       throw Error({.place = "sequence",
                    .cause = "dates need a step of whole days",
                    .fix = "cast them to timestamps"});
     }
-    const auto element = [&](Int128 index) {
-      if (!counts_months) return start + index * step;
-      return AddMonthsToTime(Timestamp::FromNanos(start), static_cast<std::int64_t>(index * step))
-          .ToNanos();
-    };
+  }
+
+  Int128 Count() const {
+    if (span_ == 0) return 1;
+    if (!counts_months_) return span_ / step_ + 1;
     // No month is longer than 31 days, so this never counts too many.
-    Int128 count = span == 0 ? 1 : span / (counts_months ? step * 31 * kDayNanos : step) + 1;
-    while (counts_months && span != 0 && (element(count) - start - span) * (span < 0 ? -1 : 1) <= 0)
-      ++count;
-    CheckTextSize(count * elements.width_bytes());
-    const Row first = call.out.SetElements(row, static_cast<std::size_t>(count));
-    for (Row i = 0; i < count; ++i)
-      elements.SetInteger(first + i, unit == 1 ? element(i) : element(i) / unit);
+    Int128 count = span_ / (step_ * 31 * kDayNanos) + 1;
+    while ((Point(count) - start_ - span_) * (span_ < 0 ? -1 : 1) <= 0) ++count;
+    return count;
+  }
+
+  Int128 Element(Int128 index) const { return unit_ == 1 ? Point(index) : Point(index) / unit_; }
+
+ private:
+  static constexpr Int128 kDayNanos = Int128{kSecondsPerDay} * kNanosPerSecond;
+
+  // Each is counted from the start, so months from the 31st keep to the ends of months.
+  Int128 Point(Int128 index) const {
+    if (!counts_months_) return start_ + index * step_;
+    return AddMonthsToTime(Timestamp::FromNanos(start_), static_cast<std::int64_t>(index * step_))
+        .ToNanos();
+  }
+
+  bool counts_months_;
+  Int128 start_;
+  Int128 span_;
+  Int128 step_ = 1;
+  Int128 unit_ = 1;
+};
+
+void Sequence(KernelCall& call) {
+  VectorWriter& elements = call.out.children()[0];
+  CheckArraySizes(call, [&](Row row) {
+    const bool has_null =
+        std::ranges::any_of(call.in, [&](const VectorReader& in) { return in.IsNull(row); });
+    return has_null ? 0 : Series(call, row).Count() * elements.width_bytes();
+  });
+  SetRows(call, call.in.size(), [&](Row row) {
+    const Series series(call, row);
+    const auto count = static_cast<std::size_t>(series.Count());
+    const Row first = call.out.SetElements(row, count);
+    for (Row i = 0; i < count; ++i) elements.SetInteger(first + i, series.Element(i));
   });
 }
 

@@ -198,11 +198,6 @@ constexpr auto kCastKernels = std::to_array<Kernel>({
      [](KernelCall& call) {
        MapRows(call, [](std::int64_t micros) { return Int128{micros} * 1000; });
      }},
-    {"high_bits",  // What is left after the low 64, when those count as a signed number.
-     [](KernelCall& call) {
-       MapRows(call, [](Int128 value) { return (value - static_cast<std::int64_t>(value)) >> 64; });
-     }},
-    {"low_bits", [](KernelCall& call) { MapRows(call, [](Int128 value) { return value; }); }},
     {"micros_above",
      [](KernelCall& call) {
        MapRows(call, [](Int128 nanos) { return WholeMicros(nanos + 999); });

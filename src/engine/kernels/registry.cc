@@ -22,8 +22,8 @@ const Kernel& FindKernel(std::string_view name) {
        {ArithmeticKernels(), ArrayKernels(), BitmapKernels(), ByteKernels(),  CastKernels(),
         CollectionKernels(), DateKernels(),  FormatKernels(), HashKernels(),  JsonKernels(),
         JsonValueKernels(),  MaskKernels(),  MathKernels(),   RegexKernels(), StatisticsKernels(),
-        SubstringKernels(),  TextKernels(),  TimeKernels(),   TryKernels(),   UrlKernels(),
-        WordKernels(),       XPathKernels()}) {
+        SubstringKernels(),  SumKernels(),   TextKernels(),   TimeKernels(),  TryKernels(),
+        UrlKernels(),        WordKernels(),  XPathKernels()}) {
     const auto found = std::ranges::find(table, name, &Kernel::name);
     if (found != table.end()) return *found;
   }
@@ -76,6 +76,8 @@ void RegisterKernel(duckdb_connection connection, hiveql::NativeSignature signat
   const Kernel& kernel = FindKernel(signature.kernel);
   const OwnedScalarFunction owner = DeclareScalarFunction(signature);
   duckdb_scalar_function function = owner.get();
+  // For the argument of hiveql::FallibleMark(), which the kernel never sees.
+  duckdb_scalar_function_set_varargs(function, LogicalTypeOf({TypeKind::kTinyInt}).get());
   if (kernel.is_volatile) duckdb_scalar_function_set_volatile(function);
   duckdb_scalar_function_set_init(function, StartKernel);
   duckdb_scalar_function_set_function(function, RunKernel);

@@ -25,6 +25,7 @@ std::span<const Kernel> MathKernels();
 std::span<const Kernel> RegexKernels();
 std::span<const Kernel> StatisticsKernels();
 std::span<const Kernel> SubstringKernels();
+std::span<const Kernel> SumKernels();
 std::span<const Kernel> TextKernels();
 std::span<const Kernel> TimeKernels();
 std::span<const Kernel> TryKernels();

@@ -13,7 +13,7 @@
 #include "engine/kernels/numbers.h"
 #include "engine/kernels/registry.h"
 
-// Each finishes an aggregate, most from the list of its values.
+// Each finishes an aggregate from the list of its values.
 namespace forage::engine {
 namespace {
 
@@ -118,7 +118,10 @@ void DiscretePercentile(KernelCall& call) {
 template <int kPower>
 void StandardizedMoment(KernelCall& call) {
   SetRows(call, 1, [&](Row row) {
-    const std::vector<double> numbers = NumbersOf(call.in[0], row);
+    std::vector<double> numbers = NumbersOf(call.in[0], row);
+    // Measured from the first, equal numbers have no spread even when their mean would round.
+    const double origin = numbers.empty() ? 0 : numbers[0];
+    for (double& number : numbers) number -= origin;
     const auto count = static_cast<double>(numbers.size());
     const double mean = std::accumulate(numbers.begin(), numbers.end(), 0.0) / count;
     double variance = 0;
@@ -185,14 +188,6 @@ void Histogram(KernelCall& call) {
   }
 }
 
-void SumOfHalves(KernelCall& call) {
-  MapRows(call, [](Int128 high, Int128 low) -> std::optional<Int128> {
-    high += low >> 64;
-    if (high != static_cast<std::int64_t>(high)) return std::nullopt;
-    return IfFits(high * (Int128{1} << 64) + static_cast<std::uint64_t>(low), kDecimalPrecisionMax);
-  });
-}
-
 // Flajolet and Martin's count of distinct values, with Hive's hash functions. It gives the
 // estimate, and the bits that are set in each vector.
 void DistinctSketch(KernelCall& call) {
@@ -247,7 +242,6 @@ constexpr auto kStatisticsKernels = std::to_array<Kernel>({
     {"percentile_approx", ApproximatePercentile},
     {"percentile_disc", DiscretePercentile},
     {"skewness", StandardizedMoment<3>},
-    {"sum_of_halves", SumOfHalves},
 });
 
 }  // namespace

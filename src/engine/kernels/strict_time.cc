@@ -119,8 +119,8 @@ struct TimeReader {
       if (!TakeText(":")) return true;
       if (!TakeNumber(*field, 1, 2)) return false;
     }
-    if (TakeText(".")) TakeFraction(9);
-    while (!rest.empty() && DigitValue(rest[0]) < 10 && fields.nanos > 0) rest.remove_prefix(1);
+    const bool has_fraction = TakeText(".") && TakeFraction(9);
+    while (has_fraction && !rest.empty() && DigitValue(rest[0]) < 10) rest.remove_prefix(1);
     rest = Trim(rest);
     return rest.empty() || TakeZone();
   }

@@ -1,82 +1,25 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
-#include <pugixml.hpp>
+#include <optional>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/kernels/elements.h"
 #include "engine/kernels/numbers.h"
 #include "engine/kernels/registry.h"
+#include "engine/kernels/xml_document.h"
+#include "types/java_regex.h"
 
-// XPath 1.0. pugixml never opens a file or a URL that a document names, and expands no DTD.
+// XPath 1.0.
 namespace forage::engine {
 namespace {
 
-constexpr int kXmlNestingMax = 1000;
-
-Error MalformedXml(std::string_view xml, std::string_view why) {
-  return Error({.cause = fmt::format("{} is not XML that xpath can read: {}", Quoted(xml), why),
-                .fix = "leave such rows out with WHERE"});
-}
-
-// pugixml would keep an unknown entity as plain text.
-void CheckEntities(std::string_view xml) {
-  constexpr auto kKnown =
-      std::to_array<std::string_view>({"&#", "&amp;", "&lt;", "&gt;", "&quot;", "&apos;"});
-  constexpr auto kRawSections = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"<![CDATA[", "]]>"}, {"<!--", "-->"}, {"<?", "?>"}});
-  if (xml.find('&') == std::string_view::npos) return;
-  for (std::size_t at = 0; at < xml.size(); ++at) {
-    if (xml[at] != '&' && xml[at] != '<') continue;
-    const auto is_here = [rest = xml.substr(at)](std::string_view text) {
-      return rest.starts_with(text);
-    };
-    if (xml[at] == '&' && std::ranges::none_of(kKnown, is_here)) {
-      throw MalformedXml(xml, "an & starts none of XML's five entities");
-    }
-    for (const auto& [open, close] : kRawSections) {
-      if (is_here(open)) at = std::min(xml.find(close, at), xml.size());
-    }
-  }
-}
-
-// Hive's parser knows no namespaces, so a path names an element without its prefix.
-struct PrefixRemover : pugi::xml_tree_walker {
-  bool for_each(pugi::xml_node& node) override {
-    const std::string_view name = node.name();
-    const std::size_t colon = name.find(':');
-    if (colon != std::string_view::npos) node.set_name(std::string(name.substr(colon + 1)).c_str());
-    return depth() < kXmlNestingMax;
-  }
-};
-
-void LoadXml(std::string_view xml, pugi::xml_document& document) {
-  constexpr unsigned kOptions = pugi::parse_default | pugi::parse_ws_pcdata | pugi::parse_comments |
-                                pugi::parse_pi | pugi::parse_fragment;
-  const auto result = document.load_buffer(xml.data(), xml.size(), kOptions, pugi::encoding_utf8);
-  if (!result) throw MalformedXml(xml, ToLower(result.description()));
-  int roots = 0;
-  for (pugi::xml_node next = document.first_child(); !next.empty();) {
-    const pugi::xml_node node = std::exchange(next, next.next_sibling());
-    if (node.type() == pugi::node_element) ++roots;
-    if (node.type() != pugi::node_pcdata) continue;
-    if (!Trim(node.value()).empty()) throw MalformedXml(xml, "text lies outside its root element");
-    document.remove_child(node);
-  }
-  if (roots != 1) throw MalformedXml(xml, "it must have one root element");
-  CheckEntities(xml);
-  PrefixRemover remover;
-  if (!document.traverse(remover)) {
-    throw MalformedXml(xml, fmt::format("it nests over {} deep", kXmlNestingMax));
-  }
-}
-
 struct CompiledXPath {
   explicit CompiledXPath(std::string_view path) {
+    if (JavaRegex(R"((string-length|substring|translate)\s*\()").Find(path)) alphabet.emplace();
     try {
-      query = pugi::xpath_query(std::string(path).c_str());
+      query = pugi::xpath_query((alphabet ? alphabet->Encode(path) : std::string(path)).c_str());
     } catch (const pugi::xpath_exception& error) {
       throw Error(
           {.cause = fmt::format("{} is not an XPath: {}", Quoted(path), ToLower(error.what()))});
@@ -84,19 +27,12 @@ struct CompiledXPath {
   }
 
   pugi::xpath_query query;
+  std::optional<OneByteAlphabet> alphabet;  // Only for a path that counts characters.
 };
 
-// pugixml counts bytes in substring(), and takes any number after &#.
-std::string_view CheckedText(std::string_view text) {
-  if (IsValidUtf8(text)) return text;
-  throw Error({.place = "xpath",
-               .cause = "the result holds a broken character",
-               .fix = "cut text with substr(), outside the path"});
-}
-
 // Only text, comments and attributes have a value. Elements are left out.
-void SetNodeValues(const pugi::xpath_query& query, const pugi::xml_document& document,
-                   VectorWriter& out, Row row) {
+std::vector<std::string_view> NodeValues(const pugi::xpath_query& query,
+                                         const pugi::xml_document& document) {
   if (query.return_type() != pugi::xpath_type_node_set) {
     throw Error({.place = "xpath",
                  .cause = "the path gives one value, not nodes",
@@ -109,8 +45,7 @@ void SetNodeValues(const pugi::xpath_query& query, const pugi::xml_document& doc
     if (!found.attribute().empty()) values.emplace_back(found.attribute().value());
     if (found.node().type() > pugi::node_element) values.emplace_back(found.node().value());
   }
-  std::ranges::for_each(values, CheckedText);
-  SetTextArray(out, row, values);
+  return values;
 }
 
 void EvaluateXPath(KernelCall& call) {
@@ -122,10 +57,22 @@ void EvaluateXPath(KernelCall& call) {
     if (call.in[0].Text(row).empty() || call.in[1].Text(row).empty()) {
       return lists ? SetTextArray(out, row, {}) : out.SetNull(row);
     }
-    const pugi::xpath_query& query = paths.Get(call.in[1].Text(row)).query;
+    const CompiledXPath& path = paths.Get(call.in[1].Text(row));
+    const pugi::xpath_query& query = path.query;
     LoadXml(call.in[0].Text(row), document);
-    if (lists) return SetNodeValues(query, document, out, row);
-    if (out.type().IsText()) return out.SetText(row, CheckedText(query.evaluate_string(document)));
+    std::optional<OneByteAlphabet> alphabet = path.alphabet;
+    if (alphabet) alphabet->Encode(document);
+    const auto set_text = [&](VectorWriter& texts, Row at, std::string_view text) {
+      alphabet ? texts.SetText(at, alphabet->Decode(text))
+               : texts.SetText(at, CheckedXmlText(text));
+    };
+    if (lists) {
+      const std::vector<std::string_view> values = NodeValues(query, document);
+      Row next = out.SetElements(row, values.size());
+      for (const std::string_view value : values) set_text(out.children()[0], next++, value);
+      return;
+    }
+    if (out.type().IsText()) return set_text(out, row, query.evaluate_string(document));
     if (out.kind() == TypeKind::kBoolean) return out.Set(row, query.evaluate_boolean(document));
     const double number = query.evaluate_number(document);
     if (out.type().IsFloating()) return out.SetReal(row, number);

@@ -6,10 +6,12 @@
 
 #include "base/text.h"
 #include "hiveql/analysis/binder.h"
+#include "hiveql/analysis/fallible_calls.h"
 #include "hiveql/functions/functions.h"
+#include "hiveql/functions/operators.h"
 
 // The calls of Spark's functions that need more than their arguments' values: the lambdas, and the
-// names of fields.
+// names of fields and units.
 namespace forage::hiveql {
 namespace {
 
@@ -51,6 +53,24 @@ void MarkJsonStructs(Expression& expression) {
     return;
   if (expression.text.ends_with("struct")) expression.type.kind = TypeKind::kStruct;
   std::ranges::for_each(expression.operands, MarkJsonStructs);
+}
+
+// DuckDB cannot bind a lambda that uses the columns of both a subquery and the query around it. So
+// all the call's columns come to it in one struct.
+Typed WithColumnsPacked(Analysis& analysis, Typed call) {
+  ColumnSet columns;
+  AddColumnsOf(call.sql, columns);
+  // A call that holds a subquery counts as not deterministic.
+  if (columns.empty() || !call.deterministic) return call;
+  const std::string name = fmt::format("columns_{}", analysis.NewColumn({}));
+  std::vector<std::string> fields;
+  for (const ColumnId column : columns) {
+    fields.push_back(fmt::format("{} := {}", DuckDbFieldName(column), ColumnSql(column)));
+  }
+  call.sql = *ReplaceColumns(call.sql, [&](ColumnId column) {
+    return std::optional(fmt::format("struct_extract({}, '{}')", name, DuckDbFieldName(column)));
+  });
+  return WithValueNamed(name, {fmt::format("struct_pack({})", Join(fields, ", "))}, call);
 }
 
 }  // namespace
@@ -115,6 +135,14 @@ Typed Binder::BindBuiltinCall(const Expression& call) {
   if (!FindFunction(call.text)) return CallScalar(call.text, {}, context);
   if (call.type.kind == TypeKind::kStruct) return BindStructForJson(call);
 
+  // The parser leaves the unit a name, as a user's own timestampdiff() may take a column there.
+  if ((call.text == "timestampadd" || call.text == "timestampdiff") && !call.operands.empty() &&
+      call.operands[0].kind == ExpressionKind::kName) {
+    Expression with_unit = call;
+    with_unit.operands[0].kind = ExpressionKind::kString;
+    return CallScalar(call.text, BindArguments(with_unit));
+  }
+
   const auto lambdas = std::ranges::find_if(call.operands, IsLambda);
   if (lambdas != call.operands.end() || call.text == "to_json") {
     Expression plain{
@@ -124,11 +152,13 @@ Typed Binder::BindBuiltinCall(const Expression& call) {
       if (!IsLambda(lambda)) throw ErrorAt(lambda.position, "only a lambda may follow a lambda");
       context.lambdas.push_back(BindLambda(lambda));
     }
-    return CallScalar(call.text, BindArguments(plain), context);
+    Typed result = CallScalar(call.text, BindArguments(plain), context);
+    if (!surroundings_.outer || context.lambdas.empty()) return result;
+    return WithColumnsPacked(analysis_, std::move(result));
   }
 
   const std::vector<Typed> arguments = BindArguments(call);
-  Typed result = CallScalar(call.text, arguments, context);
+  Typed result = MarkedIfFallible(call.text, arguments, CallScalar(call.text, arguments, context));
   if (call.text != "arrays_zip" || arguments.size() != call.operands.size()) return result;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string name = FieldNameFor(call.operands[i]);

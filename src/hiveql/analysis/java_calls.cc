@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "hiveql/analysis/fallible_calls.h"
 #include "hiveql/functions/constructors.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/native.h"
@@ -37,19 +38,8 @@ JavaUse UseJava(Analysis& analysis, const JavaFunction& function, const Expressi
   return use;
 }
 
-// DuckDB takes a function for harmless unless a part of it can fail. It would then call it ahead of
-// the conditions that guard it, and on values of a dictionary that no row has. So the kernel gets
-// one more argument, a cast that seems able to fail.
 void MarkAsFallible(std::vector<Typed>& passed) {
-  for (const Typed& argument : passed) {
-    // The columns of a subquery mean nothing outside it.
-    const std::vector<ColumnId> columns =
-        argument.deterministic ? MentionedColumns(argument.sql) : std::vector<ColumnId>();
-    if (columns.empty()) continue;
-    passed.push_back({fmt::format("({} IS NULL)::SMALLINT::TINYINT", ColumnSql(columns.front())),
-                      {TypeKind::kTinyInt}});
-    return;
-  }
+  if (auto mark = FallibleMark(passed)) passed.push_back(*std::move(mark));
 }
 
 Typed ResultOf(const JavaUse& use) {

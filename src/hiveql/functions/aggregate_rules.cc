@@ -43,15 +43,26 @@ Typed OfMinOrMax(const RuleCall& call) {
                   value.type, {value});
 }
 
+// Halves of different values may be equal, so DISTINCT cannot sum them apart. DuckDB sums the
+// values of up to about 28 digits, and the rare larger ones are listed.
+Typed WideDistinctSum(const RuleCall& call, const HiveType& type) {
+  const Typed& value = call.arguments[0];
+  const std::string is_small = fmt::format(
+      "abs({}) < {}", CallNative("high_bits", {value}, {TypeKind::kBigInt}).sql, 1 << 29);
+  return CallNative("add_list_to_sum",
+                    {Composed(call.Aggregated("sum", value.sql, is_small), type, {value}),
+                     Composed(call.Aggregated("list", value.sql, "NOT " + is_small),
+                              HiveType::Array(value.type), {value})},
+                    type);
+}
+
 // DuckDB fails when a sum passes 128 bits, where Hive gives NULL. So the two halves of a decimal
 // that is wide enough for that are summed apart.
 Typed DecimalSum(const RuleCall& call) {
-  constexpr int kSafePrecisionMax = 28;
   const Typed& value = call.arguments[0];
   const HiveType type = HiveType::Decimal(kDecimalPrecisionMax, value.type.scale);
-  if (value.type.precision <= kSafePrecisionMax || call.aggregate.distinct) {
-    return call.Aggregate("sum", value, type);
-  }
+  if (value.type.precision <= kPlainSumPrecisionMax) return call.Aggregate("sum", value, type);
+  if (call.aggregate.distinct) return WideDistinctSum(call, type);
   const auto sum_of = [&](std::string_view half) {
     return call.Aggregate("sum", CallNative(half, {value}, {TypeKind::kBigInt}),
                           {TypeKind::kIntervalDayTime});

@@ -55,6 +55,9 @@ struct AggregateOptions {
   std::string filter;
 };
 
+// The SQL for a sum of wider decimals uses each value several times.
+inline constexpr int kPlainSumPrecisionMax = 28;
+
 // An aggregate or a window function; count(*) has no arguments. The SQL may wrap DuckDB's
 // aggregates in scalar calls, so add nothing after it.
 Typed CallAggregate(std::string_view name, const std::vector<Typed>& arguments,

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/narrow.h"
 #include "hiveql/functions/native.h"
@@ -97,6 +99,36 @@ Typed OfDiscretePercentile(const RuleCall& call) {
                     shaped(value.type));
 }
 
+// WITHIN GROUP gives three further arguments for each key: the key, DESC and NULLS FIRST.
+std::string ListingOrder(const RuleCall& call) {
+  const std::vector<Typed>& arguments = call.arguments;
+  const AggregateOptions& options = call.aggregate;
+  if (arguments.size() % 3 != 2) throw Error({.cause = "listagg takes a value and a separator"});
+  if (options.over && arguments.size() > 2) {
+    throw Error({.cause = "listagg takes WITHIN GROUP or OVER, but not both"});
+  }
+  std::vector<std::string> keys;
+  for (std::size_t i = 2; i < arguments.size(); i += 3) {
+    if (options.distinct && (arguments[i].sql != arguments[0].sql || !arguments[i].deterministic)) {
+      throw Error({.cause = "listagg(DISTINCT x) can be ordered only by x"});
+    }
+    if (arguments[i].constant) continue;
+    keys.push_back(fmt::format("{} {} NULLS {}", arguments[i].sql,
+                               ConstantBooleanArgument(call, i + 1) ? "DESC" : "ASC",
+                               ConstantBooleanArgument(call, i + 2) ? "FIRST" : "LAST"));
+  }
+  return keys.empty() && !options.distinct ? options.row_order : Join(keys, ", ");
+}
+
+Typed OfJoinedValues(const RuleCall& call) {
+  const Typed& value = call.arguments[0];
+  const std::string order = ListingOrder(call);
+  const std::string ordered = value.sql + (order.empty() ? "" : " ORDER BY " + order);
+  const Typed values = Composed(call.Aggregated("list", ordered, value.sql + " IS NOT NULL"),
+                                HiveType::Array(value.type), call.arguments);
+  return CallScalar("array_join", {values, StringLiteral(ConstantText(call, 1))});
+}
+
 Typed OfTrySum(const RuleCall& call) {
   const Typed& value = call.arguments[0];
   if (!value.type.IsInteger()) return CallAggregate("sum", {value}, call.aggregate);
@@ -117,6 +149,7 @@ constexpr auto kLaterAggregateRules = std::to_array<FunctionRule>({
     {"first any_value", "any, boolean?", "same", "", OfFirstOrLast},
     {"kurtosis", "double", "double", "", OfMoment},
     {"last", "any, boolean?", "same", "", OfFirstOrLast},
+    {"listagg string_agg", "primitive, string='', any...", "string", "", OfJoinedValues},
     {"max_by", "any, any", "same", "", OfValueAtExtreme},
     {"median", "double", "double", "", OfMedian},
     {"min_by", "any, any", "same", "", OfValueAtExtreme},

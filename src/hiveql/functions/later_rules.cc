@@ -117,6 +117,7 @@ constexpr auto kLaterRules = std::to_array<FunctionRule>({
     {"try_multiply", "primitive, primitive", "the type of *", "", OfTryArithmetic},
     {"try_subtract", "primitive, primitive", "the type of -", "", OfTryArithmetic},
     {"width_bucket", "double, double, double, int", "int"},
+    {"xxhash64", "any, any...", "bigint"},
 
     // Text.
     {"bit_length", "binary", "int", "(octet_length({0}) * 8)::INTEGER"},

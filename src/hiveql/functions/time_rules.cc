@@ -56,7 +56,8 @@ Typed OfStrictTimestamp(const RuleCall& call) {
 constexpr auto kLaterTimeRules = std::to_array<FunctionRule>({
     {"current_timezone", "", "string"},
     {"date_from_unix_date", "int", "date", "make_date({0})"},
-    {"date_part datepart", "string, primitive", "int, or a decimal for seconds", "", OfDatePart},
+    {"date_part datepart extract", "string, primitive", "int, or a decimal for seconds", "",
+     OfDatePart},
     {"date_trunc", "string, iso_timestamp", "timestamp"},
     {"dayofyear", "iso_date", "int", "dayofyear({0})::INTEGER"},
     {"make_date", "int, int, int", "date"},

@@ -33,7 +33,7 @@ std::string HiveTimeUnitAt(const TokenCursor& cursor) {
 void ParseExtractArguments(TokenCursor& cursor, Expression& call) {
   const std::string unit = HiveTimeUnitAt(cursor);
   const std::string word = cursor.ExpectName("a unit of time, such as MONTH");
-  call.text = unit.empty() ? "date_part" : unit == "week" ? "weekofyear" : unit;
+  if (!unit.empty()) call.text = unit == "week" ? "weekofyear" : unit;
   if (unit.empty()) AddLiteralArgument(call, ExpressionKind::kString, word);
   cursor.Expect("FROM");
   call.operands.push_back(ParseExpression(cursor));
@@ -121,14 +121,11 @@ void ParseKeywordArguments(TokenCursor& cursor, Expression& call,
 void ParseInsideParentheses(TokenCursor& cursor, Expression& call) {
   if (call.text == "extract") return ParseExtractArguments(cursor, call);
   if (call.text == "trim" && !cursor.At(")")) return ParseTrimArguments(cursor, call);
-  if (call.text == "position") {
+  if (call.text == "position" && !cursor.At(")")) {
     call.operands.push_back(ParseComparedValue(cursor));
     if (cursor.At("IN")) return ParseKeywordArguments(cursor, call, {"IN"});
-    return ParseKeywordArguments(cursor, call, {",", ","});
-  }
-  if (IsCallOf(call, {"timestampadd", "timestampdiff"}) && cursor.AtName()) {
-    AddLiteralArgument(call, ExpressionKind::kString, cursor.ExpectName("a unit of time"));
-    return ParseKeywordArguments(cursor, call, {",", ","});
+    while (cursor.Accept(",")) call.operands.push_back(ParseExpression(cursor));
+    return;
   }
   ParsePlainArguments(cursor, call);
   if (call.text == "struct" && cursor.At("AS")) return ParseStructAliases(cursor, call);
@@ -162,16 +159,28 @@ void ParseNullTreatment(TokenCursor& cursor, Expression& call) {
   AddLiteralArgument(call, ExpressionKind::kBoolean, "true");
 }
 
-// f(fraction) WITHIN GROUP (ORDER BY x DESC) becomes f(x, fraction, TRUE).
+// f(fraction) WITHIN GROUP (ORDER BY x DESC) becomes f(x, fraction, TRUE). For listagg, each key
+// becomes three further arguments: the key, DESC and NULLS FIRST.
 void ParseWithinGroup(TokenCursor& cursor, Expression& call) {
   if (!cursor.At("WITHIN GROUP")) return;
-  if (!IsCallOf(call, {"percentile_cont", "percentile_disc"})) {
+  const bool lists = IsCallOf(call, {"listagg", "string_agg"});
+  if (!lists && !IsCallOf(call, {"percentile_cont", "percentile_disc"})) {
     throw ErrorAt(cursor.Here(), call.text + "() with WITHIN GROUP is not supported");
   }
   cursor.Expect("WITHIN GROUP ( ORDER BY");
-  call.operands.insert(call.operands.begin(), ParseExpression(cursor));
-  if (!cursor.Accept("ASC") && cursor.Accept("DESC")) {
-    AddLiteralArgument(call, ExpressionKind::kBoolean, "true");
+  if (lists) {
+    if (call.operands.size() == 1) AddLiteralArgument(call, ExpressionKind::kString, "");
+    for (SortKey& key : ParseSortKeys(cursor)) {
+      call.operands.push_back(std::move(key.expression));
+      for (const bool flag : {key.descending, key.nulls_first}) {
+        AddLiteralArgument(call, ExpressionKind::kBoolean, flag ? "true" : "false");
+      }
+    }
+  } else {
+    call.operands.insert(call.operands.begin(), ParseExpression(cursor));
+    if (!cursor.Accept("ASC") && cursor.Accept("DESC")) {
+      AddLiteralArgument(call, ExpressionKind::kBoolean, "true");
+    }
   }
   cursor.Expect(")");
 }
