@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
+#include "warehouse/buckets/bucket_declaration.h"
 #include "warehouse/table_files.h"
 #include "warehouse/table_scan.h"
 
@@ -42,13 +43,17 @@ void Execute(SessionState& session, const hiveql::Analyze& analyze) {
   std::vector<Partition> partitions = GetPartitions(session.catalog, table, analyze.target);
   if (!analyze.scans) return session.Report("Files and bytes are always known");
 
+  // A sample trusts the buckets of a folder that matches its statistics.
+  const bool checks_buckets = !session.catalog.IsShared();
   std::int64_t rows = 0;
   for (Partition& partition : partitions) {
+    if (checks_buckets) CheckAdoptedBuckets(session.warehouse, table, partition);
     partition.statistics = MeasureFolder(session, table, {partition});
     rows += partition.statistics->rows;
     transaction.Change(PutPartition{table.name, partition});
   }
   if (table.partition_columns.empty()) {
+    if (checks_buckets) CheckAdoptedBuckets(session.ForStores(), table);
     table.statistics = MeasureFolder(session, table, {});
     rows = table.statistics->rows;
     transaction.Change(PutTable{table});

@@ -143,7 +143,9 @@ def test_samples_follow_the_hash_and_read_only_their_files(sql):
     assert keys(sql, "t TABLESAMPLE (BUCKET 1 OUT OF 20 ON k + 1)") == [19, 39]
 
     write(sql.warehouse / "t/000002_0_copy_9", "41\x01stray\n")
-    assert keys(sql, "t TABLESAMPLE (BUCKET 2 OUT OF 20)") == [1, 21, 41]
+    for statement in ("SELECT 1", "ANALYZE TABLE t COMPUTE STATISTICS"):
+        sql(statement)
+        assert keys(sql, "t TABLESAMPLE (BUCKET 2 OUT OF 20)") == [1, 21, 41]
     assert "add ON" in sql.error(
         "CREATE TABLE u (k INT); SELECT * FROM u TABLESAMPLE (BUCKET 1 OUT OF 2)"
     )

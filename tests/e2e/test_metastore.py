@@ -178,7 +178,7 @@ def test_tables_that_forage_would_damage_or_misread_are_refused_by_name(sql, hiv
     if hive.server.version == "4.0":
         orc[2] = f"file:{hive.server.folder}/managed/{hive.name}.db/acid"
     hive.create("acid", acid, orc, {12: "MANAGED_TABLE"})
-    hive.create("buckets", storage={6: 4, 8: ["id"]})
+    hive.create("buckets", {"spark.sql.sources.schema.numBuckets": "4"}, {6: 4, 8: ["id"]})
     hive.create("handled", {"storage_handler": "org.example.Handler"})
     hive.create("iceberg", {"table_type": "ICEBERG"})
     hive.create("csv", {"spark.sql.sources.provider": "csv"})
@@ -386,14 +386,28 @@ def test_a_wrong_url_is_named(forage, ending, message):
     assert message in forage.refuses("tables", env=env)
 
 
-def test_compacting_keeps_the_counts_and_refuses_buckets(sql, hive):
+def test_compacting_keeps_the_counts_and_refuses_sparks_buckets(sql, hive):
     sql(f"{PARTITIONED}; INSERT INTO t PARTITION (p) VALUES (3, 1)")
     assert sql.forage.json("compact", f"{hive.name}.t")["files_merged"] == 2
     parameters = hive.partitions("t", "p=1")[0][7]
     assert (rows_in(hive, parameters), parameters["numFiles"]) == ("2", "1")
     assert sql.lines("SELECT id FROM t ORDER BY id") == ["1", "2", "3"]
-    hive.create("buckets", storage={6: 4, 8: ["id"]})
+    hive.create("buckets", {"spark.sql.sources.schema.numBuckets": "4"}, {6: 4, 8: ["id"]})
     assert "bucketed" in sql.forage.refuses("compact", f"{hive.name}.buckets", "--force")
+
+
+def test_buckets_are_kept_in_the_storage_descriptor(sql, hive):
+    hive.create("theirs", storage={6: 4, 8: ["id"]})
+    sql(
+        """INSERT INTO theirs VALUES (6); CREATE TABLE t (id INT) PARTITIONED BY (p INT)
+           CLUSTERED BY (id) SORTED BY (id DESC) INTO 2 BUCKETS;
+           INSERT INTO t VALUES (1, 1); ALTER TABLE t NOT CLUSTERED"""
+    )
+    assert (hive.folder / "theirs/000002_0").read_text() == "6\n"
+    table, storage = hive.table("t"), hive.partitions("t", "p=1")[0][6]
+    assert (storage[6], storage[8], storage[9]) == (2, ["id"], [{1: "id", 2: 0}])
+    assert (table[7][6], table[7][8], hive.table("theirs")[7][6]) == (-1, [], 4)
+    assert table[9].get("bucketing_version") == ("2" if hive.server.version >= "3" else None)
 
 
 def test_tables_in_hbase_are_stored_and_read_as_hives_are(sql, hive, hbase):

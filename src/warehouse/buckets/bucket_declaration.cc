@@ -75,6 +75,10 @@ void CheckBucketing(const Table& table, const Bucketing& wanted) {
     throw Error({.cause = "there is no column " + Quoted(name) + " to cluster or sort by",
                  .fix = NearNameHint(name, ColumnNames(table.columns))});
   }
+  if (wanted.count > kBucketCountMax) {
+    throw Error({.cause = "a table has at most " + Counted(kBucketCountMax, "bucket"),
+                 .fix = "give it fewer with ALTER TABLE ... INTO n BUCKETS"});
+  }
   const auto version = FindProperty(table.properties, kBucketingVersionProperty).value_or("1");
   if (version == "1" || version == "2") return;
   throw Error({.cause = fmt::format("{} is {}", kBucketingVersionProperty, Quoted(version)),

@@ -69,7 +69,8 @@ Path BucketFileNames::Next(int bucket, std::string_view suffix) {
 void SkipUnsampledBuckets(const TableRead& read, const Partition* partition,
                           std::vector<FileInfo>& files) {
   const Table& table = read.table;
-  if (!read.sample || !table.bucketing) return;
+  // Only a Metastore has transactions. Hive does not always keep to the buckets that it declares.
+  if (!read.sample || !table.bucketing || read.transactions != nullptr) return;
   const Partition held =
       partition != nullptr
           ? *partition

@@ -13,6 +13,8 @@ namespace forage {
 namespace {
 
 constexpr std::size_t kBucketSortBytes = 128 << 20;
+// Smaller shares of that memory would make too many runs to merge at once.
+constexpr std::size_t kBucketSortSharesMax = 8;
 // Each holds a row group.
 constexpr std::size_t kBucketThreadsMax = 4;
 // With the file's number and the row's, it must fit the sorter's key.
@@ -68,7 +70,8 @@ class BucketSorter::Intake {
 BucketSorter::BucketSorter(StagingContext& context, BucketKeys keys, const Settings& settings)
     : context_(context),
       keys_(std::move(keys)),
-      sorter_(settings.home / "spill", kBucketSortBytes, CoreCount()) {}
+      sorter_(settings.home / "spill", kBucketSortBytes,
+              std::min(CoreCount(), kBucketSortSharesMax)) {}
 
 RowRouter::TakeRows BucketSorter::NewIntake() {
   return std::bind_front(&Intake::Take, std::make_shared<Intake>(*this));
