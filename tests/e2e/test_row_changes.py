@@ -255,7 +255,7 @@ def test_a_script_for_hives_acid_tables_runs(sql):
            SELECT * FROM t ORDER BY id; SHOW TBLPROPERTIES u ('transactional')"""
     )
     assert output == ["1\tz", "2\tb", "3\tc", "true\t "]
-    assert len(list((sql.warehouse / "t").iterdir())) == 1
+    assert len(list((sql.warehouse / "t").iterdir())) == 2  # One for each bucket.
 
 
 class Model:
