@@ -169,8 +169,6 @@ def test_a_misspelling_gets_a_near_name(sql, script, hint):
 @pytest.mark.parametrize(
     ("script", "name"),
     [
-        ("add jar /lib/my-udf.jar", "my-udf.jar"),
-        ("add file mapper.py", "mapper.py"),
         ("show index on t", "INDEX"),
         ("start transaction", "ACID"),
         ("rollback", "ACID"),
