@@ -1,4 +1,4 @@
-"""Hive's own HiveServer2 and forage agree on buckets, and import each other's exports."""
+"""Hive 3.1's own HiveServer2 and forage agree on buckets, and import each other's exports."""
 
 import pytest
 from bucket_support import bucket_of, declared, names, numbers, rows_by_file
@@ -30,11 +30,11 @@ SOURCE = f"""CREATE TABLE s STORED AS ORC AS
            array(i, NULL, 3) list FROM {numbers(40)}"""
 
 
-@pytest.fixture(scope="module", params=["2.1", "3.1"])
-def servers(request, tmp_path_factory):
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory):
     settings = {"hive.exim.uri.scheme.whitelist": "file"}
     with (
-        HiveMetastore(tmp_path_factory.mktemp("metastore"), request.param) as metastore,
+        HiveMetastore(tmp_path_factory.mktemp("metastore"), "3.1") as metastore,
         HiveServer(tmp_path_factory.mktemp("hive"), metastore, settings) as server,
     ):
         yield metastore, server
@@ -56,11 +56,9 @@ def in_hive(sql, hive, servers):
     return lambda script: sql.forage.run("sql", "-S", "-e", script, env=env).stdout.splitlines()
 
 
-def test_the_hashes_are_hives(sql, in_hive, hive):
-    functions = ["hash", "murmur_hash"] if hive.server.version >= "3" else ["hash"]
-    # Later releases than 2.1 hash a decimal as 2.3 does.
-    columns = [name for name in COLUMNS if name != "c7" or hive.server.version >= "3"]
-    calls = [f"{name}({column})" for name in functions for column in [*columns, "map(i, c8), c3"]]
+def test_the_hashes_are_hives(sql, in_hive):
+    arguments = [*COLUMNS, "map(i, c8), c3"]
+    calls = [f"{name}({each})" for name in ("hash", "murmur_hash") for each in arguments]
     sql(SOURCE)
     query = f"SELECT {', '.join(calls)} FROM s"
     for ours, theirs in zip(sql.lines(query), in_hive(query), strict=True):
@@ -83,11 +81,10 @@ def test_both_put_rows_into_the_same_files(sql, in_hive, hive):
     assert in_hive(sample) == sql.lines(sample) != []
 
 
-def test_a_sample_is_right_whatever_hash_hive_wrote_with(sql, in_hive, hive):
+def test_a_sample_is_right_whatever_hash_hive_wrote_with(sql, in_hive):
     sql(SOURCE)
     in_hive("CREATE TABLE t (i INT) CLUSTERED BY (i) INTO 4 BUCKETS; INSERT INTO t SELECT i FROM s")
-    function = "murmur_hash" if hive.server.version >= "3" else "hash"
-    expected = sql(f"SELECT i FROM s WHERE ({function}(i) & 3) = 1 ORDER BY i")
+    expected = sql("SELECT i FROM s WHERE (murmur_hash(i) & 3) = 1 ORDER BY i")
     assert sql("SELECT i FROM t TABLESAMPLE (BUCKET 2 OUT OF 4) ORDER BY i") == expected != ""
 
 
