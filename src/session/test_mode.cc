@@ -45,9 +45,14 @@ class TestModeRewriter {
   }
 
   void Place(hiveql::PathText& path) const {
+    if (path.text.starts_with('/') || path.text.find(":/") != std::string::npos) return;
     const std::optional<std::string> folder = session_.settings.Find("system:test.tmp.dir");
-    if (folder && !path.text.starts_with('/') && path.text.find(":/") == std::string::npos)
-      path.text = *folder + '/' + path.text;
+    if (!folder) {
+      throw ErrorAt(path.position,
+                    "under hive.test.mode, a relative path without test.tmp.dir is not supported",
+                    "SET system:test.tmp.dir to the folder that holds it");
+    }
+    path.text = *folder + '/' + path.text;
   }
 
   const SessionState& session_;

@@ -314,6 +314,7 @@ def test_test_mode_is_honoured_or_refused(sql):
     assert keys(sql, "test_u") == list(range(0, 40, 4)) and keys(sql, "u") == []
     assert "nosamplelist" in sql.error(f"{on} SELECT * FROM u")
     assert "hive.test.mode" in sql.error(f"{on} DELETE FROM t WHERE k = 1")
+    assert "test.tmp.dir" in sql.error(f"{on} EXPORT TABLE u TO 'out'")
     on += "SET hive.test.mode.prefix=; SET hive.test.mode.nosamplelist=u,T; SET system:test.tmp.dir=/x;"
     sql(f"{on} INSERT INTO u SELECT k FROM t; EXPORT TABLE u TO 'out'")
     assert len(keys(sql, "u")) == 40 and (sql.files / "x/out/_metadata").exists()
