@@ -13,12 +13,17 @@ namespace {
 // The folders keep their names, so each value must mean the same under the new type, and no two
 // partitions may become one.
 void CheckValuesSurvive(const SessionState& session, const Table& table, std::size_t column,
-                        const HiveType& type, const hiveql::Position& at) {
+                        const HiveType& old_type, const hiveql::Position& at) {
+  const HiveType& type = table.partition_columns[column].type;
   std::map<PartitionValues, std::string> names;
   for (PartitionValues& values : session.catalog.ListPartitionValues(table.name)) {
     const std::string name = PartitionName(table.partition_columns, values);
     const std::optional<std::string> value = NormalPartitionValue(type, values[column]);
-    if (!value || (type.IsText() && *value != values[column])) {
+    // A CHAR's padding is no part of its value, but a string would show it.
+    const std::optional<std::string> meant = old_type.kind == TypeKind::kChar
+                                                 ? NormalPartitionValue(old_type, values[column])
+                                                 : values[column];
+    if (!value || (type.IsText() && value != meant)) {
       throw ErrorAt(at, fmt::format("{} cannot hold the partition {}", type.ToString(), name),
                     "rename or drop that partition first");
     }
@@ -39,7 +44,7 @@ void Execute(SessionState& session, const hiveql::AlterPartitionColumn& alter) {
   const HiveType old_type = std::exchange(table.partition_columns[column], alter.column).type;
   CheckTableDefinition(table);
   if (alter.column.type != old_type)
-    CheckValuesSurvive(session, table, column, alter.column.type, alter.position);
+    CheckValuesSurvive(session, table, column, old_type, alter.position);
   transaction.Change(PutTable{table});
   transaction.Commit();
   session.Report("Altered " + ShownName(table.name));

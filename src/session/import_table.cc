@@ -85,7 +85,11 @@ class TableImport {
     const Path base = import_.location ? ResolvePath(*import_.location) : table_.location;
     std::vector<PartitionValues> values;
     values.reserve(exported_.partitions.size());
-    for (const Partition& source : exported_.partitions) values.push_back(source.values);
+    const PartitionSpellings spellings(session_.catalog, table_);
+    for (const Partition& source : exported_.partitions) {
+      values.push_back(source.values);
+      if (auto held = spellings.Of(source.values); held != source.values) values.push_back(held);
+    }
     for (const Partition& held : session_.catalog.FindPartitions(name_, values)) {
       throw Error({.cause = fmt::format("{} already has the partition {}", ShownName(name_),
                                         PartitionName(table_.partition_columns, held.values)),

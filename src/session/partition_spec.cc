@@ -1,6 +1,5 @@
 #include "session/partition_spec.h"
 
-#include <arrow/array/data.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,7 +9,6 @@
 #include "base/quoting.h"
 #include "base/text.h"
 #include "session/temporary_tables.h"
-#include "types/value_format.h"
 #include "types/value_parse.h"
 
 namespace forage {
@@ -129,15 +127,6 @@ std::string DeleteOfPartitions(const Table& table,
                      QuoteName(table.name.table), Join(clauses, " OR "));
 }
 
-std::optional<std::string> NormalPartitionValue(const HiveType& type, const std::string& text) {
-  if (type.kind == TypeKind::kString || text == kDefaultPartitionValue) return text;
-  ColumnBuilder column(type);
-  if (!AppendParsed(text, column)) return std::nullopt;
-  const std::shared_ptr<arrow::ArrayData> array = column.Finish();
-  const std::string value = ScalarText(ColumnView(type, *array), 0);
-  return type.kind == TypeKind::kDecimal ? WithoutTrailingZeros(value) : value;
-}
-
 PartitionValues SpelledPartitionValues(const Table& table, const hiveql::PartitionSpec& spec,
                                        const hiveql::Position& at) {
   PartitionValues values;
@@ -145,12 +134,7 @@ PartitionValues SpelledPartitionValues(const Table& table, const hiveql::Partiti
     if (!term->value) throw ErrorAt(term->column.position, term->column.text + " needs a value");
     values.push_back(ValueOfTerm(table.partition_columns[values.size()].type, *term));
   }
-  return values;
-}
-
-bool HasOneSpelling(const Table& table) {
-  return std::ranges::all_of(table.partition_columns,
-                             [](const Column& column) { return column.type.IsText(); });
+  return NewPartitionValues(table.partition_columns, std::move(values));
 }
 
 PartitionValues NamedPartitionValues(Catalog& catalog, const Table& table,
@@ -158,11 +142,7 @@ PartitionValues NamedPartitionValues(Catalog& catalog, const Table& table,
                                      const hiveql::Position& at) {
   PartitionValues values = SpelledPartitionValues(table, spec, at);
   if (HasOneSpelling(table) || catalog.FindPartition(table.name, values)) return values;
-  const PartitionFilter filter(table, spec);
-  for (PartitionValues& stored : catalog.ListPartitionValues(table.name)) {
-    if (filter.Passes(stored)) return std::move(stored);
-  }
-  return values;
+  return PartitionSpellings(catalog, table).Of(std::move(values));
 }
 
 Partition GetNamedPartition(Catalog& catalog, const Table& table, const hiveql::TablePart& part) {
@@ -191,7 +171,7 @@ PartitionValues StaticPartitionValues(Catalog& catalog, const Table& table,
       last_dynamic = term;
     }
   }
-  if (last_dynamic != nullptr) return values;
+  if (last_dynamic != nullptr) return NewPartitionValues(table.partition_columns, values);
   return NamedPartitionValues(catalog, table, part.partition, part.table.position);
 }
 

@@ -1,17 +1,15 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "catalog/catalog.h"
 #include "hiveql/statements/statement.h"
 #include "warehouse/native/folder_rules.h"
+#include "warehouse/partition_spelling.h"
 
 // PARTITION (…) clauses, held against a table.
 namespace forage {
-
-using PartitionValues = std::vector<std::string>;
 
 // The position among the table's partition columns. It throws if there is none of that name.
 std::size_t PartitionColumnOf(const Table& table, const hiveql::Name& name);
@@ -22,14 +20,9 @@ Table WithPartitionColumns(Table table, const hiveql::PartitionSpec& spec);
 // For such a table: the statement that deletes the rows of the partitions that pass any clause.
 std::string DeleteOfPartitions(const Table& table, const std::vector<hiveql::PartitionSpec>& specs);
 
-// The one spelling of a value of this type, such as "7" for "07". Nothing if it is no such value.
-std::optional<std::string> NormalPartitionValue(const HiveType& type, const std::string& text);
-
 // The values of the partition that the clause names in full, as forage spells them.
 PartitionValues SpelledPartitionValues(const Table& table, const hiveql::PartitionSpec& spec,
                                        const hiveql::Position& at);
-// False if, say, 01 and 1 name the same partition.
-bool HasOneSpelling(const Table& table);
 // The table's own spelling of the clause's values, if it has another, as MSCK may find.
 PartitionValues NamedPartitionValues(Catalog& catalog, const Table& table,
                                      const hiveql::PartitionSpec& spec, const hiveql::Position& at);

@@ -15,6 +15,7 @@
 #include "transfer/pump.h"
 #include "types/arrow_form.h"
 #include "types/value_parse.h"
+#include "warehouse/partition_spelling.h"
 
 namespace forage {
 namespace {
@@ -35,9 +36,12 @@ bool WritesOverlap(const TableWrite& left, const TableWrite& right) {
     return left.table.location.Contains(right.table.location) ||
            right.table.location.Contains(left.table.location);
   }
-  const auto [left_end, right_end] =
-      std::ranges::mismatch(left.static_partition, right.static_partition);
-  return left_end == left.static_partition.end() || right_end == right.static_partition.end();
+  const auto left_values =
+      NormalPartitionValues(left.table.partition_columns, left.static_partition);
+  const auto right_values =
+      NormalPartitionValues(right.table.partition_columns, right.static_partition);
+  const auto [left_end, right_end] = std::ranges::mismatch(left_values, right_values);
+  return left_end == left_values.end() || right_end == right_values.end();
 }
 
 bool IsDynamic(const TableWrite& write) {

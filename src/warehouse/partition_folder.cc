@@ -9,7 +9,6 @@
 namespace forage {
 
 std::string PartitionFolderName(const Column& column, const std::string& value) {
-  constexpr std::size_t kFolderNameMaxBytes = 255;
   std::string name = PartitionName({column}, {value});
   if (name.size() <= kFolderNameMaxBytes && IsValidUtf8(name)) return name;
   throw Error({.place = "column " + column.name,

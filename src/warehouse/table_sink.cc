@@ -17,6 +17,7 @@
 #include "warehouse/buckets/bucket_write.h"
 #include "warehouse/partition_folder.h"
 #include "warehouse/partition_rows.h"
+#include "warehouse/partition_spelling.h"
 #include "warehouse/publish_plan.h"
 #include "warehouse/row_router.h"
 #include "warehouse/table_files.h"
@@ -57,7 +58,11 @@ class TableSink::State {
     }
     staged_root_ = transaction.NewStagingFolder(table_.location);
     scratch_folder_ = transaction.NewStagingFolder(table_.location);
-    if (write_.static_partition.size() == table_.partition_columns.size()) FindPartition({}, 0);
+    if (write_.static_partition.size() == table_.partition_columns.size()) {
+      FindPartition({}, 0);
+    } else {
+      spellings_.emplace(warehouse.catalog(), table_);
+    }
   }
 
   std::unique_ptr<BatchWriter> NewWriter() {
@@ -168,6 +173,7 @@ class TableSink::State {
   StagedPartition* FindPartition(const std::vector<ColumnView>& keys, std::int64_t row) {
     std::vector<std::string> values = write_.static_partition;
     for (const ColumnView& column : keys) values.push_back(PartitionValueText(column, row));
+    if (spellings_) values = spellings_->Of(std::move(values));
     const std::lock_guard lock(mutex_);
     if (const auto known = partitions_.find(values); known != partitions_.end()) {
       return known->second.get();
@@ -238,6 +244,7 @@ class TableSink::State {
   StagingContext context_;
   Path staged_root_;
   Path scratch_folder_;
+  std::optional<PartitionSpellings> spellings_;  // For dynamic partitions.
   std::vector<std::string> notes_;
   std::unique_ptr<BucketWrite> buckets_;  // Null for a table that has none.
 

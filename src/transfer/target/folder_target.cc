@@ -13,6 +13,7 @@
 #include "transfer/table/partition_values.h"
 #include "transfer/target/storable_rows.h"
 #include "warehouse/partition_rows.h"
+#include "warehouse/partition_spelling.h"
 #include "warehouse/rewrite/hidden_values.h"
 #include "warehouse/rewrite/rewrite.h"
 #include "warehouse/table_bookmark.h"
@@ -193,10 +194,12 @@ class FolderTarget : public TargetTable {
     std::set<std::size_t> partitions;
     for (std::size_t i = 0; i < table_.partitions.size(); ++i) {
       const auto matches = [&](const auto& constant) {
-        const std::string& value =
-            table_.partitions[i].values[*FindColumn(after().partition_columns, constant.first)];
+        const std::size_t level = *FindColumn(after().partition_columns, constant.first);
+        const HiveType& type = after().partition_columns[level].type;
+        const std::string& value = table_.partitions[i].values[level];
         const std::string text = constant.second.value_or("");
-        return value == (IsDefaultPartitionText(text) ? kDefaultPartitionValue : text);
+        if (IsDefaultPartitionText(text)) return value == kDefaultPartitionValue;
+        return NormalPartitionValue(type, value) == NormalPartitionValue(type, text).value_or(text);
       };
       if (std::ranges::all_of(constants, matches)) partitions.insert(i);
     }

@@ -16,6 +16,7 @@
 #include "warehouse/buckets/bucket_declaration.h"
 #include "warehouse/native/folder_rules.h"
 #include "warehouse/native/row_changes.h"
+#include "warehouse/partition_spelling.h"
 #include "warehouse/rewrite/outdated_partitions.h"
 #include "warehouse/time_encoding.h"
 
@@ -107,11 +108,12 @@ void CheckMayOverwrite(const StoreContext& context, const TableWrite& write) {
                                    .location);
   }
   // Which partitions will get rows is not known yet.
+  const PartitionValues prefix =
+      NormalPartitionValues(table.partition_columns, write.static_partition);
   for (const Partition& partition : context.warehouse.catalog().ListPartitions(table.name)) {
-    if (std::equal(write.static_partition.begin(), write.static_partition.end(),
-                   partition.values.begin())) {
+    const PartitionValues values = NormalPartitionValues(table.partition_columns, partition.values);
+    if (std::equal(prefix.begin(), prefix.end(), values.begin()))
       guard.CheckMayEmpty(partition.location);
-    }
   }
 }
 

@@ -14,6 +14,7 @@
 #include "formats/text/text_layout.h"
 #include "types/column_builder.h"
 #include "warehouse/folder_guard.h"
+#include "warehouse/partition_spelling.h"
 
 namespace forage {
 namespace {
@@ -80,7 +81,9 @@ class TableFolder : public FolderLayout {
     }
     arrow::ArrayDataVector arrays = batch.column_data();
     for (std::size_t level = 0; arrays.size() < schema.size(); ++level) {
-      const std::string& value = partition_.values[level];
+      std::string value = partition_.values[level];
+      if (const HiveType& type = table_.partition_columns[level].type; type.kind == TypeKind::kChar)
+        value = NormalPartitionValue(type, value).value_or(value);  // Without its padding.
       const bool is_null = value == kDefaultPartitionValue;
       ColumnBuilder column({TypeKind::kString});
       while (column.size() < batch.num_rows())
