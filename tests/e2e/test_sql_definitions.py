@@ -55,6 +55,39 @@ def test_advice_that_would_be_wrong_to_ignore_is_refused(sql, statement, message
     assert message in sql.error(TABLE + statement)
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "explain formatted extended select 1",
+        "describe pretty t",
+        "create table n (l array<int>); describe n l.$elem$",
+        "alter table t unset tblproperties if exists ('a'='b')",
+        "alter table t update statistics for k set ('numDVs'='1') comment 'c'",
+        "create view w as select 1; alter view w as set tblproperties ('a'='b')",
+    ],
+)
+def test_rare_spellings_of_hives_grammar(sql, statement):
+    assert sql(f"{TABLE}{statement}; select 'done'").endswith("done\n")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "explain rewrite select 1",
+        "explain extended vectorization select 1",
+        "drop table t for replication('1')",
+        "alter table t drop partition (d='7') for metadata replication('1')",
+        "alter table t touch partition (d='7') partition (d='8')",
+        "alter view w add partition (d='7')",
+        "analyze table t cache metadata",
+        "msck repair table t partition (d='7')",
+        "create table n (a int) stored as inputformat 'a' outputformat 'b' inputdriver 'c'",
+    ],
+)
+def test_hives_other_forms_are_refused_by_name(sql, statement):
+    assert "not supported" in sql.error(statement)
+
+
 def test_columns_may_be_named_like_constraints(sql):
     sql("create table c (a int primary key disable, unique int, check int, constraint int)")
     assert sql("show columns in c").split() == ["a", "unique", "check", "constraint"]

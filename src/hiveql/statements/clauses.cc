@@ -222,6 +222,7 @@ StorageFormat ParseFileFormat(TokenCursor& cursor) {
   cursor.Expect("OUTPUTFORMAT");
   format.output_format = cursor.ExpectString("a class name in quotes");
   if (cursor.Accept("SERDE")) format.serde = cursor.ExpectString("a class name in quotes");
+  RefuseAt(cursor, "INPUTDRIVER", "storage drivers are", "remove INPUTDRIVER and OUTPUTDRIVER");
   return format;
 }
 

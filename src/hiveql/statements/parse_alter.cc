@@ -81,6 +81,7 @@ AlterProperties ParseUnset(TokenCursor& cursor, const TableReference& name) {
   cursor.Expect("(");
   do {
     alter.unset.push_back({cursor.Here(), cursor.ExpectString("a property's name in quotes")});
+    if (cursor.Accept("=")) cursor.ExpectString("a value in quotes");  // Hive ignores it too.
   } while (cursor.Accept(","));
   cursor.Expect(")");
   return alter;
@@ -109,6 +110,7 @@ DropPartitions ParseDropPartitions(TokenCursor& cursor, const TableReference& na
   } while (cursor.Accept(","));
   cursor.Accept("IGNORE PROTECTION");
   drop.purges = cursor.Accept("PURGE");
+  RefuseAt(cursor, "FOR", "DROP ... FOR REPLICATION is", "remove that clause");
   return drop;
 }
 
@@ -158,6 +160,8 @@ Statement ParseAlterTable(TokenCursor& cursor) {
   } else if (cursor.Accept("RENAME TO")) {
     return RenamePartition{target, ExpectPartitionSpec(cursor)};
   }
+  RefuseAt(cursor, "SET OWNER", "owners are");
+  RefuseAt(cursor, "UNSET SERDEPROPERTIES", "UNSET SERDEPROPERTIES is", "set their default values");
   if (cursor.Accept("SET")) return ParseAlterStorage(cursor, target);
   RefuseAt(cursor, "ARCHIVE", "Hadoop archives are");
   RefuseAt(cursor, "UNARCHIVE", "Hadoop archives are");
@@ -170,10 +174,12 @@ Statement ParseAlter(TokenCursor& cursor) {
   if (AcceptDatabaseWord(cursor)) return ParseAlterDatabase(cursor);
   if (cursor.Accept("TABLE")) return ParseAlterTable(cursor);
   if (cursor.Accept("INDEX")) return ParseAlterIndex(cursor);
+  RefuseAt(cursor, "MATERIALIZED", "materialized views are");
   if (!cursor.Accept("VIEW")) throw cursor.Unexpected("TABLE, VIEW or DATABASE");
   const TableReference name = ParseTableReference(cursor);
-  if (auto change = ParseNameOrProperties(cursor, name)) return *std::move(change);
   cursor.Accept("AS");
+  if (auto change = ParseNameOrProperties(cursor, name)) return *std::move(change);
+  for (const char* word : {"ADD", "DROP"}) RefuseAt(cursor, word, "partitioned views are");
   return CreateView{
       .name = name, .replaces = true, .must_exist = true, .query = ParseQuery(cursor)};
 }

@@ -160,6 +160,7 @@ Statement ParseDrop(TokenCursor& cursor) {
   drop.if_exists = cursor.Accept("IF EXISTS");
   drop.name = ParseTableReference(cursor);
   drop.purges = cursor.Accept("PURGE");
+  RefuseAt(cursor, "FOR", "DROP ... FOR REPLICATION is", "remove that clause");
   return drop;
 }
 

@@ -44,9 +44,11 @@ void SkipSkewedValues(TokenCursor& cursor) {
 
 PlannerHint ParseStatistics(TokenCursor& cursor, const TablePart& target) {
   PlannerHint hint = {.target = target, .report = "forage plans from the files themselves"};
-  if (cursor.Accept("FOR COLUMN")) hint.columns = {ParseName(cursor, "a column name")};
+  if (cursor.Accept("FOR COLUMN") || cursor.Accept("FOR"))
+    hint.columns = {ParseName(cursor, "a column name")};
   cursor.Expect("SET");
   ParseProperties(cursor);
+  if (cursor.Accept("COMMENT")) cursor.ExpectString("a comment in quotes");
   return hint;
 }
 
@@ -139,8 +141,10 @@ std::optional<PlannerHint> AcceptAlterHint(TokenCursor& cursor, const TablePart&
     return hint;
   }
   if (!cursor.Accept("TOUCH")) return std::nullopt;
-  return PlannerHint{.target = {target.table, ParsePartitionSpec(cursor)},
-                     .report = "The files stay as they are"};
+  hint = {.target = {target.table, ParsePartitionSpec(cursor)},
+          .report = "The files stay as they are"};
+  RefuseAt(cursor, "PARTITION", "TOUCH of several partitions is", "write a statement for each");
+  return hint;
 }
 
 PlannerHint ParseCreateIndex(TokenCursor& cursor) {

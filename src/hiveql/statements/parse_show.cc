@@ -46,6 +46,11 @@ Show ParseShowProperties(TokenCursor& cursor) {
 
 // A field, or Hive's '$elem$', '$key$' or '$value$'.
 Name ParseColumnPathStep(TokenCursor& cursor) {
+  if (const Position start = cursor.Here(); cursor.Accept("$")) {
+    Name step = {start, '$' + cursor.ExpectName("ELEM, KEY or VALUE") + '$'};
+    cursor.Expect("$");
+    return step;
+  }
   if (cursor.Peek().kind != TokenKind::kString) return ParseName(cursor, "a column name");
   return {cursor.Here(), cursor.ExpectString("a field")};
 }
@@ -79,6 +84,7 @@ Show ParseShow(TokenCursor& cursor) {
     RefuseAt(cursor, word, "SHOW INDEX is", "forage needs no index, and keeps none");
   if (cursor.Accept("COMPACTIONS")) return {.kind = kCompactions};
   RefuseAt(cursor, "TRANSACTIONS", "ACID transactions are", "each statement commits by itself");
+  RefuseAt(cursor, "MATERIALIZED", "materialized views are");
   for (const char* word : {"LOCKS", "CONF", "GRANT", "ROLE", "ROLES", "CURRENT", "PRINCIPALS"}) {
     RefuseAt(cursor, word, "SHOW " + std::string(word) + " is");
   }
@@ -96,6 +102,8 @@ Describe ParseDescribe(TokenCursor& cursor) {
   } else if (accept_before_name("FUNCTION")) {
     describe.kind = Describe::Kind::kFunction;
   }
+  if (cursor.AtName(1) && !cursor.At("PARTITION", 1))
+    accept_before_name("PRETTY");  // It only wraps long comments.
   if (accept_before_name("EXTENDED")) {
     describe.detail = Describe::Detail::kExtended;
   } else if (accept_before_name("FORMATTED")) {

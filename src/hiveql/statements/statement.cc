@@ -50,6 +50,7 @@ RepairTable ParseRepair(TokenCursor& cursor) {
   const bool repairs = cursor.Accept("REPAIR");
   cursor.Expect("TABLE");
   RepairTable repair = {.name = ParseTableReference(cursor), .adds = repairs};
+  RefuseAt(cursor, "PARTITION (", "MSCK of chosen partitions is", "leave PARTITION out");
   if (cursor.Accept("DROP PARTITIONS")) {
     std::swap(repair.adds, repair.drops);
   } else if (cursor.Accept("SYNC PARTITIONS")) {
@@ -63,6 +64,7 @@ RepairTable ParseRepair(TokenCursor& cursor) {
 Analyze ParseAnalyze(TokenCursor& cursor) {
   cursor.Expect("TABLE");
   Analyze analyze = {ParseTablePart(cursor)};
+  RefuseAt(cursor, "CACHE METADATA", "CACHE METADATA is", "remove the statement");
   cursor.Expect("COMPUTE STATISTICS");
   if (cursor.Accept("FOR COLUMNS") && !cursor.AtEnd()) {
     do {
@@ -74,13 +76,21 @@ Analyze ParseAnalyze(TokenCursor& cursor) {
 }
 
 Explain ParseExplain(TokenCursor& cursor) {
-  for (const char* word : {"ANALYZE", "AUTHORIZATION", "DEPENDENCY", "VECTORIZATION", "LOCKS"}) {
+  // Hive takes these in any order.
+  while (cursor.Accept("EXTENDED") || cursor.Accept("FORMATTED") || cursor.Accept("LOGICAL")) {
+  }
+  for (const char* word : {"ANALYZE", "AST", "AUTHORIZATION", "CBO", "DEPENDENCY", "LOCKS",
+                           "REWRITE", "VECTORIZATION"}) {
     RefuseAt(cursor, word, "EXPLAIN " + std::string(word) + " is", "use plain EXPLAIN");
   }
-  for (const char* word : {"EXTENDED", "FORMATTED", "LOGICAL"}) cursor.Accept(word);
   const Position start = cursor.Here();
   if (AtChangeRows(cursor)) return {.change = ParseChangeRows(cursor)};
-  Statement statement = cursor.Accept("CREATE") ? ParseCreate(cursor) : ParseQueryOrInsert(cursor);
+  Statement statement;
+  if (cursor.Accept("CREATE")) {
+    statement = ParseCreate(cursor);
+  } else if (cursor.At("INSERT") || cursor.At("(") || AtQuery(cursor)) {
+    statement = ParseQueryOrInsert(cursor);
+  }
   Explain explain;
   if (auto* query = std::get_if<Query>(&statement)) {
     explain.queries.push_back(std::move(*query));
