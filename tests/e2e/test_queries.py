@@ -41,6 +41,24 @@ def test_bad_charset_literals(forage, literal, message):
     assert message in forage.run("sql", "-e", f"select {literal}", code=1).stderr
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select a from l join r on a = b where a > 0",
+        "select -a + 1 as x from l, r group by -a + 1 having max(a) > 0 order by x + 2",
+        "select a from l where exists (select 1 from r where b = a)",
+        "select size(filter(array(1), l -> l = b)) as x from l join r on a = b",
+    ],
+)
+def test_a_view_keeps_its_columns_when_a_table_gains_their_names(sql, query):
+    before = sql(
+        "create table l as select 1 as a; create table r as select 1 as b;"
+        f"create view v as {query}; select * from v"
+    )
+    assert before
+    assert sql("alter table r add columns (a int); select * from v") == before
+
+
 def random_test(rng, aliases, depth=2):
     if depth and rng.random() < 0.4:
         left, right = (random_test(rng, aliases, depth - 1) for _ in range(2))

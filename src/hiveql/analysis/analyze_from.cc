@@ -12,7 +12,6 @@
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/functions.h"
 #include "hiveql/functions/operators.h"
-#include "hiveql/syntax/natural_join.h"
 
 namespace forage::hiveql {
 namespace {
@@ -49,9 +48,8 @@ class FromAnalyzer {
     Relation relation = AnalyzeItem(from.first);
     for (const JoinClause& join : from.joins) {
       Relation right = AnalyzeItem(join.right);
-      const auto natural = NaturalJoin::Of(join);
       const std::vector<Expression> names =
-          natural ? SharedColumns(relation, right, *natural) : join.using_columns;
+          join.natural ? SharedColumns(relation, right, *join.natural) : join.using_columns;
       if (names.empty()) {
         JoinRelations(analysis_, relation, std::move(right), join, surroundings_);
       } else {
@@ -90,7 +88,7 @@ class FromAnalyzer {
 
   // A view keeps them as a USING list, so that a table's new column does not become a key.
   std::vector<Expression> SharedColumns(const Relation& left, const Relation& right,
-                                        const NaturalJoin& join) {
+                                        const JoinClause::Natural& join) {
     const Expression star{.kind = ExpressionKind::kStar, .position = join.keyword};
     std::set<std::string> right_names;
     for (const NamedColumn& column : Scope(right.columns).Expand(star))

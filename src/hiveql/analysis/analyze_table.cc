@@ -65,6 +65,22 @@ std::vector<std::string> AllColumnNames(const Table& table) {
   return names;
 }
 
+// To Spark, and to Hive before 2.2, SELECT 7 days is a number with an alias. A view that was
+// defined so must not give an interval in its place.
+void CheckViewIntervals(Analysis& analysis, const Table& view, const Relation& relation,
+                        const Position& position) {
+  for (std::size_t i = 0; i < view.columns.size(); ++i) {
+    const HiveType type = analysis.Value(relation.columns[i].id).type;
+    const bool is_interval =
+        type.kind == TypeKind::kIntervalDayTime || type.kind == TypeKind::kIntervalYearMonth;
+    if (!is_interval || type == view.columns[i].type) continue;
+    throw ErrorAt(position,
+                  fmt::format("the column {} was defined as {}, but reads as an interval",
+                              Quoted(view.columns[i].name), view.columns[i].type.ToString()),
+                  "create the view again, with AS before that alias");
+  }
+}
+
 const SharedRelation& AnalyzeView(Analysis& analysis, const Table& view, const Position& use) {
   const auto [entry, is_new] = analysis.views().try_emplace(view.name);
   if (entry->second) return *entry->second;
@@ -74,6 +90,7 @@ const SharedRelation& AnalyzeView(Analysis& analysis, const Table& view, const P
   const Query query = ParseQueryText({.text = view.view_text, .name = title});
   Relation relation = AnalyzeQuery(analysis, query, {view.name.database});
   NameColumns(relation.columns, view.name.table, AllColumnNames(view), query.position);
+  CheckViewIntervals(analysis, view, relation, query.position);
   return entry->second.emplace(ShareRelation(analysis, std::move(relation)));
 }
 

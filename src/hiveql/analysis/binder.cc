@@ -112,8 +112,8 @@ Typed Binder::BindColumn(const NamedColumn& column, const Position& position) co
                 "add it there, or use it in an aggregate such as max()");
 }
 
-std::optional<Typed> Binder::FindReference(const Expression& reference) {
-  if (auto value = FindLocalReference(reference)) return value;
+std::optional<Typed> Binder::FindReference(const Expression& reference, const Binder& user) {
+  if (auto value = FindLocalReference(reference, user)) return value;
   if (!surroundings_.outer) return std::nullopt;
   if (reference.kind != ExpressionKind::kName) {
     // A nearer alias or struct of that name hides the outer table.
@@ -122,13 +122,13 @@ std::optional<Typed> Binder::FindReference(const Expression& reference) {
     const NamedColumn* column = clause_.scope->Find(reference.operands.front());
     if (column && analysis_.Value(column->id).type.IsNested()) return std::nullopt;
   }
-  auto value = surroundings_.outer->FindReference(reference);
+  auto value = surroundings_.outer->FindReference(reference, user);
   // The parentheses keep it from passing for a column of this query's own plan.
   if (value) value->sql = '(' + value->sql + ')';
   return value;
 }
 
-std::optional<Typed> Binder::FindLocalReference(const Expression& reference) {
+std::optional<Typed> Binder::FindLocalReference(const Expression& reference, const Binder& user) {
   const bool is_name = reference.kind == ExpressionKind::kName;
   if (const NamedColumn* output = clause_.outputs ? clause_.outputs->Find(reference) : nullptr) {
     return analysis_.Value(output->id);
@@ -144,11 +144,23 @@ std::optional<Typed> Binder::FindLocalReference(const Expression& reference) {
       return With(without_aliases).Bind(*alias->second);
     }
   }
-  if (column) return BindColumn(*column, reference.position);
+  if (column) {
+    const bool may_be_contested = &user != this || clause_.scope->has_several_tables();
+    if (is_name && may_be_contested && !user.HidesAlias(column->qualifier, *this))
+      QualifyInViewText(analysis_, *clause_.scope, reference, *column);
+    return BindColumn(*column, reference.position);
+  }
   if (!is_name || reference.text != "grouping__id") return std::nullopt;
   if (auto id = clause_.grouping ? clause_.grouping->GroupingId() : std::nullopt) return id;
   if (clause_.follows_distinct) return std::nullopt;
   throw Error({.cause = "GROUPING__ID needs ROLLUP, CUBE or GROUPING SETS"});
+}
+
+bool Binder::HidesAlias(const std::string& alias, const Binder& owner) const {
+  if (clause_.lambda_parameters && clause_.lambda_parameters->contains(alias)) return true;
+  if (this == &owner) return false;
+  return clause_.scope->HasQualifier(alias) || clause_.scope->HasName(alias) ||
+         surroundings_.outer->HidesAlias(alias, owner);
 }
 
 Typed Binder::BindField(const Expression& field) {

@@ -77,8 +77,15 @@ class Binder {
  private:
   Binder With(Clause clause) const { return {analysis_, surroundings_, clause}; }
 
-  std::optional<Typed> FindReference(const Expression& reference);
-  std::optional<Typed> FindLocalReference(const Expression& reference);
+  std::optional<Typed> FindReference(const Expression& reference) {
+    return FindReference(reference, *this);
+  }
+  // `user` holds the reference: this binder, or that of a subquery inside it.
+  std::optional<Typed> FindReference(const Expression& reference, const Binder& user);
+  std::optional<Typed> FindLocalReference(const Expression& reference, const Binder& user);
+  // Whether a table alias of `owner`, which is this binder or an outer one, means another thing
+  // here.
+  bool HidesAlias(const std::string& alias, const Binder& owner) const;
   Typed BindField(const Expression& field);
   Typed BindOperation(const Expression& expression);
   Typed BindCase(const Expression& expression);

@@ -56,11 +56,25 @@ Typed Grouping::AddAggregate(Typed aggregate) {
 }
 
 std::optional<ColumnId> Grouping::FindKey(const Expression& expression) const {
-  if (const NamedColumn* column = scope_.Find(expression)) return FindKey(column->id);
-  for (const auto& [candidate, key] : keys_by_expression_) {
-    if (AreSame(expression, *candidate)) return key;
+  std::optional<ColumnId> key;
+  if (const NamedColumn* column = scope_.Find(expression)) {
+    key = FindKey(column->id);
+  } else {
+    const auto same = std::ranges::find_if(
+        keys_by_expression_, [&](const auto& entry) { return AreSame(expression, *entry.first); });
+    if (same != keys_by_expression_.end()) key = same->second;
   }
-  return std::nullopt;
+  if (key && scope_.has_several_tables()) QualifyNamesIn(expression);
+  return key;
+}
+
+// An expression that repeats a key is never bound, so the binder does not see its names.
+void Grouping::QualifyNamesIn(const Expression& expression) const {
+  if (const NamedColumn* column = scope_.Find(expression)) {
+    QualifyInViewText(analysis_, scope_, expression, *column);
+    return;
+  }
+  for (const Expression& operand : expression.operands) QualifyNamesIn(operand);
 }
 
 std::optional<ColumnId> Grouping::FindKey(ColumnId before) const {
@@ -112,6 +126,14 @@ bool Grouping::AreSame(const Expression& left, const Expression& right) const {
          left.window == right.window && left.query == right.query &&
          std::ranges::equal(left.operands, right.operands,
                             [&](const auto& a, const auto& b) { return AreSame(a, b); });
+}
+
+void QualifyInViewText(Analysis& analysis, const Scope& scope, const Expression& reference,
+                       const NamedColumn& column) {
+  if (reference.kind != ExpressionKind::kName) return;
+  if (column.qualifier.empty() || column.name != reference.text || !scope.CanName({column})) return;
+  analysis.edits().push_back(
+      {reference.position, reference.position.offset, QuoteName(column.qualifier) + '.'});
 }
 
 bool HasAggregate(Analysis& analysis, const Expression& expression, bool or_window) {

@@ -43,6 +43,7 @@ class Grouping {
 
  private:
   void NoteKey(ColumnId key);
+  void QualifyNamesIn(const Expression& expression) const;
   bool AreSame(const Expression& left, const Expression& right) const;
 
   Analysis& analysis_;
@@ -54,6 +55,11 @@ class Grouping {
   std::string sets_sql_;
   Definitions aggregates_;
 };
+
+// A view's text gives a bare name its table's alias, so that another table's new column can neither
+// make it ambiguous nor take its place.
+void QualifyInViewText(Analysis& analysis, const Scope& scope, const Expression& reference,
+                       const NamedColumn& column);
 
 // Whether it calls an aggregate outside its subqueries; with `or_window`, a window function too.
 bool HasAggregate(Analysis& analysis, const Expression& expression, bool or_window = false);

@@ -53,6 +53,7 @@ std::string QualifierOf(const Expression& reference) {
 
 Scope::Scope(std::vector<NamedColumn> columns) : columns_(std::move(columns)) {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
+    has_several_tables_ |= columns_[i].qualifier != columns_.front().qualifier;
     by_name_.emplace(columns_[i].name, i);
     if (!columns_[i].repeated_name.empty()) by_name_.emplace(columns_[i].repeated_name, i);
   }

@@ -51,6 +51,8 @@ class Scope {
   // Whether each of these is the only column that its alias and name reach.
   bool CanName(const std::vector<NamedColumn>& columns) const;
   bool HasName(const std::string& name) const { return by_name_.contains(name); }
+  // Whether its columns come from more than one table, subquery or lateral view.
+  bool has_several_tables() const { return has_several_tables_; }
   bool HasQualifier(const std::string& qualifier) const;
 
   // For a reference that Find() did not find.
@@ -63,6 +65,7 @@ class Scope {
   std::vector<NamedColumn> columns_;
   std::multimap<std::string, std::size_t> by_name_;
   ColumnSet keys_;
+  bool has_several_tables_ = false;
 };
 
 // The alias of `alias.name`, or empty for any other expression.

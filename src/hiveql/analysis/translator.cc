@@ -65,8 +65,7 @@ class ViewTextResolver : public RememberingResolver {
 
   std::shared_ptr<const Macro> FindMacro(const std::string& name) override {
     if (!RememberingResolver::FindMacro(name)) return nullptr;
-    throw Error({.cause = fmt::format("a view outlasts the session, so it cannot call the macro {}",
-                                      Quoted(name)),
+    throw Error({.cause = "a view cannot call the macro " + Quoted(name),
                  .fix = "write the macro's expression in its place, or use a WITH query"});
   }
 };
@@ -168,7 +167,8 @@ std::string ExpandViewText(const Query& query, NameResolver& resolver) {
   std::size_t copied = query.position.offset;
   for (const auto& [offset, edit] : edits) {
     text.append(written, copied, offset - copied);
-    if (offset > 0 && written[offset - 1] > ' ') text += ' ';  // As in "SELECT*".
+    if (offset > 0 && written[offset - 1] > ' ' && written[offset - 1] != '(')
+      text += ' ';  // As in "SELECT*".
     text += edit->replacement;
     copied = edit->end_offset;
   }

@@ -33,6 +33,8 @@ bool AtStructuralKeyword(const TokenCursor& cursor, std::size_t ahead = 0);
 bool AtParenthesizedQuery(const TokenCursor& cursor);
 Query ParseParenthesizedQuery(TokenCursor& cursor);
 
+// Whether an expression may start after the next word. If not, that word is an alias.
+bool ExpressionFollows(const TokenCursor& cursor);
 // [AS] name, or empty.
 std::string ParseOptionalAlias(TokenCursor& cursor);
 std::string ParseColumnAlias(TokenCursor& cursor);
@@ -44,6 +46,8 @@ Expression ParseSelected(TokenCursor& cursor);
 // a, b or (a, b).
 std::vector<Expression> ParseKeys(TokenCursor& cursor);
 std::vector<SortKey> ParseSortKeys(TokenCursor& cursor);
+// What follows GROUP BY.
+GroupBy ParseGroupBy(TokenCursor& cursor);
 // What follows OVER.
 Window ParseWindow(TokenCursor& cursor);
 std::vector<LateralView> ParseLateralViews(TokenCursor& cursor);

@@ -82,6 +82,11 @@ bool IsCastFunction(std::string_view name) {
   return std::ranges::count(kNames, name) > 0;
 }
 
+Error UnsupportedInterval(const Position& position) {
+  return ErrorAt(position, "this interval is not supported",
+                 "write one number and its unit, as in INTERVAL 3 DAYS, and add several with +");
+}
+
 class ExpressionParser {
  public:
   explicit ExpressionParser(TokenCursor& cursor, bool may_take_alias = false)
@@ -143,6 +148,7 @@ class ExpressionParser {
     const auto rule = std::ranges::find_if(
         kInfixRules, [&](const InfixRule& candidate) { return cursor_.At(candidate.token); });
     if (rule == kInfixRules.end()) return nullptr;
+    if (rule->token == "ilike" && !ExpressionFollows(cursor_)) return nullptr;
     if (rule->token != "not" && rule->token != "!") return &*rule;
     for (const std::string_view negatable : {"in", "between", "like", "ilike", "rlike", "regexp"}) {
       if (cursor_.At(negatable, 1)) return &*rule;
@@ -179,6 +185,9 @@ class ExpressionParser {
       cursor_.Expect("AND");
       return Node(ExpressionKind::kBetween, position, "", std::move(left), std::move(right),
                   Parse(tighter));
+    }
+    if (symbol.ends_with("like") && cursor_.At("ESCAPE") && AtLiteral(1)) {
+      throw ErrorAt(cursor_.Here(), "ESCAPE is not supported", R"(in the pattern, write \% or \_)");
     }
     if (symbol != "and" && symbol != "or") {
       return Node(ExpressionKind::kBinary, position, symbol, std::move(left), std::move(right));
@@ -317,6 +326,8 @@ class ExpressionParser {
     if (unit == "year" && cursor_.Accept("TO MONTH")) unit += " to month";
     if (unit == "day" && cursor_.Accept("TO SECOND")) unit += " to second";
     const Position position = amount.position;
+    const bool has_another_unit = (cursor_.At("TO") || AtLiteral(0)) && !IntervalUnitAt(1).empty();
+    if (has_another_unit) throw UnsupportedInterval(position);
     return Node(ExpressionKind::kInterval, position, unit, std::move(amount));
   }
 
@@ -338,10 +349,7 @@ class ExpressionParser {
       amount.text = std::to_string(*weeks * 7);
       unit = "day";
     }
-    if (std::ranges::count(kIntervalUnitWords, unit) == 0) {
-      throw ErrorAt(position, "this interval is not supported",
-                    "write one number and its unit, as in INTERVAL 3 DAYS");
-    }
+    if (std::ranges::count(kIntervalUnitWords, unit) == 0) throw UnsupportedInterval(position);
     return Node(ExpressionKind::kInterval, position, unit, std::move(amount));
   }
 

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "hiveql/statements/clauses.h"
 #include "hiveql/syntax/grammar.h"
-#include "hiveql/syntax/natural_join.h"
 #include "hiveql/syntax/parser.h"
 #include "hiveql/syntax/table_function.h"
 
@@ -197,7 +196,7 @@ From ParseJoins(TokenCursor& cursor) {
     if (!kind) return from;
     JoinClause join{.kind = *kind, .right = ParseFromItem(cursor)};
     if (is_natural) {
-      join.using_columns = NaturalJoin{start, {start.source, cursor.TakenEnd()}}.AsUsingColumns();
+      join.natural = {start, {start.source, cursor.TakenEnd()}};
     } else if (cursor.Accept("ON")) {
       join.on = ParseExpression(cursor);
     } else if (cursor.Accept("USING")) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "hiveql/statements/clauses.h"
 #include "hiveql/syntax/grammar.h"
 #include "hiveql/syntax/parser.h"
 #include "hiveql/syntax/transform.h"
@@ -30,12 +31,10 @@ constexpr auto kPhrasesAfterAlias = std::to_array<std::string_view>({
     "LATERAL",
     "LEFT",
     "MINUS",
-    "NATURAL",
     "NOT",
     "NULL",
     "ORDER",
     "OUTER",
-    "QUALIFY",
     "RIGHT",
     "TABLESAMPLE",
 });
@@ -43,6 +42,22 @@ constexpr auto kPhrasesAfterAlias = std::to_array<std::string_view>({
 bool AtQueryKeyword(const TokenCursor& cursor, std::size_t ahead) {
   return cursor.At("SELECT", ahead) || cursor.At("WITH", ahead) || cursor.At("FROM", ahead) ||
          AtMapOrReduce(cursor, ahead);
+}
+
+bool AtPhraseAfterAlias(const TokenCursor& cursor, std::size_t ahead) {
+  return AtStructuralKeyword(cursor, ahead) || AtMapOrReduce(cursor, ahead) ||
+         std::ranges::any_of(kPhrasesAfterAlias,
+                             [&](std::string_view phrase) { return cursor.At(phrase, ahead); });
+}
+
+// Hive 2.3 reserves neither NATURAL nor QUALIFY, so each is an alias unless its clause follows.
+bool AtNaturalJoinOrQualify(const TokenCursor& cursor) {
+  const auto follows = [&](std::string_view phrase) { return cursor.At(phrase, 1); };
+  if (cursor.At("NATURAL")) {
+    return std::ranges::any_of(
+        std::array{"JOIN", "CROSS", "INNER", "LEFT", "RIGHT", "FULL", "ANTI JOIN"}, follows);
+  }
+  return cursor.At("QUALIFY") && ExpressionFollows(cursor);
 }
 
 std::size_t CountOpeningParentheses(const TokenCursor& cursor) {
@@ -62,37 +77,6 @@ SelectItem ParseSelectItem(TokenCursor& cursor) {
     item.aliases.push_back(std::move(alias));
   }
   return item;
-}
-
-std::vector<Expression> ParseGroupingSet(TokenCursor& cursor) {
-  if (cursor.Accept("( )")) return {};
-  const bool parenthesized = cursor.At("(");
-  Expression set = ParseExpression(cursor);
-  if (parenthesized && set.kind == ExpressionKind::kCall && set.text == "struct") {
-    return std::move(set.operands);
-  }
-  return {std::move(set)};
-}
-
-GroupBy ParseGroupBy(TokenCursor& cursor) {
-  using enum GroupBy::Kind;
-  GroupBy group_by{.position = cursor.Here()};
-  if (cursor.Accept("( )")) return group_by;
-  if (cursor.At("ROLLUP (") || cursor.At("CUBE (")) {
-    group_by.kind = EqualsIgnoreCase(cursor.Next().text, "CUBE") ? kCube : kRollup;
-    group_by.keys = ParseParenthesizedList(cursor, ParseExpression);
-    return group_by;
-  }
-  if (!cursor.At("GROUPING SETS")) group_by.keys = ParseKeys(cursor);
-  if (cursor.Accept("WITH ROLLUP")) {
-    group_by.kind = kRollup;
-  } else if (cursor.Accept("WITH CUBE")) {
-    group_by.kind = kCube;
-  } else if (cursor.Accept("GROUPING SETS")) {
-    group_by.kind = kSets;
-    group_by.sets = ParseParenthesizedList(cursor, ParseGroupingSet);
-  }
-  return group_by;
 }
 
 NamedWindow ParseNamedWindow(TokenCursor& cursor) {
@@ -170,6 +154,11 @@ void ParseOrderAndLimit(TokenCursor& cursor, Query& query) {
     if (cursor.Accept("DISTRIBUTE BY")) query.distribute_by = ParseKeys(cursor);
     if (cursor.Accept("SORT BY")) query.order_by = ParseSortKeys(cursor);
   }
+  for (const char* clause : {"CLUSTER BY", "DISTRIBUTE BY", "SORT BY"}) {
+    if (!cursor.At(clause)) continue;
+    throw ErrorAt(cursor.Here(), std::string(clause) + " cannot follow this clause",
+                  "write only one of ORDER BY, CLUSTER BY and DISTRIBUTE BY ... SORT BY");
+  }
   if (cursor.Accept("LIMIT")) {
     query.limit = cursor.ExpectInteger("a number of rows");
     if (cursor.Accept(",")) {
@@ -178,6 +167,7 @@ void ParseOrderAndLimit(TokenCursor& cursor, Query& query) {
       query.offset = cursor.ExpectInteger("a number of rows");
     }
   }
+  RefuseAt(cursor, "FETCH", "FETCH is", "write LIMIT");
   if (ParseSetOperator(cursor)) {
     throw ErrorAt(start, "ORDER BY and LIMIT belong after a set operation's last query",
                   "put this query in parentheses");
@@ -219,16 +209,20 @@ bool AtStructuralKeyword(const TokenCursor& cursor, std::size_t ahead) {
          (at("WINDOW") && cursor.AtName(ahead + 1) && cursor.At("AS", ahead + 2));
 }
 
+bool ExpressionFollows(const TokenCursor& cursor) {
+  const auto follows = [&](std::string_view phrase) { return cursor.At(phrase, 1); };
+  if (cursor.Peek(1).kind == TokenKind::kEnd || follows(",") || follows(")")) return false;
+  return !AtPhraseAfterAlias(cursor, 1) ||
+         std::ranges::any_of(std::array{"NOT", "NULL", "LEFT (", "RIGHT (", "MAP ("}, follows);
+}
+
 std::string ParseOptionalAlias(TokenCursor& cursor) {
   if (cursor.Accept("AS")) {
     if (cursor.At("FROM")) throw cursor.Unexpected("an alias");
     return cursor.ExpectName("an alias, plain or in backticks");
   }
-  const auto at = [&](std::string_view phrase) { return cursor.At(phrase); };
-  if (!cursor.AtName() || AtStructuralKeyword(cursor) || AtMapOrReduce(cursor) ||
-      std::ranges::any_of(kPhrasesAfterAlias, at)) {
+  if (!cursor.AtName() || AtPhraseAfterAlias(cursor, 0) || AtNaturalJoinOrQualify(cursor))
     return "";
-  }
   return cursor.ExpectName("an alias");
 }
 

@@ -24,8 +24,9 @@ class FakeResolver : public NameResolver {
     }
   }
 
-  void AddView(const std::string& name, const std::string& text) {
+  void AddView(const std::string& name, const std::string& text, const Schema& columns = {}) {
     tables_[name] = {.name = {"db", name}, .kind = TableKind::kView, .view_text = text};
+    tables_[name].columns = columns;
   }
 
   TranslatedQuery Translate(const std::string& text) {

@@ -137,6 +137,12 @@ TEST(Translator, TranslatesALoneExpression) {
   EXPECT_THAT([&] { translate("(select 1)"); }, FailsWith("not allowed"));
 }
 
+TEST(Translator, RefusesAViewWhoseAliasReadsAsAnInterval) {
+  FakeResolver resolver;
+  resolver.AddView("v", "select 7 days", {{"days", {TypeKind::kInt}}});
+  EXPECT_THAT([&] { resolver.Translate("select * from v"); }, FailsWith("reads as an interval"));
+}
+
 TEST(Translator, PlansEachViewOnce) {
   FakeResolver resolver;
   resolver.AddView("v0", "select hour from t");
