@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "hiveql/analysis/java_function.h"
+#include "hiveql/analysis/stages.h"
 #include "hiveql/syntax/lexer.h"
 #include "hiveql/syntax/table_function.h"
 #include "session/table_rules.h"
@@ -106,6 +107,12 @@ void SharedFrom::Store(hiveql::FromItem& item) {
       session_.GetTableOrView(*item.table).kind != TableKind::kView) {
     return;
   }
+  // The stored rows must have the order that a branch's script expects.
+  const auto runs_script = [](const hiveql::InsertBranch& branch) {
+    return branch.query.select.value().transform != nullptr;
+  };
+  if (item.query && std::ranges::any_of(insert_.branches, runs_script))
+    item.query = std::make_shared<const hiveql::Query>(WithDistributionSorted(*item.query));
   const hiveql::Query query = SelectAllFrom(item, with);
   const Database database = session_.temporary_tables.DatabaseFor(std::string(kDefaultDatabase));
   const std::string name = fmt::format("from_clause_{:08x}", std::random_device()());

@@ -339,6 +339,13 @@ def test_a_reducers_order_outlasts_a_subquery_and_a_shared_from(words):
         select * from a, b""") == ["5,4,3,2,1", "1,2,3,4,5\t5"]
 
 
+def test_a_stored_from_keeps_a_reducers_keys_together(words):
+    assert words.lines("""create table a (x string); create table b (n int);
+        from (select k, n, rand() r from t where n < 5 distribute by k) m
+          insert into a reduce k using 'paste -sd,' as x insert into b select n;
+        select * from a""") == ["a,a,b,b"]
+
+
 def test_a_dashboard_runs_no_script(words, serve):
     mark = words.work / "mark"
     query = f"select transform(k) using 'touch {mark}' from t"

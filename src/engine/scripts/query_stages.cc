@@ -17,7 +17,7 @@ constexpr int kScriptRunsMax = 200;
 // Adds up what it is given, and throws once that is over the limit.
 std::function<void(std::int64_t)> CounterUpTo(const hiveql::QueryStage::Limit& limit) {
   return [&limit, sum = std::make_shared<std::atomic<std::int64_t>>(0)](std::int64_t count) {
-    if ((*sum += count) > limit.most) throw Error(limit.error);
+    if (sum->fetch_add(count) + count > limit.most) throw Error(limit.error);
   };
 }
 

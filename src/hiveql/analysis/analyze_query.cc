@@ -8,6 +8,7 @@
 #include "hiveql/analysis/analyzer.h"
 #include "hiveql/analysis/binder.h"
 #include "hiveql/analysis/casts.h"
+#include "hiveql/analysis/stages.h"
 #include "hiveql/functions/conversions.h"
 
 namespace forage::hiveql {
@@ -131,15 +132,6 @@ Relation AnalyzeSetOperations(Analysis& analysis, const Query& query,
   return relation;
 }
 
-// One script reads all the rows, as Hive's only reducer would, so SORT BY orders all of them.
-// The keys of DISTRIBUTE BY come after its keys, and so keep together as far as that allows.
-Query WithDistributionSorted(Query query) {
-  for (Expression& key : std::exchange(query.distribute_by, {})) {
-    if (!AsItemNumber(key)) query.order_by.push_back({std::move(key)});
-  }
-  return query;
-}
-
 Relation AnalyzeQueryBody(Analysis& analysis, const Query& query, const Surroundings& surroundings,
                           const Schema* target) {
   if (analysis.has_scripts() && !query.distribute_by.empty() && target == nullptr)
@@ -152,6 +144,13 @@ Relation AnalyzeQueryBody(Analysis& analysis, const Query& query, const Surround
 }
 
 }  // namespace
+
+Query WithDistributionSorted(Query query) {
+  for (Expression& key : std::exchange(query.distribute_by, {})) {
+    if (!AsItemNumber(key)) query.order_by.push_back({std::move(key)});
+  }
+  return query;
+}
 
 Relation NamedRelation(Analysis& analysis, std::string from, const Schema& columns) {
   Relation relation;

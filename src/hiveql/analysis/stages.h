@@ -39,6 +39,10 @@ struct QueryStage {
   Limit rows;
 };
 
+// One script reads all the rows, as Hive's only reducer would, so SORT BY orders all of them.
+// The keys of DISTRIBUTE BY come after its keys, and so keep together as far as that allows.
+Query WithDistributionSorted(Query query);
+
 // How often the SQL names each of the relations with this prefix, by their numbers.
 std::map<std::size_t, int> CountMentions(std::string_view sql, std::string_view prefix);
 
