@@ -112,14 +112,14 @@ std::string ClaimFileName(const std::string& name, std::set<std::string>& taken)
 
 void PlanFileLoads(const SessionState& session, Transaction& transaction,
                    const hiveql::LoadData& load, const std::vector<FileInfo>& sources,
-                   const Path& folder) {
+                   const Table& table, const Path& folder) {
   // Files that the statement would move to where they are simply stay.
   std::set<Path> staying;
   for (const FileInfo& source : sources) {
     if (!load.source.is_local && source.path.Parent() == folder) staying.insert(source.path);
   }
   const std::vector<FileInfo> old_entries = session.files.List(folder);
-  if (!load.overwrites) CheckMayAddFiles(old_entries);
+  if (!load.overwrites) CheckMayAddFiles(session.files, table, old_entries);
   const Path staging = transaction.NewStagingFolder(folder);
   std::set<std::string> taken;
   for (const FileInfo& entry : old_entries) {
@@ -192,7 +192,7 @@ void Execute(SessionState& session, const hiveql::LoadData& load) {
     bytes += source.size_bytes;
   }
   if (!LoadIntoBuckets(session, transaction, load, sources, table, target)) {
-    PlanFileLoads(session, transaction, load, sources, target.location);
+    PlanFileLoads(session, transaction, load, sources, table, target.location);
     target.statistics = table.statistics = std::nullopt;
     transaction.Change(values.empty() ? CatalogChange(PutTable{table})
                                       : PutPartition{name, target});

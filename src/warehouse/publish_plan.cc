@@ -215,7 +215,7 @@ class PublishPlanner {
     if (replaces) transaction_.Empty(folder);
     const std::vector<FileInfo> listing =
         replaces ? std::vector<FileInfo>() : warehouse_.files().List(folder);
-    CheckMayAddFiles(listing);
+    CheckMayAddFiles(warehouse_.files(), table_, listing);
     PlanFiles(folder, listing, SwapsIn(values), staged, change);
     if (replaces) return change;
     const FolderContents before = InspectFolder(warehouse_.files(), folder, recorded);

@@ -124,7 +124,7 @@ std::optional<std::string> FileLogIn(FileSystem& files, const Path& folder) {
     if (files.Exists(folder / name)) return name;
   }
   if (IsIcebergFolder(files, folder)) return "metadata";
-  return FindAcidFolder(files.List(folder));
+  return FindAcidFolder(files, files.List(folder));
 }
 
 }  // namespace forage

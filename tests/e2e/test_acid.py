@@ -91,6 +91,29 @@ def test_a_copy_is_read_only_where_its_writes_surely_committed(sql, recorded):
     assert "a name that Hive does not give" in sql.error("SELECT * FROM deep")
 
 
+def test_folders_whose_numbers_could_be_dates(sql):
+    """The writes of a table that was converted to a transactional one start at 10000001."""
+    folder = sql.work / "appended"
+    for name in ("base_10000003/000000_0", "base_10000005/bucket_list", "base_10000005/more"):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(f"{name[12]}\1a\n")
+    ids, insert = "SELECT id FROM appended ORDER BY id", "INSERT INTO appended VALUES (1, 'b')"
+    assert sql.lines(f"{define('appended', sql.work, '')}; {ids}") == ["3", "5", "5"]
+    assert sql.lines(f"ALTER TABLE appended SET {ALL_COMMITTED}; {ids}") == ["5", "5"]
+    assert "(ACID)" in sql.error(insert)
+    sql("ALTER TABLE appended UNSET TBLPROPERTIES ('forage.acid.all.committed')")
+    (folder / "base_10000005/_metadata_acid").write_text('{"dataFormat":"compacted"}')
+    assert "only that table's Metastore knows" in sql.error(ids)
+    assert "(ACID)" in sql.error(insert)
+
+
+def test_a_copy_is_sampled_but_not_exported_as_files(sql, recorded):
+    sample = "SELECT * FROM converted TABLESAMPLE (BUCKET {} OUT OF 2 ON id)"
+    lines = sql.lines(f"{define('converted', sql.work)}; {sample.format(1)}; {sample.format(2)}")
+    assert sorted(lines) == recorded["converted"]["rows"]
+    assert "cannot simply be copied" in sql.error(f"EXPORT TABLE converted TO 'file:{sql.work}/e'")
+
+
 def test_a_copy_is_never_changed(sql, recorded):
     sql(define("converted", sql.work))
     before = sorted(sql.work.rglob("*"))

@@ -43,7 +43,8 @@ std::optional<std::int64_t> LastFlushLength(FileSystem& files, const Path& side_
 void AddFolderFiles(FileSystem& files, const AcidFolder& folder, std::vector<FileInfo> listed,
                     std::vector<AcidFile>& into) {
   const auto is_bucket = [](const FileInfo& file) {
-    return file.path.Name().starts_with(kBucketPrefix);
+    // LOAD DATA into an insert-only table may keep a name such as bucket_list.csv.
+    return file.path.Name().starts_with(kBucketPrefix) && BucketOfAcidFile(file.path);
   };
   const bool has_buckets = !folder.path.IsRoot() && std::ranges::any_of(listed, is_bucket);
   std::set<std::string> paths;

@@ -101,27 +101,33 @@ std::optional<AcidFolder> AcidFolder::Parse(const FileInfo& entry) {
   return folder;
 }
 
-// Hive pads a write's number to seven digits. A longer one looks like a date, unless more follows.
+// Hive pads a write's number to seven digits. An unpadded one may be a date, unless more follows.
 bool IsAcidFolderName(const std::string& name) {
   constexpr std::size_t kPaddedDigits = 7;
   const std::optional<AcidFolder> folder = ParseFolderName(name);
   if (!folder) return false;
   const std::size_t begin = name.find_first_of("0123456789");
   const std::size_t digits = std::min(name.find('_', begin), name.size()) - begin;
-  return digits == kPaddedDigits ||
-         (digits > kPaddedDigits && (folder->statement >= 0 || folder->transaction > 0 ||
-                                     folder->kind == FolderKind::kDeleteDelta));
+  return (digits == kPaddedDigits && name[begin] == '0') ||
+         (digits >= kPaddedDigits && (folder->statement >= 0 || folder->transaction > 0 ||
+                                      folder->kind == FolderKind::kDeleteDelta));
 }
 
-std::optional<std::string> FindAcidFolder(const std::vector<FileInfo>& listing) {
-  for (const FileInfo& entry : listing) {
-    if (entry.is_folder && IsAcidFolderName(entry.path.Name())) return entry.path.Name();
-  }
-  return std::nullopt;
+std::optional<std::string> FindAcidFolder(FileSystem& files, const std::vector<FileInfo>& listing,
+                                          bool is_expected) {
+  const auto found = std::ranges::find_if(listing, [&](const FileInfo& entry) {
+    return AcidFolder::Parse(entry) && (is_expected || IsAcidFolderName(entry.path.Name()) ||
+                                        IsMarkedAsCompacted(files, entry.path));
+  });
+  return found == listing.end() ? std::nullopt : std::optional(found->path.Name());
 }
 
-void CheckMayAddFiles(const std::vector<FileInfo>& listing) {
-  const std::optional<std::string> name = FindAcidFolder(listing);
+bool ExpectsAcidFolders(const Table& table) {
+  return HasFlag(table, kAllCommittedProperty) || HasFlag(table, "transactional");
+}
+
+void CheckMayAddFiles(FileSystem& files, const Table& table, const std::vector<FileInfo>& listing) {
+  const std::optional<std::string> name = FindAcidFolder(files, listing, ExpectsAcidFolders(table));
   if (!name) return;
   throw Error({.place = (listing.front().path.Parent() / *name).ToString(),
                .cause = "adding to the folders of a transactional (ACID) table is not supported",

@@ -11,6 +11,9 @@
 // named after the writes that they hold.
 namespace forage {
 
+// A table with this property may have folders that were copied from a transactional table.
+inline constexpr std::string_view kAllCommittedProperty = "forage.acid.all.committed";
+
 struct AcidFolder {
   enum class Kind {
     kBase,         // base_7 holds all rows as of write 7.
@@ -36,10 +39,14 @@ struct AcidFolder {
 
 // Whether the name is surely Hive's. Users call their own folders base_2021 or delta_1_2, too.
 bool IsAcidFolderName(const std::string& name);
-// The name of the first such folder in a listing.
-std::optional<std::string> FindAcidFolder(const std::vector<FileInfo>& listing);
+// Whether the table's properties say that its folders may be Hive's.
+bool ExpectsAcidFolders(const Table& table);
+// The name of a listing's first folder that is surely Hive's, by its name or a compaction's mark.
+// With `is_expected`, any name that Hive could give is enough.
+std::optional<std::string> FindAcidFolder(FileSystem& files, const std::vector<FileInfo>& listing,
+                                          bool is_expected = false);
 // Throws if there is one, since a plain file beside it would be hidden or change the rows' ids.
-void CheckMayAddFiles(const std::vector<FileInfo>& listing);
+void CheckMayAddFiles(FileSystem& files, const Table& table, const std::vector<FileInfo>& listing);
 
 // The base and delta folders of a listing.
 std::vector<AcidFolder> AcidFoldersIn(FileSystem& files, const std::vector<FileInfo>& listing);

@@ -31,7 +31,8 @@ AcidScan::~AcidScan() = default;
 
 std::optional<std::vector<FileInfo>> AcidScan::AddFolder(const Path& location, FileFormat format,
                                                          const std::vector<FileInfo>& listing) {
-  if (transactions_ == nullptr && !FindAcidFolder(listing)) return std::nullopt;
+  if (transactions_ == nullptr && !FindAcidFolder(files_, listing, ExpectsAcidFolders(table_)))
+    return std::nullopt;
   std::vector<AcidFolder> folders = AcidFoldersIn(files_, listing);
   if (transactions_ == nullptr) CheckIsCertain(location, listing, folders);
   Location& added = locations_.emplace_back();

@@ -15,9 +15,6 @@ namespace forage {
 
 class AcidRows;
 
-// A table with this property may have folders that were copied from a transactional table.
-inline constexpr std::string_view kAllCommittedProperty = "forage.acid.all.committed";
-
 // The part of a table's scan that reads the folders of Hive's transactional (ACID) tables.
 class AcidScan {
  public:

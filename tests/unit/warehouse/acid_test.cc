@@ -37,9 +37,10 @@ TEST(AcidFolders, KnowsHivesNames) {
     EXPECT_TRUE(IsAcidFolderName(name)) << name;
   }
   for (const char* name :
-       {"base_2021", "base_20210101", "delta_20210101_20210102", "delta_1_2", "base_", "delta_v1",
-        "base_0000005_v", "base_0000001_0000002", "delta_0000002_0000001", "delta_0000001",
-        "delta_0000001_99999999999999999999", "delta_0000001_0000001_0000_0000"}) {
+       {"base_2021", "base_2021365", "delta_2020_01", "base_20210101", "delta_20210101_20210102",
+        "delta_1_2", "base_", "delta_v1", "base_0000005_v", "base_0000001_0000002",
+        "delta_0000002_0000001", "delta_0000001", "delta_0000001_99999999999999999999",
+        "delta_0000001_0000001_0000_0000"}) {
     EXPECT_FALSE(IsAcidFolderName(name)) << name;
   }
 }
