@@ -10,6 +10,7 @@
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
+#include "types/struct_fields.h"
 #include "warehouse/buckets/bucket_declaration.h"
 #include "warehouse/time_encoding.h"
 
@@ -52,7 +53,7 @@ Schema AlteredColumns(const Table& table, Schema columns, const hiveql::AlterCol
 bool IsCompatibleChange(const HiveType& from, const HiveType& to) {
   using enum TypeKind;
   constexpr std::array kWidening = {kTinyInt, kSmallInt, kInt, kBigInt, kDecimal, kFloat, kDouble};
-  if (from == to) return true;
+  if (WithFieldSpellingsOf(from, to) == to) return true;
   if (to.IsText()) {
     return from.IsText() || from.IsNumeric() || from.kind == kDate || from.kind == kTimestamp;
   }

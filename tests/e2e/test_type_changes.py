@@ -94,6 +94,29 @@ def test_capitals_of_field_names(sql, stored_as, name):
     ) == [f'{{"{name}":"Ann"}}\tAnn', '{"firstname":"Ann"}\t3', '{"firstname":"Ann"}']
 
 
+def test_field_names_match_in_any_letter_case(sql):
+    sql(
+        """CREATE TABLE t (p STRUCT<aB:INT,C:ARRAY<VARCHAR(3)>>) STORED AS PARQUET;
+           CREATE TABLE u (p STRUCT<ab:INT,c:ARRAY<VARCHAR(3)>>) STORED AS ORC;
+           INSERT INTO t SELECT named_struct('ab', 1, 'c', array(cast('x' AS VARCHAR(3))));
+           INSERT INTO u SELECT * FROM t"""
+    )
+    sql.forage.run("verify", "t", "u")
+    assert sql.lines(
+        """ALTER TABLE u CHANGE p p STRUCT<AB:INT,c:ARRAY<VARCHAR(3)>>; SELECT p FROM u;
+           ALTER TABLE t CONVERT TO ICEBERG; SELECT p FROM t"""
+    ) == ['{"AB":1,"c":["x"]}', '{"ab":1,"c":["x"]}']
+
+
+@pytest.mark.parametrize(("kind", "value"), [("{}", "7"), ("ARRAY<{}>", "array(7)")])
+def test_an_update_that_would_lose_an_orc_value_is_refused(sql, kind, value):
+    sql(
+        f"""{ANY_CHANGE}; CREATE TABLE t STORED AS ORC AS SELECT 1 k, {value} n;
+            ALTER TABLE t CHANGE n n {kind.format("BOOLEAN")}"""
+    )
+    assert "would lose" in sql.error("UPDATE t SET k = 2")
+
+
 def test_a_parquet_list_of_pairs_reads_as_a_map(sql):
     assert sql.lines(
         f"""{ANY_CHANGE}; CREATE TABLE t (m ARRAY<STRUCT<k:INT,v:INT>>) STORED AS PARQUET;

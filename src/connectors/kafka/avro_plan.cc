@@ -7,6 +7,7 @@
 #include "formats/infer/value_shape.h"
 #include "types/exact_conversion.h"
 #include "types/projection.h"
+#include "types/struct_fields.h"
 
 namespace forage::kafka {
 namespace {
@@ -22,12 +23,9 @@ std::vector<const avro::Node*> BranchesOf(const avro::Node& schema) {
 HiveType DecodedType(HiveType column, const HiveType& given) {
   if (column.IsNested() && column.kind == given.kind) {
     for (std::size_t i = 0; i < column.children.size(); ++i) {
-      const std::size_t at = column.kind != TypeKind::kStruct
-                                 ? i
-                                 : std::ranges::find(given.field_names, column.field_names[i]) -
-                                       given.field_names.begin();
-      if (at < given.children.size())
-        column.children[i] = DecodedType(column.children[i], given.children[at]);
+      const std::optional<std::size_t> at =
+          column.kind == TypeKind::kStruct ? FindStructField(given, column.field_names[i]) : i;
+      if (at) column.children[i] = DecodedType(column.children[i], given.children[*at]);
     }
     return column;
   }

@@ -9,6 +9,7 @@
 #include "transfer/table/import_plan.h"
 #include "types/column_view.h"
 #include "types/projection.h"
+#include "types/struct_fields.h"
 
 namespace forage {
 namespace {
@@ -107,7 +108,8 @@ Comparison PlanComparison(const SideDefinition& source, const SideDefinition& ta
       continue;
     }
     if (is_read) is_matched[column.source_index = *index] = true;
-    column.source_type = is_read ? source_columns[*index].type : column.expression->type();
+    column.source_type = WithFieldSpellingsOf(
+        is_read ? source_columns[*index].type : column.expression->type(), stored.type);
     const bool is_json =
         HasName(source.rows.json_columns, name) || HasName(target.rows.json_columns, name);
     column.form = FormFor(column.source_type, column.target_type, is_read && is_json);

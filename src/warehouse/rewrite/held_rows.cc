@@ -11,7 +11,7 @@
 #include "types/arrow_form.h"
 #include "types/column_builder.h"
 #include "types/column_view.h"
-#include "types/exact_conversion.h"
+#include "types/nested_conversion.h"
 #include "types/row_filter.h"
 #include "warehouse/partition_rows.h"
 
@@ -100,8 +100,8 @@ Batch HeldRows::WithNewTypes(const Batch& stored) const {
       continue;
     }
     const auto& values = stored->column_data(next_stored++);
-    columns.push_back(*type == schema_[i].type
-                          ? values
+    columns.push_back(*type == schema_[i].type || type->IsNested()
+                          ? ConvertNested(*type, values, schema_[i], 1)
                           : ConvertExactly(ColumnView(*type, *values), rows, schema_[i], 1));
   }
   return arrow::RecordBatch::Make(ArrowSchemaOf(schema_), rows, std::move(columns));

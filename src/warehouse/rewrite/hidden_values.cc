@@ -12,6 +12,7 @@
 #include "formats/read/file_reader.h"
 #include "formats/read/naming_file.h"
 #include "types/exact_conversion.h"
+#include "types/struct_fields.h"
 #include "types/value_format.h"
 #include "warehouse/partition_rows.h"
 
@@ -95,10 +96,8 @@ HiveType StructOfColumns(const Schema& columns) {
 }
 
 const HiveType* FindField(const HiveType& type, std::string_view name) {
-  for (std::size_t i = 0; i < type.field_names.size(); ++i) {
-    if (EqualsIgnoreCase(type.field_names[i], name)) return &type.children[i];
-  }
-  return nullptr;
+  const std::optional<std::size_t> index = FindStructField(type, name);
+  return index ? &type.children[*index] : nullptr;
 }
 
 std::optional<std::string> UndeclaredField(const HiveType& stored, const HiveType& declared) {
@@ -262,11 +261,16 @@ void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
     if (position >= table.before.columns.size()) continue;
     const Column& column = table.before.columns[position];
     const auto found = schema ? FindColumn(*schema, column.name) : std::nullopt;
-    const bool is_certain = schema && (!found || (*schema)[*found].type == column.type);
-    if (is_certain) continue;
+    if (schema && !found) continue;
+    if (found) {
+      const HiveType& stored = (*schema)[*found].type;
+      if (WithFieldSpellingsOf(stored, column.type) == column.type) continue;
+      // A file's struct may have its fields in another order, so only their text is compared.
+      former_types.push_back(stored.IsNested() ? WithTextLeaves(column.type) : stored);
+    } else {
+      former_types.push_back(position < former.size() ? former[position].type : column.type);
+    }
     names.push_back(column.name);
-    former_types.push_back(!schema && position < former.size() ? former[position].type
-                                                               : column.type);
   }
   if (names.empty()) return;
 
