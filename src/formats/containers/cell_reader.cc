@@ -55,7 +55,8 @@ class SequenceBlockReader : public CellReader {
         input.Skip(input.TakeVLong());
       }
     }
-    if (rows > kContainerPieceMaxBytes) ThrowDamagedRecord();
+    // Hadoop writes no empty block.
+    if (rows == 0 || rows > kContainerPieceMaxBytes) ThrowDamagedRecord();
     return rows;
   }
 };

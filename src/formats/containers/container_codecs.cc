@@ -1,11 +1,12 @@
 #include "formats/containers/container_codecs.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/containers/writables.h"
 #include "formats/read/codecs.h"
 #include "formats/write/compressor.h"
 #include "formats/write/lzop_framer.h"
@@ -39,6 +40,13 @@ const ContainerCodec* FindContainerCodec(std::string_view class_name) {
 
 }  // namespace
 
+void CheckPieceSize(std::size_t size_bytes) {
+  if (size_bytes <= kContainerPieceMaxBytes) return;
+  throw Error(
+      {.cause = fmt::format("a row or a block is larger than {} MB", kContainerPieceMaxBytes >> 20),
+       .fix = "keep values of that size in Parquet or ORC"});
+}
+
 std::string_view ContainerCodecClass(std::string_view suffix) {
   if (suffix == kLzopSuffix) suffix = kLzoBlocksSuffix;
   const auto codec = std::ranges::find(kContainerCodecs, suffix, &ContainerCodec::suffix);
@@ -71,10 +79,15 @@ PieceCodec::PieceCodec(std::string_view codec_class) {
 }
 
 void PieceCodec::Compress(std::string_view plain, ByteBuffer& out) const {
+  // A reader takes a record's value together with its key.
+  constexpr std::size_t kKeyRoomBytes = 1 << 10;
+  CheckPieceSize(plain.size() + kKeyRoomBytes);
   if (suffix_.empty()) return out.Append(plain);
+  const std::size_t start = out.size();
   const std::unique_ptr<Compressor> compressor = Compressor::New(suffix_);
   if (!plain.empty()) compressor->Append(plain, out);
   compressor->Append("", out);
+  CheckPieceSize(out.size() - start + kKeyRoomBytes);
 }
 
 void PieceCodec::Decompress(std::string_view packed, ByteBuffer& out) const {
@@ -82,10 +95,11 @@ void PieceCodec::Decompress(std::string_view packed, ByteBuffer& out) const {
   const std::unique_ptr<ByteStream> stream = StreamDecompressed(StreamBytes(packed), suffix_);
   const std::size_t start = out.size();
   for (std::size_t wanted = 2 * packed.size() + 256;; wanted = out.size() - start) {
+    wanted = std::min(wanted, kContainerPieceMaxBytes + 1 - (out.size() - start));
     char* room = out.Room(wanted);
     const std::size_t count = stream->Read({room, wanted});
     out.Keep(room + count);
-    if (out.size() - start > kContainerPieceMaxBytes) ThrowDamagedRecord();
+    CheckPieceSize(out.size() - start);
     if (count < wanted) return;
   }
 }

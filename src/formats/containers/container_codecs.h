@@ -9,8 +9,9 @@
 // A container names its codec's class, and compresses each piece as a whole file would be.
 namespace forage {
 
-// The largest row, or piece of a block, that is read.
+// The largest record, or piece of a block, that is read or written.
 inline constexpr std::size_t kContainerPieceMaxBytes = 512 << 20;
+void CheckPieceSize(std::size_t size_bytes);
 
 // The class for a suffix that CodecSuffix() gave, or empty for none.
 std::string_view ContainerCodecClass(std::string_view suffix);

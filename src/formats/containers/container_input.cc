@@ -36,8 +36,10 @@ bool ContainerInput::HasNext() {
   while (offset_ < size_bytes_) {
     // No length starts with the mark's first byte.
     if (Peek(1)[0] != sync_mark_[0]) return true;
+    // The next range would not find a damaged mark, and would miss the rows after it.
+    if (Peek(sync_mark_.size()) != sync_mark_) ThrowDamagedRecord();
     if (offset_ >= end_byte_) return false;
-    if (Take(sync_mark_.size()) != sync_mark_) ThrowDamagedRecord();
+    Skip(sync_mark_.size());
   }
   return false;
 }
@@ -58,9 +60,10 @@ std::string_view ContainerInput::Peek(std::size_t size) {
 }
 
 std::string_view ContainerInput::Take(std::size_t size) {
-  if (size > kContainerPieceMaxBytes) ThrowDamagedRecord();
+  if (std::cmp_greater(size, size_bytes_ - offset_)) ThrowDamagedRecord();
+  CheckPieceSize(size);
   const std::string_view bytes = Peek(size);
-  Skip(size);
+  offset_ += static_cast<std::int64_t>(size);
   return bytes;
 }
 

@@ -2,6 +2,7 @@
 #include <bit>
 #include <random>
 
+#include "formats/containers/container_codecs.h"
 #include "formats/containers/container_tables.h"
 #include "formats/encoders.h"
 #include "formats/format_table.h"
@@ -167,6 +168,33 @@ TEST_P(ContainerRoundTrip, EachCodecReadsBackInAnyRangesAndNoticesACut) {
       EXPECT_THROW(file.Read(whole.substr(0, whole.size() - 1)), Error);
     }
   }
+}
+
+TEST_P(ContainerRoundTrip, DamageAroundASyncMarkLosesNoRowsInAnyRanges) {
+  for (const char* suffix : {"", ".snappy"}) {
+    codec_suffix = suffix;
+    Write(1, 2);
+    const std::string whole = file.files.ReadAll(file.path);
+    const ContainerHeader header =
+        ContainerHeader::Read(*file.files.Open(file.path), *ContainerOf(file.layout.format));
+    const std::size_t mark = whole.rfind(header.sync_mark);
+    // The byte after the mark starts a length, or a block's number of rows.
+    for (std::size_t at = mark; at <= mark + header.sync_mark.size(); ++at) {
+      std::string bytes = whole;
+      bytes[at] = bytes[at] == '\0' ? '\1' : '\0';
+      file.Store(bytes);
+      for (const std::size_t step : {mark - 1, mark, mark + 1, whole.size()}) {
+        EXPECT_THROW(file.ReadInSteps(step), Error) << suffix << ", byte " << at - mark;
+      }
+    }
+  }
+}
+
+TEST(ContainerPiece, ThatCouldNotBeReadIsNotWritten) {
+  const auto bytes = std::make_unique_for_overwrite<char[]>(kContainerPieceMaxBytes);
+  ByteBuffer out;
+  EXPECT_THAT([&] { PieceCodec("").Compress({bytes.get(), kContainerPieceMaxBytes}, out); },
+              FailsWith("larger than 512 MB"));
 }
 
 TEST_P(ContainerRoundTrip, FilteringKeepsTheChosenRows) {
