@@ -261,6 +261,33 @@ def test_text_is_written_in_the_tables_character_set(sql, name, codec, text):
         assert "has no '😀'" in error
 
 
+def create_in_charset(sql, name, data):
+    file = sql.work / "rows"
+    file.write_bytes(data)
+    sql(f"""CREATE TABLE t (a STRING, b STRING) ROW FORMAT DELIMITED FIELDS TERMINATED BY '|'
+            TBLPROPERTIES ('serialization.encoding'='{name}');
+            LOAD DATA LOCAL INPATH '{file}' INTO TABLE t""")
+
+
+@pytest.mark.parametrize("name", ["GBK", "cp936"])
+def test_a_second_byte_in_gbk_is_no_delimiter(sql, name):
+    # These are the characters that Java gives, and iconv's GBK has only the first two.
+    pairs = {"837c": "億", "815c": "乗", "a2e3": "€", "a17c": "\ue502", "aaa1": "\ue000"}
+    create_in_charset(sql, name, b"".join(bytes.fromhex(pair) + b"|x\n" for pair in pairs))
+    assert sql.lines("SELECT * FROM t") == [f"{text}\tx" for text in pairs.values()]
+    sql("INSERT OVERWRITE TABLE t VALUES ('億', '乗')")
+    assert files_of(sql, "t")[0].read_bytes() == b"\x83||\x81\\\n"
+    error = sql.error("INSERT OVERWRITE TABLE t VALUES ('a|b', '')")
+    assert "escape.delim" in error
+    assert "turns on escaping" not in error
+
+
+@pytest.mark.parametrize("name", ["Shift_JIS", "SJIS", "windows-31j"])
+def test_shift_jis_keeps_backslashes(sql, name):
+    create_in_charset(sql, name, "表~\\|\\N\n".encode("cp932"))
+    assert sql("SELECT * FROM t") == "表~\\\tNULL\n"
+
+
 def test_text_that_starts_like_a_byte_order_mark_is_kept(sql):
     sql("CREATE TABLE t TBLPROPERTIES ('serialization.encoding'='latin1') AS SELECT 'ï»¿a' s")
     assert sql("SELECT * FROM t") == "ï»¿a\n"

@@ -33,6 +33,17 @@ std::string IconvName(const std::string& name) {
   throw UnknownEncoding(name);
 }
 
+bool HasIanaName(const std::string& name, std::string_view wanted) {
+  UErrorCode status = U_ZERO_ERROR;
+  const char* found = ucnv_getStandardName(name.c_str(), "IANA", &status);
+  return found != nullptr && found == wanted;
+}
+
+// iconv's Shift_JIS reads a backslash as a yen sign, which would undo \N and every escape.
+std::string IconvSourceName(const std::string& name) {
+  return HasIanaName(name, "Shift_JIS") ? "CP932" : IconvName(name);
+}
+
 }  // namespace
 
 std::string CharsetOf(const Properties& properties) {
@@ -43,7 +54,8 @@ std::string CharsetOf(const Properties& properties) {
 }
 
 Transcoder::Transcoder(const std::string& from, const std::string& to)
-    : converter_(iconv_open(IconvName(to).c_str(), IconvName(from).c_str())) {
+    : rare_pairs_(HasIanaName(from, "GBK") ? std::make_unique<Transcoder>("GB18030", to) : nullptr),
+      converter_(iconv_open(IconvName(to).c_str(), IconvSourceName(from).c_str())) {
   if (!IsOpen(converter_)) throw UnknownEncoding(IsUtf8Name(to) ? from : to);
 }
 
@@ -60,11 +72,21 @@ Transcoder::Outcome Transcoder::Convert(std::string_view& text, ByteBuffer& out)
     const int reason = errno;
     out.Keep(end);
     text = {in, in_left};
+    if (in_left > 0 && reason == EILSEQ && ConvertRarePair(text, out)) continue;
     if (in_left > 0 && reason != E2BIG)
       return reason == EINVAL ? Outcome::kCutOff : Outcome::kInvalid;
     if (in_left == 0 && approximated > 0) outcome = Outcome::kApproximate;
   }
   return outcome;
+}
+
+// iconv's GBK lacks some 2,000 pairs of bytes that Java's has, and GB18030 has them all. If such a
+// pair were taken apart, its second byte could become a delimiter, or swallow the one after it.
+bool Transcoder::ConvertRarePair(std::string_view& text, ByteBuffer& out) {
+  std::string_view pair = text.substr(0, 2);
+  if (!rare_pairs_ || rare_pairs_->Convert(pair, out) != Outcome::kExact) return false;
+  text.remove_prefix(2);
+  return true;
 }
 
 void Transcoder::ConvertPiece(std::string_view& text, bool is_last, std::string_view replacement,

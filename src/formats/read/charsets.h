@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -32,6 +33,9 @@ class Transcoder {
   std::string_view ConvertWhole(std::string_view text, std::string_view replacement);
 
  private:
+  bool ConvertRarePair(std::string_view& text, ByteBuffer& out);
+
+  std::unique_ptr<Transcoder> rare_pairs_;  // Only for text in GBK.
   void* converter_;
   ByteBuffer whole_;
 };

@@ -29,13 +29,17 @@ constexpr ByteRoles RoleOfLevel(std::size_t level) {
 
 class TextEncoder : public RowEncoder, public FieldEncoder {
  public:
+  enum class Use { kRows, kUncheckedRows, kFields };
+
   TextEncoder(const Schema& schema, const Properties& properties, const EncoderOptions& options,
-              bool is_checked = true)
+              Use use)
       : names_(ColumnNames(schema)),
         layout_(TextLayout::From(properties)),
         options_(options),
         is_for_hive_1_(HiveReleaseIn(properties) == HiveRelease::k1),
-        reported_need_(!is_checked) {
+        overwrite_can_escape_(use == Use::kRows && CanTryEscaping(properties)),
+        reported_need_(use == Use::kUncheckedRows) {
+    const bool is_checked = use != Use::kUncheckedRows;
     const std::size_t levels = is_checked || layout_.escape ? layout_.separators.size() : 0;
     for (std::size_t level = 0; level < levels; ++level) {
       RolesOf(layout_.separators[level]) |= RoleOfLevel(level);
@@ -272,9 +276,11 @@ class TextEncoder : public RowEncoder, public FieldEncoder {
         fmt::format("the value {} {}", Quoted(text), problem),
         options_.keeps_line_breaks
             ? "use Parquet or ORC, or give the table ESCAPED BY '\\\\'"
-            : "use Parquet or ORC; or overwrite the whole of a managed table, which turns on "
-              "escaping; or give the target the SerDe properties 'escape.delim'='\\\\' and "
-              "'serialization.escape.crlf'='true'");
+            : fmt::format("use Parquet or ORC; {}or give the target the SerDe properties "
+                          "'escape.delim'='\\\\' and 'serialization.escape.crlf'='true'",
+                          overwrite_can_escape_ ? "or overwrite the whole of a managed table, "
+                                                  "which turns on escaping; "
+                                                : ""));
     if (options_.escaping_trial == nullptr) throw Error(refusal);
     const std::lock_guard lock(options_.escaping_trial->mutex);
     if (!options_.escaping_trial->first_need)
@@ -290,6 +296,7 @@ class TextEncoder : public RowEncoder, public FieldEncoder {
   TextLayout layout_;
   EncoderOptions options_;
   bool is_for_hive_1_;
+  bool overwrite_can_escape_;
   std::array<ByteRoles, 256> roles_ = {};
   ByteRoles always_escaped_ = 0;
   ByteRoles roles_in_scalars_ = 0;
@@ -305,17 +312,18 @@ class TextEncoder : public RowEncoder, public FieldEncoder {
 
 std::unique_ptr<RowEncoder> NewTextEncoder(const Schema& schema, const Properties& properties,
                                            const EncoderOptions& options) {
-  return std::make_unique<TextEncoder>(schema, properties, options);
+  return std::make_unique<TextEncoder>(schema, properties, options, TextEncoder::Use::kRows);
 }
 
 std::unique_ptr<RowEncoder> NewUncheckedTextEncoder(const Schema& schema,
                                                     const Properties& properties) {
-  return std::make_unique<TextEncoder>(schema, properties, EncoderOptions(), /*is_checked=*/false);
+  return std::make_unique<TextEncoder>(schema, properties, EncoderOptions(),
+                                       TextEncoder::Use::kUncheckedRows);
 }
 
 std::unique_ptr<FieldEncoder> NewFieldEncoder(const Schema& schema, const Properties& properties,
                                               const EncoderOptions& options) {
-  return std::make_unique<TextEncoder>(schema, properties, options);
+  return std::make_unique<TextEncoder>(schema, properties, options, TextEncoder::Use::kFields);
 }
 
 bool CanTryEscaping(const Properties& properties) {
