@@ -43,7 +43,8 @@ class ContainerMerger : public FileMerger {
     std::size_t row = 0;
     Copy({source}, target, [&](const ContainerHeader& header, std::string_view last_cell) {
       if (skips_blank_lines && Trim(RowInValue(header, last_cell)).empty()) return true;
-      return ++row <= kept.size() && kept[row - 1];
+      ++row;
+      return row <= kept.size() && kept[row - 1];
     });
     NamingFile(source.path.ToString(), format_, [&] { CheckRowCount(kept, row); });
     return true;
