@@ -48,6 +48,7 @@ def test_bad_charset_literals(forage, literal, message):
         "select -a + 1 as x from l, r group by -a + 1 having max(a) > 0 order by x + 2",
         "select a from l where exists (select 1 from r where b = a)",
         "select size(filter(array(1), l -> l = b)) as x from l join r on a = b",
+        "select transform(array(5), b -> b) as x from l, r group by transform(array(5), b -> b)",
     ],
 )
 def test_a_view_keeps_its_columns_when_a_table_gains_their_names(sql, query):

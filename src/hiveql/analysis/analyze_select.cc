@@ -172,12 +172,12 @@ class SelectAnalyzer {
     return HasAggregate(analysis_, *column.expression, /*or_window=*/true) ? nullptr : &column;
   }
 
-  // As in Spark, a key may be an alias that is no column's name.
-  const Expression& WithoutAlias(const Expression& key) const {
+  // As in Spark, a key may be an alias that is no column's name. Null for any other key.
+  const Expression* AliasedBy(const Expression& key) const {
     const auto alias = aliases_.find(key.text);
     if (key.kind != ExpressionKind::kName || alias == aliases_.end() || scope_.Find(key))
-      return key;
-    if (!HasAggregate(analysis_, *alias->second, /*or_window=*/true)) return *alias->second;
+      return nullptr;
+    if (!HasAggregate(analysis_, *alias->second, /*or_window=*/true)) return alias->second;
     throw ErrorAt(key.position, "GROUP BY cannot use the alias " + Quoted(key.text),
                   "it names an aggregate or a window function, so group in an outer query");
   }
@@ -188,7 +188,8 @@ class SelectAnalyzer {
       grouping_->AddColumnKey(counted->from_star->id, counted->from_star->id);
       return counted->from_star->id;
     }
-    const Expression& key = counted ? *counted->expression : WithoutAlias(written);
+    const Expression* selected = counted ? counted->expression : AliasedBy(written);
+    const Expression& key = selected ? *selected : written;
     if (const auto known = grouping_->FindKey(key)) return *known;
     const ColumnId column = analysis_.ColumnFor(RowBinder("GROUP BY").Bind(key), group_keys_);
     grouping_->AddKey(key, column);

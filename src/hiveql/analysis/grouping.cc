@@ -74,6 +74,8 @@ void Grouping::QualifyNamesIn(const Expression& expression) const {
     QualifyInViewText(analysis_, scope_, expression, *column);
     return;
   }
+  // A name in a lambda may be its parameter.
+  if (expression.kind == ExpressionKind::kCall && expression.text == "->") return;
   for (const Expression& operand : expression.operands) QualifyNamesIn(operand);
 }
 
