@@ -6,9 +6,19 @@
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
+#include "types/value_parse.h"
 
 namespace forage {
 namespace {
+
+// Whether reading the text as a number has rounded it, or cut off its fraction.
+bool WasRounded(const std::string& text, const std::string& value) {
+  constexpr int kPrecision = 38;
+  constexpr int kScale = 18;
+  return text != value &&
+         (ParseDouble(text) != ParseDouble(value) ||
+          ParseDecimal(text, kPrecision, kScale) != ParseDecimal(value, kPrecision, kScale));
+}
 
 // The folders keep their names, so each value must mean the same under the new type, and no two
 // partitions may become one.
@@ -23,7 +33,7 @@ void CheckValuesSurvive(const SessionState& session, const Table& table, std::si
     const std::optional<std::string> meant = old_type.kind == TypeKind::kChar
                                                  ? NormalPartitionValue(old_type, values[column])
                                                  : values[column];
-    if (!value || (type.IsText() && value != meant)) {
+    if (!value || (type.IsText() ? value != meant : WasRounded(values[column], *value))) {
       throw ErrorAt(at, fmt::format("{} cannot hold the partition {}", type.ToString(), name),
                     "rename or drop that partition first");
     }

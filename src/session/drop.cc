@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include "base/quoting.h"
 #include "base/text.h"
 #include "session/partition_folders.h"
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
+#include "session/test_mode.h"
 #include "warehouse/table_bookmark.h"
 
 namespace forage {
@@ -17,13 +19,30 @@ bool ForgivesMissing(const SessionState& session, bool if_exists) {
   return if_exists || session.settings.IsTrue("hive.exec.drop.ignorenonexistent");
 }
 
+std::string NameInSql(const Table& table) {
+  const TableName name = UsersName(table.name);
+  return QuoteName(name.database) + '.' + QuoteName(name.table);
+}
+
+// `start` is an UPDATE or a DELETE, up to its WHERE.
+void RunOnPartitions(SessionState& session, const std::string& start, const Table& table,
+                     const std::vector<hiveql::PartitionSpec>& specs) {
+  const hiveql::Statement change = UnderTestMode(
+      session, hiveql::ParseStatement({start + " WHERE " + PartitionsCondition(table, specs)}));
+  Execute(session, std::get<hiveql::ChangeRows>(change));
+}
+
+void CheckMayTruncate(const Table& table, const hiveql::Position& at, std::string fix) {
+  if (IsNativeTable(table) && table.kind == TableKind::kExternal)
+    throw ErrorAt(at, "an external table cannot be truncated", std::move(fix));
+}
+
 // A table with a partitioning has no partitions apart from their rows. False for other tables.
 bool DeletesPartitionsRows(SessionState& session, const hiveql::TableReference& name,
                            const std::vector<hiveql::PartitionSpec>& specs) {
   const Table table = session.GetTable(name);
   if (table.partitioning.empty()) return false;
-  Execute(session,
-          std::get<hiveql::ChangeRows>(hiveql::ParseStatement({DeleteOfPartitions(table, specs)})));
+  RunOnPartitions(session, "DELETE FROM " + NameInSql(table), table, specs);
   return true;
 }
 
@@ -118,10 +137,7 @@ void Execute(SessionState& session, const hiveql::Truncate& truncate) {
     transaction.Commit();
     return session.Report("Truncated " + ShownName(table.name));
   }
-  if (table.kind == TableKind::kExternal) {
-    throw ErrorAt(truncate.target.table.position, "an external table cannot be truncated",
-                  "remove its files with dfs -rm, or use INSERT OVERWRITE");
-  }
+  CheckMayTruncate(table, name.position, "remove its files with dfs -rm, or use INSERT OVERWRITE");
   const FolderGuard guard(session.warehouse, {table.name});
   std::vector<Partition> partitions = GetPartitions(session.catalog, table, truncate.target);
   CheckSparesOtherPartitions(session, table, partitions);
@@ -149,6 +165,29 @@ void Execute(SessionState& session, const hiveql::Truncate& truncate) {
   if (HasFlag(table, kAutoPurgeProperty)) transaction.SkipTrash();
   transaction.Commit();
   session.Report("Truncated " + ShownName(table.name));
+}
+
+void Execute(SessionState& session, const hiveql::TruncateColumns& truncate) {
+  const auto& [name, spec] = truncate.target;
+  const Table table = session.GetTable(name);
+  CheckMayTruncate(table, name.position, "set the columns to NULL with UPDATE");
+  // It refuses a partition that is missing.
+  if (table.partitioning.empty() && !spec.empty())
+    GetPartitions(session.catalog, table, truncate.target);
+  std::vector<std::string> assignments;
+  assignments.reserve(truncate.columns.size());
+  for (const auto& [position, column] : truncate.columns) {
+    if (FindColumn(table.partition_columns, column))
+      throw ErrorAt(position, "the partition column " + Quoted(column) + " cannot be truncated");
+    if (!FindColumn(table.columns, column)) {
+      throw ErrorAt(position, ShownName(table.name) + " has no column " + Quoted(column),
+                    NearNameHint(column, ColumnNames(table.columns)));
+    }
+    assignments.push_back(QuoteName(column) + " = NULL");
+  }
+  RunOnPartitions(session,
+                  fmt::format("UPDATE {} SET {}", NameInSql(table), Join(assignments, ", ")), table,
+                  {spec});
 }
 
 }  // namespace forage

@@ -104,17 +104,20 @@ Table WithPartitionColumns(Table table, const hiveql::PartitionSpec& spec) {
   return table;
 }
 
-std::string DeleteOfPartitions(const Table& table,
-                               const std::vector<hiveql::PartitionSpec>& specs) {
+std::string PartitionsCondition(const Table& table,
+                                const std::vector<hiveql::PartitionSpec>& specs) {
   std::vector<std::string> clauses;
   for (const hiveql::PartitionSpec& spec : specs) {
     std::vector<std::string> tests = {"TRUE"};
     for (const hiveql::PartitionTerm& term : spec) {
-      const Column column = WithPartitionColumns(table, {term}).partition_columns.front();
+      const Table named = WithPartitionColumns(table, {term});
+      const Column& column = named.partition_columns[PartitionColumnOf(named, term.column)];
       if (!term.value) continue;
       const std::string value = ValueOfTerm(column.type, term);
+      // In Hive's folders, a text column shows the default partition's name in place of NULL.
+      const bool shows_name = table.partitioning.empty() && column.type.IsText();
       tests.push_back(QuoteName(column.name) + ' ' +
-                      (value != kDefaultPartitionValue
+                      (value != kDefaultPartitionValue || shows_name
                            ? fmt::format("{} CAST({} AS {})", term.comparison, HiveLiteral(value),
                                          column.type.ToString())
                        : term.comparison == "="                             ? "IS NULL"
@@ -123,8 +126,7 @@ std::string DeleteOfPartitions(const Table& table,
     }
     clauses.push_back(Join(tests, " AND "));
   }
-  return fmt::format("DELETE FROM {}.{} WHERE {}", QuoteName(table.name.database),
-                     QuoteName(table.name.table), Join(clauses, " OR "));
+  return Join(clauses, " OR ");
 }
 
 PartitionValues SpelledPartitionValues(const Table& table, const hiveql::PartitionSpec& spec,

@@ -17,8 +17,9 @@ std::size_t PartitionColumnOf(const Table& table, const hiveql::Name& name);
 // Of a table that has a partitioning in place of partition columns: a view of it in which the
 // columns that the clause names are partition columns. Any other table stays as it is.
 Table WithPartitionColumns(Table table, const hiveql::PartitionSpec& spec);
-// For such a table: the statement that deletes the rows of the partitions that pass any clause.
-std::string DeleteOfPartitions(const Table& table, const std::vector<hiveql::PartitionSpec>& specs);
+// As HiveQL: whether a row lies in a partition that passes any of the clauses.
+std::string PartitionsCondition(const Table& table,
+                                const std::vector<hiveql::PartitionSpec>& specs);
 
 // The values of the partition that the clause names in full, as forage spells them.
 PartitionValues SpelledPartitionValues(const Table& table, const hiveql::PartitionSpec& spec,

@@ -36,6 +36,7 @@ void Execute(SessionState& session, const hiveql::CreateTable& create);
 void Execute(SessionState& session, const hiveql::CreateView& create);
 void Execute(SessionState& session, const hiveql::DropTableStatement& drop);
 void Execute(SessionState& session, const hiveql::Truncate& truncate);
+void Execute(SessionState& session, const hiveql::TruncateColumns& truncate);
 
 void Execute(SessionState& session, const hiveql::RenameTable& rename);
 void Execute(SessionState& session, const hiveql::AlterColumns& alter);

@@ -113,6 +113,16 @@ def test_a_partition_column_changes_its_type_only_if_every_value_survives(sql):
     assert sql("select d + 1 from t") == "8\n"
 
 
+@pytest.mark.parametrize(
+    ("value", "kind"), [("1.25", "decimal(3,1)"), ("1.5", "int"), ("9007199254740993", "double")]
+)
+def test_a_partition_columns_new_type_may_round_no_value(sql, value, kind):
+    sql(TABLE + f"alter table t add partition (d='{value}') partition (d='08.0')")
+    change = f"alter table t partition column (d {kind})"
+    assert f"cannot hold the partition d={value}" in sql.error(change)
+    sql(f"alter table t drop partition (d='{value}'); {change}")
+
+
 @pytest.mark.parametrize("kind", ["stored as orc", "stored by iceberg"])
 def test_branches_of_one_insert_fill_one_partitioned_table(sql, kind):
     sql(
@@ -151,6 +161,31 @@ def test_truncating_columns_sets_them_to_null(sql):
     sql(TABLE + "insert into t partition (d='8') values (2, 'b')")
     sql("truncate table t partition (d='8') columns (v)")
     assert sql("select * from t order by k") == "1\ta\t7\n2\tNULL\t8\n"
+
+
+@pytest.mark.parametrize(
+    "kind", ["table t {}", "table t {} stored by iceberg", "temporary table t {}"]
+)
+def test_columns_are_truncated_in_the_partition_of_nulls(sql, kind):
+    assert sql.lines(f"""create {kind.format("(k int, v int) partitioned by (d string, h int)")};
+        insert into t values (1, 1, null, 1), (2, 2, 'x', null), (3, 3, 'x', 3);
+        truncate table t partition (d='__HIVE_DEFAULT_PARTITION__') columns (v);
+        truncate table t partition (d='x', h='__HIVE_DEFAULT_PARTITION__') columns (v);
+        select v from t order by k""") == ["NULL", "NULL", "3"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("truncate table t columns (d)", "the partition column 'd' cannot be truncated"),
+        ("truncate table t columns (vv)", "has no column 'vv'"),
+        ("truncate table t partition (k=1) columns (v)", "has no partition column 'k'"),
+        ("truncate table t partition (d='9') columns (v)", "has no such partition"),
+        ("create external table e (k int); truncate table e columns (k)", "an external table"),
+    ],
+)
+def test_truncating_columns_is_checked_like_any_truncate(sql, statement, message):
+    assert message in sql.error(TABLE + statement)
 
 
 def test_a_slash_in_a_name_stays_out_of_the_path(sql):

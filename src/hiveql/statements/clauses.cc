@@ -143,19 +143,6 @@ std::optional<PathText> ParseLocation(TokenCursor& cursor) {
   return ParsePath(cursor);
 }
 
-Properties ParseProperties(TokenCursor& cursor) {
-  Properties properties;
-  cursor.Expect("(");
-  if (cursor.Accept(")")) return properties;  // As SHOW CREATE TABLE prints none.
-  do {
-    const std::string name = cursor.ExpectString("a property's name in quotes");
-    cursor.Expect("=");
-    properties[name] = cursor.ExpectString("a value in quotes");
-  } while (cursor.Accept(","));
-  cursor.Expect(")");
-  return properties;
-}
-
 Column ParseColumnDefinition(TokenCursor& cursor) {
   Column column = {.name = cursor.ExpectName("a column name")};
   column.type = ParseType(cursor);

@@ -5,6 +5,7 @@
 
 #include "hiveql/statements/statement.h"
 #include "hiveql/syntax/cursor.h"
+#include "hiveql/syntax/parse_properties.h"
 
 // The parsers of clauses that several statements share, and of each family of statements.
 namespace forage::hiveql {
@@ -21,8 +22,6 @@ bool AtNameList(const TokenCursor& cursor);
 PathText ParsePath(TokenCursor& cursor);
 // [LOCATION '…']
 std::optional<PathText> ParseLocation(TokenCursor& cursor);
-// ('key' = 'value', …)
-Properties ParseProperties(TokenCursor& cursor);
 // name type [COMMENT '…']
 Column ParseColumnDefinition(TokenCursor& cursor);
 // (definition, …)

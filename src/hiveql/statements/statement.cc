@@ -22,27 +22,10 @@ UseDatabase ParseUse(TokenCursor& cursor) {
   return {ParseName(cursor, "a database name")};
 }
 
-// TRUNCATE … COLUMNS is an UPDATE that sets them to NULL.
-ChangeRows ParseTruncatedColumns(TokenCursor& cursor, const TablePart& target) {
-  RowAction update = {.position = cursor.Here(), .columns = ParseNameList(cursor)};
-  update.values.resize(update.columns.size(), {.position = update.position});
-  ChangeRows change = {.target = {target.table}, .alias = target.table.table, .actions = {update}};
-  for (const PartitionTerm& term : target.partition) {
-    if (!term.value) continue;
-    const Position& at = term.column.position;
-    std::vector<Expression> sides = {{ExpressionKind::kName, term.column.text, {}, at},
-                                     {ExpressionKind::kString, *term.value, {}, at}};
-    Expression test = {ExpressionKind::kBinary, "=", std::move(sides), at};
-    if (change.condition) test = {ExpressionKind::kAnd, "", {*change.condition, test}, at};
-    change.condition = std::move(test);
-  }
-  return change;
-}
-
 Statement ParseTruncate(TokenCursor& cursor) {
   cursor.Accept("TABLE");
   const TablePart target = ParseTablePart(cursor);
-  if (cursor.Accept("COLUMNS")) return ParseTruncatedColumns(cursor, target);
+  if (cursor.Accept("COLUMNS")) return TruncateColumns{target, ParseNameList(cursor)};
   return Truncate{target};
 }
 

@@ -111,6 +111,11 @@ struct Truncate {
   TablePart target;
 };
 
+struct TruncateColumns {
+  TablePart target;
+  std::vector<Name> columns;
+};
+
 struct RenameTable {
   TableReference name;
   TableReference new_name;
@@ -367,10 +372,10 @@ using Statement =
     std::variant<Command, ChangeFunction, CreateMacro, DropMacro, Query, Insert, ChangeRows,
                  LoadData, Explain, Show, Describe, UseDatabase, CreateDatabase, AlterDatabase,
                  DropDatabaseStatement, CreateTable, CreateView, DropTableStatement, Truncate,
-                 RenameTable, AlterColumns, AlterProperties, AlterStorage, AlterPartitionColumn,
-                 PlannerHint, MaintainTable, AddPartitions, DropPartitions, RenamePartition,
-                 RepairTable, AttachPartitions, AlterBuckets, ExchangePartition, ExportTable,
-                 ImportTable, Analyze>;
+                 TruncateColumns, RenameTable, AlterColumns, AlterProperties, AlterStorage,
+                 AlterPartitionColumn, PlannerHint, MaintainTable, AddPartitions, DropPartitions,
+                 RenamePartition, RepairTable, AttachPartitions, AlterBuckets, ExchangePartition,
+                 ExportTable, ImportTable, Analyze>;
 
 // One of SplitScript()'s statements, with its variables replaced. What forage does not support is
 // refused by name.

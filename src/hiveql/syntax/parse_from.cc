@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "hiveql/statements/clauses.h"
 #include "hiveql/syntax/grammar.h"
+#include "hiveql/syntax/parse_properties.h"
 #include "hiveql/syntax/parser.h"
 #include "hiveql/syntax/table_function.h"
 
