@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/secret_mask.h"
 
 namespace forage {
 
@@ -27,6 +28,19 @@ void Pipe::CloseReadEnd() {
 
 void Pipe::CloseWriteEnd() {
   if (ends_[1] >= 0) close(std::exchange(ends_[1], -1));
+}
+
+std::map<std::string, std::string> EnvironmentWithoutSecrets() {
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals == std::string_view::npos || NamesSecret(text.substr(0, equals))) continue;
+    const std::string value(text.substr(equals + 1));
+    if (SecretMask().HideCredentials(value) == value)
+      variables.emplace(text.substr(0, equals), value);
+  }
+  return variables;
 }
 
 // The group's leader is a shell that waits for the end of a pipe, which comes when forage ends.

@@ -3,7 +3,9 @@
 #include <sys/types.h>
 
 #include <array>
+#include <map>
 #include <optional>
+#include <string>
 
 #include "base/spawn.h"
 
@@ -26,6 +28,9 @@ class Pipe {
  private:
   std::array<int, 2> ends_ = {-1, -1};
 };
+
+// forage's environment without the passwords that it may have been given, for a user's program.
+std::map<std::string, std::string> EnvironmentWithoutSecrets();
 
 // A program and whatever it starts. They are all killed when this is destroyed, and also when
 // forage ends in any way, SIGKILL included. A terminal's Ctrl-C does not reach them.

@@ -1,7 +1,6 @@
 #include "java/worker.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -13,8 +12,8 @@
 #include "base/environment.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/secret_mask.h"
 #include "base/text.h"
-#include "java/worker_jar.h"
 
 namespace forage::java {
 namespace {
@@ -25,64 +24,19 @@ constexpr std::chrono::milliseconds kCheckInterval{50};
 // As Worker.Status in the worker.
 enum class ReplyStatus { kDone, kFailed, kFatal };
 
-bool IsProgram(const std::filesystem::path& file) { return access(file.c_str(), X_OK) == 0; }
-
 // False if the time passed first.
 bool AwaitPipe(int descriptor, short event) {
   pollfd wanted = {.fd = descriptor, .events = event};
   return poll(&wanted, 1, static_cast<int>(kCheckInterval.count())) > 0;
 }
 
-std::vector<std::string> JavaArguments(const WorkerLaunch& launch, std::size_t channel_count) {
-  const std::filesystem::path jar = launch.scratch / "worker.jar";
-  if (!(std::ofstream(jar, std::ios::binary) << WorkerJar() << std::flush))
-    throw SystemError(jar.string(), "cannot write", errno);
-  // The first option lets Java 8 pass over those of later versions.
-  std::vector<std::string> arguments = {launch.java, "-XX:+IgnoreUnrecognizedVMOptions",
-                                        "-XX:-UsePerfData", "-XX:-OmitStackTraceInFastThrow",
-                                        "-Dfile.encoding=UTF-8"};
-  // Pauses do not matter here, and new objects are quickest in a space that fits the cache. Java
-  // refuses to start if the user names a second collector.
-  const std::string users = VariableOrEmpty("JAVA_TOOL_OPTIONS") +
-                            VariableOrEmpty("_JAVA_OPTIONS") + VariableOrEmpty("JDK_JAVA_OPTIONS");
-  if (users.find("GC") == std::string::npos)
-    arguments.insert(arguments.end(),
-                     {"-XX:+UseParallelGC", fmt::format("-Xmn{}m", 4 * channel_count)});
-  arguments.insert(arguments.end(), launch.options.begin(), launch.options.end());
-  std::vector<std::string> class_path = launch.class_path;
-  class_path.insert(class_path.begin(), jar);
-  arguments.insert(arguments.end(), {"-classpath", Join(class_path, ":"), "forage.worker.Worker",
-                                     launch.service, std::to_string(channel_count)});
-  return arguments;
-}
-
 }  // namespace
-
-std::filesystem::path FindJava(const Settings& settings) {
-  const bool is_setting = !settings.java_home.empty();
-  const std::filesystem::path home = is_setting ? settings.java_home : VariableOrEmpty("JAVA_HOME");
-  if (!home.empty()) {
-    if (IsProgram(home / "bin/java")) return absolute(home / "bin/java");
-    throw Error({.place = is_setting ? "setting java_home" : "JAVA_HOME",
-                 .cause = "there is no program " + Printable((home / "bin/java").string()),
-                 .fix = "install Java 8 or later, and give the folder that holds its bin/java"});
-  }
-  for (const std::filesystem::path folder : Split(VariableOrEmpty("PATH"), ':')) {
-    if (folder.is_absolute() && IsProgram(folder / "java")) return folder / "java";
-  }
-  throw Error(
-      {.cause = "this needs Java, and there is none on the PATH",
-       .fix = "install Java 8 or later, as with apt install default-jre-headless or yum install "
-              "java-headless, or name its folder in JAVA_HOME or the setting java_home"});
-}
 
 Worker::Worker(const WorkerLaunch& launch)
     : channels_(std::min<std::size_t>(CoreCount() + 1, kChannelsMax)) {
-  SpawnRequest request = {
-      .program = launch.java,
-      .arguments = JavaArguments(launch, channels_.size()),
-      .descriptors = {{STDOUT_FILENO, output_.write_end()}, {STDERR_FILENO, output_.write_end()}},
-      .folder = launch.folder};
+  SpawnRequest request = PrepareWorker(launch, channels_.size());
+  request.descriptors = {{STDOUT_FILENO, output_.write_end()},
+                         {STDERR_FILENO, output_.write_end()}};
   int number = STDERR_FILENO;
   for (const Channel& channel : channels_) {
     request.descriptors[++number] = channel.requests.read_end();
@@ -198,7 +152,8 @@ Error Worker::UnexpectedEnd() {
   const std::scoped_lock lock(mutex_, output_mutex_);
   const std::optional<int> status = process_ ? process_->Status() : std::nullopt;
   std::string cause = "Java " + (status ? HowItEnded(*status) : "ended");
-  const std::string_view printed = Trim(last_output_);
+  // Java prints the options that it finds in its environment.
+  const std::string printed = SecretMask().Hide(Trim(last_output_));
   if (!printed.empty()) cause += ", after it printed: " + Printable(ReplaceAll(printed, "\n", " "));
   return Error({.cause = std::move(cause),
                 .fix = "set FORAGE_JAVA_LOG to a file to see all that it prints"});

@@ -3,7 +3,6 @@
 #include <condition_variable>
 #include <deque>
 #include <exception>
-#include <filesystem>
 #include <functional>
 #include <mutex>
 #include <optional>
@@ -11,24 +10,12 @@
 #include <thread>
 #include <vector>
 
+#include "base/error.h"
 #include "base/process_group.h"
-#include "base/settings.h"
+#include "java/launch.h"
 #include "java/message.h"
 
 namespace forage::java {
-
-// The program in the setting java_home, in JAVA_HOME or on the PATH. If there is none, the Error
-// says what to install.
-std::filesystem::path FindJava(const Settings& settings);
-
-struct WorkerLaunch {
-  std::filesystem::path java;
-  std::string service;  // The name of a class that implements forage.worker.Service.
-  std::vector<std::string> class_path;
-  std::vector<std::string> options;  // For Java itself.
-  std::filesystem::path scratch;     // A private folder that outlives the worker.
-  std::filesystem::path folder;      // The one that it runs in.
-};
 
 // A Java process that answers requests, from several threads at once. It is killed with this
 // object, and when forage ends. What it prints goes to the file in FORAGE_JAVA_LOG, or nowhere.

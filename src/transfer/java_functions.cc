@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/environment.h"
+#include "base/secret_mask.h"
 #include "base/text.h"
 #include "engine/java/hive_jars.h"
 #include "engine/java/runtime.h"
@@ -28,11 +29,12 @@ std::shared_ptr<const hiveql::JavaFunction> JavaFunctions::Load(
   const std::filesystem::path folder = resources_.WorkingFolder();
   if (!runtime_) runtime_ = std::make_shared<engine::JavaRuntime>(warehouse_.settings(), folder);
   std::vector<std::string> settings;
-  const auto add = [&](const auto& properties) {
-    for (const auto& [name, value] : properties) settings.insert(settings.end(), {name, value});
-  };
-  add(warehouse_.settings().hadoop_properties);
-  add(hive_settings_);
+  // Hive too keeps the site's passwords from its tasks.
+  for (const auto& [name, value] : warehouse_.settings().hadoop_properties) {
+    if (!NamesCredential(name) && SecretMask().HideCredentials(value) == value)
+      settings.insert(settings.end(), {name, value});
+  }
+  for (const auto& [name, value] : hive_settings_) settings.insert(settings.end(), {name, value});
   return LoadJavaFunction(runtime_, function, jars, std::move(settings));
 }
 

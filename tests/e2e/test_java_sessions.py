@@ -60,6 +60,34 @@ def test_a_function_finds_its_files_and_hives_session(java, jar):
     assert java(declaring(jar, script)) == "plain\tplain\tc\n"
 
 
+def test_names_and_text_need_not_be_ascii_under_the_c_locale(java, jar):
+    java.forage.env["LC_ALL"] = "C"
+    write(java.work / "词典.txt", "plain")
+    script = (
+        "ADD FILE 词典.txt; SELECT read_file('词典.txt'), shout('a long é'), shout('湖北 and on')"
+    )
+    moved = shutil.copy(jar, java.work / "函数.jar")
+    assert java(declaring(moved, script)) == "plain\tA LONG É!\t湖北 AND ON!\n"
+
+
+def test_the_worker_gets_no_secrets_and_no_settings_of_earlier_statements(java, jar, tmp_path):
+    site = {"fs.s3a.secret.key": "hunter2", "site.colour": "red"}
+    entries = (f"<property><name>{k}</name><value>{v}</value></property>" for k, v in site.items())
+    write(tmp_path / "conf/core-site.xml", f"<configuration>{''.join(entries)}</configuration>")
+    java.forage.env |= {"HADOOP_CONF_DIR": str(tmp_path / "conf"), "COLOUR": "blue"}
+    java.forage.env |= {"MYSQL_PWD": "hunter2"}
+    java.forage.env["JAVA_TOOL_OPTIONS"] += " -Djavax.net.ssl.keyStorePassword=hunter3"
+    script = """SELECT setting('site.colour'), setting('fs.s3a.secret.key') IS NULL;
+                SELECT has_context();
+                SELECT reflect('java.lang.System', 'getenv', 'COLOUR'),
+                       reflect('java.lang.System', 'getenv', 'MYSQL_PWD');
+                SELECT misbehave('halt')"""
+    lines, messages = failures(java, declaring(jar, script))
+    assert lines == ["red\ttrue", "false", "blue\tnull"]
+    assert "ended with code 4" in messages
+    assert "hunter3" not in messages
+
+
 def test_statements_on_functions_check_what_they_are_given(java, jar):
     shout = f"AS 'Functions$Shout' USING JAR '{jar}'"
     lines, messages = failures(

@@ -6,7 +6,7 @@
 #include <cctype>
 
 #include "base/error.h"
-#include "base/secret_mask.h"
+#include "base/process_group.h"
 #include "base/text.h"
 
 namespace forage::engine {
@@ -17,18 +17,10 @@ std::string ScriptVariableName(std::string name) {
   return name;
 }
 
-// forage's own, without the passwords that it may have been given, and then the settings.
 Properties ScriptEnvironment(const Properties& settings, const std::string& operator_id) {
   constexpr std::size_t kTruncatedBytes = 20 << 10;
   Properties variables;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::size_t equals = text.find('=');
-    if (equals == std::string_view::npos || NamesSecret(text.substr(0, equals))) continue;
-    const std::string value(text.substr(equals + 1));
-    if (SecretMask().HideCredentials(value) == value)
-      variables.emplace(text.substr(0, equals), value);
-  }
+  variables.merge(EnvironmentWithoutSecrets());
   const std::string blacklist_name = "hive.script.operator.env.blacklist";
   const std::vector<std::string> left_out =
       Split(FindProperty(settings, blacklist_name).value_or(blacklist_name), ',');

@@ -11,9 +11,20 @@ import org.apache.hadoop.hive.serde2.objectinspector.ObjectInspectorUtils;
 
 /** The arguments of one call. A constant comes once, and the others come as columns. */
 final class Arguments {
+  /**
+   * What changes with each row. Each batch gets a new one, as the collector packs the old objects
+   * of all threads together, where they would fight over lines of the cache.
+   */
+  private static final class Row {
+    final Object[] values;
+    int number = -1;
+
+    Row(int count) {
+      values = new Object[count];
+    }
+  }
+
   final ObjectInspector[] inspectors;
-  /** Those of the present row. */
-  final Object[] values;
   /** The types of the columns. */
   final List<Type> columnTypes = new ArrayList<>();
 
@@ -23,12 +34,12 @@ final class Arguments {
   private final ColumnReader[] columns;
   private final Object[] constants;
   private final String[] shownConstants;
-  private int row = -1;
+  private Row row;
 
   Arguments(Input request) throws ReflectiveOperationException {
     int count = request.readInt();
     inspectors = new ObjectInspector[count];
-    values = new Object[count];
+    row = new Row(count);
     types = new Type[count];
     decoders = new Decoder[count];
     columns = new ColumnReader[count];
@@ -68,36 +79,47 @@ final class Arguments {
 
   /** Takes the next columns of the request. */
   void read(Input request) {
-    use(columnTypes.stream().map(t -> new ColumnReader(t, request)).toArray(ColumnReader[]::new));
+    ColumnReader[] given = new ColumnReader[columnTypes.size()];
+    for (int i = 0; i < given.length; i++) {
+      given[i] = new ColumnReader(columnTypes.get(i), request);
+    }
+    use(given);
   }
 
   void use(ColumnReader[] given) {
+    row = new Row(columns.length);
     for (int i = 0, next = 0; i < columns.length; i++) {
       columns[i] = decoders[i] == null ? null : given[next++];
     }
   }
 
-  /** Returns `values`. */
-  Object[] moveTo(int newRow) throws ReflectiveOperationException {
-    row = newRow;
+  /** Those of the present row. */
+  Object[] values() {
+    return row.values;
+  }
+
+  /** Returns the values of that row. */
+  Object[] moveTo(int number) throws ReflectiveOperationException {
+    row.number = number;
+    Object[] values = row.values;
     for (int i = 0; i < values.length; i++) {
-      values[i] = decoders[i] == null ? constants[i] : decoders[i].decode(columns[i], row);
+      values[i] = decoders[i] == null ? constants[i] : decoders[i].decode(columns[i], number);
     }
     return values;
   }
 
   void leaveRow() {
-    row = -1;
+    row.number = -1;
   }
 
   /** The present row's values in parentheses, or their types if there is no such row. */
   String show() {
     StringJoiner shown = new StringJoiner(", ", "(", ")");
-    for (int i = 0; i < values.length; i++) {
-      if (row < 0) {
+    for (int i = 0; i < columns.length; i++) {
+      if (row.number < 0) {
         shown.add(inspectors[i].getTypeName());
       } else {
-        shown.add(decoders[i] == null ? shownConstants[i] : columns[i].show(row));
+        shown.add(decoders[i] == null ? shownConstants[i] : columns[i].show(row.number));
       }
     }
     return shown.toString();

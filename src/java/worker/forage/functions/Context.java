@@ -15,6 +15,9 @@ import org.apache.hadoop.mapred.Reporter;
  * a function that names MapredContext or SessionState gets them.
  */
 final class Context {
+  /** The one that each thread entered last. */
+  private static final ThreadLocal<Context> ENTERED = new ThreadLocal<>();
+
   private final ClassLoader loader;
   /** Names and values in turn. */
   private final List<String> settings;
@@ -46,12 +49,27 @@ final class Context {
 
   /** A call's requests may come to any thread. */
   void enter() {
+    Context last = ENTERED.get();
+    if (last != null && last != this) {
+      last.leave();
+    }
+    ENTERED.set(this);
     Thread.currentThread().setContextClassLoader(loader);
     if (job != null) {
       MapredContext.init(true, job).setReporter(Reporter.NULL);
     }
     if (session != null) {
       SessionState.setCurrentSessionState(session);
+    }
+  }
+
+  /** A later function must not find the settings of an earlier statement. */
+  private void leave() {
+    if (job != null) {
+      MapredContext.close();
+    }
+    if (session != null) {
+      SessionState.detachSession();
     }
   }
 

@@ -57,7 +57,7 @@ final class ScalarCall extends Call {
       }
     }
     ConversionHelper conversion = new ConversionHelper(method, arguments.inspectors);
-    evaluate = () -> method.invoke(udf, conversion.convertIfNecessary(arguments.values));
+    evaluate = () -> method.invoke(udf, conversion.convertIfNecessary(arguments.values()));
     return ObjectInspectorFactory.getReflectionObjectInspector(
         method.getGenericReturnType(), ObjectInspectorOptions.JAVA);
   }
@@ -78,7 +78,7 @@ final class ScalarCall extends Call {
   private ObjectInspector startGeneric(GenericUDF udf) throws Exception {
     plan.context.prepare(udf, udf::configure);
     ObjectInspector result = udf.initialize(arguments.inspectors.clone());
-    DeferredObject[] deferred = new DeferredObject[arguments.values.length];
+    DeferredObject[] deferred = new DeferredObject[arguments.inspectors.length];
     for (int i = 0; i < deferred.length; i++) {
       deferred[i] = new Argument(i);
     }
@@ -125,7 +125,7 @@ final class ScalarCall extends Call {
 
     @Override
     public Object get() {
-      return arguments.values[index];
+      return arguments.values()[index];
     }
   }
 }

@@ -40,11 +40,16 @@ public final class ColumnReader {
   }
 
   public static boolean isAscii(byte[] bytes, int offset, int length) {
-    int bits = 0;
-    for (int i = offset; i < offset + length; i++) {
-      bits |= bytes[i];
+    ByteBuffer words = ByteBuffer.wrap(bytes);
+    long bits = 0;
+    int at = offset;
+    for (; at <= offset + length - Long.BYTES; at += Long.BYTES) {
+      bits |= words.getLong(at);
     }
-    return bits >= 0;
+    for (; at < offset + length; at++) {
+      bits |= bytes[at];
+    }
+    return (bits & 0x8080808080808080L) == 0;
   }
 
   public boolean isNull(int row) {
@@ -100,10 +105,12 @@ public final class ColumnReader {
   }
 
   public String getString(int row) {
+    int begin = begin(row);
+    int length = getInt(row) - begin;
     // The first only copies, where the second would have to decode.
     return isAscii
-        ? new String(bytes, 0, offset(row), length(row))
-        : new String(bytes, offset(row), length(row), StandardCharsets.UTF_8);
+        ? new String(bytes, 0, bytesAt + begin, length)
+        : new String(bytes, bytesAt + begin, length, StandardCharsets.UTF_8);
   }
 
   /** Where a text or binary value starts in `bytes`. */

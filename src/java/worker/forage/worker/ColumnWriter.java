@@ -13,13 +13,16 @@ public final class ColumnWriter {
 
   public final Type type;
   public final ColumnWriter[] children;
-  private final Output nulls = new Output();
-  private final Output values = new Output();
-  private final Output bytes = new Output();
+  private Output nulls = new Output();
+  private Output values = new Output();
+  private Output bytes = new Output();
 
   public ColumnWriter(Type type) {
     this.type = type;
-    children = type.children.stream().map(ColumnWriter::new).toArray(ColumnWriter[]::new);
+    children = new ColumnWriter[type.children.size()];
+    for (int i = 0; i < children.length; i++) {
+      children[i] = new ColumnWriter(type.children.get(i));
+    }
   }
 
   public int size() {
@@ -99,10 +102,9 @@ public final class ColumnWriter {
   /** Writes the rows, and leaves the column empty. */
   public void moveTo(Output reply) {
     reply.writeInt(size());
-    for (Output part : new Output[] {nulls, values, bytes}) {
-      reply.writeBytes(part.bytes, part.size);
-      part.size = 0;
-    }
+    nulls = nulls.moveTo(reply);
+    values = values.moveTo(reply);
+    bytes = bytes.moveTo(reply);
     for (ColumnWriter child : children) {
       child.moveTo(reply);
     }

@@ -7,8 +7,25 @@ import java.util.Arrays;
 public final class Output {
   private static final int SIZE_MAX = 1 << 30;
 
-  byte[] bytes = new byte[64];
+  byte[] bytes;
   int size;
+
+  Output() {
+    this(new byte[64]);
+  }
+
+  private Output(byte[] room) {
+    bytes = room;
+  }
+
+  /**
+   * Appends the bytes to `other`, and returns an empty output with the same room. It is a new
+   * object, since an old one may share its line of the cache with another thread's.
+   */
+  Output moveTo(Output other) {
+    other.writeBytes(bytes, size);
+    return new Output(bytes);
+  }
 
   /** Makes room at the end, and returns where it starts. */
   private int extend(int count) {
