@@ -192,10 +192,12 @@ void CheckMetadataWasRead(const Table& table) {
                .fix = "mend its metadata file or the setting filesystem, or drop the table"});
 }
 
-std::vector<SurveyedTable> SurveyOneByOne(Catalog& catalog, std::string_view database) {
+std::vector<SurveyedTable> SurveyOneByOne(
+    Catalog& catalog, std::string_view database,
+    const std::function<std::optional<Table>(const TableName&)>& find) {
   std::vector<SurveyedTable> tables;
   for (const std::string& name : catalog.ListTables(database)) {
-    std::optional<Table> table = catalog.FindTable({std::string(database), name});
+    std::optional<Table> table = find({std::string(database), name});
     if (!table) continue;
     std::string obstacle = WhyMetadataIsUnread(*table);
     const bool has_folder = HasFolder(*table) && (obstacle.empty() || !table->location.IsRoot());

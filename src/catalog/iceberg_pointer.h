@@ -31,7 +31,9 @@ std::string WhyMetadataIsUnread(const Table& table);
 void CheckMetadataWasRead(const Table& table);
 
 // SurveyTables() for a catalog whose only obstacle is unreadable metadata.
-std::vector<SurveyedTable> SurveyOneByOne(Catalog& catalog, std::string_view database);
+std::vector<SurveyedTable> SurveyOneByOne(
+    Catalog& catalog, std::string_view database,
+    const std::function<std::optional<Table>(const TableName&)>& find);
 
 // `location` serves if the namespace's properties have none.
 Database DatabaseOfNamespace(const iceberg::FileIo& io, std::string name, Properties properties,

@@ -106,23 +106,14 @@ class SqliteCatalog : public Catalog {
   }
 
   std::optional<Table> FindTable(const TableName& name) override {
-    std::optional<Table> table = FindOne<Table>(
-        "SELECT document FROM tables WHERE database = ? AND name = ?", {name.database, name.table});
-    if (table && !IsIceberg(*table)) {
-      RefreshAvroColumns(files_, *table);
-      return table;
-    }
-    const std::string pointer = jdbc_.PointerOf(name);
-    if (pointer.empty()) return std::nullopt;
-    if (!table) table = {.kind = TableKind::kExternal};
-    table->name = name;  // Another program may have renamed it.
-    if (MetadataLocationOf(*table) != pointer || table->columns.empty())
-      DescribeFromPointer(Io(), pointer, table->kind == TableKind::kExternal, *table);
+    std::optional<Table> table = StoredTable(name);
+    if (table) RefreshAvroColumns(files_, *table);
     return table;
   }
 
   std::vector<SurveyedTable> SurveyTables(std::string_view database) override {
-    return SurveyOneByOne(*this, database);
+    return SurveyOneByOne(*this, database,
+                          [&](const TableName& name) { return StoredTable(name); });
   }
 
   std::vector<std::vector<std::string>> ListPartitionValues(const TableName& table) override {
@@ -185,6 +176,20 @@ class SqliteCatalog : public Catalog {
   }
 
  private:
+  // It reads no Avro schema, whose server may be slow or gone.
+  std::optional<Table> StoredTable(const TableName& name) {
+    std::optional<Table> table = FindOne<Table>(
+        "SELECT document FROM tables WHERE database = ? AND name = ?", {name.database, name.table});
+    if (table && !IsIceberg(*table)) return table;
+    const std::string pointer = jdbc_.PointerOf(name);
+    if (pointer.empty()) return std::nullopt;
+    if (!table) table = {.kind = TableKind::kExternal};
+    table->name = name;  // Another program may have renamed it.
+    if (MetadataLocationOf(*table) != pointer || table->columns.empty())
+      DescribeFromPointer(Io(), pointer, table->kind == TableKind::kExternal, *table);
+    return table;
+  }
+
   using Parameters = SqliteFile::Parameters;
 
   iceberg::FileIo Io() const { return {files_, roots_.former()}; }

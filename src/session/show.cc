@@ -44,14 +44,15 @@ std::string ShownDatabase(const SessionState& session, const hiveql::Show& show)
 
 Listing TablesListing(const SessionState& session, const hiveql::Show& show) {
   const std::string database = ShownDatabase(session, show);
-  std::vector<std::string> names = NamesLike(session.TableNames(database), show.pattern);
+  std::vector<std::string> names;
   if (show.kind == hiveql::Show::Kind::kViews) {
-    std::erase_if(names, [&](const std::string& name) {
-      const std::optional<Table> table = session.catalog.FindTable({database, name});
-      return !table || table->kind != TableKind::kView;
-    });
+    for (const SurveyedTable& entry : session.catalog.SurveyTables(database)) {
+      if (entry.table.kind == TableKind::kView) names.push_back(entry.table.name.table);
+    }
+  } else {
+    names = session.TableNames(database);
   }
-  return NameListing("tab_name", names);
+  return NameListing("tab_name", NamesLike(names, show.pattern));
 }
 
 Listing ColumnNamesListing(const Table& table, const std::optional<std::string>& pattern) {

@@ -60,7 +60,7 @@ class RestCatalog : public Catalog {
   }
 
   std::vector<SurveyedTable> SurveyTables(std::string_view database) override {
-    return SurveyOneByOne(*this, database);
+    return SurveyOneByOne(*this, database, [&](const TableName& name) { return FindTable(name); });
   }
 
   std::vector<std::vector<std::string>> ListPartitionValues(const TableName& /*table*/) override {
