@@ -8,12 +8,10 @@
 #include "base/text.h"
 #include "formats/avro/avro_format.h"
 #include "formats/avro/avro_types.h"
-#include "net/http_pool.h"
+#include "net/http_client.h"
 
 namespace forage {
 namespace {
-
-constexpr const char* kAvroSchemaUrl = "avro.schema.url";
 
 // The property that states the schema, and its value. A literal wins, and "none" unsets either.
 std::optional<std::pair<std::string, std::string>> StatedAvroSchema(const Table& table) {
@@ -26,20 +24,30 @@ std::optional<std::pair<std::string, std::string>> StatedAvroSchema(const Table&
   return std::nullopt;
 }
 
+void CheckAvroSchemaSize(std::int64_t bytes) {
+  if (bytes > 64 << 20) throw Error({.cause = "the file is larger than 64 MB"});
+}
+
+std::string DownloadAvroSchema(const std::string& url) {
+  HttpClient client({.silence_timeout = std::chrono::seconds(20)});
+  std::string text;
+  const HttpReply reply = client.Send({.method = "GET", .url = url}, [&](std::string_view bytes) {
+    text += bytes;
+    CheckAvroSchemaSize(std::ssize(text));
+  });
+  if (reply.status == 200) return text;
+  throw Error({.cause = fmt::format("the server answered with the status {}", reply.status)});
+}
+
 std::string ReadAvroSchema(FileSystem& files, const std::string& url) {
-  constexpr std::int64_t kSchemaMaxBytes = 64 << 20;
-  if (url.starts_with("http://") || url.starts_with("https://")) {
-    HttpReply reply = HttpPool().Send({.method = "GET", .url = url});
-    if (reply.status == 200) return std::move(reply.body);
-    throw Error({.cause = fmt::format("the server answered with the status {}", reply.status)});
-  }
+  if (url.starts_with("http://") || url.starts_with("https://")) return DownloadAvroSchema(url);
   const Path path = files.Resolve(url);
   const std::optional<FileInfo> file = files.Stat(path);
   if (!file || file->is_folder) {
     throw Error({.cause = "there is no file " + Quoted(WithoutUrlPasswords(url)),
                  .fix = path.on_machine() ? "" : "for a file of this machine, write file:///..."});
   }
-  if (file->size_bytes > kSchemaMaxBytes) throw Error({.cause = "the file is larger than 64 MB"});
+  CheckAvroSchemaSize(file->size_bytes);
   return files.ReadAll(path);
 }
 

@@ -7,6 +7,8 @@
 // Each function leaves tables of other formats alone.
 namespace forage {
 
+inline constexpr const char* kAvroSchemaUrl = "avro.schema.url";
+
 bool IsAvro(const StorageFormat& format);
 bool StatesAvroSchema(const Table& table);
 

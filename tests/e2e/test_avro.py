@@ -190,6 +190,49 @@ def test_rows_are_changed_and_files_merged(sql):
     assert read_avro(*(sql.work / "out").glob("0*"))[1] == [{"_col0": 12}]
 
 
+def test_a_changed_row_keeps_what_the_schema_shows_otherwise(sql):
+    def schema(*symbols):
+        at = logical("long", "timestamp-micros")
+        return record(id="int", e=enum("e", *symbols, default="OTHER"), micros=at)
+
+    sql(f"CREATE TABLE t STORED AS AVRO {literal(schema('OTHER', 'A', 'B'))}")
+    sql("INSERT INTO t VALUES (1, 'A', 1500), (2, 'B', 2500)")
+    sql(f"ALTER TABLE t SET {literal(schema('OTHER', 'A'))}")
+    assert "would lose 'B' in row 2, column e" in sql.error("UPDATE t SET id = 4 WHERE id = 2")
+    sql("UPDATE t SET id = 3 WHERE id = 1")
+    assert sql.lines("SELECT * FROM t ORDER BY id") == ["2\tOTHER\t2500", "3\tA\t1500"]
+
+
+def test_a_field_fills_one_column_whichever_are_read(sql):
+    write_avro(sql.work / "d/a.avro", record(Old="int"), [{"Old": 1}])
+    schema = record(
+        old=("int", {"default": 7}),
+        new=("int", {"aliases": ["Old"]}),
+        bad=("int", {"default": "5"}),
+    )
+    sql(f"CREATE EXTERNAL TABLE t STORED AS AVRO LOCATION 'file://{sql.work}/d' {literal(schema)}")
+    assert sql.lines("SELECT `old`, `new` FROM t; SELECT `old` FROM t") == ["7\t1", "7"]
+    assert "no default of its type" in sql.error("SELECT bad FROM t")
+
+
+def test_a_wrong_count_of_records_is_noticed(sql):
+    path = write_avro(sql.work / "d/a.avro", record(id="int"), [{"id": 0}] * 3)
+    whole = path.read_bytes()
+    assert whole[-21:-16] == b"\x06\x06\0\0\0"
+    path.write_bytes(whole[:-21] + b"\x04" + whole[-20:])
+    sql(f"CREATE EXTERNAL TABLE t (id INT) STORED AS AVRO LOCATION 'file://{sql.work}/d'")
+    assert "damaged" in sql.error("SELECT count(*) FROM t")
+
+
+def test_work_on_other_tables_fetches_no_schema(sql):
+    with web_server(lambda _: record(id="int")) as web:
+        sql(f"CREATE TABLE t STORED AS AVRO TBLPROPERTIES ('avro.schema.url'='{web.url}/r')")
+        web.requests.clear()
+        sql("CREATE TABLE u (id INT); INSERT OVERWRITE TABLE u SELECT 1; DROP TABLE u")
+        assert sql.lines("CREATE VIEW v AS SELECT 1 a; SHOW TABLES; SHOW VIEWS") == ["t", "v", "v"]
+        assert web.requests == []
+
+
 def test_files_are_imported_and_exported(forage, sql):
     first = record(
         Id="int",

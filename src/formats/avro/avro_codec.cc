@@ -63,6 +63,8 @@ void DecompressSnappy(std::string_view input, ByteBuffer& out) {
     size |= std::size_t{Unsigned(input)[i] & 0x7FU} << 7 * i;
     if (Unsigned(input)[i] < 0x80) break;
   }
+  constexpr std::size_t kRatioMax = 22;  // Three bytes can stand for 64.
+  if (size > kRatioMax * input.size()) ThrowDamaged();
   if (size > kBlockMaxBytes) throw BlockTooLarge();
   char* room = out.Room(size);
   const auto written = Unwrap(arrow::util::Codec::Create(arrow::Compression::SNAPPY))

@@ -44,6 +44,7 @@ void Decoder::Skip(const Node& type) {
     case Kind::kUnion:
       return Skip(Branch(type));
     case Kind::kRecord:
+      if (type.is_empty_record) return;  // It may have a million fields.
       for (const Field& field : type.fields) Skip(*field.type);
       return;
     case Kind::kArray:

@@ -42,7 +42,11 @@ class Decoder {
     }
     ThrowDamaged();
   }
-  bool Boolean() { return Fixed(1)[0] != 0; }
+  bool Boolean() {
+    const char byte = Fixed(1)[0];
+    if (byte != 0 && byte != 1) ThrowDamaged();
+    return byte == 1;
+  }
   float Float() { return LoadUnaligned<float>(Fixed(sizeof(float)).data()); }
   double Double() { return LoadUnaligned<double>(Fixed(sizeof(double)).data()); }
   // A string too.

@@ -13,18 +13,29 @@
 namespace forage::avro {
 namespace {
 
+NodePtr ReaderSchemaIn(const Properties& properties) {
+  const auto text = FindProperty(properties, kSchemaLiteralProperty);
+  return text && *text != "none" ? ParseSchema(*text) : nullptr;
+}
+
+bool HasDefaultSymbol(const Node& type) {
+  return type.default_symbol ||
+         std::ranges::any_of(type.children, [](auto& child) { return HasDefaultSymbol(*child); }) ||
+         std::ranges::any_of(type.fields,
+                             [](auto& field) { return HasDefaultSymbol(*field.type); });
+}
+
 class FileReader : public BatchReader {
  public:
   FileReader(const InputFile& file, const FileRead& read, Misfits misfits)
       : blocks_(file, read.begin_byte, read.end_byte),
         writer_(blocks_.header().ParsedSchema()),
+        reader_(ReaderSchemaIn(read.layout->properties)),
         decoder_(TimeRules::Of(blocks_.header().metadata, read.layout->timezone,
                                IsTrueProperty(read.layout->properties, kProlepticDefault)),
                  misfits),
         columns_(read, FieldMatch::kByName),
         counts_from_start_(read.begin_byte == 0) {
-    const auto given = FindProperty(read.layout->properties, kSchemaLiteralProperty);
-    if (given && *given != "none") reader_ = ParseSchema(*given);
     const Node& writer = RecordIn(*writer_);
     const Node* reader = reader_ ? &RecordIn(*reader_) : nullptr;
     HiveType stored{TypeKind::kStruct};
@@ -45,7 +56,7 @@ class FileReader : public BatchReader {
     while (rows < rows_max && bytes < kBatchBytesMax && (records_left_ > 0 || NextBlock())) {
       const std::int64_t count = std::min(records_left_, rows_max - rows);
       bytes += records_.rest().size();
-      if (!columns_.builders().empty()) DecodeRecords(count);
+      DecodeRecords(count);  // Also for no columns, as only that checks the block's count.
       bytes -= records_.rest().size();
       records_left_ -= count;
       rows += count;
@@ -61,7 +72,6 @@ class FileReader : public BatchReader {
       if (!block) return false;
       records_ = blocks_.Records(*block);
       records_left_ = block->records;
-      if (columns_.builders().empty()) records_ = Decoder("");  // Only the rows' number is wanted.
     }
     return true;
   }
@@ -103,6 +113,31 @@ Schema SchemaOfFile(const InputFile& file, UnreadableColumns* unreadable) {
                     [&] { return HiveTypeOf(*field.type, Mapping::kSpecification); });
   }
   return columns;
+}
+
+std::vector<bool> ColumnsReadAsStored(const InputFile& file, const Schema& columns,
+                                      const Properties& properties) {
+  const NodePtr schema = BlockReader(file).header().ParsedSchema();
+  const Node& writer = RecordIn(*schema);
+  const NodePtr stated = ReaderSchemaIn(properties);
+  const Node* reader = stated ? &RecordIn(*stated) : nullptr;
+  const HiveType names{.kind = TypeKind::kStruct, .field_names = ColumnNames(columns)};
+  const FieldSources sources = MatchFields(writer, reader, names);
+  const FieldSources declared = MatchFields(reader != nullptr ? *reader : writer, nullptr, names);
+  std::vector<bool> as_stored(columns.size(), true);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (!sources[i]) continue;
+    const Node& type = *writer.fields[*sources[i]].type;
+    if (reader == nullptr || !declared[i]) {
+      as_stored[i] = HiveTypeOf(type, Mapping::kSpecification) == columns[i].type;
+    } else {
+      const Node& shown = *reader->fields[*declared[i]].type;
+      as_stored[i] = IsEncodedAlike(type, shown) ||
+                     (HiveTypeOf(type, Mapping::kSpecification) == columns[i].type &&
+                      !HasDefaultSymbol(shown));
+    }
+  }
+  return as_stored;
 }
 
 std::int64_t CountRecords(const InputFile& file) {

@@ -26,19 +26,22 @@ class FieldIndex {
     }
   }
 
-  std::optional<std::size_t> Exact(const std::string& name) const { return Find(exact_, name); }
+  std::optional<std::size_t> Exact(const std::string& name) const { return PlaceIn(exact_, name); }
   std::optional<std::size_t> Folded(const std::string& name) const {
-    return Find(folded_, ToLower(name));
+    return PlaceIn(folded_, ToLower(name));
+  }
+  std::optional<std::size_t> Find(const std::string& name) const {
+    return Exact(name) ? Exact(name) : Folded(name);
   }
   const Field* FieldNamed(const std::string& name) const {
-    const auto place = Exact(name) ? Exact(name) : Folded(name);
+    const auto place = Find(name);
     return place ? &record_->fields[*place] : nullptr;
   }
 
  private:
   using Places = std::unordered_map<std::string, std::size_t>;
 
-  static std::optional<std::size_t> Find(const Places& places, const std::string& name) {
+  static std::optional<std::size_t> PlaceIn(const Places& places, const std::string& name) {
     const auto found = places.find(name);
     return found == places.end() ? std::nullopt : std::optional(found->second);
   }
@@ -185,36 +188,46 @@ Step ResolveAbsent(const Field* field, const ResolutionRules& rules, HiveType& t
     step.default_value = *field->default_value;
     return step;
   }
-  if (field->states_default || AllowsNull(*field->type)) return {};
-  throw Error({.cause = "the file lacks this field, and the table's schema gives it no default",
-               .fix = "add a default to the schema, or the field's former name as an alias"});
+  if (field->defaults_to_null || AllowsNull(*field->type)) return {};
+  throw Error(
+      {.cause = "the file lacks this field, and the table's schema gives it no default of its type",
+       .fix = "add a default to the schema, or the field's former name as an alias"});
 }
 
-}  // namespace
-
-FieldSources MatchFields(const Node& writer, const Node* reader, const HiveType& target) {
+// Gives each of the writer's fields to at most one of `wanted`.
+FieldSources MatchAll(const Node& writer, const std::vector<Field>& wanted) {
   const FieldIndex written(&writer);
-  const FieldIndex declared(reader);
-  FieldSources sources(target.children.size());
+  FieldSources sources(wanted.size());
   std::vector<bool> is_taken(writer.fields.size());
   const auto offer = [&](std::size_t column, std::optional<std::size_t> place) {
     if (sources[column] || !place || is_taken[*place]) return;
     sources[column] = place;
     is_taken[*place] = true;
   };
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    const Field* field = declared.FieldNamed(target.field_names[i]);
-    offer(i, written.Exact(field != nullptr ? field->name : target.field_names[i]));
+  for (std::size_t i = 0; i < wanted.size(); ++i) offer(i, written.Exact(wanted[i].name));
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    for (const std::string& alias : wanted[i].aliases) offer(i, written.Exact(alias));
   }
-  for (std::size_t i = 0; i < sources.size(); ++i) {
-    if (const Field* field = declared.FieldNamed(target.field_names[i])) {
-      for (const std::string& alias : field->aliases) {
-        // The answer must not depend on which columns a query reads.
-        if (!declared.Exact(alias)) offer(i, written.Exact(alias));
-      }
-    }
-    offer(i, written.Folded(target.field_names[i]));
+  for (std::size_t i = 0; i < wanted.size(); ++i) offer(i, written.Folded(wanted[i].name));
+  return sources;
+}
+
+}  // namespace
+
+FieldSources MatchFields(const Node& writer, const Node* reader, const HiveType& target) {
+  // All the reader's fields take part, so the answer does not depend on which ones a query reads.
+  std::vector<Field> wanted;
+  for (std::size_t i = 0; reader != nullptr && i < reader->fields.size(); ++i)
+    wanted.push_back({.name = reader->fields[i].name, .aliases = reader->fields[i].aliases});
+  const FieldIndex declared(reader);
+  std::vector<std::size_t> places;
+  for (const std::string& name : target.field_names) {
+    places.push_back(declared.Find(name).value_or(wanted.size()));
+    if (places.back() == wanted.size()) wanted.push_back({.name = name});
   }
+  const FieldSources all = MatchAll(writer, wanted);
+  FieldSources sources(places.size());
+  std::ranges::transform(places, sources.begin(), [&](std::size_t place) { return all[place]; });
   return sources;
 }
 

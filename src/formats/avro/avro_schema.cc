@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "base/error.h"
@@ -20,6 +21,7 @@ using nlohmann::json;
 
 // Named types that use each other can describe a huge value in a few lines.
 constexpr std::size_t kSchemaWeightMax = 1'000'000;
+constexpr std::size_t kDefaultsMaxBytes = 64 << 20;
 // Each level of a table's type may be a union around a record.
 constexpr int kSchemaDepthMax = 3 * kTypeNestingMax;
 
@@ -65,6 +67,34 @@ int CountIn(const json& object, const char* key, int otherwise) {
   return count && *count >= 0 && std::in_range<int>(*count) ? static_cast<int>(*count) : -1;
 }
 
+bool IsNamedKind(const json& kind) {
+  return kind == "record" || kind == "error" || kind == "enum" || kind == "fixed";
+}
+
+void TakeLogicalType(const json& type, Node& node) {
+  node.logical_type = ToLower(TextIn(type, "logicalType", node.logical_type));
+  node.precision = CountIn(type, "precision", node.precision);
+  node.scale = CountIn(type, "scale", node.scale);
+  node.max_length = CountIn(type, "maxLength", node.max_length);
+}
+
+std::size_t WeightOf(const Node& type) {
+  // Each use of a type copies its names, so a long one counts as several.
+  constexpr std::size_t kNameBytes = 256;
+  std::size_t weight = 1;
+  for (const Field& field : type.fields)
+    weight += field.type->weight + field.name.size() / kNameBytes;
+  for (const NodePtr& child : type.children) weight += child->weight;
+  for (const std::string& symbol : type.symbols) weight += 1 + symbol.size() / kNameBytes;
+  return weight;
+}
+
+bool TakesNoBytes(const Field& field) {
+  const Node& type = *field.type;
+  return type.kind == Kind::kNull || type.is_empty_record ||
+         (type.kind == Kind::kFixed && type.size == 0);
+}
+
 class SchemaParser {
  public:
   NodePtr ParseText(std::string_view text) { return Parse(ParseJson(text), "", 0); }
@@ -79,15 +109,16 @@ class SchemaParser {
     Reach(depth);
     if (type.is_string()) return Named(type.get<std::string>(), space, depth);
     const std::string name = type.is_array() ? "" : DefinedName(type, space);
+    if (name.empty() && type.is_object() && type.at("type") != "array" &&
+        type.at("type") != "map" && !IsNamedKind(type.at("type")))
+      return ParseAnnotated(type, space, depth);
     if (!name.empty()) named_[name] = {};
     const std::size_t dot = name.rfind('.');
     const std::string inner = name.empty() ? space : name.substr(0, dot > name.size() ? 0 : dot);
     const int outer_deepest = std::exchange(deepest_, depth);
     Node node = type.is_array() ? ParseUnion(type, inner, depth) : ParseObject(type, inner, depth);
-    node.weight = 1;
-    for (const Field& field : node.fields) node.weight += field.type->weight;
-    for (const NodePtr& child : node.children) node.weight += child->weight;
-    if (node.weight > kSchemaWeightMax) throw BadSchema("it has over a million fields");
+    node.weight = WeightOf(node);
+    if (node.weight > kSchemaWeightMax) throw BadSchema("it has over a million fields and symbols");
     NodePtr parsed = std::make_shared<Node>(std::move(node));
     if (!name.empty()) named_[name] = {parsed, deepest_ - depth};
     Reach(outer_deepest);
@@ -105,8 +136,7 @@ class SchemaParser {
 
   // Empty for a kind of type that has no name.
   static std::string DefinedName(const json& type, const std::string& space) {
-    const json& kind = Required(type, "type", "a type");
-    if (kind != "record" && kind != "error" && kind != "enum" && kind != "fixed") return "";
+    if (!IsNamedKind(Required(type, "type", "a type"))) return "";
     return FullName(TextIn(type, "name"), TextIn(type, "namespace", space));
   }
 
@@ -137,11 +167,13 @@ class SchemaParser {
     Field parsed{.name = Required(field, "name", "a field"),
                  .type = Parse(Required(field, "type", "a field"), space, depth),
                  .doc = TextIn(field, "doc"),
-                 .aliases = field.value("aliases", std::vector<std::string>()),
-                 .states_default = field.contains("default")};
+                 .aliases = field.value("aliases", std::vector<std::string>())};
     if (field.contains("field-id")) parsed.id = field.at("field-id").get<int>();
-    if (parsed.states_default)
-      parsed.default_value = EncodeDefault(field.at("default"), *parsed.type);
+    if (!field.contains("default")) return parsed;
+    parsed.defaults_to_null = field.at("default").is_null();
+    parsed.default_value = EncodeDefault(field.at("default"), *parsed.type);
+    if (parsed.default_value) default_bytes_ += parsed.default_value->size();
+    if (default_bytes_ > kDefaultsMaxBytes) throw BadSchema("its defaults take over 64 MB");
     return parsed;
   }
 
@@ -156,6 +188,7 @@ class SchemaParser {
             node.fields.emplace_back(ParseField(field, space, depth + 1)).name;
         if (!names.insert(added).second) throw BadSchema("two fields are named " + Quoted(added));
       }
+      node.is_empty_record = std::ranges::all_of(node.fields, TakesNoBytes);
     } else if (name == "array") {
       node.kind = Kind::kArray;
       node.children = {Parse(Required(type, "items", "an array"), space, depth + 1)};
@@ -166,22 +199,27 @@ class SchemaParser {
       node.kind = Kind::kEnum;
       Required(type, "symbols", "an enum").get_to(node.symbols);
       if (type.contains("default")) node.default_symbol = TextIn(type, "default");
-    } else if (name == "fixed") {
+    } else {
       node.kind = Kind::kFixed;
       const int size = CountIn(type, "size", -1);
       if (size < 0) throw BadSchema("a fixed has no size");
       node.size = size;
-    } else {
-      node = *Parse(name, space, depth + 1);
     }
-    node.logical_type = ToLower(TextIn(type, "logicalType", node.logical_type));
-    node.precision = CountIn(type, "precision", node.precision);
-    node.scale = CountIn(type, "scale", node.scale);
-    node.max_length = CountIn(type, "maxLength", node.max_length);
+    TakeLogicalType(type, node);
     return node;
   }
 
+  // As {"type": "int", "logicalType": "date"}, where "type" gives a whole type.
+  NodePtr ParseAnnotated(const json& type, const std::string& space, int depth) {
+    NodePtr plain = Parse(type.at("type"), space, depth + 1);
+    if (plain->kind > Kind::kString && plain->kind != Kind::kFixed) return plain;
+    auto annotated = std::make_shared<Node>(*plain);
+    TakeLogicalType(type, *annotated);
+    return annotated;
+  }
+
   std::map<std::string, Definition> named_;
+  std::size_t default_bytes_ = 0;
   int deepest_ = 0;  // Within the type that is being parsed, with named ones spelled out.
 };
 
@@ -201,6 +239,19 @@ std::vector<const Node*> ValueBranches(const Node& type) {
 bool AllowsNull(const Node& type) {
   return type.kind == Kind::kNull ||
          (type.kind == Kind::kUnion && ValueBranches(type).size() < type.children.size());
+}
+
+bool IsEncodedAlike(const Node& left, const Node& right) {
+  const auto traits = [](const Node& type) {
+    return std::tie(type.kind, type.logical_type, type.size, type.symbols, type.precision,
+                    type.scale, type.max_length);
+  };
+  return traits(left) == traits(right) &&
+         std::ranges::equal(left.children, right.children,
+                            [](auto& one, auto& other) { return IsEncodedAlike(*one, *other); }) &&
+         std::ranges::equal(left.fields, right.fields, [](auto& one, auto& other) {
+           return EqualsIgnoreCase(one.name, other.name) && IsEncodedAlike(*one.type, *other.type);
+         });
 }
 
 std::string CompactJson(std::string_view json_text) { return ParseJson(json_text).dump(); }

@@ -36,7 +36,7 @@ struct Field {
   std::vector<std::string> aliases;
   // In Avro's binary encoding. Nothing if there is none, or if it is no value of the field's type.
   std::optional<std::string> default_value;
-  bool states_default = false;
+  bool defaults_to_null = false;  // Real schemas say so also of types that allow no null.
 };
 
 struct Node {
@@ -45,7 +45,8 @@ struct Node {
   std::vector<Field> fields;         // Of a record.
   std::vector<NodePtr> children;     // An array's items, a map's values, or a union's branches.
   std::size_t size = 0;              // Of a fixed.
-  std::size_t weight = 1;            // The number of types in it, with named ones spelled out.
+  std::size_t weight = 1;            // Its types and symbols, with named types spelled out.
+  bool is_empty_record = false;      // Its values take no bytes.
   std::vector<std::string> symbols;  // Of an enum.
   std::optional<std::string> default_symbol;  // Stands for the symbols that an enum lacks.
   int precision = 0;                          // Of a decimal.
@@ -59,6 +60,8 @@ std::string_view KindName(Kind kind);
 // A union's branches other than null, or the type itself.
 std::vector<const Node*> ValueBranches(const Node& type);
 bool AllowsNull(const Node& type);
+// Whether the same bytes mean the same under both.
+bool IsEncodedAlike(const Node& left, const Node& right);
 
 // A valid schema without its comments and spaces, which not every reader of a file would accept.
 std::string CompactJson(std::string_view json_text);

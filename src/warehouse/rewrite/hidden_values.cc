@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 #include "catalog/avro_table.h"
+#include "formats/avro/avro_format.h"
+#include "formats/avro/avro_reader.h"
 #include "formats/binary/binary_format.h"
 #include "formats/containers/container_header.h"
 #include "formats/format_table.h"
@@ -84,6 +86,25 @@ std::optional<Schema> StoredSchema(const ChangingTable& table, const Partition& 
       stored[i].name = declared[*position].name;
   }
   return stored;
+}
+
+// For each of the table's columns, whether the file's schema proves that it is read exactly.
+std::vector<bool> CertainColumns(const ChangingTable& table, const Partition& file,
+                                 const std::optional<Schema>& stored) {
+  const Schema& columns = table.before.columns;
+  if (IsAvro(file.format)) {
+    FileSystem& files = table.warehouse.files();
+    return avro::ColumnsReadAsStored(
+        *files.Open(file.location), columns,
+        EffectiveProperties(file.format, PropertiesForReading(files, table.before)));
+  }
+  std::vector<bool> is_certain(columns.size());
+  for (std::size_t i = 0; stored && i < columns.size(); ++i) {
+    const auto found = FindColumn(*stored, columns[i].name);
+    is_certain[i] =
+        !found || WithFieldSpellingsOf((*stored)[*found].type, columns[i].type) == columns[i].type;
+  }
+  return is_certain;
 }
 
 HiveType StructOfColumns(const Schema& columns) {
@@ -247,24 +268,26 @@ std::optional<std::string> FindUndeclared(const ChangingTable& table, const Held
 
 void CheckAllDeclared(const ChangingTable& table, const HeldFile& file, const FileRows* rows) {
   if (const std::optional<std::string> lost = FindUndeclared(table, file, rows))
-    throw WouldLose(table, file, *lost, "declare that with ALTER TABLE ... ADD COLUMNS");
+    throw WouldLose(table, file, *lost,
+                    StatesAvroSchema(table.before)
+                        ? "add that to the table's Avro schema"
+                        : "declare that with ALTER TABLE ... ADD COLUMNS");
 }
 
 void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
                       const std::vector<std::size_t>& columns, const FileRows* rows) {
   const Partition partition = PartitionOfFile(table, file);
   const std::optional<Schema> schema = StoredSchema(table, partition);
+  const std::vector<bool> is_certain = CertainColumns(table, partition, schema);
   const Schema& former = partition.columns;
   std::vector<std::string> names;
   std::vector<HiveType> former_types;
   for (const std::size_t position : columns) {
-    if (position >= table.before.columns.size()) continue;
+    if (position >= table.before.columns.size() || is_certain[position]) continue;
     const Column& column = table.before.columns[position];
     const auto found = schema ? FindColumn(*schema, column.name) : std::nullopt;
-    if (schema && !found) continue;
     if (found) {
       const HiveType& stored = (*schema)[*found].type;
-      if (WithFieldSpellingsOf(stored, column.type) == column.type) continue;
       // A file's struct may have its fields in another order, so only their text is compared.
       former_types.push_back(stored.IsNested() ? WithTextLeaves(column.type) : stored);
     } else {
@@ -275,6 +298,8 @@ void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
   if (names.empty()) return;
 
   Table as_text = table.before;
+  // An Avro schema would put its own default in place of a symbol that it lacks.
+  as_text.properties[avro::kSchemaLiteralProperty] = as_text.properties[kAvroSchemaUrl] = "none";
   Partition partition_as_text = partition;
   Schema partition_columns = partition.columns;
   const bool is_binary = SpecOf(partition.format.Kind()).is_lazy_binary;
@@ -295,13 +320,15 @@ void CheckReadExactly(const ChangingTable& table, const HeldFile& file,
       if (SaysTheSame(shown.columns[i], shown.row, stored.columns[i], stored.row, former_types[i]))
         continue;
       const ColumnView& text = stored.columns[i];
+      const bool has_schema = StatesAvroSchema(table.before);
       throw WouldLose(
           table, file,
-          fmt::format("{} in row {}, column {}, which the type {} does not hold",
+          fmt::format("{} in row {}, column {}, which {} does not hold",
                       text.type().IsNested() ? "a value" : Quoted(text.Bytes(stored.row)),
                       WithThousands(static_cast<std::int64_t>(row) + 1), names[i],
-                      shown.columns[i].type().ToString()),
-          "change the column's type with ALTER TABLE");
+                      has_schema ? "the table's Avro schema"
+                                 : "the type " + shown.columns[i].type().ToString()),
+          has_schema ? "change that schema" : "change the column's type with ALTER TABLE");
     }
   }
 }

@@ -143,6 +143,33 @@ TEST(AvroSchema, NamesAreFoundInTheirNamespaces) {
   EXPECT_EQ(schema->fields[3].type->kind, Kind::kEnum);
 }
 
+// Each record t1 … holds the one before it twice.
+std::string DoublingFields(const std::string& first, int levels) {
+  std::string fields = R"({"name": "f0", "type": {"name": "t0", )" + first + "}}";
+  for (int i = 1; i <= levels; ++i) {
+    fields += fmt::format(R"(, {{"name": "f{0}", "type": {{"type": "record", "name": "t{0}",
+        "fields": [{{"name": "x", "type": "t{1}"}}, {{"name": "y", "type": {{"type": "t{1}"}}}}]}}}})",
+                          i, i - 1);
+  }
+  return fields;
+}
+
+TEST(AvroSchema, ValuesOfNoBytesAreSkippedAtOnce) {
+  const std::string fields = DoublingFields(R"("type": "fixed", "size": 0)", 17);
+  ContainerWriter written(RecordOf(fields + R"(, {"name": "id", "type": "int"})"), {});
+  for (int i = 0; i < 20'000; ++i) {
+    written.record().Long(i);
+    written.EndRecord();
+  }
+  EXPECT_EQ(TestFile(FileFormat::kAvro, "id:int").Read(written.Finish()).back(), "19999");
+}
+
+TEST(AvroSchema, SymbolsCountTowardsTheLimit) {
+  const std::string fields =
+      DoublingFields(R"("type": "enum", "symbols": ["A", "B", "C", "D", "E", "F"])", 17);
+  EXPECT_THAT([&] { ParseSchema(RecordOf(fields)); }, FailsWith("over a million"));
+}
+
 TEST(AvroSchema, NamedTypesCannotNestWithoutLimit) {
   std::string fields = R"({"name": "f0", "type": {"type": "fixed", "name": "t0", "size": 1}})";
   for (int i = 1; i < 500; ++i) {

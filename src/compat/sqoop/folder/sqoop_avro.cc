@@ -30,20 +30,6 @@ int SqlTypeOf(const mysql::JdbcColumn& column, const SqoopTyping& typing) {
   return is_flag ? kBit : column.sql_type;
 }
 
-// Whether the same bytes mean the same under both.
-bool IsEncodedAlike(const avro::Node& left, const avro::Node& right) {
-  const auto traits = [](const avro::Node& type) {
-    return std::tie(type.kind, type.logical_type, type.size, type.symbols, type.precision,
-                    type.scale);
-  };
-  return traits(left) == traits(right) &&
-         std::ranges::equal(left.children, right.children,
-                            [](auto& one, auto& other) { return IsEncodedAlike(*one, *other); }) &&
-         std::ranges::equal(left.fields, right.fields, [](auto& one, auto& other) {
-           return EqualsIgnoreCase(one.name, other.name) && IsEncodedAlike(*one.type, *other.type);
-         });
-}
-
 void CheckLikeModel(const avro::Header& header, const avro::Node& schema, const Properties& model) {
   const auto agrees_on = [&](const char* key) {
     return FindProperty(header.metadata, key) == FindProperty(model, key);
