@@ -188,21 +188,24 @@ TablePart ParseTablePart(TokenCursor& cursor) {
 }
 
 StorageFormat ParseFileFormat(TokenCursor& cursor) {
+  std::vector<std::string> keywords;
   for (const FormatSpec* spec : AllFormats()) {
     for (const std::string_view keyword : spec->keywords) {
-      if (!keyword.empty() && cursor.Accept(keyword)) {
-        StorageFormat format = StorageFormat::Of(spec->format);
-        if (keyword == "RCFILE") format.serde.clear();
-        return format;
-      }
+      if (keyword.empty()) continue;
+      keywords.emplace_back(keyword);
+      if (!cursor.Accept(keyword)) continue;
+      StorageFormat format = StorageFormat::Of(spec->format);
+      if (keyword == "RCFILE") format.serde.clear();  // A setting chooses it.
+      return format;
     }
   }
   if (!cursor.Accept("INPUTFORMAT")) {
     constexpr std::string_view kChoices =
         "TEXTFILE, PARQUET, ORC, AVRO, SEQUENCEFILE, RCFILE or INPUTFORMAT";
     if (!cursor.AtName()) throw cursor.Unexpected(kChoices);
-    throw ErrorAt(cursor.Here(), "the format " + Quoted(cursor.Peek().text) + " is not supported",
-                  fmt::format("use {}", kChoices));
+    const std::string& word = cursor.Peek().text;
+    throw ErrorAt(cursor.Here(), "the format " + Quoted(word) + " is not supported",
+                  NearNameHint(ToUpper(word), keywords, fmt::format("use {}", kChoices)));
   }
   StorageFormat format = StorageFormat::Of(FileFormat::kText);
   format.input_format = cursor.ExpectString("a class name in quotes");
