@@ -137,6 +137,14 @@ def test_wide_decimals_sum_exactly_or_to_null(sql):
     )
 
 
+def test_an_aggregate_draws_a_random_argument_once(sql):
+    rows = "(SELECT explode(sequence(1, 4000)) k) t"
+    maybe = "if(rand() < 0.5, NULL, '1')"
+    assert sql.lines(f"""
+        SELECT count(a) FROM (SELECT first({maybe}, true) a FROM {rows} GROUP BY k % 40) u;
+        SELECT min(s) FROM (SELECT sum({maybe}) s FROM {rows} GROUP BY k) u""") == ["40", "1.0"]
+
+
 def test_equal_numbers_have_no_skew(sql):
     rows = "(SELECT explode(array_repeat(0.1D, 3)) x) t"
     assert sql(f"SELECT skewness(x), kurtosis(x) FROM {rows}") == "NULL\tNULL\n"
@@ -162,10 +170,11 @@ def test_a_function_never_sees_the_rows_that_a_condition_leaves_out(sql):
         SELECT sum(xpath_int(s, 'a')), sum(size(sequence(1, n, 1))), sum(element_at(array(1), n)),
                max(split_part('a,b', ',', n)) FROM t WHERE n > 0;
         SELECT sum(if(n > 0, xpath_int(s, 'a'), 0)) FROM t;
+        SELECT count_if(n > 0 AND xpath_boolean(s, 'a')) FROM t;
         SELECT count(*) FROM t WHERE n rlike '1' AND xpath_boolean(s, 'a');
         SELECT count(*) FROM (SELECT xpath_int(s, 'a') v FROM t WHERE n > 0) u WHERE v = 1""") == [
         "4000\t4000\t4000\ta",
-        *["4000"] * 3,
+        *["4000"] * 4,
     ]
 
 

@@ -11,6 +11,17 @@
 #include "hiveql/functions/functions.h"
 
 namespace forage::hiveql {
+namespace {
+
+// An aggregate's SQL may repeat its first argument. That would draw a random value twice, and keep
+// DuckDB from sharing the parts that the products in several sums have in common.
+bool NeedsOwnColumn(const Expression& aggregate, const Typed& argument) {
+  if (!argument.deterministic) return true;
+  return argument.type.precision > kPlainSumPrecisionMax && !argument.constant &&
+         !aggregate.distinct;
+}
+
+}  // namespace
 
 std::optional<FunctionKind> FindCalledKind(Analysis& analysis, const Expression& call,
                                            const Macro* caller) {
@@ -95,7 +106,10 @@ Typed Binder::BindAggregate(const Expression& call, const Expression* filter) {
          .fix = clause_.name == "WHERE" ? "test it in HAVING" : ""});
   }
   Binder binder = With({.name = "another aggregate", .scope = clause_.scope});
-  const auto arguments = binder.BindArguments(call);
+  std::vector<Typed> arguments = binder.BindArguments(call);
+  if (!arguments.empty() && NeedsOwnColumn(call, arguments[0])) {
+    arguments[0] = clause_.grouping->AddArgument(std::move(arguments[0]));
+  }
   AggregateOptions options{.distinct = call.distinct};
   if (filter != nullptr) options.filter = binder.BindCondition(*filter).sql;
   if (clause_.row_order) options.row_order = OrderSql(*clause_.row_order);

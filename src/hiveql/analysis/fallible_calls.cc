@@ -11,6 +11,8 @@
 namespace forage::hiveql {
 namespace {
 
+constexpr std::string_view kFallibleTest = " IS NULL)::SMALLINT::TINYINT";
+
 // The start of a name, and the first argument whose value can make the function fail. The SQL of
 // each must be one call of a kernel.
 constexpr auto kFallibleFunctions = std::to_array<std::pair<std::string_view, std::size_t>>({
@@ -36,10 +38,14 @@ std::optional<Typed> FallibleMark(std::span<const Typed> arguments) {
     const std::vector<ColumnId> columns =
         argument.deterministic ? MentionedColumns(argument.sql) : std::vector<ColumnId>();
     if (columns.empty()) continue;
-    return Typed{fmt::format("({} IS NULL)::SMALLINT::TINYINT", ColumnSql(columns.front())),
+    return Typed{fmt::format("({}{}", ColumnSql(columns.front()), kFallibleTest),
                  {TypeKind::kTinyInt}};
   }
   return std::nullopt;
+}
+
+bool HasFallibleMark(std::string_view sql) {
+  return sql.find(kFallibleTest) != std::string_view::npos;
 }
 
 Typed MarkedIfFallible(std::string_view function, std::span<const Typed> arguments, Typed call) {

@@ -14,6 +14,8 @@ namespace forage::hiveql {
 // That argument, or nothing if `arguments` use no column.
 std::optional<Typed> FallibleMark(std::span<const Typed> arguments);
 
+bool HasFallibleMark(std::string_view sql);
+
 // The call of a built-in function, with that argument if the function needs it.
 Typed MarkedIfFallible(std::string_view function, std::span<const Typed> arguments, Typed call);
 

@@ -51,6 +51,13 @@ void Grouping::SetSets(const std::vector<std::vector<ColumnId>>& sets) {
   sets_sql_ = "GROUPING SETS (" + Join(texts, ", ") + ')';
 }
 
+Typed Grouping::AddArgument(Typed argument) {
+  for (const auto& [column, value] : arguments_) {
+    if (value.deterministic && value.sql == argument.sql) return analysis_.Value(column);
+  }
+  return analysis_.Value(analysis_.ColumnFor(std::move(argument), arguments_));
+}
+
 Typed Grouping::AddAggregate(Typed aggregate) {
   return analysis_.Value(analysis_.ColumnFor(std::move(aggregate), aggregates_));
 }
@@ -113,7 +120,10 @@ std::optional<Typed> Grouping::GroupingId() {
   return sets_sql_.empty() ? std::nullopt : std::optional(SummedOver(keys_));
 }
 
-void Grouping::ApplyTo(Plan& plan) { AddGrouping(plan, keys_, sets_sql_, std::move(aggregates_)); }
+void Grouping::ApplyTo(Plan& plan) {
+  AddColumns(plan, std::move(arguments_));
+  AddGrouping(plan, keys_, sets_sql_, std::move(aggregates_));
+}
 
 bool Grouping::AreSame(const Expression& left, const Expression& right) const {
   if (left.text != right.text) return false;

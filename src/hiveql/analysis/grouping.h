@@ -25,6 +25,8 @@ class Grouping {
   void SetCube(const Position& position);
   void SetSets(const std::vector<std::vector<ColumnId>>& sets);
 
+  // Computes an aggregate's argument once for each row, in a step before the grouping.
+  Typed AddArgument(Typed argument);
   Typed AddAggregate(Typed aggregate);
 
   std::optional<ColumnId> FindKey(const Expression& expression) const;
@@ -53,6 +55,7 @@ class Grouping {
   std::vector<std::pair<const Expression*, ColumnId>> keys_by_expression_;
   ColumnSet keys_in_no_set_;
   std::string sets_sql_;
+  Definitions arguments_;
   Definitions aggregates_;
 };
 

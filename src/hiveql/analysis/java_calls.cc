@@ -159,7 +159,10 @@ Typed ConnectInOrder(const std::vector<Typed>& operands, bool is_and) {
   const auto is_java = [](const NativeSignature& call) {
     return call.kernel.starts_with(kJavaKernelPrefix);
   };
-  if (!result.deterministic || std::ranges::none_of(FindNativeCalls(result.sql), is_java))
+  // The operands are repeated, so without a limit each level of nesting would double the SQL.
+  constexpr std::size_t kRepeatedBytesMax = 64 << 10;
+  if (!result.deterministic || result.sql.size() > kRepeatedBytesMax) return result;
+  if (!HasFallibleMark(result.sql) && std::ranges::none_of(FindNativeCalls(result.sql), is_java))
     return result;
   std::string branches;
   for (const Typed& operand : std::span(operands).first(operands.size() - 1)) {

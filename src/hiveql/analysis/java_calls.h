@@ -24,8 +24,8 @@ Typed CallAnyAggregate(Analysis& analysis, const Expression& call,
 TableCall CallAnyTableFunction(Analysis& analysis, Relation& input, const LateralView& view,
                                const std::vector<Typed>& arguments, bool is_lateral);
 
-// AND or OR as a value. DuckDB computes every operand of that, so if one calls Java, this stops at
-// the first that settles the result, as Hive does.
+// AND or OR as a value. DuckDB computes every operand of that, so if one calls Java or can fail,
+// this stops at the first that settles the result, as Hive does.
 Typed ConnectInOrder(const std::vector<Typed>& operands, bool is_and);
 
 // As AddFilter(), for a condition whose Java calls must see the rows in their sorted order.
