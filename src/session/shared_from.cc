@@ -10,6 +10,7 @@
 #include "hiveql/analysis/java_function.h"
 #include "hiveql/analysis/stages.h"
 #include "hiveql/syntax/lexer.h"
+#include "hiveql/syntax/parser.h"
 #include "hiveql/syntax/table_function.h"
 #include "session/table_rules.h"
 #include "session/writes.h"
@@ -37,6 +38,19 @@ bool MayDifferBetweenRuns(const std::string& text, const hiveql::Macros& macros 
     return runs_script || std::ranges::find(kWords, word) != kWords.end();
   };
   return std::ranges::adjacent_find(tokens, starts_difference) != tokens.end();
+}
+
+void SortByDistribution(std::shared_ptr<const hiveql::Query>& query) {
+  if (query) query = std::make_shared<const hiveql::Query>(WithDistributionSorted(*query));
+}
+
+void ReplaceWithItsQuery(const Table& view, hiveql::FromItem& item) {
+  hiveql::Query query = hiveql::ParseQueryText({view.view_text});
+  if (query.distribute_by.empty()) return;
+  item.query = std::make_shared<const hiveql::Query>(std::move(query));
+  if (item.alias.empty()) item.alias = view.name.table;
+  if (item.column_aliases.empty()) item.column_aliases = ColumnNames(view.columns);
+  item.table.reset();
 }
 
 hiveql::Query SelectAllFrom(hiveql::FromItem item, std::vector<hiveql::CommonTable> with) {
@@ -101,18 +115,23 @@ void SharedFrom::Store(hiveql::FromItem& item) {
     item.function = std::make_shared<const hiveql::TableFunction>(std::move(join));
     return;
   }
-  const std::vector<hiveql::CommonTable>& with = insert_.branches.front().query.with;
-  if (item.table && !item.sample &&
-      std::ranges::find(with, item.table->table, &hiveql::CommonTable::name) == with.end() &&
-      session_.GetTableOrView(*item.table).kind != TableKind::kView) {
-    return;
+  std::vector<hiveql::CommonTable> with = insert_.branches.front().query.with;
+  std::optional<Table> view;
+  if (item.table &&
+      std::ranges::find(with, item.table->table, &hiveql::CommonTable::name) == with.end()) {
+    Table named = session_.GetTableOrView(*item.table);
+    if (named.kind == TableKind::kView) view = std::move(named);
+    if (!view && !item.sample) return;
   }
   // The stored rows must have the order that a branch's script expects.
   const auto runs_script = [](const hiveql::InsertBranch& branch) {
     return branch.query.select.value().transform != nullptr;
   };
-  if (item.query && std::ranges::any_of(insert_.branches, runs_script))
-    item.query = std::make_shared<const hiveql::Query>(WithDistributionSorted(*item.query));
+  if (std::ranges::any_of(insert_.branches, runs_script)) {
+    if (view && !item.sample) ReplaceWithItsQuery(*view, item);
+    SortByDistribution(item.query);
+    for (hiveql::CommonTable& each : with) SortByDistribution(each.query);
+  }
   const hiveql::Query query = SelectAllFrom(item, with);
   const Database database = session_.temporary_tables.DatabaseFor(std::string(kDefaultDatabase));
   const std::string name = fmt::format("from_clause_{:08x}", std::random_device()());

@@ -46,9 +46,14 @@ Listing TablesListing(const SessionState& session, const hiveql::Show& show) {
   const std::string database = ShownDatabase(session, show);
   std::vector<std::string> names;
   if (show.kind == hiveql::Show::Kind::kViews) {
+    std::set<std::string> views;
     for (const SurveyedTable& entry : session.catalog.SurveyTables(database)) {
-      if (entry.table.kind == TableKind::kView) names.push_back(entry.table.name.table);
+      if (entry.table.kind == TableKind::kView) views.insert(entry.table.name.table);
     }
+    for (const TableName& name : session.temporary_tables.In(database)) {
+      if (session.catalog.GetTable(name).kind == TableKind::kView) views.insert(name.table);
+    }
+    names.assign(views.begin(), views.end());
   } else {
     names = session.TableNames(database);
   }

@@ -241,9 +241,9 @@ def test_temporary_views_and_cached_queries_end_with_the_session(sql):
         "cache table c as (select 1 k); cache table c; uncache table c;"
         "create temporary view v as select k + 1 n from c;"
         "create or replace temp view w as select * from v;"
-        "alter view v as select k + 2 n from c; select * from w; drop view w; show tables"
+        "alter view v as select k + 2 n from c; select * from w; drop view w; show tables; show views"
     )
-    assert sql(script) == "3\nc\nv\n"
+    assert sql(script) == "3\nc\nv\nv\n"
     assert sql("show tables") == ""
     assert "from itself" in sql.error(TABLE + "create temporary view t as select * from t")
     permanent = "create temporary view v as select 1; create view p as select * from v"

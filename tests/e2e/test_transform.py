@@ -356,3 +356,15 @@ def test_a_dashboard_runs_no_script(words, serve):
         site.error(panel(number), 500)
     assert "run no programs here" in site.log.read_text()
     assert not mark.exists()
+
+
+@pytest.mark.parametrize(
+    "start", ["create view v as {}; from v", "with v as ({}) from v", "from ({}) v"]
+)
+def test_a_stored_from_keeps_a_reducers_keys_together(sql, start):
+    sql("create table s as select explode(array(1, 2, 1, 2)) k; create table a (k int)")
+    sql(
+        start.format("select k, rand() r from s distribute by k")
+        + " insert into a reduce k using 'uniq' as k insert into a select k where r < 0"
+    )
+    assert sql("select k from a order by k") == "1\n2\n"
