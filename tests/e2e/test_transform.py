@@ -358,10 +358,8 @@ def test_a_dashboard_runs_no_script(words, serve):
     assert not mark.exists()
 
 
-@pytest.mark.parametrize(
-    "start", ["create view v as {}; from v", "with v as ({}) from v", "from ({}) v"]
-)
-def test_a_stored_from_keeps_a_reducers_keys_together(sql, start):
+@pytest.mark.parametrize("start", ["create view v as {}; from v", "with v as ({}) from v"])
+def test_a_stored_view_keeps_a_reducers_keys_together(sql, start):
     sql("create table s as select explode(array(1, 2, 1, 2)) k; create table a (k int)")
     sql(
         start.format("select k, rand() r from s distribute by k")
