@@ -50,9 +50,7 @@ void ReplaceVoid(HiveType& type) {
 
 }  // namespace
 
-void CheckTableName(const std::string& name) {
-  for (const std::string& part : Split(name, '/')) CheckObjectName(part);
-}
+void CheckTableName(const std::string& name) { CheckObjectName(ReplaceAll(name, "/", "_")); }
 
 void CheckTableDefinition(const Table& table) {
   CheckTableName(table.name.table);

@@ -6,7 +6,7 @@
 // What CREATE, ALTER and DROP have in common.
 namespace forage {
 
-// In HiveQL a table's name may have slashes between its words.
+// In HiveQL a table's name may have slashes too.
 void CheckTableName(const std::string& name);
 
 // Throws unless the table, or view, could be created and read as it is defined.

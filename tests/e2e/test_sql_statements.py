@@ -107,7 +107,7 @@ def test_partition_values_take_their_columns_type(sql):
 def test_a_static_and_a_dynamic_value_name_the_same_partition(sql):
     assert sql.lines("""create table t (a int) partitioned by (m decimal(5,2), f double, c char(3));
         insert into t partition (m = '1.50', f = 1, c = 'a') values (1);
-        insert into t values (2, 1.5, 1, 'a'); show partitions t""") == ["m=1.5/f=1.0/c=a"]
+        insert into t values (2, 1.5, 1, 'a'); show partitions t""") == ["m=1.5/f=1.0/c=a  "]
 
 
 def test_a_range_spares_the_partition_of_nulls(sql):

@@ -136,13 +136,15 @@ bool Scope::HasQualifier(const std::string& qualifier) const {
 
 Error Scope::NotFound(const Expression& reference) const {
   const std::string qualifier = QualifierOf(reference);
-  if (!qualifier.empty() && !HasQualifier(qualifier)) {
-    return UnknownAlias(reference.operands.front().position, qualifier, columns_);
-  }
-  if (reference.text == "block__offset__inside__file" || reference.text == "row__id") {
+  const bool is_unknown_alias = !qualifier.empty() && !HasQualifier(qualifier);
+  const std::string& first = is_unknown_alias ? qualifier : reference.text;
+  if (first == "block__offset__inside__file" || first == "row__id") {
     return ErrorAt(reference.position,
-                   fmt::format("the virtual column {} is not supported", ToUpper(reference.text)));
+                   fmt::format("the virtual column {} is not supported", ToUpper(first)),
+                   "INPUT__FILE__NAME and ROW__POSITION together identify a row");
   }
+  if (is_unknown_alias)
+    return UnknownAlias(reference.operands.front().position, qualifier, columns_);
   std::vector<std::string> names;
   for (const NamedColumn& column : StarColumns(qualifier)) names.push_back(column.name);
   return ErrorAt(reference.position,
