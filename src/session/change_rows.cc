@@ -31,9 +31,9 @@ class PlannedChange {
     // The resolver gives a table the settings that choose how its files are read.
     for (const auto& [name, value] : target().table.properties) {
       if (!IsNativeTable(table) || table.properties.contains(name)) continue;
-      throw Error({.cause = fmt::format("{} is not supported under SET {}={}", VerbOf(change), name,
-                                        value),
-                   .fix = "make that a property of the table"});
+      throw Error(
+          {.cause = fmt::format("{} is not supported under SET {}={}", VerbOf(change), name, value),
+           .fix = "make that a property of the table"});
     }
   }
 

@@ -5,6 +5,7 @@ import importlib
 import json
 import subprocess
 import sys
+import warnings
 
 from harness import ROOT
 
@@ -13,7 +14,9 @@ from harness import ROOT
 def avro_client(module="fastavro"):
     folder = subprocess.check_output([ROOT / "scripts/wheels", "avro-clients"], text=True)
     sys.path.append(folder.strip())
-    return importlib.import_module(module)
+    # pytest's main process could not import the class of a warning from these packages.
+    with warnings.catch_warnings(record=True):
+        return importlib.import_module(module)
 
 
 def record(name="r", /, **fields):

@@ -134,8 +134,8 @@ class OrcReader : public BatchReader {
       const orc::Type& type = *row_type_.getSubtype(*found);
       sources_.push_back({&type});
       ids.insert(type.getColumnId());
-      columns_.Add(i,
-                   WithBinaryAsText(type, StoredOrcType(type), read.columns[i].column.type, match_));
+      columns_.Add(
+          i, WithBinaryAsText(type, StoredOrcType(type), read.columns[i].column.type, match_));
     }
     // liborc gives the chosen columns once each, in the file's order.
     const std::vector sorted(ids.begin(), ids.end());
@@ -161,7 +161,8 @@ class OrcReader : public BatchReader {
     if (file_->getNumberOfStripes() == 0 || !HasOrcTimestamps(row_type_)) return;
     const std::string zone = file_->getStripe(0)->getWriterTimezone();
     if (zone.empty()) {
-      // Old writers named no zone. Hive then takes the reader's, and liborc would take the machine's.
+      // Old writers named no zone. Hive then takes the reader's, and liborc would take the
+      // machine's.
       constexpr Timestamp kOrcEpoch = {DaysFromCivil({2015, 1, 1}) * kSecondsPerDay};
       clock_.writers = clock_.instants;
       clock_.epoch_shift_seconds =
@@ -177,8 +178,8 @@ class OrcReader : public BatchReader {
   }
 
   bool ReadVector() {
-    const auto capacity = static_cast<std::uint64_t>(
-        sources_.empty() ? columns_.BatchRowsMax() : columns_.NextBatchRows());
+    const auto capacity = static_cast<std::uint64_t>(sources_.empty() ? columns_.BatchRowsMax()
+                                                                      : columns_.NextBatchRows());
     if (!vector_ || capacity < vector_->capacity / 2 || capacity > vector_->capacity * 2) {
       vector_ = rows_->createRowBatch(capacity);
     }

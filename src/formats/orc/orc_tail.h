@@ -16,8 +16,8 @@ struct OrcMarks {
 
 OrcMarks OrcMarksOf(const orc::Reader& file);
 
-// The file's serialized tail, with each TIMESTAMP declared as an instant. Given that, liborc applies
-// no time zone to them.
+// The file's serialized tail, with each TIMESTAMP declared as an instant. Given that, liborc
+// applies no time zone to them.
 std::string OrcTailWithInstants(const orc::Reader& file);
 
 // Hive before 2.3 looks for the range of a timestamp column in fields that liborc leaves empty.

@@ -37,8 +37,11 @@ class StoredRead : public Read {
     }
     AssumeBinaryTimes(warehouse.catalog(), table_.properties);
     rows_ = &scan_.emplace(snapshot_->files(),
-                           TableRead{.table = table_, .partitions = std::move(partitions), .columns = AllColumnNames(table_),
- .timezone = warehouse.settings().timezone, .transactions = snapshot_->catalog().Transactions()});
+                           TableRead{.table = table_,
+                                     .partitions = std::move(partitions),
+                                     .columns = AllColumnNames(table_),
+                                     .timezone = warehouse.settings().timezone,
+                                     .transactions = snapshot_->catalog().Transactions()});
   }
 
   const Table& table() const { return table_; }

@@ -18,8 +18,9 @@ std::int64_t ConvertOutdatedPartitions(Warehouse& warehouse, Transaction& transa
   if (write.replace != Replace::kNothing || table.partition_columns.empty() || write.shares_table) {
     return 0;
   }
-  ChangingTable outdated = {warehouse, table, table,
-                            warehouse.catalog().FindPartitions(table.name, sink.WrittenPartitions())};
+  ChangingTable outdated = {
+      warehouse, table, table,
+      warehouse.catalog().FindPartitions(table.name, sink.WrittenPartitions())};
   std::erase_if(outdated.partitions, [&](const Partition& partition) {
     return partition.format != table.format || MayTakeColumns(warehouse, table, partition);
   });
