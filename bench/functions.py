@@ -1,11 +1,12 @@
 """A Java function over the imported rows: forage beside Spark."""
 
 import os
+import time
 from functools import partial
 from pathlib import Path
 
 from imports import FORAGE, peer, source_url
-from measure import medians, print_ratios, run
+from measure import Measurement, medians, print_ratios, run
 from queries import DECLARED
 
 from harness.function_jar import build_function_jar
@@ -19,7 +20,7 @@ BUILT_IN = "SELECT count(*) FROM {t} WHERE srun_ip RLIKE '7[.][^.]*$'"
 def simple_udf(
     server: MysqlServer, rows: int, scratch: Path, rounds: int, with_spark: bool
 ) -> None:
-    """forage's time includes starting Java, and Spark's does not."""
+    """forage's time includes starting Java."""
     jar = build_function_jar(Path(__file__).with_name("MaskAddress.java"), scratch / "mask.jar")
     create = f"CREATE TEMPORARY FUNCTION mask_address AS 'MaskAddress' USING JAR '{jar}'"
     home = scratch / "functions"
@@ -36,5 +37,7 @@ def simple_udf(
             source = f"""CREATE EXTERNAL TABLE t ({DECLARED}) STORED AS {stored_as}
                          LOCATION '{home}/fs/user/hive/warehouse/{table}'"""
             script = f"{source}; {create}; {QUERY.format(t='t')}"
-            results["Spark"] = peer("spark-sql", script, scratch)
+            start = time.perf_counter()
+            results["Spark, the query alone"] = peer("spark-sql", script, scratch)
+            results["Spark, start to exit"] = Measurement(time.perf_counter() - start, None)
         print_ratios(f"A Java function of each row, {file_format}", results)

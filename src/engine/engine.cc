@@ -58,7 +58,9 @@ class QueryRun : public Source, public StageInput {
     }
     const bool is_serial =
         std::ranges::any_of(query_.java_calls, &hiveql::JavaCall::needs_one_thread);
-    options_.threads = is_serial || input_bytes_ < kParallelInputMinBytes ? 1 : CoreCount();
+    // A thread sleeps while Java has its rows, so a second one keeps the core busy.
+    const std::size_t threads = CoreCount() * (query_.java_calls.empty() ? 1 : 2);
+    options_.threads = is_serial || input_bytes_ < kParallelInputMinBytes ? 1 : threads;
     options_.keeps_order = order == RowOrder::kKept || query_.ordered || options_.threads == 1 ||
                            stages_.has_scripts();
     options_.reads_relations_once = !query_.stages.empty();

@@ -34,7 +34,7 @@ std::vector<std::string> SpeedOptions(std::size_t channel_count) {
   }
   // New objects are quickest in a space that fits the cache, and one thread clears a small space
   // sooner than several. Without UseCondCardMark, all threads write to one line of the card table.
-  constexpr std::size_t kSerialChannelsMax = 5;
+  constexpr std::size_t kSerialChannelsMax = 9;
   options.insert(options.end(),
                  {channel_count <= kSerialChannelsMax ? "-XX:+UseSerialGC" : "-XX:+UseParallelGC",
                   fmt::format("-Xmn{}m", 4 * channel_count), "-XX:+UseCondCardMark"});

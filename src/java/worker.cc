@@ -33,7 +33,7 @@ bool AwaitPipe(int descriptor, short event) {
 }  // namespace
 
 Worker::Worker(const WorkerLaunch& launch)
-    : channels_(std::min<std::size_t>(CoreCount() + 1, kChannelsMax)) {
+    : channels_(std::min<std::size_t>(2 * CoreCount() + 1, kChannelsMax)) {
   SpawnRequest request = PrepareWorker(launch, channels_.size());
   request.descriptors = {{STDOUT_FILENO, output_.write_end()},
                          {STDERR_FILENO, output_.write_end()}};
