@@ -3,26 +3,10 @@
 #include <cmath>
 #include <ranges>
 
+#include "types/whole_number.h"
+
 namespace forage {
 namespace {
-
-// The bits of a scalar that is neither text nor binary, as a signed number.
-Int128 BitsOfScalar(const ColumnView& column, std::int64_t row) {
-  switch (FixedWidthOf(column.kind())) {
-    case 0:
-      return column.Boolean(row) ? 1 : 0;
-    case 1:
-      return column.Value<std::int8_t>(row);
-    case 2:
-      return column.Value<std::int16_t>(row);
-    case 4:
-      return column.Value<std::int32_t>(row);
-    case 8:
-      return column.Value<std::int64_t>(row);
-    default:
-      return column.Value<Int128>(row);
-  }
-}
 
 // A column as HiveHash reads it.
 class HashedColumn {
@@ -33,7 +17,7 @@ class HashedColumn {
   const HiveType& type() const { return view_->type(); }
   bool IsNull(std::int64_t row) const { return view_->IsNull(row); }
   std::string_view Text(std::int64_t row) const { return view_->Bytes(row); }
-  Int128 Wide(std::int64_t row) const { return BitsOfScalar(*view_, row); }
+  Int128 Wide(std::int64_t row) const { return WholeNumberAt(*view_, row); }
   auto Elements(std::int64_t row) const {
     return std::views::iota(std::int64_t{view_->Begin(row)}, std::int64_t{view_->End(row)});
   }
@@ -59,7 +43,7 @@ void AppendOrderedBytes(std::string_view bytes, ByteBuffer& out) {
 void AppendOrderedScalar(const ColumnView& column, std::int64_t row, ByteBuffer& out) {
   const std::size_t width = std::max<std::size_t>(FixedWidthOf(column.kind()), 1);
   const auto sign = static_cast<unsigned __int128>(1) << (8 * width - 1);
-  auto bits = static_cast<unsigned __int128>(BitsOfScalar(column, row));
+  auto bits = static_cast<unsigned __int128>(WholeNumberAt(column, row));
   if (column.type().IsFloating()) {
     if (std::isnan(width == 4 ? column.Value<float>(row) : column.Value<double>(row))) {
       bits = sign - 1;  // After all numbers.
