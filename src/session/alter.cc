@@ -159,11 +159,7 @@ void Execute(SessionState& session, const hiveql::PlannerHint& hint) {
     const Table table = session.GetTable(hint.target.table);
     if (!hint.target.partition.empty()) GetPartitions(session.catalog, table, hint.target);
     const Schema columns = AllColumns(table);
-    for (const hiveql::Name& name : hint.columns) {
-      if (FindColumn(columns, name.text)) continue;
-      throw ErrorAt(name.position, ShownName(table.name) + " has no column " + Quoted(name.text),
-                    NearNameHint(name.text, ColumnNames(columns)));
-    }
+    for (const hiveql::Name& name : hint.columns) ColumnNamed(table, columns, name);
   }
   session.Report(hint.report);
 }

@@ -18,12 +18,10 @@ namespace forage {
 namespace {
 
 std::ptrdiff_t ColumnToAlter(const Table& table, const Schema& columns, const hiveql::Name& name) {
-  if (const auto index = FindColumn(columns, name.text)) return static_cast<std::ptrdiff_t>(*index);
-  if (FindColumn(table.partition_columns, name.text)) {
+  if (!FindColumn(columns, name.text) && FindColumn(table.partition_columns, name.text)) {
     throw ErrorAt(name.position, name.text + " is a partition column, which cannot be changed");
   }
-  throw ErrorAt(name.position, ShownName(table.name) + " has no column " + Quoted(name.text),
-                NearNameHint(name.text, ColumnNames(columns)));
+  return static_cast<std::ptrdiff_t>(ColumnNamed(table, columns, name));
 }
 
 Schema AlteredColumns(const Table& table, Schema columns, const hiveql::AlterColumns& alter) {

@@ -179,10 +179,7 @@ void Execute(SessionState& session, const hiveql::TruncateColumns& truncate) {
   for (const auto& [position, column] : truncate.columns) {
     if (FindColumn(table.partition_columns, column))
       throw ErrorAt(position, "the partition column " + Quoted(column) + " cannot be truncated");
-    if (!FindColumn(table.columns, column)) {
-      throw ErrorAt(position, ShownName(table.name) + " has no column " + Quoted(column),
-                    NearNameHint(column, ColumnNames(table.columns)));
-    }
+    ColumnNamed(table, table.columns, {position, column});
     assignments.push_back(QuoteName(column) + " = NULL");
   }
   RunOnPartitions(session,

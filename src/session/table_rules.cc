@@ -52,6 +52,12 @@ void ReplaceVoid(HiveType& type) {
 
 void CheckTableName(const std::string& name) { CheckObjectName(ReplaceAll(name, "/", "_")); }
 
+std::size_t ColumnNamed(const Table& table, const Schema& columns, const hiveql::Name& name) {
+  if (const auto index = FindColumn(columns, name.text)) return *index;
+  throw ErrorAt(name.position, ShownName(table.name) + " has no column " + Quoted(name.text),
+                NearNameHint(name.text, ColumnNames(columns)));
+}
+
 void CheckTableDefinition(const Table& table) {
   CheckTableName(table.name.table);
   CheckColumnDefinitions(table);

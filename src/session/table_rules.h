@@ -9,6 +9,10 @@ namespace forage {
 // In HiveQL a table's name may have slashes too.
 void CheckTableName(const std::string& name);
 
+// The position of the name among these columns of the table. It throws, with a near name, if there
+// is none.
+std::size_t ColumnNamed(const Table& table, const Schema& columns, const hiveql::Name& name);
+
 // Throws unless the table, or view, could be created and read as it is defined.
 void CheckTableDefinition(const Table& table);
 // In forage's own catalog the property changes nothing. In a Metastore, Hive would act on it.
