@@ -8,7 +8,7 @@ IN_PARALLEL = --numprocesses 3 --dist loadfile
 TSAN_OPTIONS = halt_on_error=1 ignore_noninstrumented_modules=1 report_thread_leaks=0
 THREAD_TESTS = $(addprefix tests/e2e/test_,connector_contract.py copy.py shards.py verify.py)
 
-.PHONY: all demo test test-all lint format bench package install clean
+.PHONY: all demo test test-all lint format bench sweep package install clean
 .NOTPARALLEL:
 
 all:
@@ -41,6 +41,10 @@ format:
 bench:
 	@scripts/build release forage drain bare_consumer
 	PYTHONPATH=scripts $(PYTHON) bench/run.py $(BENCH)
+
+sweep:
+	@scripts/build release forage drain bare_consumer
+	PYTHONPATH=scripts:bench $(PYTHON) -m sweep $(SWEEP)
 
 package: all
 	@$$(scripts/environment package)/bin/python packaging/package.py

@@ -15,12 +15,15 @@ class Measurement:
     seconds: float
     peak_bytes: int | None = None
     output: str = ""
+    cpu_seconds: float | None = None
 
 
 Work = Callable[[], Measurement]
 
 
 def run(*command: str | Path) -> Measurement:
+    # A child's peak memory starts from its parent's, so that is reset.
+    Path("/proc/self/clear_refs").write_text("5")
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout is not None
@@ -28,8 +31,16 @@ def run(*command: str | Path) -> Measurement:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
-        raise SystemExit(f"failed: {command}")
-    return Measurement(time.perf_counter() - start, usage.ru_maxrss * 1024, output)
+        raise subprocess.CalledProcessError(process.returncode, command)
+    seconds = time.perf_counter() - start
+    return Measurement(seconds, usage.ru_maxrss * 1024, output, usage.ru_utime + usage.ru_stime)
+
+
+def timed(call: Callable[[], object]) -> Measurement:
+    """For work that a server does."""
+    start = time.perf_counter()
+    call()
+    return Measurement(time.perf_counter() - start)
 
 
 def medians(works: Mapping[str, Work], rounds: int) -> dict[str, Measurement]:
