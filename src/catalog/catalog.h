@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -80,6 +81,7 @@ struct SurveyedTable {
   bool has_folder = false;  // False for a view, and for a table on another file system.
 };
 
+class FolderIndex;
 class HiveTransactions;
 
 // Databases, tables, partitions and functions. Lists come sorted. Use it from one thread at a time.
@@ -97,6 +99,8 @@ class Catalog {
   virtual std::optional<HiveRelease> Release() { return std::nullopt; }
   // Null unless it is a Metastore.
   virtual HiveTransactions* Transactions() { return nullptr; }
+  // Null unless it can find tables by their folders. See TableFolders.
+  virtual FolderIndex* Folders() { return nullptr; }
   // Whether it is Iceberg's REST catalog, which holds no other tables and writes their metadata.
   virtual bool HoldsOnlyIceberg() const { return false; }
   // The URIs that the file system's root had before the home was moved or copied.
@@ -107,6 +111,12 @@ class Catalog {
   virtual std::vector<std::string> ListDatabases() = 0;
   virtual std::optional<Database> FindDatabase(std::string_view name) = 0;
   virtual std::vector<std::string> ListTables(std::string_view database) = 0;
+  // At least those whose names start with the prefix.
+  virtual std::vector<std::string> TablesStartingWith(std::string_view database,
+                                                      std::string_view /*prefix*/) {
+    return ListTables(database);
+  }
+  virtual std::vector<std::string> ListViews(std::string_view database);
   // Throws for another program's table that forage would read wrongly. An Iceberg table whose
   // metadata is unreadable comes with no columns, so that it can be dropped.
   virtual std::optional<Table> FindTable(const TableName& name) = 0;
@@ -119,6 +129,31 @@ class Catalog {
       const TableName& table, const std::vector<std::vector<std::string>>& values) = 0;
   std::optional<Partition> FindPartition(const TableName& table,
                                          const std::vector<std::string>& values);
+
+  // These spare a statement the list of all of a table's partitions, where the catalog has an
+  // index. Each gives at least the partitions that it names, and may give more, or all.
+  //
+  // Those whose first values equal `leading`, in any spelling.
+  virtual std::vector<std::vector<std::string>> PartitionValuesUnder(
+      const Table& table, const std::vector<std::string>& /*leading*/) {
+    return ListPartitionValues(table.name);
+  }
+  // Those that are not spelled as forage would spell them, such as 07 for 7.
+  virtual std::vector<std::vector<std::string>> OddlySpelledPartitions(const Table& table) {
+    return ListPartitionValues(table.name);
+  }
+  // Those that lie in one of the folders, at any depth.
+  virtual std::vector<Partition> PartitionsWithin(const Table& table,
+                                                  const std::vector<Path>& /*folders*/) {
+    return ListPartitions(table.name);
+  }
+  // Whether any passes the test, which may use the catalog. The order is not defined.
+  virtual bool AnyPartition(const TableName& table,
+                            const std::function<bool(const Partition&)>& test);
+  virtual std::int64_t CountPartitions(const TableName& table) {
+    return std::ssize(ListPartitionValues(table));
+  }
+
   // A catalog that holds only Iceberg tables has no functions.
   virtual std::vector<std::string> ListFunctions(std::string_view /*database*/) { return {}; }
   virtual std::optional<FunctionDefinition> FindFunction(std::string_view /*database*/,
