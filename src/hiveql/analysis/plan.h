@@ -21,6 +21,7 @@ namespace forage::hiveql {
 struct BoundCondition {
   std::string sql;  // Empty for none.
   Predicate predicate;
+  bool is_deterministic = false;  // False if that is not known.
 };
 
 struct SortColumn {

@@ -30,6 +30,14 @@ struct Comparison {
   Part part = Part::kWhole;
 };
 
+// Two values that both vary, of which `left symbol right` holds. Either may read a subquery.
+struct JoinComparison {
+  std::string left;    // SQL.
+  std::string symbol;  // =, <, <=, > or >=.
+  std::string right;   // SQL.
+  HiveType type;       // Of both.
+};
+
 // What every row that matters satisfies, as ANDs and ORs of deterministic tests. It serves only
 // to prune partitions and keys, so forgetting a test is always safe. The default knows nothing.
 struct Predicate {
@@ -42,6 +50,8 @@ struct Predicate {
   std::optional<std::pair<ColumnId, ColumnId>> equated;
   // Of a test that has this form.
   std::optional<Comparison> comparison;
+  // Of a test that holds only where this does. It is known only at the step that has the test.
+  std::optional<JoinComparison> join;
   // Of a test in a scan's predicate: the positions of the columns that it reads, ascending.
   std::vector<std::size_t> columns;
 

@@ -18,8 +18,10 @@ namespace forage::hiveql {
 
 struct JavaCall;
 struct JavaFunction;
+struct KeyQuery;
 struct Macro;
 struct QueryStage;
+struct RuntimePruning;
 
 class NameResolver {
  public:
@@ -67,6 +69,8 @@ struct QueryScan {
   std::string partition_predicate;
   // What the rows that matter satisfy, under the positional names. Only for a storage handler.
   Predicate row_predicate;
+  // What else the engine may leave out, once it has read other rows. Null if there is nothing.
+  std::shared_ptr<const RuntimePruning> runtime_pruning;
   // The query's current_timestamp, since 1970 in UTC. The engine sets it before it opens the scan.
   std::optional<std::int64_t> now_millis;
   std::optional<BucketSample> sample;
@@ -100,6 +104,8 @@ struct TranslatedQuery {
   std::vector<FasterSql> faster;  // Other forms of `sql` over the same scans, the best first.
   std::vector<std::shared_ptr<const JavaCall>> java_calls;
   std::vector<std::shared_ptr<const QueryStage>> stages;
+  // By the numbers that the scans' runtime pruning gives them. Null where there is none.
+  std::vector<std::shared_ptr<const KeyQuery>> key_queries;
 };
 
 struct TranslateOptions {
