@@ -143,6 +143,16 @@ void ApplySetting(const std::string& name, const std::string& value, Settings& s
   }
 }
 
+std::int64_t AvailableMemoryBytes() {
+  std::int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE);
+  for (const char* file :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    std::int64_t container_bytes = 0;
+    if (std::ifstream(file) >> container_bytes) bytes = std::min(bytes, container_bytes);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 const std::vector<std::string>& SettingNames() { return kSettingNames; }
@@ -153,13 +163,8 @@ Settings DefaultSettings(const std::filesystem::path& home) {
 
 std::int64_t MemoryLimitBytes(const Settings& settings) {
   if (settings.memory_limit_bytes) return *settings.memory_limit_bytes;
-  std::int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE);
-  for (const char* file :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    std::int64_t container_bytes = 0;
-    if (std::ifstream(file) >> container_bytes) bytes = std::min(bytes, container_bytes);
-  }
-  return bytes / 2;
+  static const std::int64_t available_bytes = AvailableMemoryBytes();
+  return available_bytes / 2;
 }
 
 Settings LoadSettings() {

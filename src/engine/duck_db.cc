@@ -30,43 +30,13 @@ std::size_t TextBytesOf(ColumnBuilder& column) {
 
 DuckDb::DuckDb(const Settings& settings, QueryClock clock, const Options& options)
     : clock_(std::move(clock)), stopper_(options.deadline, [this] { Interrupt(); }) {
-  if (options.may_spill) spill_folder_.emplace(SpillParent(settings));
-  const std::vector<std::pair<const char*, std::string>> values = {
-      {"threads", std::to_string(options.threads)},
-      {"preserve_insertion_order", options.keeps_order ? "true" : "false"},
-      {"memory_limit", fmt::format("{}B", MemoryLimitBytes(settings))},
-      {"temp_directory", spill_folder_ ? spill_folder_->path().string() : ""},
-      {"autoinstall_known_extensions", "false"},
-      {"autoload_known_extensions", "false"},
-      {"allow_community_extensions", "false"},
-      {"enable_external_file_cache", "false"},
-      // In 1.5.1 this rewrite of WHERE row_number() = 1 can fail, or pick the wrong rows.
-      // Shortcuts::first_rows does its job.
-      {"disabled_optimizers", fmt::format("top_n_window_elimination{}",
-                                          options.reads_relations_once ? ",window_self_join" : "")},
-      // Up to this many keys of a join's small side skip the other side's row groups one by one.
-      {"dynamic_or_filter_threshold", "1024"},
-      // The parser sets the limit on nesting, and its one level may be several here.
-      {"max_expression_depth", "100000"},
-  };
-  duckdb_config config = nullptr;
-  duckdb_create_config(&config);
-  const Owned<duckdb_config, duckdb_destroy_config> config_owner(config);
-  for (const auto& [name, value] : values) {
-    if (duckdb_set_config(config, name, value.c_str()) == DuckDBError) {
-      throw Error({.cause = fmt::format("DuckDB refused {} for {}", Quoted(value), name)});
-    }
-  }
-  duckdb_database database = nullptr;
-  char* message = nullptr;
-  const duckdb_state state = duckdb_open_ext(nullptr, &database, config, &message);
-  const std::unique_ptr<char, void (*)(void*)> message_owner(message, duckdb_free);
-  if (state == DuckDBError) Fail(message);
-  database_.reset(database);
-  duckdb_connection connection = nullptr;
-  if (duckdb_connect(database, &connection) == DuckDBError) Fail("cannot connect");
-  connection_.reset(connection);
-  SetInterruptible(connection);
+  instance_ = DuckDbInstance::Borrow(
+      {.threads = options.threads,
+       .keeps_order = options.keeps_order,
+       .reads_relations_once = options.reads_relations_once,
+       .memory_bytes = MemoryLimitBytes(settings),
+       .spill_parent = options.may_spill ? std::optional(SpillParent(settings)) : std::nullopt});
+  SetInterruptible(instance_->connection());
 }
 
 DuckDb::~DuckDb() {
@@ -77,8 +47,8 @@ DuckDb::~DuckDb() {
   const auto close = [this] {
     duckdb_destroy_result(&result_);
     statement_.reset();
-    connection_.reset();
-    database_.reset();
+    if (!has_failed_) DuckDbInstance::GiveBack(std::move(instance_));
+    instance_.reset();
   };
   if (std::uncaught_exceptions() == 0) {
     close();
@@ -100,17 +70,17 @@ void DuckDb::Interrupt() {
 }
 
 void DuckDb::DefineRelation(const std::string& name, Relation relation) {
-  DefineView(name,
-             RegisterRelation(connection_.get(), name + "_rows", std::move(relation), failures_));
+  DefineView(name, RegisterRelation(instance_->connection(), name + "_rows", std::move(relation),
+                                    failures_));
 }
 
 void DuckDb::DefineFilter(const DirectRead& read) {
-  if (!read.filter_name.empty()) RegisterPositionFilter(connection_.get(), read, failures_);
+  if (!read.filter_name.empty()) RegisterPositionFilter(instance_->connection(), read, failures_);
 }
 
 void DuckDb::DefineRowCounter(const std::string& name,
                               std::function<void(std::int64_t rows)> count) {
-  RegisterRowCounter(connection_.get(), name, std::move(count), failures_);
+  RegisterRowCounter(instance_->connection(), name, std::move(count), failures_);
 }
 
 void DuckDb::DefineView(const std::string& name, const std::string& select) {
@@ -132,11 +102,11 @@ void DuckDb::Prepare(const std::string& select, Schema schema) {
 void DuckDb::PrepareStatement(const std::string& sql) {
   for (hiveql::NativeSignature& signature : hiveql::FindNativeCalls(sql)) {
     if (!kernel_names_.insert(signature.name).second) continue;
-    RegisterKernel(connection_.get(), std::move(signature), clock_, stopper_, failures_);
+    RegisterKernel(instance_->connection(), std::move(signature), clock_, stopper_, failures_);
   }
   const QueryStopper::Call call(stopper_);
   duckdb_prepared_statement statement = nullptr;
-  const duckdb_state state = duckdb_prepare(connection_.get(), sql.c_str(), &statement);
+  const duckdb_state state = duckdb_prepare(instance_->connection(), sql.c_str(), &statement);
   statement_.reset(statement);
   if (state == DuckDBError) Fail(duckdb_prepare_error(statement));
 }
@@ -201,6 +171,7 @@ std::string DuckDb::Plan(const std::string& select) {
 }
 
 void DuckDb::Fail(const char* message) {
+  has_failed_ = true;
   stopper_.CheckCauses();
   const std::string_view text = message == nullptr ? "it failed and gave no reason" : message;
   failures_.RethrowIfCauseOf(text);

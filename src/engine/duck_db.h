@@ -13,9 +13,9 @@
 #include "engine/callback_failures.h"
 #include "engine/clock.h"
 #include "engine/duckdb_api.h"
+#include "engine/duckdb_instance.h"
 #include "engine/query_stopper.h"
 #include "engine/relation.h"
-#include "engine/spill_folder.h"
 #include "types/stream.h"
 
 namespace forage {
@@ -35,7 +35,7 @@ class OutOfMemoryError : public Error {
   using Error::Error;
 };
 
-// An empty DuckDB in memory, for one query. It registers the kernels that its SQL calls.
+// One query's use of an empty DuckDB. It registers the kernels that its SQL calls.
 class DuckDb {
  public:
   struct Options {
@@ -77,18 +77,17 @@ class DuckDb {
 
   QueryClock clock_;
   CallbackFailures failures_;
-  std::optional<SpillFolder> spill_folder_;
   std::mutex interrupt_mutex_;
   duckdb_connection interruptible_ = nullptr;  // The connection, while it is open.
-  QueryStopper stopper_;                       // Kernels use it until the database is closed.
-  Owned<duckdb_database, duckdb_close> database_;
-  Owned<duckdb_connection, duckdb_disconnect> connection_;
+  QueryStopper stopper_;                       // Kernels use it until the instance is given back.
+  std::unique_ptr<DuckDbInstance> instance_;
   Owned<duckdb_prepared_statement, duckdb_destroy_prepare> statement_;
   std::set<std::string> kernel_names_;
   Schema schema_;
   std::mutex result_mutex_;
   duckdb_result result_ = {};
   bool ended_ = false;
+  bool has_failed_ = false;
 };
 
 }  // namespace forage::engine

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/duckdb_api.h"
+#include "engine/spill_folder.h"
+
+namespace forage::engine {
+
+// An empty DuckDB in memory, lent to one query at a time, because opening one takes as long as
+// thirty small queries. The query works in a transaction, whose rollback removes all that it has
+// defined: its views, its relations and its kernels.
+class DuckDbInstance {
+ public:
+  struct Configuration {
+    std::size_t threads = 1;
+    bool keeps_order = true;
+    bool reads_relations_once = false;
+    std::int64_t memory_bytes = 0;
+    std::optional<std::filesystem::path> spill_parent;
+  };
+
+  // An idle one, or else a new one. Safe from any thread.
+  static std::unique_ptr<DuckDbInstance> Borrow(const Configuration& configuration);
+  // Ends the query, and keeps the instance if it is sound and small. Nothing of the query runs
+  // after this. An instance whose query failed is simply destroyed.
+  static void GiveBack(std::unique_ptr<DuckDbInstance> instance);
+
+  duckdb_connection connection() const { return connection_.get(); }
+
+ private:
+  using Values = std::map<std::string, std::string>;
+
+  explicit DuckDbInstance(const Configuration& configuration);
+  // False if its spill folder is in another place, or has been removed.
+  bool Suits(const Configuration& configuration) const;
+  // DuckDB's settings. It makes the spill folder, if there is none yet.
+  Values ValuesFor(const Configuration& configuration);
+  // These return false if DuckDB refuses.
+  bool Set(const Values& values);
+  bool Run(const std::string& sql);
+  bool Begin();
+
+  std::optional<SpillFolder> spill_folder_;
+  Owned<duckdb_database, duckdb_close> database_;
+  Owned<duckdb_connection, duckdb_disconnect> connection_;
+  Values values_;
+  std::int64_t resident_bytes_at_start_ = 0;
+};
+
+}  // namespace forage::engine
