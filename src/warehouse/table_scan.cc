@@ -18,6 +18,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/avro_table.h"
+#include "formats/bounds/bounds_filter.h"
 #include "formats/read/file_reader.h"
 #include "formats/read/text_repair.h"
 #include "storage/glob.h"
@@ -194,6 +195,7 @@ class TableScan::State {
   const std::vector<ScanFile>& files() const { return files_; }
   std::size_t SplitCount() const { return splits_.size(); }
   std::string AcidVersion() const { return acid_.Version(); }
+  void SkipBy(const BoundsFilter& filter) { filter_.parts.push_back(filter); }
 
   std::unique_ptr<BatchReader> Open(std::size_t index, const std::vector<std::size_t>& columns) {
     const FileSplit& split = splits_[index];
@@ -203,6 +205,8 @@ class TableScan::State {
                      .begin_byte = split.begin_byte,
                      .end_byte = split.end_byte,
                      .met_invalid_text = &met_invalid_text_[split.file]};
+    // Positions are counted from the rows that arrive.
+    if (!filter_.parts.empty() && !read_.adds_row_position) read.filter = &filter_;
     Schema schema;
     std::vector<std::optional<RepeatedValue>> repeated;
     std::optional<std::size_t> position_place;
@@ -337,6 +341,7 @@ class TableScan::State {
   FileSystem& file_system_;
   TableRead read_;
   AcidScan acid_;
+  BoundsFilter filter_;
   Schema schema_;
   std::vector<std::size_t> positions_;
   std::vector<FileSplit> splits_;
@@ -362,6 +367,7 @@ TableScan::~TableScan() = default;
 const Schema& TableScan::schema() const { return state_->schema(); }
 std::size_t TableScan::SplitCount() const { return state_->SplitCount(); }
 const std::vector<ScanFile>& TableScan::files() const { return state_->files(); }
+void TableScan::SkipBy(const BoundsFilter& filter) { state_->SkipBy(filter); }
 std::string TableScan::AcidVersion() const { return state_->AcidVersion(); }
 std::optional<std::int64_t> TableScan::EstimatedRows() const { return state_->EstimatedRows(); }
 std::vector<std::string> TableScan::Notes() const { return state_->Notes(); }

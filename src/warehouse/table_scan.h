@@ -15,6 +15,7 @@
 namespace forage {
 
 class HiveTransactions;
+struct BoundsFilter;
 
 // A string column that every table has: the address of the row's file.
 inline constexpr std::string_view kFileNameColumn = "input__file__name";
@@ -64,6 +65,9 @@ class TableScan : public Source {
   // Only these positions of schema(), in this order. Any number of times, from any thread.
   std::unique_ptr<BatchReader> OpenSplit(std::size_t index,
                                          const std::vector<std::size_t>& columns) const;
+
+  // Lets the readers leave out groups of rows that fail it. Call it before any split is opened.
+  void SkipBy(const BoundsFilter& filter);
 
   // Those that are not empty.
   const std::vector<ScanFile>& files() const;

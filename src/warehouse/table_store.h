@@ -55,6 +55,10 @@ class StoreScan {
   virtual std::unique_ptr<BatchReader> OpenSplit(std::size_t index,
                                                  const std::vector<std::size_t>& columns) = 0;
 
+  // Lets the splits leave out rows that fail it, as well as those of earlier filters. Call it
+  // before any split is opened.
+  virtual void SkipBy(const BoundsFilter& /*filter*/) {}
+
   // Files whose rows, as they are stored, are all of the scan's rows. The engine may read these in
   // place of the splits. Empty if there are no such files.
   virtual const std::vector<ScanFile>& PlainFiles() const;

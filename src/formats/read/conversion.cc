@@ -58,6 +58,20 @@ bool AreAllUtf8(const ColumnView& column, std::int64_t row_count) {
   return IsValidUtf8(all);
 }
 
+// Whether each value of text or binary is already a value of the type.
+bool KeepsBytes(const ColumnView& column, std::int64_t row_count, const HiveType& to) {
+  if (!to.IsText()) return to.kind == TypeKind::kBinary;
+  if (!AreAllUtf8(column, row_count)) return false;
+  for (std::int64_t row = 0; to.kind != TypeKind::kString && row < row_count; ++row) {
+    const std::string_view text = column.Bytes(row);
+    if (std::ssize(text) > to.length && std::cmp_greater(CountCharacters(text), to.length)) {
+      return false;
+    }
+    if (to.kind == TypeKind::kChar && text.ends_with(' ')) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool AreUnnamed(const std::vector<std::string>& names) {
@@ -105,6 +119,12 @@ std::int64_t StoredColumns::NextBatchRows() const {
 }
 
 Batch StoredColumns::Finish(std::int64_t row_count) {
+  arrow::ArrayDataVector stored;
+  for (ColumnBuilder& builder : builders_) stored.push_back(builder.Finish());
+  return Finish(row_count, stored);
+}
+
+Batch StoredColumns::Finish(std::int64_t row_count, std::span<const Array> stored) {
   arrow::ArrayDataVector arrays;
   for (std::size_t i = 0; i < read_.columns.size(); ++i) {
     const Column& column = read_.columns[i].column;
@@ -112,9 +132,9 @@ Batch StoredColumns::Finish(std::int64_t row_count) {
       arrays.push_back(NullColumn(column.type, row_count));
       continue;
     }
-    ColumnBuilder& stored = builders_[*builder_of_wanted_[i]];
+    const std::size_t index = *builder_of_wanted_[i];
     try {
-      arrays.push_back(Convert(stored.type(), stored.Finish(), column.type));
+      arrays.push_back(Convert(builders_[index].type(), stored[index], column.type));
     } catch (const Error& error) {
       error.ThrowAt("column " + column.name);
     }
@@ -141,10 +161,7 @@ StoredColumns::Array StoredColumns::Convert(const HiveType& from, Array array, c
          .fix = "declare the column as the file has it, and cast it in the query"});
   }
   if (to.IsNested()) return ConvertNested(from, array, to);
-  const bool keeps_bytes =
-      HoldsBytes(from) &&
-      (to.kind == TypeKind::kBinary ||
-       (to.kind == TypeKind::kString && AreAllUtf8(ColumnView(from, *array), array->length)));
+  const bool keeps_bytes = HoldsBytes(from) && KeepsBytes({from, *array}, array->length, to);
   const bool keeps_digits = from.kind == TypeKind::kDecimal && to.kind == TypeKind::kDecimal &&
                             from.scale == to.scale && from.precision <= to.precision;
   if (!keeps_bytes && !keeps_digits) return ConvertScalars(from, array, to);

@@ -28,6 +28,8 @@ std::optional<std::size_t> FindStoredColumn(const std::vector<std::string>& stor
 // any type that text can, so readers store text that they have not validated as binary.
 class StoredColumns {
  public:
+  using Array = std::shared_ptr<arrow::ArrayData>;
+
   // `read` must outlive it.
   StoredColumns(const FileRead& read, FieldMatch match, Conversions rules = Conversions::kSerDe);
 
@@ -42,10 +44,10 @@ class StoredColumns {
   std::int64_t NextBatchRows() const;
 
   Batch Finish(std::int64_t row_count);
+  // For a reader that makes whole arrays: one in place of each builder's.
+  Batch Finish(std::int64_t row_count, std::span<const Array> stored);
 
  private:
-  using Array = std::shared_ptr<arrow::ArrayData>;
-
   Array Convert(const HiveType& from, Array array, const HiveType& to);
   Array ConvertNested(const HiveType& from, const Array& array, const HiveType& to);
   Array ConvertScalars(const HiveType& from, const Array& array, const HiveType& to);

@@ -13,6 +13,8 @@
 
 namespace forage {
 
+struct BoundsFilter;
+
 // What a table or a partition declares about its files.
 struct FileLayout {
   StorageFormat format;
@@ -38,6 +40,8 @@ struct FileRead {
   std::int64_t end_byte = std::numeric_limits<std::int64_t>::max();
   // If not null, set once a string is read that is not UTF-8.
   std::atomic<bool>* met_invalid_text = nullptr;
+  // If not null, a reader may leave out the groups of rows that fail it.
+  const BoundsFilter* filter = nullptr;
 };
 
 // False for a file that lies among a table's files but holds no rows, such as an LZO index.

@@ -38,6 +38,7 @@ class NativeScan : public StoreScan {
                                          const std::vector<std::size_t>& columns) override {
     return scan_.OpenSplit(index, columns);
   }
+  void SkipBy(const BoundsFilter& filter) override { scan_.SkipBy(filter); }
 
   const std::vector<ScanFile>& PlainFiles() const override { return scan_.files(); }
   std::optional<std::int64_t> SizeBytes() const override { return size_bytes_; }

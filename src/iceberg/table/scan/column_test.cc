@@ -110,8 +110,8 @@ void ColumnTest::NarrowToMetrics(const ColumnMetrics& metrics, Extent& extent) c
   for (const Value* bound : {&lower, &upper}) {
     if (!IsNull(*bound) && !IsUsableBound(*bound, type_)) return;
   }
-  if (!IsNull(lower)) range.begin = Point::Of(lower);
-  if (!IsNull(upper)) range.end = Point::Of(upper).Next(type_);
+  if (!IsNull(lower)) range.begin = PointOf(lower);
+  if (!IsNull(upper)) range.end = PointAfter(PointOf(upper), type_);
   extent.range.Narrow(range);
 }
 
@@ -126,8 +126,8 @@ Match ColumnTest::Judge(const Extent& extent) const {
     may_fail |= !passing_.certain.Contains(range);
   };
   if (extent.has_nan) {
-    const Point nan = Point::Of(std::nan(""));
-    add({nan, nan.Next(type_)});
+    const Point nan = PointOf(std::nan(""));
+    add({nan, PointAfter(nan, type_)});
   }
   if (extent.has_others && !extent.others_fail) add(extent.range);
   may_fail |= extent.has_others && extent.others_fail;

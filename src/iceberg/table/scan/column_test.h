@@ -4,10 +4,13 @@
 #include <optional>
 #include <vector>
 
+#include "engine/skipping/passing_values.h"
 #include "iceberg/table/scan/file_filter.h"
-#include "iceberg/table/scan/passing_values.h"
+#include "iceberg/table/scan/value_ranges.h"
 
 namespace forage::iceberg {
+
+using engine::PassingValues;
 
 // One comparison, as a test of what manifests say about its column.
 class ColumnTest {

@@ -18,16 +18,6 @@ namespace {
 
 using hiveql::Predicate;
 
-// Nothing if it fails. The query then says why, if a row gets that far.
-Batch ComputeForPruning(const Calculator& calculator, const Batch& input) {
-  try {
-    return input ? calculator.Compute(input) : calculator.ComputeOnce();
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::kCancelled) throw;
-    return nullptr;
-  }
-}
-
 }  // namespace
 
 class FileFilter::State {
@@ -92,27 +82,20 @@ class FileFilter::State {
   }
 
   void PrepareComparisons() {
-    std::vector<hiveql::TranslatedExpression> lists;
-    Schema schema;
+    std::vector<engine::BoundsComparison> comparisons;
     for (const OneTest& test : tests_) {
-      const auto& comparison = test.predicate->comparison;
-      if (!comparison || comparison->values.empty()) continue;
-      lists.push_back(
-          {fmt::format("[{}]", Join(comparison->values, ", ")), HiveType::Array(comparison->type)});
-      schema.push_back({"", lists.back().type});
+      if (const auto& comparison = test.predicate->comparison) {
+        comparisons.push_back({&*comparison, schema_.fields.at(comparison->column).type});
+      }
     }
-    const Batch constants = ComputeForPruning({settings_, {}, lists, now_millis_}, nullptr);
-    if (!constants) return;
-    const std::vector<ColumnView> views = ViewColumns(schema, *constants);
-    const TimeZone zone = TimeZone::Find(settings_.timezone).value().WithEarlyHistory();
-    const ColumnView* next = views.data();
+    auto all_passing = engine::PassingValuesOf(settings_, comparisons, now_millis_);
+    auto next = all_passing.begin();
     for (OneTest& test : tests_) {
       const auto& comparison = test.predicate->comparison;
       if (!comparison) continue;
-      const ColumnView* values = comparison->values.empty() ? nullptr : next++;
-      const Field& field = schema_.fields.at(comparison->column);
-      auto passing = PassingValuesOf(*comparison, values, field.type, zone);
-      if (!passing || field.type.kind >= Kind::kUnknown) continue;
+      std::optional<PassingValues>& passing = *next++;
+      if (!passing) continue;
+      const Field& field = schema_.fields[comparison->column];
       test.field_id = field.id;
       test.bounds.emplace(metadata_, field, std::move(*passing));
       if (std::ranges::count(field_ids_, field.id) == 0) field_ids_.push_back(field.id);
@@ -148,8 +131,8 @@ class FileFilter::State {
     Schema input(schema_.fields.size());
     for (const std::size_t column : columns)
       input[column].type = ToHiveType(schema_.fields[column].type);
-    const Batch result = ComputeForPruning({settings_, input, expressions, now_millis_},
-                                           PartitionBatch(spec, input, verdicts));
+    const Batch result = engine::ComputeForPruning({settings_, input, expressions, now_millis_},
+                                                   PartitionBatch(spec, input, verdicts));
     if (!result) return;
     const Schema flags(computed.size(), {"", {TypeKind::kBoolean}});
     const std::vector<ColumnView> answers = ViewColumns(flags, *result);

@@ -1,18 +1,11 @@
 #include "iceberg/table/scan/value_ranges.h"
 
-#include <algorithm>
-#include <bit>
-#include <cmath>
 #include <set>
 
 #include "base/text.h"
 
 namespace forage::iceberg {
 namespace {
-
-// Beyond any decimal, and with room to add to it.
-constexpr Int128 kFarthestPoint = Int128{5} << 124;
-static_assert(kFarthestPoint / 1'000'000'000'000'000'000 / 1'000'000'000'000'000'000 >= 100);
 
 bool IsBytes(const Type& type) { return type.kind >= Kind::kString; }
 
@@ -37,8 +30,8 @@ ValueRange TruncatedRange(int width, const Point& result, const Type& source) {
   if (IsBytes(source)) {
     const std::size_t length =
         source.kind == Kind::kString ? CountCharacters(result.bytes) : result.bytes.size();
-    return {result,
-            std::cmp_less(length, width) ? result.Next(source) : Point::AfterPrefix(result.bytes)};
+    return {result, std::cmp_less(length, width) ? PointAfter(result, source)
+                                                 : Point::AfterPrefix(result.bytes)};
   }
   // Below a type's least value, the result wraps around to near its greatest.
   // A long may have been an int then.
@@ -50,71 +43,20 @@ ValueRange TruncatedRange(int width, const Point& result, const Type& source) {
 
 }  // namespace
 
-Point Point::Least() { return {-kFarthestPoint}; }
-Point Point::Greatest() { return {kFarthestPoint}; }
-
-Point Point::Of(const Value& value) {
+Point PointOf(const Value& value) {
   if (const auto* number = std::get_if<std::int64_t>(&value)) return {*number};
-  if (const auto* unscaled = std::get_if<Int128>(&value)) {
-    return {std::clamp(*unscaled, -kFarthestPoint, kFarthestPoint - 1)};
-  }
+  if (const auto* unscaled = std::get_if<Int128>(&value)) return Point::OfNumber(*unscaled);
   if (const auto* bytes = std::get_if<std::string>(&value)) return {0, *bytes};
-  const double real = std::get<double>(value);
-  if (std::isnan(real)) return {INT64_MAX};
-  const auto magnitude = std::bit_cast<std::int64_t>(std::abs(real));
-  return {real < 0 ? -magnitude : magnitude};
+  return Point::OfReal(std::get<double>(value));
 }
 
-Point Point::AfterPrefix(std::string prefix) {
-  prefix.resize(prefix.find_last_not_of('\xFF') + 1);
-  if (prefix.empty()) return Greatest();
-  prefix.back() = static_cast<char>(static_cast<std::uint8_t>(prefix.back()) + 1);
-  return {0, std::move(prefix)};
-}
-
-Point Point::Next(const Type& type) const {
-  return IsBytes(type) ? Point{number, bytes + '\0'} : Point{number + 1};
-}
-
-void ValueRange::Narrow(const ValueRange& other) {
-  if (other.begin > begin) begin = other.begin;
-  if (other.end < end) end = other.end;
-}
-
-RangeSet::RangeSet(std::vector<ValueRange> ranges) {
-  std::erase_if(ranges, [](const ValueRange& range) { return range.IsEmpty(); });
-  std::ranges::sort(ranges, {}, &ValueRange::begin);
-  for (ValueRange& range : ranges) {
-    if (ranges_.empty() || ranges_.back().end < range.begin) {
-      ranges_.push_back(std::move(range));
-    } else if (ranges_.back().end < range.end) {
-      ranges_.back().end = std::move(range.end);
-    }
-  }
-}
-
-RangeSet RangeSet::Complement() const {
-  std::vector<ValueRange> gaps(1);
-  for (const ValueRange& range : ranges_) {
-    gaps.back().end = range.begin;
-    gaps.push_back({.begin = range.end});
-  }
-  return RangeSet(std::move(gaps));
-}
-
-bool RangeSet::Overlaps(const ValueRange& range) const {
-  const auto first = std::ranges::upper_bound(ranges_, range.begin, {}, &ValueRange::end);
-  return first != ranges_.end() && first->begin < range.end;
-}
-
-bool RangeSet::Contains(const ValueRange& range) const {
-  const auto first = std::ranges::upper_bound(ranges_, range.begin, {}, &ValueRange::end);
-  return first != ranges_.end() && first->begin <= range.begin && range.end <= first->end;
+Point PointAfter(const Point& point, const Type& type) {
+  return IsBytes(type) ? point.NextBytes() : point.NextNumber();
 }
 
 ValueRange SourceRange(const Transform& transform, const Value& result, const Type& source) {
-  const Point point = Point::Of(result);
-  if (transform.kind == Transform::Kind::kIdentity) return {point, point.Next(source)};
+  const Point point = PointOf(result);
+  if (transform.kind == Transform::Kind::kIdentity) return {point, PointAfter(point, source)};
   if (transform.kind == Transform::Kind::kTruncate) {
     return TruncatedRange(transform.parameter, point, source);
   }
@@ -137,7 +79,7 @@ std::optional<std::vector<std::int64_t>> BucketsOf(const RangeSet& set, const Tr
   for (const auto& [begin, end] : set.ranges()) {
     if (hashed > kHashedValuesMax) return std::nullopt;
     if (IsBytes(source)) {
-      if (end != begin.Next(source)) return std::nullopt;
+      if (end != PointAfter(begin, source)) return std::nullopt;
       add(begin.bytes);
       continue;
     }

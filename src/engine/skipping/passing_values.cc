@@ -1,16 +1,21 @@
-#include "iceberg/table/scan/passing_values.h"
+#include "engine/skipping/passing_values.h"
 
 #include <algorithm>
 #include <cmath>
 
+#include "base/text.h"
 #include "formats/read/local_clock.h"
 #include "formats/read/text_repair.h"
+#include "iceberg/format/value.h"
+#include "types/column_view.h"
 #include "types/value_parse.h"
 
-namespace forage::iceberg {
+namespace forage::engine {
 namespace {
 
 using hiveql::Comparison;
+using iceberg::Kind;
+using iceberg::Type;
 
 // The first stored value from which a test holds is somewhere from `earliest` to `latest`.
 struct Threshold {
@@ -33,6 +38,10 @@ Int128 WholeNumberAt(const ColumnView& column, std::int64_t row) {
   switch (column.kind() == TypeKind::kBoolean ? 0 : FixedWidthOf(column.kind())) {
     case 0:
       return column.Boolean(row) ? 1 : 0;
+    case 1:
+      return column.Value<std::int8_t>(row);
+    case 2:
+      return column.Value<std::int16_t>(row);
     case 4:
       return column.Value<std::int32_t>(row);
     case 8:
@@ -97,7 +106,9 @@ Thresholds TimeThresholds(const Comparison& comparison, Int128 constant, const T
 std::optional<Thresholds> ThresholdsOf(const Comparison& comparison, const ColumnView& constants,
                                        std::int64_t row, const Type& type, const TimeZone& zone) {
   const auto exactly = [&](const Point& point) {
-    return Thresholds{Threshold::At(point), Threshold::At(point.Next(type))};
+    return Thresholds{
+        Threshold::At(point),
+        Threshold::At(type.kind >= Kind::kString ? point.NextBytes() : point.NextNumber())};
   };
   if (type.kind >= Kind::kString) {
     const std::string bytes(constants.Bytes(row));
@@ -108,7 +119,7 @@ std::optional<Thresholds> ThresholdsOf(const Comparison& comparison, const Colum
     if (comparison.kind != Comparison::Kind::kStartsWith) return exactly({0, bytes});
     return Thresholds{Threshold::At({0, bytes}), Threshold::At(Point::AfterPrefix(bytes))};
   }
-  if (type.IsFloating()) return exactly(Point::Of(RealAt(constants, row)));
+  if (type.IsFloating()) return exactly(Point::OfReal(RealAt(constants, row)));
   if (comparison.type.IsFloating()) {
     return RealThresholds(RealAt(constants, row), constants.kind() == TypeKind::kFloat, type);
   }
@@ -121,16 +132,10 @@ std::optional<Thresholds> ThresholdsOf(const Comparison& comparison, const Colum
                     Threshold::At({RoundedDown(constant, unit) + 1})};
 }
 
-}  // namespace
-
-bool PassingValues::IsExact() const {
-  return std::ranges::all_of(possible.ranges(),
-                             [&](const ValueRange& range) { return certain.Contains(range); });
-}
-
-std::optional<PassingValues> PassingValuesOf(const Comparison& comparison,
-                                             const ColumnView* constants, const Type& type,
-                                             const TimeZone& zone) {
+// `constants` is an array of the comparison's values, in its first row.
+std::optional<PassingValues> ValuesThatPass(const Comparison& comparison,
+                                            const ColumnView* constants, const Type& type,
+                                            const TimeZone& zone) {
   using enum Comparison::Kind;
   if (comparison.kind == kIsNull) {
     const RangeSet values = comparison.is_negated ? RangeSet().Complement() : RangeSet();
@@ -160,4 +165,45 @@ std::optional<PassingValues> PassingValuesOf(const Comparison& comparison,
   return PassingValues{passing.certain.Complement(), passing.possible.Complement()};
 }
 
-}  // namespace forage::iceberg
+}  // namespace
+
+bool PassingValues::IsExact() const {
+  return std::ranges::all_of(possible.ranges(),
+                             [&](const ValueRange& range) { return certain.Contains(range); });
+}
+
+Batch ComputeForPruning(const Calculator& calculator, const Batch& input) {
+  try {
+    return input ? calculator.Compute(input) : calculator.ComputeOnce();
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kCancelled) throw;
+    return nullptr;
+  }
+}
+
+std::vector<std::optional<PassingValues>> PassingValuesOf(
+    const Settings& settings, const std::vector<BoundsComparison>& comparisons,
+    std::optional<std::int64_t> now_millis) {
+  std::vector<hiveql::TranslatedExpression> lists;
+  Schema schema;
+  for (const auto& [comparison, type] : comparisons) {
+    if (comparison->values.empty()) continue;
+    lists.push_back(
+        {"[" + Join(comparison->values, ", ") + "]", HiveType::Array(comparison->type)});
+    schema.push_back({"", lists.back().type});
+  }
+  std::vector<std::optional<PassingValues>> passing(comparisons.size());
+  const Batch constants = ComputeForPruning({settings, {}, lists, now_millis}, nullptr);
+  if (!constants) return passing;
+  const std::vector<ColumnView> views = ViewColumns(schema, *constants);
+  const TimeZone zone = TimeZone::Find(settings.timezone).value().WithEarlyHistory();
+  const ColumnView* next = views.data();
+  for (std::size_t i = 0; i < comparisons.size(); ++i) {
+    const auto& [comparison, type] = comparisons[i];
+    const ColumnView* values = comparison->values.empty() ? nullptr : next++;
+    if (type.kind < Kind::kUnknown) passing[i] = ValuesThatPass(*comparison, values, type, zone);
+  }
+  return passing;
+}
+
+}  // namespace forage::engine
