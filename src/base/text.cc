@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <numeric>
 
 namespace forage {
@@ -136,7 +137,14 @@ std::optional<std::int64_t> ParseInteger(std::string_view text) {
 bool IsValidUtf8(std::string_view bytes) { return simdjson::validate_utf8(bytes); }
 
 std::size_t CountCharacters(std::string_view utf8) {
-  return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xC0) != 0x80; });
+  constexpr std::uint64_t kLowBits = 0x0101010101010101;
+  std::size_t count = 0;
+  for (std::uint64_t word = 0; utf8.size() >= sizeof word; utf8.remove_prefix(sizeof word)) {
+    std::memcpy(&word, utf8.data(), sizeof word);
+    // A bit for each byte that starts a character. The product adds them up in its top byte.
+    count += ((~word >> 7 | word >> 6) & kLowBits) * kLowBits >> 56;
+  }
+  return count + std::ranges::count_if(utf8, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 std::size_t DisplayWidth(std::string_view utf8) {

@@ -11,8 +11,6 @@
 namespace forage::engine {
 namespace {
 
-bool HoldsBytes(const HiveType& type) { return type.IsText() || type.kind == TypeKind::kBinary; }
-
 std::size_t VectorWidthOf(const HiveType& type) {
   if (type.kind <= TypeKind::kBoolean) return 1;
   if (type.kind != TypeKind::kDecimal) return FixedWidthOf(type.kind);
@@ -52,7 +50,62 @@ std::weak_ordering CompareMaps(const VectorReader& left, RowRange left_entries,
       [&](Row x, Row y) { return CompareMembers(left, x, right, y); });
 }
 
+// The compiler turns the loop over a whole block into vector instructions.
+template <typename From, typename To>
+void ConvertNumbers(const void* __restrict from, std::size_t count, void* __restrict to) {
+  const auto convert = [&](std::size_t i) {
+    const auto* source = static_cast<const char*>(from) + i * sizeof(From);
+    const auto number = static_cast<To>(LoadUnaligned<From>(source));
+    std::memcpy(static_cast<char*>(to) + i * sizeof number, &number, sizeof number);
+  };
+  if (count == kBlockRows) {
+    for (std::size_t i = 0; i < kBlockRows; ++i) convert(i);
+  } else {
+    for (std::size_t i = 0; i < count; ++i) convert(i);
+  }
+}
+
+// Calls `use` with a value of the type in which a vector of that width stores such a number.
+template <typename Number>
+void WithStoredType(std::size_t width_bytes, const auto& use) {
+  if constexpr (std::is_floating_point_v<Number>) {
+    if (width_bytes == 8) use(double());
+    if (width_bytes == 4) use(float());
+  } else {
+    if (width_bytes == 16) use(Int128());
+    if (width_bytes == 8) use(std::int64_t());
+    if (width_bytes == 4) use(std::int32_t());
+    if (width_bytes == 2) use(std::int16_t());
+    if (width_bytes == 1) use(std::int8_t());
+  }
+}
+
 }  // namespace
+
+template <typename Number>
+void VectorReader::ReadNumbers(Row first, std::size_t count, Number* numbers) const {
+  WithStoredType<Number>(width_bytes_, [&](auto stored) {
+    ConvertNumbers<decltype(stored), Number>(data_ + first * sizeof stored, count, numbers);
+  });
+}
+template void VectorReader::ReadNumbers(Row, std::size_t, std::int64_t*) const;
+template void VectorReader::ReadNumbers(Row, std::size_t, Int128*) const;
+template void VectorReader::ReadNumbers(Row, std::size_t, double*) const;
+
+template <typename Number>
+void VectorWriter::WriteNumbers(Row first, std::size_t count, const Number* numbers,
+                                std::uint64_t nulls) {
+  WithStoredType<Number>(width_bytes_, [&](auto stored) {
+    ConvertNumbers<Number, decltype(stored)>(numbers, count, data_ + first * sizeof stored);
+  });
+  if (count < kBlockRows) nulls &= (std::uint64_t{1} << count) - 1;
+  if (nulls == 0) return;
+  SetNull(first + std::countr_zero(nulls));
+  validity_[first / kBlockRows] &= ~nulls;
+}
+template void VectorWriter::WriteNumbers(Row, std::size_t, const std::int64_t*, std::uint64_t);
+template void VectorWriter::WriteNumbers(Row, std::size_t, const Int128*, std::uint64_t);
+template void VectorWriter::WriteNumbers(Row, std::size_t, const double*, std::uint64_t);
 
 VectorReader::VectorReader(const HiveType& type, duckdb_vector vector, std::size_t size)
     : type_(&type),
@@ -108,7 +161,7 @@ void VectorWriter::SetText(Row row, std::string_view text) {
   auto& slot = reinterpret_cast<duckdb_string_t*>(data_)[row];
   slot = {};
   slot.value.inlined.length = text.size();
-  std::ranges::copy(text, slot.value.inlined.inlined);
+  CopyBytes(slot.value.inlined.inlined, text.data(), text.size());
 }
 
 const char* VectorWriter::Retain(Row row, std::string_view bytes) {
@@ -134,10 +187,7 @@ Row VectorWriter::AddElements(std::size_t count) {
   return first;
 }
 
-void VectorWriter::Copy(Row row, const VectorReader& from, Row from_row) {
-  if (from.IsNull(from_row)) return SetNull(row);
-  if (HoldsBytes(*type_)) return SetText(row, from.Text(from_row));
-  if (!type_->IsNested()) return SetInteger(row, from.Wide(from_row));
+void VectorWriter::CopyNested(Row row, const VectorReader& from, Row from_row) {
   const bool is_struct = kind() == TypeKind::kStruct;
   const RowRange members = is_struct ? RowRange(from_row, from_row + 1) : from.Elements(from_row);
   const Row first = is_struct ? row : SetElements(row, members.size());
@@ -152,13 +202,13 @@ std::weak_ordering CompareValues(const VectorReader& left, Row left_row, const V
   if (left.IsNull(left_row) || right.IsNull(right_row)) {
     return right.IsNull(right_row) <=> left.IsNull(left_row);
   }
-  if (HoldsBytes(left.type())) return left.Text(left_row) <=> right.Text(right_row);
   if (left.type().IsFloating()) {
     const double a = left.Real(left_row);
     const double b = right.Real(right_row);
     return std::isnan(a) || std::isnan(b) ? std::isnan(a) <=> std::isnan(b) : (a > b) <=> (a < b);
   }
-  if (!left.type().IsNested()) return left.Wide(left_row) <=> right.Wide(right_row);
+  if (left.width_bytes() > 0) return left.Wide(left_row) <=> right.Wide(right_row);
+  if (!left.type().IsNested()) return left.Text(left_row) <=> right.Text(right_row);
   if (left.kind() == TypeKind::kStruct) return CompareMembers(left, left_row, right, right_row);
   const RowRange a = left.Elements(left_row);
   const RowRange b = right.Elements(right_row);

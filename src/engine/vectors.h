@@ -19,6 +19,8 @@ using Row = std::size_t;
 using RowRange = std::ranges::iota_view<Row, Row>;
 
 inline constexpr std::size_t kInlineTextMaxBytes = 12;
+// A block of rows starts at a multiple of this, so one word of bits says which are NULL.
+inline constexpr std::size_t kBlockRows = 64;
 
 class VectorReader {
  public:
@@ -30,7 +32,7 @@ class VectorReader {
   std::size_t width_bytes() const { return width_bytes_; }
 
   bool MayBeNull() const { return validity_ != nullptr; }
-  bool IsNull(Row row) const {
+  [[gnu::always_inline]] bool IsNull(Row row) const {
     return validity_ != nullptr && ((validity_[row / 64] >> (row % 64)) & 1) == 0;
   }
 
@@ -39,20 +41,31 @@ class VectorReader {
     return LoadUnaligned<Value>(data_ + row * sizeof(Value));
   }
   // A boolean, an integer of any width, a date, or months.
-  std::int64_t Integer(Row row) const {
+  [[gnu::always_inline]] std::int64_t Integer(Row row) const {
     if (width_bytes_ == 8) return Get<std::int64_t>(row);
     if (width_bytes_ == 4) return Get<std::int32_t>(row);
     return width_bytes_ == 2 ? Get<std::int16_t>(row) : Get<std::int8_t>(row);
   }
   // Those, a decimal's unscaled value, or nanoseconds.
-  Int128 Wide(Row row) const { return width_bytes_ == 16 ? Get<Int128>(row) : Integer(row); }
-  double Real(Row row) const { return width_bytes_ == 8 ? Get<double>(row) : Get<float>(row); }
+  [[gnu::always_inline]] Int128 Wide(Row row) const {
+    return width_bytes_ == 16 ? Get<Int128>(row) : Integer(row);
+  }
+  [[gnu::always_inline]] double Real(Row row) const {
+    return width_bytes_ == 8 ? Get<double>(row) : Get<float>(row);
+  }
   // Text or binary. At least kInlineTextMaxBytes can be read at its start.
-  std::string_view Text(Row row) const {
+  [[gnu::always_inline]] std::string_view Text(Row row) const {
     const auto& text = reinterpret_cast<const duckdb_string_t*>(data_)[row].value;
     const std::size_t length = text.inlined.length;
     return {length <= kInlineTextMaxBytes ? text.inlined.inlined : text.pointer.ptr, length};
   }
+
+  std::uint64_t NullsOfBlock(Row first) const {
+    return validity_ == nullptr ? 0 : ~validity_[first / kBlockRows];
+  }
+  // As Integer(), Wide() or Real() for each row, but it looks at the width only once.
+  template <typename Number>
+  void ReadNumbers(Row first, std::size_t count, Number* numbers) const;
 
   // The rows of children() that belong to an array or a map.
   RowRange Elements(Row row) const {
@@ -87,17 +100,20 @@ class VectorWriter {
     std::memcpy(data_ + row * sizeof value, &value, sizeof value);
   }
   // Keeps the low bits, which is how Hive's integers overflow.
-  void SetInteger(Row row, Int128 value) {
+  [[gnu::always_inline]] void SetInteger(Row row, Int128 value) {
     if (width_bytes_ == 8) return Set(row, static_cast<std::int64_t>(value));
     if (width_bytes_ == 4) return Set(row, static_cast<std::int32_t>(value));
     if (width_bytes_ == 16) return Set(row, value);
     if (width_bytes_ == 2) return Set(row, static_cast<std::int16_t>(value));
     Set(row, static_cast<std::int8_t>(value));
   }
-  void SetReal(Row row, double value) {
+  [[gnu::always_inline]] void SetReal(Row row, double value) {
     if (width_bytes_ == 8) return Set(row, value);
     Set(row, static_cast<float>(value));
   }
+  // As SetInteger() or SetReal() for each row of a block, and SetNull() for each bit of `nulls`.
+  template <typename Number>
+  void WriteNumbers(Row first, std::size_t count, const Number* numbers, std::uint64_t nulls);
   // Copies the bytes. Text must be valid UTF-8.
   void SetText(Row row, std::string_view text);
   // A copy that lives as long as the vector, for strings to point into. It overwrites `row`.
@@ -112,9 +128,14 @@ class VectorWriter {
   Row AddElements(std::size_t count);
   std::vector<VectorWriter>& children() { return children_; }
 
-  void Copy(Row row, const VectorReader& from, Row from_row);
+  [[gnu::always_inline]] void Copy(Row row, const VectorReader& from, Row from_row) {
+    if (from.IsNull(from_row)) return SetNull(row);
+    if (width_bytes_ > 0) return SetInteger(row, from.Wide(from_row));
+    type_->IsNested() ? CopyNested(row, from, from_row) : SetText(row, from.Text(from_row));
+  }
 
  private:
+  void CopyNested(Row row, const VectorReader& from, Row from_row);
   void FindBuffers();
 
   const HiveType* type_;

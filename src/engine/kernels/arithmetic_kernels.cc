@@ -27,7 +27,8 @@ Number Widened(Int128 value, int added_digits) {
   }
 }
 
-std::optional<Int128> Narrowed(Int128 value, int scale, const HiveType& type) {
+[[gnu::always_inline]] inline std::optional<Int128> Narrowed(Int128 value, int scale,
+                                                             const HiveType& type) {
   return scale == type.scale ? IfFits(value, type.precision) : Rescale(value, scale, type);
 }
 
@@ -37,15 +38,18 @@ std::optional<Int128> Narrowed(Int256 value, int scale, const HiveType& type) {
   return LoadUnaligned<Int128>(value.native_endian_bytes());
 }
 
+Int256 Quotient(const Int256& a, const Int256& b) { return a / b; }
+using engine::Quotient;
+
 template <typename Number>
 Number RemainderOf(const Number& a, const Number& b) {
-  return a + -(a / b * b);
+  return a + -(Quotient(a, b) * b);
 }
 
 template <typename Number>
 Number QuotientHalfUp(const Number& a, const Number& b) {
   const Number zero(0);
-  const Number quotient = a / b;
+  const Number quotient = Quotient(a, b);
   const Number rest = a + -(quotient * b);
   const Number rest_size = rest < zero ? -rest : rest;
   if (rest_size < (b < zero ? -b : b) + -rest_size) return quotient;
@@ -75,8 +79,9 @@ struct DecimalPlan {
 };
 
 template <Operation kOperation, typename Number>
-std::optional<Int128> DecimalResult(Int128 left, Int128 right, const DecimalPlan& plan,
-                                    const HiveType& type) {
+[[gnu::always_inline]] inline std::optional<Int128> DecimalResult(Int128 left, Int128 right,
+                                                                  const DecimalPlan& plan,
+                                                                  const HiveType& type) {
   const auto a = Widened<Number>(left, plan.left_added);
   const auto b = Widened<Number>(right, plan.right_added);
   if constexpr (kOperation == Operation::kAdd) return Narrowed(a + b, plan.scale, type);
@@ -89,30 +94,58 @@ std::optional<Int128> DecimalResult(Int128 left, Int128 right, const DecimalPlan
 }
 
 template <Operation kOperation>
+[[gnu::noinline]] std::optional<Int128> LongDecimalResult(Int128 left, Int128 right,
+                                                          const DecimalPlan& plan,
+                                                          const HiveType& type) {
+  // A larger dividend gives a quotient of over 38 digits.
+  const int room = std::min(kInt256Digits - plan.left_added, kDecimalPrecisionMax);
+  if (!IfFits(left, std::max(room, 0))) return std::nullopt;
+  return DecimalResult<kOperation, Int256>(left, right, plan, type);
+}
+
+template <Operation kOperation>
 void DecimalArithmetic(KernelCall& call) {
   const HiveType& type = call.out.type();
   const DecimalPlan plan(kOperation, call.in[0].type(), call.in[1].type(), type);
+  // A sum or a product of 64-bit operands with nothing to round is the usual case.
+  if constexpr (kOperation <= Operation::kMultiply) {
+    if (call.in[0].width_bytes() <= 8 && call.in[1].width_bytes() <= 8 &&
+        plan.scale == type.scale) {
+      const auto left_unit = static_cast<std::int64_t>(kPowersOfTen[plan.left_added]);
+      const auto right_unit = static_cast<std::int64_t>(kPowersOfTen[plan.right_added]) *
+                              (kOperation == Operation::kSubtract ? -1 : 1);
+      return MapRows(call, [=, precision = type.precision](std::int64_t a, std::int64_t b) {
+        if constexpr (kOperation == Operation::kMultiply) return IfFits(Int128{a} * b, precision);
+        return IfFits(Int128{a} * left_unit + Int128{b} * right_unit, precision);
+      });
+    }
+  }
   // Operands of so many digits cannot overflow 128 bits, and nearly all are that short.
   const int digits = kOperation == Operation::kMultiply ? 19 : 37;
-  MapRows(call, [&](Int128 a, Int128 b) -> std::optional<Int128> {
-    if (plan.left_added < digits && plan.right_added < digits &&
-        IfFits(a, digits - plan.left_added) && IfFits(b, digits - plan.right_added)) {
-      return DecimalResult<kOperation, Int128>(a, b, plan, type);
-    }
-    // A larger dividend gives a quotient of over 38 digits.
-    const int room = std::min(kInt256Digits - plan.left_added, kDecimalPrecisionMax);
-    if (!IfFits(a, std::max(room, 0))) return std::nullopt;
-    return DecimalResult<kOperation, Int256>(a, b, plan, type);
+  const Int128 left_limit = kPowersOfTen[std::max(digits - plan.left_added, 0)] - 1;
+  const Int128 right_limit = kPowersOfTen[std::max(digits - plan.right_added, 0)] - 1;
+  const bool may_be_short = plan.left_added < digits && plan.right_added < digits;
+  MapRows(call, [&](Int128 a, Int128 b) {
+    return may_be_short && IsWithin(a, left_limit) && IsWithin(b, right_limit)
+               ? DecimalResult<kOperation, Int128>(a, b, plan, type)
+               : LongDecimalResult<kOperation>(a, b, plan, type);
+  });
+}
+
+// Unsigned numbers wrap, as Hive's integers do.
+template <Operation kOperation, typename Unsigned>
+void WrappingArithmetic(KernelCall& call) {
+  MapRows(call, [](Unsigned a, Unsigned b) {
+    if constexpr (kOperation == Operation::kMultiply) return a * b;
+    return kOperation == Operation::kAdd ? a + b : a - b;
   });
 }
 
 template <Operation kOperation>
 void RingArithmetic(KernelCall& call) {
   if (call.out.kind() == TypeKind::kDecimal) return DecimalArithmetic<kOperation>(call);
-  MapRows(call, [](Int128 a, Int128 b) {
-    if constexpr (kOperation == Operation::kMultiply) return a * b;
-    return kOperation == Operation::kAdd ? a + b : a - b;
-  });
+  if (call.out.width_bytes() > 8) return WrappingArithmetic<kOperation, UInt128>(call);
+  WrappingArithmetic<kOperation, std::uint64_t>(call);
 }
 
 void Divide(KernelCall& call) {

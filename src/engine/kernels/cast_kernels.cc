@@ -133,10 +133,14 @@ class ScalarCast {
 
   // By the digits that it prints.
   std::optional<Int128> FloatingAsDecimal(double value, const HiveType& type) {
+    const bool is_float = in_.kind() == TypeKind::kFloat && out_.kind() == TypeKind::kDecimal;
+    if (const auto rounded =
+            QuicklyRounded(value, type.scale, Rounding::kHalfUp, is_float ? 0x1p-23 : 0x1p-52)) {
+      return IfFits(static_cast<std::int64_t>(*rounded), type.precision);
+    }
     char* text = scratch_.Room(kScalarTextMaxBytes);
-    const char* end = in_.kind() == TypeKind::kFloat && out_.kind() == TypeKind::kDecimal
-                          ? WriteFloat(static_cast<float>(value), text)
-                          : WriteDouble(value, text);
+    const char* end =
+        is_float ? WriteFloat(static_cast<float>(value), text) : WriteDouble(value, text);
     return ParseDecimal({text, end}, type.precision, type.scale);
   }
 

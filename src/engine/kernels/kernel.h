@@ -1,20 +1,25 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "base/byte_buffer.h"
 #include "engine/clock.h"
+#include "engine/kernels/map_vectors.h"
 #include "engine/query_stopper.h"
 #include "engine/vectors.h"
+
+namespace forage::hiveql {
+struct NativeSignature;
+}
 
 namespace forage::engine {
 
@@ -33,6 +38,7 @@ struct KernelCall {
   // MapRows() and SetRows() ask it before each row. A kernel that can be slow on one row asks too.
   const QueryStopper& stopper;
   KernelMemory& memory;
+  const void* prepared = nullptr;  // What Kernel::prepare made.
 
   RowRange Rows() const { return {0, row_count}; }
 
@@ -54,6 +60,8 @@ struct Kernel {
   std::string_view name;
   void (*run)(KernelCall& call);
   bool is_volatile = false;  // DuckDB must run it for just the rows that reach it.
+  // Makes what all threads share from the signature's constants.
+  std::shared_ptr<const void> (*prepare)(const hiveql::NativeSignature& signature) = nullptr;
 };
 
 template <typename Value>
@@ -87,22 +95,6 @@ void WriteValue(VectorWriter& vector, Row row, const Value& value) {
   }
 }
 
-template <typename Function, typename Result, typename... Values>
-void MapVectorsAs(std::span<const VectorReader> in, VectorWriter& out, std::size_t row_count,
-                  const auto& before_row, const Function& function,
-                  Result (Function::* /*signature*/)(Values...) const) {
-  [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
-    for (Row row = 0; row < row_count; ++row) {
-      before_row();
-      if ((in[kIndex].IsNull(row) || ...)) {
-        out.SetNull(row);
-      } else {
-        WriteValue(out, row, function(ReadValue<Values>(in[kIndex], row)...));
-      }
-    }
-  }(std::index_sequence_for<Values...>());
-}
-
 // Sets each row to `function` of its arguments, which are read as the lambda's parameter types.
 // A NULL argument or an empty optional gives NULL.
 template <typename Function>
@@ -119,11 +111,14 @@ void MapVector(const VectorReader& in, VectorWriter& out, const Function& functi
 
 // Calls `set` for the rows whose first `strict_count` arguments are there. The others are NULL.
 void SetRows(KernelCall& call, std::size_t strict_count, const auto& set) {
+  std::uint64_t nulls = 0;
   for (const Row row : call.Rows()) {
     call.stopper.ThrowIfStopped();
-    bool has_null = false;
-    for (std::size_t i = 0; i < strict_count; ++i) has_null |= call.in[i].IsNull(row);
-    if (has_null) {
+    nulls >>= 1;
+    if (row % kBlockRows == 0) {
+      for (std::size_t i = 0; i < strict_count; ++i) nulls |= call.in[i].NullsOfBlock(row);
+    }
+    if ((nulls & 1) != 0) {
       call.out.SetNull(row);
     } else {
       set(row);
@@ -137,16 +132,27 @@ class CompiledCache {
  public:
   // Valid until the next call.
   Compiled& Get(std::string_view text) {
-    constexpr std::size_t kEntriesMax = 256;
-    if (last_ != nullptr && last_->first == text) return last_->second;
-    last_ = nullptr;
-    if (entries_.size() == kEntriesMax) entries_.clear();
-    last_ = &*entries_.try_emplace(std::string(text), text).first;
+    if (last_ == nullptr || last_->first != text) Find(text);
     return last_->second;
   }
 
  private:
-  std::map<std::string, Compiled> entries_;
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;  // NOLINT(readability-identifier-naming)
+  };
+
+  [[gnu::noinline]] void Find(std::string_view text) {
+    constexpr std::size_t kEntriesMax = 256;
+    last_ = nullptr;
+    auto entry = entries_.find(text);
+    if (entry == entries_.end()) {
+      if (entries_.size() == kEntriesMax) entries_.clear();
+      entry = entries_.try_emplace(std::string(text), text).first;
+    }
+    last_ = &*entry;
+  }
+
+  std::unordered_map<std::string, Compiled, Hash, std::equal_to<>> entries_;
   std::pair<const std::string, Compiled>* last_ = nullptr;
 };
 

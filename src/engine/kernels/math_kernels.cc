@@ -121,19 +121,25 @@ void RoundToPlaces(KernelCall& call) {
   });
 }
 
-std::string UnsignedInBase(std::uint64_t value, int base) {
-  std::array<char, 64> digits;
-  return ToUpper({digits.data(), std::to_chars(digits.begin(), digits.end(), value, base).ptr});
+std::string_view SpelledInBase(std::uint64_t value, int base, bool negative, ByteBuffer& out) {
+  constexpr std::size_t kDigitsMax = 64;
+  if (negative) out.AppendValue('-');
+  char* digits = out.Room(kDigitsMax);
+  char* end = std::to_chars(digits, digits + kDigitsMax, value, base).ptr;
+  if (base > 10) std::transform(digits, end, digits, InAsciiCase<true>);
+  out.Keep(end);
+  return out.view();
 }
 
 template <int kBase>
 void SpellInBase(KernelCall& call) {
-  MapRows(call, [](std::int64_t value) { return UnsignedInBase(value, kBase); });
+  MapRows(call,
+          [&](std::int64_t value) { return SpelledInBase(value, kBase, false, call.Scratch()); });
 }
 
 // As MySQL's: unsigned 64 bits, or signed for a negative base. Reading stops at a wrong digit.
 void ConvertBase(KernelCall& call) {
-  MapRows(call, [](std::string_view text, int from, int to) -> std::optional<std::string> {
+  MapRows(call, [&](std::string_view text, int from, int to) -> std::optional<std::string_view> {
     constexpr auto kAllOnes = std::numeric_limits<std::uint64_t>::max();
     if (from < 2 || from > 36 || to < -36 || to > 36 || std::abs(to) < 2) return std::nullopt;
     bool negative = text.starts_with('-');
@@ -144,9 +150,14 @@ void ConvertBase(KernelCall& call) {
       value = kAllOnes;
     }
     const bool has_sign_bit = value >> 63 != 0;
-    if (to > 0) return UnsignedInBase(!negative ? value : has_sign_bit ? kAllOnes : -value, to);
-    negative |= has_sign_bit;
-    return (negative ? "-" : "") + UnsignedInBase(has_sign_bit ? -value : value, -to);
+    if (to < 0) {
+      return SpelledInBase(has_sign_bit ? -value : value, -to, negative || has_sign_bit,
+                           call.Scratch());
+    }
+    return SpelledInBase(!negative      ? value
+                         : has_sign_bit ? kAllOnes
+                                        : -value,
+                         to, false, call.Scratch());
   });
 }
 

@@ -16,13 +16,23 @@ namespace {
 constexpr int kExactPowerMax = 22;
 constexpr std::int64_t kExactIntegerMax = std::int64_t{1} << 53;
 
+constexpr auto kRealPowersOfTen = [] {
+  std::array<double, kExactPowerMax + 1> powers = {};
+  for (int i = 0; i <= kExactPowerMax; ++i) powers[i] = static_cast<double>(kPowersOfTen[i]);
+  return powers;
+}();
+
+double Scaled(double value, int places) {
+  return places < 0 ? value / kRealPowersOfTen[-places] : value * kRealPowersOfTen[places];
+}
+
 }  // namespace
 
 Int128 DropDigits(Int128 value, std::int64_t digits, Rounding rounding) {
   const int sign = value < 0 ? -1 : 1;
   const bool drops_all = digits > kDecimalPrecisionMax;
   const Int128 unit = kPowersOfTen[drops_all ? 0 : digits];
-  const Int128 kept = drops_all ? 0 : value / unit;
+  const Int128 kept = drops_all ? 0 : Quotient(value, unit);
   const Int128 dropped = (value - kept * unit) * sign;
   if (dropped == 0) return kept;
   const Int128 past_half = drops_all ? -1 : dropped - (unit - dropped);
@@ -45,8 +55,7 @@ std::optional<Int128> Rescale(Int128 unscaled, int scale, const HiveType& type, 
 
 double DecimalToDouble(Int128 unscaled, int scale) {
   if (unscaled > -kExactIntegerMax && unscaled < kExactIntegerMax && scale <= kExactPowerMax) {
-    return static_cast<double>(static_cast<std::int64_t>(unscaled)) /
-           static_cast<double>(kPowersOfTen[scale]);
+    return static_cast<double>(static_cast<std::int64_t>(unscaled)) / kRealPowersOfTen[scale];
   }
   std::array<char, kScalarTextMaxBytes> text;
   return *ParseDouble({text.data(), WriteDecimal(unscaled, scale, text.data())});
@@ -67,19 +76,27 @@ ShortestDigits::ShortestDigits(double value) {
   if (value < 0) digits = -digits;
 }
 
+std::optional<double> QuicklyRounded(double value, int places, Rounding rounding, double error) {
+  if (places < -kExactPowerMax || places > kExactPowerMax) return std::nullopt;
+  const double scaled = Scaled(value, places);
+  // Adding a half makes truncation the same as rounding to the nearest.
+  const double size = std::abs(scaled) + (rounding == Rounding::kTowardsZero ? 0 : 0.5);
+  if (rounding > Rounding::kTowardsZero || !(size < 0x1p52)) return std::nullopt;
+  const auto whole = static_cast<double>(static_cast<std::int64_t>(size));
+  const double margin = size * error * 4;
+  if (size - whole <= margin || whole + 1 - size <= margin) return std::nullopt;
+  return std::copysign(whole, scaled) + 0.0;  // Adding 0 turns -0 into 0.
+}
+
 double RoundDouble(double value, int places, Rounding rounding) {
+  if (const auto rounded = QuicklyRounded(value, places, rounding))
+    return Scaled(*rounded, -places);
   if (!std::isfinite(value)) return value;
-  if (rounding <= Rounding::kHalfEven && places >= 0 && places <= kExactPowerMax) {
-    const auto unit = static_cast<double>(kPowersOfTen[places]);
-    const double scaled = value * unit;
-    const double nearest = std::rint(scaled);
-    // Far from a tie, the error of scaling cannot change the outcome. Adding 0 turns -0 into 0.
-    if (std::abs(scaled) < 1e12 && std::abs(scaled - nearest) < 0.499) return nearest / unit + 0.0;
-  }
   const ShortestDigits shortest(value);
   const std::int64_t dropped = -std::int64_t{places} - shortest.exponent;
   if (dropped <= 0) return value + 0.0;
   const Int128 kept = DropDigits(shortest.digits, dropped, rounding);
+  if (places >= 0 && places <= kExactPowerMax) return DecimalToDouble(kept, places);
   return kept == 0 ? 0 : *ParseDouble(fmt::format("{}e{}", kept, -places));
 }
 

@@ -10,6 +10,8 @@
 // Arithmetic as Java and Hive's decimals do it.
 namespace forage::engine {
 
+using UInt128 = unsigned __int128;
+
 inline constexpr auto kPowersOfTen = [] {
   std::array<Int128, kDecimalPrecisionMax + 1> powers = {};
   for (int i = 0; i <= kDecimalPrecisionMax; ++i) powers[i] = PowerOfTen(i);
@@ -21,9 +23,19 @@ enum class Rounding { kHalfUp, kHalfEven, kTowardsZero, kFloor, kCeiling };
 // value / 10^digits, for any digits >= 0.
 Int128 DropDigits(Int128 value, std::int64_t digits, Rounding rounding);
 
-inline std::optional<Int128> IfFits(Int128 unscaled, int precision) {
-  const Int128 limit = kPowersOfTen[precision];
-  return unscaled > -limit && unscaled < limit ? std::optional(unscaled) : std::nullopt;
+// From -limit to limit, in one comparison.
+[[gnu::always_inline]] inline bool IsWithin(Int128 value, Int128 limit) {
+  return static_cast<UInt128>(value) + limit <= static_cast<UInt128>(limit) * 2;
+}
+
+[[gnu::always_inline]] inline std::optional<Int128> IfFits(Int128 unscaled, int precision) {
+  return IsWithin(unscaled, kPowersOfTen[precision] - 1) ? std::optional(unscaled) : std::nullopt;
+}
+
+// Division of 128 bits is several times slower, and is rarely needed.
+inline Int128 Quotient(Int128 dividend, Int128 divisor) {
+  if (!IsWithin(dividend, INT64_MAX) || !IsWithin(divisor, INT64_MAX)) return dividend / divisor;
+  return static_cast<std::int64_t>(dividend) / static_cast<std::int64_t>(divisor);
 }
 
 inline std::optional<Int128> IfIntegerHolds(std::optional<Int128> value, std::size_t width_bytes) {
@@ -46,6 +58,11 @@ struct ShortestDigits {
   std::int64_t digits = 0;
   int exponent = 0;
 };
+
+// The printed digits of value * 10^places, rounded to an integer. Nothing if that is too large or
+// too near a tie to tell without printing them. `error` is the value's relative precision.
+std::optional<double> QuicklyRounded(double value, int places, Rounding rounding,
+                                     double error = 0x1p-52);
 
 // Rounds the printed digits, not the binary value, so 1.005 goes up.
 double RoundDouble(double value, int places, Rounding rounding);

@@ -15,15 +15,17 @@ struct RegisteredKernel {
   const QueryClock* clock;
   const QueryStopper* stopper;
   CallbackFailures* failures;
+  std::shared_ptr<const void> prepared;
 };
 
 const Kernel& FindKernel(std::string_view name) {
   for (const std::span<const Kernel> table :
-       {ArithmeticKernels(), ArrayKernels(), BitmapKernels(), ByteKernels(),  CastKernels(),
-        CollectionKernels(), DateKernels(),  FormatKernels(), HashKernels(),  JsonKernels(),
-        JsonValueKernels(),  MaskKernels(),  MathKernels(),   RegexKernels(), StatisticsKernels(),
-        SubstringKernels(),  SumKernels(),   TextKernels(),   TimeKernels(),  TryKernels(),
-        UrlKernels(),        WordKernels(),  XPathKernels()}) {
+       {ArithmeticKernels(), ArrayKernels(),      BitmapKernels(),    ByteKernels(),
+        CastKernels(),       CollectionKernels(), DateKernels(),      FormatKernels(),
+        HashKernels(),       JsonKernels(),       JsonValueKernels(), MaskKernels(),
+        MathKernels(),       MembershipKernels(), RegexKernels(),     StatisticsKernels(),
+        SubstringKernels(),  SumKernels(),        TextKernels(),      TimeKernels(),
+        TryKernels(),        UrlKernels(),        WordKernels(),      XPathKernels()}) {
     const auto found = std::ranges::find(table, name, &Kernel::name);
     if (found != table.end()) return *found;
   }
@@ -43,7 +45,8 @@ void RunKernel(duckdb_function_info info, duckdb_data_chunk input, duckdb_vector
                     .row_count = duckdb_data_chunk_get_size(input),
                     .clock = *registered.clock,
                     .stopper = *registered.stopper,
-                    .memory = *static_cast<KernelMemory*>(duckdb_scalar_function_get_state(info))};
+                    .memory = *static_cast<KernelMemory*>(duckdb_scalar_function_get_state(info)),
+                    .prepared = registered.prepared.get()};
     call.in.reserve(registered.signature.parameters.size());
     for (const HiveType& type : registered.signature.parameters) {
       call.in.emplace_back(type, duckdb_data_chunk_get_vector(input, call.in.size()),
@@ -81,8 +84,11 @@ void RegisterKernel(duckdb_connection connection, hiveql::NativeSignature signat
   if (kernel.is_volatile) duckdb_scalar_function_set_volatile(function);
   duckdb_scalar_function_set_init(function, StartKernel);
   duckdb_scalar_function_set_function(function, RunKernel);
+  auto prepared = kernel.prepare != nullptr ? kernel.prepare(signature) : nullptr;
   duckdb_scalar_function_set_extra_info(
-      function, new RegisteredKernel{std::move(signature), &kernel, &clock, &stopper, &failures},
+      function,
+      new RegisteredKernel{std::move(signature), &kernel, &clock, &stopper, &failures,
+                           std::move(prepared)},
       DeleteState<RegisteredKernel>);
   if (duckdb_register_scalar_function(connection, function) == DuckDBError) {
     throw Error({.cause = "DuckDB refused the kernel " + Quoted(kernel.name)});

@@ -14,15 +14,9 @@ std::int64_t HighHalf(Int128 value) {
   return static_cast<std::int64_t>((value - LowHalf(value)) >> 64);
 }
 
-// It runs on every row of a sum, so it leaves out the checks of MapRows().
 template <std::int64_t (*kHalf)(Int128)>
 void TakeHalf(KernelCall& call) {
-  const VectorReader& in = call.in[0];
-  for (const Row row : call.Rows()) call.out.Set(row, kHalf(in.Get<Int128>(row)));
-  if (!in.MayBeNull()) return;
-  for (const Row row : call.Rows()) {
-    if (in.IsNull(row)) call.out.SetNull(row);
-  }
+  MapRows(call, [](Int128 value) { return kHalf(value); });
 }
 
 // Nothing past 38 digits.

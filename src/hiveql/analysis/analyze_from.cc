@@ -8,6 +8,7 @@
 #include "hiveql/analysis/analyzer.h"
 #include "hiveql/analysis/binder.h"
 #include "hiveql/analysis/java_calls.h"
+#include "hiveql/analysis/join_operands.h"
 #include "hiveql/analysis/table_sample.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/functions.h"
@@ -168,10 +169,14 @@ void JoinRelations(Analysis& analysis, Relation& left, Relation right, const Joi
   if (join.on) {
     const Scope scope(left.columns);
     Definitions subqueries;
-    const Clause clause{.name = "ON",
-                        .scope = &scope,
-                        .subqueries = join.kind == JoinKind::kInner ? nullptr : &subqueries};
+    JoinOperands operands(analysis, left.plan, right.plan);
+    const Clause clause{
+        .name = "ON",
+        .scope = &scope,
+        .subqueries = join.kind == JoinKind::kInner ? nullptr : &subqueries,
+        .join_operands = JoinOperands::TestsEveryPair(*join.on) ? &operands : nullptr};
     step.on = Binder(analysis, surroundings, clause).BindCondition(*join.on);
+    std::move(operands).Apply();
     ComputeBeforeJoin(subqueries, left.plan, right.plan, join.on->position);
   }
   if (!KeepsRightColumns(join.kind)) left.columns.resize(left_count);

@@ -10,6 +10,7 @@
 #include "hiveql/analysis/casts.h"
 #include "hiveql/analysis/stages.h"
 #include "hiveql/functions/conversions.h"
+#include "hiveql/functions/literals.h"
 
 namespace forage::hiveql {
 namespace {
@@ -68,7 +69,7 @@ HiveType AddValuesColumn(Analysis& analysis, Binder& binder, const Query& query,
     const Typed cell = target && is_mixed ? CastToColumn(analysis, cells[row], *target,
                                                          query.values[row][column].position)
                                           : Convert(cells[row], type);
-    step.rows[row].push_back(cell.sql);
+    step.rows[row].emplace_back(row == 0 ? cell.sql : UntypedSql(cell.sql));
   }
   return type;
 }

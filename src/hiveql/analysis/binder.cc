@@ -10,7 +10,10 @@
 #include "hiveql/analysis/casts.h"
 #include "hiveql/analysis/comparisons.h"
 #include "hiveql/analysis/java_calls.h"
+#include "hiveql/analysis/join_operands.h"
+#include "hiveql/functions/constructors.h"
 #include "hiveql/functions/conversions.h"
+#include "hiveql/functions/membership.h"
 #include "hiveql/functions/operators.h"
 
 namespace forage::hiveql {
@@ -49,6 +52,37 @@ void KeepDefaultPartitionName(Analysis& analysis, std::vector<Typed>& operands) 
   }
 }
 
+Typed Operate(const Expression& expression, const std::vector<Typed>& values);
+
+std::optional<Typed> AsLiteral(const Expression& expression) {
+  if (expression.kind <= ExpressionKind::kTypedString) return Operate(expression, {});
+  if (expression.kind != ExpressionKind::kUnary) return std::nullopt;
+  const auto operand = AsLiteral(expression.operands[0]);
+  return operand ? std::optional(Operate(expression, {*operand})) : std::nullopt;
+}
+
+// The fields of `row`, which is `written` once bound. None unless it is a struct of literals.
+std::vector<Typed> LiteralFields(const Expression& written, const Typed& row) {
+  if (written.kind != ExpressionKind::kCall || row.type.kind != TypeKind::kStruct) return {};
+  const std::size_t step = written.text == "named_struct" ? 2 : 1;
+  std::vector<Typed> fields;
+  for (std::size_t i = step - 1; i < written.operands.size(); i += step) {
+    auto field = AsLiteral(written.operands[i]);
+    if (!field) return {};
+    fields.push_back(*std::move(field));
+  }
+  if (MakeStruct(NumberedFieldNames("", 0, fields.size()), fields).sql != row.sql) return {};
+  return fields;
+}
+
+Typed OperateIn(const Expression& expression, const std::vector<Typed>& values) {
+  std::vector<std::vector<Typed>> rows;
+  for (std::size_t i = 1; values[0].type.IsNested() && i < values.size(); ++i) {
+    rows.push_back(LiteralFields(expression.operands[i], values[i]));
+  }
+  return In(values[0], std::span(values).subspan(1), rows);
+}
+
 Typed Operate(const Expression& expression, const std::vector<Typed>& values) {
   using enum ExpressionKind;
   const std::string& text = expression.text;
@@ -79,7 +113,7 @@ Typed Operate(const Expression& expression, const std::vector<Typed>& values) {
     case kBetween:
       return Between(values[0], values[1], values[2]);
     case kIn:
-      return In(values[0], {values.begin() + 1, values.end()});
+      return OperateIn(expression, values);
     default:
       throw Error({.cause = "* is not allowed here"});
   }
@@ -255,7 +289,9 @@ Typed Binder::BindTest(const Expression& expression, Predicate& predicate, bool 
       const std::vector<Typed> operands = BindOperands(expression);
       Typed test = Condition(Operate(expression, operands));
       predicate = OperatorTest(expression, operands, test);
-      return test;
+      if (!clause_.join_operands) return test;
+      const auto columns = clause_.join_operands->AsColumns(expression, operands);
+      return columns ? Condition(Operate(expression, *columns)) : test;
     }
     if (!is_key && expression.kind == ExpressionKind::kUnary && expression.text == "not") {
       Predicate opposite;

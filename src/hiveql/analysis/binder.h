@@ -12,6 +12,8 @@
 
 namespace forage::hiveql {
 
+class JoinOperands;
+
 // The window functions of one SELECT.
 struct WindowCalls {
   const std::vector<NamedWindow>* named = nullptr;
@@ -54,6 +56,8 @@ struct Clause {
   const std::map<std::string, const Expression*>* aliases = nullptr;
   // When set, each subquery becomes a column defined here, for where DuckDB takes no subquery.
   Definitions* subqueries = nullptr;
+  // When set, it computes the tests' operands before the join.
+  JoinOperands* join_operands = nullptr;
   // When set, lag() and lead() need no OVER of their own.
   std::optional<EnclosingWindow> enclosing_window;
   const Macro* macro = nullptr;  // Whose body this is.

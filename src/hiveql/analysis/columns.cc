@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/text.h"
@@ -19,11 +20,9 @@ struct ColumnMention {
 
 // Users' text is only ever in string literals, which this steps over.
 std::optional<ColumnMention> NextMention(std::string_view sql, std::size_t from) {
-  bool in_string = false;
-  for (std::size_t at = sql.find_first_of("'\"", from); at != std::string_view::npos;
-       at = sql.find_first_of("'\"", at + 1)) {
-    if (sql[at] == '\'') in_string = !in_string;
-    if (in_string || !sql.substr(at).starts_with(kColumnOpening)) continue;
+  for (std::size_t at = from; at < sql.size(); ++at) {
+    if (sql[at] == '\'') at = std::min(sql.find('\'', at + 1), sql.size() - 1);
+    if (sql[at] != '"' || !sql.substr(at).starts_with(kColumnOpening)) continue;
     ColumnMention mention{.begin = at, .end = sql.find('"', at + 1) + 1};
     std::from_chars(&sql[at + kColumnOpening.size()], &sql[mention.end - 1], mention.column);
     return mention;

@@ -8,6 +8,7 @@
 #include "hiveql/analysis/translator.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/functions.h"
+#include "hiveql/functions/membership.h"
 #include "hiveql/functions/operators.h"
 
 namespace forage::hiveql {
@@ -55,7 +56,8 @@ std::optional<Comparison> ComparisonOf(std::string_view symbol, const Typed& lef
 
 std::optional<Comparison> MembershipOf(const std::vector<Typed>& operands) {
   const Typed& sought = operands.front();
-  std::vector<Typed> values = InValues(sought, {operands.begin() + 1, operands.end()});
+  if (sought.type.IsNested()) return std::nullopt;
+  std::vector<Typed> values = InValues(sought, std::span(operands).subspan(1));
   Comparison comparison{.type = values.back().type, .operand = values.back().sql};
   values.pop_back();
   // IN compares these with text as text. Only the value that a text spells can print as that text.

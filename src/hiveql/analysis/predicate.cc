@@ -45,7 +45,7 @@ Predicate Predicate::Any(std::vector<Predicate> parts) {
 Predicate Predicate::WithTests(const std::function<Predicate(const Predicate&)>& rewrite) const {
   if (kind == Kind::kTest) {
     Predicate rewritten = rewrite(*this);
-    if (rewritten.ToSql().size() > std::max(kGrownTestBytesMax, sql.size())) return {};
+    if (rewritten.ToSql().size() > sql.size() + kGrownTestBytesMax) return {};
     return rewritten;
   }
   std::vector<Predicate> rewritten;

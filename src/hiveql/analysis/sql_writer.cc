@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "hiveql/analysis/first_rows.h"
+#include "hiveql/analysis/long_list_filter.h"
 #include "hiveql/analysis/pruning.h"
 #include "hiveql/functions/narrow.h"
 
@@ -183,7 +184,7 @@ std::string SqlWriter::WriteStep(const ScanStep& scan, const Plan& /*plan*/, con
   }
   if (noted.uses_file_name) items.push_back(Renamed(kFileNameColumn, file_name));
   if (noted.uses_row_position) items.push_back(Renamed(kRowPositionColumn, row_position));
-  return '(' + SelectFrom(items, noted.relation) + ')';
+  return '(' + SelectFrom(items, noted.relation) + LongListFilter(scan, demand.predicate) + ')';
 }
 
 std::string SqlWriter::WriteStep(const SelectStep& select, const Plan& plan, const Demand& demand) {

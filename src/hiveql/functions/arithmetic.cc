@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "hiveql/functions/conversions.h"
+#include "hiveql/functions/literals.h"
 #include "hiveql/functions/native.h"
 
 namespace forage::hiveql {
@@ -143,6 +144,7 @@ Typed Negated(const Typed& operand) {
   Typed result = CallNative("negate", {value}, value.type);
   if (value.constant && !value.constant->is_null && !value.constant->text.starts_with('-')) {
     result.constant = Constant{value.constant->text == "0" ? "0" : '-' + value.constant->text};
+    result.sql = LiteralSqlAs(result, result.type).value_or(result.sql);
   }
   return result;
 }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "hiveql/functions/constructors.h"
+#include "hiveql/functions/literals.h"
 #include "hiveql/functions/native.h"
 
 namespace forage::hiveql {
@@ -113,8 +114,13 @@ Typed Cast(const Typed& value, const HiveType& type) {
   Typed result = value;
   result.type = type;
   if (CastKeepsEveryValue(value.type, type)) return result;
-  if (!DuckDbCastsAlike(value.type, type)) return CallNative("cast", {value}, type);
-  result.sql = fmt::format("CAST({} AS {})", value.sql, DuckDbTypeName(type));
+  if (auto literal = LiteralSqlAs(value, type)) {
+    result.sql = *std::move(literal);
+  } else if (DuckDbCastsAlike(value.type, type)) {
+    result.sql = fmt::format("CAST({} AS {})", value.sql, DuckDbTypeName(type));
+  } else {
+    return CallNative("cast", {value}, type);
+  }
   if (!value.type.IsInteger() || !(type.IsInteger() || type.IsText())) result.constant.reset();
   return result;
 }
@@ -159,7 +165,7 @@ std::optional<HiveType> CommonType(const HiveType& left, const HiveType& right) 
   return std::nullopt;
 }
 
-std::vector<Typed> InCommonType(std::vector<Typed> values, std::string_view role) {
+HiveType CommonTypeOf(std::span<const Typed> values, std::string_view role) {
   const auto is_empty = [](const Typed& value) {
     return value.type.IsNested() && IsEmptyLiteral(value);
   };
@@ -177,6 +183,11 @@ std::vector<Typed> InCommonType(std::vector<Typed> values, std::string_view role
     }
     type = *common;
   }
+  return type;
+}
+
+std::vector<Typed> InCommonType(std::vector<Typed> values, std::string_view role) {
+  const HiveType type = CommonTypeOf(values, role);
   for (Typed& value : values) value = Cast(value, type);
   return values;
 }

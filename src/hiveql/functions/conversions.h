@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -27,7 +28,9 @@ std::optional<HiveType> CommonTypeForUnion(const HiveType& left, const HiveType&
 // For the branches of CASE, IF and COALESCE, and the elements of an array.
 std::optional<HiveType> CommonType(const HiveType& left, const HiveType& right);
 
-// The values, cast to their CommonType(). `role` names them in the error when there is none.
+// The CommonType() of all the values. `role` names them in the error when there is none.
+HiveType CommonTypeOf(std::span<const Typed> values, std::string_view role);
+// The values, cast to that type.
 std::vector<Typed> InCommonType(std::vector<Typed> values, std::string_view role);
 
 // The decimal type that holds every value of an integer or decimal type.

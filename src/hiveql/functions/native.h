@@ -15,9 +15,15 @@ struct NativeSignature {
   std::string kernel;
   std::vector<HiveType> parameters;
   HiveType result;
+  std::string constants;  // See CallNativeWithConstants().
 };
 
 Typed CallNative(std::string_view kernel, const std::vector<Typed>& arguments, HiveType result);
+
+// For a kernel that prepares a large constant once. As an argument, DuckDB would copy it for each
+// batch of rows, so it goes in a comment. It may hold no quote, parenthesis, asterisk or slash.
+Typed CallNativeWithConstants(std::string_view kernel, std::string_view constants,
+                              const std::vector<Typed>& arguments, HiveType result);
 
 // Each once.
 std::vector<NativeSignature> FindNativeCalls(std::string_view sql);

@@ -12,6 +12,7 @@
 #include "hiveql/functions/arithmetic.h"
 #include "hiveql/functions/conversions.h"
 #include "hiveql/functions/functions.h"
+#include "hiveql/functions/literals.h"
 #include "hiveql/functions/narrow.h"
 #include "hiveql/functions/native.h"
 
@@ -30,21 +31,6 @@ constexpr auto kComparisonSql = std::to_array<std::pair<std::string_view, std::s
     {"<=>", "IS NOT DISTINCT FROM"},
 });
 
-// Hive gives a constant the type of the column that it is compared with, when it can. So a bigint
-// meets '9007199254740993' exactly, though text and numbers otherwise meet as doubles.
-Typed FittedTo(const Typed& other, const Typed& value) {
-  if (!value.constant || value.constant->is_null || other.constant) return value;
-  const std::string& text = value.constant->text;
-  if (other.type.IsInteger() && value.type.IsText() && ParseInteger(text)) {
-    return NumberLiteral(text);
-  }
-  const bool fits_float =
-      other.type.kind == TypeKind::kFloat && (value.type.IsNumeric() || value.type.IsText());
-  const bool fits_char = other.type.kind == TypeKind::kChar && value.type.IsText() &&
-                         std::cmp_less_equal(CountCharacters(Trim(text)), other.type.length);
-  return fits_float || fits_char ? Cast(value, other.type) : value;
-}
-
 // Hive folds constants as it reads them, so if(1 = 1, 'a', 'b') may name a field.
 std::optional<Constant> FoldedComparison(std::string_view sql_symbol, const Typed& left,
                                          const Typed& right) {
@@ -62,7 +48,7 @@ std::optional<Constant> FoldedComparison(std::string_view sql_symbol, const Type
 
 Typed Compared(std::string_view sql_symbol, const Typed& left, const Typed& right) {
   const auto compare = [&](const std::vector<Typed>& pair) {
-    return Composed(fmt::format("({} {} {})", pair[0].sql, sql_symbol, pair[1].sql),
+    return Composed(fmt::format("({} {} {})", pair[0].sql, sql_symbol, UntypedSql(pair[1].sql)),
                     {TypeKind::kBoolean}, pair);
   };
   const std::vector<Typed> sides = ComparedSides(left, right);
@@ -99,7 +85,8 @@ Typed Connected(std::vector<Typed> operands, std::string_view connective) {
 Typed SearchedCase(const std::vector<Typed>& conditions, const std::vector<Typed>& results) {
   Typed chosen = Composed("(CASE", results[0].type, results);
   for (std::size_t i = 0; i < conditions.size(); ++i) {
-    chosen.sql += fmt::format(" WHEN {} THEN {}", Condition(conditions[i]).sql, results[i].sql);
+    chosen.sql +=
+        fmt::format(" WHEN {} THEN {}", Condition(conditions[i]).sql, UntypedSql(results[i].sql));
     chosen.deterministic &= conditions[i].deterministic;
   }
   chosen.sql += fmt::format(" ELSE {} END)", results.back().sql);
@@ -121,15 +108,30 @@ Typed WithValueNamed(std::string_view name, const Typed& value, const Typed& bod
                   body.type, {value, body});
 }
 
-Typed WithValueBound(const Typed& value, std::size_t uses,
-                     const std::function<Typed(const Typed&)>& body) {
+bool MayBeRepeated(const Typed& value, std::size_t uses) {
   constexpr std::size_t kRepeatedBytesMax = 8192;
   constexpr std::size_t kNameBytesMax = 32;
-  if (value.deterministic &&
-      (value.sql.size() <= kNameBytesMax || value.sql.size() * uses <= kRepeatedBytesMax)) {
-    return body(value);
-  }
+  return value.deterministic &&
+         (value.sql.size() <= kNameBytesMax || value.sql.size() * uses <= kRepeatedBytesMax);
+}
+
+Typed WithValueBound(const Typed& value, std::size_t uses,
+                     const std::function<Typed(const Typed&)>& body) {
+  if (MayBeRepeated(value, uses)) return body(value);
   return WithValueNamed("bound", value, body({.sql = "bound", .type = value.type}));
+}
+
+Typed FittedTo(const Typed& other, const Typed& value) {
+  if (!value.constant || value.constant->is_null || other.constant) return value;
+  const std::string& text = value.constant->text;
+  if (other.type.IsInteger() && value.type.IsText() && ParseInteger(text)) {
+    return NumberLiteral(text);
+  }
+  const bool fits_float =
+      other.type.kind == TypeKind::kFloat && (value.type.IsNumeric() || value.type.IsText());
+  const bool fits_char = other.type.kind == TypeKind::kChar && value.type.IsText() &&
+                         std::cmp_less_equal(CountCharacters(Trim(text)), other.type.length);
+  return fits_float || fits_char ? Cast(value, other.type) : value;
 }
 
 std::vector<Typed> ComparedSides(const Typed& left, const Typed& right) {
@@ -179,23 +181,6 @@ Typed Between(const Typed& value, const Typed& low, const Typed& high) {
   return WithValueBound(value, 2, [&](const Typed& bound) {
     return And({Compared(">=", bound, low), Compared("<=", bound, high)});
   });
-}
-
-std::vector<Typed> InValues(const Typed& value, const std::vector<Typed>& candidates) {
-  std::vector<Typed> all;
-  all.reserve(candidates.size() + 1);
-  for (const Typed& candidate : candidates) {
-    all.push_back(value.type.kind == TypeKind::kChar ? FittedTo(value, candidate) : candidate);
-  }
-  all.push_back(value);
-  return InCommonType(std::move(all), "the values of IN");
-}
-
-Typed In(const Typed& value, const std::vector<Typed>& candidates) {
-  const std::vector<Typed> all = InValues(value, candidates);
-  return Composed(
-      fmt::format("({} IN ({}))", all.back().sql, SqlListOf({all.begin(), all.end() - 1})),
-      {TypeKind::kBoolean}, all);
 }
 
 Typed Case(const std::optional<Typed>& operand, const std::vector<CaseBranch>& branches,

@@ -12,8 +12,10 @@ namespace forage::hiveql {
 
 // `body`, in whose SQL `name` stands for the value. The value is computed once.
 Typed WithValueNamed(std::string_view name, const Typed& value, const Typed& body);
-// `body` may use the value `uses` times. A long or random value is bound to a name instead, so
-// that nesting cannot multiply the SQL and rand() is drawn once.
+// False for a long or random value, so that nesting cannot multiply the SQL and rand() is drawn
+// once.
+bool MayBeRepeated(const Typed& value, std::size_t uses);
+// `body` may use the value `uses` times. If it may not be repeated, it is bound to a name.
 Typed WithValueBound(const Typed& value, std::size_t uses,
                      const std::function<Typed(const Typed&)>& body);
 
@@ -31,13 +33,13 @@ Typed Or(const std::vector<Typed>& operands);
 // For the negated forms, apply "not".
 Typed IsNull(const Typed& value);
 Typed Between(const Typed& value, const Typed& low, const Typed& high);
-Typed In(const Typed& value, const std::vector<Typed>& candidates);
 
+// Hive gives a constant the type of the column that it is compared with, when it can. So a bigint
+// meets '9007199254740993' exactly, though text and numbers otherwise meet as doubles.
+Typed FittedTo(const Typed& other, const Typed& value);
 // The two sides in the type in which a comparison takes them. Empty for decimals that no one type
 // holds, which are compared digit by digit.
 std::vector<Typed> ComparedSides(const Typed& left, const Typed& right);
-// The same for IN: the candidates, and then the value.
-std::vector<Typed> InValues(const Typed& value, const std::vector<Typed>& candidates);
 
 struct CaseBranch {
   Typed when;

@@ -34,6 +34,15 @@ Error BadLiteral(std::string_view text, std::string_view what) {
   return Error({.cause = fmt::format("{} is not {}", Quoted(text), what)});
 }
 
+// DuckDB's parser stops at a NUL, and rewrites Unicode's spaces.
+bool MayGoInQuotes(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return true;
+  constexpr auto kUnsafeStarts = std::to_array<std::string_view>(
+      {{"\0", 1}, "\xC2\xA0", "\xE2\x80", "\xE2\x81", "\xE3\x80\x80", "\xEF\xBB\xBF"});
+  const auto holds = [&](std::string_view bytes) { return text.find(bytes) != std::string::npos; };
+  return std::ranges::none_of(kUnsafeStarts, holds) && IsValidUtf8(text);
+}
+
 std::optional<Typed> IntegerLiteralOf(std::string_view digits, TypeKind kind) {
   const auto value = ParseInteger(digits);
   if (!value) return std::nullopt;
@@ -45,6 +54,10 @@ std::optional<Typed> IntegerLiteralOf(std::string_view digits, TypeKind kind) {
 // Its type is the narrowest that holds it, so 4.50 is a decimal(2,1).
 std::optional<Typed> DecimalLiteralOf(std::string_view digits) {
   int scale = kDecimalPrecisionMax;
+  if (digits.find('e') == std::string_view::npos) {
+    const std::size_t point = std::min(digits.find('.'), digits.size() - 1);
+    scale = static_cast<int>(std::min<std::size_t>(scale, digits.size() - point - 1));
+  }
   std::optional<Int128> unscaled;
   while (!(unscaled = ParseDecimal(digits, kDecimalPrecisionMax, scale))) {
     if (--scale < 0) return std::nullopt;
@@ -102,10 +115,7 @@ std::string QuoteIdentifier(std::string_view name) {
 }
 
 std::string QuoteString(std::string_view text) {
-  // DuckDB's parser stops at a NUL and rewrites Unicode's spaces, so only ASCII goes in quotes.
-  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
-    return '\'' + ReplaceAll(text, "'", "''") + '\'';
-  }
+  if (MayGoInQuotes(text)) return '\'' + ReplaceAll(text, "'", "''") + '\'';
   std::string hex;
   TextRepair repair(nullptr);
   for (const unsigned char byte : repair.AsUtf8(text)) hex += fmt::format("{:02x}", byte);
@@ -136,9 +146,10 @@ Typed DateLiteral(std::string_view text) {
   const auto days = ParseDate(text);
   if (!days) throw BadLiteral(text, "a date such as '2021-03-15'");
   std::array<char, kScalarTextMaxBytes> spelled;
-  return {.sql = fmt::format("make_date({})", *days),
-          .type = {TypeKind::kDate},
-          .constant = Constant{{spelled.data(), WriteDate(*days, spelled.data())}}};
+  Typed date =
+      SpelledLiteral({spelled.data(), WriteDate(*days, spelled.data())}, {TypeKind::kDate});
+  if (CivilFromDays(*days).year < 1) date.sql = fmt::format("make_date({})", *days);
+  return date;
 }
 
 Typed TimestampLiteral(std::string_view text) {

@@ -28,8 +28,10 @@ const Token& TokenCursor::Next() {
 std::size_t TokenCursor::MatchLength(std::string_view phrase, std::size_t ahead) const {
   for (std::size_t length = 1;; ++length) {
     const Token& token = Peek(ahead + length - 1);
-    const std::size_t space = phrase.find(' ');
     if (token.kind != TokenKind::kWord && token.kind != TokenKind::kSymbol) return 0;
+    // Nearly every try fails, and the first letter shows it.
+    if (phrase.empty() || (token.text[0] | 0x20) != (phrase[0] | 0x20)) return 0;
+    const std::size_t space = phrase.find(' ');
     if (!EqualsIgnoreCase(token.text, phrase.substr(0, space))) return 0;
     if (space == std::string_view::npos) return length;
     phrase.remove_prefix(space + 1);

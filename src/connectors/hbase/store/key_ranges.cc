@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "hiveql/analysis/translator.h"
-#include "hiveql/functions/operators.h"
+#include "hiveql/functions/conversions.h"
 #include "types/column_view.h"
 
 namespace forage::hbase {
@@ -56,36 +56,38 @@ KeyRanges KeysThrough(const std::string& text) {
   return {{"", ascii == text ? text + '\0' : StartingWith(ascii).end}};
 }
 
-// The values of the literals, as QuoteString() spells them.
-std::vector<std::string> LiteralsIn(std::string_view sql) {
-  std::vector<std::string> literals;
-  for (std::size_t open = sql.find('\''); open != std::string_view::npos;) {
-    std::size_t close = sql.find('\'', open + 1);
-    while (close != std::string_view::npos && sql.substr(close).starts_with("''")) {
-      close = sql.find('\'', close + 2);
-    }
-    if (close == std::string_view::npos) return {};
-    std::string text = ReplaceAll(sql.substr(open + 1, close - open - 1), "''", "'");
-    if (sql.substr(0, open).ends_with("unhex(")) {
-      std::string escaped;
-      for (std::size_t i = 0; i < text.size(); i += 2) escaped += '%' + text.substr(i, 2);
-      text = PercentDecode(escaped);
-    }
-    literals.push_back(std::move(text));
-    open = sql.find('\'', close + 1);
-  }
-  return literals;
+// The text of a literal, as QuoteString() spells it.
+std::string TextInQuotes(std::string_view sql) {
+  const std::size_t open = sql.find('\'');
+  if (open == std::string_view::npos) return "";
+  const std::string_view quoted = sql.substr(open + 1, sql.rfind('\'') - open - 1);
+  if (open == 0) return ReplaceAll(quoted, "''", "'");
+  std::string escaped;
+  for (std::size_t i = 0; i < quoted.size(); i += 2)
+    escaped.append("%").append(quoted.substr(i, 2));
+  return PercentDecode(escaped);
 }
 
-// Knows a test by translating each that it could be, so it cannot mistake one for another.
+// Nothing unless the SQL is a literal. Spelling it again shows that it was read rightly.
+std::optional<std::string> LiteralText(const std::string& sql, const HiveType& type) {
+  std::string text = TextInQuotes(sql);
+  if (type.IsInteger() && !ParseInteger(text)) return std::nullopt;
+  const Typed literal =
+      type.IsInteger() ? hiveql::NumberLiteral(text) : hiveql::StringLiteral(text);
+  return Cast(literal, type).sql == sql ? std::optional(std::move(text)) : std::nullopt;
+}
+
 class KeyTests {
  public:
   explicit KeyTests(const ColumnMapping& mapping)
-      : key_{hiveql::PositionalName(mapping.key_column), mapping.schema[mapping.key_column].type},
+      : key_column_(mapping.key_column),
+        key_type_(mapping.schema[mapping.key_column].type),
         is_binary_(mapping.columns[mapping.key_column].is_binary) {}
 
   KeyRanges Passing(const hiveql::Predicate& predicate) const {
-    if (predicate.kind == hiveql::Predicate::Kind::kTest) return PassingTest(predicate.sql);
+    if (predicate.kind == hiveql::Predicate::Kind::kTest) {
+      return predicate.comparison ? PassingTest(*predicate.comparison) : AllKeys();
+    }
     const bool is_any = predicate.kind == hiveql::Predicate::Kind::kAny;
     KeyRanges ranges = is_any ? KeyRanges() : AllKeys();
     for (const hiveql::Predicate& part : predicate.parts) {
@@ -99,40 +101,34 @@ class KeyTests {
   }
 
  private:
-  KeyRanges PassingTest(const std::string& sql) const {
-    const std::vector<std::string> texts = LiteralsIn(sql);
-    std::vector<Typed> values;
-    for (const std::string& text : texts) {
-      if (key_.type.IsInteger() && !ParseInteger(text)) return AllKeys();
-      values.push_back(key_.type.IsInteger() ? hiveql::NumberLiteral(text)
-                                             : hiveql::StringLiteral(text));
+  KeyRanges PassingTest(const hiveql::Comparison& test) const {
+    using enum hiveql::Comparison::Kind;
+    const bool is_range = test.kind == kLess || test.kind == kLessOrEqual;
+    if (test.column != key_column_ || test.kind == kIsNull || (test.is_negated && !is_range) ||
+        test.type.IsInteger() != key_type_.IsInteger()) {
+      return AllKeys();
     }
-    if (values.empty()) return AllKeys();
-    const auto compares = [&](std::string_view symbol, std::string_view mirrored) {
-      return sql == BinaryOperator(symbol, key_, values[0]).sql ||
-             sql == BinaryOperator(mirrored, values[0], key_).sql;
-    };
-    if (compares("=", "=") || sql == In(key_, values).sql) {
-      KeyRanges ranges;
-      for (const std::string& text : texts) AddSpellings(text, ranges);
-      return Merged(std::move(ranges));
+    KeyRanges ranges;
+    for (const std::string& value : test.values) {
+      const auto text = LiteralText(value, test.type);
+      // Neither form of a number sorts as numbers do.
+      if (!text || (test.kind != kIn && key_type_.IsInteger())) return AllKeys();
+      if (is_range) return test.is_negated ? KeysFrom(*text) : KeysThrough(*text);
+      if (test.kind == kStartsWith) return {StartingWith(BeforeReplacement(*text))};
+      AddSpellings(*text, ranges);
     }
-    if (key_.type.IsInteger()) return AllKeys();  // Neither form of a number sorts as numbers do.
-    if (compares(">", "<") || compares(">=", "<=")) return KeysFrom(texts[0]);
-    if (compares("<", ">") || compares("<=", ">=")) return KeysThrough(texts[0]);
-    if (sql != BinaryOperator("like", key_, values[0]).sql) return AllKeys();
-    return {StartingWith(BeforeReplacement(texts[0].substr(0, texts[0].find_first_of("%_\\"))))};
+    return Merged(std::move(ranges));
   }
 
   // The keys that may be read as the value.
   void AddSpellings(const std::string& text, KeyRanges& ranges) const {
-    if (!key_.type.IsInteger()) {
+    if (!key_type_.IsInteger()) {
       const std::string sure = BeforeReplacement(text);
       ranges.push_back(sure == text ? KeyRange{text, text + '\0'} : StartingWith(sure));
     } else if (is_binary_) {
       const auto bits = static_cast<std::uint64_t>(ParseInteger(text).value_or(0));
       std::string bytes;
-      for (auto i = static_cast<int>(FixedWidthOf(key_.type.kind)); i-- > 0;) {
+      for (auto i = static_cast<int>(FixedWidthOf(key_type_.kind)); i-- > 0;) {
         bytes += static_cast<char>(bits >> (8 * i));
       }
       ranges.push_back(StartingWith(bytes));
@@ -142,7 +138,8 @@ class KeyTests {
     }
   }
 
-  Typed key_;
+  std::size_t key_column_;
+  HiveType key_type_;
   bool is_binary_;
 };
 
