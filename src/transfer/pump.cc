@@ -10,20 +10,21 @@
 #include "base/cancellation.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "formats/write/write_memory.h"
+#include "transfer/thread_limit.h"
 #include "types/row_filter.h"
 
 namespace forage {
 namespace {
 
-// More writers than this split the sink's memory too finely to gain speed.
-constexpr std::size_t kPumpWritersMax = 4;
-// Enough to keep the source flowing while a writer encodes a row group.
-constexpr std::size_t kQueuedBytesMax = 32 << 20;
+// One reader cannot keep more of them busy.
+constexpr std::size_t kWritersOfOneReaderMax = 16;
 constexpr std::size_t kBatchOverheadBytes = 4096;
 
 struct NumberedBatch {
   Batch batch;
   std::int64_t first_row;
+  std::size_t bytes = 0;
 };
 
 class PumpRun {
@@ -38,24 +39,30 @@ class PumpRun {
   std::int64_t Run() {
     const std::size_t splits = source_.SplitCount();
     if (splits > 1 && !options_.keeps_order) {
-      RunSplitsInParallel(std::min({splits, CoreCount(), kPumpWritersMax}));
+      RunSplitsInParallel(std::min({splits, CoreCount(), options_.writers_max}));
     } else if (source_.NamesRows()) {  // A reader can name only the rows of its last batch.
       RunSplitsInParallel(1);
     } else {
-      RunReaderAndWriters(
-          options_.keeps_order ? 1 : std::clamp<std::size_t>(CoreCount() - 1, 1, kPumpWritersMax));
+      const std::size_t writers_max =
+          options_.keeps_order ? 1 : std::min(kWritersOfOneReaderMax, options_.writers_max);
+      RunReaderAndWriters(std::clamp<std::size_t>(CoreCount() - 1, 1, writers_max));
     }
     return rows_;
   }
 
  private:
   void RunSplitsInParallel(std::size_t threads) {
-    RunThreads(threads, [&](std::size_t) {
-      const std::unique_ptr<BatchWriter> writer = sink_.NewWriter();
-      ReadSplits([&](BatchReader& reader, const NumberedBatch& numbered) {
+    RunThreads(threads, [&](std::size_t index) {
+      // The sink always gets one writer, and others only when they have rows.
+      std::unique_ptr<BatchWriter> writer = index == 0 ? sink_.NewWriter() : nullptr;
+      ThreadLimit::Place place(limit_);
+      const auto take = [&](BatchReader& reader, const NumberedBatch& numbered) {
+        place.Saw(numbered.bytes);
+        if (!writer) writer = sink_.NewWriter();
         source_.NamesRows() && options_.transform ? WriteOrReject(*writer, reader, numbered, 0)
                                                   : Write(*writer, numbered);
-      });
+      };
+      ReadSplits(take, [&] { place.Saw(0); });
     });
   }
 
@@ -64,14 +71,17 @@ class PumpRun {
     RunThreads(1 + writers, [&](std::size_t index) {
       if (index == 0) {
         ReadSplits([&](BatchReader& /*reader*/, const NumberedBatch& numbered) {
-          queue_.Push(numbered,
-                      kBatchOverheadBytes + arrow::util::TotalBufferSize(*numbered.batch));
+          queue_.Push(numbered, numbered.bytes);
         });
         queue_.Close();
         return;
       }
-      const std::unique_ptr<BatchWriter> writer = sink_.NewWriter();
-      for (auto numbered = queue_.Pop(); numbered && !has_failed_; numbered = queue_.Pop()) {
+      std::unique_ptr<BatchWriter> writer = index == 1 ? sink_.NewWriter() : nullptr;
+      ThreadLimit::Place place(limit_);
+      while (const std::optional<NumberedBatch> numbered = queue_.Pop()) {
+        place.Saw(numbered->bytes);
+        if (has_failed_) return;
+        if (!writer) writer = sink_.NewWriter();
         Write(*writer, *numbered);
       }
     });
@@ -90,22 +100,26 @@ class PumpRun {
     });
   }
 
-  void ReadSplits(const std::function<void(BatchReader&, const NumberedBatch&)>& take) {
+  void ReadSplits(
+      const std::function<void(BatchReader&, const NumberedBatch&)>& take,
+      const std::function<void()>& end_split = [] {}) {
     for (std::size_t split = next_split_++; split < source_.SplitCount() && !has_failed_;
          split = next_split_++) {
       const std::unique_ptr<BatchReader> reader = source_.OpenSplit(split);
       while (const Batch batch = has_failed_ ? nullptr : reader->Next()) {
         ThrowIfCancelled();
         const std::int64_t rows_before = rows_.fetch_add(batch->num_rows());
-        take(*reader, {batch, rows_before + 1});
+        take(*reader,
+             {batch, rows_before + 1, kBatchOverheadBytes + arrow::util::TotalBufferSize(*batch)});
         if (progress_) progress_->AddRows(batch->num_rows());
       }
+      end_split();
     }
   }
 
   void Write(BatchWriter& writer, const NumberedBatch& numbered) const {
     ThrowIfCancelled();
-    const auto& [batch, first_row] = numbered;
+    const auto& [batch, first_row, bytes] = numbered;
     writer.Write(options_.transform ? options_.transform(batch, first_row) : batch, first_row);
   }
 
@@ -113,7 +127,7 @@ class PumpRun {
   // `position` in the reader's last.
   void WriteOrReject(BatchWriter& writer, BatchReader& reader, const NumberedBatch& numbered,
                      std::int64_t position) const {
-    const auto& [batch, first_row] = numbered;
+    const auto& [batch, first_row, bytes] = numbered;
     const std::int64_t rows = batch->num_rows();
     Batch transformed;
     try {
@@ -146,7 +160,10 @@ class PumpRun {
   Sink& sink_;
   const PumpOptions& options_;
   std::optional<Progress> progress_;
-  BoundedQueue<NumberedBatch> queue_{kQueuedBytesMax};
+  const WriteMemory memory_ = WriteMemory::Current();
+  // It keeps the source flowing while a writer encodes a row group.
+  BoundedQueue<NumberedBatch> queue_{memory_.queue_bytes};
+  ThreadLimit limit_{memory_.encoding_bytes};
   std::atomic<std::size_t> next_split_ = 0;
   std::atomic<std::int64_t> rows_ = 0;
   std::atomic<bool> has_failed_ = false;

@@ -15,6 +15,8 @@ struct PumpOptions {
   // Reads the splits in turn into one writer.
   bool keeps_order = false;
   std::string progress_label;  // Empty for no progress.
+  // For a sink whose writers each hold much memory. Otherwise there is one for each core.
+  std::size_t writers_max = SIZE_MAX;
 };
 
 // Writes all of the source's rows to the sink, and returns their number. It does not commit.

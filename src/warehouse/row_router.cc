@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <map>
 #include <utility>
 
@@ -22,48 +21,27 @@ constexpr auto kKeyMasks = [] {
   return masks;
 }();
 
-constexpr std::size_t kRowBufferBudgetBytes = 128 << 20;
-// Each encoding thread holds a row group, so their number is capped.
-constexpr std::size_t kFinishingThreadsMax = 4;
+// Rows of this size are handed over at once, with no copy left behind.
+constexpr std::size_t kLargeRowsBytes = 4 << 20;
+
+// The writes of this process that have routers, among which the memory is divided.
+std::atomic<std::size_t> routed_writes = 0;
 
 }  // namespace
 
-void RowBuffer::StartBlock(std::size_t bytes) {
-  // Blocks grow with the buffer, so that little of it stands empty.
-  const std::size_t size = std::clamp<std::size_t>(std::bit_floor(held_bytes() / 2), 512, 64 << 10);
-  full_bytes_ += last_.capacity();
-  if (last_.size() > 0) full_.push_back(std::move(last_));
-  last_.Room(std::max(size, bytes));
-}
-
-void RowBuffer::ListBlocks(RowBlocks& blocks) const {
-  for (const ByteBuffer& block : full_) blocks.push_back(block.view());
-  if (last_.size() > 0) blocks.push_back(last_.view());
-}
-
-void RowBuffer::Flush() {
-  RowBlocks blocks;
-  ListBlocks(blocks);
-  partition_->Add(blocks);
-  Clear();
-}
-
-void RowBuffer::Clear() {
-  full_.clear();
-  last_ = {};
-  full_bytes_ = 0;
-}
-
-RowRouter::RowRouter(const StagingContext& context, std::unique_ptr<RowEncoder> encoder,
-                     Schema dynamic_columns, FindPartition find_partition, TakeRows take_rows)
+RowRouter::RowRouter(const StagingContext& context, GatheredRows& gathered,
+                     std::unique_ptr<RowEncoder> encoder, Schema dynamic_columns,
+                     FindPartition find_partition, TakeRows take_rows)
     : context_(context),
+      full_bytes_(StagedPartition::FullBufferBytes(context)),
+      gathered_(gathered),
       encoder_(std::move(encoder)),
       dynamic_columns_(std::move(dynamic_columns)),
       find_partition_(std::move(find_partition)),
       take_rows_(std::move(take_rows)) {}
 
-void RowRouter::Route(const arrow::RecordBatch& batch, std::int64_t first_row,
-                      std::size_t budget_bytes) {
+void RowRouter::Route(const arrow::RecordBatch& batch, std::int64_t first_row, Budget budget) {
+  budget_ = budget;
   constexpr std::int64_t kRowsInCache = 256;
   constexpr std::size_t kPrefetchRows = 8;
   const std::vector<ColumnView> columns = ViewColumns(context_.columns, batch);
@@ -99,22 +77,36 @@ void RowRouter::Route(const arrow::RecordBatch& batch, std::int64_t first_row,
       if (targets[i]->HasRoom(encoded.size())) [[likely]] {
         targets[i]->Add(encoded);
       } else {
-        AddInNewBlock(*targets[i], encoded, budget_bytes);
+        AddInNewBlock(*targets[i], encoded);
       }
     }
+    if (encoded_.size() >= kLargeRowsBytes) {
+      encoded_ = {};
+      for (RowBuffer* target : std::span(targets).first(end - begin)) {
+        if (target->held_bytes() >= kLargeRowsBytes) HandOver(*target);
+      }
+    }
+    if (held_bytes_ > budget.own_bytes) ShrinkTo(budget.own_bytes / 4 * 3);
   }
 }
 
-void RowRouter::AddInNewBlock(RowBuffer& buffer, std::string_view row, std::size_t budget_bytes) {
-  const std::size_t full_bytes = StagedPartition::FullBufferBytes(context_);
+void RowRouter::AddInNewBlock(RowBuffer& buffer, std::string_view row) {
+  const bool is_columnar = context_.IsColumnar();
+  const bool is_full =
+      buffer.held_bytes() >= (is_columnar ? RowBuffer::kBlockMaxBytes : full_bytes_);
+  if (is_full) HandOver(buffer);
   held_bytes_ -= buffer.held_bytes();
-  const bool is_full = buffer.held_bytes() >= full_bytes;
-  if (is_full) buffer.Flush();
-  // Text that has filled its buffer will again, and one block is written with no joining.
-  buffer.StartBlock(std::max(row.size(), is_full && !context_.IsColumnar() ? full_bytes : 0));
+  // A buffer that has filled will again, and one block of text is written with no joining.
+  const std::size_t next_bytes =
+      is_columnar ? RowBuffer::kBlockMaxBytes : std::min(full_bytes_, budget_.own_bytes / 2);
+  buffer.StartBlock(std::max(row.size(), is_full ? next_bytes : 0));
   buffer.Add(row);
   held_bytes_ += buffer.held_bytes();
-  if (held_bytes_ > budget_bytes) ShrinkTo(budget_bytes / 8 * 7);
+}
+
+void RowRouter::HandOver(RowBuffer& buffer) {
+  held_bytes_ -= buffer.held_bytes();
+  gathered_.Add(buffer.partition(), buffer.TakeBlocks(), full_bytes_, budget_.gathered_bytes);
 }
 
 void RowRouter::FindBuffers(const std::vector<ColumnView>& keys, std::int64_t& row,
@@ -173,9 +165,24 @@ void RowRouter::ShrinkTo(std::size_t held_bytes) {
   std::ranges::sort(by_size, std::greater(), &RowBuffer::held_bytes);
   for (RowBuffer* buffer : by_size) {
     if (held_bytes_ <= held_bytes) return;
-    held_bytes_ -= buffer->held_bytes();
-    buffer->Flush();
+    HandOver(*buffer);
   }
+}
+
+RowRouters::~RowRouters() { ReleaseShare(); }
+
+void RowRouters::ReleaseShare() {
+  if (count_.exchange(0) > 0) --routed_writes;
+}
+
+RowRouter::Budget RowRouters::BudgetOfRouter(const StagingContext& context) const {
+  // With less, a thread would hand over a few rows at a time.
+  constexpr std::size_t kOwnMinBytes = 1 << 20;
+  const std::size_t bytes = context.memory.waiting_bytes / std::max<std::size_t>(routed_writes, 1);
+  // A row group gains from being gathered. A buffer of text is best written as it is.
+  const std::size_t gathered_bytes = bytes / 4 * (context.IsColumnar() ? 3 : 1);
+  return {std::max((bytes - gathered_bytes) / std::max<std::size_t>(count_, 1), kOwnMinBytes),
+          gathered_bytes};
 }
 
 void RowRouters::CheckRoomForPartition(std::size_t count) {
@@ -190,12 +197,13 @@ std::unique_ptr<BatchWriter> RowRouters::NewWriter(const StagingContext& context
                                                    RowRouter::FindPartition find_partition,
                                                    RowRouter::TakeRows take_rows) {
   const std::lock_guard lock(mutex_);
-  RowRouter& router = routers_.emplace_back(context, std::move(encoder), std::move(dynamic_columns),
-                                            std::move(find_partition), std::move(take_rows));
-  ++count_;
+  if (count_++ == 0) ++routed_writes;
+  RowRouter& router =
+      routers_.emplace_back(context, gathered_, std::move(encoder), std::move(dynamic_columns),
+                            std::move(find_partition), std::move(take_rows));
   return std::make_unique<CallbackWriter>(
-      [this, &router](const Batch& batch, std::int64_t first_row) {
-        router.Route(*batch, first_row, kRowBufferBudgetBytes / count_);
+      [this, &context, &router](const Batch& batch, std::int64_t first_row) {
+        router.Route(*batch, first_row, BudgetOfRouter(context));
       });
 }
 
@@ -206,15 +214,15 @@ std::vector<std::int64_t> RowRouters::Finish(const std::vector<StagedPartition*>
     for (RowBuffer& buffer : router.buffers()) buffers[buffer.partition()].push_back(&buffer);
   }
   std::vector<std::int64_t> rows(partitions.size());
-  ParallelFor(partitions.size(), std::min(CoreCount(), kFinishingThreadsMax), [&](std::size_t i) {
-    RowBlocks last_blocks;
-    for (const RowBuffer* buffer : buffers.at(partitions[i])) {
+  ParallelFor(partitions.size(), CoreCount(), [&](std::size_t i) {
+    RowBlocks last_blocks = gathered_.Take(partitions[i]);
+    for (RowBuffer* buffer : buffers.at(partitions[i])) {
       rows[i] += buffer->row_count();
-      buffer->ListBlocks(last_blocks);
+      std::ranges::move(buffer->TakeBlocks(), std::back_inserter(last_blocks));
     }
-    partitions[i]->Finish(last_blocks);
-    for (RowBuffer* buffer : buffers.at(partitions[i])) buffer->Clear();
+    partitions[i]->Finish(std::move(last_blocks));
   });
+  ReleaseShare();
   return rows;
 }
 

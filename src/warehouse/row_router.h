@@ -9,42 +9,9 @@
 #include <vector>
 
 #include "types/stream.h"
-#include "warehouse/staged_partition.h"
+#include "warehouse/row_buffer.h"
 
 namespace forage {
-
-// One partition's encoded rows, in blocks, so that growing never copies them.
-class RowBuffer {
- public:
-  explicit RowBuffer(StagedPartition* partition) : partition_(partition) {}
-
-  bool HasRoom(std::size_t bytes) const { return last_.capacity() - last_.size() > bytes; }
-  // Of at least this size.
-  void StartBlock(std::size_t bytes);
-  void Add(std::string_view row) {
-    ++row_count_;
-    char* room = last_.Room(row.size());
-    last_.Keep(static_cast<char*>(std::memcpy(room, row.data(), row.size())) + row.size());
-  }
-  void Prefetch() const { __builtin_prefetch(last_.view().end() + 32, 1); }
-
-  void ListBlocks(RowBlocks& blocks) const;
-  // Hands the rows to the partition, and frees their memory.
-  void Flush();
-  void Clear();
-
-  StagedPartition* partition() const { return partition_; }
-  std::size_t held_bytes() const { return full_bytes_ + last_.capacity(); }
-  // Ever, not only now.
-  std::int64_t row_count() const { return row_count_; }
-
- private:
-  ByteBuffer last_;
-  std::size_t full_bytes_ = 0;
-  std::int64_t row_count_ = 0;
-  std::vector<ByteBuffer> full_;
-  StagedPartition* partition_;
-};
 
 // Encodes one thread's rows into a buffer for each partition, within a memory budget.
 class RowRouter {
@@ -63,11 +30,18 @@ class RowRouter {
   };
   using TakeRows = std::function<void(const EncodedRows&)>;
 
-  // If there is a `take_rows`, it gets the rows, and the buffers stay empty.
-  RowRouter(const StagingContext& context, std::unique_ptr<RowEncoder> encoder,
-            Schema dynamic_columns, FindPartition find_partition, TakeRows take_rows);
+  // For this thread's buffers, and for the rows that all threads have handed over.
+  struct Budget {
+    std::size_t own_bytes;
+    std::size_t gathered_bytes;
+  };
 
-  void Route(const arrow::RecordBatch& batch, std::int64_t first_row, std::size_t budget_bytes);
+  // If there is a `take_rows`, it gets the rows, and the buffers stay empty.
+  RowRouter(const StagingContext& context, GatheredRows& gathered,
+            std::unique_ptr<RowEncoder> encoder, Schema dynamic_columns,
+            FindPartition find_partition, TakeRows take_rows);
+
+  void Route(const arrow::RecordBatch& batch, std::int64_t first_row, Budget budget);
 
   std::deque<RowBuffer>& buffers() { return buffers_; }
 
@@ -89,10 +63,14 @@ class RowRouter {
   // Sixteen bytes can be read at the key's start.
   RowBuffer* BufferFor(std::string_view key, const std::vector<ColumnView>& keys, std::int64_t row);
   RowBuffer* LookUp(std::string_view key, const std::vector<ColumnView>& keys, std::int64_t row);
-  void AddInNewBlock(RowBuffer& buffer, std::string_view row, std::size_t budget_bytes);
+  void AddInNewBlock(RowBuffer& buffer, std::string_view row);
+  void HandOver(RowBuffer& buffer);
   void ShrinkTo(std::size_t held_bytes);
 
   const StagingContext& context_;
+  const std::size_t full_bytes_;
+  GatheredRows& gathered_;
+  Budget budget_ = {};
   std::unique_ptr<RowEncoder> encoder_;
   Schema dynamic_columns_;
   FindPartition find_partition_;
@@ -115,6 +93,11 @@ class RowRouters {
   // Throws if the write, which has this many partitions, may have no more.
   static void CheckRoomForPartition(std::size_t count);
 
+  RowRouters() = default;
+  ~RowRouters();
+  RowRouters(const RowRouters&) = delete;
+  RowRouters& operator=(const RowRouters&) = delete;
+
   // Safe from any thread.
   std::unique_ptr<BatchWriter> NewWriter(const StagingContext& context,
                                          std::unique_ptr<RowEncoder> encoder,
@@ -126,6 +109,10 @@ class RowRouters {
   std::vector<std::int64_t> Finish(const std::vector<StagedPartition*>& partitions);
 
  private:
+  RowRouter::Budget BudgetOfRouter(const StagingContext& context) const;
+  void ReleaseShare();
+
+  GatheredRows gathered_;
   std::mutex mutex_;
   std::list<RowRouter> routers_;
   std::atomic<std::size_t> count_ = 0;

@@ -1,8 +1,8 @@
 #include "warehouse/staged_partition.h"
 
-#include <arrow/record_batch.h>
 #include <fmt/format.h>
 
+#include <mutex>
 #include <numeric>
 
 #include "base/cancellation.h"
@@ -10,31 +10,20 @@
 #include "formats/text/text_encoder.h"
 #include "formats/write/compressor.h"
 #include "formats/write/lzop_framer.h"
-#include "formats/write/packed_rows.h"
+#include "warehouse/columnar_partition.h"
 
 namespace forage {
 namespace {
 
 constexpr std::size_t kTextAppendBytes = 1 << 20;
-// These two count packed rows, before encoding and compression.
-constexpr std::size_t kRowGroupBytes = 8 << 20;
-constexpr std::size_t kRowGroupMinBytes = 2 << 20;
-// A NULL packs into one byte, and unpacks into as many as any number.
-constexpr std::int64_t kRowGroupValuesMax = 1 << 20;
-constexpr std::size_t kSpillRecordBytes = 128 << 10;
-constexpr std::int64_t kRetainedBytesMax = 96 << 20;
-
-std::size_t TotalBytes(const RowBlocks& blocks) {
-  return std::transform_reduce(blocks.begin(), blocks.end(), std::size_t{0}, std::plus(),
-                               [](std::string_view block) { return block.size(); });
-}
 
 // For one write instead of many.
-std::string_view JoinBlocks(const RowBlocks& blocks, std::size_t bytes, ByteBuffer& out) {
-  if (blocks.size() == 1) return blocks.front();
-  out.Room(bytes);
-  for (const std::string_view block : blocks) out.Append(block);
-  return out.view();
+ByteBuffer JoinBlocks(RowBlocks blocks) {
+  if (blocks.size() == 1) return std::move(blocks.front());
+  ByteBuffer joined;
+  joined.Room(TotalBytes(blocks));
+  for (const ByteBuffer& block : blocks) joined.Append(block.view());
+  return joined;
 }
 
 class TextPartition : public StagedPartition {
@@ -42,10 +31,10 @@ class TextPartition : public StagedPartition {
   TextPartition(StagingContext& context, Path folder, Path scratch)
       : StagedPartition(context, std::move(folder), std::move(scratch)) {}
 
- private:
-  void AddLocked(const RowBlocks& blocks, std::size_t bytes) override {
-    ByteBuffer joined;
-    const std::string_view rows = JoinBlocks(blocks, bytes, joined);
+  void Add(RowBlocks blocks) override {
+    const ByteBuffer joined = JoinBlocks(std::move(blocks));
+    const std::string_view rows = joined.view();
+    const std::lock_guard lock(mutex_);
     if (!file_) {
       file_ = NextFile();
       std::string start = SkippedLines("skip.header.line.count");
@@ -64,8 +53,9 @@ class TextPartition : public StagedPartition {
     if (file_bytes_ >= context.file_bytes_max && !IsOfBucket()) EndFile();
   }
 
-  void Complete(const RowBlocks& last_blocks, std::size_t bytes) override {
-    if (bytes > 0 || (IsOfBucket() && !file_)) AddLocked(last_blocks, bytes);
+ private:
+  void Complete(RowBlocks last_blocks) override {
+    if (TotalBytes(last_blocks) > 0 || (IsOfBucket() && !file_)) Add(std::move(last_blocks));
     if (file_) EndFile();
     if (!with_backslashes_.empty() && !context.escaping_trial->first_need) {
       for (const Path& file : with_backslashes_) Rewrite(file, BackslashHalver());
@@ -106,6 +96,7 @@ class TextPartition : public StagedPartition {
     context.files.Rename(scratch, file);
   }
 
+  std::mutex mutex_;
   std::optional<Path> file_;
   std::size_t file_bytes_ = 0;
   std::vector<Path> with_backslashes_;
@@ -118,21 +109,23 @@ class BlockPartition : public StagedPartition {
       : StagedPartition(context, std::move(folder), std::move(scratch)) {}
 
   // Threads compress their blocks side by side, before they take the lock.
-  void Add(const RowBlocks& rows) override {
+  void Add(RowBlocks rows) override {
+    // The rows, their cells in the block's order, and the compressed block.
+    const EncodingLease lease(3 * TotalBytes(rows));
+    std::vector<std::string_view> pieces;
+    for (const ByteBuffer& piece : rows) pieces.push_back(piece.view());
     ByteBuffer blocks;
-    context.block_writer->AppendRows(rows, blocks);
-    if (blocks.size() > 0) StagedPartition::Add({blocks.view()});
+    context.block_writer->AppendRows(pieces, blocks);
+    if (blocks.size() == 0) return;
+    const std::lock_guard lock(mutex_);
+    if (!file_ || (file_bytes_ >= context.file_bytes_max && !IsOfBucket())) StartFile();
+    context.files.Append(*file_, blocks.view());
+    file_bytes_ += blocks.size();
   }
 
  private:
-  void AddLocked(const RowBlocks& blocks, std::size_t bytes) override {
-    if (!file_ || (file_bytes_ >= context.file_bytes_max && !IsOfBucket())) StartFile();
-    context.files.Append(*file_, blocks.front());
-    file_bytes_ += bytes;
-  }
-
-  void Complete(const RowBlocks& last_rows, std::size_t /*bytes*/) override {
-    Add(last_rows);
+  void Complete(RowBlocks last_rows) override {
+    Add(std::move(last_rows));
     if (IsOfBucket() && !file_) StartFile();
   }
 
@@ -142,116 +135,17 @@ class BlockPartition : public StagedPartition {
     context.files.Append(*file_, context.block_writer->Header());
   }
 
+  std::mutex mutex_;
   std::optional<Path> file_;
   std::size_t file_bytes_ = 0;
 };
 
-// Rows too few for a row group, or with no memory left for one more open file, wait in the
-// scratch file as records of a length and packed rows.
-class ColumnarPartition : public StagedPartition {
- public:
-  ColumnarPartition(StagingContext& context, Path folder, Path scratch, OpenWriter open_next = {})
-      : StagedPartition(context, std::move(folder), std::move(scratch)),
-        open_next_(std::move(open_next)) {}
-
- private:
-  void AddLocked(const RowBlocks& blocks, std::size_t bytes) override {
-    const bool can_write = writer_ || context.retained_bytes < kRetainedBytesMax;
-    if (can_write && spilled_bytes_ + bytes >= kRowGroupMinBytes) {
-      WriteSpilledAnd(blocks);
-      return;
-    }
-    ByteBuffer records;
-    records.Room(bytes + blocks.size() * sizeof bytes);
-    for (auto block = blocks.begin(); block != blocks.end();) {
-      auto end = block;
-      std::size_t size = 0;
-      while (end != blocks.end() && size < kSpillRecordBytes) size += (end++)->size();
-      records.AppendValue(size);
-      for (; block != end; ++block) records.Append(*block);
-    }
-    context.files.Append(scratch, records.view());
-    spilled_bytes_ += records.size();
-  }
-
-  void Complete(const RowBlocks& last_blocks, std::size_t /*bytes*/) override {
-    WriteSpilledAnd(last_blocks);
-    if (IsOfBucket() && !writer_) WriteRowGroup(*BatchBuilder(context.columns).Finish(0), 0);
-    if (writer_) CloseFile();
-  }
-
-  void WriteSpilledAnd(const RowBlocks& more_rows) {
-    std::unique_ptr<BatchBuilder> builder = context.builders.Borrow();
-    std::int64_t row_count = 0;
-    std::size_t packed_bytes = 0;
-    const auto write_group = [&] {
-      if (row_count == 0) return;
-      WriteRowGroup(*builder->Finish(std::exchange(row_count, 0)), std::exchange(packed_bytes, 0));
-    };
-    const auto add = [&](std::string_view rows) {
-      if (packed_bytes >= kRowGroupBytes + kRowGroupMinBytes ||
-          row_count * std::ssize(context.columns) >= kRowGroupValuesMax) {
-        write_group();
-      }
-      row_count += UnpackRows(rows, *builder);
-      packed_bytes += rows.size();
-    };
-    if (spilled_bytes_ > 0) ReadSpilled(add);
-    for (const std::string_view rows : more_rows) add(rows);
-    write_group();
-    context.builders.GiveBack(std::move(builder));
-  }
-
-  void ReadSpilled(const std::function<void(std::string_view)>& take) {
-    const std::unique_ptr<InputFile> input = context.files.Open(scratch);
-    std::size_t offset = 0;
-    ByteBuffer buffer;
-    const auto read = [&](std::size_t size) {
-      const std::span<char> bytes(buffer.Room(size), size);
-      if (input->ReadAt(static_cast<std::int64_t>(offset), bytes) != size) {
-        throw Error({.place = scratch.ToString(), .cause = "this staged file was cut short"});
-      }
-      offset += size;
-      return std::string_view(bytes.data(), size);
-    };
-    while (offset < spilled_bytes_) {
-      take(read(LoadUnaligned<std::size_t>(read(sizeof(std::size_t)).data())));
-    }
-    context.files.Remove(scratch);
-    spilled_bytes_ = 0;
-  }
-
-  void WriteRowGroup(const arrow::RecordBatch& batch, std::size_t packed_bytes) {
-    ThrowIfCancelled();
-    if (!writer_) writer_ = open_next_ ? open_next_() : context.NewColumnarWriter(NextFile());
-    writer_->Write(batch);
-    CountRetained(writer_->RetainedBytes());
-    file_bytes_ += packed_bytes;
-    if (IsOfBucket()) return;
-    // An open file's footer grows with each row group.
-    if (file_bytes_ >= context.file_bytes_max || context.retained_bytes > kRetainedBytesMax / 2 * 3)
-      CloseFile();
-  }
-
-  void CloseFile() {
-    writer_->Close();
-    writer_.reset();
-    CountRetained(0);
-    file_bytes_ = 0;
-  }
-
-  void CountRetained(std::int64_t bytes) {
-    context.retained_bytes += bytes - std::exchange(retained_bytes_, bytes);
-  }
-
-  OpenWriter open_next_;
-  std::unique_ptr<ColumnarWriter> writer_;
-  std::size_t file_bytes_ = 0;
-  std::size_t spilled_bytes_ = 0;
-  std::int64_t retained_bytes_ = 0;
-};
-
 }  // namespace
+
+std::size_t TotalBytes(const RowBlocks& blocks) {
+  return std::transform_reduce(blocks.begin(), blocks.end(), std::size_t{0}, std::plus(),
+                               std::mem_fn(&ByteBuffer::size));
+}
 
 std::unique_ptr<ColumnarWriter> StagingContext::NewColumnarWriter(const Path& file) const {
   return SpecOf(format).columnar->new_writer({files, file}, columns, properties);
@@ -293,17 +187,12 @@ std::unique_ptr<StagedPartition> StagedPartition::WithWriters(StagingContext& co
 
 std::size_t StagedPartition::FullBufferBytes(const StagingContext& context) {
   if (context.block_writer) return kBlockRowBytes;
-  return context.IsColumnar() ? kRowGroupBytes : kTextAppendBytes;
+  return context.IsColumnar() ? ColumnarPartition::RowGroupBytes(context) : kTextAppendBytes;
 }
 
-void StagedPartition::Add(const RowBlocks& blocks) {
-  const std::lock_guard lock(mutex_);
-  AddLocked(blocks, TotalBytes(blocks));
-}
-
-void StagedPartition::Finish(const RowBlocks& last_blocks) {
+void StagedPartition::Finish(RowBlocks last_blocks) {
   ThrowIfCancelled();
-  Complete(last_blocks, TotalBytes(last_blocks));
+  Complete(std::move(last_blocks));
 }
 
 Path StagedPartition::NextFile() { return FileAt(file_count_++); }

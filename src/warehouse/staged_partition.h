@@ -3,7 +3,6 @@
 #include <atomic>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,6 +12,7 @@
 #include "formats/format_table.h"
 #include "formats/write/block_writer.h"
 #include "formats/write/columnar_writer.h"
+#include "formats/write/write_memory.h"
 #include "storage/file_system.h"
 #include "types/column_builder.h"
 
@@ -28,6 +28,7 @@ struct StagingContext {
   std::unique_ptr<EscapingTrial> escaping_trial;
   std::unique_ptr<BlockWriter> block_writer;  // Only for a BlockFormat.
   std::size_t file_bytes_max = 1 << 30;  // Of the rows before compression, or of blocks after it.
+  WriteMemory memory = WriteMemory::Current();
   // Of the open columnar files.
   std::atomic<std::int64_t> retained_bytes = 0;
   // One that has built a row group has room for the next.
@@ -37,7 +38,10 @@ struct StagingContext {
   std::unique_ptr<ColumnarWriter> NewColumnarWriter(const Path& file) const;
 };
 
-using RowBlocks = std::vector<std::string_view>;
+// Each holds whole rows.
+using RowBlocks = std::vector<ByteBuffer>;
+
+std::size_t TotalBytes(const RowBlocks& blocks);
 
 // Hive's name for a writer's file: "000000_0".
 std::string DataFileName(std::size_t index, std::string_view suffix);
@@ -62,10 +66,10 @@ class StagedPartition {
   // The size at which a buffer is worth adding.
   static std::size_t FullBufferBytes(const StagingContext& context);
 
-  // Each block holds whole rows. Safe from any thread.
-  virtual void Add(const RowBlocks& blocks);
+  // Safe from any thread.
+  virtual void Add(RowBlocks blocks) = 0;
   // Adds the last rows and completes the files. It does not sync them.
-  void Finish(const RowBlocks& last_blocks);
+  void Finish(RowBlocks last_blocks);
 
   const Path& folder() const { return folder_; }
   std::size_t file_count() const { return file_count_; }
@@ -74,8 +78,7 @@ class StagedPartition {
   StagedPartition(StagingContext& context, Path folder, Path scratch)
       : context(context), scratch(std::move(scratch)), folder_(std::move(folder)) {}
 
-  virtual void AddLocked(const RowBlocks& blocks, std::size_t bytes) = 0;
-  virtual void Complete(const RowBlocks& last_blocks, std::size_t bytes) = 0;
+  virtual void Complete(RowBlocks last_blocks) = 0;
 
   Path NextFile();
   Path FileAt(std::size_t index) const;
@@ -85,7 +88,6 @@ class StagedPartition {
   const Path scratch;  // A file name outside the folder, for whatever is not yet final.
 
  private:
-  std::mutex mutex_;
   Path folder_;
   std::size_t file_count_ = 0;
   std::optional<int> bucket_;

@@ -7,6 +7,7 @@
 #include "catalog/metastore/metastore_catalog.h"
 #include "catalog/rest/rest_catalog.h"
 #include "catalog/sqlite_catalog.h"
+#include "formats/write/write_memory.h"
 #include "storage/open_file_system.h"
 #include "warehouse/catalog_binding.h"
 #include "warehouse/table_store.h"
@@ -37,6 +38,7 @@ Warehouse::Warehouse(const Settings& settings, std::unique_ptr<FileSystem> files
              settings.lock_timeout,
              settings.trash_hours,
              [this] { return OpenCatalog(settings_, *files_, root_); }} {
+  WriteMemory::SetLimit(MemoryLimitBytes(settings));
   if (catalog_->IsShared() && !catalog_->HoldsOnlyIceberg() &&
       !settings_.origins.contains("warehouse")) {
     root_ = catalog_->GetDatabase(kDefaultDatabase).location;

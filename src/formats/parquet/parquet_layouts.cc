@@ -1,7 +1,11 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
 
+#include <algorithm>
+#include <atomic>
 #include <filesystem>
+#include <mutex>
+#include <shared_mutex>
 #include <utility>
 
 #include "base/cancellation.h"
@@ -19,13 +23,16 @@ struct TimestampDemands {
   bool exceeds_int64_nanos = false;  // That is, outside the years 1678 to 2261, roughly.
 
   void Add(const ColumnView& column, std::int64_t begin, std::int64_t end) {
-    if (column.kind() != TypeKind::kTimestamp && column.children().empty()) return;
-    for (std::int64_t row = begin; row < end; ++row) {
-      if (column.IsNull(row)) continue;
-      if (column.kind() == TypeKind::kTimestamp) {
-        AddValue(column.Value<Int128>(row));
-        continue;
+    if (column.kind() == TypeKind::kTimestamp) {
+      TimestampDemands found = *this;  // A local one stays in registers.
+      for (std::int64_t row = begin; row < end; ++row) {
+        if (!column.IsNull(row)) found.AddValue(column.Value<Int128>(row));
       }
+      *this = found;
+      return;
+    }
+    for (std::int64_t row = begin; row < end && !column.children().empty(); ++row) {
+      if (column.IsNull(row)) continue;
       const bool is_struct = column.kind() == TypeKind::kStruct;
       for (const ColumnView& child : column.children()) {
         Add(child, is_struct ? row : column.Begin(row), is_struct ? row + 1 : column.End(row));
@@ -38,6 +45,10 @@ struct TimestampDemands {
     const bool fits = nanos > -INT64_MAX && nanos < INT64_MAX;
     exceeds_int64_nanos |= !fits;
     has_nanos |= fits ? static_cast<std::int64_t>(nanos) % 1000 != 0 : nanos % 1000 != 0;
+  }
+
+  bool Includes(const TimestampDemands& other) const {
+    return (has_nanos || !other.has_nanos) && (exceeds_int64_nanos || !other.exceeds_int64_nanos);
   }
 
   TimestampLayout Layout() const {
@@ -60,22 +71,46 @@ class Int64ParquetWriter : public ColumnarWriter {
   }
 
   void Write(const arrow::RecordBatch& batch) override {
-    const std::vector<TimestampLayout> before = Layouts();
-    const std::vector<ColumnView> columns = ViewColumns(schema_, batch);
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      if (HoldsKind(schema_[i].type, TypeKind::kTimestamp)) {
-        demands_[i].Add(columns[i], 0, batch.num_rows());
-      }
+    std::vector<TimestampDemands> demands(schema_.size());
+    for (std::size_t i = 0; i < schema_.size(); ++i) {
+      if (HoldsKind(schema_[i].type, TypeKind::kTimestamp))
+        demands[i].Add({schema_[i].type, *batch.column_data()[i]}, 0, batch.num_rows());
     }
-    if (Layouts() != before) has_rows_ ? Rewrite() : Start();
+    std::shared_lock writing(mutex_);
+    if (!std::ranges::equal(demands_, demands, std::mem_fn(&TimestampDemands::Includes))) {
+      writing.unlock();
+      Widen(demands);
+      writing.lock();
+    }
     writer_->Write(batch);
     has_rows_ = true;
   }
 
   void Close() override { writer_->Close(); }
-  std::int64_t RetainedBytes() const override { return writer_->RetainedBytes(); }
+
+  std::int64_t RetainedBytes() const override {
+    const std::shared_lock lock(mutex_);
+    return writer_->RetainedBytes();
+  }
+
+  bool IsFull() const override {
+    const std::shared_lock lock(mutex_);
+    return writer_->IsFull();
+  }
+
+  bool AllowsConcurrentWrites() const override { return true; }
 
  private:
+  void Widen(const std::vector<TimestampDemands>& demands) {
+    const std::lock_guard lock(mutex_);
+    const std::vector<TimestampLayout> before = Layouts();
+    for (std::size_t i = 0; i < demands.size(); ++i) {
+      demands_[i].has_nanos |= demands[i].has_nanos;
+      demands_[i].exceeds_int64_nanos |= demands[i].exceeds_int64_nanos;
+    }
+    if (Layouts() != before) has_rows_ ? Rewrite() : Start();
+  }
+
   std::vector<TimestampLayout> Layouts() const {
     std::vector<TimestampLayout> layouts;
     layouts.reserve(demands_.size());
@@ -116,9 +151,10 @@ class Int64ParquetWriter : public ColumnarWriter {
   Path path_;
   const Schema& schema_;
   Properties properties_;
+  mutable std::shared_mutex mutex_;  // Held alone to change the two below.
   std::vector<TimestampDemands> demands_;
   std::unique_ptr<ColumnarWriter> writer_;
-  bool has_rows_ = false;
+  std::atomic<bool> has_rows_ = false;
 };
 
 }  // namespace

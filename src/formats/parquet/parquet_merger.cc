@@ -1,3 +1,4 @@
+#include <arrow/io/interfaces.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/column_reader.h>
 #include <parquet/column_writer.h>
@@ -10,15 +11,32 @@
 #include "formats/merge/file_merger.h"
 #include "formats/parquet/parquet_format.h"
 #include "formats/parquet/parquet_kinds.h"
-#include "formats/parquet/parquet_output.h"
 #include "formats/parquet/parquet_reader.h"
 #include "formats/read/naming_file.h"
+#include "formats/write/columnar_writer.h"
 
 namespace forage {
 namespace {
 
 // Before compression. A row group waits in memory until it is complete.
 constexpr std::int64_t kMergedRowGroupBytes = 32 << 20;
+
+class ParquetOutput : public arrow::io::OutputStream {
+ public:
+  explicit ParquetOutput(AppendingFile file) : file(std::move(file)) {}
+
+  // libparquet passes an Error through, which keeps the cause and the fix of a full disk.
+  arrow::Status Write(const void* data, std::int64_t size) override {
+    if (!is_abandoned) file.Write({static_cast<const char*>(data), static_cast<std::size_t>(size)});
+    return arrow::Status::OK();
+  }
+  arrow::Result<std::int64_t> Tell() const override { return file.size_bytes(); }
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+
+  AppendingFile file;
+  bool is_abandoned = false;
+};
 
 // Which rows of a row group to copy. It is empty for all.
 using GroupRows = std::vector<std::uint8_t>;
@@ -135,7 +153,12 @@ class MergedParquet {
  private:
   void Open(const parquet::FileMetaData& footer) {
     parquet::WriterProperties::Builder properties;
-    ChoosePortableParquet(properties);
+    // What every reader of Hive's tables understands.
+    properties.version(parquet::ParquetVersion::PARQUET_1_0)
+        ->data_pagesize(64 << 10)  // A page is copied three times, and this fits the cache.
+        ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
+        ->enable_page_checksum()
+        ->disable_write_page_index();
     const bool has_chunk = footer.num_row_groups() > 0 && footer.num_columns() > 0;
     properties.created_by(footer.created_by())
         ->compression(has_chunk ? footer.RowGroup(0)->ColumnChunk(0)->compression()

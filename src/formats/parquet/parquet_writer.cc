@@ -1,24 +1,24 @@
 #include "formats/parquet/parquet_writer.h"
 
 #include <arrow/record_batch.h>
-#include <arrow/util/key_value_metadata.h>
-#include <parquet/column_writer.h>
-#include <parquet/exception.h>
-#include <parquet/file_writer.h>
-#include <parquet/schema.h>
+#include <parquet/metadata.h>
 
 #include <algorithm>
-#include <array>
+#include <atomic>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/parquet/leaf_shredder.h"
-#include "formats/parquet/parquet_output.h"
-#include "formats/write/hive_time_encoder.h"
+#include "formats/parquet/chunk_encoder.h"
+#include "formats/parquet/parquet_times.h"
 #include "types/value_parse.h"
 
 namespace forage {
 namespace {
+
+// A reader holds a file's whole footer, at about a kilobyte for each chunk.
+constexpr std::int64_t kChunksInFileMax = 32'000;
+constexpr std::size_t kUnwrittenBytesMax = 256 << 10;
 
 parquet::schema::NodePtr ParquetNode(const std::string& name, const HiveType& type,
                                      parquet::Repetition::type repetition, TimestampLayout layout) {
@@ -97,240 +97,156 @@ parquet::Compression::type ParquetCodec(const Properties& properties) {
                .fix = "use SNAPPY, GZIP, ZSTD or UNCOMPRESSED"});
 }
 
-TimestampLayout LayoutOfTimestamps(const parquet::ColumnDescriptor& column) {
-  if (column.physical_type() == parquet::Type::INT96) return TimestampLayout::kInt96;
-  const auto& type = static_cast<const parquet::TimestampLogicalType&>(*column.logical_type());
-  return type.time_unit() == parquet::LogicalType::TimeUnit::NANOS ? TimestampLayout::kInt64Nanos
-                                                                   : TimestampLayout::kInt64Micros;
+ParquetZone ZoneOfFile(const Properties& properties) {
+  ParquetZone zone = {ParquetInstantZone(properties), HiveReleaseIn(properties)};
+  if (!zone.name.empty()) {
+    zone.standard_offset_seconds =
+        TimeZone::Find(zone.name).value_or(TimeZone::Utc()).StandardOffsetSeconds();
+  }
+  return zone;
 }
 
+// A write's many files mostly have one schema, which costs more to prepare than a small file does.
+std::shared_ptr<const ParquetFileSchema> FileSchemaOf(const Schema& schema,
+                                                      const std::vector<TimestampLayout>& layouts) {
+  struct Prepared {
+    Schema schema;
+    std::vector<TimestampLayout> layouts;
+    std::shared_ptr<const ParquetFileSchema> stored;
+  };
+  static std::mutex mutex;
+  static Prepared last;
+  const std::lock_guard lock(mutex);
+  if (last.stored && last.schema == schema && last.layouts == layouts) return last.stored;
+  parquet::schema::NodeVector fields;
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    fields.push_back(
+        ParquetNode(schema[i].name, schema[i].type, parquet::Repetition::OPTIONAL, layouts[i]));
+  }
+  last = {schema, layouts, std::make_shared<ParquetFileSchema>(fields)};
+  return last.stored;
+}
+
+// Pages do not say where they lie, so threads encode row groups at once, and take turns to append.
 class ParquetWriter : public ColumnarWriter {
  public:
   ParquetWriter(AppendingFile file, const Schema& schema, const Properties& properties,
-                ParquetFileLayout layout)
+                std::shared_ptr<const ParquetFileSchema> stored,
+                ParquetFileLayout::OnClose on_close)
       : schema_(schema),
-        layout_(std::move(layout)),
-        zone_(ParquetInstantZone(properties)),
-        release_(HiveReleaseIn(properties)),
+        stored_(std::move(stored)),
+        on_close_(std::move(on_close)),
+        zone_(ZoneOfFile(properties)),
         codec_(ParquetCodec(properties)),
-        output_(std::make_shared<ParquetOutput>(std::move(file))) {}
-
-  // libparquet closes an open file in its destructor.
-  ~ParquetWriter() override { output_->is_abandoned = true; }
+        file_(std::move(file)),
+        footer_(*stored_, codec_) {
+    file_.Write(kParquetMagic);
+  }
 
   void Write(const arrow::RecordBatch& batch) override {
-    const std::vector<ColumnView> columns = ViewColumns(schema_, batch);
-    if (!writer_) Open(columns, batch.num_rows());
     if (batch.num_rows() == 0) return;  // Hive refuses an empty row group.
-    parquet::RowGroupWriter* group = writer_->AppendRowGroup();
-    if (!zone_.empty()) hive_times_.emplace(zone_, release_);
-    for (const ColumnView& column : columns) WriteLeaves({&column}, batch.num_rows(), *group);
-    hive_times_.reset();  // Its cache is too large to keep for each open file.
-    group->Close();
-    output_->file.Flush();
+    PlainEncoder plain(zone_);
+    RowGroup group = {.rows = batch.num_rows()};
+    group.pages.Room(last_group_bytes_ / 4 * 5);
+    group.chunks.reserve(stored_->paths.size());
+    ChunkEncoder encoder(codec_, plain);
+    std::vector<const ColumnView*> path;
+    for (const ColumnView& column : ViewColumns(schema_, batch))
+      EncodeLeaves(column, path, encoder, group);
+    last_group_bytes_ = group.pages.size();
+
+    const std::lock_guard lock(mutex_);
+    footer_.AddRowGroup(group.rows, file_.size_bytes(), group.chunks);
+    file_.Write(group.pages.view());
+    // A small file takes one append, and an open one holds little.
+    if (file_.held_bytes() > kUnwrittenBytesMax) file_.Flush();
+    findings_.fraction_digits =
+        std::max(findings_.fraction_digits, plain.findings().fraction_digits);
+    findings_.has_other_offsets |= plain.findings().has_other_offsets;
   }
 
   void Close() override {
-    const auto notes = std::make_shared<arrow::KeyValueMetadata>();
-    for (const auto& [name, text] : TimeNotes()) notes->Append(name, text);
-    writer_->AddKeyValueMetadata(notes);
-    writer_->Close();
-    output_->file.Flush();
-    if (layout_.on_close) layout_.on_close(*writer_->metadata(), output_->file.size_bytes());
+    // Hive takes INT96 for an instant only if the writer's name starts with parquet-mr.
+    ByteBuffer footer =
+        footer_.Finish(TimeNotes(), zone_.name.empty() ? "forage version " FORAGE_VERSION
+                                                       : "parquet-mr-forage version " FORAGE_VERSION
+                                                         " (build n/a)");
+    auto footer_bytes = static_cast<std::uint32_t>(footer.size());
+    footer.AppendValue(footer_bytes);
+    footer.Append(kParquetMagic);
+    file_.Write(footer.view());
+    file_.Flush();
+    if (on_close_)
+      on_close_(*parquet::FileMetaData::Make(footer.data(), &footer_bytes), file_.size_bytes());
   }
 
   std::int64_t RetainedBytes() const override {
-    constexpr std::int64_t kBytesPerColumnChunk = 2048;
-    return writer_ ? kBytesPerColumnChunk * writer_->num_columns() * writer_->num_row_groups() : 0;
+    const std::lock_guard lock(mutex_);
+    return static_cast<std::int64_t>(footer_.held_bytes() + file_.held_bytes());
   }
 
+  bool IsFull() const override {
+    const std::lock_guard lock(mutex_);
+    return footer_.chunk_count() >= kChunksInFileMax;
+  }
+
+  bool AllowsConcurrentWrites() const override { return true; }
+
  private:
+  struct RowGroup {
+    std::int64_t rows;
+    ByteBuffer pages;
+    std::vector<ChunkSummary> chunks;
+  };
+
+  // `path` has the columns that this one lies in.
+  void EncodeLeaves(const ColumnView& column, std::vector<const ColumnView*>& path,
+                    ChunkEncoder& encoder, RowGroup& group) const {
+    path.push_back(&column);
+    for (const ColumnView& child : column.children()) EncodeLeaves(child, path, encoder, group);
+    if (column.children().empty()) {
+      // Text's range is stored in newer fields. The Parquet of Hive 1 and 2 finds a count of NULLs
+      // with no range, and fails on any condition on that column.
+      const bool would_fail_hive = path.size() == 1 && column.type().IsText() && zone_.release &&
+                                   zone_.release < HiveRelease::k3;
+      const auto& stored = *stored_->leaves.Column(static_cast<int>(group.chunks.size()));
+      group.chunks.push_back(
+          encoder.Encode(path, stored, group.rows, !would_fail_hive, group.pages));
+    }
+    path.pop_back();
+  }
+
   // They tell Hive and Spark the zone and the calendar. Without a version of its own, Spark
   // refuses old dates.
   Properties TimeNotes() const {
-    const bool is_hybrid = !zone_.empty() && UsesHybridCalendar(release_);
-    Properties notes = {{"writer.time.zone", zone_.empty() ? "UTC" : zone_},
+    const bool is_hybrid = !zone_.name.empty() && UsesHybridCalendar(zone_.release);
+    Properties notes = {{"writer.time.zone", zone_.name.empty() ? "UTC" : zone_.name},
                         {"writer.date.proleptic", is_hybrid ? "false" : "true"},
                         {"org.apache.spark.version", "3.5.0"},
-                        {kTimestampDigitsNote, std::to_string(timestamp_digits_)}};
-    if (zone_.empty()) return notes;
+                        {kTimestampDigitsNote, std::to_string(findings_.fraction_digits)}};
+    if (zone_.name.empty()) return notes;
     notes.insert({{"writer.zone.conversion.legacy", is_hybrid ? "true" : "false"},
-                  {kStandardOffsetNote, std::to_string(standard_offset_seconds_)},
-                  {kOtherOffsetsNote, has_other_offsets_ ? "1" : "0"}});
+                  {kStandardOffsetNote, std::to_string(zone_.standard_offset_seconds)},
+                  {kOtherOffsetsNote, findings_.has_other_offsets ? "1" : "0"}});
     if (!is_hybrid) return notes;
     // Hive 2 knows only the hybrid calendar and java.util's zones, and Spark can follow it.
     notes.insert({{"org.apache.spark.legacyDateTime", ""},
                   {"org.apache.spark.legacyINT96", ""},
-                  {"org.apache.spark.timeZone", zone_}});
+                  {"org.apache.spark.timeZone", zone_.name}});
     return notes;
   }
 
-  void Open(const std::vector<ColumnView>& columns, std::int64_t rows) {
-    parquet::WriterProperties::Builder properties;
-    // Hive takes INT96 for an instant only if the writer's name starts with parquet-mr.
-    properties
-        .created_by(zone_.empty() ? "forage version " FORAGE_VERSION
-                                  : "parquet-mr-forage version " FORAGE_VERSION " (build n/a)")
-        ->compression(codec_);
-    ChoosePortableParquet(properties);
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      const std::string& name = layout_.fields[i]->name();
-      if (!schema_[i].type.IsNested() && !RepeatsOften(columns[i], rows))
-        properties.disable_dictionary(name);
-      // Text's range is stored in newer fields. The Parquet of Hive 1 and 2 finds a count of NULLs
-      // with no range, and fails on any condition on that column.
-      if (schema_[i].type.IsText() && release_ && release_ < HiveRelease::k3) {
-        properties.disable_statistics(name);
-      }
-    }
-    const auto root = parquet::schema::GroupNode::Make("hive_schema", parquet::Repetition::REQUIRED,
-                                                       layout_.fields);
-    writer_ = parquet::ParquetFileWriter::Open(
-        output_, std::static_pointer_cast<parquet::schema::GroupNode>(root), properties.build());
-  }
-
-  void WriteLeaves(const std::vector<const ColumnView*>& path, std::int64_t rows,
-                   parquet::RowGroupWriter& group) {
-    for (const ColumnView& child : path.back()->children()) {
-      std::vector<const ColumnView*> longer = path;
-      longer.push_back(&child);
-      WriteLeaves(longer, rows, group);
-    }
-    if (!path.back()->children().empty()) return;
-    constexpr std::int64_t kRowsInCache = 2048;
-    parquet::ColumnWriter& writer = *group.NextColumn();
-    LeafShredder shredder(path, *writer.descr());
-    for (std::int64_t begin = 0; begin < rows; begin += kRowsInCache) {
-      shredder.Shred(begin, std::min(begin + kRowsInCache, rows));
-      WriteValues(shredder, writer);
-    }
-  }
-
-  template <typename Physical, typename Convert>
-  static void WriteAs(const LeafShredder& shredded, parquet::ColumnWriter& writer,
-                      Convert convert) {
-    const std::size_t count = shredded.value_rows.size();
-    const auto values = std::make_unique_for_overwrite<typename Physical::c_type[]>(count + 1);
-    for (std::size_t i = 0; i < count; ++i) values[i] = convert(shredded.value_rows[i]);
-    static_cast<parquet::TypedColumnWriter<Physical>&>(writer).WriteBatch(
-        std::ssize(shredded.definitions), shredded.definitions.data(), shredded.repetitions.data(),
-        values.get());
-  }
-
-  template <typename Physical, typename Stored>
-  static void WriteNumbers(const LeafShredder& shredded, parquet::ColumnWriter& writer) {
-    WriteAs<Physical>(shredded, writer,
-                      [&](int row) { return +shredded.leaf().Value<Stored>(row); });
-  }
-
-  void WriteValues(const LeafShredder& shredded, parquet::ColumnWriter& writer) {
-    const ColumnView& leaf = shredded.leaf();
-    switch (leaf.kind()) {
-      case TypeKind::kBoolean:
-        return WriteAs<parquet::BooleanType>(shredded, writer,
-                                             [&](int row) { return leaf.Boolean(row); });
-      case TypeKind::kTinyInt:
-        return WriteNumbers<parquet::Int32Type, std::int8_t>(shredded, writer);
-      case TypeKind::kSmallInt:
-        return WriteNumbers<parquet::Int32Type, std::int16_t>(shredded, writer);
-      case TypeKind::kInt:
-        return WriteNumbers<parquet::Int32Type, std::int32_t>(shredded, writer);
-      case TypeKind::kDate:
-        if (!hive_times_) return WriteNumbers<parquet::Int32Type, std::int32_t>(shredded, writer);
-        return WriteAs<parquet::Int32Type>(shredded, writer, [&](int row) {
-          return hive_times_->Date(leaf.Value<std::int32_t>(row));
-        });
-      case TypeKind::kBigInt:
-        return WriteNumbers<parquet::Int64Type, std::int64_t>(shredded, writer);
-      case TypeKind::kFloat:
-        return WriteNumbers<parquet::FloatType, float>(shredded, writer);
-      case TypeKind::kDouble:
-        return WriteNumbers<parquet::DoubleType, double>(shredded, writer);
-      case TypeKind::kDecimal:
-        return WriteDecimals(shredded, writer);
-      case TypeKind::kTimestamp:
-        return WriteTimestamps(shredded, writer);
-      default:
-        if (writer.type() == parquet::Type::FIXED_LEN_BYTE_ARRAY) {
-          return WriteAs<parquet::FLBAType>(shredded, writer, [&](int row) {
-            return parquet::FixedLenByteArray(parquet::ByteArray(leaf.Bytes(row)).ptr);
-          });
-        }
-        return WriteAs<parquet::ByteArrayType>(
-            shredded, writer, [&](int row) { return parquet::ByteArray(leaf.Bytes(row)); });
-    }
-  }
-
-  static void WriteDecimals(const LeafShredder& shredded, parquet::ColumnWriter& writer) {
-    const auto unscaled = [&](int row) { return shredded.leaf().Value<Int128>(row); };
-    if (writer.type() == parquet::Type::INT32) {
-      return WriteAs<parquet::Int32Type>(
-          shredded, writer, [&](int row) { return static_cast<std::int32_t>(unscaled(row)); });
-    }
-    if (writer.type() == parquet::Type::INT64) {
-      return WriteAs<parquet::Int64Type>(
-          shredded, writer, [&](int row) { return static_cast<std::int64_t>(unscaled(row)); });
-    }
-    const int width = writer.descr()->type_length();
-    std::vector<std::uint8_t> big_endian(shredded.value_rows.size() * width);
-    std::uint8_t* next = big_endian.data();
-    WriteAs<parquet::FLBAType>(shredded, writer, [&](int row) {
-      const auto bytes = std::bit_cast<std::array<std::uint8_t, 16>>(unscaled(row));
-      return parquet::FixedLenByteArray(
-          std::exchange(next, std::reverse_copy(bytes.begin(), bytes.begin() + width, next)));
-    });
-  }
-
-  void WriteTimestamps(const LeafShredder& shredded, parquet::ColumnWriter& writer) {
-    const ColumnView& leaf = shredded.leaf();
-    const TimestampLayout layout = LayoutOfTimestamps(*writer.descr());
-    if (layout == TimestampLayout::kInt64Micros) {
-      WriteAs<parquet::Int64Type>(shredded, writer, [&](int row) {
-        const Timestamp time = leaf.TimestampAt(row);
-        return time.seconds * 1'000'000 + time.nanos / 1000;
-      });
-    } else if (layout == TimestampLayout::kInt64Nanos) {
-      WriteAs<parquet::Int64Type>(shredded, writer, [&](int row) {
-        return static_cast<std::int64_t>(leaf.Value<Int128>(row));
-      });
-    } else {
-      WriteAs<parquet::Int96Type>(shredded, writer, [&](int row) {
-        const Timestamp time = leaf.TimestampAt(row);
-        return ToInt96(hive_times_ ? ToInstant(time) : time);
-      });
-    }
-  }
-
-  Timestamp ToInstant(Timestamp wall_clock) {
-    const Timestamp instant = hive_times_->Instant(wall_clock);
-    has_other_offsets_ |= wall_clock.seconds - instant.seconds != standard_offset_seconds_;
-    return instant;
-  }
-
-  parquet::Int96 ToInt96(Timestamp time) {
-    while (time.nanos != 0 &&
-           time.nanos % static_cast<int>(PowerOfTen(9 - timestamp_digits_)) != 0) {
-      ++timestamp_digits_;
-    }
-    const std::uint64_t nanos_of_day = time.SecondOfDay() * kNanosPerSecond + time.nanos;
-    return {{static_cast<std::uint32_t>(nanos_of_day),
-             static_cast<std::uint32_t>(nanos_of_day >> 32),
-             static_cast<std::uint32_t>(time.Days() + parquet::kJulianToUnixEpochDays)}};
-  }
-
   const Schema& schema_;
-  ParquetFileLayout layout_;
-  std::string zone_;  // Empty for wall-clock times.
-  std::int32_t standard_offset_seconds_ =
-      zone_.empty() ? 0 : TimeZone::Find(zone_).value_or(TimeZone::Utc()).StandardOffsetSeconds();
-  std::optional<HiveRelease> release_;
-  parquet::Compression::type codec_;
-  std::shared_ptr<ParquetOutput> output_;
-  std::unique_ptr<parquet::ParquetFileWriter> writer_;
-  // The longest fraction in the file. Up to 6, a reader that keeps microseconds loses nothing.
-  int timestamp_digits_ = 0;
-  bool has_other_offsets_ = false;
-  std::optional<HiveTimeEncoder> hive_times_;  // For the row group that is being written.
+  const std::shared_ptr<const ParquetFileSchema> stored_;
+  const ParquetFileLayout::OnClose on_close_;
+  const ParquetZone zone_;
+  const parquet::Compression::type codec_;
+  std::atomic<std::size_t> last_group_bytes_ = 0;
+
+  mutable std::mutex mutex_;  // Guards the three below while rows arrive.
+  AppendingFile file_;
+  ParquetFooter footer_;
+  Int96Findings findings_;
 };
 
 }  // namespace
@@ -343,19 +259,17 @@ int ParquetDecimalBytes(int precision) {
 
 std::unique_ptr<ColumnarWriter> NewFixedParquetWriter(AppendingFile file, const Schema& schema,
                                                       const Properties& properties,
-                                                      std::vector<TimestampLayout> layouts) {
-  ParquetFileLayout layout;
-  for (std::size_t i = 0; i < schema.size(); ++i) {
-    layout.fields.push_back(
-        ParquetNode(schema[i].name, schema[i].type, parquet::Repetition::OPTIONAL, layouts[i]));
-  }
-  return NewParquetWriterWithLayout(std::move(file), schema, properties, std::move(layout));
+                                                      const std::vector<TimestampLayout>& layouts) {
+  return std::make_unique<ParquetWriter>(std::move(file), schema, properties,
+                                         FileSchemaOf(schema, layouts), nullptr);
 }
 
 std::unique_ptr<ColumnarWriter> NewParquetWriterWithLayout(AppendingFile file, const Schema& schema,
                                                            const Properties& properties,
                                                            ParquetFileLayout layout) {
-  return std::make_unique<ParquetWriter>(std::move(file), schema, properties, std::move(layout));
+  return std::make_unique<ParquetWriter>(std::move(file), schema, properties,
+                                         std::make_shared<ParquetFileSchema>(layout.fields),
+                                         std::move(layout.on_close));
 }
 
 }  // namespace forage

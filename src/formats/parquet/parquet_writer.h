@@ -28,13 +28,14 @@ std::unique_ptr<ColumnarWriter> NewParquetWriter(AppendingFile file, const Schem
 // `layouts` has one entry for each column, and each must be able to hold that column's values.
 std::unique_ptr<ColumnarWriter> NewFixedParquetWriter(AppendingFile file, const Schema& schema,
                                                       const Properties& properties,
-                                                      std::vector<TimestampLayout> layouts);
+                                                      const std::vector<TimestampLayout>& layouts);
 
 // The caller's own choice of names, ids, repetitions and physical types.
 struct ParquetFileLayout {
   // One for each column. Its type must be able to hold that column's values.
   std::vector<std::shared_ptr<parquet::schema::Node>> fields;
-  std::function<void(const parquet::FileMetaData& footer, std::int64_t size_bytes)> on_close;
+  using OnClose = std::function<void(const parquet::FileMetaData& footer, std::int64_t size_bytes)>;
+  OnClose on_close;
 };
 
 std::unique_ptr<ColumnarWriter> NewParquetWriterWithLayout(AppendingFile file, const Schema& schema,

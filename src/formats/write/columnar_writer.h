@@ -24,9 +24,13 @@ class ColumnarWriter {
 
   // The memory that it keeps while it is open.
   virtual std::int64_t RetainedBytes() const = 0;
+  // Whether further rows had better go into another file.
+  virtual bool IsFull() const { return false; }
+  // Whether threads may call all but Close() at once. Their groups are then stored in any order.
+  virtual bool AllowsConcurrentWrites() const { return false; }
 };
 
-// Gathers a library's small writes into large appends.
+// Gathers small writes into large appends.
 class AppendingFile {
  public:
   AppendingFile(FileSystem& files, Path path) : files_(files), path_(std::move(path)) {}
@@ -35,6 +39,7 @@ class AppendingFile {
   // Also frees the buffer.
   void Flush();
   std::int64_t size_bytes() const { return size_bytes_; }
+  std::size_t held_bytes() const { return pending_.capacity(); }
   FileSystem& files() const { return files_; }
   const Path& path() const { return path_; }
 

@@ -24,7 +24,7 @@ void RowSorter::Buffer::Add(std::string_view key, std::string_view tie_break,
   row_bytes_max_ = std::max(row_bytes_max_, rows_.size() - offset);
   // Half, since the source holds memory too until the merge begins.
   if (rows_.size() + entries_.size() * sizeof(Entry) >=
-      std::min(sorter_.thread_bytes_ / 2, kSortBufferBytesMax)) {
+      std::min(sorter_.buffer_bytes_ / 2, kSortBufferBytesMax)) {
     Spill();
   }
 }
@@ -61,10 +61,12 @@ RowSorter::RowSorter(std::filesystem::path scratch_folder, std::size_t memory_by
     : scratch_folder_(std::move(scratch_folder)),
       threads_(threads),
       thread_bytes_(memory_bytes * 7 / 8 / threads),
-      mark_bytes_max_(std::min(memory_bytes / 8, kMarkBytesMax)) {}
+      mark_bytes_max_(std::min(memory_bytes / 8, kMarkBytesMax)),
+      buffer_bytes_(thread_bytes_) {}
 
 RowSorter::Buffer& RowSorter::NewBuffer() {
   const std::lock_guard lock(mutex_);
+  buffer_bytes_ = thread_bytes_ * threads_ / std::max(threads_, buffers_.size() + 1);
   return buffers_.emplace_back(*this);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <list>
@@ -71,7 +72,8 @@ class RowSorter {
   std::size_t threads_;
   std::size_t thread_bytes_;
   std::size_t mark_bytes_max_;
-  std::mutex mutex_;  // Guards the rest, until Finish().
+  std::atomic<std::size_t> buffer_bytes_;  // Less than a thread's share, if buffers outnumber them.
+  std::mutex mutex_;                       // Guards the rest, until Finish().
   std::list<Buffer> buffers_;
   std::vector<SortedRun> runs_;
   std::int64_t stride_ = 16;

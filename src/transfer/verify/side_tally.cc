@@ -15,6 +15,8 @@ namespace forage {
 namespace {
 
 constexpr std::size_t kComparedPartitionsMax = 500'000;
+// Each has a sketch of its own.
+constexpr std::size_t kTallyWritersMax = 4;
 
 class TallyWriter : public BatchWriter {
  public:
@@ -103,7 +105,10 @@ RowTally TallySide(Source& rows, Side side, const Comparison& comparison, const 
     if (is_needless) throw Cancelled();
     return choose ? choose(rows.schema(), batch) : batch;
   };
-  Pump(rows, sink, {.transform = unless_needless, .progress_label = progress_label});
+  Pump(rows, sink,
+       {.transform = unless_needless,
+        .progress_label = progress_label,
+        .writers_max = kTallyWritersMax});
   return sink.Total();
 }
 

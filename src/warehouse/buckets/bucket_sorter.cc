@@ -12,8 +12,7 @@
 namespace forage {
 namespace {
 
-constexpr std::size_t kBucketSortBytes = 128 << 20;
-// Smaller shares of that memory would make too many runs to merge at once.
+// Smaller shares of the sort's memory would make too many runs to merge at once.
 constexpr std::size_t kBucketSortSharesMax = 8;
 // Each holds a row group.
 constexpr std::size_t kBucketThreadsMax = 4;
@@ -70,7 +69,7 @@ class BucketSorter::Intake {
 BucketSorter::BucketSorter(StagingContext& context, BucketKeys keys, const Settings& settings)
     : context_(context),
       keys_(std::move(keys)),
-      sorter_(settings.home / "spill", kBucketSortBytes,
+      sorter_(settings.home / "spill", context.memory.waiting_bytes,
               std::min(CoreCount(), kBucketSortSharesMax)) {}
 
 RowRouter::TakeRows BucketSorter::NewIntake() {
@@ -127,14 +126,12 @@ std::vector<BucketSorter::WrittenFile> BucketSorter::WriteFiles(std::uint32_t fi
     for (; row != nullptr && FileOfSortKey(row->key()) == number; row = rows.Next()) {
       if (!buffer.HasRoom(row->payload().size())) {
         ThrowIfCancelled();
-        if (buffer.held_bytes() >= full_bytes) buffer.Flush();
+        if (buffer.held_bytes() >= full_bytes) file->Add(buffer.TakeBlocks());
         buffer.StartBlock(row->payload().size());
       }
       buffer.Add(row->payload());
     }
-    RowBlocks last_blocks;
-    buffer.ListBlocks(last_blocks);
-    file->Finish(last_blocks);
+    file->Finish(buffer.TakeBlocks());
     written.push_back({partition, bucket, buffer.row_count()});
   }
   return written;

@@ -97,12 +97,6 @@ Path PartFiles::PartFile(std::size_t part) const {
   return staging_ / DataFileName(part, format_.codec_suffix);
 }
 
-RowBlocks PartFiles::WaitingBlocks() const {
-  RowBlocks blocks;
-  for (const ByteBuffer& block : waiting_) blocks.push_back(block.view());
-  return blocks;
-}
-
 void PartFiles::Flush(std::size_t part) {
   ByteBuffer& block = parts_[part].block;
   if (block.size() == 0) return;
@@ -113,11 +107,8 @@ void PartFiles::Flush(std::size_t part) {
   waiting_.push_back(std::move(block));
   block = ByteBuffer();
   block.Room(2 * kPackedBlockBytes);
-  std::size_t bytes = 0;
-  for (const ByteBuffer& each : waiting_) bytes += each.size();
-  if (bytes < StagedPartition::FullBufferBytes(parquet_context_)) return;
-  parquet_->Add(WaitingBlocks());
-  waiting_.clear();
+  if (TotalBytes(waiting_) >= StagedPartition::FullBufferBytes(parquet_context_))
+    parquet_->Add(std::exchange(waiting_, {}));
 }
 
 void PartFiles::AppendAvro(std::size_t part, std::string_view rows) {
@@ -160,8 +151,7 @@ std::vector<FileInfo> PartFiles::Finish() {
     Flush(part);
     if (!parquet_) AppendToPart(part, "");
   }
-  if (parquet_) parquet_->Finish(WaitingBlocks());
-  waiting_.clear();
+  if (parquet_) parquet_->Finish(std::exchange(waiting_, {}));
   return files_.List(staging_);
 }
 

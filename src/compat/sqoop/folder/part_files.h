@@ -82,7 +82,6 @@ class PartFiles {
   void AppendToPart(std::size_t part, std::string_view bytes);
   void AppendRecords(std::size_t part, std::string_view rows);
   void AppendAvro(std::size_t part, std::string_view rows);
-  RowBlocks WaitingBlocks() const;
   std::int64_t NextPartNumber() const;
   void RemoveRowFiles();
 
@@ -96,7 +95,7 @@ class PartFiles {
   ByteBuffer compressed_;
   StagingContext parquet_context_;
   std::unique_ptr<StagedPartition> parquet_;
-  std::vector<ByteBuffer> waiting_;  // For a row group.
+  RowBlocks waiting_;  // For a row group.
 };
 
 }  // namespace forage

@@ -33,6 +33,7 @@ class ObservedWriter : public ColumnarWriter {
   }
   void Close() override { writer_->Close(); }
   std::int64_t RetainedBytes() const override { return writer_->RetainedBytes(); }
+  bool IsFull() const override { return writer_->IsFull(); }
 
  private:
   std::unique_ptr<ColumnarWriter> writer_;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <mutex>
 
 #include "formats/parquet/parquet_writer.h"
 
@@ -111,9 +112,11 @@ class DataFileWriter : public ColumnarWriter {
     for (std::size_t i = 0; i < views.size(); ++i) {
       const Field& field = schema_.fields[i];
       if (!field.type.IsFloating()) continue;
-      nan_counts_[field.id] += field.type.kind == Kind::kFloat
-                                   ? CountNans<float>(views[i], batch.num_rows())
-                                   : CountNans<double>(views[i], batch.num_rows());
+      const std::int64_t count = field.type.kind == Kind::kFloat
+                                     ? CountNans<float>(views[i], batch.num_rows())
+                                     : CountNans<double>(views[i], batch.num_rows());
+      const std::lock_guard lock(nan_mutex_);
+      nan_counts_[field.id] += count;
     }
   }
 
@@ -123,6 +126,8 @@ class DataFileWriter : public ColumnarWriter {
   }
 
   std::int64_t RetainedBytes() const override { return parquet_->RetainedBytes(); }
+  bool IsFull() const override { return parquet_->IsFull(); }
+  bool AllowsConcurrentWrites() const override { return true; }
 
  private:
   void Describe(const parquet::FileMetaData& footer, std::int64_t size_bytes) {
@@ -141,6 +146,7 @@ class DataFileWriter : public ColumnarWriter {
   const Properties& table_properties_;
   std::function<void(DataFile)> on_close_;
   DataFile file_;
+  std::mutex nan_mutex_;
   std::map<int, std::int64_t> nan_counts_;
   std::unique_ptr<ColumnarWriter> parquet_;
 };
