@@ -87,6 +87,9 @@ include(cmake/web.cmake)
 
 add_executable(forage src/main.cc)
 target_link_libraries(forage PRIVATE forage_compat)
+if(NOT FORAGE_SANITIZE)
+  include(cmake/bundle.cmake)
+endif()
 
 add_subdirectory(tests)
 

@@ -12,10 +12,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = ROOT / "build/forage"
 TOOLCHAIN = Path((ROOT / "build/toolchain").read_text().strip())
+BUNDLE = ROOT / "build/lib"
 STAGE = ROOT / "build/package/forage"
-# The connector loads these itself, so no list of linked libraries has them.
-SIGN_IN_PLUGINS = ["caching_sha2_password", "sha256_password", "client_ed25519"]
-KAFKA_KERBEROS_PLUGIN = "lib/sasl2/libgssapiv2.so"
 
 
 def output_of(*command: str | Path) -> str:
@@ -23,12 +21,11 @@ def output_of(*command: str | Path) -> str:
 
 
 def bundled_libraries() -> list[Path]:
-    """All that the program loads from the toolchain's environment; glibc stays the machine's."""
-    plugins = [TOOLCHAIN / f"lib/mariadb/plugin/{name}.so" for name in SIGN_IN_PLUGINS]
-    plugins.append(TOOLCHAIN / KAFKA_KERBEROS_PLUGIN)
+    """The plugins in the bundle, and all that they or the program load from it."""
+    plugins = [*BUNDLE.glob("mariadb/plugin/*"), *BUNDLE.glob("sasl2/*")]
     found = re.findall(r"\s(/.*) \(0x", output_of("ldd", PROGRAM, *plugins))
-    linked = {Path(path).parent.resolve() / Path(path).name for path in found}
-    return plugins + sorted(path for path in linked if path.is_relative_to(TOOLCHAIN.resolve()))
+    linked = {Path(path).resolve() for path in found}
+    return plugins + sorted(path for path in linked if path.is_relative_to(BUNDLE))
 
 
 def copy_binary(source: Path, target: Path) -> None:
@@ -38,22 +35,14 @@ def copy_binary(source: Path, target: Path) -> None:
     up = "../" * len(target.parent.relative_to(STAGE).parts)
     search_path = f"$ORIGIN/{up}lib:$ORIGIN/{up}lib/mariadb"
     patchelf = TOOLCHAIN / "bin/patchelf"
-    for needed in output_of(patchelf, "--print-needed", target).splitlines():
-        if "/" in needed:  # A library with no name of its own, as SQLite's, is linked by its path.
-            subprocess.run(
-                [patchelf, "--replace-needed", needed, Path(needed).name, target], check=True
-            )
     # An RPATH, unlike a RUNPATH, wins over a Hadoop machine's LD_LIBRARY_PATH.
     subprocess.run([patchelf, "--force-rpath", "--set-rpath", search_path, target], check=True)
 
 
-def in_toolchain(path: Path) -> Path:
-    return (path.parent.resolve() / path.name).relative_to(TOOLCHAIN.resolve())
-
-
 def copy_licences(shipped: list[Path]) -> None:
     """Of each package that gives a shipped file, or code that is in the program."""
-    files = {str(in_toolchain(path.resolve())) for path in shipped}
+    originals = [(TOOLCHAIN / path.relative_to(BUNDLE.parent)).resolve() for path in shipped]
+    files = {str(path.relative_to(TOOLCHAIN.resolve())) for path in originals}
     also = {"cli11", "cpp-httplib", "nlohmann_json", "sqlitecpp", "tzdata"}
     packages: list[Any] = [
         json.loads(file.read_text()) for file in TOOLCHAIN.glob("conda-meta/*.json")
@@ -89,7 +78,7 @@ def main() -> None:
     libraries = bundled_libraries()
     copy_binary(PROGRAM, STAGE / "bin/forage")
     for library in libraries:
-        copy_binary(library, STAGE / in_toolchain(library))
+        copy_binary(library, STAGE / library.relative_to(BUNDLE.parent))
     shutil.copytree(PROGRAM.with_name("zoneinfo"), STAGE / "bin/zoneinfo")
     shutil.copytree(ROOT / "docs", STAGE / "docs")
     for file in (ROOT / "README.md", ROOT / "packaging/install"):

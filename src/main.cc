@@ -1,8 +1,11 @@
+#include <array>
+
 #include "compat/fronts.h"
 
 int main(int argc, char** argv) {
-  return forage::RunCommandLine(argc, argv, [](CLI::App& app) {
-    forage::AddSqoopCommand(app);
-    forage::AddHadoopCommands(app);
+  constexpr auto kFronts = std::to_array<forage::CommandGroup>({
+      {"sqoop", forage::AddSqoopCommand},
+      {"hive beeline hadoop hdfs shims", forage::AddHadoopCommands},
   });
+  return forage::RunCommandLine(argc, argv, kFronts);
 }

@@ -2,6 +2,8 @@
 #include <malloc.h>
 #include <CLI/CLI.hpp>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <set>
@@ -19,6 +21,26 @@
 
 namespace forage {
 namespace {
+
+constexpr auto kCommands = std::to_array<CommandGroup>({
+    {"import", AddImportCommand},
+    {"export", AddExportCommand},
+    {"copy", AddCopyCommand},
+    {"sync", AddSyncCommand},
+    {"syncs", AddSyncsCommand},
+    {"verify", AddVerifyCommand},
+    {"sql", AddSqlCommand},
+    {"fs", AddFsCommand},
+    {"tables", AddTablesCommand},
+    {"describe", AddDescribeCommand},
+    {"bookmark", AddBookmarkCommand},
+    {"compact", AddCompactCommand},
+    {"restore", AddRestoreCommand},
+    {"settle", AddSettleCommand},
+    {"doctor", AddDoctorCommand},
+    {"run runs step", AddPipelineCommands},
+    {"serve", AddServeCommand},
+});
 
 // The history leaves out those that only look, and those that record their own runs.
 const std::set<std::string> kUnrecordedCommands = {"tables", "describe", "doctor", "shims", "run",
@@ -46,6 +68,18 @@ void UseBundledZones() {
   const auto program = std::filesystem::read_symlink("/proc/self/exe", unknown);
   const auto zones = program.parent_path() / "zoneinfo";
   if (std::filesystem::exists(zones, unknown)) setenv("TZDIR", zones.c_str(), /*replace=*/1);
+}
+
+// Declaring every command's flags takes milliseconds, which a shell's loop would feel.
+void AddCommands(CLI::App& app, std::span<const CommandGroup> fronts, const std::string& word) {
+  std::vector<CommandGroup> groups(kCommands.begin(), kCommands.end());
+  groups.insert(groups.end(), fronts.begin(), fronts.end());
+  for (const CommandGroup& group : groups) {
+    if (std::ranges::count(Split(group.names, ' '), word) == 0) continue;
+    group.add(app);
+    return;
+  }
+  for (const CommandGroup& group : groups) group.add(app);
 }
 
 struct Ending {
@@ -101,9 +135,10 @@ Ending ParseAndRun(CLI::App& app, int argc, char** argv) {
 
 }  // namespace
 
-int RunCommandLine(int argc, char** argv, void (*add_fronts)(CLI::App& app)) {
+int RunCommandLine(int argc, char** argv, std::span<const CommandGroup> fronts) {
   KeepFreedMemory();
   UseBundledZones();
+  unsetenv("ARROW_TRACING_BACKEND");  // The bundled Arrow lacks the libraries that this asks for.
   RegisterConnectorStores();
   RegisterTableStore(IcebergStore());
   CancelOnSignals();
@@ -113,24 +148,7 @@ int RunCommandLine(int argc, char** argv, void (*add_fronts)(CLI::App& app)) {
       "forage");
   app.set_version_flag("--version", "forage " FORAGE_VERSION);
   app.require_subcommand(1);
-  AddImportCommand(app);
-  AddExportCommand(app);
-  AddCopyCommand(app);
-  AddSyncCommand(app);
-  AddSyncsCommand(app);
-  AddVerifyCommand(app);
-  AddSqlCommand(app);
-  AddFsCommand(app);
-  AddTablesCommand(app);
-  AddDescribeCommand(app);
-  AddBookmarkCommand(app);
-  AddCompactCommand(app);
-  AddRestoreCommand(app);
-  AddSettleCommand(app);
-  AddDoctorCommand(app);
-  AddPipelineCommands(app);
-  AddServeCommand(app);
-  add_fronts(app);
+  AddCommands(app, fronts, argc > 1 ? argv[1] : "");
   std::optional<pipeline::CommandRecord> record;
   // This comes after the arguments have been accepted, and before the command's callback.
   app.parse_complete_callback([&] {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace CLI {
@@ -29,7 +31,12 @@ void AddDoctorCommand(CLI::App& app);
 void AddPipelineCommands(CLI::App& app);
 void AddServeCommand(CLI::App& app);
 
-// The whole program. `add_fronts` adds the commands that stand in for other programs.
-int RunCommandLine(int argc, char** argv, void (*add_fronts)(CLI::App& app));
+struct CommandGroup {
+  std::string_view names;  // Of the commands that `add` adds, with spaces between them.
+  void (*add)(CLI::App& app);
+};
+
+// The whole program. `fronts` are the commands that stand in for other programs.
+int RunCommandLine(int argc, char** argv, std::span<const CommandGroup> fronts);
 
 }  // namespace forage

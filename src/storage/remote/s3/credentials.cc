@@ -1,6 +1,6 @@
 #include "storage/remote/s3/credentials.h"
 
-#include <arrow/filesystem/s3fs.h>
+#include <aws/core/Aws.h>
 #include <aws/core/auth/AWSCredentialsProviderChain.h>
 #include <aws/core/auth/STSCredentialsProvider.h>
 #include <fmt/format.h>
@@ -105,12 +105,23 @@ CredentialSource FromVariables(const Service& service) {
                      value(service.token_variable), std::string(service.access_key_variable)});
 }
 
+// Constructed after the SDK's own statics, and so destroyed before them.
+class AwsSdk {
+ public:
+  AwsSdk() { Aws::InitAPI(options_); }
+  AwsSdk(const AwsSdk&) = delete;
+  AwsSdk& operator=(const AwsSdk&) = delete;
+  ~AwsSdk() { Aws::ShutdownAPI(options_); }
+
+  static void Start() { static const AwsSdk kSdk; }
+
+ private:
+  Aws::SDKOptions options_;
+};
+
 template <typename SdkProvider, typename... Arguments>
 CredentialSource FromSdk(const char* origin, const Arguments&... arguments) {
-  static const bool kIsStarted =
-      arrow::fs::EnsureS3Initialized().ok() &&
-      std::atexit([] { std::ignore = arrow::fs::EnsureS3Finalized(); }) == 0;
-  if (!kIsStarted) throw Error({.cause = "the AWS library does not start"});
+  AwsSdk::Start();
   const auto provider = std::make_shared<SdkProvider>(arguments...);
   if (provider->GetAWSCredentials().IsEmpty()) return {};
   return [provider, origin] {
