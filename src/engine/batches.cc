@@ -1,5 +1,8 @@
 #include "engine/batches.h"
 
+#include <arrow/array/data.h>
+#include <arrow/util/bitmap_ops.h>
+
 #include <algorithm>
 #include <array>
 
@@ -12,6 +15,21 @@ template <typename Stored>
 void FillFixed(const ColumnView& from, std::int64_t first, std::size_t count, VectorWriter& to,
                Row to_row) {
   for (std::size_t i = 0; i < count; ++i) to.SetInteger(to_row + i, from.Value<Stored>(first + i));
+}
+
+template <typename Slot>
+void CopyNarrowed(const std::uint8_t* __restrict from, std::size_t count, void* __restrict to) {
+  for (std::size_t i = 0; i < count; ++i)
+    static_cast<Slot*>(to)[i] = LoadUnaligned<Slot>(from + i * sizeof(Int128));
+}
+
+// DuckDB keeps a decimal in as few bytes as its precision needs.
+void CopyFixed(const std::uint8_t* from, std::size_t width, std::size_t count, void* to,
+               std::size_t to_width) {
+  if (to_width == 8 && width > 8) return CopyNarrowed<std::int64_t>(from, count, to);
+  if (to_width == 4 && width > 4) return CopyNarrowed<std::int32_t>(from, count, to);
+  if (to_width == 2 && width > 2) return CopyNarrowed<std::int16_t>(from, count, to);
+  std::memcpy(to, from, count * width);
 }
 
 // One copy of all the bytes, which the longer strings then point into.
@@ -124,6 +142,25 @@ void FillVector(const ColumnView& from, std::int64_t first, std::size_t count, V
   for (std::size_t i = 0; from.MayBeNull() && i < count; ++i) {
     if (from.IsNull(first + i)) to.SetNull(to_row + i);
   }
+}
+
+void FillWholeVector(const HiveType& type, const arrow::ArrayData& from, std::int64_t first,
+                     std::size_t count, duckdb_vector to) {
+  VectorWriter writer(type, to);
+  const std::int64_t start = from.offset + first;
+  if (const std::size_t width = FixedWidthOf(type.kind); width > 0) {
+    CopyFixed(from.buffers[1]->data() + start * width, width, count, duckdb_vector_get_data(to),
+              writer.width_bytes());
+  } else if (type.IsText() || type.kind == TypeKind::kBinary) {
+    FillText(ColumnView(type, from), first, count, writer, 0);
+  } else {
+    return FillVector(ColumnView(type, from), first, count, writer, 0);
+  }
+  if (!from.MayHaveNulls()) return;
+  // Both keep a bit for each row that is not NULL.
+  duckdb_vector_ensure_validity_writable(to);
+  arrow::internal::CopyBitmap(from.buffers[0]->data(), start, static_cast<std::int64_t>(count),
+                              reinterpret_cast<std::uint8_t*>(duckdb_vector_get_validity(to)), 0);
 }
 
 void AppendVector(const VectorReader& from, RowRange rows, ColumnBuilder& to) {

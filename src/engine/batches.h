@@ -13,6 +13,10 @@ namespace forage::engine {
 void FillVector(const ColumnView& from, std::int64_t first, std::size_t count, VectorWriter& to,
                 Row to_row);
 
+// The same for all of a vector, which it fills a block of memory at a time.
+void FillWholeVector(const HiveType& type, const arrow::ArrayData& from, std::int64_t first,
+                     std::size_t count, duckdb_vector to);
+
 void AppendVector(const VectorReader& from, RowRange rows, ColumnBuilder& to);
 
 }  // namespace forage::engine

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "engine/duck_db.h"
 #include "engine/input_checks.h"
+#include "engine/input_opener.h"
 #include "engine/partition_pruning.h"
 #include "engine/query_input.h"
 #include "engine/scripts/query_stages.h"
@@ -51,11 +52,11 @@ class QueryRun : public Source, public StageInput {
       return run;
     });
     KeepOwnScans(query_);
-    for (hiveql::QueryScan& scan : query_.scans) {
+    for (hiveql::QueryScan& scan : query_.scans)
       scan.now_millis = static_cast<std::int64_t>(clock_.now_utc.ToNanos() / 1'000'000);
-      inputs_.emplace_back(settings_, files, catalog, clock_, scan);
-      input_bytes_ += inputs_.back().rows().SizeBytes().value_or(kParallelInputMinBytes);
-    }
+    inputs_ = OpenInputs(settings_, files, catalog, clock_, deadline, query_);
+    for (const QueryInput& input : inputs_)
+      input_bytes_ += input.rows().SizeBytes().value_or(kParallelInputMinBytes);
     const bool is_serial =
         std::ranges::any_of(query_.java_calls, &hiveql::JavaCall::needs_one_thread);
     // A thread sleeps while Java has its rows, so a second one keeps the core busy.
@@ -277,7 +278,12 @@ std::vector<std::string> Engine::Explain(const hiveql::TranslatedQuery& query) c
 }
 
 std::vector<Partition> Engine::MatchingPartitions(const hiveql::QueryScan& scan) const {
-  return engine::PrunedPartitions(settings_, engine::QueryClock(settings_), *catalog_, scan);
+  const TableName& name = scan.table.name;
+  if (scan.table.partition_columns.empty()) return {};
+  if (scan.partition_predicate.empty()) return catalog_->ListPartitions(name);
+  return catalog_->FindPartitions(
+      name, engine::PassingPartitions(settings_, engine::QueryClock(settings_), scan,
+                                      catalog_->ListPartitionValues(name)));
 }
 
 }  // namespace forage

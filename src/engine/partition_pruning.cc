@@ -3,58 +3,49 @@
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
 
-#include "engine/duck_db.h"
+#include "engine/direct_parquet.h"
 #include "types/column_view.h"
 #include "types/value_parse.h"
-#include "warehouse/table_store.h"
 
 namespace forage::engine {
-namespace {
 
-// Which of the partitions pass the scan's predicate.
-std::vector<bool> TestPartitions(const Settings& settings, const QueryClock& clock,
-                                 const hiveql::QueryScan& scan,
-                                 const std::vector<std::vector<std::string>>& partitions) {
-  Schema keys = scan.table.partition_columns;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    keys[i].name = hiveql::PositionalName(scan.table.columns.size() + i);
-  }
-  BatchBuilder builder(keys);
-  for (const std::vector<std::string>& values : partitions) {
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-      const auto text = PartitionValueText(values[i], keys[i].type);
+PartitionList SelectPartitions(DuckDb& duckdb, const Table& table, const PartitionList& partitions,
+                               const std::string& condition, const std::string& order_by) {
+  Schema columns = table.partition_columns;
+  const std::size_t key_count = columns.size();
+  for (std::size_t i = 0; i < key_count; ++i)
+    columns[i].name = hiveql::PositionalName(table.columns.size() + i);
+  const Schema numbers = {{"partition_number", {TypeKind::kBigInt}}};
+  columns.push_back(numbers.front());
+  BatchBuilder builder(columns);
+  for (std::int64_t number = 0; const std::vector<std::string>& values : partitions) {
+    for (std::size_t i = 0; i < key_count; ++i) {
+      const auto text = PartitionValueText(values[i], columns[i].type);
       if (!text || !AppendParsed(*text, builder.columns()[i])) builder.columns()[i].AppendNull();
     }
+    builder.columns().back().Append(number++);
   }
   const Batch batch = builder.Finish(std::ssize(partitions));
-  const Schema verdict = {{"passes", {TypeKind::kBoolean}}};
-  DuckDb duckdb(settings, clock, {});
-  duckdb.DefineRelation("keys", RelationOverBatch(keys, &batch));
-  duckdb.Prepare(fmt::format("SELECT coalesce({}, false) FROM keys", scan.partition_predicate),
-                 verdict);
+  duckdb.DefineRelation("partitions", RelationOverBatch(columns, &batch));
+  duckdb.Prepare(fmt::format("SELECT CASE WHEN {} THEN partition_number END FROM partitions "
+                             "ORDER BY {}{}partition_number",
+                             condition, order_by, order_by.empty() ? "" : ", "),
+                 numbers);
   duckdb.Start();
   const Batch result = duckdb.All();
-  const ColumnView column = ViewColumns(verdict, *result)[0];
-  std::vector<bool> passes(partitions.size());
-  for (std::size_t i = 0; i < passes.size(); ++i)
-    passes[i] = column.Boolean(static_cast<std::int64_t>(i));
-  return passes;
+  const ColumnView passing = ViewColumns(numbers, *result)[0];
+  PartitionList kept;
+  for (std::int64_t row = 0; row < result->num_rows(); ++row) {
+    if (!passing.IsNull(row)) kept.push_back(partitions[passing.Value<std::int64_t>(row)]);
+  }
+  return kept;
 }
 
-}  // namespace
-
-std::vector<Partition> PrunedPartitions(const Settings& settings, const QueryClock& clock,
-                                        Catalog& catalog, const hiveql::QueryScan& scan) {
-  const TableName& name = scan.table.name;
-  if (scan.table.partition_columns.empty()) return {};
-  if (scan.partition_predicate.empty()) return catalog.ListPartitions(name);
-  const std::vector<std::vector<std::string>> all = catalog.ListPartitionValues(name);
-  const std::vector<bool> passes = TestPartitions(settings, clock, scan, all);
-  std::vector<std::vector<std::string>> kept;
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    if (passes[i]) kept.push_back(all[i]);
-  }
-  return catalog.FindPartitions(name, kept);
+PartitionList PassingPartitions(const Settings& settings, const QueryClock& clock,
+                                const hiveql::QueryScan& scan, PartitionList partitions) {
+  if (scan.partition_predicate.empty()) return partitions;
+  DuckDb duckdb(settings, clock, {});
+  return SelectPartitions(duckdb, scan.table, partitions, scan.partition_predicate);
 }
 
 }  // namespace forage::engine

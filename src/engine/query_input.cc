@@ -5,21 +5,19 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "engine/direct_parquet.h"
 #include "engine/input_checks.h"
-#include "engine/partition_pruning.h"
 #include "warehouse/direct_read.h"
 
 namespace forage::engine {
 
 QueryInput::QueryInput(const Settings& settings, FileSystem& files, Catalog& catalog,
-                       const QueryClock& clock, const hiveql::QueryScan& scan)
+                       const hiveql::QueryScan& scan, std::vector<Partition> partitions)
     : settings_(settings),
       files_(files),
       scan_(scan),
-      rows_(StoreOf(scan.table)
-                .OpenScan(settings, files, catalog, scan,
-                          PrunedPartitions(settings, clock, catalog, scan))) {
+      rows_(StoreOf(scan.table).OpenScan(settings, files, catalog, scan, std::move(partitions))) {
   const Schema columns = AllColumns(scan.table);
   for (const std::size_t index : scan.used_columns) {
     schema_.push_back({hiveql::PositionalName(index), columns[index].type});
@@ -29,6 +27,14 @@ QueryInput::QueryInput(const Settings& settings, FileSystem& files, Catalog& cat
     schema_.push_back({std::string(hiveql::kFileNameColumn), {TypeKind::kString}});
   if (scan.uses_row_position)
     schema_.push_back({std::string(hiveql::kRowPositionColumn), {TypeKind::kBigInt}});
+}
+
+std::int64_t QueryInput::ReadCost() const {
+  const std::int64_t column_bytes =
+      rows_->SizeBytes().value_or(0) / std::max<std::int64_t>(std::ssize(scan_.table.columns), 1);
+  const auto is_stored = [&](std::size_t column) { return column < scan_.table.columns.size(); };
+  return static_cast<std::int64_t>(rows_->SplitCount()) * kFileReadCost +
+         column_bytes * std::ranges::count_if(scan_.used_columns, is_stored);
 }
 
 void QueryInput::CheckParquet(std::int64_t bytes_max) {
@@ -80,8 +86,9 @@ std::string QueryInput::WithOwnNames(std::string message) const {
 }
 
 std::string QueryInput::Description() const {
-  return fmt::format("{} reads {}: {}{}", scan_.relation, scan_.table.name.ToString(),
+  return fmt::format("{} reads {}: {}{}{}", scan_.relation, scan_.table.name.ToString(),
                      rows_->Description(),
+                     key_tables_.empty() ? "" : ", pruned by " + Join(key_tables_, " and "),
                      IsReadDirectly() ? ", with DuckDB's Parquet reader" : "");
 }
 

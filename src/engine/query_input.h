@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "engine/clock.h"
 #include "engine/duck_db.h"
 #include "engine/pinned_files.h"
 #include "hiveql/analysis/translator.h"
@@ -14,14 +13,22 @@
 
 namespace forage::engine {
 
+// Opening a file takes about as long as reading this many bytes of it.
+inline constexpr std::int64_t kFileReadCost = 32 << 10;
+
 // One table that a query reads, through forage's reader or directly through DuckDB's.
 class QueryInput {
  public:
-  // Lists the files. All but the catalog and the clock must outlive it.
-  QueryInput(const Settings& settings, FileSystem& files, Catalog& catalog, const QueryClock& clock,
-             const hiveql::QueryScan& scan);
+  // Lists the files. All but the catalog must outlive it.
+  QueryInput(const Settings& settings, FileSystem& files, Catalog& catalog,
+             const hiveql::QueryScan& scan, std::vector<Partition> partitions);
 
-  const StoreScan& rows() const { return *rows_; }
+  const Table& table() const { return scan_.table; }
+  StoreScan& rows() const { return *rows_; }
+  // About the bytes that are read, with kFileReadCost for each file.
+  std::int64_t ReadCost() const;
+  // For EXPLAIN: the tables whose keys have pruned it.
+  void set_key_tables(std::vector<std::string> names) { key_tables_ = std::move(names); }
   std::size_t column_count() const { return schema_.size(); }
 
   // Checks its Parquet files for damage, once, unless they are larger than this.
@@ -46,6 +53,7 @@ class QueryInput {
   std::unique_ptr<StoreScan> rows_;
   Schema schema_;                          // Under the names that the SQL uses.
   std::vector<std::string> column_names_;  // The table's own.
+  std::vector<std::string> key_tables_;
   bool is_checked_ = false;
 
   // If DuckDB reads the files itself, the SQL is set, and one of the other two.

@@ -34,7 +34,6 @@ struct RelationScan {
 struct RelationCursor {
   std::unique_ptr<BatchReader> reader;
   Batch batch;
-  std::vector<ColumnView> views;
   std::int64_t next_row = 0;
 };
 
@@ -81,11 +80,7 @@ bool AdvanceCursor(const Relation& relation, RelationScan& scan, RelationCursor&
     cursor.batch = nullptr;
     cursor.batch = cursor.reader->Next();
     cursor.next_row = 0;
-    if (cursor.batch) {
-      cursor.views = ViewColumns(scan.schema, *cursor.batch);
-    } else {
-      cursor.reader = nullptr;
-    }
+    if (!cursor.batch) cursor.reader = nullptr;
   }
   return true;
 }
@@ -99,9 +94,8 @@ void ReadRelationChunk(duckdb_function_info info, duckdb_data_chunk chunk) {
     const auto count =
         std::min<std::size_t>(duckdb_vector_size(), cursor.batch->num_rows() - cursor.next_row);
     for (std::size_t i = 0; i < scan.schema.size(); ++i) {
-      VectorWriter writer(scan.schema[i].type,
-                          duckdb_data_chunk_get_vector(chunk, scan.vectors[i]));
-      FillVector(cursor.views[i], cursor.next_row, count, writer, 0);
+      FillWholeVector(scan.schema[i].type, *cursor.batch->column_data()[i], cursor.next_row, count,
+                      duckdb_data_chunk_get_vector(chunk, scan.vectors[i]));
     }
     for (const std::size_t filler : scan.fillers) {
       std::memset(duckdb_vector_get_data(duckdb_data_chunk_get_vector(chunk, filler)), 0, count);

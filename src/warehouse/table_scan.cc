@@ -1,9 +1,11 @@
 #include "warehouse/table_scan.h"
 
+#include <arrow/array/array_base.h>
 #include <arrow/array/data.h>
 #include <arrow/array/util.h>
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
 
@@ -101,10 +103,9 @@ class RepeatedValue {
   std::shared_ptr<arrow::ArrayData> Rows(std::int64_t count) {
     if (!rows_ || rows_->length < count) {
       ColumnBuilder column(type_);
-      while (column.size() < count) {
-        if (!text_ || !AppendParsed(*text_, column)) column.AppendNull();
-      }
-      rows_ = column.Finish();
+      if (!text_ || !AppendParsed(*text_, column)) column.AppendNull();
+      const auto value = Unwrap(arrow::MakeArray(column.Finish())->GetScalar(0));
+      rows_ = Unwrap(arrow::MakeArrayFromScalar(*value, count))->data();
     }
     return rows_->Slice(0, count);
   }

@@ -329,7 +329,7 @@ def test_conditions_prune_through_views_and_joins(sql):
         ("SELECT a.id FROM t a JOIN t b ON a.id = b.id WHERE b.id = 4", [1, 1], ["4"]),
         (
             "SELECT a.id FROM t a LEFT JOIN t b ON a.id = b.id - 1 WHERE b.city = 'b'",
-            [4, 2],
+            [2, 2],
             ["1", "2"],
         ),
         (

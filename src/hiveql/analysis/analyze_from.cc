@@ -130,8 +130,9 @@ class FromAnalyzer {
         merged.push_back({.name = name.text, .id = analysis_.ColumnFor(value, coalesced)});
       });
     }
+    const Typed on = And(tests);
     AddJoin(left.plan, std::move(right.plan),
-            {kind, {And(tests).sql, Predicate::All(std::move(predicates))}});
+            {kind, {on.sql, Predicate::All(std::move(predicates)), on.deterministic}});
     if (!merges) return;
     AddColumns(left.plan, std::move(coalesced));
     left.columns.insert(left.columns.begin(), merged.begin(), merged.end());

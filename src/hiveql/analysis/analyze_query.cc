@@ -70,6 +70,7 @@ HiveType AddValuesColumn(Analysis& analysis, Binder& binder, const Query& query,
                                                          query.values[row][column].position)
                                           : Convert(cells[row], type);
     step.rows[row].emplace_back(row == 0 ? cell.sql : UntypedSql(cell.sql));
+    step.is_constant &= cell.deterministic && MentionedColumns(cell.sql).empty();
   }
   return type;
 }

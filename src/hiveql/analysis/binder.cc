@@ -259,7 +259,9 @@ Typed Binder::BindCase(const Expression& expression) {
 
 BoundCondition Binder::BindCondition(const Expression& expression) {
   BoundCondition condition;
-  condition.sql = BindTest(expression, condition.predicate, /*null_means_false=*/true).sql;
+  Typed test = BindTest(expression, condition.predicate, /*null_means_false=*/true);
+  condition.sql = std::move(test.sql);
+  condition.is_deterministic = test.deterministic;
   return condition;
 }
 
@@ -268,7 +270,7 @@ BoundCondition Binder::BindFilter(const Expression& expression) {
   if (expression.kind != kName && expression.kind != kField) return BindCondition(expression);
   const Typed test =
       Located(expression.position, [&] { return Cast(Bind(expression), {TypeKind::kBoolean}); });
-  return {test.sql, OtherTest(test)};
+  return {test.sql, OtherTest(test), test.deterministic};
 }
 
 Typed Binder::BindTest(const Expression& expression, Predicate& predicate, bool null_means_false) {
@@ -299,9 +301,11 @@ Typed Binder::BindTest(const Expression& expression, Predicate& predicate, bool 
       if (test.deterministic) predicate = opposite.Negated();
       return test;
     }
-    Typed test = Condition(!is_key && expression.query ? BindSubquery(expression, null_means_false)
-                                                       : Bind(expression));
-    predicate = OtherTest(test);
+    Predicate implied;
+    Typed test = Condition(!is_key && expression.query
+                               ? BindSubquery(expression, null_means_false ? &implied : nullptr)
+                               : Bind(expression));
+    predicate = test.deterministic ? OtherTest(test) : std::move(implied);
     return test;
   });
 }
@@ -314,6 +318,7 @@ Predicate EqualityTest(const Typed& equality, const Typed& left, const Typed& ri
   // 0.0 equals -0.0, but a test can tell them apart.
   const bool exact = left.type == right.type && !left.type.IsFloating() && !left.type.IsNested();
   if (left_column && right_column && exact) test.equated = {*left_column, *right_column};
+  test.join = JoinComparisonOf("=", left, right);
   return test;
 }
 

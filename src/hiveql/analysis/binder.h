@@ -97,9 +97,10 @@ class Binder {
   // With `null_means_false`, the caller does not tell the two apart, so the test may give either.
   Typed BindTest(const Expression& expression, Predicate& predicate, bool null_means_false);
 
-  // In bind_subquery.cc.
-  Typed BindSubquery(const Expression& expression, bool null_means_false = false);
-  Typed BindSubqueryInPlace(const Expression& expression, bool null_means_false);
+  // In bind_subquery.cc. A caller for which NULL means false passes `implied`, and gets what holds
+  // wherever an IN or an EXISTS does.
+  Typed BindSubquery(const Expression& expression, Predicate* implied = nullptr);
+  Typed BindSubqueryInPlace(const Expression& expression, Predicate* implied);
 
   // In bind_call.cc.
   Typed BindCall(const Expression& call);

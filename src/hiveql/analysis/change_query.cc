@@ -100,7 +100,7 @@ class ChangeAnalyzer {
           std::ranges::all_of(MentionedColumns(where.sql),
                               [&](ColumnId id) { return partition_columns_.contains(id); }) &&
           !PartitionPredicate(std::get<ScanStep>(rows_.plan.step), Predicate::Test(where.sql))
-               .empty();
+               .KnowsNothing();
       // As one test it is kept whole, so it picks exactly the partitions that lose their rows.
       if (is_by_partition) where.predicate = Predicate::Test(where.sql);
       AddFilter(rows_.plan, std::move(where));

@@ -59,6 +59,11 @@ void AddColumnsOf(std::string_view sql, ColumnSet& columns) {
   for (const ColumnId column : MentionedColumns(sql)) columns.insert(column);
 }
 
+bool UsesOnly(std::string_view sql, const ColumnSet& columns) {
+  return std::ranges::all_of(MentionedColumns(sql),
+                             [&](ColumnId column) { return columns.contains(column); });
+}
+
 std::optional<std::string> ReplaceColumns(std::string_view sql, const ColumnReplacer& replacer) {
   std::string result;
   std::size_t copied = 0;

@@ -25,6 +25,8 @@ std::optional<ColumnId> AsColumn(std::string_view sql);
 // In order, with repeats.
 std::vector<ColumnId> MentionedColumns(std::string_view sql);
 void AddColumnsOf(std::string_view sql, ColumnSet& columns);
+// Whether it reads none but these.
+bool UsesOnly(std::string_view sql, const ColumnSet& columns);
 
 // Gives a column's new SQL, or nothing if it has none.
 using ColumnReplacer = std::function<std::optional<std::string>(ColumnId)>;

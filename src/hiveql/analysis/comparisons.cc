@@ -90,6 +90,7 @@ Predicate SymbolTest(std::string_view symbol, const Typed& left, const Typed& ri
   Predicate predicate = symbol == "=" ? EqualityTest(test, left, right) : Predicate::Test(test.sql);
   predicate.comparison =
       symbol == "like" ? PrefixOf(left, right) : ComparisonOf(symbol, left, right);
+  if (symbol != "=") predicate.join = JoinComparisonOf(symbol, left, right);
   return predicate;
 }
 
@@ -163,6 +164,27 @@ Predicate OtherTest(const Typed& test) {
     predicate.comparison = {.type = test.type, .operand = test.sql, .values = {"TRUE"}};
   }
   return predicate;
+}
+
+std::optional<JoinComparison> JoinComparisonOf(std::string_view symbol, const Typed& left,
+                                               const Typed& right) {
+  const ComparisonSymbol* form = FindSymbol(symbol);
+  if (form == nullptr || form->mirrored == "<>" || !left.deterministic || !right.deterministic ||
+      NamesNoColumn(left) || NamesNoColumn(right)) {
+    return std::nullopt;
+  }
+  const std::vector<Typed> sides = ComparedSides(left, right);
+  if (sides.empty() || sides[0].type.IsNested() || NamesNoColumn(sides[0]) ||
+      NamesNoColumn(sides[1])) {
+    return std::nullopt;
+  }
+  const std::string_view plain_symbol = FindSymbol(form->mirrored)->mirrored;
+  return JoinComparison{sides[0].sql, std::string(plain_symbol), sides[1].sql, sides[0].type};
+}
+
+JoinComparison Mirrored(const JoinComparison& comparison) {
+  return {comparison.right, std::string(FindSymbol(comparison.symbol)->mirrored), comparison.left,
+          comparison.type};
 }
 
 Predicate OverScanColumns(const Predicate& predicate, std::span<const ColumnId> columns,

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "hiveql/analysis/predicate.h"
@@ -17,6 +19,12 @@ Predicate OperatorTest(const Expression& expression, const std::vector<Typed>& o
                        const Typed& test);
 // For any other condition.
 Predicate OtherTest(const Typed& test);
+
+// Nothing unless both sides vary, and some order or equality of theirs follows from the operator.
+std::optional<JoinComparison> JoinComparisonOf(std::string_view symbol, const Typed& left,
+                                               const Typed& right);
+// The same comparison, with its sides exchanged.
+JoinComparison Mirrored(const JoinComparison& comparison);
 
 // The tests that read only these columns, as a scan's predicate has them. `types` is by position.
 Predicate OverScanColumns(const Predicate& predicate, std::span<const ColumnId> columns,

@@ -24,9 +24,7 @@ bool KeepsOnlyOne(const Predicate& predicate, const Typed& number) {
 
 // An aggregate of an outer query's columns would belong to that query.
 bool IsComputedFrom(const ColumnSet& input, const std::string& sql) {
-  const std::vector<ColumnId> used = MentionedColumns(sql);
-  return !used.empty() &&
-         std::ranges::all_of(used, [&](ColumnId id) { return input.contains(id); });
+  return !MentionedColumns(sql).empty() && UsesOnly(sql, input);
 }
 
 bool HoldsFloating(const HiveType& type) {

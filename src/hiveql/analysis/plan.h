@@ -60,6 +60,7 @@ struct ScanStep {
 struct ValuesStep {
   std::vector<ColumnId> columns;
   std::vector<std::vector<std::string>> rows;
+  bool is_constant = true;  // No value is random, or reads a column or a subquery.
 };
 
 // One SELECT over one input, whose columns it passes on unless it groups.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,17 +11,26 @@
 // Carries what is known of the rows that matter from a step's result down to its inputs.
 namespace forage::hiveql {
 
-Predicate PushThroughSelect(const SelectStep& select, const Predicate& above);
+// Forgets the tests of any other column.
+Predicate OnlyOver(const Predicate& predicate, const ColumnSet& columns);
+// The SQL with NULL in place of each column. `types` is by column.
+std::string OfNulls(const std::string& sql, const std::vector<HiveType>& types);
+// The same value over the step's input. Nothing unless each row of that input decides it.
+std::optional<std::string> BelowSelect(const SelectStep& select, const std::string& sql);
 
-// To input 0 or 1 of a join. `types` is by column.
-Predicate PushThroughJoin(const Plan& join, std::size_t input, const Predicate& above,
-                          const std::vector<HiveType>& types);
+// `where` holds of the rows that pass the step's own filter.
+Predicate PushThroughSelect(const SelectStep& select, const Predicate& where,
+                            const Predicate& above);
+
+// To input 0 or 1 of a join, whose matching rows satisfy `on`.
+Predicate PushThroughJoin(const Plan& join, const Predicate& on, std::size_t input,
+                          const Predicate& above, const std::vector<HiveType>& types);
 
 // From each use of a view or a WITH query, of which there is at least one.
 Predicate PushIntoShared(std::vector<Predicate> uses);
 
-// As QueryScan::partition_predicate.
-std::string PartitionPredicate(const ScanStep& scan, const Predicate& above);
+// As QueryScan::partition_predicate, before it becomes SQL.
+Predicate PartitionPredicate(const ScanStep& scan, const Predicate& above);
 // As QueryScan::row_predicate.
 Predicate RowPredicate(const ScanStep& scan, const Predicate& above);
 

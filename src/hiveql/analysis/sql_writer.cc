@@ -74,8 +74,24 @@ std::size_t SqlWriter::Share(Plan plan) {
   return shared_.size() - 1;
 }
 
-std::string SqlWriter::Write(const Plan& plan, const std::vector<ColumnId>& columns,
-                             const Predicate& above) {
+std::string SqlWriter::Write(Plan plan, const std::vector<ColumnId>& columns) {
+  return WriteSelect(written_plans_.emplace_back(std::move(plan)), columns, {});
+}
+
+std::string SqlWriter::WriteSubquery(Plan plan, const std::vector<ColumnId>& columns) {
+  std::string sql = '(' + Write(std::move(plan), columns) + ')';
+  keys_.written().subqueries.push_back({.plan = &written_plans_.back()});
+  return sql;
+}
+
+std::string SqlWriter::WriteScalarSubquery(Plan plan, ColumnId column) {
+  std::string sql = WriteSubquery(std::move(plan), {column});
+  keys_.written().subqueries.back() = {&written_plans_.back(), sql, column};
+  return sql;
+}
+
+std::string SqlWriter::WriteSelect(const Plan& plan, const std::vector<ColumnId>& columns,
+                                   const Predicate& above) {
   std::vector<std::string> items;
   items.reserve(columns.size());
   for (const ColumnId column : columns) {
@@ -107,6 +123,9 @@ void SqlWriter::Finish(const std::string& select, TranslatedQuery& query) {
     CheckRecursionsAreWhole(sql, recursions_);
   }
   query.sql = WithShared(select);
+  for (const SharedPlan& shared : shared_) keys_.written().shared.push_back(&shared.plan);
+  query.key_queries =
+      keys_.Finish(scans_, column_types_, std::bind_front(&SqlWriter::WithShared, this));
   for (QueryStage& stage : stages_) {
     CheckRecursionsAreWhole(stage.input_sql, recursions_);
     stage.input_sql = WithShared(stage.input_sql);
@@ -149,7 +168,10 @@ std::string SqlWriter::WithShared(const std::string& select) const {
 
 std::string SqlWriter::WritePlan(const Plan& plan, Demand demand) {
   std::erase_if(demand.columns, [&](ColumnId column) { return !plan.columns.contains(column); });
-  return std::visit([&](const auto& step) { return WriteStep(step, plan, demand); }, plan.step);
+  std::string from =
+      std::visit([&](const auto& step) { return WriteStep(step, plan, demand); }, plan.step);
+  keys_.AddWritten(plan, from, std::move(demand.columns), std::move(demand.predicate));
+  return from;
 }
 
 std::string SqlWriter::WriteStep(const ValuesStep& values, const Plan& /*plan*/,
@@ -166,13 +188,15 @@ std::string SqlWriter::WriteStep(const ScanStep& scan, const Plan& /*plan*/, con
   const std::size_t column_count = scan.columns.size() - 2;
   const ColumnId file_name = scan.columns[column_count];
   const ColumnId row_position = scan.columns.back();
+  const Predicate known = WithoutKeyTests(demand.predicate);
   QueryScan& noted = scans_.emplace_back(QueryScan{
       .table = scan.table,
       .relation = fmt::format("{}{}", kScanPrefix, scans_.size()),
       .uses_file_name = demand.columns.contains(file_name),
       .uses_row_position = demand.columns.contains(row_position),
-      .partition_predicate = PartitionPredicate(scan, demand.predicate),
-      .row_predicate = RowPredicate(scan, demand.predicate),
+      .partition_predicate = PartitionPredicate(scan, known).ToSql(),
+      .row_predicate = RowPredicate(scan, known),
+      .runtime_pruning = PruningByKeys(scan, demand.predicate),
       .sample = scan.sample,
   });
   std::vector<std::string> items;
@@ -193,7 +217,8 @@ std::string SqlWriter::WriteStep(const SelectStep& select, const Plan& plan, con
   // An unnest() multiplies the rows even when nothing reads it.
   if (select.role == SelectStep::Role::kUnnest) given.insert(select.definitions.begin()->first);
 
-  Demand below{.predicate = PushThroughSelect(select, demand.predicate)};
+  Demand below{.predicate = PushThroughSelect(
+                   select, keys_.WithKeyTests(select.where.predicate, plan), demand.predicate)};
   std::vector<std::string> items;
   for (const ColumnId column : given) {
     const auto definition = select.definitions.find(column);
@@ -208,6 +233,7 @@ std::string SqlWriter::WriteStep(const SelectStep& select, const Plan& plan, con
   if (!select.group_by.empty()) clauses += " GROUP BY " + select.group_by;
   AddColumnsOf(clauses, below.columns);
   std::string from = WritePlan(plan.inputs.front(), std::move(below));
+  if (auto extreme = PruningToExtreme(plan)) scans_.back().runtime_pruning = std::move(extreme);
   if (auto first = allowed_.first_rows ? AsFirstRows(plan, given, demand.predicate, column_types_)
                                        : std::nullopt) {
     taken_.first_rows = true;
@@ -225,9 +251,10 @@ std::string SqlWriter::WriteStep(const SelectStep& select, const Plan& plan, con
 std::string SqlWriter::WriteStep(const JoinStep& join, const Plan& plan, const Demand& demand) {
   ColumnSet columns = demand.columns;
   AddColumnsOf(join.on.sql, columns);
+  const Predicate on = keys_.WithKeyTests(join.on.predicate, plan);
   const auto write_input = [&](std::size_t input) {
     return WritePlan(plan.inputs[input],
-                     {columns, PushThroughJoin(plan, input, demand.predicate, column_types_)});
+                     {columns, PushThroughJoin(plan, on, input, demand.predicate, column_types_)});
   };
   const std::string left = write_input(0);
   const std::string right = write_input(1);
@@ -257,7 +284,8 @@ std::string SqlWriter::WriteStep(const SetStep& set, const Plan& plan, const Dem
       return found == positions.end() ? std::nullopt
                                       : std::optional(ColumnSql(sources[found->second]));
     };
-    selects.push_back(Write(plan.inputs[input], kept, demand.predicate.WithColumns(to_source)));
+    selects.push_back(
+        WriteSelect(plan.inputs[input], kept, demand.predicate.WithColumns(to_source)));
   }
 
   std::vector<std::string> items;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <string>
 #include <vector>
 
+#include "hiveql/analysis/key_queries.h"
 #include "hiveql/analysis/plan.h"
 #include "hiveql/analysis/stages.h"
 #include "hiveql/analysis/translator.h"
@@ -23,8 +25,10 @@ class SqlWriter {
   std::size_t Share(Plan plan);
 
   // A SELECT of these columns under their positional names, none of them narrow.
-  std::string Write(const Plan& plan, const std::vector<ColumnId>& columns,
-                    const Predicate& above = {});
+  std::string Write(Plan plan, const std::vector<ColumnId>& columns);
+  // The same in parentheses, for a subquery in an expression.
+  std::string WriteSubquery(Plan plan, const std::vector<ColumnId>& columns);
+  std::string WriteScalarSubquery(Plan plan, ColumnId column);
 
   // Gives the stage its relation, and returns that name. Its input is what a Write() gave.
   std::string AddStage(QueryStage stage);
@@ -52,6 +56,9 @@ class SqlWriter {
   // Puts the shared plans that `select` reads before it.
   std::string WithShared(const std::string& select) const;
 
+  std::string WriteSelect(const Plan& plan, const std::vector<ColumnId>& columns,
+                          const Predicate& above);
+
   // These give what may follow FROM.
   std::string WritePlan(const Plan& plan, Demand demand);
   std::string WriteStep(const ValuesStep& values, const Plan& plan, const Demand& demand);
@@ -67,6 +74,8 @@ class SqlWriter {
   Shortcuts allowed_;
   Shortcuts taken_;
   std::vector<SharedPlan> shared_;  // Each after those that it uses.
+  std::deque<Plan> written_plans_;  // The key queries refer to them.
+  KeyQueries keys_;
   std::vector<QueryScan> scans_;
   std::vector<QueryStage> stages_;
   std::vector<Position> recursions_;

@@ -76,7 +76,7 @@ std::pair<TranslatedQuery, Shortcuts> TranslateWith(
     const TranslateOptions& options, bool has_scripts = false) {
   Analysis analysis(&resolver, allowed, options.default_partition_is_null);
   analysis.set_has_scripts(has_scripts);
-  const Relation relation = analyze(analysis);
+  Relation relation = analyze(analysis);
   TranslatedQuery translated{.ordered = !relation.order.empty()};
   for (const NamedColumn& column : relation.columns) {
     translated.schema.push_back({column.name, analysis.Value(column.id).type});
@@ -84,7 +84,8 @@ std::pair<TranslatedQuery, Shortcuts> TranslateWith(
                                   column.name);
   }
   if (options.target) translated.schema = *options.target;
-  const std::string select = analysis.writer().Write(relation.plan, relation.ColumnIds());
+  const std::string select =
+      analysis.writer().Write(std::move(relation.plan), relation.ColumnIds());
   analysis.writer().Finish(select, translated);
   translated.java_calls = std::move(analysis.java_calls());
   return {std::move(translated), analysis.writer().taken()};

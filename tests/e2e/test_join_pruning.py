@@ -1,0 +1,181 @@
+"""Partitions and files that the keys of joins and subqueries leave out."""
+
+import random
+import re
+
+import pytest
+
+# Each table of facts has the same rows: two on each of days 1 to 9, and two with no day.
+# `plain` has one file, so nothing can prune it.
+TABLES = """
+    CREATE TABLE plain (n int, day int) STORED AS PARQUET;
+    INSERT INTO plain SELECT n, nullif(n % 10, 0) FROM (SELECT explode(sequence(0, 19)) AS n) t;
+    CREATE TABLE facts (n int) PARTITIONED BY (day int) STORED AS ORC;
+    CREATE TABLE texts (n int) PARTITIONED BY (day string);
+    CREATE TABLE frozen (n int) PARTITIONED BY (day int) STORED BY ICEBERG;
+    INSERT INTO facts PARTITION (day) SELECT * FROM plain;
+    INSERT INTO texts PARTITION (day) SELECT * FROM plain;
+    INSERT INTO frozen SELECT * FROM plain;
+    CREATE TABLE days (k int, week int, name string) STORED AS PARQUET;
+    INSERT INTO days VALUES (1, 1, '01'), (2, 1, '2'), (3, 2, '3'), (4, 2, 'x'), (5, 3, NULL),
+                            (7, NULL, '7'), (NULL, 1, '8'), (12, 3, '9');
+    CREATE TABLE weeks (week int, open boolean);
+    INSERT INTO weeks VALUES (1, false), (2, true), (NULL, true), (4, false);
+    CREATE VIEW second_week AS SELECT k + 0 AS k FROM days WHERE week = 2;
+"""
+
+# What follows FROM {t} f, and how many of its ten partitions are read.
+PRUNED = {
+    "JOIN days d ON f.day = d.k WHERE d.week = 1": 2,
+    "JOIN days d ON f.day = d.k": 6,
+    ", days d WHERE d.k = f.day AND d.week > 9": 0,
+    "JOIN second_week d ON f.day = d.k": 2,
+    "JOIN (SELECT k AS day FROM days WHERE week = 2) d USING (day)": 2,
+    "JOIN (SELECT k FROM days WHERE week = 2 UNION ALL SELECT 9) d ON f.day = d.k": 3,
+    "JOIN days d ON f.day = d.k JOIN weeks w ON d.week = w.week WHERE w.open": 2,
+    "JOIN days d ON f.day = d.name WHERE d.week = 1": 3,
+    "JOIN days d ON f.day = cast(d.k AS bigint) + 1 AND d.week = 2": 2,
+    "JOIN days d ON f.day > d.k AND d.week = 3": 4,
+    "JOIN (SELECT max(k) AS k FROM days WHERE week = 2) d ON f.day = d.k": 1,
+    "JOIN (VALUES (3), (8)) v (k) ON f.day = v.k": 2,
+    "LEFT JOIN days d ON f.day = d.k WHERE d.week = 2": 2,
+    "RIGHT JOIN second_week d ON f.day = d.k": 2,
+    "LEFT SEMI JOIN days d ON f.day = d.k AND d.week = 2": 2,
+    "WHERE day IN (SELECT k FROM days WHERE week = 1)": 2,
+    "WHERE day IN (SELECT k FROM days WHERE k < 9 ORDER BY k DESC LIMIT 3)": 3,
+    "WHERE (day, n) IN (SELECT k, k + 10 FROM days WHERE week = 2)": 2,
+    "WHERE EXISTS (SELECT 1 FROM days d WHERE d.k = f.day AND d.week = 2)": 2,
+    "WHERE day = (SELECT max(day) FROM {t})": 1,
+    "WHERE day >= (SELECT max(day) FROM {t}) - 2": 3,
+    "WHERE day = (SELECT max(k) FROM days WHERE k < (SELECT max(k) FROM days))": 1,
+    "WHERE day = 9 OR day = (SELECT min(k) FROM days)": 2,
+    "JOIN days d ON f.day = d.k WHERE d.week = (SELECT week FROM days WHERE k = 3)": 2,
+    # These must read them all.
+    "LEFT JOIN days d ON f.day = d.k AND d.week = 2": 10,
+    "LEFT JOIN days d ON f.day = d.k WHERE d.week IS NULL": 10,
+    "FULL JOIN days d ON f.day = d.k": 10,
+    "LEFT ANTI JOIN days d ON f.day = d.k": 10,
+    "JOIN days d ON f.day <=> d.k": 10,
+    "JOIN days d ON NOT (f.day = d.k) AND d.k = 1": 10,
+    "WHERE day NOT IN (SELECT k FROM second_week)": 10,
+    "WHERE n % 10 = 0 OR day IN (SELECT k FROM second_week)": 10,
+    "WHERE EXISTS (SELECT count(*) FROM days d WHERE d.k = f.day)": 10,
+    "WHERE day = (SELECT max(k) FROM days WHERE rand() < 2)": 10,
+    "WHERE day IN (SELECT k + floor(rand()) FROM days)": 10,
+    "WHERE day = (SELECT count(*) FROM days d WHERE d.k <= f.day)": 10,
+    "WHERE day IN (SELECT TRANSFORM (k) USING 'cat' AS (k int) FROM second_week)": 10,
+}
+
+
+def answers(sql, queries):
+    """The sorted rows of each query."""
+    script = "".join(f"{query}; SELECT 'end';" for query in queries)
+    return [sorted(rows.splitlines()) for rows in sql(script).split("end\n")[:-1]]
+
+
+@pytest.mark.parametrize("table", ["facts", "frozen"])
+def test_what_is_read(sql, table):
+    sql(TABLES)
+    queries = {f"SELECT f.n FROM {{t}} f {rest}": count for rest, count in PRUNED.items()}
+    plans = answers(sql, ["EXPLAIN " + query.format(t=table) for query in queries])
+    read = [int(re.findall(rf"reads default.{table}: (\d+)", str(plan))[-1]) for plan in plans]
+    assert dict(zip(queries, read, strict=True)) == queries
+    assert any("pruned by default.days" in line for line in plans[0])
+    assert answers(sql, [query.format(t=table) for query in queries]) == answers(
+        sql, [query.format(t="plain") for query in queries]
+    )
+
+
+def random_query(draw):
+    """Joins the facts with days. The keys meet NULL, conversions and every kind of join."""
+    facts = draw(
+        [
+            "{t}",
+            "(SELECT * FROM {t} UNION ALL SELECT n, day FROM {t} WHERE n > 9)",
+            "(SELECT day, max(n) AS n FROM {t} GROUP BY day)",
+            "(SELECT day, count(*) AS n FROM {t} GROUP BY day WITH ROLLUP)",
+            "(SELECT day, rank() OVER (ORDER BY n) AS n FROM {t})",
+            "(SELECT * FROM {t} ORDER BY n LIMIT 7)",
+            "(SELECT a.day, w.week AS n FROM weeks w LEFT JOIN {t} a ON a.n = w.week)",
+            "(SELECT a.day, b.n FROM common a JOIN common b ON a.day = b.day)",
+        ]
+    )
+    days = draw(
+        [
+            "days",
+            "(SELECT d.k, w.week FROM weeks w LEFT JOIN days d ON d.week = w.week AND d.k > 2)",
+            "(SELECT nvl(d.k, 6) AS k, d.week FROM days d FULL JOIN weeks w ON d.week = w.week)",
+            "(SELECT k, week FROM days WHERE k < 4 GROUP BY k, week WITH CUBE)",
+            "(SELECT count(*) AS k, week FROM days GROUP BY week)",
+            "(SELECT k, week FROM days ORDER BY k DESC, week LIMIT 4)",
+            "(SELECT k, week FROM days EXCEPT SELECT week, 1 FROM weeks)",
+            "(SELECT name AS k, week FROM days)",
+            "(SELECT day AS k, n % 3 AS week FROM common WHERE n < 4)",
+        ]
+    )
+    key = draw(["d.k", "d.k", "nvl(d.k, 8)", "nvl(d.k, 0) + nvl(d.week, 6)", "d.k / 2"])
+    day = draw(["f.day", "f.day", "nvl(f.day, 3)", "f.day + 1"])
+    symbol = draw(["=", "=", "=", "<", ">="])
+    tests = ["true", "d.week = 2", "d.week IS NULL", "nvl(d.week, 1) = 1", "d.week > 1"]
+    test = draw(tests)
+    no = draw(["", "", "NOT"])
+    rest = draw(
+        [
+            *(
+                f"{kind} JOIN {days} d ON {day} {symbol} {key} AND {draw(tests)} WHERE {test}"
+                for kind in ("", "LEFT", "RIGHT", "FULL")
+            ),
+            f"LEFT {draw(['SEMI', 'ANTI'])} JOIN {days} d ON {day} {symbol} {key} AND {test}",
+            f"WHERE {day} {no} IN (SELECT {key} FROM {days} d WHERE {test})",
+            f"WHERE {no} EXISTS (SELECT 1 FROM {days} d WHERE {day} {symbol} {key} AND {test})",
+            f"WHERE {no} {day} {symbol} nvl((SELECT max({key}) FROM {days} d WHERE {test}), 2)",
+        ]
+    )
+    return f"WITH common AS (SELECT * FROM {{t}}) SELECT * FROM {facts} f {rest}"
+
+
+@pytest.mark.parametrize("count", [40, pytest.param(1000, marks=pytest.mark.slow)])
+def test_pruning_changes_no_answer(sql, count):
+    sql(TABLES + "CREATE TABLE plain_texts STORED AS PARQUET AS SELECT * FROM texts")
+    draw = random.Random(count).choice
+    twins = [("facts", "plain"), ("frozen", "plain"), ("texts", "plain_texts")]
+    cases = [(random_query(draw), *draw(twins)) for _ in range(count)]
+    for first in range(0, count, 100):
+        some = cases[first : first + 100]
+        pruned = answers(sql, [query.format(t=table) for query, table, _ in some])
+        whole = answers(sql, [query.format(t=twin) for query, _, twin in some])
+        for case, ours, theirs in zip(some, pruned, whole, strict=True):
+            assert ours == theirs, case
+
+
+def test_the_latest_partition_is_the_latest_that_has_a_row(sql):
+    sql(TABLES + "ALTER TABLE facts ADD PARTITION (day = 11)")
+    (sql.warehouse / "facts/day=5/damaged").write_text("This is no ORC file.")
+    assert sql.lines(
+        """SELECT max(day) FROM facts; SELECT min(day) FROM facts WHERE day > 1;
+           SELECT max(day) FROM facts WHERE day > 9; SELECT max(day) FROM texts;
+           SELECT max(day) FROM texts WHERE n = 3;
+           SELECT sum(n) FROM facts WHERE day = (SELECT max(day) FROM facts)"""
+    ) == ["9", "2", "NULL", "__HIVE_DEFAULT_PARTITION__", "3", "28"]
+
+
+def test_a_key_that_fails_prunes_nothing(sql):
+    sql(TABLES)
+    # The query computes the key only for the rows that the first join leaves.
+    query = """SELECT n FROM facts f JOIN (
+                 SELECT element_at(array(3, 4), d.k - 2) AS k FROM days d
+                 JOIN (SELECT sum(week) - 5 AS week FROM weeks) w ON d.week = w.week AND d.k > w.week
+               ) d ON f.day = d.k ORDER BY n"""
+    assert sql.lines(query) == ["3", "4", "13", "14"]
+    assert "default.facts: 10 partitions" in sql("EXPLAIN " + query)
+
+
+@pytest.mark.parametrize("table", ["facts", "frozen"])
+def test_rows_are_changed_by_keys(sql, table):
+    sql(TABLES)
+    script = f"""ALTER TABLE facts SET TBLPROPERTIES ('transactional' = 'true');
+                 DELETE FROM {table} WHERE day IN (SELECT k FROM second_week);
+                 MERGE INTO {table} f USING (SELECT k FROM days WHERE k > 5) d ON f.day = d.k
+                 WHEN MATCHED THEN UPDATE SET n = -1 WHEN NOT MATCHED THEN INSERT VALUES (-2, d.k);
+                 SELECT count(*), sum(n) FROM {table}"""
+    assert sql.lines(script) == ["17\t128"]
