@@ -19,9 +19,9 @@ PAGES = ["/", "/search", "/cart", "/checkout", "/item", "/account", "/help"]
 CITIES = ["武汉", "孝感", "Beijing", "Shanghai", "Guangzhou", "Xi'an"]
 
 
-def clicks(count: int) -> Iterator[str]:
+def clicks(count: int, seed: int = 1) -> Iterator[str]:
     """Made-up events in the order of their times, with one in fifty up to a week late."""
-    chance = random.Random(1)
+    chance = random.Random(seed)
     for number in range(count):
         second = number * DAYS * 86400 // count
         if number % 50 == 0:

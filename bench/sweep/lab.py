@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar, cast
 
 from imports import FORAGE
@@ -53,6 +54,7 @@ class Servers(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
+        self.folder = Path(self.enter_context(TemporaryDirectory(dir=ROOT / "build/bench")))
         self._started: dict[str, object] = {}
 
     def shared(self, name: str, start: Callable[[], AbstractContextManager[T]]) -> T:
