@@ -65,9 +65,9 @@ void MessageParser::ParseDelimited(std::string_view row) {
   if (!IsValidUtf8(row)) throw NotText();
   if (row.ends_with('\n')) row.remove_suffix(1);
   if (row.ends_with('\r')) row.remove_suffix(1);
-  splitter_.Split(row, cells_);
   const std::vector<std::string>& names = format_.field_names;
-  const std::size_t count = cells_.size() - 1;
+  cells_.resize(names.size() + 1);
+  const std::size_t count = splitter_.Split(PaddedCopy(row, padded_), std::span(cells_).subspan(1));
   if (count == names.size()) {
     cells_[0].span = static_cast<std::uint32_t>(cells_.size());
     for (std::size_t i = 0; i < count; ++i) cells_[i + 1].key = names[i];

@@ -42,6 +42,7 @@ class MessageParser {
   JsonParser json_;
   std::vector<TextValue> cells_;
   CellSplitter splitter_;
+  ByteBuffer padded_;
 };
 
 }  // namespace forage::kafka

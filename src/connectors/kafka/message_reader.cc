@@ -3,20 +3,22 @@
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
 
+#include "formats/infer/record_builder.h"
 #include "types/arrow_form.h"
 
 namespace forage::kafka {
 
 MessageReader::MessageReader(RowPass& its_pass)
-    : pass(its_pass), schema_(ArrowSchemaOf(pass.plan.columns)) {}
+    : pass(its_pass), schema_(ArrowSchemaOf(pass.plan.columns)) {
+  std::size_t row_values = 1;
+  for (const Column& column : pass.plan.columns) row_values += CountRowValues(column.type);
+  rows_max_ = BatchRowsFor(row_values);
+}
 
 Batch MessageReader::Next() {
-  // Bounds a batch's memory where most of many columns are NULL.
-  constexpr std::size_t kValuesMax = 1 << 18;
-  const std::size_t rows_max = 1 + kValuesMax / (1 + pass.plan.columns.size());
   while (!waiting_.empty() || Fetch()) {
     arrow::ArrayDataVector arrays;
-    in_batch_ = Build(waiting_.first(std::min(rows_max, waiting_.size())), arrays);
+    in_batch_ = Build(waiting_.first(std::min(rows_max_, waiting_.size())), arrays);
     waiting_ = waiting_.subspan(std::max<std::size_t>(in_batch_.size(), 1));
     if (!in_batch_.empty())
       return arrow::RecordBatch::Make(schema_, std::ssize(in_batch_), std::move(arrays));

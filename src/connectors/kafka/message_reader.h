@@ -31,6 +31,7 @@ class MessageReader : public BatchReader {
   bool Fetch();
 
   const std::shared_ptr<arrow::Schema> schema_;
+  std::size_t rows_max_ = 0;  // Of a batch.
   std::vector<Message> fetched_;
   Messages waiting_;   // The end of fetched_.
   Messages in_batch_;  // Those of the last batch, one for each row.

@@ -41,7 +41,7 @@ class RowReader : public MessageReader {
     std::size_t at = 0;
     bool is_parsed = false;
     try {
-      for (; at < messages.size(); ++at, is_parsed = false) {
+      for (; at < messages.size() && !fields_->IsFull(); ++at, is_parsed = false) {
         if (at + 2 < messages.size()) Prefetch(*messages[at + 2].value());
         const TextValue& record = RecordOf(messages[at], parser_);
         is_parsed = true;

@@ -74,7 +74,7 @@ std::vector<std::string> NameColumns(const std::vector<SourceKey>& keys, const S
 }
 
 bool ColumnChoice::IsChosen(const std::string& name) const {
-  return names.empty() ||
+  return names.empty() || std::ranges::find(names, name) != names.end() ||
          std::ranges::any_of(names, [&](const auto& chosen) { return IsSameName(chosen, name); });
 }
 

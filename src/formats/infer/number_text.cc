@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
+#include <cstdlib>
 #include <limits>
 #include <ranges>
+#include <type_traits>
 
 #include "base/text.h"
 #include "formats/infer/symbols.h"
@@ -27,39 +30,71 @@ bool HaveSameDigits(std::string_view left, std::string_view right) {
   return std::ranges::equal(SignificantPart(left) | digits, SignificantPart(right) | digits);
 }
 
-}  // namespace
+constexpr std::size_t kExactPlacesMax = 22;  // A double holds no higher power of ten exactly.
 
-int NumberText::WholeDigits() const {
-  return std::max(0, (whole == "0" ? 0 : static_cast<int>(whole.size())) + exponent);
+constexpr auto kPowersOfFive = [] {
+  std::array<std::int64_t, kExactPlacesMax + 1> powers = {1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 5;
+  return powers;
+}();
+
+// Whether the nearest double prints as `digits` with so many decimal places. That is so if those
+// digits are the nearest to the double, and if it is not also the nearest to a number with one
+// digit fewer. Exact integers settle that several times faster than parsing and printing do. It
+// gives false for ties, and for numbers outside the usual range.
+bool IsSurelyShortestDouble(std::uint64_t digits, std::size_t places) {
+  constexpr std::uint64_t kLeadingBit = std::uint64_t{1} << 52;
+  constexpr int kShiftMax = 58;
+  if (places > kExactPlacesMax || digits % 10 == 0) return false;
+  // All distances are in units that make these two whole: the step between doubles, and 10^-places.
+  const std::int64_t double_step = kPowersOfFive[places];
+  const auto bits =
+      std::bit_cast<std::uint64_t>(static_cast<double>(digits) / static_cast<double>(double_step));
+  const int shift = 1075 - static_cast<int>(bits >> 52);
+  if (shift < 0 || shift > kShiftMax) return false;
+  const std::int64_t digit_step = std::int64_t{1} << shift;
+
+  // The division may be off by a step. Both products wrap, but their difference is small.
+  std::uint64_t significand = (bits & (kLeadingBit - 1)) | kLeadingBit;
+  auto error = static_cast<std::int64_t>(significand * double_step - (digits << shift));
+  const int correction = (2 * error < -double_step ? 1 : 0) - (2 * error > double_step ? 1 : 0);
+  significand += correction;
+  error += correction * double_step;
+
+  const std::int64_t above_shorter = static_cast<std::int64_t>(digits % 10) * digit_step + error;
+  const std::int64_t to_shorter = std::min(above_shorter, 10 * digit_step - above_shorter);
+  return significand > kLeadingBit && significand < 2 * kLeadingBit &&
+         2 * std::abs(error) < std::min(double_step, digit_step) && 2 * to_shorter > double_step;
 }
 
-int NumberText::Scale() const { return std::max(0, static_cast<int>(fraction.size()) - exponent); }
+}  // namespace
+
+bool NumberText::IsSurelyShortFormOfDouble() const {
+  constexpr std::size_t kUnwrappedDigitsMax = 19;
+  if (has_exponent) return false;
+  std::size_t count = whole.size() + fraction.size();
+  if (count > kUnwrappedDigitsMax && whole == "0")
+    count -= 1 + std::min(fraction.find_first_not_of('0'), fraction.size());
+  return count <= kUnwrappedDigitsMax && IsSurelyShortestDouble(digits, fraction.size());
+}
 
 std::optional<Int128> NumberText::Unscaled(int precision, int scale) const {
+  if (const auto usual = UsualUnscaled(precision, scale)) return *usual;
   int places_left = static_cast<int>(whole.size()) + exponent + scale;
-  // Nearly all numbers lose no place, and fit 64 bits.
-  const int missing_places = scale - static_cast<int>(fraction.size());
-  if (exponent == 0 && missing_places >= 0 && places_left <= std::min(precision, 18)) {
-    std::int64_t small = 0;
-    for (const char digit : whole) small = small * 10 + (digit - '0');
-    for (const char digit : fraction) small = small * 10 + (digit - '0');
-    for (int i = 0; i < missing_places; ++i) small *= 10;
-    return sign == '-' ? -small : small;
-  }
   Int128 value = 0;
-  int digits = 0;
+  int count = 0;
   for (const std::string_view part : {whole, fraction}) {
     for (const char digit : part) {
       if (places_left-- <= 0) {
         if (digit != '0') return std::nullopt;
-      } else if (digits > 0 || digit != '0') {
-        if (++digits > precision) return std::nullopt;
+      } else if (count > 0 || digit != '0') {
+        if (++count > precision) return std::nullopt;
         value = value * 10 + (digit - '0');
       }
     }
   }
-  if (digits > 0 && places_left > 0) {
-    if (digits + places_left > precision) return std::nullopt;
+  if (count > 0 && places_left > 0) {
+    if (count + places_left > precision) return std::nullopt;
     value *= PowerOfTen(places_left);
   }
   return sign == '-' ? -value : value;
@@ -78,6 +113,7 @@ bool NumberText::IsShortestFormOf(Floating value) const {
   if (!has_exponent && whole.size() + fraction.size() <= std::numeric_limits<Floating>::digits10) {
     return true;
   }
+  if (std::is_same_v<Floating, double> && IsSurelyShortFormOfDouble()) return true;
   std::array<char, 32> room;
   const char* end =
       std::to_chars(room.begin(), room.end(), value, std::chars_format::scientific).ptr;
@@ -86,10 +122,10 @@ bool NumberText::IsShortestFormOf(Floating value) const {
 
 template <typename Floating>
 bool NumberText::IsLongFormOf(Floating value) const {
-  const auto digits = std::ranges::count_if(SignificantPart(text), IsDigitSymbol);
+  const auto count = std::ranges::count_if(SignificantPart(text), IsDigitSymbol);
   std::array<char, 64> room;
   const auto written = std::to_chars(room.begin(), room.end(), value, std::chars_format::scientific,
-                                     static_cast<int>(digits) - 1);
+                                     static_cast<int>(count) - 1);
   return written.ec == std::errc() && HaveSameDigits(text, {room.data(), written.ptr});
 }
 
@@ -100,30 +136,20 @@ template bool NumberText::IsShortestFormOf(double) const;
 template bool NumberText::IsLongFormOf(float) const;
 template bool NumberText::IsLongFormOf(double) const;
 
-std::optional<NumberText> ScanNumber(std::string_view text) {
+std::optional<int> ScanExponent(std::string_view text) {
   constexpr int kExponentMax = 1'000'000;  // Far beyond every type, and safe to add to.
   Symbols rest(text);
-  NumberText number;
-  number.sign = rest.TakeOneOf("+-");
-  number.text = number.sign == '+' ? rest.text() : text;
-  number.whole = rest.TakeDigits();
-  const bool has_point = rest.TakeOneOf(".") != 0;
-  if (has_point) number.fraction = rest.TakeDigits();
-  if (has_point ? number.fraction.empty() : number.whole.empty()) return std::nullopt;
-  if (rest.IsEmpty()) return number;
-
-  number.has_exponent = rest.TakeOneOf("eE") != 0;
+  if (rest.TakeOneOf("eE") == 0) return std::nullopt;
   const bool shrinks = rest.TakeOneOf("+-") == '-';
   const std::string_view digits = rest.TakeDigits();
-  if (!number.has_exponent || digits.empty() || !rest.IsEmpty()) return std::nullopt;
-  for (const char digit : digits) {
-    number.exponent = std::min(number.exponent * 10 + (digit - '0'), kExponentMax);
-  }
-  if (shrinks) number.exponent = -number.exponent;
-  return number;
+  if (digits.empty() || !rest.IsEmpty()) return std::nullopt;
+  int exponent = 0;
+  for (const char digit : digits) exponent = std::min(exponent * 10 + (digit - '0'), kExponentMax);
+  return shrinks ? -exponent : exponent;
 }
 
 std::optional<double> ScanNonFinite(std::string_view text) {
+  if (text.size() > std::string_view("-infinity").size()) return std::nullopt;
   Symbols rest(text);
   const double sign = rest.TakeOneOf("+-") == '-' ? -1 : 1;
   if (EqualsIgnoreCase(text, "nan")) return std::numeric_limits<double>::quiet_NaN();

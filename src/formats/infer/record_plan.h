@@ -26,6 +26,8 @@ struct ValuePlan {
   static constexpr std::size_t kNoField = -1;
   // Of a whole record: the legal names of the fields that are chosen, or none if all are.
   std::vector<std::string> chosen_names;
+  std::vector<std::string> legal_field_names;  // Of a struct, once a new key has been looked up.
+  std::size_t row_values = 1;  // CountRowValues() of the type. A RecordBuilder sets it.
   std::string wider_type;  // Of a declared column: one for all the values, to name if one misfits.
 };
 

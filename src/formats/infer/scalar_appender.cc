@@ -31,6 +31,11 @@ bool AppendFloating(const NumberText& number, bool may_round, ColumnBuilder& col
   return true;
 }
 
+[[gnu::noinline]] bool AppendRounded(std::string_view text, ColumnBuilder& column) {
+  const std::optional<NumberText> number = ScanNumber(text);
+  return number && AppendFloating<double>(*number, true, column);
+}
+
 bool AppendNonFinite(std::string_view text, ColumnBuilder& column) {
   const std::optional<double> value = ScanNonFinite(text);
   if (!value || !column.type().IsFloating()) return false;
@@ -66,7 +71,40 @@ Error Misfit(const TextValue& value, const ValuePlan& plan, std::string fix) {
        .fix = std::move(fix)});
 }
 
-void ScalarAppender::Append(const TextValue& value, const ValuePlan& plan, ColumnBuilder& column) {
+// The commonest values take this short way. False if it has appended nothing.
+bool ScalarAppender::AppendUsual(const TextValue& value, const ValuePlan& plan,
+                                 ColumnBuilder& column) {
+  const TypeKind kind = plan.type.kind;
+  if (kind == TypeKind::kString) {
+    column.AppendBytes(value.text);
+    return true;
+  }
+  if (kind == TypeKind::kDate || kind == TypeKind::kTimestamp)
+    return AppendTime(value, plan, column);
+  if (kind == TypeKind::kDouble && !plan.is_strict) return AppendRounded(value.text, column);
+  if (kind != TypeKind::kBigInt && kind != TypeKind::kInt && kind != TypeKind::kDecimal)
+    return false;
+  const std::optional<NumberText> number = ScanNumber(value.text);
+  if (!number || IsCode(*number)) return false;
+  constexpr int kSafeIntDigits = 9;
+  const std::optional<std::int64_t> unscaled =
+      kind == TypeKind::kDecimal
+          ? number->UsualUnscaled(plan.type.precision, plan.type.scale)
+          : number->UsualUnscaled(kind == TypeKind::kInt ? kSafeIntDigits : kDecimalPrecisionMax,
+                                  0);
+  if (!unscaled) return false;
+  if (kind == TypeKind::kBigInt) {
+    column.Append(*unscaled);
+  } else if (kind == TypeKind::kDecimal) {
+    column.Append<Int128>(*unscaled);
+  } else {
+    column.Append(static_cast<std::int32_t>(*unscaled));
+  }
+  return true;
+}
+
+void ScalarAppender::AppendAny(const TextValue& value, const ValuePlan& plan,
+                               ColumnBuilder& column) {
   const HiveType& type = plan.type;
   bool fits = false;
   if (spelling_.has_raw_bytes) {
@@ -121,7 +159,10 @@ bool ScalarAppender::AppendBinary(std::string_view base64, ColumnBuilder& column
 
 bool ScalarAppender::AppendNumber(const TextValue& value, const ValuePlan& plan,
                                   ColumnBuilder& column) {
-  const std::optional<NumberText> number = NumberIn(value, spelling_, number_room_);
+  std::string_view text = TypedText(value);
+  if (MayBeGrouped(value, spelling_))
+    text = number_room_ = WithoutGrouping(text, spelling_.decimal_mark).value_or("");
+  const std::optional<NumberText> number = ScanNumber(text);
   if (!number) return AppendNonFinite(TypedText(value), column);
   if (value.kind != TextValue::Kind::kNumber && plan.is_strict && IsCode(*number)) {
     throw Misfit(value, plan,
@@ -148,8 +189,8 @@ bool ScalarAppender::AppendNumber(const TextValue& value, const ValuePlan& plan,
   }
 }
 
-bool ScalarAppender::AppendTime(const TextValue& value, const ValuePlan& plan,
-                                ColumnBuilder& column) {
+[[gnu::noinline]] bool ScalarAppender::AppendTime(const TextValue& value, const ValuePlan& plan,
+                                                  ColumnBuilder& column) {
   const std::optional<TimeText> written = ScanTime(TypedText(value));
   if (!written) return false;
   std::optional<Timestamp> time = written->WallClock(plan.date_order);

@@ -15,7 +15,7 @@ namespace {
 constexpr int kWrittenScaleMax = 12;
 
 // Of an identity card, a bank card or a device; or a mobile number in China.
-bool LooksLikeIdentity(const NumberText& number) {
+[[gnu::always_inline]] inline bool LooksLikeIdentity(const NumberText& number) {
   constexpr std::size_t kIdentityDigitsMin = 15;
   const std::string_view digits = number.whole;
   return number.sign == 0 && number.IsPlainInteger() &&
@@ -45,48 +45,49 @@ bool IsNumberWithUnit(std::string_view text) {
 
 }  // namespace
 
-std::string_view TypedText(const TextValue& value) {
-  const std::string_view text = value.text;
-  const bool has_spaces = !text.empty() && (text.front() <= ' ' || text.back() <= ' ');
-  return has_spaces && value.kind == TextValue::Kind::kCell ? Trim(text) : text;
-}
-
-std::optional<NumberText> NumberIn(const TextValue& value, const Spelling& spelling,
-                                   std::string& room) {
-  if (spelling.decimal_mark == 0 || value.kind == TextValue::Kind::kNumber) {
-    return ScanNumber(TypedText(value));
+[[gnu::always_inline]] inline bool ScalarShape::AddNumber(std::string_view text, bool is_cell) {
+  const std::optional<NumberText> number = ScanNumber(text);
+  if (!number) return false;
+  if (is_cell && IsCode(*number)) {
+    ++codes_;
+    return true;
   }
-  room = WithoutGrouping(TypedText(value), spelling.decimal_mark).value_or("");
-  return ScanNumber(room);
+  ++numbers_;
+  whole_digits_ = std::max(whole_digits_, number->WholeDigits());
+  scale_ = std::max(scale_, number->Scale());
+  if (!Has(kQuantity)) Note(kQuantity, !is_cell || !LooksLikeIdentity(*number));
+  const std::size_t digits = number->whole.size() + number->fraction.size();
+  if (number->has_exponent || digits > std::numeric_limits<double>::digits10)
+    AddLongNumber(*number);
+  return true;
 }
 
-bool IsCode(const NumberText& number) {
-  constexpr std::size_t kPhoneDigitsMin = 7;
-  return number.HasLeadingZero() ||
-         (number.sign == '+' && number.IsPlainInteger() &&
-          number.whole.size() >= kPhoneDigitsMin) ||
-         (number.has_exponent && number.fraction.empty() && number.whole.size() > 1);
+// It takes a copy, so that the caller's number need not lie in memory.
+[[gnu::noinline]] void ScalarShape::AddLongNumber(NumberText number) {
+  Note(kBeyondBigInt, !FitsBigInt(number));
+  if (Has(kBeyondDouble) || number.IsSurelyShortFormOfDouble()) return;
+  const std::optional<double> nearest = number.Nearest<double>();
+  Note(kBeyondDouble, !nearest || !number.IsShortestFormOf(*nearest));
 }
 
-void ScalarShape::Add(const TextValue& value, const Spelling& spelling) {
-  // Once a place is plainly text, nothing that follows changes its type.
-  constexpr std::int64_t kPlainlyText = 100;
-  if (texts_ < kPlainlyText && AddTyped(value, spelling)) return;
-  constexpr std::size_t kShownBytesMax = 400;
-  if (texts_++ == 0) first_text_ = value.text.substr(0, kShownBytesMax);
+[[gnu::noinline]] bool ScalarShape::AddGrouped(std::string_view text, char decimal_mark) {
+  return AddNumber(WithoutGrouping(text, decimal_mark).value_or(""), true);
 }
 
 bool ScalarShape::AddTyped(const TextValue& value, const Spelling& spelling) {
   const bool is_cell = value.kind == TextValue::Kind::kCell;
   const std::string_view text = TypedText(value);
   if (is_cell && text.empty()) return true;
-  if (is_cell || value.kind == TextValue::Kind::kNumber) {
-    std::string room;
-    if (const auto number = NumberIn(value, spelling, room)) {
-      AddNumber(*number, is_cell);
-      return true;
-    }
+  if ((is_cell || value.kind == TextValue::Kind::kNumber) &&
+      (MayBeGrouped(value, spelling) ? AddGrouped(text, spelling.decimal_mark)
+                                     : AddNumber(text, is_cell))) {
+    return true;
   }
+  return AddTimeOrWord(value, text, spelling);
+}
+
+[[gnu::noinline]] bool ScalarShape::AddTimeOrWord(const TextValue& value, std::string_view text,
+                                                  const Spelling& spelling) {
   if (const auto time = ScanTime(text)) return AddTime(*time, spelling);
   if (value.kind != TextValue::Kind::kString &&
       (EqualsIgnoreCase(text, "true") || EqualsIgnoreCase(text, "false"))) {
@@ -100,32 +101,15 @@ bool ScalarShape::AddTyped(const TextValue& value, const Spelling& spelling) {
   return true;
 }
 
-void ScalarShape::AddNumber(const NumberText& number, bool is_cell) {
-  if (is_cell && IsCode(number)) {
-    ++codes_;
-    return;
-  }
-  ++numbers_;
-  whole_digits_ = std::max(whole_digits_, number.WholeDigits());
-  scale_ = std::max(scale_, number.Scale());
-  Note(kQuantity, !is_cell || !LooksLikeIdentity(number));
-  Note(kBeyondBigInt, !FitsBigInt(number));
-  const bool is_short = !number.has_exponent && number.whole.size() + number.fraction.size() <=
-                                                    std::numeric_limits<double>::digits10;
-  if (is_short || Has(kBeyondDouble)) return;
-  const std::optional<double> nearest = number.Nearest<double>();
-  Note(kBeyondDouble, !nearest || !number.IsShortestFormOf(*nearest));
-}
-
 bool ScalarShape::AddTime(const TimeText& time, const Spelling& spelling) {
   if (time.needs_order && spelling.date_order == DateOrder::kUnknown) {
-    const bool may_be_day_first = time.WallClock(DateOrder::kDayFirst).has_value();
-    const bool may_be_month_first = time.WallClock(DateOrder::kMonthFirst).has_value();
+    const bool may_be_day_first = time.Date(DateOrder::kDayFirst).has_value();
+    const bool may_be_month_first = time.Date(DateOrder::kMonthFirst).has_value();
     if (!may_be_day_first && !may_be_month_first) return false;
     Note(kNeedsOrder, time.date.day != time.date.month);
     Note(kNotDayFirst, !may_be_day_first);
     Note(kNotMonthFirst, !may_be_month_first);
-  } else if (!time.WallClock(spelling.date_order)) {
+  } else if (!time.Date(spelling.date_order)) {
     return false;
   }
   ++times_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <string_view>
 
 namespace forage {
@@ -17,14 +18,17 @@ class Symbols {
   std::string_view text() const { return text_; }
   bool IsEmpty() const { return text_.empty(); }
 
-  bool Take(std::string_view piece) {
-    if (!text_.starts_with(piece)) return false;
+  void Skip(std::size_t count) { text_.remove_prefix(count); }
+
+  [[gnu::always_inline]] bool Take(std::string_view piece) {
+    if (text_.size() < piece.size() || std::memcmp(text_.data(), piece.data(), piece.size()) != 0)
+      return false;
     text_.remove_prefix(piece.size());
     return true;
   }
 
   // The symbol taken, or 0.
-  char TakeOneOf(std::string_view symbols) {
+  [[gnu::always_inline]] char TakeOneOf(std::string_view symbols) {
     for (const char symbol : symbols) {
       if (!text_.starts_with(symbol)) continue;
       text_.remove_prefix(1);

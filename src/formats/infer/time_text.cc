@@ -1,11 +1,11 @@
 #include "formats/infer/time_text.h"
 
 #include <array>
-#include <utility>
 
 #include "base/text.h"
 #include "formats/infer/symbols.h"
 #include "formats/read/timestamp_formats.h"
+#include "types/eight_symbols.h"
 
 namespace forage {
 namespace {
@@ -43,7 +43,7 @@ bool TakeAfterYear(Symbols& rest, CivilDate& date) {
          TakeField(rest, 1, 2, date.day) && rest.Take("日");
 }
 
-bool TakeWrittenDate(Symbols& rest, TimeText& time) {
+[[gnu::noinline]] bool TakeWrittenDate(Symbols& rest, TimeText& time) {
   CivilDate& date = time.date;
   const std::string_view first = rest.TakeDigits();
   if (ToField(first, 4, 4, date.year)) return TakeAfterYear(rest, date);
@@ -59,20 +59,42 @@ bool TakeWrittenDate(Symbols& rest, TimeText& time) {
          TakeField(rest, 4, 4, date.year);
 }
 
+// Nearly every date is exactly yyyy-mm-dd, and every time hh:mm:ss.
+bool TakeUsualDate(Symbols& rest, CivilDate& date) {
+  constexpr std::size_t kSize = 10;
+  const std::string_view text = rest.text();
+  if (text.size() < kSize) return false;
+  const EightSymbols front(&text.front(), "0000-00-");
+  const EightSymbols back(&text[2], "00-00-00");
+  if (!front.Matches() || !back.Matches()) return false;
+  date = {front.PairAt(0) * 100 + front.PairAt(2), back.PairAt(3), back.PairAt(6)};
+  rest.Skip(kSize);
+  return true;
+}
+
 bool TakeClock(Symbols& rest, Timestamp& clock) {
+  constexpr std::size_t kUsualSize = 8;
   int hour = 0;
   int minute = 0;
   int second = 0;
-  if (!TakeField(rest, 1, 2, hour) || !rest.Take(":") || !TakeField(rest, 2, 2, minute)) {
-    return false;
+  bool has_seconds = true;
+  const std::string_view text = rest.text();
+  if (const EightSymbols usual(text.size() < kUsualSize ? "too short" : &text.front(), "00:00:00");
+      usual.Matches()) {
+    hour = usual.PairAt(0);
+    minute = usual.PairAt(3);
+    second = usual.PairAt(6);
+    rest.Skip(kUsualSize);
+  } else {
+    if (!TakeField(rest, 1, 2, hour) || !rest.Take(":") || !TakeField(rest, 2, 2, minute))
+      return false;
+    has_seconds = rest.Take(":");
+    if (has_seconds && !TakeField(rest, 2, 2, second)) return false;
   }
-  if (rest.Take(":")) {
-    if (!TakeField(rest, 2, 2, second)) return false;
-    if (rest.TakeOneOf(".,") != 0) {
-      const std::string_view digits = rest.TakeDigits();
-      if (!ToField(digits, 1, 9, clock.nanos)) return false;
-      for (std::size_t i = digits.size(); i < 9; ++i) clock.nanos *= 10;
-    }
+  if (has_seconds && rest.TakeOneOf(".,") != 0) {
+    const std::string_view digits = rest.TakeDigits();
+    if (!ToField(digits, 1, 9, clock.nanos)) return false;
+    for (std::size_t i = digits.size(); i < 9; ++i) clock.nanos *= 10;
   }
   const bool is_afternoon = rest.Take(" PM") || rest.Take(" pm");
   if (is_afternoon || rest.Take(" AM") || rest.Take(" am")) {
@@ -83,32 +105,26 @@ bool TakeClock(Symbols& rest, Timestamp& clock) {
   return hour < 24 && minute < 60 && second < 60;
 }
 
-}  // namespace
-
-std::optional<Timestamp> TimeText::WallClock(DateOrder order) const {
-  CivilDate day = date;
-  if (needs_order && order == DateOrder::kUnknown && day.month != day.day) return std::nullopt;
-  if (needs_order && order == DateOrder::kDayFirst) std::swap(day.month, day.day);
-  if (day.year == 0 || !IsRealDate(day)) return std::nullopt;
-  return Timestamp{DaysFromCivil(day) * kSecondsPerDay + clock.seconds, clock.nanos};
-}
-
-std::optional<TimeText> ScanTime(std::string_view text) {
-  constexpr std::size_t kShortest = std::string_view("2024-1-2").size();
-  constexpr std::size_t kLongest = 56;
-  Symbols rest(text);
-  TimeText time;
-  if (text.size() < kShortest || text.size() > kLongest || !TakeWrittenDate(rest, time)) {
-    return std::nullopt;
-  }
-  if (rest.IsEmpty()) return time;
+bool TakeTime(Symbols rest, TimeText& time) {
+  if (!TakeUsualDate(rest, time.date) && !TakeWrittenDate(rest, time)) return false;
+  if (rest.IsEmpty()) return true;
   time.has_clock = (rest.TakeOneOf(" T") != 0 || rest.Take(", ")) && TakeClock(rest, time.clock);
-  if (!time.has_clock) return std::nullopt;
-  if (rest.IsEmpty()) return time;
+  if (!time.has_clock || rest.IsEmpty()) return time.has_clock;
   rest.Take(" ");
   std::string_view zone = rest.text() == "UTC" || rest.text() == "GMT" ? "Z" : rest.text();
   time.offset_seconds = TakeZoneOffset(zone);
-  return time.offset_seconds && zone.empty() ? std::optional(time) : std::nullopt;
+  return time.offset_seconds && zone.empty();
+}
+
+}  // namespace
+
+[[gnu::flatten]] std::optional<TimeText> ScanTime(std::string_view text) {
+  constexpr std::size_t kShortest = std::string_view("2024-1-2").size();
+  constexpr std::size_t kLongest = 56;
+  std::optional<TimeText> time(std::in_place);  // Filled in place, as a copy would stall.
+  if (text.size() < kShortest || text.size() > kLongest || !TakeTime(Symbols(text), *time))
+    time.reset();
+  return time;
 }
 
 }  // namespace forage

@@ -18,7 +18,19 @@ struct TimeText {
   std::optional<int> offset_seconds;
 
   // Nothing if the calendar has no such day, or the order is needed and unknown.
-  std::optional<Timestamp> WallClock(DateOrder order) const;
+  [[gnu::always_inline]] std::optional<CivilDate> Date(DateOrder order) const {
+    if (needs_order && order == DateOrder::kUnknown && date.month != date.day) return std::nullopt;
+    const bool swaps = needs_order && order == DateOrder::kDayFirst;
+    const CivilDate day = {date.year, swaps ? date.day : date.month, swaps ? date.month : date.day};
+    if (day.year == 0 || !IsRealDate(day)) return std::nullopt;
+    return day;
+  }
+
+  [[gnu::always_inline]] std::optional<Timestamp> WallClock(DateOrder order) const {
+    const std::optional<CivilDate> day = Date(order);
+    if (!day) return std::nullopt;
+    return Timestamp{DaysFromCivil(*day) * kSecondsPerDay + clock.seconds, clock.nanos};
+  }
 };
 
 // 2024-01-31, 2024/1/31, 2024.01.31, 2024年1月31日, 31/01/2024, 1/31/2024, 31.01.2024, 31 Jan 2024

@@ -9,39 +9,74 @@
 
 namespace forage {
 
+// One pass over the value of a record's field.
+struct ValueShape::Walk {
+  const Spelling& spelling;
+  std::size_t new_fields = 0;
+};
+
+[[gnu::always_inline]] inline ValueShape::Field& ValueShape::FieldOf(std::string_view key) {
+  const std::optional<std::size_t> index = keys_.Find(key);
+  return index ? fields_[*index] : NewField(key);
+}
+
+[[gnu::always_inline]] inline ValueShape::Field& ValueShape::FieldOfMember(std::string_view key) {
+  Field& field = FieldOf(key);
+  if (std::exchange(last_object_of_name_[field.legal_name], objects_) == objects_)
+    field.meets_its_twin = true;
+  return field;
+}
+
+[[gnu::always_inline]] inline void ValueShape::Add(const TextValue& value, Walk& walk, int depth) {
+  if (value.IsContainer()) return AddContainer(value, walk, depth);
+  if (value.kind != TextValue::Kind::kNull) scalars_.Add(value, walk.spelling);
+}
+
 void ValueShape::AddRecord(const TextValue& record, const Spelling& spelling) {
-  AddMembers(record, spelling, 0);
-}
-
-void ValueShape::Add(const TextValue& value, const Spelling& spelling, int depth) {
-  if (value.kind == TextValue::Kind::kNull) return;
-  if (!value.IsContainer()) return scalars_.Add(value, spelling);
-  if (depth > kInferredNestingMax) {
-    has_arrays_ = is_too_intricate_ = true;
-  } else if (value.kind == TextValue::Kind::kObject) {
-    AddMembers(value, spelling, depth);
-  } else {
-    has_arrays_ = true;
-    value.ForEachItem([&](const TextValue& item) { Pool().Add(item, spelling, depth + 1); });
-  }
-}
-
-void ValueShape::AddMembers(const TextValue& object, const Spelling& spelling, int depth) {
   ++objects_;
-  object.ForEachItem([&](const TextValue& member) {
-    ++members_;
-    if (has_pooled_fields_) return Pool().Add(member, spelling, depth + 1);
-    Field& field = FieldOf(member.key);
-    if (std::exchange(last_object_of_name_[field.legal_name], objects_) == objects_) {
-      field.meets_its_twin = true;
-    }
-    field.shape.Add(member, spelling, depth + 1);
-    if (fields_.size() > kStructFieldsMax) depth == 0 ? CheckRecordWidth() : PoolFields();
+  record.ForEachItem([&](const TextValue& member) {
+    ValueShape& column = FieldOfMember(member.key).shape;
+    Walk walk{spelling};
+    column.Add(member, walk, 1);
+    if (fields_.size() > kRecordFieldsMax) CheckRecordWidth();
+    if (walk.new_fields == 0) return;
+    if (walk.new_fields > kRecordPartsMax) column.GiveUpAsTooIntricate();
+    unchecked_parts_ += walk.new_fields;
+    if (unchecked_parts_ > kRecordPartsMax) GiveUpIntricateColumns();
   });
 }
 
-ValueShape::Field& ValueShape::FieldOf(std::string_view key) {
-  if (const auto index = keys_.Find(key)) return fields_[*index];
+void ValueShape::AddContainer(const TextValue& value, Walk& walk, int depth) {
+  if (is_too_intricate_ || walk.new_fields > kRecordPartsMax) return;
+  if (depth > kInferredNestingMax) {
+    has_arrays_ = is_too_intricate_ = true;
+  } else if (value.kind == TextValue::Kind::kObject) {
+    AddMembers(value, walk, depth);
+  } else {
+    has_arrays_ = true;
+    value.ForEachItem([&](const TextValue& item) { Pool().Add(item, walk, depth + 1); });
+  }
+}
+
+void ValueShape::AddMembers(const TextValue& object, Walk& walk, int depth) {
+  ++objects_;
+  // A large map is known as one before each of its first values has got a shape of its own.
+  if (!has_pooled_fields_ && object.span > kStructFieldsMax) {
+    std::size_t count = 0;
+    object.ForEachItem([&](const TextValue&) { ++count; });
+    if (count > kStructFieldsMax) PoolFields();
+  }
+  object.ForEachItem([&](const TextValue& member) {
+    ++members_;
+    if (has_pooled_fields_) return Pool().Add(member, walk, depth + 1);
+    const std::size_t known_fields = fields_.size();
+    FieldOfMember(member.key).shape.Add(member, walk, depth + 1);
+    walk.new_fields += fields_.size() - known_fields;
+    if (fields_.size() > kStructFieldsMax) PoolFields();
+  });
+}
+
+ValueShape::Field& ValueShape::NewField(std::string_view key) {
   keys_.Add(key);
   const std::string name = LegalName(key);
   const std::optional<std::size_t> known = legal_names_.Find(name);
@@ -68,11 +103,29 @@ void ValueShape::CheckRecordWidth() const {
 void ValueShape::MergeRecords(const ValueShape& other) {
   MergeFields(other);
   CheckRecordWidth();
+  GiveUpIntricateColumns();
+}
+
+void ValueShape::ForgetValues() {
+  for (Field& field : fields_) field.shape = {};
+}
+
+void ValueShape::GiveUpAsTooIntricate() {
+  *this = {};
+  has_arrays_ = is_too_intricate_ = true;
+}
+
+void ValueShape::GiveUpIntricateColumns() {
+  std::size_t kept_parts = 0;
   for (Field& field : fields_) {
-    if (field.shape.CountParts() <= kColumnPartsMax) continue;
-    field.shape = {};
-    field.shape.has_arrays_ = field.shape.is_too_intricate_ = true;
+    const std::size_t parts = field.shape.CountParts();
+    if (parts > kColumnPartsMax || (parts > 1 && kept_parts + parts > kRecordPartsMax)) {
+      field.shape.GiveUpAsTooIntricate();
+    } else {
+      kept_parts += parts;
+    }
   }
+  unchecked_parts_ = 0;
 }
 
 void ValueShape::Merge(const ValueShape& other) {

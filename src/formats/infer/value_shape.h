@@ -15,6 +15,8 @@ inline constexpr std::size_t kStructFieldsMax = 500;
 // Values that nest deeper, or columns with more parts, are kept as JSON text.
 inline constexpr int kInferredNestingMax = 20;
 inline constexpr std::size_t kColumnPartsMax = 5000;
+// So are the nested columns that bring the parts of all columns above this.
+inline constexpr std::size_t kRecordPartsMax = 50'000;
 
 // All that inference keeps of the values met in one place: the records themselves, a field, or an
 // array's items. Its size does not grow with their number. Threads each fill one, and merge them.
@@ -26,6 +28,8 @@ class ValueShape {
   void AddRecord(const TextValue& record, const Spelling& spelling);
   // Merging in the records' order keeps the fields in the order of their first appearance.
   void MergeRecords(const ValueShape& other);
+  // Of records that have been merged elsewhere. Their keys stay, as later ones mostly repeat them.
+  void ForgetValues();
   // Of values that are not whole records.
   void Merge(const ValueShape& other);
 
@@ -43,8 +47,15 @@ class ValueShape {
   ValueShape Contents() const;
 
  private:
-  void Add(const TextValue& value, const Spelling& spelling, int depth);
-  void AddMembers(const TextValue& object, const Spelling& spelling, int depth);
+  struct Walk;
+
+  void Add(const TextValue& value, Walk& walk, int depth);
+  void AddContainer(const TextValue& value, Walk& walk, int depth);
+  void AddMembers(const TextValue& object, Walk& walk, int depth);
+  Field& FieldOfMember(std::string_view key);
+  Field& NewField(std::string_view key);
+  void GiveUpAsTooIntricate();
+  void GiveUpIntricateColumns();
   void MergeFields(const ValueShape& other);
   Field& FieldOf(std::string_view key);
   ValueShape& Pool();
@@ -58,6 +69,7 @@ class ValueShape {
   bool is_too_intricate_ = false;
   std::int64_t objects_ = 0;
   std::int64_t members_ = 0;
+  std::size_t unchecked_parts_ = 0;  // Of records: the fields made since their parts were counted.
   KeyIndex keys_;
   KeyIndex legal_names_;
   std::vector<std::int64_t> last_object_of_name_;

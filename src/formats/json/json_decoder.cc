@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/infer/key_index.h"
 #include "formats/json/json_format.h"
 #include "formats/json/json_layout.h"
 #include "formats/json/json_line.h"
@@ -62,7 +63,7 @@ class JsonFieldFinder {
     index = std::min(index, kRememberedKeysMax);
     if (index == last_keys_.size()) {
       last_keys_.emplace_back(key, LookUp(key));
-    } else if (last_keys_[index].first != key) {
+    } else if (!IsSameKey(last_keys_[index].first, key)) {
       last_keys_[index] = {std::string(key), LookUp(key)};
     }
     return last_keys_[index].second;
@@ -119,12 +120,13 @@ class JsonDecoder : public SingleLineDecoder {
 
  private:
   bool IsRow(std::string_view line) const override {
-    return layout_.is_openx || !Trim(line).empty();
+    return layout_.is_openx || line.starts_with('{') || !Trim(line).empty();
   }
 
   void DecodeLine(std::string_view line, std::span<ColumnBuilder> columns) override {
     static constexpr JsonValue kNoRow;
     const JsonValue* row = ParseRow(line);
+    struct_values_ = 0;
     const auto& values = row_finder_.Find(row != nullptr ? *row : kNoRow);
     for (column_ = 0; column_ < columns.size(); ++column_)
       Append(values[column_], columns[column_]);
@@ -132,7 +134,7 @@ class JsonDecoder : public SingleLineDecoder {
 
   // Null for a row of NULLs, which is what OpenX makes of a line that starts no object or array.
   const JsonValue* ParseRow(std::string_view line) {
-    const std::string_view text = Trim(line);
+    const std::string_view text = line.starts_with('{') ? line : Trim(line);
     if (!text.starts_with('{') && !(layout_.is_openx && text.starts_with('['))) {
       if (layout_.is_openx) return nullptr;
       throw Error({.cause = "it starts no JSON object: " + Quoted(line),
@@ -179,6 +181,8 @@ class JsonDecoder : public SingleLineDecoder {
     } else if (kind == TypeKind::kStruct &&
                (layout_.is_openx ? value.IsContainer() : value.kind == JsonKind::kObject)) {
       const auto& fields = FinderOf(column).Find(value);
+      if ((struct_values_ += fields.size()) > kRecordValuesMax)
+        RefuseManyValues("column " + names_[column_], "declare it as a string");
       for (std::size_t i = 0; i < fields.size(); ++i) Append(fields[i], column.children()[i]);
     } else {
       return Misfit(value.text, column);
@@ -225,6 +229,7 @@ class JsonDecoder : public SingleLineDecoder {
   JsonFieldFinder row_finder_;
   std::unordered_map<const ColumnBuilder*, JsonFieldFinder> struct_finders_;
   std::size_t column_ = 0;
+  std::size_t struct_values_ = 0;  // Of the present line.
   ByteBuffer printed_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <string>
-#include <unordered_map>
+#include <vector>
 
 #include "formats/json/json_layout.h"
 #include "types/value_format.h"
@@ -10,21 +10,42 @@
 namespace forage {
 namespace {
 
+// The keys within a type, spelled once.
+struct JsonKeys {
+  std::string lead;                // Of a struct's field: its key in quotes, and a colon.
+  std::vector<JsonKeys> children;  // As the type's.
+};
+
+JsonKeys JsonKeysOf(const HiveType& type, const JsonLayout& layout) {
+  JsonKeys keys;
+  for (const HiveType& child : type.children) keys.children.push_back(JsonKeysOf(child, layout));
+  for (std::size_t i = 0; i < type.field_names.size(); ++i) {
+    ByteBuffer key;
+    AppendJsonLiteral(layout.KeyOf(type.field_names[i]), key);
+    keys.children[i].lead = std::string(key.view()) + ':';
+  }
+  return keys;
+}
+
 class JsonEncoder : public RowEncoder {
  public:
-  JsonEncoder(FileFormat format, const Schema& schema, const Properties& properties)
-      : layout_(JsonLayout::From(format, properties)), names_(ColumnNames(schema)) {}
+  // `type` is a struct of the columns if `writes_lines`, and otherwise that of the only column.
+  JsonEncoder(const JsonLayout& layout, const HiveType& type, bool writes_lines)
+      : keys_(JsonKeysOf(type, layout)),
+        writes_nulls_(layout.writes_nulls),
+        writes_lines_(writes_lines) {}
 
   void Encode(std::span<const ColumnView> columns, std::int64_t row, ByteBuffer& out) override {
-    EncodeObject(names_, columns, row, out);
+    if (!writes_lines_) return EncodeValue(keys_, columns[0], row, out);
+    EncodeObject(keys_, columns, row, out);
     out.AppendValue('\n');
   }
 
-  void EncodeValue(const ColumnView& column, std::int64_t row, ByteBuffer& out) {
+ private:
+  void EncodeValue(const JsonKeys& keys, const ColumnView& column, std::int64_t row,
+                   ByteBuffer& out) const {
     if (column.IsNull(row)) return out.Append("null");
-    if (column.kind() == TypeKind::kStruct) {
-      return EncodeObject(column.type().field_names, column.children(), row, out);
-    }
+    if (column.kind() == TypeKind::kStruct) return EncodeObject(keys, column.children(), row, out);
     if (!column.type().IsNested()) return EncodeScalar(column, row, !IsBare(column, row), out);
     const bool is_map = column.kind() == TypeKind::kMap;
     out.AppendValue(is_map ? '{' : '[');
@@ -34,24 +55,20 @@ class JsonEncoder : public RowEncoder {
         EncodeScalar(column.children()[0], item, true, out);
         out.AppendValue(':');
       }
-      EncodeValue(column.children().back(), item, out);
+      EncodeValue(keys.children.back(), column.children().back(), item, out);
     }
     out.AppendValue(is_map ? '}' : ']');
   }
 
- private:
-  void EncodeObject(const std::vector<std::string>& names, std::span<const ColumnView> fields,
-                    std::int64_t row, ByteBuffer& out) {
+  void EncodeObject(const JsonKeys& keys, std::span<const ColumnView> fields, std::int64_t row,
+                    ByteBuffer& out) const {
     out.AppendValue('{');
     const std::size_t empty_size = out.size();
     for (std::size_t i = 0; i < fields.size(); ++i) {
-      if (fields[i].IsNull(row) && !layout_.writes_nulls) continue;
+      if (fields[i].IsNull(row) && !writes_nulls_) continue;
       if (out.size() > empty_size) out.AppendValue(',');
-      const auto [key, is_new] = keys_.try_emplace(names[i]);
-      if (is_new) AppendJsonLiteral(layout_.KeyOf(names[i]), key->second);
-      out.Append(key->second.view());
-      out.AppendValue(':');
-      EncodeValue(fields[i], row, out);
+      out.Append(keys.children[i].lead);
+      EncodeValue(keys.children[i], fields[i], row, out);
     }
     out.AppendValue('}');
   }
@@ -75,20 +92,22 @@ class JsonEncoder : public RowEncoder {
     if (is_quoted) out.AppendValue('"');
   }
 
-  JsonLayout layout_;
-  std::vector<std::string> names_;
-  std::unordered_map<std::string, ByteBuffer> keys_;
+  JsonKeys keys_;
+  bool writes_nulls_;
+  bool writes_lines_;
 };
 
 }  // namespace
 
-void AppendJsonOfValue(const ColumnView& column, std::int64_t row, ByteBuffer& out) {
-  JsonEncoder(FileFormat::kHCatalogJson, {}, {}).EncodeValue(column, row, out);
-}
-
 std::unique_ptr<RowEncoder> NewJsonEncoder(FileFormat format, const Schema& schema,
                                            const Properties& properties) {
-  return std::make_unique<JsonEncoder>(format, schema, properties);
+  HiveType row{.kind = TypeKind::kStruct, .field_names = ColumnNames(schema)};
+  for (const Column& column : schema) row.children.push_back(column.type);
+  return std::make_unique<JsonEncoder>(JsonLayout::From(format, properties), row, true);
+}
+
+std::unique_ptr<RowEncoder> NewJsonValueEncoder(const HiveType& type) {
+  return std::make_unique<JsonEncoder>(JsonLayout(), type, false);
 }
 
 }  // namespace forage

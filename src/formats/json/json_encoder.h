@@ -9,7 +9,7 @@ namespace forage {
 std::unique_ptr<RowEncoder> NewJsonEncoder(FileFormat format, const Schema& schema,
                                            const Properties& properties);
 
-// One value, as the JSON encoder writes it.
-void AppendJsonOfValue(const ColumnView& column, std::int64_t row, ByteBuffer& out);
+// Writes the values of one column as the JSON encoder does, each as a row with no line end.
+std::unique_ptr<RowEncoder> NewJsonValueEncoder(const HiveType& type);
 
 }  // namespace forage

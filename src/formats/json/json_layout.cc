@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "base/text.h"
+#include "formats/read/byte_finder.h"
 
 namespace forage {
 
@@ -36,15 +35,16 @@ void AppendJsonLiteral(std::string_view text, ByteBuffer& out) {
   constexpr std::string_view kLetters = "\"\\bfnrt";
   out.AppendValue('"');
   while (true) {
-    const auto special = std::ranges::find_if(
-        text, [](unsigned char byte) { return byte < ' ' || byte == '"' || byte == '\\'; });
-    out.Append({text.begin(), special});
-    if (special == text.end()) break;
+    const char* const end = text.data() + text.size();
+    const char* const special = FindByte(
+        text.data(), end, [](auto byte) { return (byte < ' ') | (byte == '"') | (byte == '\\'); });
+    out.Append({text.data(), special});
+    if (special == end) break;
     const std::size_t index = kEscaped.find(*special);
-    char* room = out.Room(6);
-    out.Keep(index < kLetters.size() ? fmt::format_to(room, "\\{}", kLetters[index])
-                                     : fmt::format_to(room, "\\u{:04x}", int{*special}));
-    text = {special + 1, text.end()};
+    out.AppendValue('\\');
+    index < kLetters.size() ? out.AppendValue(kLetters[index])
+                            : out.Keep(fmt::format_to(out.Room(5), "u{:04x}", int{*special}));
+    text = {special + 1, end};
   }
   out.AppendValue('"');
 }

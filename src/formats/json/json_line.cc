@@ -1,19 +1,23 @@
 #include "formats/json/json_line.h"
 
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>
 #include <charconv>
 #include <tuple>
+#include <utility>
 
+#include "base/error.h"
 #include "base/text.h"
+#include "formats/read/byte_finder.h"
 
 namespace forage {
 namespace {
 
 bool IsJsonNumber(std::string_view text) {
-  const auto take = [&](std::string_view symbols) {
-    const bool found = !text.empty() && symbols.find(text[0]) != std::string_view::npos;
+  const auto take = [&](char symbol) {
+    const bool found = text.starts_with(symbol);
     if (found) text.remove_prefix(1);
     return found;
   };
@@ -22,11 +26,11 @@ bool IsJsonNumber(std::string_view text) {
     while (!text.empty() && text[0] >= '0' && text[0] <= '9') text.remove_prefix(1);
     return text.size() < before;
   };
-  take("-");
+  take('-');
   if (text == "NaN" || text == "Infinity") return true;  // Hive and Python write them.
-  if (!take_digits() || (take(".") && !take_digits())) return false;
-  if (!take("eE")) return text.empty();
-  take("+-");
+  if (!take_digits() || (take('.') && !take_digits())) return false;
+  if (!take('e') && !take('E')) return text.empty();
+  if (!take('+')) take('-');
   return take_digits() && text.empty();
 }
 
@@ -41,15 +45,33 @@ char* WriteCodePoint(std::int32_t code, char* out) {
   return out + utf8proc_encode_char(code, reinterpret_cast<utf8proc_uint8_t*>(out));
 }
 
+// Of twelve bits. It looks only at the key's ends, since a collision costs no more than a sort.
+std::size_t QuickKeyHash(std::string_view key) {
+  const std::size_t size = key.size();
+  std::uint64_t ends = 0;
+  if (size >= 8) {
+    ends = LoadUnaligned<std::uint64_t>(key.data()) * 31 +
+           LoadUnaligned<std::uint64_t>(&key[size - 8]);
+  } else if (size >= 4) {
+    ends = std::uint64_t{LoadUnaligned<std::uint32_t>(key.data())} << 32 |
+           LoadUnaligned<std::uint32_t>(&key[size - 4]);
+  } else {
+    for (const unsigned char byte : key) ends = ends << 8 | byte;
+  }
+  return (ends + size) * 0x9E3779B97F4A7C15 >> 52;
+}
+
+[[noreturn, gnu::noinline]] void RefuseLargeLine() {
+  RefuseManyValues("", "put one row on each line");
+}
+
 }  // namespace
 
-const JsonValue* JsonLineParser::Parse(std::string_view line) {
-  line_begin_ = next_ = line.data();
-  end_ = next_ + line.size();
-  values_.clear();
-  // Unescaping never lengthens a string, and lowering lengthens it by half at most.
-  free_scratch_ = scratch_.Room(3 * line.size());
-  return ParseValue({}, 0) ? values_.data() : nullptr;
+void RefuseManyValues(std::string place, std::string fix) {
+  throw Error({std::move(place),
+               fmt::format("one record has over {} values, counting the NULLs of absent fields",
+                           WithThousands(kRecordValuesMax)),
+               std::move(fix)});
 }
 
 bool JsonLineParser::Fail(std::string_view problem) {
@@ -58,23 +80,64 @@ bool JsonLineParser::Fail(std::string_view problem) {
 }
 
 // The next symbol after any space, or NUL at the end.
-char JsonLineParser::Peek() {
+[[gnu::always_inline]] inline char JsonLineParser::Peek() {
+  if (next_ != end_ && static_cast<unsigned char>(*next_) > ' ') return *next_;
   while (next_ != end_ && *next_ != '\0' && static_cast<unsigned char>(*next_) <= ' ') ++next_;
   return next_ == end_ ? '\0' : *next_;
 }
 
-bool JsonLineParser::Take(char symbol) {
+[[gnu::always_inline]] inline bool JsonLineParser::Take(char symbol) {
   if (Peek() != symbol) return false;
   ++next_;
   return true;
 }
 
-bool JsonLineParser::ParseValue(std::string_view key, int depth) {
-  const std::size_t index = values_.size();
-  values_.push_back({.kind = JsonValue::Kind::kScalar, .key = key});
+[[gnu::always_inline]] inline std::string_view JsonLineParser::TakePlain(char quote) {
+  const char* const begin = next_;
+  const unsigned char stop = quote;
+  next_ = FindByte(begin, end_, [stop](auto byte) { return (byte == stop) | (byte == '\\'); });
+  return {begin, next_};
+}
+
+[[gnu::always_inline]] inline bool JsonLineParser::ParseString(std::string_view& text) {
+  const char quote = *next_++;
+  text = TakePlain(quote);
+  if (next_ == end_ || *next_ != quote) return ParseEscapedRest(quote, text);
+  ++next_;
+  return true;
+}
+
+[[gnu::always_inline]] inline bool JsonLineParser::ParseValue(std::string_view key, int depth) {
+  if (values_.size() >= kRecordValuesMax) RefuseLargeLine();
+  JsonValue& value = values_.emplace_back();
+  value.kind = JsonValue::Kind::kScalar;
+  value.key = key;
   const char first = Peek();
-  if (IsQuote(first)) return ParseString(values_[index].text);
-  if (first != '{' && first != '[') return ParseWord(values_[index]);
+  if (IsQuote(first)) return ParseString(value.text);
+  return first == '{' || first == '[' ? ParseContainer(depth) : ParseWord(value);
+}
+
+[[gnu::always_inline]] inline bool JsonLineParser::ParseKey(std::string_view& key) {
+  if (IsQuote(Peek())) return ParseString(key);
+  JsonValue word;
+  if (!options_.is_lenient || !ParseWord(word)) return Fail("expected a key");
+  key = word.text;
+  return true;
+}
+
+const JsonValue* JsonLineParser::Parse(std::string_view line) {
+  line_begin_ = next_ = line.data();
+  end_ = next_ + line.size();
+  values_.clear();
+  values_.reserve(std::min(line.size(), kRecordValuesMax));  // Growing would hold two copies.
+  // Unescaping never lengthens a string, and lowering lengthens it by half at most.
+  free_scratch_ = scratch_.Room(3 * line.size());
+  return ParseValue({}, 0) ? values_.data() : nullptr;
+}
+
+bool JsonLineParser::ParseContainer(int depth) {
+  const std::size_t index = values_.size() - 1;
+  const char first = *next_;
   if (depth == kJsonNestingMax) return Fail("it nests over 1,000 levels deep");
   const char* const begin = next_++;
   if (!(first == '{' ? ParseMembers(depth + 1) : ParseItems(depth + 1))) return false;
@@ -90,6 +153,7 @@ bool JsonLineParser::ParseItems(int depth) {
   do {
     if (options_.is_lenient && Peek() == ']') break;
     if (options_.is_lenient && Peek() == ',') {
+      if (values_.size() >= kRecordValuesMax) RefuseLargeLine();
       values_.emplace_back();
     } else if (!ParseValue({}, depth)) {
       return false;
@@ -114,29 +178,23 @@ bool JsonLineParser::ParseMembers(int depth) {
   return Take('}') || Fail("expected , or }");
 }
 
-bool JsonLineParser::ParseKey(std::string_view& key) {
-  if (IsQuote(Peek())) return ParseString(key);
-  JsonValue word;
-  if (!options_.is_lenient || !ParseWord(word)) return Fail("expected a key");
-  key = word.text;
+// Most objects are cleared by a hash of each key.
+bool JsonLineParser::CheckKeys(std::size_t object) {
+  if (++objects_ == 0) {
+    object_of_hash_ = {};
+    objects_ = 1;
+  }
+  for (std::size_t at = object + 1; at < values_.size(); at += values_[at].span) {
+    if (std::exchange(object_of_hash_[QuickKeyHash(values_[at].key)], objects_) == objects_)
+      return MarkRepeatedKeys(object);
+  }
   return true;
 }
 
-bool JsonLineParser::CheckKeys(std::size_t object) {
-  // Most objects are cleared by one bit for each key.
-  std::array<std::uint64_t, 64> seen = {};
-  bool may_repeat = false;
+bool JsonLineParser::MarkRepeatedKeys(std::size_t object) {
   members_.clear();
-  for (std::size_t at = object + 1; at < values_.size(); at += values_[at].span) {
+  for (std::size_t at = object + 1; at < values_.size(); at += values_[at].span)
     members_.push_back(&values_[at]);
-    std::uint32_t hash = 0;
-    for (const char byte : values_[at].key) hash = hash * 33 + static_cast<unsigned char>(byte);
-    const std::uint64_t bit = std::uint64_t{1} << (hash & 63);
-    std::uint64_t& word = seen[hash >> 6 & 63];
-    may_repeat = may_repeat || (word & bit) != 0;
-    word |= bit;
-  }
-  if (!may_repeat) return true;
   std::ranges::sort(members_, {}, [](JsonValue* member) {
     return std::tuple(member->key.size(), member->key, member);
   });
@@ -151,19 +209,12 @@ bool JsonLineParser::CheckKeys(std::size_t object) {
   return true;
 }
 
-bool JsonLineParser::ParseString(std::string_view& text) {
-  const char quote = *next_++;
-  const auto take_plain = [&] {
-    const char* const begin = next_;
-    next_ = std::find_if(next_, end_, [quote](char byte) { return byte == quote || byte == '\\'; });
-    return std::string_view(begin, next_);
-  };
-  text = take_plain();
+bool JsonLineParser::ParseEscapedRest(char quote, std::string_view& text) {
   if (next_ != end_ && *next_ == '\\') {
     char* out = std::ranges::copy(text, free_scratch_).out;
     while (next_ != end_ && *next_ == '\\') {
       if (!ParseEscape(out)) return false;
-      out = std::ranges::copy(take_plain(), out).out;
+      out = std::ranges::copy(TakePlain(quote), out).out;
     }
     text = {free_scratch_, out};
     free_scratch_ = out;

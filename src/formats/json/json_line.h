@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,6 +11,11 @@
 namespace forage {
 
 inline constexpr int kJsonNestingMax = 1000;
+
+// Of one record or line, so that it takes a few hundred megabytes at most.
+inline constexpr std::size_t kRecordValuesMax = 5'000'000;
+
+[[noreturn]] void RefuseManyValues(std::string place, std::string fix);
 
 // A container is followed in memory by all that it holds.
 struct JsonValue {
@@ -44,6 +51,7 @@ class JsonLineParser {
   explicit JsonLineParser(Options options) : options_(options) {}
 
   // Valid until the next call. Null if the line is malformed, which problem() then describes.
+  // Throws if it has too many values.
   const JsonValue* Parse(std::string_view line);
   std::string_view problem() const { return problem_; }
   std::size_t problem_offset() const { return next_ - line_begin_; }
@@ -54,11 +62,15 @@ class JsonLineParser {
   bool Take(char symbol);
   bool TakeComma() { return Take(',') || (options_.is_lenient && Take(';')); }
   bool ParseValue(std::string_view key, int depth);
+  bool ParseContainer(int depth);
   bool ParseItems(int depth);
   bool ParseMembers(int depth);
   bool ParseKey(std::string_view& key);
   bool CheckKeys(std::size_t object);
+  bool MarkRepeatedKeys(std::size_t object);
   bool ParseString(std::string_view& text);
+  std::string_view TakePlain(char quote);
+  bool ParseEscapedRest(char quote, std::string_view& text);
   bool ParseEscape(char*& out);
   bool ParseWord(JsonValue& value);
   bool IsQuote(char symbol) const {
@@ -73,6 +85,9 @@ class JsonLineParser {
   std::string_view problem_;
   std::vector<JsonValue> values_;
   std::vector<JsonValue*> members_;
+  // For each hash of a key, the number of the last object that had it.
+  std::array<std::uint16_t, 4096> object_of_hash_ = {};
+  std::uint16_t objects_ = 0;
   ByteBuffer scratch_;
   char* free_scratch_ = nullptr;
 };

@@ -10,6 +10,7 @@
 #include "formats/infer/number_text.h"
 #include "formats/infer/symbols.h"
 #include "formats/json/json_line.h"
+#include "formats/read/byte_finder.h"
 
 namespace forage {
 namespace {
@@ -44,15 +45,20 @@ Error ErrorOfCode(simdjson::error_code code) {
   }
 }
 
+[[noreturn, gnu::noinline]] void RefuseLargeRecord() {
+  RefuseManyValues("", "if it holds the records, give their path with --records");
+}
+
 }  // namespace
 
 class JsonParser::State {
  public:
   std::span<TextValue> Parse(std::string_view json) {
-    padded_.Truncate(0);
-    padded_.Append(json);
-    std::memset(padded_.Room(simdjson::SIMDJSON_PADDING), ' ', simdjson::SIMDJSON_PADDING);
+    static_assert(simdjson::SIMDJSON_PADDING <= kMaskBytes);
+    PaddedCopy(json, padded_);
     values_.clear();
+    // Untouched room costs no memory, but growing would hold two copies.
+    values_.reserve(std::min(json.size() / 2, kRecordValuesMax) + 1);
     try {
       simdjson::ondemand::document document =
           parser_.iterate(padded_.data(), padded_.size(), padded_.capacity());
@@ -67,6 +73,7 @@ class JsonParser::State {
  private:
   [[gnu::always_inline]] void Add(simdjson::ondemand::value value, std::string_view key,
                                   int depth) {
+    if (values_.size() == kRecordValuesMax) RefuseLargeRecord();
     std::string_view token = value.raw_json_token();
     const char first = token.empty() ? '\0' : token[0];
     if (first == '{' || first == '[') return AddContainer(value, first == '{', key, depth);

@@ -9,10 +9,18 @@
 #include "base/job.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "formats/read/byte_finder.h"
 
 namespace forage {
+namespace {
 
-std::size_t ChunkRun::SlotCount() {
+// A parsed record can take thirty times its size, so chunks above this are parsed one at a time.
+constexpr std::size_t kLargeChunkBytes = 4 << 20;
+constexpr std::size_t kHeldChunkBytesMax = 16 << 20;
+
+}  // namespace
+
+std::size_t ChunkLimits::SlotsForCores() {
   // One thread splits, and keeps about this many busy.
   constexpr std::size_t kParsersMax = 8;
   static const std::size_t kCount = std::min(CoreCount(), kParsersMax) + 2;
@@ -20,12 +28,12 @@ std::size_t ChunkRun::SlotCount() {
 }
 
 ChunkRun::ChunkRun(const RecordInput& input, const RecordOptions& options,
-                   std::size_t chunk_records_max, Take take, Discard discard)
+                   const ChunkLimits& limits, Take take, Discard discard)
     : input_(input),
-      chunk_records_max_(chunk_records_max),
+      limits_(limits),
       take_(std::move(take)),
       discard_(std::move(discard)),
-      slots_(SlotCount()) {
+      slots_(limits.slots) {
   for (Slot& slot : slots_) slot.chunk.sets_faults_aside = options.sets_faults_aside;
   try {
     const auto split = options.layout == RecordLayout::kLines ? SplitLines
@@ -38,7 +46,10 @@ ChunkRun::ChunkRun(const RecordInput& input, const RecordOptions& options,
 }
 
 std::optional<std::size_t> ChunkRun::Next() {
-  while (!is_split_ && started_ - finished_ < slots_.size()) StartChunk();
+  if (given_) Release(*std::exchange(given_, std::nullopt));
+  PassTurn(finished_);
+  while (!is_split_ && started_ - finished_ < slots_.size() && held_bytes_ < kHeldChunkBytesMax)
+    StartChunk();
   if (finished_ == started_) {
     // Only now, as a fault in an earlier record may be its cause.
     if (splitter_failure_) Fail(splitter_failure_, splitter_->offset(), std::nullopt);
@@ -54,24 +65,42 @@ std::optional<std::size_t> ChunkRun::Next() {
          records_ + chunk.current + 1);
   }
   records_ += std::ssize(chunk.records);
-  return index;
+  return given_ = index;
+}
+
+void ChunkRun::Release(std::size_t index) {
+  RecordChunk& chunk = slots_[index].chunk;
+  chunk.faults.clear();
+  chunk.records.clear();
+  if (chunk.postponed.empty()) {
+    held_bytes_ -= chunk.text.size();
+    if (chunk.text.size() > kLargeChunkBytes) chunk.text = {};
+    chunk.text.Truncate(0);
+    return;
+  }
+  chunk.records.swap(chunk.postponed);
+  --finished_;
+  Launch(index);
+}
+
+void ChunkRun::PassTurn(std::size_t number) {
+  turn_ = number;
+  turn_.notify_all();
+}
+
+void ChunkRun::WaitForTurn(std::size_t slot) {
+  for (std::size_t turn = turn_; turn < slots_[slot].number; turn = turn_) turn_.wait(turn);
 }
 
 void ChunkRun::StartChunk() {
-  constexpr std::size_t kChunkBytes = 1 << 20;
   const std::size_t index = started_ % slots_.size();
-  Slot& slot = slots_[index];
-  RecordChunk& chunk = slot.chunk;
-  chunk.text.Truncate(0);
-  chunk.records.clear();
-  chunk.faults.clear();
-  chunk.current = 0;
+  RecordChunk& chunk = slots_[index].chunk;
   try {
-    while (chunk.text.size() < kChunkBytes && chunk.records.size() < chunk_records_max_) {
+    while (chunk.text.size() < limits_.bytes && chunk.records.size() < limits_.records) {
       const std::optional<std::string_view> record = splitter_->Next();
       is_split_ = !record;
       if (is_split_) break;
-      chunk.records.push_back({chunk.text.size(), record->size(), splitter_->offset()});
+      chunk.records.emplace_back(chunk.text.size(), record->size(), splitter_->offset());
       chunk.text.Append(*record);
       chunk.text.AppendValue('\n');
     }
@@ -80,19 +109,31 @@ void ChunkRun::StartChunk() {
     is_split_ = true;
   }
   if (chunk.records.empty()) return;
+  Pad(chunk.text);
+  held_bytes_ += chunk.text.size();
+  slots_[index].number = started_++;
+  Launch(index);
+}
+
+void ChunkRun::Launch(std::size_t index) {
+  Slot& slot = slots_[index];
+  slot.chunk.current = 0;
   if (!slot.parse) slot.parse = splitter_->NewParser();
-  ++started_;
-  slot.work = std::async(std::launch::async, InThisJob([this, index] { ParseChunk(index); }));
+  // A small file is not worth a thread.
+  const auto policy = is_split_ && started_ == 1 ? std::launch::deferred : std::launch::async;
+  slot.work = std::async(policy, InThisJob([this, index] { ParseChunk(index); }));
 }
 
 // A record that is refused midway spoils the slot's result. So one pass finds all such records, and
 // the next takes the others.
 void ChunkRun::ParseChunk(std::size_t index) {
   Slot& slot = slots_[index];
+  const bool is_large = slot.chunk.text.size() > kLargeChunkBytes;
+  if (is_large) WaitForTurn(index);
   for (bool is_spoiled = false;; is_spoiled = false) {
     slot.parse(slot.chunk, [&](const TextValue& record) {
       try {
-        take_(index, record);
+        if (!take_(index, record)) slot.chunk.PostponeRest();
       } catch (const Error& error) {
         if (!discard_) throw TextInDoubt(error.text());
         discard_(index);
@@ -100,9 +141,10 @@ void ChunkRun::ParseChunk(std::size_t index) {
         throw;
       }
     });
-    if (!is_spoiled) return;
+    if (!is_spoiled) break;
     discard_(index);
   }
+  if (is_large) slot.parse = {};  // This frees its buffers.
 }
 
 std::int64_t ChunkRun::LineAt(std::int64_t offset) {

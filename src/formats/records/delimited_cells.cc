@@ -15,16 +15,15 @@ char MysqlEscapedByte(char letter) {
   return index == std::string_view::npos ? letter : kBytes[index];
 }
 
-}  // namespace
-
-std::size_t EndOfQuotedField(std::string_view text, std::size_t at, bool has_escapes) {
-  do {
-    at = has_escapes ? text.find_first_of("\"\\", at + 1) : text.find('"', at + 1);
-    if (at == std::string_view::npos) break;
-    ++at;
-  } while (text[at - 1] == '\\' || (at < text.size() && text[at] == '"'));
-  return at;
+[[noreturn, gnu::noinline]] void RefuseQuotes(std::string_view row, std::size_t at,
+                                              std::size_t end) {
+  throw Error({.cause = end == std::string_view::npos ? "a quoted field is not closed"
+                                                      : "text follows the closing quote of " +
+                                                            Quoted(row.substr(at, end - at)),
+               .fix = std::string(kQuotesFix)});
 }
+
+}  // namespace
 
 inline bool CellSplitter::IsDelimiterAt(std::string_view row, std::size_t at) const {
   const std::string& delimiter = dialect_.delimiter;
@@ -32,23 +31,17 @@ inline bool CellSplitter::IsDelimiterAt(std::string_view row, std::size_t at) co
          (delimiter.size() == 1 || row.substr(at).starts_with(delimiter));
 }
 
-inline std::size_t CellSplitter::EndOfPlainField(std::string_view row, std::size_t at) const {
-  if (dialect_.has_escapes) {
-    while (at < row.size() && !IsDelimiterAt(row, at)) at += row[at] == '\\' ? 2 : 1;
-  } else {
-    at = dialect_.delimiter.size() == 1 ? row.find(dialect_.delimiter[0], at)
-                                        : row.find(dialect_.delimiter, at);
+[[gnu::always_inline]] inline FieldEnd CellSplitter::EndOfPlainField(ByteFinder& finder,
+                                                                     std::size_t at) const {
+  const std::string_view row = finder.text();
+  for (bool needs_decoding = false;; ++at) {
+    at = finder.Find(at);
+    if (at == row.size() || IsDelimiterAt(row, at)) return {at, needs_decoding};
+    if (dialect_.has_escapes && row[at] == '\\') {
+      ++at;
+      needs_decoding = true;
+    }
   }
-  return std::min(at, row.size());
-}
-
-std::size_t CellSplitter::EndOfCheckedQuotes(std::string_view row, std::size_t at) const {
-  const std::size_t end = EndOfQuotedField(row, at, dialect_.has_escapes);
-  if (end == row.size() || (end < row.size() && IsDelimiterAt(row, end))) return end;
-  throw Error({.cause = end == std::string_view::npos ? "a quoted field is not closed"
-                                                      : "text follows the closing quote of " +
-                                                            Quoted(row.substr(at, end - at)),
-               .fix = std::string(kQuotesFix)});
 }
 
 inline bool CellSplitter::IsNull(std::string_view field) const {
@@ -59,43 +52,56 @@ inline bool CellSplitter::IsNull(std::string_view field) const {
 }
 
 std::string_view CellSplitter::Decoded(std::string_view field, bool is_quoted) {
-  if (!(is_quoted && field.find('"') != std::string_view::npos) &&
-      !(dialect_.has_escapes && field.find('\\') != std::string_view::npos)) {
-    return field;
-  }
+  const char escape = dialect_.has_escapes ? '\\' : '"';
+  ByteFinder finder(field, escape, is_quoted ? '"' : escape);
   char* const begin = decoded_.Room(field.size());
   char* out = begin;
-  for (std::size_t at = 0; at < field.size(); ++at) {
-    if (dialect_.has_escapes && field[at] == '\\' && at + 1 < field.size()) {
-      *out++ = MysqlEscapedByte(field[++at]);
-    } else {
-      *out++ = field[at];
-      if (is_quoted && field[at] == '"') ++at;
-    }
+  for (std::size_t at = 0; at < field.size();) {
+    const std::size_t special = finder.Find(at);
+    CopyBytes(out, field.data() + at, special - at);
+    out += special - at;
+    if (special == field.size()) break;
+    const bool is_escape = field[special] == '\\' && special + 1 < field.size();
+    *out++ = is_escape ? MysqlEscapedByte(field[special + 1]) : field[special];
+    at = special + 2;
   }
   decoded_.Keep(out);
   return {begin, out};
 }
 
-void CellSplitter::Split(std::string_view row, std::vector<TextValue>& cells) {
+std::size_t CellSplitter::Split(std::string_view padded_row, std::span<TextValue> cells) {
+  const std::string_view row = padded_row;
   decoded_.Truncate(0);
   decoded_.Room(row.size());  // With room for the whole row, no decoded cell moves.
-  for (std::size_t at = 0;;) {
-    TextValue& cell = cells.emplace_back();
-    std::size_t end = 0;
-    if (dialect_.has_quotes && at < row.size() && row[at] == '"') {
-      end = EndOfCheckedQuotes(row, at);
+  const char delimiter = dialect_.delimiter[0];
+  const bool has_quotes = dialect_.has_quotes;
+  const bool has_escapes = dialect_.has_escapes;
+  const bool skips_space = dialect_.has_space_after_delimiter;
+  const std::size_t delimiter_size = dialect_.delimiter.size();
+  const bool is_plain = delimiter_size == 1 && !has_escapes;
+  ByteFinder delimiters(row, delimiter, has_escapes ? '\\' : delimiter);
+  ByteFinder quotes(row, '"', has_escapes ? '\\' : '"');
+  TextValue surplus;
+  for (std::size_t at = 0, count = 0;;) {
+    TextValue& cell = count < cells.size() ? cells[count] : surplus;
+    ++count;
+    FieldEnd end;
+    if (has_quotes && at < row.size() && row[at] == '"') {
+      end = EndOfQuotedField(quotes, at, has_escapes);
+      if (end.at > row.size() || (end.at < row.size() && !IsDelimiterAt(row, end.at)))
+        RefuseQuotes(row, at, end.at);
+      const std::string_view field(row.data() + at + 1, end.at - at - 2);
       cell.kind = TextValue::Kind::kCell;
-      cell.text = Decoded(row.substr(at + 1, end - at - 2), true);
+      cell.text = end.needs_decoding ? Decoded(field, true) : field;
     } else {
-      end = EndOfPlainField(row, at);
-      const std::string_view field(row.data() + at, end - at);
+      end = is_plain ? FieldEnd{delimiters.Find(at)} : EndOfPlainField(delimiters, at);
+      const std::string_view field(row.data() + at, end.at - at);
       cell.kind = IsNull(field) ? TextValue::Kind::kNull : TextValue::Kind::kCell;
-      cell.text = dialect_.has_escapes ? Decoded(field, false) : field;
+      cell.text = end.needs_decoding ? Decoded(field, false) : field;
     }
-    if (end == row.size()) return;
-    at = end + dialect_.delimiter.size();
-    if (dialect_.has_space_after_delimiter && at < row.size() && row[at] == ' ') ++at;
+    if (end.at == row.size()) return count;
+    at = end.at + delimiter_size;
+    if (skips_space && at < row.size() && row[at] == ' ') ++at;
   }
 }
 

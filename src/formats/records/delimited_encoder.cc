@@ -17,7 +17,8 @@ namespace forage {
 namespace {
 
 bool StartsLikeFormula(std::string_view text) {
-  return text.size() > 1 && std::string_view("=+-@").find(text[0]) != std::string_view::npos &&
+  return text.size() > 1 &&
+         (text[0] == '=' || text[0] == '+' || text[0] == '-' || text[0] == '@') &&
          !ScanNumber(text);
 }
 
@@ -36,6 +37,10 @@ bool IsFormula(std::string_view text) {
 
 DelimitedEncoder::DelimitedEncoder(const Schema& schema, DelimitedStyle style)
     : style_(std::move(style)), names_(ColumnNames(schema)) {
+  may_quote_scalars_ =
+      std::string_view(",;|\t\1").find(style_.delimiter[0]) == std::string_view::npos;
+  for (const Column& column : schema)
+    json_.push_back(column.type.IsNested() ? NewJsonValueEncoder(column.type) : nullptr);
   // With other delimiters in quotes too, no spreadsheet or reader that guesses splits a value.
   // The first byte of a long delimiter counts, as the end of a value could complete it.
   const std::string special =
@@ -55,33 +60,31 @@ void DelimitedEncoder::Encode(std::span<const ColumnView> columns, std::int64_t 
                               ByteBuffer& out) {
   const std::size_t size_before = out.size();
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    const ColumnView& column = columns[i];
-    if (column.IsNull(row)) {
-      out.Append(style_.null_text);
-    } else {
-      AppendCell(
-          column.type().IsText() ? Defused(column.Bytes(row), names_[i]) : TextOf(column, row),
-          out);
-    }
+    columns[i].IsNull(row) ? out.Append(style_.null_text) : AppendValue(i, columns[i], row, out);
     if (i + 1 == columns.size()) break;
     style_.delimiter.size() == 1 ? out.AppendValue(style_.delimiter[0])
                                  : out.Append(style_.delimiter);
   }
   const std::size_t delimiter_bytes = (columns.size() - 1) * style_.delimiter.size();
-  if (columns.size() > 1 && out.size() - size_before == delimiter_bytes) ++empty_rows_;
+  if (columns.size() > 1 && out.size() - size_before == delimiter_bytes) ++tally_.empty_rows;
   out.AppendValue('\n');
 }
 
-std::string_view DelimitedEncoder::TextOf(const ColumnView& column, std::int64_t row) {
+void DelimitedEncoder::AppendValue(std::size_t index, const ColumnView& column, std::int64_t row,
+                                   ByteBuffer& out) {
+  if (column.type().IsText()) return AppendCell(Defused(column.Bytes(row), names_[index]), out);
   room_.Truncate(0);
   if (column.type().IsNested()) {
-    AppendJsonOfValue(column, row, room_);
+    json_[index]->Encode({&column, 1}, row, room_);
   } else if (column.kind() == TypeKind::kBinary) {
     AppendBase64(column.Bytes(row), room_);
   } else {
-    room_.Keep(WriteScalar(column, row, room_.Room(kScalarTextMaxBytes)));
+    char* const begin = out.Room(kScalarTextMaxBytes);
+    const std::string_view text(begin, WriteScalar(column, row, begin));
+    if (!may_quote_scalars_ && text != style_.null_text) return out.Keep(begin + text.size());
+    room_.Append(text);
   }
-  return room_.view();
+  AppendCell(room_.view(), out);
 }
 
 std::string_view DelimitedEncoder::Defused(std::string_view text, const std::string& column) {
@@ -94,7 +97,7 @@ std::string_view DelimitedEncoder::Defused(std::string_view text, const std::str
                  .fix = "add --formulas escape to put ' before such text, or --formulas keep for a "
                         "file that only programs read"});
   }
-  ++escaped_values_;
+  ++tally_.escaped_values;
   room_.Truncate(0);
   room_.AppendValue('\'');
   room_.Append(text);
@@ -102,24 +105,25 @@ std::string_view DelimitedEncoder::Defused(std::string_view text, const std::str
 }
 
 void DelimitedEncoder::AppendCell(std::string_view text, ByteBuffer& out) const {
-  const bool is_plain =
-      !text.empty() && text != style_.null_text && text != "\\N" && text.front() != ' ' &&
-      text.back() != ' ' &&
-      std::ranges::none_of(text, [&](unsigned char symbol) { return needs_quotes_[symbol]; });
+  bool has_special = false;
+#pragma GCC unroll 4
+  for (const unsigned char symbol : text) has_special |= needs_quotes_[symbol];
+  const bool is_plain = !has_special && !text.empty() && text != style_.null_text &&
+                        text != "\\N" && text.front() != ' ' && text.back() != ' ';
   if (is_plain) return out.Append(text);
   AppendQuotedCsvField(text, out);
 }
 
-std::vector<std::string> DelimitedEncoder::Notes() const {
+std::vector<std::string> DelimitedTally::Notes() const {
   std::vector<std::string> notes;
-  if (escaped_values_ > 0) {
+  if (escaped_values > 0) {
     notes.push_back(fmt::format("Put ' before {} that a spreadsheet might run.",
-                                Counted(escaped_values_, "value")));
+                                Counted(escaped_values, "value")));
   }
-  if (empty_rows_ > 0) {
+  if (empty_rows > 0) {
     notes.push_back(
         fmt::format("Wrote {} of nothing but NULL, so import the file with --keep-empty-rows.",
-                    Counted(empty_rows_, "row")));
+                    Counted(empty_rows, "row")));
   }
   return notes;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,14 @@ struct DelimitedStyle {
   Formulas formulas = Formulas::kRefuse;
 };
 
+// What the user should know of the rows that were written.
+struct DelimitedTally {
+  std::int64_t escaped_values = 0;
+  std::int64_t empty_rows = 0;
+
+  std::vector<std::string> Notes() const;
+};
+
 // Rows of CSV as RFC 4180 has them. Text that is empty, or spelled like NULL, goes in quotes, so
 // that it stays apart from NULL. Nested values are JSON, and binary ones base64.
 class DelimitedEncoder : public RowEncoder {
@@ -27,20 +36,20 @@ class DelimitedEncoder : public RowEncoder {
   void EncodeHeader(ByteBuffer& out);
   void Encode(std::span<const ColumnView> columns, std::int64_t row, ByteBuffer& out) override;
 
-  // What the user should know of the rows so far.
-  std::vector<std::string> Notes() const;
+  const DelimitedTally& tally() const { return tally_; }
 
  private:
-  std::string_view TextOf(const ColumnView& column, std::int64_t row);
+  void AppendValue(std::size_t index, const ColumnView& column, std::int64_t row, ByteBuffer& out);
   std::string_view Defused(std::string_view text, const std::string& column);
   void AppendCell(std::string_view text, ByteBuffer& out) const;
 
   DelimitedStyle style_;
   std::vector<std::string> names_;
   std::array<bool, 256> needs_quotes_ = {};
+  bool may_quote_scalars_;                         // A number or a time might hold the delimiter.
+  std::vector<std::unique_ptr<RowEncoder>> json_;  // For each nested column.
   ByteBuffer room_;
-  std::int64_t escaped_values_ = 0;
-  std::int64_t empty_rows_ = 0;
+  DelimitedTally tally_;
 };
 
 }  // namespace forage

@@ -1,7 +1,6 @@
 #include "formats/records/delimited_rows.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -14,13 +13,14 @@ bool StartsField(std::string_view row, std::size_t at, const Dialect& dialect) {
   return at == 0 || row[at - 1] == dialect.delimiter[0];
 }
 
-// The fast path for plain CSV, which looks only at quotes and line ends. A NUL must end the text.
-std::size_t EndOfCsvRow(std::string_view text, const Dialect& dialect) {
+// The fast path for plain CSV, which looks only at quotes and line ends.
+[[gnu::always_inline]] inline std::size_t EndOfCsvRow(std::string_view text,
+                                                      const Dialect& dialect) {
+  ByteFinder finder(text, '\r', '\n', dialect.has_quotes ? '"' : '\n');
   for (std::size_t at = 0;;) {
-    at += std::strcspn(text.data() + at, dialect.has_quotes ? "\"\r\n" : "\r\n");
-    if (at == text.size() || text[at] == '\r' || text[at] == '\n') return at;
-    const bool opens = text[at] == '"' && StartsField(text, at, dialect);
-    at = opens ? EndOfQuotedField(text, at, false) : at + 1;
+    at = finder.Find(at);
+    if (at == text.size() || text[at] != '"') return at;
+    at = StartsField(text, at, dialect) ? EndOfQuotedField(finder, at, false).at : at + 1;
     if (at >= text.size()) return at;
   }
 }
@@ -29,16 +29,12 @@ bool IsLineEndAt(std::string_view text, std::size_t at, const Dialect& dialect) 
   return (text[at] == '\r' || text[at] == '\n') && text.substr(at).starts_with(dialect.line_end);
 }
 
-// The place of the line end, or the text's size. npos inside a quoted field.
-std::size_t EndOfRow(std::string_view text, const Dialect& dialect) {
-  if (!dialect.has_escapes) {
-    if (!dialect.line_end.empty()) return std::min(text.find(dialect.line_end), text.size());
-    if (dialect.delimiter.size() == 1 || !dialect.has_quotes) return EndOfCsvRow(text, dialect);
-  }
+std::size_t EndOfAnyRow(std::string_view text, const Dialect& dialect) {
+  ByteFinder quotes(text, '"', '\\');
   std::size_t at = 0;
   for (std::size_t field = 0; at < text.size() && !IsLineEndAt(text, at, dialect);) {
     if (dialect.has_quotes && at == field && text[at] == '"') {
-      at = EndOfQuotedField(text, at, dialect.has_escapes);
+      at = EndOfQuotedField(quotes, at, dialect.has_escapes).at;
       if (at == std::string_view::npos) return at;
     } else if (text[at] == dialect.delimiter[0] && text.substr(at).starts_with(dialect.delimiter)) {
       at += dialect.delimiter.size();
@@ -51,8 +47,18 @@ std::size_t EndOfRow(std::string_view text, const Dialect& dialect) {
   return std::min(at, text.size());
 }
 
-std::size_t PastLineEnd(std::string_view text, std::size_t end) {
-  return std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
+// The place of the line end, or the text's size. npos inside a quoted field.
+[[gnu::always_inline]] inline std::size_t EndOfRow(std::string_view text, const Dialect& dialect) {
+  if (!dialect.has_escapes) {
+    if (!dialect.line_end.empty()) return std::min(text.find(dialect.line_end), text.size());
+    if (dialect.delimiter.size() == 1 || !dialect.has_quotes) return EndOfCsvRow(text, dialect);
+  }
+  return EndOfAnyRow(text, dialect);
+}
+
+inline std::size_t PastLineEnd(std::string_view text, std::size_t end) {
+  if (end + 1 >= text.size()) return text.size();
+  return end + (text[end] == '\r' && text[end + 1] == '\n' ? 2 : 1);
 }
 
 }  // namespace

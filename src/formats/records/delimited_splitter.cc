@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "formats/infer/value_shape.h"
 #include "formats/json/json_parser.h"
+#include "formats/records/delimited_parser.h"
 #include "formats/records/delimited_rows.h"
 #include "formats/records/dialect_choice.h"
 #include "formats/records/header_evidence.h"
@@ -19,8 +20,11 @@ namespace {
 
 CellTexts CellsOfRow(std::string_view row, const Dialect& dialect, bool blanks_nulls = false) {
   CellSplitter splitter(dialect);
-  std::vector<TextValue> cells;
-  splitter.Split(row, cells);
+  ByteBuffer room;
+  // One cell more than a row may have shows that it has too many.
+  const std::size_t delimiters = std::ranges::count(row, dialect.delimiter[0]);
+  std::vector<TextValue> cells(std::min(delimiters, kRecordFieldsMax) + 1);
+  cells.resize(std::min(cells.size(), splitter.Split(PaddedCopy(row, room), cells)));
   CellTexts texts;
   texts.reserve(cells.size());
   for (const TextValue& cell : cells)
@@ -38,11 +42,24 @@ std::size_t UsualWidth(const std::vector<CellTexts>& rows, std::size_t expected)
   return usual == counts.end() ? 0 : usual->first;
 }
 
-bool IsWordForTotal(std::string_view cell) {
-  static constexpr auto kWords = std::to_array<std::string_view>(
-      {"total", "total:", "totals", "grand total", "合计", "总计", "合计：", "总计："});
+constexpr auto kWordsForTotal = std::to_array<std::string_view>(
+    {"total", "total:", "totals", "grand total", "合计", "总计", "合计：", "总计："});
+
+constexpr auto kMayStartTotal = [] {
+  std::array<bool, 256> starts{};
+  for (const std::string_view word : kWordsForTotal) {
+    const auto first = static_cast<unsigned char>(word[0]);
+    starts[first] = starts[first & ~0x20] = true;  // In either letter case.
+  }
+  return starts;
+}();
+
+inline bool StartsWithTotal(std::string_view row, char delimiter) {
+  if (row.size() < 2 || !kMayStartTotal[static_cast<unsigned char>(row[row[0] == '"' ? 1 : 0])])
+    return false;
+  std::string_view cell = row.substr(0, row.find(delimiter));
   if (cell.size() > 2 && cell[0] == '"') cell = cell.substr(1, cell.size() - 2);
-  return std::ranges::any_of(kWords, [&](std::string_view word) {
+  return std::ranges::any_of(kWordsForTotal, [&](std::string_view word) {
     return cell.size() == word.size() && EqualsIgnoreCase(cell, word);
   });
 }
@@ -69,8 +86,7 @@ class DelimitedSplitter : public RecordSplitter {
   }
 
   ChunkParser NewParser() const override {
-    return [this, splitter = std::make_shared<CellSplitter>(dialect_)](
-               RecordChunk& chunk, const TakeRecord& take) { Parse(chunk, *splitter, take); };
+    return NewDelimitedParser({dialect_, keys_, field_names_, usual_width_ > 0}, options_);
   }
 
  private:
@@ -89,7 +105,7 @@ class DelimitedSplitter : public RecordSplitter {
       TakeRow(window_, plain_lines);
     }
     dialect_ = ChooseDialect(window_, format_, options);
-    blanks_ = dialect_.delimiter + " \t";
+    for (const unsigned char byte : dialect_.delimiter + " \t") is_blank_[byte] = true;
     if (!options_.HasHeader() && options_.sets_faults_aside)
       usual_width_ = UsualWidth(SampleRows(), options_.field_names.size());
     if (!options_.HasHeader()) return;
@@ -156,13 +172,16 @@ class DelimitedSplitter : public RecordSplitter {
 
   bool HasOneColumn() const { return (keys_.empty() ? options_.field_names : keys_).size() == 1; }
 
-  bool IsEmptyRow(std::string_view row) const {
-    return row.find_first_not_of(blanks_) == std::string_view::npos &&
+  bool IsBlank(char byte) const { return is_blank_[static_cast<unsigned char>(byte)]; }
+
+  [[gnu::always_inline]] bool IsEmptyRow(std::string_view row) const {
+    return (row.empty() || IsBlank(row[0])) &&
+           std::ranges::all_of(row, [&](char byte) { return IsBlank(byte); }) &&
            (dialect_.delimiter.size() == 1 ||
             Trim(ReplaceAll(row, dialect_.delimiter, "")).empty());
   }
 
-  std::optional<std::string_view> NextRow() {
+  [[gnu::always_inline]] std::optional<std::string_view> NextRow() {
     while (true) {
       offset_ = window_.offset();
       const std::optional<std::string_view> row = TakeRow(window_, dialect_);
@@ -203,7 +222,7 @@ class DelimitedSplitter : public RecordSplitter {
     const std::int64_t last_offset = offset_;
     const std::optional<std::string_view> row = NextRow();
     if (row) {
-      const bool is_total = IsWordForTotal(row->substr(0, row->find(dialect_.delimiter[0])));
+      const bool is_total = StartsWithTotal(*row, dialect_.delimiter[0]);
       follows_total_ = is_total && has_rows_;
       total_rows_ += is_total ? 1 : 0;
     } else if (follows_total_ && total_rows_ == 1 && keys_.size() > 1 && !dialect_.has_escapes) {
@@ -282,73 +301,13 @@ class DelimitedSplitter : public RecordSplitter {
                         "--has-header or --no-header"});
   }
 
-  Error Ragged(std::size_t field_count, std::string_view row) const {
-    const bool may_be_escaped = !dialect_.has_escapes && row.find('\\') != std::string_view::npos;
-    return Error(
-        {.cause = fmt::format("the row {} has {}, where {} {}", Quoted(row),
-                              Counted(static_cast<std::int64_t>(field_count), "field"),
-                              usual_width_ > 0 ? "most have" : "the first has", keys_.size()),
-         .fix = may_be_escaped
-                    ? "mend it, or add --source-format mysql if backslashes escape its text"
-                    : fmt::format("mend it, name another --delimiter than {}, pass over a title "
-                                  "with --skip-lines, or take a log with --source-format lines",
-                                  Quoted(dialect_.delimiter))});
-  }
-
-  void Parse(RecordChunk& chunk, CellSplitter& splitter, const TakeRecord& take) const {
-    const bool may_be_dump = !options_.HasHeader() && !dialect_.has_escapes &&
-                             dialect_.null_texts.empty() &&
-                             chunk.text.view().find('\\') != std::string_view::npos;
-    std::vector<TextValue> record;  // An object, followed by its cells.
-    chunk.ForEachRecord(!options_.spelling.has_raw_bytes, [&](std::string_view row) {
-      record.resize(1);
-      try {
-        splitter.Split(row, record);
-      } catch (const Error& error) {
-        // A stray quote has joined lines, and the next row may start inside a field.
-        if (row.find_first_of("\r\n") != std::string_view::npos) throw TextInDoubt(error.text());
-        throw;
-      }
-      if (may_be_dump && row.find('\\') != std::string_view::npos) CheckIsNoDump(row);
-      if (record.size() != keys_.size() + 1) throw Ragged(record.size() - 1, row);
-      take(AsRecord(record.data()));
-    });
-  }
-
-  void CheckIsNoDump(std::string_view row) const {
-    const std::string& delimiter = dialect_.delimiter;
-    if (delimiter == "\t" && !options_.format &&
-        (row.ends_with('\\') || row.find("\\\\") != std::string_view::npos)) {
-      throw TextInDoubt({.cause = "its backslashes may be escapes, as MySQL writes them",
-                         .fix = "add --source-format mysql for the text of INTO OUTFILE, or else "
-                                "--source-format tsv"});
-    }
-    const std::string fenced = fmt::format("{0}{1}{0}", delimiter, row);
-    if (fenced.find(fmt::format("{0}\\N{0}", delimiter)) == std::string::npos) return;
-    throw TextInDoubt(
-        {.cause = "a field is \\N, which MySQL and Hive write for NULL",
-         .fix = "add --source-format mysql for the text of INTO OUTFILE, --null '\\N' for "
-                "Hive's, or --null '' if it is a value"});
-  }
-
-  // The empty cells of unnamed columns are left out, and with them the columns that have no other.
-  const TextValue& AsRecord(TextValue* row) const {
-    std::uint32_t span = 1;
-    for (std::size_t i = 1; i <= keys_.size(); ++i) {
-      if (field_names_[i - 1].empty() && Trim(row[i].text).empty()) continue;
-      if (span != i) row[span] = row[i];
-      row[span++].key = keys_[i - 1];
-    }
-    return *row = {TextValue::Kind::kObject, span};
-  }
-
   RecordFormat format_;
   const RecordOptions& options_;
   TextWindow window_;
   Dialect dialect_;
   std::vector<std::string> keys_;
-  std::string header_row_;  // Empty if a row may equal it.
-  std::string blanks_;      // The bytes that an empty row is made of.
+  std::string header_row_;               // Empty if a row may equal it.
+  std::array<bool, 256> is_blank_ = {};  // The bytes that an empty row is made of.
   std::string released_row_;
   std::deque<std::pair<std::string, std::int64_t>> held_rows_;  // With their offsets.
   std::optional<std::int64_t> first_empty_offset_;

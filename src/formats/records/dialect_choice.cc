@@ -18,8 +18,10 @@ namespace {
 constexpr std::size_t kSniffedRowsMax = 20;
 
 // The first rows that are not blank, with a lone quote for each quoted part.
-std::vector<std::string> UnquotedRows(std::string_view text, bool has_quotes) {
+std::vector<std::string> UnquotedRows(const TextWindow& window, bool has_quotes) {
+  const std::string_view text = window.rest();
   std::vector<std::string> rows(1);
+  ByteFinder quotes(text, '"', '"');
   for (std::size_t at = 0; at < text.size() && rows.size() <= kSniffedRowsMax; ++at) {
     std::string& row = rows.back();
     if (text[at] == '\r' || text[at] == '\n') {
@@ -29,7 +31,7 @@ std::vector<std::string> UnquotedRows(std::string_view text, bool has_quotes) {
     }
     row += text[at];
     if (has_quotes && text[at] == '"')
-      at = std::min(EndOfQuotedField(text, at, false), text.size()) - 1;
+      at = std::min(EndOfQuotedField(quotes, at, false).at, text.size()) - 1;
   }
   if (rows.size() > 1 && rows.back().empty()) rows.pop_back();
   return rows;
@@ -147,7 +149,7 @@ Dialect ChooseDialect(const TextWindow& window, RecordFormat format, const Recor
   if (options.layout == RecordLayout::kMysql) return MysqlDialect(window, options);
   Dialect dialect{.has_quotes = options.has_quotes.value_or(true),
                   .null_texts = options.null_texts};
-  const std::vector<std::string> rows = UnquotedRows(window.rest(), dialect.has_quotes);
+  const std::vector<std::string> rows = UnquotedRows(window, dialect.has_quotes);
   if (options.delimiter) {
     dialect.delimiter = *options.delimiter;
   } else {

@@ -20,7 +20,7 @@ class TextInDoubt : public Error {
   using Error::Error;
 };
 
-// Whole records, not yet parsed, each followed by a line feed.
+// Whole records, not yet parsed, each followed by a line feed. They are padded for a ByteFinder.
 struct RecordChunk {
   struct Record {
     std::size_t begin_byte;
@@ -30,13 +30,22 @@ struct RecordChunk {
 
   ByteBuffer text;
   std::vector<Record> records;
+  std::vector<Record> postponed;  // Those that follow, and that are parsed in a later round.
   // The record being worked on, and so the one at fault if the work throws.
   std::size_t current = 0;
   bool sets_faults_aside = false;
   std::map<std::size_t, Error> faults;  // Of the records that were set aside, by their positions.
 
   std::string_view TextOf(const Record& record) const {
-    return text.view().substr(record.begin_byte, record.size_bytes);
+    return {text.view().data() + record.begin_byte, record.size_bytes};
+  }
+
+  // Makes the current record the last of this round.
+  void PostponeRest() {
+    postponed.insert(postponed.begin(), records.begin() + static_cast<std::ptrdiff_t>(current) + 1,
+                     records.end());
+    records.resize(current + 1);
+    faults.erase(faults.upper_bound(current), faults.end());
   }
 
   // Passes the text of each record that has not been set aside.

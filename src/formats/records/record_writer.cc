@@ -1,92 +1,20 @@
 #include "formats/records/record_writer.h"
 
-#include <arrow/record_batch.h>
-
 #include <utility>
 
-#include "base/error.h"
-#include "base/text.h"
 #include "formats/avro/avro_blocks.h"
 #include "formats/avro/avro_encoder.h"
 #include "formats/avro/avro_types.h"
 #include "formats/encoders.h"
 #include "formats/format_table.h"
-#include "formats/json/json_encoder.h"
 #include "formats/parquet/parquet_times.h"
-#include "formats/records/text_output.h"
+#include "formats/records/each_row.h"
+#include "formats/records/text_record_writer.h"
 #include "formats/write/columnar_writer.h"
 #include "formats/write/packed_rows.h"
 
 namespace forage {
 namespace {
-
-template <typename WriteRow>
-void WriteEachRow(const Batch& batch, const Schema& schema, std::int64_t first_row,
-                  const WriteRow& write) {
-  const std::vector<ColumnView> columns = ViewColumns(schema, *batch);
-  for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
-    try {
-      write(columns, row);
-    } catch (const Error& error) {
-      error.ThrowAt("row " + WithThousands(first_row + row));
-    }
-  }
-}
-
-class TextRecordWriter : public RecordWriter {
- public:
-  TextRecordWriter(const std::string& path, const Schema& schema, const FileStyle& style)
-      : schema_(schema),
-        is_array_(style.format == RecordFormat::kJson),
-        output_(path, style.is_gzip, style.encoding) {
-    if (style.has_byte_order_mark) output_.WriteByteOrderMark();
-    if (IsDelimited(style.format)) {
-      delimited_.emplace(schema, style.delimited).EncodeHeader(line_);
-    } else {
-      json_ = NewJsonEncoder(FileFormat::kHCatalogJson, schema, {});
-    }
-    output_.Write(is_array_ ? "[" : line_.view());
-  }
-
-  void Write(const Batch& batch, std::int64_t first_row) override {
-    WriteEachRow(batch, schema_, first_row, [&](std::span<const ColumnView> columns, auto row) {
-      line_.Truncate(0);
-      if (is_array_) line_.Append(std::exchange(has_rows_, true) ? ",\n" : "\n");
-      json_ ? json_->Encode(columns, row, line_) : delimited_->Encode(columns, row, line_);
-      if (is_array_) line_.Truncate(line_.size() - 1);
-      try {
-        output_.Write(line_.view());
-      } catch (const Error& error) {
-        throw AtUnwritableColumn(error, columns, row);
-      }
-    });
-  }
-
-  std::vector<std::string> Close() override {
-    if (is_array_) output_.Write("\n]\n");
-    output_.Close();
-    return delimited_ ? delimited_->Notes() : std::vector<std::string>();
-  }
-
- private:
-  Error AtUnwritableColumn(const Error& error, std::span<const ColumnView> columns,
-                           std::int64_t row) {
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      ByteBuffer text;
-      AppendJsonOfValue(columns[i], row, text);
-      if (!output_.CanEncode(text.view())) return error.At("column " + schema_[i].name);
-    }
-    return error;
-  }
-
-  const Schema& schema_;
-  bool is_array_;
-  bool has_rows_ = false;
-  TextOutput output_;
-  std::optional<DelimitedEncoder> delimited_;
-  std::unique_ptr<RowEncoder> json_;
-  ByteBuffer line_;
-};
 
 class ColumnarRecordWriter : public RecordWriter {
  public:
@@ -162,8 +90,7 @@ class AvroRecordWriter : public RecordWriter {
 
 std::unique_ptr<RecordWriter> NewRecordWriter(FileSystem& files, const Path& path,
                                               const Schema& schema, const FileStyle& style) {
-  if (!IsColumnar(style.format))
-    return std::make_unique<TextRecordWriter>(files.MachinePath(path), schema, style);
+  if (!IsColumnar(style.format)) return NewTextRecordWriter(files.MachinePath(path), schema, style);
   if (style.format == RecordFormat::kAvro)
     return std::make_unique<AvroRecordWriter>(AppendingFile(files, path), schema);
   return std::make_unique<ColumnarRecordWriter>(AppendingFile(files, path), schema,

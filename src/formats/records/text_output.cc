@@ -30,15 +30,16 @@ bool TextOutput::Encode(std::string_view& text) {
 
 bool TextOutput::CanEncode(std::string_view text) { return !converter_ || Encode(text); }
 
+std::string_view TextOutput::Encoded(std::string_view text) {
+  if (!converter_) return text;
+  if (Encode(text)) return encoded_.view();
+  throw Error(
+      {.cause = fmt::format("{} lacks the first character of {}", encoding_, Quoted(Trim(text))),
+       .fix = "use UTF-8 or GB18030, which have every character"});
+}
+
 void TextOutput::Write(std::string_view text) {
-  if (converter_) {
-    if (!Encode(text)) {
-      throw Error({.cause = fmt::format("{} lacks the first character of {}", encoding_,
-                                        Quoted(Trim(text))),
-                   .fix = "use UTF-8 or GB18030, which have every character"});
-    }
-    text = encoded_.view();
-  }
+  text = Encoded(text);
   if (gzfwrite(text.data(), 1, text.size(), file_.get()) != text.size()) {
     throw SystemError(path_, "cannot write", errno);
   }

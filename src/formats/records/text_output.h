@@ -20,6 +20,8 @@ class TextOutput {
 
   // Whole characters. Throws if the encoding lacks one of them.
   void Write(std::string_view text);
+  // What Write() would write, or its Error. Valid until the next call.
+  std::string_view Encoded(std::string_view text);
   bool CanEncode(std::string_view text);
   void WriteByteOrderMark();
   void Close();

@@ -12,13 +12,16 @@
 namespace forage {
 namespace {
 
-// Bounds a chunk's memory where it has many records of few bytes, as when most fields are absent.
-constexpr std::size_t kChunkValuesMax = 1 << 18;
-
-std::size_t CountTypeParts(const HiveType& type) {
-  std::size_t parts = 1;
-  for (const HiveType& child : type.children) parts += CountTypeParts(child);
-  return parts;
+// Each column of a batch has a fixed cost, so wide rows come in larger chunks, and fewer at once.
+ChunkLimits LimitsFor(const RecordPlan& plan) {
+  constexpr std::size_t kHeldValuesMax = 8 << 20;
+  constexpr std::size_t kBytesPerColumn = 512;
+  ChunkLimits limits;
+  const std::size_t width = CountRowValues(plan.record.type);
+  limits.records = BatchRowsFor(width);
+  limits.bytes = std::max(limits.bytes, std::min(width, kRecordFieldsMax) * kBytesPerColumn);
+  limits.slots = std::min(limits.slots, kHeldValuesMax / (limits.records * width));
+  return limits;
 }
 
 class TextRecordReader : public RecordReader {
@@ -29,10 +32,8 @@ class TextRecordReader : public RecordReader {
         options_(options),
         plan_(plan),
         reject_(std::move(reject)),
-        chunk_records_max_(1 + kChunkValuesMax / CountTypeParts(plan.record.type)),
-        builders_(ChunkRun::SlotCount()) {
-    for (auto& builder : builders_) builder.emplace(plan, options.spelling);
-  }
+        limits_(LimitsFor(plan)),
+        builders_(limits_.slots) {}
 
   Batch Next() override {
     while (true) {
@@ -44,10 +45,10 @@ class TextRecordReader : public RecordReader {
         continue;
       }
       if (next_input_ == inputs_.size()) return nullptr;
-      run_.emplace(
-          inputs_[next_input_++], options_, chunk_records_max_,
-          [this](std::size_t slot, const TextValue& record) { builders_[slot]->Add(record); },
-          [this](std::size_t slot) { builders_[slot].emplace(plan_, options_.spelling); });
+      started_run_ = &run_.emplace(
+          inputs_[next_input_++], options_, limits_,
+          [this](std::size_t slot, const TextValue& record) { return Take(slot, record); },
+          [this](std::size_t slot) { builders_[slot].reset(); });
     }
   }
 
@@ -63,6 +64,14 @@ class TextRecordReader : public RecordReader {
   std::size_t input_index() const override { return next_input_ - 1; }
 
  private:
+  bool Take(std::size_t slot, const TextValue& record) {
+    std::optional<RecordBuilder>& builder = builders_[slot];
+    if (!builder)
+      builder.emplace(plan_, options_.spelling, [this, slot] { started_run_->WaitForTurn(slot); });
+    builder->Add(record);
+    return !builder->IsFull();
+  }
+
   // It waits for the target's rejects too, as lines are counted in one direction.
   void PassOnFaults(const RecordChunk& chunk) {
     const std::int64_t first_number = run_->records() - std::ssize(chunk.records) + 1;
@@ -77,9 +86,10 @@ class TextRecordReader : public RecordReader {
   const RecordOptions& options_;
   const RecordPlan& plan_;
   const TakeRejected reject_;
-  std::size_t chunk_records_max_;
+  const ChunkLimits limits_;
   std::size_t next_input_ = 0;
   std::vector<std::optional<RecordBuilder>> builders_;
+  ChunkRun* started_run_ = nullptr;  // For its threads, which work on while `run_` is reset.
   std::optional<ChunkRun> run_;
   RecordChunk* chunk_ = nullptr;        // That of the last batch.
   std::vector<std::size_t> positions_;  // Of that batch's rows in it, once one has been rejected.
@@ -91,15 +101,19 @@ class TextRecords : public RecordSet {
 
   InputSurvey Add(RecordInput input) override {
     InputSurvey survey;
-    std::vector<ValueShape> shapes(ChunkRun::SlotCount());
-    ChunkRun run(inputs_.emplace_back(std::move(input)), options_, kChunkValuesMax,
+    const ChunkLimits limits;
+    std::vector<ValueShape> shapes(limits.slots);
+    ChunkRun run(inputs_.emplace_back(std::move(input)), options_, limits,
                  [&](std::size_t slot, const TextValue& record) {
                    shapes[slot].AddRecord(record, options_.spelling);
+                   return true;
                  });
     while (const std::optional<std::size_t> slot = run.Next()) {
-      shape_.MergeRecords(std::exchange(shapes[*slot], {}));
-      if (survey.records_hash == 0) survey.records_hash = StableHash(run.chunk(*slot).text.view());
+      shape_.MergeRecords(shapes[*slot]);
+      shapes[*slot].ForgetValues();
       const RecordChunk& chunk = run.chunk(*slot);
+      if (survey.records_hash == 0)
+        survey.records_hash = std::hash<std::string_view>()(chunk.text.view());
       if (!IsDelimited(inputs_.back().format)) {
         const bool is_malformed = chunk.faults.contains(chunk.records.size() - 1);
         survey.last_record = is_malformed ? "" : chunk.TextOf(chunk.records.back());
@@ -167,8 +181,8 @@ class TextRecords : public RecordSet {
     for (const std::string& name : names) {
       if (name.empty()) continue;
       record.push_back({.key = name});
-      if (std::ranges::find(options_.earlier_header, name) != options_.earlier_header.end())
-        continue;
+      if (header_names_.Find(name)) continue;
+      header_names_.Add(name);
       options_.earlier_header.push_back(name);
       options_.known_names.push_back(LegalName(name));
     }
@@ -178,6 +192,7 @@ class TextRecords : public RecordSet {
 
   RecordOptions options_;
   std::deque<RecordInput> inputs_;
+  KeyIndex header_names_;  // Those of options_.earlier_header.
   ValueShape shape_;
   RecordPlan plan_;
   std::int64_t records_ = 0;

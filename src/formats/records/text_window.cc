@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "formats/read/byte_finder.h"
 
 namespace forage {
 
@@ -26,10 +27,10 @@ bool TextWindow::Grow(std::string_view fix) {
   buffer_.Truncate(kept);
   begin_ = 0;
   const std::size_t wanted = std::max(kReadBytes, std::min(kept, kRecordBytesMax - kept));
-  char* room = buffer_.Room(wanted + 1);
+  char* room = buffer_.Room(wanted + kMaskBytes);
   const std::size_t count = stream_->Read({room, wanted});
-  room[count] = '\0';
   buffer_.Keep(room + count);
+  Pad(buffer_);
   holds_the_end_ = count < wanted;
   return true;
 }

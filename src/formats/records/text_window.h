@@ -15,8 +15,10 @@ class TextWindow {
  public:
   explicit TextWindow(const RecordInput& input);
 
-  // A NUL follows it. Valid until Grow().
-  std::string_view rest() const { return buffer_.view().substr(begin_); }
+  // It is padded for a ByteFinder. Valid until Grow().
+  std::string_view rest() const {
+    return {buffer_.view().data() + begin_, buffer_.size() - begin_};
+  }
   bool HoldsTheEnd() const { return holds_the_end_; }
   // Of rest() in the whole text.
   std::int64_t offset() const { return offset_; }

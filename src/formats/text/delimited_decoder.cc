@@ -1,7 +1,3 @@
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -9,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "formats/read/byte_finder.h"
 #include "formats/read/line_blocks.h"
 #include "formats/text/delimited_values.h"
 #include "formats/text/text_format.h"
@@ -17,23 +14,7 @@
 namespace forage {
 namespace {
 
-constexpr std::size_t kMaskBytes = 64;
 static_assert(kMaskBytes <= kBlockPaddingBytes);
-
-// A bit for each of 64 bytes, set where the byte is `wanted`.
-inline std::uint64_t MaskOf(const char* bytes, char wanted) {
-  std::uint64_t mask = 0;
-#ifdef __SSE2__
-#pragma GCC unroll 4
-  for (std::size_t i = 0; i < kMaskBytes; i += 16) {
-    const __m128i equal = _mm_cmpeq_epi8(LoadUnaligned<__m128i>(bytes + i), _mm_set1_epi8(wanted));
-    mask |= static_cast<std::uint64_t>(_mm_movemask_epi8(equal)) << i;
-  }
-#else
-  for (std::size_t i = 0; i < kMaskBytes; ++i) mask |= std::uint64_t{bytes[i] == wanted} << i;
-#endif
-  return mask;
-}
 
 // Where each field of a block starts. Finding them all first lets each column be parsed in a loop
 // of its own, and an unwanted one cost nothing more.

@@ -75,6 +75,21 @@ TEST_F(Inference, NumbersStayExact) {
   EXPECT_EQ(Values({std::string(39, '7')}), "string = " + std::string(39, '7'));
 }
 
+TEST(NumberText, QuickTestOfDoublesAgreesWithPrinting) {
+  std::mt19937_64 chance(1);
+  int sure_count = 0;
+  for (int i = 0; i < 100'000; ++i) {
+    const std::uint64_t significand = i % 8 == 0 ? (1ULL << 53) + chance() % 9 - 4 : chance() >> 11;
+    const double value = std::ldexp(significand, -static_cast<int>(chance() % 75));
+    std::string text = i % 3 == 0 ? fmt::format("{:.17}", value) : fmt::format("{}", value);
+    if (i % 5 == 0) text.back() = static_cast<char>('0' + chance() % 10);
+    if (!ScanNumber(text).value().IsSurelyShortFormOfDouble()) continue;
+    ++sure_count;
+    ASSERT_EQ(fmt::format("{}", std::stod(text)), text);
+  }
+  EXPECT_GT(sure_count, 40'000);
+}
+
 TEST_F(Inference, CodesStayText) {
   for (const char* code : {"007", "110101199003071234", "13800138000", "+8613800138000",
                            "2310009E13", "0x1F", "Nan", "1_000", "2020.1.2", "2020-02-30"}) {
