@@ -69,9 +69,11 @@ void DuckDb::Interrupt() {
   if (interruptible_ != nullptr) duckdb_interrupt(interruptible_);
 }
 
-void DuckDb::DefineRelation(const std::string& name, Relation relation) {
-  DefineView(name, RegisterRelation(instance_->connection(), name + "_rows", std::move(relation),
-                                    failures_));
+std::string DuckDb::DefineRelation(const std::string& name, Relation relation) {
+  std::string select =
+      RegisterRelation(instance_->connection(), name + "_rows", std::move(relation), failures_);
+  DefineView(name, select);
+  return select;
 }
 
 void DuckDb::DefineFilter(const DirectRead& read) {

@@ -51,7 +51,8 @@ class DuckDb {
   DuckDb(const DuckDb&) = delete;
   DuckDb& operator=(const DuckDb&) = delete;
 
-  void DefineRelation(const std::string& name, Relation relation);
+  // Returns the SELECT that `name` stands for.
+  std::string DefineRelation(const std::string& name, Relation relation);
   // `read` must outlive this.
   void DefineFilter(const DirectRead& read);
   void DefineRowCounter(const std::string& name, std::function<void(std::int64_t rows)> count);

@@ -56,7 +56,8 @@ class QueryRun : public Source, public StageInput {
       scan.now_millis = static_cast<std::int64_t>(clock_.now_utc.ToNanos() / 1'000'000);
     inputs_ = OpenInputs(settings_, files, catalog, clock_, deadline, query_);
     for (const QueryInput& input : inputs_)
-      input_bytes_ += input.rows().SizeBytes().value_or(kParallelInputMinBytes);
+      input_bytes_ +=
+          input.rows().SizeBytes().value_or(kParallelInputMinBytes) * std::ssize(input.uses());
     const bool is_serial =
         std::ranges::any_of(query_.java_calls, &hiveql::JavaCall::needs_one_thread);
     // A thread sleeps while Java has its rows, so a second one keeps the core busy.
@@ -103,7 +104,7 @@ class QueryRun : public Source, public StageInput {
     may_group_first_rows_ = FirstRowsSeemToFit();
     Connect(MayReadDirectly());
     std::vector<std::string> lines = stages_.Explain();
-    for (const QueryInput& input : inputs_) lines.push_back(input.Description());
+    std::ranges::move(DescribeInputs(inputs_), std::back_inserter(lines));
     for (std::string& line : Split(Trim(duckdb_->Plan(chosen_.sql)), '\n'))
       lines.push_back(std::move(line));
     return lines;
@@ -187,8 +188,9 @@ class QueryRun : public Source, public StageInput {
       const std::optional<std::int64_t> size_bytes = input.rows().SizeBytes();
       if (!size_bytes) return false;
       const Int128 rows = input.rows().EstimatedRows().value_or(*size_bytes);
-      bytes +=
-          rows * (kRowBytes + kValueBytes * Int128{input.column_count()}) + Int128{*size_bytes} * 2;
+      bytes += (rows * (kRowBytes + kValueBytes * Int128{input.column_count()}) +
+                Int128{*size_bytes} * 2) *
+               std::ssize(input.uses());
     }
     return bytes <= MemoryLimitBytes(settings_);
   }

@@ -9,8 +9,7 @@
 
 #include "base/cancellation.h"
 #include "base/parallel.h"
-#include "base/text.h"
-#include "catalog/iceberg_table.h"
+#include "engine/input_pool.h"
 #include "engine/key_filter.h"
 #include "engine/partition_pruning.h"
 #include "hiveql/analysis/stages.h"
@@ -24,9 +23,9 @@ constexpr std::int64_t kPartitionKeysShare = 8;
 constexpr std::int64_t kBoundsKeysShare = 16;
 // This takes about a millisecond, and is always worth a try.
 constexpr std::int64_t kNegligibleCost = 512 << 10;
-// Smaller ORC files have too few row groups to skip.
-constexpr std::int64_t kSkippedSplitBytesMin = 1 << 20;
 constexpr std::int64_t kParallelKeysCostMin = 16 << 20;
+// Of memory_limit, for the batches of tables that are read more than once.
+constexpr std::int64_t kCacheShare = 16;
 
 bool HasRows(StoreScan& scan) {
   for (std::size_t split = 0; split < scan.SplitCount(); ++split) {
@@ -38,15 +37,6 @@ bool HasRows(StoreScan& scan) {
   return false;
 }
 
-// DuckDB itself skips the row groups of Parquet files by the keys of joins.
-bool SkipsByBounds(const Table& table, const StoreScan& scan) {
-  if (IsIceberg(table)) return scan.SplitCount() > 1;
-  const auto is_large_orc = [](const ScanFile& file) {
-    return file.format == FileFormat::kOrc && file.info.size_bytes >= kSkippedSplitBytesMin;
-  };
-  return std::ranges::any_of(scan.PlainFiles(), is_large_orc);
-}
-
 class InputOpener {
  public:
   InputOpener(const Settings& settings, FileSystem& files, Catalog& catalog,
@@ -54,10 +44,11 @@ class InputOpener {
               hiveql::TranslatedQuery& query)
       : settings_(settings),
         files_(files),
-        catalog_(catalog),
         clock_(clock),
         deadline_(deadline),
-        query_(query) {}
+        query_(query),
+        pool_(settings, files, catalog, query.scans),
+        cache_room_(std::make_shared<CacheRoom>(MemoryLimitBytes(settings) / kCacheShare)) {}
 
   // An input gives keys only once it is final, so the cheapest tables go first.
   std::vector<QueryInput> OpenAll() && {
@@ -69,13 +60,14 @@ class InputOpener {
     }
     std::ranges::stable_sort(waiting, {}, &Opening::cost);
     for (Opening* opening : waiting) {
-      if (!opening->input) OpenPartitionsByKeys(*opening);
+      if (opening->input == nullptr) OpenPartitionsByKeys(*opening);
       NarrowRowsByKeys(*opening);
       Settle(*opening);
     }
-    std::vector<QueryInput> inputs;
-    inputs.reserve(openings.size());
-    for (Opening& opening : openings) inputs.push_back(std::move(opening.input).value());
+    std::vector<QueryInput> inputs = std::move(pool_).UsedInputs();
+    for (QueryInput& input : inputs) {
+      if (input.uses().size() > 1) input.KeepBatches(cache_room_);
+    }
     return inputs;
   }
 
@@ -83,7 +75,7 @@ class InputOpener {
   struct Opening {
     hiveql::QueryScan* scan = nullptr;
     PartitionList partitions;
-    std::optional<QueryInput> input;
+    QueryInput* input = nullptr;
     std::int64_t cost = 0;
     std::set<std::string> key_tables;
   };
@@ -93,7 +85,8 @@ class InputOpener {
     const hiveql::QueryScan& scan = *opening.scan;
     const hiveql::RuntimePruning* pruning = scan.runtime_pruning.get();
     if (!scan.table.partition_columns.empty())
-      opening.partitions = PassingPartitions(settings_, clock_, scan, AllPartitions(scan.table));
+      opening.partitions =
+          PassingPartitions(settings_, clock_, scan, pool_.AllPartitions(scan.table));
     if (pruning != nullptr && !pruning->first_partition_by.empty()) {
       OpenFirstPartition(opening);
       return true;
@@ -101,33 +94,24 @@ class InputOpener {
     if (pruning != nullptr && !pruning->partitions.KnowsNothing() &&
         opening.partitions.size() > 1) {
       // Listing every folder may take longer than all the rest of the query.
-      const QueryInput sample = Open(scan, {opening.partitions[opening.partitions.size() / 2]});
+      const QueryInput& sample =
+          pool_.Open(scan, {opening.partitions[opening.partitions.size() / 2]});
       opening.cost = std::max(sample.ReadCost(), kFileReadCost) * std::ssize(opening.partitions);
       return false;
     }
-    opening.cost = opening.input.emplace(Open(scan, opening.partitions)).ReadCost();
-    return pruning == nullptr || !SkipsByBounds(scan.table, opening.input->rows());
+    Open(opening);
+    return pruning == nullptr || !SkipsByBounds(*opening.input, files_);
   }
 
   void Settle(Opening& opening) {
-    QueryInput& input = opening.input.value();
-    input.set_key_tables({opening.key_tables.begin(), opening.key_tables.end()});
-    const std::string number = opening.scan->relation.substr(hiveql::kScanPrefix.size());
-    settled_[ParseInteger(number).value()] = &input;
+    const std::string& relation = opening.scan->relation;
+    opening.input->AddUse({relation, {opening.key_tables.begin(), opening.key_tables.end()}});
+    settled_[hiveql::ScanNumber(relation)] = opening.input;
   }
 
-  const PartitionList& AllPartitions(const Table& table) {
-    const auto [entry, is_new] = all_partitions_.try_emplace(table.name);
-    if (is_new) entry->second = catalog_.ListPartitionValues(table.name);
-    return entry->second;
-  }
-
-  QueryInput Open(const hiveql::QueryScan& scan, const PartitionList& partitions) {
-    const TableName& name = scan.table.name;
-    if (partitions.empty()) return {settings_, files_, catalog_, scan, {}};
-    const bool is_whole = partitions.size() == AllPartitions(scan.table).size();
-    return {settings_, files_, catalog_, scan,
-            is_whole ? catalog_.ListPartitions(name) : catalog_.FindPartitions(name, partitions)};
+  void Open(Opening& opening) {
+    opening.input = &pool_.Open(*opening.scan, opening.partitions);
+    opening.cost = opening.input->ReadCost();
   }
 
   void OpenFirstPartition(Opening& opening) {
@@ -137,9 +121,10 @@ class InputOpener {
                                                scan.runtime_pruning->first_partition_by)) {
       ThrowIfCancelled();
       if (deadline_) deadline_->ThrowIfPassed();
-      if (HasRows(opening.input.emplace(Open(scan, {values})).rows())) return;
+      opening.input = &pool_.Open(scan, {values});
+      if (HasRows(opening.input->rows())) return;
     }
-    opening.input.emplace(Open(scan, {}));
+    opening.input = &pool_.Open(scan, {});
   }
 
   // Calls `use` with a filter and a DuckDB that has its sources, unless no key test is worth it.
@@ -153,8 +138,10 @@ class InputOpener {
       DuckDb duckdb(settings_, clock_,
                     {.threads = filter.cost() < kParallelKeysCostMin ? 1 : CoreCount(),
                      .deadline = deadline_});
-      for (QueryInput* source : filter.sources())
+      for (QueryInput* source : filter.sources()) {
+        source->KeepBatches(cache_room_);
         source->DefineIn(duckdb, /*is_narrow=*/false, filter.sources().size() > 1);
+      }
       use(filter, duckdb);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kCancelled) throw;
@@ -173,28 +160,28 @@ class InputOpener {
                opening.partitions =
                    SelectPartitions(duckdb, scan.table, opening.partitions, filter.Sql());
              });
-    opening.cost = opening.input.emplace(Open(scan, opening.partitions)).ReadCost();
+    Open(opening);
   }
 
   void NarrowRowsByKeys(Opening& opening) {
     hiveql::QueryScan& scan = *opening.scan;
-    if (!SkipsByBounds(scan.table, opening.input.value().rows())) return;
+    if (!SkipsByBounds(*opening.input, files_)) return;
     std::optional<hiveql::Predicate> narrowed;
     WithKeys(
         opening, scan.runtime_pruning->rows, kBoundsKeysShare,
         [&](const KeyFilter& filter, DuckDb& duckdb) { narrowed = filter.WithConstants(duckdb); });
     if (!narrowed) return;
     scan.row_predicate = *std::move(narrowed);
-    opening.input.emplace(Open(scan, opening.partitions));
+    Open(opening);
   }
 
   const Settings& settings_;
   FileSystem& files_;
-  Catalog& catalog_;
   const QueryClock& clock_;
   std::optional<Deadline> deadline_;
   hiveql::TranslatedQuery& query_;
-  std::map<TableName, PartitionList> all_partitions_;
+  InputPool pool_;
+  std::shared_ptr<CacheRoom> cache_room_;
   std::map<std::size_t, QueryInput*> settled_;  // By the numbers in their relations' names.
 };
 

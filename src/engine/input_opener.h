@@ -8,7 +8,7 @@
 
 namespace forage::engine {
 
-// An input for each of the query's scans, in their order. It leaves out the partitions and files
+// The inputs of the query's scans. It leaves out the partitions and files
 // that cannot matter, for which it may read the smaller tables. It may narrow the scans' row
 // predicates. All but the catalog and the clock must outlive the inputs.
 std::vector<QueryInput> OpenInputs(const Settings& settings, FileSystem& files, Catalog& catalog,

@@ -91,7 +91,7 @@ KeyFilter::KeyFilter(const hiveql::TranslatedQuery& query,
       continue;
     }
     cost_ += keys.cost;
-    sources_.insert(keys.sources.begin(), keys.sources.end());
+    for (const std::size_t scan : keys.scans) sources_.insert(inputs.at(scan));
     chosen_.emplace(number, std::move(keys));
   }
 }
@@ -105,7 +105,7 @@ std::optional<KeyFilter::Keys> KeyFilter::Write(std::size_t number, std::int64_t
     for (const auto& [scan, count] : hiveql::CountMentions(part.from, hiveql::kScanPrefix)) {
       const auto input = inputs_.find(scan);
       if (input == inputs_.end()) return std::nullopt;
-      keys.sources.insert(input->second);
+      keys.scans.insert(scan);
       keys.cost += input->second->ReadCost();
     }
   }
@@ -121,11 +121,10 @@ std::optional<KeyFilter::Keys> KeyFilter::Write(std::size_t number, std::int64_t
       if (nested.contains(inner) || std::ranges::count(enclosing, inner) > 0) continue;
       auto found = Write(inner, cost_max - keys.cost, enclosing);
       // A table that is equal to itself narrows nothing.
-      if (!found ||
-          (!found->sources.empty() && std::ranges::includes(keys.sources, found->sources)))
+      if (!found || (!found->scans.empty() && std::ranges::includes(keys.scans, found->scans)))
         continue;
       keys.cost += found->cost;
-      keys.sources.insert(found->sources.begin(), found->sources.end());
+      keys.scans.insert(found->scans.begin(), found->scans.end());
       nested.emplace(inner, *std::move(found));
     }
     selects.push_back(fmt::format("SELECT {} AS key FROM {} WHERE {}", part.value, part.from,

@@ -43,7 +43,7 @@ class KeyFilter {
  private:
   struct Keys {
     std::string select;  // Of one column, `key`.
-    std::set<QueryInput*> sources;
+    std::set<std::size_t> scans;
     std::int64_t cost = 0;
   };
 

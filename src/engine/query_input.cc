@@ -3,29 +3,32 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 #include <utility>
 
 #include "base/text.h"
 #include "engine/direct_parquet.h"
 #include "engine/input_checks.h"
+#include "hiveql/analysis/stages.h"
 #include "warehouse/direct_read.h"
 
 namespace forage::engine {
 
 QueryInput::QueryInput(const Settings& settings, FileSystem& files, Catalog& catalog,
-                       const hiveql::QueryScan& scan, std::vector<Partition> partitions)
+                       hiveql::QueryScan scan, std::vector<Partition> partitions)
     : settings_(settings),
       files_(files),
-      scan_(scan),
-      rows_(StoreOf(scan.table).OpenScan(settings, files, catalog, scan, std::move(partitions))) {
-  const Schema columns = AllColumns(scan.table);
-  for (const std::size_t index : scan.used_columns) {
+      scan_(std::move(scan)),
+      rows_(StoreOf(scan_.table).OpenScan(settings, files, catalog, scan_, std::move(partitions))) {
+  const Schema columns = AllColumns(scan_.table);
+  for (const std::size_t index : scan_.used_columns) {
     schema_.push_back({hiveql::PositionalName(index), columns[index].type});
     column_names_.push_back(columns[index].name);
   }
-  if (scan.uses_file_name)
+  if (scan_.uses_file_name)
     schema_.push_back({std::string(hiveql::kFileNameColumn), {TypeKind::kString}});
-  if (scan.uses_row_position)
+  if (scan_.uses_row_position)
     schema_.push_back({std::string(hiveql::kRowPositionColumn), {TypeKind::kBigInt}});
 }
 
@@ -35,6 +38,11 @@ std::int64_t QueryInput::ReadCost() const {
   const auto is_stored = [&](std::size_t column) { return column < scan_.table.columns.size(); };
   return static_cast<std::int64_t>(rows_->SplitCount()) * kFileReadCost +
          column_bytes * std::ranges::count_if(scan_.used_columns, is_stored);
+}
+
+void QueryInput::KeepBatches(const std::shared_ptr<CacheRoom>& room) {
+  if (!cache_ && ReadCost() < *room)
+    cache_ = std::make_unique<BatchCache>(*rows_, schema_.size(), room);
 }
 
 void QueryInput::CheckParquet(std::int64_t bytes_max) {
@@ -67,17 +75,20 @@ bool QueryInput::MayBeNarrow() const {
 
 void QueryInput::DefineIn(DuckDb& duckdb, bool is_narrow, bool has_other_inputs) {
   if (direct_read_ != nullptr) duckdb.DefineFilter(*direct_read_);
+  std::string select;
   if (direct_select_) {
-    duckdb.DefineView(scan_.relation,
-                      is_narrow ? *direct_select_ : WidenedSelect(scan_, *direct_select_));
-    return;
+    select = is_narrow ? *direct_select_ : WidenedSelect(scan_, *direct_select_);
+  } else {
+    Relation relation{.schema = schema_,
+                      .split_count = rows_->SplitCount(),
+                      .open = std::bind_front(&StoreScan::OpenSplit, rows_.get())};
+    if (cache_) relation.open = std::bind_front(&BatchCache::OpenSplit, cache_.get());
+    // Only the order of joins depends on it. A MERGE may join its table with VALUES.
+    if (has_other_inputs || uses_.size() > 1 || scan_.uses_row_position)
+      relation.estimated_rows = rows_->EstimatedRows();
+    select = duckdb.DefineRelation(scan_.relation, std::move(relation));
   }
-  Relation relation{.schema = schema_,
-                    .split_count = rows_->SplitCount(),
-                    .open = std::bind_front(&StoreScan::OpenSplit, rows_.get())};
-  // Only the order of joins depends on it. A MERGE may join its table with VALUES.
-  if (has_other_inputs || scan_.uses_row_position) relation.estimated_rows = rows_->EstimatedRows();
-  duckdb.DefineRelation(scan_.relation, std::move(relation));
+  for (const Use& use : uses_) duckdb.DefineView(use.relation, select);
 }
 
 std::string QueryInput::WithOwnNames(std::string message) const {
@@ -85,11 +96,21 @@ std::string QueryInput::WithOwnNames(std::string message) const {
   return direct_read_ != nullptr ? direct_read_->with_own_name(message) : message;
 }
 
-std::string QueryInput::Description() const {
-  return fmt::format("{} reads {}: {}{}{}", scan_.relation, scan_.table.name.ToString(),
+std::string QueryInput::Description(const Use& use) const {
+  return fmt::format("{} reads {}: {}{}{}", use.relation, scan_.table.name.ToString(),
                      rows_->Description(),
-                     key_tables_.empty() ? "" : ", pruned by " + Join(key_tables_, " and "),
+                     use.key_tables.empty() ? "" : ", pruned by " + Join(use.key_tables, " and "),
                      IsReadDirectly() ? ", with DuckDB's Parquet reader" : "");
+}
+
+std::vector<std::string> DescribeInputs(const std::vector<QueryInput>& inputs) {
+  std::map<std::size_t, std::string> by_number;
+  for (const QueryInput& input : inputs) {
+    for (const QueryInput::Use& use : input.uses())
+      by_number[hiveql::ScanNumber(use.relation)] = input.Description(use);
+  }
+  const auto lines = std::views::values(by_number);
+  return {lines.begin(), lines.end()};
 }
 
 }  // namespace forage::engine

@@ -1,7 +1,10 @@
 """Partitions and files that the keys of joins and subqueries leave out."""
 
+import ctypes
+import os
 import random
 import re
+import struct
 
 import pytest
 
@@ -179,3 +182,43 @@ def test_rows_are_changed_by_keys(sql, table):
                  WHEN MATCHED THEN UPDATE SET n = -1 WHEN NOT MATCHED THEN INSERT VALUES (-2, d.k);
                  SELECT count(*), sum(n) FROM {table}"""
     assert sql.lines(script) == ["17\t128"]
+
+
+def count_reads(files, work):
+    """How often `work` opens and closes the files."""
+    libc, in_open, in_close_nowrite = ctypes.CDLL(None), 0x20, 0x10
+    with open(libc.inotify_init1(os.O_NONBLOCK), "rb", buffering=0) as events:
+        for file in files:
+            # Equal events in a row would be merged, so both kinds are watched.
+            libc.inotify_add_watch(events.fileno(), bytes(file), in_open | in_close_nowrite)
+        work()
+        masks = [mask for _, mask, _, _ in struct.iter_unpack("iIII", events.read(1 << 16))]
+    return masks.count(in_open)
+
+
+@pytest.mark.parametrize("limit", ["128MB", "4GB"])
+def test_a_table_that_is_scanned_twice_is_read_once_if_it_fits(sql, limit):
+    sql(
+        """CREATE TABLE t (n int, s string) PARTITIONED BY (day int) STORED AS ORC;
+           INSERT INTO t PARTITION (day) SELECT n, repeat('x', 1000), n % 10
+           FROM (SELECT explode(sequence(1, 10000)) AS n) numbers"""
+    )
+    query = "SELECT * FROM (SELECT sum(n) FROM t) a, (SELECT sum(length(s)) FROM t WHERE n > 1) b"
+    sql.forage.env["FORAGE_MEMORY_LIMIT"] = limit
+    rows = []
+    reads = count_reads(sql.warehouse.glob("t/*/*"), lambda: rows.extend(sql.lines(query)))
+    assert rows == ["50005000\t9999000"]
+    assert reads == 10 if limit == "4GB" else 10 < reads <= 20
+
+
+def test_scans_of_one_table_keep_their_own_rows(sql):
+    sql(TABLES)
+    first = sql.lines("SELECT snapshot_id FROM default.frozen.snapshots")[0]
+    sql("DELETE FROM frozen WHERE n IN (1, 12)")
+    assert sql.lines(
+        f"""SELECT (SELECT sum(n) FROM frozen), (SELECT sum(n) FROM frozen VERSION AS OF {first}),
+                   (SELECT sum(n) FROM frozen WHERE day = 1), (SELECT sum(n) FROM frozen WHERE day = 2),
+                   (SELECT count(*) FROM frozen), (SELECT sum(day) FROM facts WHERE n > 9),
+                   (SELECT sum(n) FROM facts), (SELECT sum(n) FROM facts WHERE day = 1),
+                   (SELECT count(DISTINCT input__file__name) FROM facts)"""
+    ) == ["177\t190\t11\t2\t18\t45\t190\t12\t10"]

@@ -2,7 +2,13 @@
 
 #include <charconv>
 
+#include "base/text.h"
+
 namespace forage::hiveql {
+
+std::size_t ScanNumber(std::string_view relation) {
+  return ParseInteger(relation.substr(kScanPrefix.size())).value();
+}
 
 // Users' text is only ever in string literals, which this steps over.
 std::map<std::size_t, int> CountMentions(std::string_view sql, std::string_view prefix) {

@@ -43,6 +43,9 @@ struct QueryStage {
 // The keys of DISTRIBUTE BY come after its keys, and so keep together as far as that allows.
 Query WithDistributionSorted(Query query);
 
+// The number in a QueryScan::relation.
+std::size_t ScanNumber(std::string_view relation);
+
 // How often the SQL names each of the relations with this prefix, by their numbers.
 std::map<std::size_t, int> CountMentions(std::string_view sql, std::string_view prefix);
 
