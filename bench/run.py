@@ -20,6 +20,7 @@ import queries
 import records
 import sqoop
 import sync
+import tpc
 import verify
 
 import dashboard
@@ -28,7 +29,7 @@ from harness import ROOT
 from harness.mysql_server import MysqlServer
 
 PARTS = "monthly daily merge physical hiveql export verify sqoop json dashboard hdfs hbase kafka"
-PARTS += " functions iceberg sync sync-endurance sync-flink"
+PARTS += " functions iceberg sync sync-endurance sync-flink tpc"
 ROWS = 20_000_000
 
 
@@ -92,6 +93,7 @@ def main() -> None:
             "kafka": lambda: kafka.json_messages(kafka.MESSAGES * rows // ROWS, work, rounds),
             "sync": lambda: sync.catch_up(rows, work, rounds, with_peers),
             "sync-endurance": lambda: sync.endure(rows, work, rounds),
+            "tpc": lambda: tpc.compare(folder / "tpc", rounds, scale=rows / ROWS),
             "sync-flink": lambda: sync.beside_flink(rows, work) if with_peers else None,
         }
         for part in parts:
