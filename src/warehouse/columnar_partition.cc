@@ -16,6 +16,8 @@ constexpr std::size_t kColumnChunkMinBytes = 2 << 10;
 constexpr std::size_t kSpillRecordBytes = 128 << 10;
 // A row group is packed rows, then a batch, and then pages.
 constexpr std::size_t kCopiesOfRowGroup = 3;
+// A footer takes this many times more while a library writes it than while it waits.
+constexpr std::size_t kFooterGrowth = 10;
 
 }  // namespace
 
@@ -41,7 +43,9 @@ void ColumnarPartition::Add(RowBlocks blocks) {
 void ColumnarPartition::Complete(RowBlocks last_blocks) {
   WriteRows(spilled_bytes_ > 0, std::move(last_blocks));
   if (IsOfBucket() && !file_) WriteRowGroup(*BatchBuilder(context.columns).Finish(0), 0);
-  if (file_) Close(*std::exchange(file_, nullptr));
+  if (!file_) return;
+  const EncodingLease lease(kFooterGrowth * file_->retained_bytes);
+  Close(*std::exchange(file_, nullptr));
 }
 
 bool ColumnarPartition::MayWrite() {

@@ -63,12 +63,12 @@ def statistics(chunk):
 
 
 def written(forage, table, *, codec="snappy"):
-    source = forage.home.parent / "source.parquet"
+    source = forage.folder / "source.parquet"
     pyarrow.parquet.write_table(table, source)
     forage.run("import", source, "t")
     properties = f"TBLPROPERTIES ('parquet.compression'='{codec}')"
     forage.run("sql", "-e", f"CREATE TABLE u STORED AS PARQUET {properties} AS SELECT * FROM t")
-    (file,) = (forage.home / "fs/user/hive/warehouse/u").iterdir()
+    (file,) = (forage.warehouse / "u").iterdir()
     return pyarrow.parquet.ParquetFile(file, page_checksum_verification=True)
 
 
@@ -122,3 +122,23 @@ def test_a_dictionary_that_outgrows_its_sample_and_long_values_are_stored_plain(
     assert not chunk.has_dictionary_page
     assert not chunk.statistics.has_min_max
     assert file.read().sort_by("n").equals(table)
+
+
+def test_numbers_that_do_not_compress_are_stored_as_they_are_and_merge(forage):
+    draw = random.Random(5)
+    noise = [draw.getrandbits(63) for _ in range(ROWS)]
+    table = pyarrow.table({"noise": noise, "n": range(ROWS)})
+    pyarrow.parquet.write_table(table, forage.folder / "source.parquet")
+    forage.run("import", "source.parquet", "t")
+    forage.run("import", "source.parquet", "t", "--mode", "append")
+
+    def codecs():
+        files = sorted((forage.warehouse / "t").iterdir())
+        groups = [pyarrow.parquet.read_metadata(file).row_group(0) for file in files]
+        return [(group.column(0).compression, group.column(1).compression) for group in groups]
+
+    assert codecs() == [("UNCOMPRESSED", "SNAPPY")] * 2
+    forage.run("compact", "t")
+    assert codecs() == [("UNCOMPRESSED", "SNAPPY")]
+    (merged,) = (forage.warehouse / "t").iterdir()
+    assert pyarrow.parquet.read_table(merged).equals(pyarrow.concat_tables([table, table]))

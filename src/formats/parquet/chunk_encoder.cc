@@ -1,52 +1,59 @@
 #include "formats/parquet/chunk_encoder.h"
 
-#include <arrow/util/crc32.h>
+#include <parquet/column_page.h>
 
 #include <bit>
 
 #include "base/error.h"
 #include "formats/parquet/chunk_range.h"
+#include "formats/parquet/parquet_output.h"
 #include "formats/parquet/run_lengths.h"
 #include "formats/write/columnar_writer.h"
-#include "types/arrow_form.h"
 
 namespace forage {
 namespace {
 
 // It stays in the core's cache from its first value to its checksum.
 constexpr std::int64_t kPlainPageBytes = 128 << 10;
+constexpr std::int64_t kLargePageBytes = 16 << 20;
 constexpr std::int64_t kDictionaryPageRowsMin = 4096;
 constexpr std::int64_t kDictionaryValuesMin = 32;
-constexpr std::size_t kPageHeaderMaxBytes = 64;
 
-// Snappy's form for bytes that it cannot shorten: their total, and pieces with their lengths.
-void AppendSnappyLiterals(std::string_view bytes, ByteBuffer& out) {
-  constexpr std::size_t kPieceBytesMax = 64 << 10;
-  constexpr std::size_t kShortPieceBytesMax = 60;
-  constexpr std::uint8_t kTwoByteLength = 61 << 2;
-  AppendVarint(bytes.size(), out);
-  for (std::size_t at = 0; at < bytes.size(); at += kPieceBytesMax) {
-    const std::string_view piece = bytes.substr(at, kPieceBytesMax);
-    if (piece.size() <= kShortPieceBytesMax) {
-      out.AppendValue(static_cast<std::uint8_t>((piece.size() - 1) << 2));
-    } else {
-      out.AppendValue(kTwoByteLength);
-      out.AppendValue(static_cast<std::uint16_t>(piece.size() - 1));
-    }
-    out.Append(piece);
-  }
+std::shared_ptr<arrow::Buffer> BorrowedBuffer(std::string_view bytes) {
+  return std::make_shared<arrow::Buffer>(bytes);
 }
 
 }  // namespace
 
 ChunkEncoder::ChunkEncoder(parquet::Compression::type codec, PlainEncoder& plain)
-    : codec_(parquet::GetCodec(codec)),
-      is_snappy_(codec == parquet::Compression::SNAPPY),
-      plain_(plain) {}
+    : plain_(plain),
+      compressing_writer_(NewPageWriter(codec)),
+      storing_writer_(NewPageWriter(parquet::Compression::UNCOMPRESSED)) {}
 
-ChunkSummary ChunkEncoder::Encode(std::span<const ColumnView* const> path,
-                                  const parquet::ColumnDescriptor& stored, std::int64_t rows,
-                                  bool has_statistics, ByteBuffer& out) {
+// It needs no metadata, since it is never closed.
+std::unique_ptr<parquet::PageWriter> ChunkEncoder::NewPageWriter(parquet::Compression::type codec) {
+  return parquet::PageWriter::Open(
+      std::make_shared<ParquetOutput>([this](std::string_view bytes) { output_->Append(bytes); }),
+      codec, /*metadata=*/nullptr, -1, -1, arrow::default_memory_pool(),
+      /*buffered_row_group=*/false, nullptr, nullptr, /*page_write_checksum_enabled=*/true);
+}
+
+bool ChunkEncoder::IsWorthCompressing(const Leaf& leaf) {
+  constexpr std::size_t kSampleBytes = 8 << 10;
+  const std::size_t width = PlainWidth(leaf.stored);
+  if (width < sizeof(std::int32_t) || leaf.rows * width < 4 * kSampleBytes ||
+      RepeatsOften(*leaf.path.back(), leaf.rows)) {
+    return true;
+  }
+  shredder_.Start(leaf.path, leaf.stored);
+  StartPage(leaf.rows / 2, leaf.rows / 2 + static_cast<std::int64_t>(kSampleBytes / width));
+  compressing_writer_->Compress(arrow::Buffer(page_.view()), compressed_.get());
+  return page_.size() < kSampleBytes / 2 || compressed_->size() < std::ssize(page_) / 10 * 9;
+}
+
+ChunkSummary ChunkEncoder::Encode(const Leaf& chunk, ByteBuffer& out) {
+  const auto& [path, stored, rows, is_compressed, has_statistics] = chunk;
+  writer_ = (is_compressed ? compressing_writer_ : storing_writer_).get();
   shredder_.Start(path, stored);
   const ColumnView& leaf = shredder_.leaf();
   const auto [begin, end] = shredder_.LeafRange(rows);
@@ -58,12 +65,14 @@ ChunkSummary ChunkEncoder::Encode(std::span<const ColumnView* const> path,
 
   ChunkSummary empty;
   if (has_statistics && stored.sort_order() != parquet::SortOrder::UNKNOWN) empty.nulls = 0;
+  const std::size_t start = out.size();
   summary_ = empty;
   if (end < kDictionaryValuesMin || leaf.kind() == TypeKind::kBoolean || !RepeatsOften(leaf, end) ||
       !EncodeWithDictionary(rows, std::max(page_rows, kDictionaryPageRowsMin), out)) {
     summary_ = empty;
     EncodePlain(rows, page_rows, out);
   }
+  summary_.stored_bytes = static_cast<std::int64_t>(out.size() - start);
   return std::move(summary_);
 }
 
@@ -79,11 +88,15 @@ bool ChunkEncoder::EncodeWithDictionary(std::int64_t rows, std::int64_t page_row
     page_.Truncate(page_.size() - values.size());
     page_.AppendValue(static_cast<std::uint8_t>(bit_width));
     AppendRuns<std::uint32_t>(numbers_, bit_width, page_);
-    AppendPage(page_.view(), false, kDictionaryEncoding, shredder_.entry_count(), scratch_);
+    EndPage(parquet::Encoding::PLAIN_DICTIONARY, scratch_);
   }
   if (dictionary_.size() == 0) return false;
-  AppendPage(dictionary_.plain(), true, kDictionaryEncoding, std::ssize(dictionary_), out);
-  summary_.dictionary_bytes = summary_.stored_bytes - std::ssize(scratch_);
+  const std::size_t start = out.size();
+  output_ = &out;
+  summary_.uncompressed_bytes += writer_->WriteDictionaryPage(
+      {BorrowedBuffer(dictionary_.plain()), static_cast<std::int32_t>(dictionary_.size()),
+       parquet::Encoding::PLAIN_DICTIONARY});
+  summary_.dictionary_bytes = static_cast<std::int64_t>(out.size() - start);
   out.Append(scratch_.view());
   if (summary_.nulls) {
     ChunkRange range(shredder_.stored());
@@ -104,7 +117,7 @@ void ChunkEncoder::EncodePlain(std::int64_t rows, std::int64_t page_rows, ByteBu
       page_.Truncate(page_.size() - values.size());
       page_.Append(scratch_.view());
     }
-    AppendPage(page_.view(), false, kPlainEncoding, shredder_.entry_count(), out);
+    EndPage(parquet::Encoding::PLAIN, out);
   }
   summary_.range = std::move(range).Finish();
 }
@@ -136,68 +149,24 @@ void ChunkEncoder::AppendLevels(std::span<const std::int16_t> levels, int level_
   std::memcpy(page_.data() + start, &size, sizeof size);
 }
 
-void ChunkEncoder::AppendPage(std::string_view page, bool is_dictionary, ParquetEncoding encoding,
-                              std::int64_t entries, ByteBuffer& out) {
-  // The header's size depends on the page's, so the page is stored past a gap and then moved up.
-  const std::size_t start = out.size();
-  out.Keep(out.Room(kPageHeaderMaxBytes) + kPageHeaderMaxBytes);
-  if (!codec_) {
-    out.Append(page);
-  } else if (!is_snappy_ || IsWorthSnappy(page, out)) {
-    Compress(page, out);
-  } else {
-    AppendSnappyLiterals(page, out);
-  }
-  const std::string_view stored = out.view().substr(start + kPageHeaderMaxBytes);
-  if (std::max(page.size(), stored.size()) > INT32_MAX) {
+void ChunkEncoder::EndPage(parquet::Encoding::type encoding, ByteBuffer& out) {
+  if (page_.size() > INT32_MAX) {
     throw Error({.place = "column " + shredder_.stored().path()->ToDotString(),
                  .cause = "a page of a Parquet file cannot hold over 2 GB",
                  .fix = "use smaller values"});
   }
-
-  header_.Truncate(0);
-  ThriftWriter header(header_);
-  header.StructItem([&] {
-    header.Int32(1, is_dictionary ? 2 : 0);
-    header.Int32(2, std::ssize(page));
-    header.Int32(3, std::ssize(stored));
-    header.Int32(
-        4, static_cast<std::int32_t>(arrow::internal::crc32(0, stored.data(), stored.size())));
-    header.Struct(is_dictionary ? 7 : 5, [&] {
-      header.Int32(1, entries);
-      header.Int32(2, encoding);
-      if (is_dictionary) return;
-      header.Int32(3, kRleEncoding);
-      header.Int32(4, kRleEncoding);
-    });
-  });
-  std::memcpy(out.data() + start, header_.data(), header_.size());
-  std::memmove(out.data() + start + header_.size(), stored.data(), stored.size());
-  out.Truncate(start + header_.size() + stored.size());
-  summary_.stored_bytes += std::ssize(header_) + std::ssize(stored);
-  summary_.uncompressed_bytes += std::ssize(header_) + std::ssize(page);
-}
-
-void ChunkEncoder::Compress(std::string_view bytes, ByteBuffer& out) {
-  const auto* input = reinterpret_cast<const std::uint8_t*>(bytes.data());
-  const std::int64_t room_bytes = codec_->MaxCompressedLen(std::ssize(bytes), input);
-  char* const room = out.Room(room_bytes);
-  out.Keep(room + Unwrap(codec_->Compress(std::ssize(bytes), input, room_bytes,
-                                          reinterpret_cast<std::uint8_t*>(room))));
-}
-
-// Snappy is slowest on numbers such as times, in which it finds many matches that save nearly
-// nothing. A sample from the page's middle tells.
-bool ChunkEncoder::IsWorthSnappy(std::string_view page, ByteBuffer& out) {
-  constexpr std::size_t kShortPageBytes = 48;
-  constexpr std::size_t kSampleBytes = 8 << 10;
-  if (page.size() < kShortPageBytes) return false;
-  if (page.size() < 4 * kSampleBytes || PlainWidth(shredder_.stored()) == 0) return true;
-  const std::size_t start = out.size();
-  Compress(page.substr(page.size() / 2, kSampleBytes), out);
-  const std::size_t compressed_bytes = out.size() - start;
-  out.Truncate(start);
-  return compressed_bytes < kSampleBytes / 10 * 9;
+  std::shared_ptr<arrow::Buffer> stored = BorrowedBuffer(page_.view());
+  const std::int64_t page_bytes = stored->size();
+  if (writer_->has_compressor()) {
+    writer_->Compress(*stored, compressed_.get());
+    stored = compressed_;
+    if (page_bytes > kLargePageBytes) page_ = {};  // That is one copy less of a huge value.
+  }
+  output_ = &out;
+  summary_.uncompressed_bytes += writer_->WriteDataPage(
+      parquet::DataPageV1(stored, static_cast<std::int32_t>(shredder_.entry_count()), encoding,
+                          parquet::Encoding::RLE, parquet::Encoding::RLE, page_bytes));
+  ++summary_.data_pages;
 }
 
 }  // namespace forage

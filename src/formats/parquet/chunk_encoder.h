@@ -1,6 +1,6 @@
 #pragma once
 
-#include <arrow/util/compression.h>
+#include <parquet/column_writer.h>
 
 #include <memory>
 #include <vector>
@@ -11,16 +11,28 @@
 
 namespace forage {
 
-// Turns columns into pages of the format's first version, which every reader of Hive's tables
-// understands. One per thread.
+// Turns columns into the contents of pages, which libparquet compresses and frames. They are of the
+// format's first version, which every reader of Hive's tables understands. One per thread.
 class ChunkEncoder {
  public:
-  ChunkEncoder(parquet::Compression::type codec, PlainEncoder& plain);
+  struct Leaf {
+    std::span<const ColumnView* const> path;  // From a top column down.
+    const parquet::ColumnDescriptor& stored;
+    std::int64_t rows;  // Of the top column. At least one.
+    bool is_compressed = true;
+    bool has_statistics = true;
+  };
 
-  // Appends the pages of the leaf that the path leads to, from a top column of at least one row.
-  ChunkSummary Encode(std::span<const ColumnView* const> path,
-                      const parquet::ColumnDescriptor& stored, std::int64_t rows,
-                      bool has_statistics, ByteBuffer& out);
+  ChunkEncoder(parquet::Compression::type codec, PlainEncoder& plain);
+  ChunkEncoder(const ChunkEncoder&) = delete;
+  ChunkEncoder& operator=(const ChunkEncoder&) = delete;
+
+  // Appends the leaf's pages.
+  ChunkSummary Encode(const Leaf& leaf, ByteBuffer& out);
+
+  // Snappy is slowest on numbers such as times, in which it finds many matches that save nearly
+  // nothing. A sample from the column's middle tells.
+  bool IsWorthCompressing(const Leaf& leaf);
 
  private:
   // Each is about one chunk. The first gives up if the dictionary grows too large.
@@ -30,21 +42,20 @@ class ChunkEncoder {
   // Fills `page_` with the rows' levels and then their plain values, which it returns.
   std::string_view StartPage(std::int64_t begin, std::int64_t end);
   void AppendLevels(std::span<const std::int16_t> levels, int level_max);
-  void AppendPage(std::string_view page, bool is_dictionary, ParquetEncoding encoding,
-                  std::int64_t entries, ByteBuffer& out);
-  void Compress(std::string_view bytes, ByteBuffer& out);
-  // It uses only the spare room of `out`.
-  bool IsWorthSnappy(std::string_view page, ByteBuffer& out);
+  void EndPage(parquet::Encoding::type encoding, ByteBuffer& out);
+  std::unique_ptr<parquet::PageWriter> NewPageWriter(parquet::Compression::type codec);
 
-  std::unique_ptr<arrow::util::Codec> codec_;  // Null for no compression.
-  bool is_snappy_;
   PlainEncoder& plain_;
+  const std::unique_ptr<parquet::PageWriter> compressing_writer_;
+  const std::unique_ptr<parquet::PageWriter> storing_writer_;
+  parquet::PageWriter* writer_ = nullptr;  // One of those two.
+  ByteBuffer* output_ = nullptr;           // Where they write.
+  const std::shared_ptr<arrow::ResizableBuffer> compressed_ = parquet::AllocateBuffer();
   LeafShredder shredder_;
   ValueDictionary dictionary_;
   ChunkSummary summary_;
   std::vector<std::uint32_t> numbers_;
   ByteBuffer page_;
-  ByteBuffer header_;
   ByteBuffer scratch_;
 };
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "formats/parquet/big_endian.h"
 #include "formats/parquet/plain_values.h"
 
 namespace forage {
@@ -23,7 +24,7 @@ constexpr auto kSortPrefixMasks = [] {
 }();
 
 SortPrefix SortPrefixOf(std::string_view value) {
-  return __builtin_bswap128(LoadUnaligned<SortPrefix>(value.data())) &
+  return BigEndian128(LoadUnaligned<SortPrefix>(value.data())) &
          kSortPrefixMasks[std::min(value.size(), sizeof(SortPrefix))];
 }
 

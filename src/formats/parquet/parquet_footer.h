@@ -1,36 +1,16 @@
 #pragma once
 
-#include <parquet/schema.h>
+#include <parquet/metadata.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "base/byte_buffer.h"
 #include "formats/storage_format.h"
 
-// Field numbers here and in the pages' headers are those of parquet.thrift.
 namespace forage {
-
-inline constexpr std::string_view kParquetMagic = "PAR1";
-
-enum ParquetEncoding : std::uint8_t {
-  kPlainEncoding = 0,
-  kDictionaryEncoding = 2,
-  kRleEncoding = 3
-};
-
-// A file's schema, with the parts of the footer that follow from it. Many files can share one.
-struct ParquetFileSchema {
-  explicit ParquetFileSchema(const parquet::schema::NodeVector& fields);
-
-  parquet::SchemaDescriptor leaves;
-  std::size_t element_count = 0;
-  ByteBuffer elements;
-  std::vector<std::vector<std::string>> paths;  // By leaf.
-};
 
 // What the footer says of one column of a row group.
 struct ChunkSummary {
@@ -38,32 +18,34 @@ struct ChunkSummary {
   std::int64_t uncompressed_bytes = 0;
   std::int64_t dictionary_bytes = 0;  // As stored, at the chunk's start. 0 if it has none.
   std::int64_t entries = 0;           // Values and NULLs.
+  std::int32_t data_pages = 0;
   std::optional<std::int64_t> nulls;  // Empty for no statistics.
   std::optional<std::pair<std::string, std::string>> range;
 };
 
-// Keeps a growing file's footer in its final encoding, which takes a tenth of libparquet's memory.
+// Gathers a growing file's footer. libparquet's form is ten times as large, so it is made last.
 class ParquetFooter {
  public:
-  // The schema must outlive it.
-  ParquetFooter(const ParquetFileSchema& schema, parquet::Compression::type codec)
-      : schema_(schema), codec_(codec) {}
-
   // The chunks lie one after another from `offset` on.
-  void AddRowGroup(std::int64_t rows, std::int64_t offset, std::span<const ChunkSummary> chunks);
+  void AddRowGroup(std::int64_t rows, std::int64_t offset, std::vector<ChunkSummary> chunks);
 
-  // Without the length and the magic that end the file.
-  ByteBuffer Finish(const Properties& notes, std::string_view created_by) const;
+  std::unique_ptr<parquet::FileMetaData> Finish(
+      const parquet::SchemaDescriptor& schema,
+      std::shared_ptr<parquet::WriterProperties> properties, const Properties& notes) const;
 
-  std::int64_t chunk_count() const { return group_count_ * schema_.leaves.num_columns(); }
-  std::size_t held_bytes() const { return groups_.capacity(); }
+  std::size_t chunk_count() const { return chunk_count_; }
+  std::size_t held_bytes() const { return chunk_count_ * sizeof(ChunkSummary) + range_bytes_; }
 
  private:
-  const ParquetFileSchema& schema_;
-  parquet::Compression::type codec_;
-  ByteBuffer groups_;
-  std::int64_t group_count_ = 0;
-  std::int64_t rows_ = 0;
+  struct RowGroup {
+    std::int64_t rows;
+    std::int64_t offset;
+    std::vector<ChunkSummary> chunks;
+  };
+
+  std::vector<RowGroup> groups_;
+  std::size_t chunk_count_ = 0;
+  std::size_t range_bytes_ = 0;
 };
 
 }  // namespace forage

@@ -45,16 +45,19 @@ bool MergeDifferentLayouts(FileSystem& files, const std::vector<FileInfo>& sourc
     }
   };
   std::set<std::string> stored_schemas;
-  Properties properties = {{kParquetTimesProperty, kWallClockInt64}};
+  auto codec = parquet::Compression::UNCOMPRESSED;  // That of the first column that has one.
   for_each_source([&](const InputFile& input) {
     const auto footer = OpenParquetFile(input)->metadata();
     stored_schemas.insert(footer->schema()->ToString());
-    if (footer->num_row_groups() == 0 || footer->num_columns() == 0) return;
-    properties.try_emplace(
-        "parquet.compression",
-        arrow::util::Codec::GetCodecAsString(footer->RowGroup(0)->ColumnChunk(0)->compression()));
+    for (int i = 0; footer->num_row_groups() > 0 && i < footer->num_columns(); ++i) {
+      const auto chunk_codec = footer->RowGroup(0)->ColumnChunk(i)->compression();
+      if (codec == parquet::Compression::UNCOMPRESSED) codec = chunk_codec;
+    }
   });
   if (stored_schemas.size() < 2) return false;
+  const Properties properties = {
+      {kParquetTimesProperty, kWallClockInt64},
+      {"parquet.compression", arrow::util::Codec::GetCodecAsString(codec)}};
   const Schema schema = ParquetSchemaOf(*files.Open(sources[0].path));
   const auto writer = NewParquetWriter({files, target}, schema, properties);
   ParquetRowCopier copier(schema, *writer);

@@ -25,11 +25,14 @@ class TypedParquetLeaf : public ParquetLeaf {
       : ParquetLeaf(std::move(type), column.max_definition_level()), append_(std::move(append)) {}
 
  private:
-  std::int64_t Read(parquet::ColumnReader& reader, std::int16_t* definitions,
+  using Value = typename Physical::c_type;
+
+  std::int64_t Read(parquet::ColumnReader& reader, std::int64_t count, std::int16_t* definitions,
                     std::int16_t* repetitions) override {
     next_value_ = 0;
+    if (!values_) values_ = std::make_unique_for_overwrite<Value[]>(count);
     return static_cast<parquet::TypedColumnReader<Physical>&>(reader).ReadBatch(
-        kEntriesPerRead, definitions, repetitions, values_.data(), &value_count_);
+        count, definitions, repetitions, values_.get(), &value_count_);
   }
 
   void AppendValues(std::int64_t count, ColumnBuilder& column) override {
@@ -45,7 +48,7 @@ class TypedParquetLeaf : public ParquetLeaf {
   }
 
   AppendValue append_;
-  std::array<typename Physical::c_type, kEntriesPerRead> values_;
+  std::unique_ptr<Value[]> values_;  // Each read asks for the same count.
   std::int64_t value_count_ = 0;
   std::int64_t next_value_ = 0;
 };
@@ -295,12 +298,14 @@ std::unique_ptr<ParquetLeaf> ParquetLeaf::NewForUuids(const parquet::ColumnDescr
 }
 
 ParquetLeaf::ParquetLeaf(HiveType type, std::int16_t full_definition)
-    : type_(std::move(type)),
-      full_definition_(full_definition),
-      definitions_(kEntriesPerRead),
-      repetitions_(kEntriesPerRead) {}
+    : type_(std::move(type)), full_definition_(full_definition) {}
 
 void ParquetLeaf::Start(parquet::RowGroupReader& group, int column) {
+  // A file's leaves share room for this many entries, so that wide files take little memory.
+  constexpr int kEntriesOfAllLeaves = 256 << 10;
+  definitions_.resize(
+      std::clamp(kEntriesOfAllLeaves / group.metadata()->schema()->num_columns(), 64, 1024));
+  repetitions_.resize(definitions_.size());
   std::unique_ptr<parquet::PageReader> pages = group.GetColumnPageReader(column);
   pages->set_data_page_filter([this](const parquet::DataPageStats& page) {
     const bool is_passed = page.num_values <= entries_to_pass_;
@@ -315,7 +320,7 @@ void ParquetLeaf::Start(parquet::RowGroupReader& group, int column) {
 
 bool ParquetLeaf::Refill() {
   next_ = 0;
-  count_ = Read(*reader_, definitions_.data(), repetitions_.data());
+  count_ = Read(*reader_, std::ssize(definitions_), definitions_.data(), repetitions_.data());
   unread_in_page_ -= count_;
   return count_ > 0;
 }

@@ -67,13 +67,11 @@ class ParquetLeaf {
   void AppendEntries(std::int64_t count, ColumnBuilder& column);
 
  protected:
-  static constexpr std::int64_t kEntriesPerRead = 1024;
-
   ParquetLeaf(HiveType type, std::int16_t full_definition);
 
  private:
-  virtual std::int64_t Read(parquet::ColumnReader& reader, std::int16_t* definitions,
-                            std::int16_t* repetitions) = 0;
+  virtual std::int64_t Read(parquet::ColumnReader& reader, std::int64_t count,
+                            std::int16_t* definitions, std::int16_t* repetitions) = 0;
   virtual void AppendValues(std::int64_t count, ColumnBuilder& column) = 0;
   // Of those that Read() gave.
   virtual void SkipValues(std::int64_t count) = 0;

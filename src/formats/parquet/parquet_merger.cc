@@ -1,5 +1,3 @@
-#include <arrow/io/interfaces.h>
-#include <arrow/util/key_value_metadata.h>
 #include <parquet/column_reader.h>
 #include <parquet/column_writer.h>
 #include <parquet/file_reader.h>
@@ -9,33 +7,43 @@
 #include <array>
 
 #include "formats/merge/file_merger.h"
+#include "formats/parquet/merge_survey.h"
 #include "formats/parquet/parquet_format.h"
 #include "formats/parquet/parquet_kinds.h"
+#include "formats/parquet/parquet_output.h"
 #include "formats/parquet/parquet_reader.h"
 #include "formats/read/naming_file.h"
 #include "formats/write/columnar_writer.h"
+#include "formats/write/write_memory.h"
 
 namespace forage {
 namespace {
 
-// Before compression. A row group waits in memory until it is complete.
+// Before compression, and with the footers of the files that its rows come from.
 constexpr std::int64_t kMergedRowGroupBytes = 32 << 20;
 
-class ParquetOutput : public arrow::io::OutputStream {
+// A small source is read whole, so that thousands can wait for one row group with no open handle.
+class SmallFile : public InputFile {
  public:
-  explicit ParquetOutput(AppendingFile file) : file(std::move(file)) {}
+  static constexpr std::int64_t kBytesMax = 4 << 20;
 
-  // libparquet passes an Error through, which keeps the cause and the fix of a full disk.
-  arrow::Status Write(const void* data, std::int64_t size) override {
-    if (!is_abandoned) file.Write({static_cast<const char*>(data), static_cast<std::size_t>(size)});
-    return arrow::Status::OK();
+  explicit SmallFile(const InputFile& file) : bytes_(file.size_bytes(), '\0') {
+    bytes_.resize(file.ReadAt(0, bytes_));
   }
-  arrow::Result<std::int64_t> Tell() const override { return file.size_bytes(); }
-  arrow::Status Close() override { return arrow::Status::OK(); }
-  bool closed() const override { return false; }
 
-  AppendingFile file;
-  bool is_abandoned = false;
+  std::int64_t size_bytes() const override { return std::ssize(bytes_); }
+  std::size_t ReadAt(std::int64_t offset, std::span<char> into) const override {
+    return bytes_.copy(into.data(), into.size(), std::min<std::size_t>(offset, bytes_.size()));
+  }
+
+ private:
+  std::string bytes_;
+};
+
+struct ParquetSource {
+  std::string name;
+  std::unique_ptr<InputFile> input;
+  std::unique_ptr<parquet::ParquetFileReader> reader;
 };
 
 // Which rows of a row group to copy. It is empty for all.
@@ -97,93 +105,80 @@ void CopyColumnChunk(parquet::ColumnReader& from, parquet::ColumnWriter& to,
   }
 }
 
-Properties FooterNotes(const parquet::FileMetaData& footer) {
-  const auto& notes = footer.key_value_metadata();
-  if (!notes) return {};
-  const auto pairs = notes->sorted_pairs();
-  return {pairs.begin(), pairs.end()};
-}
-
-// One merged file. It takes its schema, codec, writer's name and notes from its sources, since
-// readers choose the time zone and the calendar by the last two.
+// One merged file. Its rows are copied one column at a time, so memory does not grow with their
+// number.
 class MergedParquet {
  public:
-  explicit MergedParquet(AppendingFile file)
-      : output_(std::make_shared<ParquetOutput>(std::move(file))) {}
+  MergedParquet(AppendingFile file, const MergeSurvey& survey)
+      : lease_(survey.memory_bytes()),
+        file_(std::move(file)),
+        writer_(parquet::ParquetFileWriter::Open(
+            std::make_shared<ParquetOutput>([this](std::string_view bytes) {
+              if (!is_abandoned_) file_.Write(bytes);
+            }),
+            survey.schema(), survey.WriterProperties(), survey.Notes())) {}
   // libparquet closes an open file in its destructor.
-  ~MergedParquet() { output_->is_abandoned = true; }
+  ~MergedParquet() { is_abandoned_ = true; }
 
   // All of its rows if `kept` is null.
-  void Add(parquet::ParquetFileReader& source, const FileRows* kept) {
-    const auto footer = source.metadata();
-    if (!writer_) Open(*footer);
-    // They are equal, but for the one digit of kTimestampDigitsNote and of kOtherOffsetsNote.
-    for (const auto& [name, text] : FooterNotes(*footer))
-      notes_[name] = std::max(notes_[name], text);
+  void Add(const std::shared_ptr<ParquetSource>& source, const FileRows* kept) {
+    const auto footer = source->reader->metadata();
     std::int64_t end_row = 0;
     for (int index = 0; index < footer->num_row_groups(); ++index) {
-      const auto group = source.RowGroup(index);
-      const std::int64_t rows = group->metadata()->num_rows();
+      const auto group = footer->RowGroup(index);
+      const std::int64_t rows = group->num_rows();
       end_row += rows;
       GroupRows chosen;
       if (kept != nullptr) chosen.assign(kept->begin() + end_row - rows, kept->begin() + end_row);
       const std::int64_t dropped = std::ranges::count(chosen, 0);
       if (dropped == rows) continue;
       if (dropped == 0) chosen.clear();
-      if (group_ == nullptr || group_bytes_ >= kMergedRowGroupBytes) {
-        group_ = writer_->AppendBufferedRowGroup();
-        group_bytes_ = 0;
+      if (waiting_bytes_ >= kMergedRowGroupBytes) WriteRowGroup();
+      if (waiting_.empty() || waiting_.back().source != source) {
+        // A large file's own rows fill row groups, whatever its footer takes.
+        waiting_bytes_ += std::min(MergeSurvey::FooterBytes(*footer), kMergedRowGroupBytes / 4);
       }
-      for (int column = 0; column < footer->num_columns(); ++column) {
-        ThrowIfCancelled();
-        CopyColumnChunk(*group->Column(column), *group_->column(column), chosen);
-      }
-      group_bytes_ += group->metadata()->total_byte_size();
+      waiting_.push_back({source, source->reader->RowGroup(index), std::move(chosen)});
+      waiting_bytes_ += group->total_byte_size();
     }
   }
 
   void Close() {
-    const auto notes = std::make_shared<arrow::KeyValueMetadata>();
-    for (const auto& [name, text] : notes_) notes->Append(name, text);
-    writer_->AddKeyValueMetadata(notes);
+    if (!waiting_.empty()) WriteRowGroup();
     writer_->Close();
-    output_->file.Flush();
+    file_.Flush();
   }
 
  private:
-  void Open(const parquet::FileMetaData& footer) {
-    parquet::WriterProperties::Builder properties;
-    // What every reader of Hive's tables understands.
-    properties.version(parquet::ParquetVersion::PARQUET_1_0)
-        ->data_pagesize(64 << 10)  // A page is copied three times, and this fits the cache.
-        ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
-        ->enable_page_checksum()
-        ->disable_write_page_index();
-    const bool has_chunk = footer.num_row_groups() > 0 && footer.num_columns() > 0;
-    properties.created_by(footer.created_by())
-        ->compression(has_chunk ? footer.RowGroup(0)->ColumnChunk(0)->compression()
-                                : parquet::Compression::SNAPPY)
-        // Every column's dictionary is in memory at once, at several times this size.
-        ->dictionary_pagesize_limit(
-            std::clamp((16 << 20) / std::max(footer.num_columns(), 1), 16 << 10, 512 << 10));
-    // Text that has no statistics may be for a Hive that would fail on them.
-    for (int i = 0; has_chunk && i < footer.num_columns(); ++i) {
-      const auto chunk = footer.RowGroup(0)->ColumnChunk(i);
-      if (chunk->type() == parquet::Type::BYTE_ARRAY && !chunk->is_stats_set()) {
-        properties.disable_statistics(chunk->path_in_schema());
+  struct WaitingGroup {
+    std::shared_ptr<ParquetSource> source;
+    std::shared_ptr<parquet::RowGroupReader> reader;
+    GroupRows chosen;
+  };
+
+  void WriteRowGroup() {
+    parquet::RowGroupWriter& group = *writer_->AppendRowGroup();
+    for (int column = 0; column < writer_->num_columns(); ++column) {
+      parquet::ColumnWriter& chunk = *NamingFile(waiting_.back().source->name, FileFormat::kParquet,
+                                                 [&] { return group.NextColumn(); });
+      for (const WaitingGroup& waiting : waiting_) {
+        NamingFile(waiting.source->name, FileFormat::kParquet, [&] {
+          ThrowIfCancelled();
+          CopyColumnChunk(*waiting.reader->Column(column), chunk, waiting.chosen);
+        });
       }
     }
-    writer_ = parquet::ParquetFileWriter::Open(
-        output_,
-        std::static_pointer_cast<parquet::schema::GroupNode>(footer.schema()->schema_root()),
-        properties.build());
+    NamingFile(waiting_.back().source->name, FileFormat::kParquet, [&] { group.Close(); });
+    waiting_.clear();
+    waiting_bytes_ = 0;
   }
 
-  std::shared_ptr<ParquetOutput> output_;
+  const EncodingLease lease_;
+  AppendingFile file_;
+  bool is_abandoned_ = false;
   std::unique_ptr<parquet::ParquetFileWriter> writer_;
-  parquet::RowGroupWriter* group_ = nullptr;
-  std::int64_t group_bytes_ = 0;
-  Properties notes_;
+  std::vector<WaitingGroup> waiting_;
+  std::int64_t waiting_bytes_ = 0;
 };
 
 class ParquetMerger : public FileMerger {
@@ -199,25 +194,36 @@ class ParquetMerger : public FileMerger {
 
   void Merge(const std::vector<FileInfo>& sources, const Path& target) const override {
     if (MergeDifferentLayouts(files_, sources, target)) return;
-    MergedParquet merged({files_, target});
-    for (const FileInfo& source : sources) Copy(source, nullptr, merged);
-    merged.Close();
+    Copy(sources, nullptr, target);
   }
 
   bool Filter(const FileInfo& source, const FileRows& kept, const Path& target) const override {
-    MergedParquet merged({files_, target});
-    Copy(source, &kept, merged);
-    merged.Close();
+    Copy({source}, &kept, target);
     return true;
   }
 
  private:
-  void Copy(const FileInfo& source, const FileRows* kept, MergedParquet& merged) const {
-    const std::unique_ptr<InputFile> input = files_.Open(source.path);
-    NamingFile(source.path.ToString(), FileFormat::kParquet, [&] {
-      if (kept != nullptr) CheckRowCount(*kept, CountParquetRows(*input));
-      merged.Add(*OpenParquetFile(*input), kept);
-    });
+  void Copy(const std::vector<FileInfo>& sources, const FileRows* kept, const Path& target) const {
+    MergeSurvey survey;
+    for (const FileInfo& source : sources) {
+      const std::unique_ptr<InputFile> input = files_.Open(source.path);
+      NamingFile(source.path.ToString(), FileFormat::kParquet, [&] {
+        if (kept != nullptr) CheckRowCount(*kept, CountParquetRows(*input));
+        survey.Add(*OpenParquetFile(*input)->metadata());
+      });
+    }
+    MergedParquet merged({files_, target}, survey);
+    for (const FileInfo& source : sources) merged.Add(Open(source), kept);
+    merged.Close();
+  }
+
+  std::shared_ptr<ParquetSource> Open(const FileInfo& file) const {
+    auto source = std::make_shared<ParquetSource>(file.path.ToString(), files_.Open(file.path));
+    if (source->input->size_bytes() <= SmallFile::kBytesMax)
+      source->input = std::make_unique<SmallFile>(*source->input);
+    source->reader = NamingFile(source->name, FileFormat::kParquet,
+                                [&] { return OpenParquetFile(*source->input); });
+    return source;
   }
 
   FileSystem& files_;

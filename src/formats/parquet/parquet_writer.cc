@@ -1,93 +1,32 @@
 #include "formats/parquet/parquet_writer.h"
 
 #include <arrow/record_batch.h>
-#include <parquet/metadata.h>
+#include <parquet/file_writer.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <mutex>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/parquet/chunk_encoder.h"
+#include "formats/parquet/parquet_output.h"
+#include "formats/parquet/parquet_schema.h"
 #include "formats/parquet/parquet_times.h"
-#include "types/value_parse.h"
 
 namespace forage {
 namespace {
 
 // A reader holds a file's whole footer, at about a kilobyte for each chunk.
-constexpr std::int64_t kChunksInFileMax = 32'000;
+constexpr std::size_t kChunksInFileMax = 32'000;
+constexpr std::string_view kParquetMagic = "PAR1";
+constexpr const char* kParquetCodecProperty = "parquet.compression";
 constexpr std::size_t kUnwrittenBytesMax = 256 << 10;
-
-parquet::schema::NodePtr ParquetNode(const std::string& name, const HiveType& type,
-                                     parquet::Repetition::type repetition, TimestampLayout layout) {
-  using parquet::LogicalType;
-  using parquet::Repetition;
-  using parquet::Type;
-  using parquet::schema::GroupNode;
-  const auto leaf = [&](Type::type physical, std::shared_ptr<const LogicalType> logical = nullptr,
-                        int length = -1) {
-    return parquet::schema::PrimitiveNode::Make(name, repetition, std::move(logical), physical,
-                                                length);
-  };
-  const auto child = [&](const std::string& child_name, std::size_t index) {
-    const bool is_key = type.kind == TypeKind::kMap && index == 0;
-    return ParquetNode(child_name, type.children[index],
-                       is_key ? Repetition::REQUIRED : Repetition::OPTIONAL, layout);
-  };
-  switch (type.kind) {
-    case TypeKind::kBoolean:
-      return leaf(Type::BOOLEAN);
-    case TypeKind::kTinyInt:
-      return leaf(Type::INT32, LogicalType::Int(8, true));
-    case TypeKind::kSmallInt:
-      return leaf(Type::INT32, LogicalType::Int(16, true));
-    case TypeKind::kInt:
-      return leaf(Type::INT32);
-    case TypeKind::kBigInt:
-      return leaf(Type::INT64);
-    case TypeKind::kFloat:
-      return leaf(Type::FLOAT);
-    case TypeKind::kDouble:
-      return leaf(Type::DOUBLE);
-    case TypeKind::kDecimal:
-      return leaf(Type::FIXED_LEN_BYTE_ARRAY, LogicalType::Decimal(type.precision, type.scale),
-                  ParquetDecimalBytes(type.precision));
-    case TypeKind::kBinary:
-      return leaf(Type::BYTE_ARRAY);
-    case TypeKind::kDate:
-      return leaf(Type::INT32, LogicalType::Date());
-    case TypeKind::kTimestamp:
-      if (layout == TimestampLayout::kInt96) return leaf(Type::INT96);
-      return leaf(Type::INT64, LogicalType::Timestamp(/*is_adjusted_to_utc=*/false,
-                                                      layout == TimestampLayout::kInt64Nanos
-                                                          ? LogicalType::TimeUnit::NANOS
-                                                          : LogicalType::TimeUnit::MICROS));
-    case TypeKind::kArray:
-      return GroupNode::Make(name, repetition,
-                             {GroupNode::Make("list", Repetition::REPEATED, {child("element", 0)})},
-                             LogicalType::List());
-    case TypeKind::kMap:
-      return GroupNode::Make(name, repetition,
-                             {GroupNode::Make("key_value", Repetition::REPEATED,
-                                              {child("key", 0), child("value", 1)})},
-                             LogicalType::Map());
-    case TypeKind::kStruct: {
-      parquet::schema::NodeVector fields;
-      for (std::size_t i = 0; i < type.children.size(); ++i) {
-        fields.push_back(child(type.field_names[i], i));
-      }
-      return GroupNode::Make(name, repetition, fields);
-    }
-    default:
-      return leaf(Type::BYTE_ARRAY, LogicalType::String());
-  }
-}
 
 parquet::Compression::type ParquetCodec(const Properties& properties) {
   const std::string name =
-      ToLower(FindProperty(properties, "parquet.compression").value_or("snappy"));
+      ToLower(FindProperty(properties, kParquetCodecProperty).value_or("snappy"));
   // Arrow has no LZO. A file names its own codec, so another does no harm.
   if (name == "snappy" || name == "lzo" || name == "lz4") return parquet::Compression::SNAPPY;
   if (name == "gzip") return parquet::Compression::GZIP;
@@ -106,57 +45,37 @@ ParquetZone ZoneOfFile(const Properties& properties) {
   return zone;
 }
 
-// A write's many files mostly have one schema, which costs more to prepare than a small file does.
-std::shared_ptr<const ParquetFileSchema> FileSchemaOf(const Schema& schema,
-                                                      const std::vector<TimestampLayout>& layouts) {
-  struct Prepared {
-    Schema schema;
-    std::vector<TimestampLayout> layouts;
-    std::shared_ptr<const ParquetFileSchema> stored;
-  };
-  static std::mutex mutex;
-  static Prepared last;
-  const std::lock_guard lock(mutex);
-  if (last.stored && last.schema == schema && last.layouts == layouts) return last.stored;
-  parquet::schema::NodeVector fields;
-  for (std::size_t i = 0; i < schema.size(); ++i) {
-    fields.push_back(
-        ParquetNode(schema[i].name, schema[i].type, parquet::Repetition::OPTIONAL, layouts[i]));
-  }
-  last = {schema, layouts, std::make_shared<ParquetFileSchema>(fields)};
-  return last.stored;
-}
-
 // Pages do not say where they lie, so threads encode row groups at once, and take turns to append.
 class ParquetWriter : public ColumnarWriter {
  public:
   ParquetWriter(AppendingFile file, const Schema& schema, const Properties& properties,
-                std::shared_ptr<const ParquetFileSchema> stored,
+                std::shared_ptr<const parquet::SchemaDescriptor> stored,
                 ParquetFileLayout::OnClose on_close)
       : schema_(schema),
         stored_(std::move(stored)),
         on_close_(std::move(on_close)),
         zone_(ZoneOfFile(properties)),
         codec_(ParquetCodec(properties)),
-        file_(std::move(file)),
-        footer_(*stored_, codec_) {
+        is_codec_chosen_(FindProperty(properties, kParquetCodecProperty).has_value()),
+        file_(std::move(file)) {
     file_.Write(kParquetMagic);
   }
 
   void Write(const arrow::RecordBatch& batch) override {
-    if (batch.num_rows() == 0) return;  // Hive refuses an empty row group.
     PlainEncoder plain(zone_);
     RowGroup group = {.rows = batch.num_rows()};
     group.pages.Room(last_group_bytes_ / 4 * 5);
-    group.chunks.reserve(stored_->paths.size());
+    group.chunks.reserve(stored_->num_columns());
     ChunkEncoder encoder(codec_, plain);
+    const std::vector<ColumnView> columns = ViewColumns(schema_, batch);
+    std::call_once(has_properties_, [&] { ChooseProperties(columns, group.rows, encoder); });
+    if (group.rows == 0) return;  // Hive refuses an empty row group.
     std::vector<const ColumnView*> path;
-    for (const ColumnView& column : ViewColumns(schema_, batch))
-      EncodeLeaves(column, path, encoder, group);
+    for (const ColumnView& column : columns) EncodeLeaves(column, path, encoder, group);
     last_group_bytes_ = group.pages.size();
 
     const std::lock_guard lock(mutex_);
-    footer_.AddRowGroup(group.rows, file_.size_bytes(), group.chunks);
+    footer_.AddRowGroup(group.rows, file_.size_bytes(), std::move(group.chunks));
     file_.Write(group.pages.view());
     // A small file takes one append, and an open one holds little.
     if (file_.held_bytes() > kUnwrittenBytesMax) file_.Flush();
@@ -166,18 +85,11 @@ class ParquetWriter : public ColumnarWriter {
   }
 
   void Close() override {
-    // Hive takes INT96 for an instant only if the writer's name starts with parquet-mr.
-    ByteBuffer footer =
-        footer_.Finish(TimeNotes(), zone_.name.empty() ? "forage version " FORAGE_VERSION
-                                                       : "parquet-mr-forage version " FORAGE_VERSION
-                                                         " (build n/a)");
-    auto footer_bytes = static_cast<std::uint32_t>(footer.size());
-    footer.AppendValue(footer_bytes);
-    footer.Append(kParquetMagic);
-    file_.Write(footer.view());
+    const auto footer = footer_.Finish(*stored_, properties_, TimeNotes());
+    ParquetOutput output([this](std::string_view bytes) { file_.Write(bytes); });
+    parquet::WriteFileMetaData(*footer, &output);
     file_.Flush();
-    if (on_close_)
-      on_close_(*parquet::FileMetaData::Make(footer.data(), &footer_bytes), file_.size_bytes());
+    if (on_close_) on_close_(*footer, file_.size_bytes());
   }
 
   std::int64_t RetainedBytes() const override {
@@ -199,6 +111,35 @@ class ParquetWriter : public ColumnarWriter {
     std::vector<ChunkSummary> chunks;
   };
 
+  // The first row group decides which columns are not worth the default codec.
+  void ChooseProperties(const std::vector<ColumnView>& columns, std::int64_t rows,
+                        ChunkEncoder& encoder) {
+    parquet::WriterProperties::Builder properties;
+    // Hive takes INT96 for an instant only if the writer's name starts with parquet-mr.
+    properties
+        .created_by(zone_.name.empty() ? "forage version " FORAGE_VERSION
+                                       : "parquet-mr-forage version " FORAGE_VERSION " (build n/a)")
+        ->version(parquet::ParquetVersion::PARQUET_1_0)
+        ->compression(codec_);
+    int leaf = 0;
+    for (const ColumnView& column : columns) {
+      const auto& stored = *stored_->Column(std::exchange(leaf, leaf + LeafCount(column)));
+      if (is_codec_chosen_ || !column.children().empty() ||
+          encoder.IsWorthCompressing({std::array{&column}, stored, rows})) {
+        continue;
+      }
+      properties.compression(stored.path(), parquet::Compression::UNCOMPRESSED);
+      has_uncompressed_columns_ = true;
+    }
+    properties_ = properties.build();
+  }
+
+  static int LeafCount(const ColumnView& column) {
+    int count = 0;
+    for (const ColumnView& child : column.children()) count += LeafCount(child);
+    return std::max(count, 1);
+  }
+
   // `path` has the columns that this one lies in.
   void EncodeLeaves(const ColumnView& column, std::vector<const ColumnView*>& path,
                     ChunkEncoder& encoder, RowGroup& group) const {
@@ -209,9 +150,11 @@ class ParquetWriter : public ColumnarWriter {
       // with no range, and fails on any condition on that column.
       const bool would_fail_hive = path.size() == 1 && column.type().IsText() && zone_.release &&
                                    zone_.release < HiveRelease::k3;
-      const auto& stored = *stored_->leaves.Column(static_cast<int>(group.chunks.size()));
+      const auto& stored = *stored_->Column(static_cast<int>(group.chunks.size()));
+      const bool is_compressed =
+          !has_uncompressed_columns_ || properties_->compression(stored.path()) == codec_;
       group.chunks.push_back(
-          encoder.Encode(path, stored, group.rows, !would_fail_hive, group.pages));
+          encoder.Encode({path, stored, group.rows, is_compressed, !would_fail_hive}, group.pages));
     }
     path.pop_back();
   }
@@ -237,11 +180,16 @@ class ParquetWriter : public ColumnarWriter {
   }
 
   const Schema& schema_;
-  const std::shared_ptr<const ParquetFileSchema> stored_;
+  const std::shared_ptr<const parquet::SchemaDescriptor> stored_;
   const ParquetFileLayout::OnClose on_close_;
   const ParquetZone zone_;
   const parquet::Compression::type codec_;
+  const bool is_codec_chosen_;
   std::atomic<std::size_t> last_group_bytes_ = 0;
+
+  std::once_flag has_properties_;
+  std::shared_ptr<parquet::WriterProperties> properties_;
+  bool has_uncompressed_columns_ = false;
 
   mutable std::mutex mutex_;  // Guards the three below while rows arrive.
   AppendingFile file_;
@@ -250,12 +198,6 @@ class ParquetWriter : public ColumnarWriter {
 };
 
 }  // namespace
-
-int ParquetDecimalBytes(int precision) {
-  int bytes = 1;
-  while (bytes < 16 && PowerOfTen(precision) > Int128{1} << (8 * bytes - 1)) ++bytes;
-  return bytes;
-}
 
 std::unique_ptr<ColumnarWriter> NewFixedParquetWriter(AppendingFile file, const Schema& schema,
                                                       const Properties& properties,
@@ -268,8 +210,7 @@ std::unique_ptr<ColumnarWriter> NewParquetWriterWithLayout(AppendingFile file, c
                                                            const Properties& properties,
                                                            ParquetFileLayout layout) {
   return std::make_unique<ParquetWriter>(std::move(file), schema, properties,
-                                         std::make_shared<ParquetFileSchema>(layout.fields),
-                                         std::move(layout.on_close));
+                                         DescribeSchema(layout.fields), std::move(layout.on_close));
 }
 
 }  // namespace forage

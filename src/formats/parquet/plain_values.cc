@@ -1,8 +1,8 @@
 #include "formats/parquet/plain_values.h"
 
-#include <array>
-#include <bit>
+#include <utility>
 
+#include "formats/parquet/big_endian.h"
 #include "formats/write/text_run.h"
 #include "types/value_parse.h"
 
@@ -40,7 +40,7 @@ void AppendPlainDecimals(const LeafShredder& shredded, ByteBuffer& out) {
     return AppendPlainNumbers<std::int64_t, Int128>(shredded, out);
   const std::size_t width = PlainWidth(shredded.stored());
   const auto big_endian = [leaf = shredded.leaf(), shift = 128 - 8 * width](std::int64_t row) {
-    return __builtin_bswap128(leaf.Value<unsigned __int128>(row) << shift);
+    return BigEndian128(leaf.Value<unsigned __int128>(row) << shift);
   };
   AppendConverted(shredded, out, big_endian, width);
 }

@@ -4,16 +4,23 @@
 #include <cstdint>
 #include <span>
 
-#include "formats/parquet/thrift_writer.h"
+#include "base/byte_buffer.h"
 
 // Parquet's hybrid of run lengths and packed bits, for levels and for a dictionary's numbers.
+// Arrow does not install the header of its own encoder.
 namespace forage {
 
 inline constexpr std::size_t kBitPackedGroup = 8;
 
+// Seven bits to a byte, the lowest first.
+inline void AppendRunHeader(std::uint64_t header, ByteBuffer& out) {
+  for (; header >= 0x80; header >>= 7) out.AppendValue(static_cast<std::uint8_t>(header | 0x80));
+  out.AppendValue(static_cast<std::uint8_t>(header));
+}
+
 inline void AppendRepeatedRun(std::uint32_t value, std::size_t count, int bit_width,
                               ByteBuffer& out) {
-  AppendVarint(count << 1, out);
+  AppendRunHeader(count << 1, out);
   out.AppendValue(value);
   out.Truncate(out.size() - sizeof value + (bit_width + 7) / 8);
 }
@@ -56,7 +63,7 @@ void AppendRuns(std::span<const Number> values, int bit_width, ByteBuffer& out) 
     } else {
       while (count < std::min(values.size(), kPackedRunMax) && !repeats_at(count))
         count += kBitPackedGroup;
-      AppendVarint(count / kBitPackedGroup << 1 | 1, out);
+      AppendRunHeader(count / kBitPackedGroup << 1 | 1, out);
       count = std::min(count, values.size());
       AppendPackedBits(values.first(count), bit_width, out);
     }
