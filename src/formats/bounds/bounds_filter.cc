@@ -23,12 +23,14 @@ ValueRange WithRepairedText(ValueRange range) {
 
 }  // namespace
 
-void ColumnBounds::SetText(std::string_view least, std::string_view greatest) {
+std::optional<ValueRange> TextRange(std::string_view least, std::string_view greatest) {
   // Java's writers put the replacement character into a bound that was not UTF-8.
   for (const std::string_view bound : {least, greatest}) {
-    if (!IsValidUtf8(bound) || bound.find(kReplacementCharacter) != std::string_view::npos) return;
+    if (!IsValidUtf8(bound) || bound.find(kReplacementCharacter) != std::string_view::npos) {
+      return std::nullopt;
+    }
   }
-  range = {{0, std::string(least)}, Point{0, std::string(greatest)}.NextBytes()};
+  return ValueRange{{0, std::string(least)}, Point{0, std::string(greatest)}.NextBytes()};
 }
 
 bool KeepsBounds(const HiveType& stored, const HiveType& wanted) {
@@ -36,9 +38,7 @@ bool KeepsBounds(const HiveType& stored, const HiveType& wanted) {
   if (stored.kind == TypeKind::kDecimal && wanted.kind == TypeKind::kDecimal) {
     return stored.scale == wanted.scale && stored.precision <= wanted.precision;
   }
-  if (stored.kind == TypeKind::kVarchar) return wanted.kind == TypeKind::kString;
-  // A CHAR's bounds have its padding, which a query's values lack.
-  return stored.kind == wanted.kind && !stored.IsNested() && stored.kind != TypeKind::kChar;
+  return stored == wanted && !stored.IsNested();
 }
 
 bool BoundsFilter::MayMatch(

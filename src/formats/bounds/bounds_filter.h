@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "formats/bounds/value_ranges.h"
@@ -15,10 +16,10 @@ struct ColumnBounds {
   bool may_hold_null = true;
   bool may_hold_values = true;
   ValueRange range;
-
-  // For a file's least and greatest string. Bounds that are not UTF-8 tell nothing.
-  void SetText(std::string_view least, std::string_view greatest);
 };
+
+// For a file's least and greatest string. Nothing if one was not UTF-8.
+std::optional<ValueRange> TextRange(std::string_view least, std::string_view greatest);
 
 // Whether the stored type's bounds are also those of the values that the table's type makes of it.
 bool KeepsBounds(const HiveType& stored, const HiveType& wanted);

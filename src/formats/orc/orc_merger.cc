@@ -1,12 +1,14 @@
 #include <fmt/format.h>
+#include <orc/Exceptions.hh>
 #include <orc/OrcFile.hh>
 
 #include <algorithm>
 
 #include "formats/merge/file_merger.h"
 #include "formats/orc/orc_format.h"
-#include "formats/orc/orc_output.h"
-#include "formats/orc/orc_reader.h"
+#include "formats/orc/orc_input.h"
+#include "formats/orc/orc_stripe_writer.h"
+#include "formats/orc/orc_tail.h"
 #include "formats/read/naming_file.h"
 
 namespace forage {
@@ -38,7 +40,7 @@ bool HoldsDisputedTimes(const orc::Reader& file, const orc::Type& type) {
 
 // Other writers' files are merged only if they hold no day on which the calendars differ.
 bool HoldsJulianDays(const orc::Reader& file) {
-  return file.getWriterId() == orc::ORC_CPP_WRITER && OrcMarksOf(file).has_hybrid_calendar;
+  return file.getWriterId() == orc::ORC_CPP_WRITER && OrcFileHasHybridCalendar(file);
 }
 
 // Hive 0.11 wrote each decimal with a scale of its own, and liborc rounds them.
@@ -52,12 +54,12 @@ bool HoldsUnboundedDecimals(const orc::Type& type) {
 // One merged file. It takes its schema, codec, marks and notes from its first source.
 class MergedOrc {
  public:
-  explicit MergedOrc(AppendingFile file) : output_(std::move(file)) {}
+  explicit MergedOrc(AppendingFile file) : file_(std::move(file)) {}
 
   // All of its rows if `kept` is null.
   void Add(const orc::Reader& source, const FileRows* kept) {
     constexpr std::size_t kBatchRows = 1024;
-    if (!output_.is_open()) Open(source);
+    if (!output_) Open(source);
     if (kept != nullptr) CheckRowCount(*kept, source.getNumberOfRows());
     const auto rows = source.createRowReader({});
     const auto batch = rows->createRowBatch(kBatchRows);
@@ -71,11 +73,14 @@ class MergedOrc {
         batch->capacity = std::find(first, last, !keeps) - first;
       }
       if (!rows->next(*batch)) throw orc::ParseError("its stripes lack rows");
-      if (keeps) output_.writer().add(*batch);
+      if (keeps) stripes_->Add(*batch);
     }
   }
 
-  void Close() { output_.Close(has_hybrid_calendar_); }
+  void Close() {
+    stripes_->Finish();
+    output_->Close(has_hybrid_calendar_);
+  }
 
  private:
   void Open(const orc::Reader& source) {
@@ -85,14 +90,17 @@ class MergedOrc {
         .setStripeSize(kMergedStripeBytes)
         .setDictionaryKeySizeThreshold(0.8);
     has_hybrid_calendar_ = HoldsJulianDays(source);
-    output_.Open(orc::Type::buildTypeFromString(source.getType().toString()), options,
-                 OrcMarksOf(source).suits_old_hive);
+    output_.emplace(std::move(file_), orc::Type::buildTypeFromString(source.getType().toString()),
+                    OrcFileSuitsOldHive(source));
     for (const std::string& name : source.getMetadataKeys()) {
-      output_.writer().addUserMetadata(name, source.getMetadataValue(name));
+      output_->AddNote(name, source.getMetadataValue(name));
     }
+    stripes_.emplace(*output_, options, kMergedStripeBytes);
   }
 
-  OrcOutput output_;
+  AppendingFile file_;  // Until the output takes it.
+  std::optional<OrcOutput> output_;
+  std::optional<OrcStripeWriter> stripes_;
   bool has_hybrid_calendar_ = false;
 };
 

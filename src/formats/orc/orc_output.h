@@ -3,40 +3,47 @@
 #include <orc/OrcFile.hh>
 
 #include <memory>
+#include <mutex>
 #include <string>
+#include <vector>
 
-#include "formats/orc/orc_tail.h"
 #include "formats/write/columnar_writer.h"
 
 namespace forage {
 
-// An ORC file that liborc writes, in a form that every reader of Hive's tables understands.
-class OrcOutput : private orc::OutputStream {
+// Joins stripes into an ORC file that every reader of Hive's tables understands.
+class OrcOutput {
  public:
-  explicit OrcOutput(AppendingFile file) : file_(std::move(file)) {}
+  // With `suits_old_hive`, Hive before 2.3 can read it too.
+  OrcOutput(AppendingFile file, std::unique_ptr<orc::Type> type, bool suits_old_hive);
 
-  bool is_open() const { return writer_ != nullptr; }
-  // `options` need only the codec, and what is the caller's own choice.
-  void Open(std::unique_ptr<orc::Type> type, orc::WriterOptions options, bool suits_old_hive);
-  orc::Writer& writer() { return *writer_; }
-  void flush() override { file_.Flush(); }
+  const orc::Type& type() const { return *type_; }
+  std::int64_t RetainedBytes() const;
+
+  void AddNote(std::string_view name, std::string_view value);
+  // Takes the stripe of a file that has at most one. The first file declares the types, and all
+  // have one codec. Safe from any thread.
+  void Append(std::string_view small_file, bool has_text_as_binary);
+  // After at least one Append().
   void Close(bool has_hybrid_calendar);
 
  private:
-  std::uint64_t getLength() const override { return file_.size_bytes() + tail_.size(); }
-  std::uint64_t getNaturalWriteSize() const override { return 128 << 10; }
-  void write(const void* data, std::size_t size) override;
-  const std::string& getName() const override { return name_; }
-  void close() override {}
+  // Returns the stored size.
+  std::size_t WriteChunks(std::string_view message);
 
   AppendingFile file_;
-  std::string name_ = "staged ORC file";
-  bool is_compressed_ = false;
-  bool suits_old_hive_ = false;
-  bool is_closing_ = false;
-  std::string tail_;  // While it closes, the last bytes are held back to be edited.
   std::unique_ptr<orc::Type> type_;
-  std::unique_ptr<orc::Writer> writer_;
+  std::vector<const orc::Type*> columns_;  // By id.
+  bool suits_old_hive_;
+  mutable std::mutex mutex_;
+  bool has_text_as_binary_ = false;
+  orc::CompressionKind codec_ = orc::CompressionKind_NONE;
+  std::uint64_t chunk_bytes_ = 0;  // The largest of any stripe.
+  std::uint64_t row_count_ = 0;
+  // These are protobuf's.
+  std::string footer_;
+  std::string stripe_statistics_;
+  std::vector<std::string> statistics_;  // By column id.
 };
 
 }  // namespace forage

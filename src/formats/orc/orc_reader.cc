@@ -1,5 +1,8 @@
 #include "formats/orc/orc_reader.h"
 
+#include <arrow/array/data.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <orc/Exceptions.hh>
 #include <orc/OrcFile.hh>
 
@@ -12,59 +15,22 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/orc/orc_events.h"
+#include "formats/orc/orc_input.h"
+#include "formats/orc/orc_skipping.h"
 #include "formats/orc/orc_tail.h"
 #include "formats/orc/orc_values.h"
+#include "types/arrow_form.h"
+#include "types/column_view.h"
 
 namespace forage {
 namespace {
-
-class OrcInput : public orc::InputStream {
- public:
-  explicit OrcInput(const InputFile& file) : file_(file) {}
-
-  std::uint64_t getLength() const override { return file_.size_bytes(); }
-  std::uint64_t getNaturalReadSize() const override { return 256 << 10; }
-  const std::string& getName() const override { return name_; }
-  void read(void* into, std::uint64_t size, std::uint64_t offset) override {
-    if (offset > getLength() ||
-        file_.ReadAt(static_cast<std::int64_t>(offset), {static_cast<char*>(into), size}) != size) {
-      throw orc::ParseError("it ends too early");
-    }
-  }
-
- private:
-  const InputFile& file_;
-  std::string name_ = "the file";
-};
-
-// liborc allocates whatever a damaged length asks for, and never checks for failure.
-class BoundedOrcPool : public orc::MemoryPool {
- public:
-  char* malloc(std::uint64_t size) override {
-    constexpr std::uint64_t kAllocationMaxBytes = 2ULL << 30;
-    if (size > kAllocationMaxBytes) throw orc::ParseError("a batch needs over 2 GB");
-    return static_cast<char*>(::operator new(size));
-  }
-  void free(char* memory) override { ::operator delete(memory); }
-};
-
-std::unique_ptr<orc::Reader> OpenWithOptions(const InputFile& file, orc::ReaderOptions options) {
-  static BoundedOrcPool pool;
-  return orc::createReader(std::make_unique<OrcInput>(file), options.setMemoryPool(pool));
-}
-
-bool HasOrcTimestamps(const orc::Type& type) {
-  for (std::uint64_t i = 0; i < type.getSubtypeCount(); ++i) {
-    if (HasOrcTimestamps(*type.getSubtype(i))) return true;
-  }
-  return type.getKind() == orc::TIMESTAMP;
-}
 
 // The columns of a file of events.
 enum EventColumn { kOperation, kOriginalWrite, kBucket, kRowId, kCurrentWrite, kEventRow };
 
 bool HoldsOrcEvents(const orc::Reader& file) {
   return file.getType().getKind() == orc::STRUCT &&
+         file.getType().getSubtypeCount() == kEventRow + 1 &&
          ToLower(Join(OrcFieldNames(file.getType()), ",")) ==
              "operation,originaltransaction,bucket,rowid,currenttransaction,row";
 }
@@ -91,34 +57,66 @@ const std::vector<orc::ColumnVectorBatch*>& FieldVectors(const orc::ColumnVector
   return static_cast<const orc::StructVectorBatch&>(vector).fields;
 }
 
+// Other events, which Hive 2 kept among the inserts, must be seen in order to be refused.
+bool HoldsOnlyInserts(const orc::Reader& file) {
+  const ValueRange range = OrcFileBounds(file, *file.getType().getSubtype(kOperation)).range;
+  return range.begin == Point{0} && range.end == Point{1};
+}
+
+std::unique_ptr<orc::Reader> OpenOrcFileFor(const InputFile& file, const FileRead& read) {
+  std::unique_ptr<orc::Reader> reader = OpenOrcFile(file);
+  const auto tail = read.filter != nullptr && reader->getNumberOfRows() > kOrcGroupRows
+                        ? OrcTailWithHiddenStatistics(*reader)
+                        : std::nullopt;
+  return tail ? OpenOrcFile(file, *tail) : std::move(reader);
+}
+
+void KeepMarkedRows(arrow::ArrayDataVector& columns, const RowMask& marks) {
+  if (columns.empty()) return;
+  arrow::FieldVector fields;
+  for (const auto& column : columns) fields.push_back(arrow::field("", column->type));
+  const Batch all = arrow::RecordBatch::Make(arrow::schema(fields), std::ssize(marks), columns);
+  columns = KeepRows(all, marks)->column_data();
+}
+
 class OrcReader : public BatchReader {
  public:
   OrcReader(const InputFile& file, const FileRead& read, Misfits misfits, OrcRowChoice choice)
-      : file_(OpenOrcFile(file)),
+      : file_(OpenOrcFileFor(file, read)),
         choice_(std::move(choice)),
         holds_events_(HoldsOrcEvents(*file_)),
         row_type_(OrcRowType(*file_, choice_.choose != nullptr)),
-        match_(OrcFieldMatch(OrcFieldNames(row_type_), read.layout->properties)),
+        names_(OrcFieldNames(row_type_)),
+        match_(OrcFieldMatch(names_, read.layout->properties)),
         columns_(read, match_, Conversions::kOrc),
-        clock_{LocalClock(read.layout->timezone), std::nullopt,
-               OrcMarksOf(*file_).has_hybrid_calendar, misfits} {
-    orc::RowReaderOptions options;
+        clock_{LocalClock(read.layout->timezone), std::nullopt, false, misfits},
+        skipping_(*file_, read,
+                  read.filter != nullptr && (!holds_events_ || HoldsOnlyInserts(*file_))) {
     std::list<std::uint64_t> type_ids = ChooseColumns(read);
     if (holds_events_) ChooseEventColumns(type_ids);
+    range_ = skipping_.NextRange();
+    // Rows that are only counted need no stream.
+    if (range_.IsEmpty() || type_ids.empty()) return;
+    orc::RowReaderOptions options;
     options.includeTypes(type_ids).range(read.begin_byte, read.end_byte - read.begin_byte);
     SetClock(file, options);
     rows_ = (file_in_utc_ ? file_in_utc_ : file_)->createRowReader(options);
+    next_row_ = skipping_.first_row();
   }
 
   Batch Next() override {
-    while (ReadVector()) {
-      const auto count = static_cast<std::int64_t>(vector_->numElements);
-      if (!choice_.choose) {
-        CopyRows(0, count);
-        return columns_.Finish(count);
-      }
-      if (const std::int64_t kept = CopyChosenRows(count); kept > 0) return columns_.Finish(kept);
-      ThrowIfCancelled();
+    for (; !range_.IsEmpty(); ThrowIfCancelled()) {
+      const std::int64_t first_position = range_.begin;
+      const std::int64_t count = ReadVector();
+      range_.begin += count;
+      if (range_.IsEmpty()) range_ = skipping_.NextRange();
+      RowMask marks(choice_.choose ? count : 0, 1);
+      if (choice_.choose) choice_.choose(Events(first_position), marks);
+      const std::int64_t dropped = std::ranges::count(marks, 0);
+      if (dropped == count) continue;
+      arrow::ArrayDataVector arrays = ConvertVector(count);
+      if (dropped > 0) KeepMarkedRows(arrays, marks);
+      return columns_.Finish(count - dropped, arrays);
     }
     return nullptr;
   }
@@ -126,16 +124,19 @@ class OrcReader : public BatchReader {
  private:
   // Returns the ids of their types.
   std::list<std::uint64_t> ChooseColumns(const FileRead& read) {
-    const std::vector<std::string> names = OrcFieldNames(row_type_);
     std::set<std::uint64_t> ids;
     for (std::size_t i = 0; i < read.columns.size(); ++i) {
-      const auto found = FindStoredColumn(names, read.columns[i], match_);
-      if (!found) continue;
-      const orc::Type& type = *row_type_.getSubtype(*found);
-      sources_.push_back({&type});
-      ids.insert(type.getColumnId());
-      columns_.Add(
-          i, WithBinaryAsText(type, StoredOrcType(type), read.columns[i].column.type, match_));
+      const WantedColumn& wanted = read.columns[i];
+      const auto found = FindStoredColumn(names_, wanted, match_);
+      const orc::Type* type = found ? row_type_.getSubtype(*found) : nullptr;
+      skipping_.AddColumn(wanted, type);
+      if (type == nullptr) continue;
+      ids.insert(type->getColumnId());
+      sources_.push_back(
+          {type, WithBinaryAsText(*type, StoredOrcType(*type), wanted.column.type, match_)});
+      const HiveType& stored = sources_.back().stored;
+      columns_.Add(i, stored);
+      has_fixed_width_ &= stored.kind == TypeKind::kBoolean || FixedWidthOf(stored.kind) > 0;
     }
     // liborc gives the chosen columns once each, in the file's order.
     const std::vector sorted(ids.begin(), ids.end());
@@ -158,7 +159,13 @@ class OrcReader : public BatchReader {
   }
 
   void SetClock(const InputFile& file, orc::RowReaderOptions& options) {
-    if (file_->getNumberOfStripes() == 0 || !HasOrcTimestamps(row_type_)) return;
+    const auto reads = [&](TypeKind kind) {
+      return std::ranges::any_of(sources_,
+                                 [&](auto& from) { return HoldsKind(from.stored, kind); });
+    };
+    if (!reads(TypeKind::kDate) && !reads(TypeKind::kTimestamp)) return;
+    clock_.has_hybrid_calendar = OrcFileHasHybridCalendar(*file_);
+    if (!reads(TypeKind::kTimestamp) || !HoldsOrcKind(row_type_, orc::TIMESTAMP)) return;
     const std::string zone = file_->getStripe(0)->getWriterTimezone();
     if (zone.empty()) {
       // Old writers named no zone. Hive then takes the reader's, and liborc would take the
@@ -167,8 +174,7 @@ class OrcReader : public BatchReader {
       clock_.writers = clock_.instants;
       clock_.epoch_shift_seconds =
           clock_.writers->Zone().ToUtc(kOrcEpoch).seconds - kOrcEpoch.seconds;
-      file_in_utc_ = OpenWithOptions(
-          file, orc::ReaderOptions().setSerializedFileTail(OrcTailWithInstants(*file_)));
+      file_in_utc_ = OpenOrcFile(file, OrcTailWithInstants(*file_));
     } else if (file_->getWriterId() == orc::ORC_JAVA_WRITER && zone != "UTC" && zone != "GMT" &&
                zone.find("..") == std::string::npos) {
       // liborc would apply the zone's history before 1900, which Java's writer did not know.
@@ -177,26 +183,45 @@ class OrcReader : public BatchReader {
     }
   }
 
-  bool ReadVector() {
-    const auto capacity = static_cast<std::uint64_t>(sources_.empty() ? columns_.BatchRowsMax()
-                                                                      : columns_.NextBatchRows());
-    if (!vector_ || capacity < vector_->capacity / 2 || capacity > vector_->capacity * 2) {
-      vector_ = rows_->createRowBatch(capacity);
-    }
-    return rows_->next(*vector_);
+  std::int64_t NextBatchRows() const {
+    if (has_fixed_width_) return columns_.BatchRowsMax();
+    if (vector_) return columns_.NextBatchRows();
+    // The first batch has only the file's size to go by.
+    constexpr std::uint64_t kFirstStoredBytes = 64 << 10;
+    const std::uint64_t row_bytes = file_->getContentLength() / file_->getNumberOfRows() + 1;
+    return std::clamp<std::int64_t>(kFirstStoredBytes / row_bytes, 1, columns_.NextBatchRows());
   }
 
-  void CopyRows(std::int64_t begin, std::int64_t end) {
-    if (sources_.empty()) return;
+  // Reads some of the range's first rows, and returns their number.
+  std::int64_t ReadVector() {
+    const std::int64_t wanted = std::min(NextBatchRows(), range_.end - range_.begin);
+    if (!rows_) return wanted;
+    if (wanted > vector_rows_) {
+      vector_ = nullptr;
+      vector_ = rows_->createRowBatch(vector_rows_ = wanted);
+    }
+    if (range_.begin != next_row_) rows_->seekToRow(range_.begin);
+    vector_->capacity = wanted;  // liborc reads no more than this.
+    if (!rows_->next(*vector_) || std::cmp_not_equal(rows_->getRowNumber(), range_.begin)) {
+      throw orc::ParseError("its stripes lack rows");
+    }
+    next_row_ = range_.begin + static_cast<std::int64_t>(vector_->numElements);
+    return next_row_ - range_.begin;
+  }
+
+  arrow::ArrayDataVector ConvertVector(std::int64_t count) {
+    if (sources_.empty()) return {};
     const auto& fields = FieldVectors(holds_events_ ? *FieldVectors(*vector_).back() : *vector_);
-    for (std::size_t i = 0; i < sources_.size(); ++i) {
-      CopyOrcValues(*sources_[i].type, *fields[sources_[i].field], begin, end,
-                    columns_.builders()[i], clock_);
+    arrow::ArrayDataVector arrays;
+    for (const ColumnSource& source : sources_) {
+      arrays.push_back(
+          ConvertOrcValues(*source.type, *fields[source.field], count, source.stored, clock_));
     }
+    return arrays;
   }
 
-  OrcEvents Events() const {
-    OrcEvents events = {.first_position = static_cast<std::int64_t>(rows_->getRowNumber())};
+  OrcEvents Events(std::int64_t first_position) const {
+    OrcEvents events = {.first_position = first_position};
     if (!holds_events_) return events;
     auto next = FieldVectors(*vector_).begin();
     const auto take = [&] {
@@ -214,22 +239,9 @@ class OrcReader : public BatchReader {
     return events;
   }
 
-  // Returns their number.
-  std::int64_t CopyChosenRows(std::int64_t count) {
-    RowMask marks(count, 1);
-    choice_.choose(Events(), marks);
-    std::int64_t kept = 0;
-    for (auto begin = std::ranges::find(marks, 1); begin != marks.end();) {
-      const auto end = std::find(begin, marks.end(), 0);
-      CopyRows(begin - marks.begin(), end - marks.begin());
-      kept += end - begin;
-      begin = std::find(end, marks.end(), 1);
-    }
-    return kept;
-  }
-
   struct ColumnSource {
     const orc::Type* type;
+    HiveType stored;
     std::size_t field = 0;  // Among those that liborc gives.
   };
 
@@ -238,28 +250,21 @@ class OrcReader : public BatchReader {
   OrcRowChoice choice_;
   bool holds_events_;
   const orc::Type& row_type_;
+  std::vector<std::string> names_;
   FieldMatch match_;
   StoredColumns columns_;
   OrcClock clock_;
+  OrcSkipping skipping_;
+  OrcRowRange range_;
   std::vector<ColumnSource> sources_;
+  bool has_fixed_width_ = true;
   std::unique_ptr<orc::RowReader> rows_;
+  std::int64_t next_row_ = 0;  // The one that liborc would give.
+  std::int64_t vector_rows_ = 0;
   std::unique_ptr<orc::ColumnVectorBatch> vector_;
 };
 
 }  // namespace
-
-std::unique_ptr<orc::Reader> OpenOrcFile(const InputFile& file) {
-  auto reader = OpenWithOptions(file, {});
-  std::uint64_t rows = 0;
-  for (std::uint64_t index = 0; index < reader->getNumberOfStripes(); ++index) {
-    const auto stripe = reader->getStripe(index);
-    if (std::cmp_less(stripe->getOffset(), file.size_bytes())) rows += stripe->getNumberOfRows();
-  }
-  if (rows != reader->getNumberOfRows() || !std::in_range<std::int64_t>(rows)) {
-    throw orc::ParseError("its row counts disagree");
-  }
-  return reader;
-}
 
 std::unique_ptr<BatchReader> OpenOrcReader(const InputFile& file, const FileRead& read,
                                            Misfits misfits) {

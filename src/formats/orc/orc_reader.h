@@ -4,14 +4,7 @@
 #include "formats/read/misfits.h"
 #include "formats/read/unreadable_columns.h"
 
-namespace orc {
-class Reader;
-}
-
 namespace forage {
-
-// The file must outlive the reader.
-std::unique_ptr<orc::Reader> OpenOrcFile(const InputFile& file);
 
 // Both arguments must outlive the reader.
 std::unique_ptr<BatchReader> OpenOrcReader(const InputFile& file, const FileRead& read,

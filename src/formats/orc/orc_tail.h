@@ -2,32 +2,27 @@
 
 #include <orc/OrcFile.hh>
 
+#include <optional>
 #include <string>
 
-// What the end of an ORC file tells its readers, and liborc neither shows nor lets a writer choose.
+// What the end of an ORC file tells its readers, and liborc does not show.
 namespace forage {
 
-struct OrcMarks {
-  // Days before 15 October 1582 are those of the Julian calendar.
-  bool has_hybrid_calendar = false;
-  // Hive before 2.3 can read it.
-  bool suits_old_hive = false;
-};
+inline constexpr std::uint64_t kOrcHybridCalendar = 1;
+inline constexpr std::uint64_t kOrcProlepticCalendar = 2;
+// The rows of a row group, in the files that forage writes.
+inline constexpr std::uint64_t kOrcGroupRows = 10'000;
 
-OrcMarks OrcMarksOf(const orc::Reader& file);
+// Whether days before 15 October 1582 are those of the Julian calendar.
+bool OrcFileHasHybridCalendar(const orc::Reader& file);
+// Whether Hive before 2.3 can read it.
+bool OrcFileSuitsOldHive(const orc::Reader& file);
 
 // The file's serialized tail, with each TIMESTAMP declared as an instant. Given that, liborc
 // applies no time zone to them.
 std::string OrcTailWithInstants(const orc::Reader& file);
 
-// Hive before 2.3 looks for the range of a timestamp column in fields that liborc leaves empty.
-// A query with a condition on that column then fails, or skips all the rows.
-bool MustHideOrcStatistics(const orc::Type& type, bool suits_old_hive);
-
-// The postscript, and the byte after it, take no more than this.
-inline constexpr std::size_t kOrcPostscriptMaxBytes = 256;
-
-// Edits the last bytes of a file that liborc has written, which must hold its whole postscript.
-void MarkOrcTail(std::string& tail, OrcMarks marks, const orc::Type& type, bool is_compressed);
+// The tail that names the row index and the stripes' statistics, if forage has hidden them.
+std::optional<std::string> OrcTailWithHiddenStatistics(const orc::Reader& file);
 
 }  // namespace forage

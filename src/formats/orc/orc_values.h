@@ -17,7 +17,7 @@ std::vector<std::string> OrcFieldNames(const orc::Type& type);
 
 // The type in which values are collected. Text is binary, as it has not been validated.
 HiveType StoredOrcType(const orc::Type& type, int depth = 0);
-// The same, with what reading it does not need to know.
+// The same, with its text as strings.
 HiveType DeclaredOrcType(const orc::Type& type, HiveType stored);
 // Makes a string of each binary that is wanted as text. Hive shows its bytes in hexadecimal.
 HiveType WithBinaryAsText(const orc::Type& type, HiveType stored, const HiveType& wanted,
@@ -33,8 +33,10 @@ struct OrcClock {
   std::int64_t epoch_shift_seconds = 0;
 };
 
-// Copies rows [begin, end) of a vector into a builder of StoredOrcType().
-void CopyOrcValues(const orc::Type& type, const orc::ColumnVectorBatch& vector, std::int64_t begin,
-                   std::int64_t end, ColumnBuilder& to, OrcClock& clock);
+// The first rows of a vector, as an array of the type from StoredOrcType().
+std::shared_ptr<arrow::ArrayData> ConvertOrcValues(const orc::Type& type,
+                                                   const orc::ColumnVectorBatch& vector,
+                                                   std::int64_t row_count, const HiveType& stored,
+                                                   OrcClock& clock);
 
 }  // namespace forage

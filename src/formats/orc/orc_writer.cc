@@ -1,34 +1,19 @@
 #include <arrow/record_batch.h>
-#include <malloc.h>
+#include <arrow/util/byte_size.h>
 #include <orc/OrcFile.hh>
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/orc/orc_format.h"
-#include "formats/orc/orc_output.h"
+#include "formats/orc/orc_input.h"
+#include "formats/orc/orc_stripe_writer.h"
 #include "formats/write/hive_time_encoder.h"
 
 namespace forage {
 namespace {
-
-// liborc keeps its stream buffers between stripes; this tells how much that is.
-class CountingOrcPool : public orc::MemoryPool {
- public:
-  char* malloc(std::uint64_t size) override {
-    void* block = std::malloc(size);
-    if (block == nullptr) throw std::bad_alloc();
-    held_bytes += static_cast<std::int64_t>(malloc_usable_size(block));
-    return static_cast<char*>(block);
-  }
-  void free(char* block) override {
-    held_bytes -= static_cast<std::int64_t>(malloc_usable_size(block));
-    std::free(block);
-  }
-
-  std::int64_t held_bytes = 0;
-};
 
 std::unique_ptr<orc::Type> OrcTypeOf(const HiveType& type) {
   switch (type.kind) {
@@ -84,8 +69,11 @@ struct OrcFiller {
     vector.resize(count);
     vector.numElements = count;
     char* present = vector.notNull.data();
-    for (std::int64_t i = 0; i < count; ++i) present[i] = column.IsNull(begin + i) ? 0 : 1;
-    vector.hasNulls = std::find(present, present + count, 0) != present + count;
+    std::fill_n(present, count, 1);
+    for (std::int64_t i = 0; column.MayBeNull() && i < count; ++i) {
+      present[i] = column.IsNull(begin + i) ? 0 : 1;
+    }
+    vector.hasNulls = std::string_view(present, count).find('\0') != std::string_view::npos;
     switch (column.kind()) {
       case TypeKind::kBoolean:
         return Each<orc::LongVectorBatch>(
@@ -177,54 +165,70 @@ struct OrcFiller {
   }
 };
 
+// With no Metastore to ask, any Hive may come to read the file.
+bool MustSuitOldHive(const Properties& properties) {
+  const std::optional<HiveRelease> release = HiveReleaseIn(properties);
+  return !release || release < HiveRelease::k2Dot3;
+}
+
+std::unique_ptr<orc::Type> OrcRowTypeOf(const Schema& schema) {
+  std::unique_ptr<orc::Type> type = orc::createStructType();
+  for (const Column& column : schema) type->addStructField(column.name, OrcTypeOf(column.type));
+  return type;
+}
+
 class OrcWriter : public ColumnarWriter {
  public:
   OrcWriter(AppendingFile file, const Schema& schema, const Properties& properties)
       : schema_(schema),
         codec_(OrcCodec(properties)),
-        release_(HiveReleaseIn(properties)),
-        calendar_{OrcHasHybridCalendar(properties)},
-        output_(std::move(file)) {}
+        has_hybrid_calendar_(OrcHasHybridCalendar(properties)),
+        output_(std::move(file), OrcRowTypeOf(schema), MustSuitOldHive(properties)) {}
 
   void Write(const arrow::RecordBatch& batch) override {
+    // liborc's vectors are filled a part at a time, so that they stay in the processor's cache.
+    constexpr std::int64_t kVectorRows = 2000;
     const std::vector<ColumnView> columns = ViewColumns(schema_, batch);
-    if (!output_.is_open()) Open(columns, batch.num_rows());
-    if (batch.num_rows() == 0) return;
-    const auto vector = output_.writer().createRowBatch(batch.num_rows());
-    vector->numElements = batch.num_rows();
-    OrcFiller::Fields(columns, 0, batch.num_rows(), *vector, calendar_);
-    output_.writer().add(*vector);
-    output_.flush();
+    const std::int64_t rows = batch.num_rows();
+    OrcCalendar calendar = {has_hybrid_calendar_};
+    OrcStripeWriter stripes(output_, OptionsFor(columns, rows),
+                            arrow::util::TotalBufferSize(batch));
+    const auto vector = output_.type().createRowBatch(std::min(rows, kVectorRows), OrcPool());
+    for (std::int64_t begin = 0; begin < rows; begin += kVectorRows) {
+      const std::int64_t count = std::min(kVectorRows, rows - begin);
+      vector->numElements = count;
+      OrcFiller::Fields(columns, begin, count, *vector, calendar);
+      stripes.Add(*vector);
+    }
+    stripes.Finish();
+    if (calendar.has_changed_a_day) has_changed_a_day_ = true;
   }
 
-  void Close() override { output_.Close(calendar_.has_changed_a_day); }
+  void Close() override { output_.Close(has_changed_a_day_); }
 
-  std::int64_t RetainedBytes() const override { return pool_.held_bytes; }
+  std::int64_t RetainedBytes() const override { return output_.RetainedBytes(); }
+  // Java's readers refuse statistics of over 64 MB.
+  bool IsFull() const override { return RetainedBytes() > 32 << 20; }
+  bool AllowsConcurrentWrites() const override { return true; }
 
  private:
-  void Open(const std::vector<ColumnView>& columns, std::int64_t rows) {
-    std::unique_ptr<orc::Type> type = orc::createStructType();
+  orc::WriterOptions OptionsFor(const std::vector<ColumnView>& columns, std::int64_t rows) const {
     // liborc has one dictionary switch for all columns, and its dictionaries are slow to give up.
-    bool all_text_repeats = true;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      type->addStructField(schema_[i].name, OrcTypeOf(schema_[i].type));
-      if (schema_[i].type.IsText()) all_text_repeats &= RepeatsOften(columns[i], rows);
-    }
+    const bool all_text_repeats = std::ranges::all_of(columns, [&](const ColumnView& column) {
+      return !column.type().IsText() || RepeatsOften(column, rows);
+    });
     orc::WriterOptions options;
     options.setCompression(codec_)
-        .setStripeSize(1)  // Ends a stripe at each add().
-        .setDictionaryKeySizeThreshold(all_text_repeats ? 0.8 : 0)
-        .setMemoryPool(&pool_);
-    // With no Metastore to ask, any Hive may come to read the file.
-    output_.Open(std::move(type), options, !release_ || release_ < HiveRelease::k2Dot3);
+        .setStripeSize(UINT64_MAX)
+        .setDictionaryKeySizeThreshold(all_text_repeats ? 0.8 : 0);
+    return options;
   }
 
   const Schema& schema_;
   orc::CompressionKind codec_;
-  std::optional<HiveRelease> release_;
-  OrcCalendar calendar_;
-  CountingOrcPool pool_;
+  bool has_hybrid_calendar_;
   OrcOutput output_;
+  std::atomic<bool> has_changed_a_day_ = false;
 };
 
 }  // namespace

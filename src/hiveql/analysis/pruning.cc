@@ -8,6 +8,7 @@
 #include <span>
 
 #include "catalog/storage_handler.h"
+#include "formats/format_table.h"
 #include "hiveql/analysis/comparisons.h"
 #include "hiveql/analysis/runtime_pruning.h"
 #include "hiveql/analysis/translator.h"
@@ -158,7 +159,10 @@ Predicate PartitionPredicate(const ScanStep& scan, const Predicate& above) {
 }
 
 Predicate RowPredicate(const ScanStep& scan, const Predicate& above) {
-  if (IsNativeTable(scan.table)) return {};
+  const FormatSpec* format = FindFormatOfSerde(scan.table.format.serde);
+  if (IsNativeTable(scan.table) && (format == nullptr || format->format != FileFormat::kOrc)) {
+    return {};
+  }
   return OverScanColumns(above, std::span(scan.columns).first(scan.table.columns.size()),
                          scan.table.columns);
 }
