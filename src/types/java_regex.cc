@@ -177,6 +177,20 @@ class JavaPatternRewriter {
   int class_depth_ = 0;
 };
 
+// The only text that the pattern matches, or empty if it is no such pattern.
+std::string LiteralTextOf(std::string_view pattern) {
+  constexpr std::string_view kSpecial = R"(\^$.|?*+()[]{})";
+  constexpr std::size_t kBytesMax = 32;  // A plain search for more can take quadratic time.
+  std::string text;
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    const bool is_escaped = pattern[i] == '\\' && i + 1 < pattern.size();
+    if (is_escaped) ++i;
+    if ((kSpecial.find(pattern[i]) != std::string_view::npos) != is_escaped) return "";
+    text += pattern[i];
+  }
+  return text.size() <= kBytesMax ? text : "";
+}
+
 }  // namespace
 
 template <auto kFree>
@@ -199,9 +213,11 @@ class CompiledJavaRegex {
         flags_(PCRE2_UTF | PCRE2_ALT_EXTENDED_CLASS | PCRE2_NEVER_BACKSLASH_C |
                (options.ignores_case ? PCRE2_CASELESS : 0) |
                (options.dot_matches_line_breaks ? PCRE2_DOTALL : 0)),
-        anywhere_(Compile(0)) {}
+        anywhere_(Compile(0)),
+        literal_(options.ignores_case ? "" : LiteralTextOf(pattern)) {}
 
   const std::string& pattern() const { return pattern_; }
+  const std::string& literal() const { return literal_; }
   const pcre2_code* anywhere() const { return anywhere_.get(); }
   const pcre2_code* Whole() {
     std::call_once(whole_once_, [&] { whole_ = Compile(PCRE2_ANCHORED | PCRE2_ENDANCHORED); });
@@ -227,6 +243,7 @@ class CompiledJavaRegex {
   std::string pattern_;
   std::uint32_t flags_;
   Pcre2Code anywhere_;
+  std::string literal_;
   std::once_flag whole_once_;
   Pcre2Code whole_;
 };
@@ -234,16 +251,29 @@ class CompiledJavaRegex {
 struct JavaRegex::State {
   explicit State(std::shared_ptr<CompiledJavaRegex> regex)
       : compiled(std::move(regex)),
-        match(pcre2_match_data_create_from_pattern(compiled->anywhere(), nullptr)) {}
+        match(pcre2_match_data_create_from_pattern(compiled->anywhere(), nullptr)),
+        bounds(pcre2_get_ovector_pointer(match.get())) {}
+
+  bool Find(std::size_t from_byte) {
+    const std::string& literal = compiled->literal();
+    if (literal.empty()) return Match(compiled->anywhere(), from_byte);
+    bounds[0] =
+        literal.size() == 1 ? text.find(literal[0], from_byte) : text.find(literal, from_byte);
+    bounds[1] = bounds[0] + literal.size();
+    return bounds[0] != std::string_view::npos;
+  }
 
   bool Match(const pcre2_code* code, std::size_t from_byte) {
     ThrowIfCancelled();  // Each match may backtrack for a while, and callers make many.
-    const auto run = [&](std::uint32_t flags) {
-      return pcre2_match(code, reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), from_byte,
-                         PCRE2_NO_UTF_CHECK | flags, match.get(), nullptr);
+    const auto run = [&](auto matcher, std::uint32_t flags) {
+      return matcher(code, reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), from_byte,
+                     PCRE2_NO_UTF_CHECK | flags, match.get(), nullptr);
     };
-    int result = run(0);
-    if (result == PCRE2_ERROR_JIT_STACKLIMIT) result = run(PCRE2_NO_JIT);
+    int result = run(pcre2_jit_match, 0);
+    // The second error means that the pattern has no machine code.
+    if (result == PCRE2_ERROR_JIT_STACKLIMIT || result == PCRE2_ERROR_JIT_BADOPTION) {
+      result = run(pcre2_match, PCRE2_NO_JIT);
+    }
     if (result >= 0 || result == PCRE2_ERROR_NOMATCH) return result >= 0;
     throw Error({.place = "regular expression " + Quoted(compiled->pattern()),
                  .cause = Pcre2Message(result) + " on " + Quoted(text),
@@ -252,6 +282,7 @@ struct JavaRegex::State {
 
   std::shared_ptr<CompiledJavaRegex> compiled;
   std::unique_ptr<pcre2_match_data, Pcre2Free<pcre2_match_data_free>> match;
+  PCRE2_SIZE* bounds;  // Of each group, in `match`.
   std::string_view text;
 };
 
@@ -275,12 +306,12 @@ std::optional<int> JavaRegex::FindGroup(std::string_view name) const {
 
 bool JavaRegex::Find(std::string_view text, std::size_t from_byte) {
   state_->text = text.data() == nullptr ? "" : text;
-  return from_byte <= text.size() && state_->Match(state_->compiled->anywhere(), from_byte);
+  return from_byte <= text.size() && state_->Find(from_byte);
 }
 
 bool JavaRegex::FindNext() {
   const std::string_view text = state_->text;
-  const PCRE2_SIZE* bounds = pcre2_get_ovector_pointer(state_->match.get());
+  const PCRE2_SIZE* bounds = state_->bounds;
   std::size_t next = bounds[1];
   if (bounds[0] == bounds[1]) {
     do {
@@ -296,7 +327,7 @@ bool JavaRegex::MatchesWhole(std::string_view text) {
 }
 
 std::optional<std::string_view> JavaRegex::Group(int number) const {
-  const PCRE2_SIZE* bounds = pcre2_get_ovector_pointer(state_->match.get()) + 2 * number;
+  const PCRE2_SIZE* bounds = state_->bounds + 2 * number;
   if (bounds[0] == PCRE2_UNSET) return std::nullopt;
   return state_->text.substr(bounds[0], bounds[1] - bounds[0]);
 }

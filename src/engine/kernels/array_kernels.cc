@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "engine/kernels/elements.h"
+#include "engine/kernels/numbers.h"
 #include "engine/kernels/registry.h"
 #include "engine/kernels/times.h"
 
@@ -62,8 +63,11 @@ void SortInDirection(KernelCall& call) {
 // The elements of one array, sorted to be searched.
 class ElementSet {
  public:
-  ElementSet(const VectorReader& list, Row row)
-      : values_(list.children()[0]), rows_(ElementRows(list, row)) {
+  explicit ElementSet(const VectorReader& list) : list_(list), values_(list.children()[0]) {}
+
+  void MoveTo(Row row) {
+    const RowRange elements = list_.Elements(row);
+    rows_.assign(elements.begin(), elements.end());
     SortRows(values_, rows_);
   }
 
@@ -74,14 +78,16 @@ class ElementSet {
   }
 
  private:
+  const VectorReader& list_;
   const VectorReader& values_;
   std::vector<Row> rows_;
 };
 
 template <bool kKeepsShared>
 void CompareAsSets(KernelCall& call) {
+  ElementSet other(call.in[1]);
   ChangeElements(call, [&](Row row, const auto& values, auto& rows) {
-    const ElementSet other(call.in[1], row);
+    other.MoveTo(row);
     std::erase_if(rows, [&](Row at) { return other.Contains(values, at) != kKeepsShared; });
     DropRepeats(values, rows);
   });
@@ -89,9 +95,10 @@ void CompareAsSets(KernelCall& call) {
 
 // Unknown when only a NULL could be shared.
 void Overlap(KernelCall& call) {
+  ElementSet other(call.in[1]);
   const VectorReader& values = call.in[0].children()[0];
   SetRows(call, 2, [&](Row row) {
-    const ElementSet other(call.in[1], row);
+    other.MoveTo(row);
     const RowRange elements = call.in[0].Elements(row);
     const bool shares = std::ranges::any_of(
         elements, [&](Row at) { return !values.IsNull(at) && other.Contains(values, at); });
@@ -277,7 +284,7 @@ class Series {
       throw Error(
           {.place = "sequence", .cause = "the step does not lead from the start to the end"});
     }
-    if (!counts_months_ && step_ % unit_ != 0) {
+    if (!counts_months_ && unit_ > 1 && step_ % unit_ != 0) {
       throw Error({.place = "sequence",
                    .cause = "dates need a step of whole days",
                    .fix = "cast them to timestamps"});
@@ -286,7 +293,7 @@ class Series {
 
   Int128 Count() const {
     if (span_ == 0) return 1;
-    if (!counts_months_) return span_ / step_ + 1;
+    if (!counts_months_) return Quotient(span_, step_) + 1;
     // No month is longer than 31 days, so this never counts too many.
     Int128 count = span_ / (step_ * 31 * kDayNanos) + 1;
     while ((Point(count) - start_ - span_) * (span_ < 0 ? -1 : 1) <= 0) ++count;

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -82,6 +83,12 @@ constexpr int DigitValue(char digit) {
   if (digit >= '0' && digit <= '9') return digit - '0';
   const int letter = (digit | 0x20) - 'a';
   return letter >= 0 && letter < 26 ? letter + 10 : 36;
+}
+
+template <bool kUpper>
+void AppendHexByte(unsigned char byte, ByteBuffer& out) {
+  constexpr std::string_view kDigits = kUpper ? "0123456789ABCDEF" : "0123456789abcdef";
+  out.AppendValue(std::array{kDigits[byte >> 4], kDigits[byte & 15]});
 }
 
 }  // namespace forage::engine

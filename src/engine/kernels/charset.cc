@@ -18,23 +18,25 @@ Charset::Charset(std::string_view name) : name_(name) {
     throw Error({.cause = "there is no character set " + Quoted(name),
                  .fix = "use a name such as UTF-8, GBK or ISO-8859-1"});
   }
+  is_utf8_ = ucnv_getType(converter_.getAlias()) == UCNV_UTF8;
 }
 
-std::string Charset::Encode(std::string_view utf8) {
+std::string_view Charset::Encode(std::string_view utf8) {
+  if (is_utf8_) return utf8;
   const auto text = icu::UnicodeString::fromUTF8(utf8);
-  std::string bytes(
-      UCNV_GET_MAX_BYTES_FOR_STRING(utf8.size(), ucnv_getMaxCharSize(converter_.getAlias())), '\0');
+  result_.resize(
+      UCNV_GET_MAX_BYTES_FOR_STRING(utf8.size(), ucnv_getMaxCharSize(converter_.getAlias())));
   UErrorCode status = U_ZERO_ERROR;
   const int size =
-      text.extract(bytes.data(), static_cast<int>(bytes.size()), converter_.getAlias(), status);
+      text.extract(result_.data(), static_cast<int>(result_.size()), converter_.getAlias(), status);
   if (U_FAILURE(status) != 0) {
     throw Error({.cause = Quoted(utf8) + " has a character that " + name_ + " lacks"});
   }
-  bytes.resize(size);
-  return bytes;
+  return {result_.data(), static_cast<std::size_t>(size)};
 }
 
-std::string Charset::Decode(std::string_view bytes, bool is_strict) {
+std::string_view Charset::Decode(std::string_view bytes, bool is_strict) {
+  if (is_utf8_ && IsValidUtf8(bytes)) return bytes;
   UErrorCode status = U_ZERO_ERROR;
   ucnv_setToUCallBack(converter_.getAlias(),
                       is_strict ? UCNV_TO_U_CALLBACK_STOP : UCNV_TO_U_CALLBACK_SUBSTITUTE, nullptr,
@@ -42,8 +44,8 @@ std::string Charset::Decode(std::string_view bytes, bool is_strict) {
   const icu::UnicodeString text(bytes.data(), static_cast<int>(bytes.size()), converter_.getAlias(),
                                 status);
   if (U_FAILURE(status) != 0) throw Error({.cause = Quoted(bytes) + " is not valid " + name_});
-  std::string utf8;
-  return text.toUTF8String(utf8);
+  result_.clear();
+  return text.toUTF8String(result_);
 }
 
 }  // namespace forage::engine

@@ -13,14 +13,17 @@ class Charset {
   // Throws on an unknown name.
   explicit Charset(std::string_view name);
 
+  // The results last as long as the argument, and until the next call.
   // Throws on a character that the set lacks.
-  std::string Encode(std::string_view utf8);
+  std::string_view Encode(std::string_view utf8);
   // Throws on bytes that spell nothing, or else gives U+FFFD for them.
-  std::string Decode(std::string_view bytes, bool is_strict);
+  std::string_view Decode(std::string_view bytes, bool is_strict);
 
  private:
   std::string name_;
   icu::LocalUConverterPointer converter_;
+  bool is_utf8_ = false;
+  std::string result_;
 };
 
 }  // namespace forage::engine

@@ -38,45 +38,65 @@ void MapValue(KernelCall& call) {
   });
 }
 
-// A repeated key keeps its first place and its last value. `value_shift` leads from a key's row to
-// its value's.
-void SetMap(VectorWriter& out, Row row, RowRange entries, const VectorReader& keys,
-            const VectorReader& values, Row value_shift) {
-  std::vector<Row> sorted(entries.begin(), entries.end());
-  SortRows(keys, sorted);
-  std::vector<std::pair<Row, Row>> first_and_last;
-  for (const Row key : sorted) {
-    if (first_and_last.empty() ||
-        CompareValues(keys, first_and_last.back().first, keys, key) != 0) {
-      first_and_last.emplace_back(key, key);
-    }
-    first_and_last.back().second = key;
-  }
-  std::ranges::sort(first_and_last);
-  Row next = out.SetElements(row, first_and_last.size());
-  for (const auto& [first, last] : first_and_last) {
-    out.children()[0].Copy(next, keys, first);
-    out.children()[1].Copy(next++, values, last + value_shift);
-  }
+void MapHasKey(KernelCall& call) {
+  const VectorReader& map = call.in[0];
+  SetRows(call, 2, [&](Row row) {
+    call.out.Set(row, FindKey(map.children()[0], map.Elements(row), call.in[1], row).has_value());
+  });
 }
 
+// A repeated key keeps its first place and its last value.
+class MapWriter {
+ public:
+  MapWriter(VectorWriter& out, const VectorReader& keys, const VectorReader& values)
+      : out_(out), keys_(keys), values_(values) {}
+
+  // `value_shift` leads from a key's row to its value's.
+  void Set(Row row, RowRange entries, Row value_shift) {
+    sorted_.assign(entries.begin(), entries.end());
+    SortRows(keys_, sorted_);
+    first_and_last_.clear();
+    for (const Row key : sorted_) {
+      if (first_and_last_.empty() ||
+          CompareValues(keys_, first_and_last_.back().first, keys_, key) != 0) {
+        first_and_last_.emplace_back(key, key);
+      }
+      first_and_last_.back().second = key;
+    }
+    std::ranges::sort(first_and_last_);
+    Row next = out_.SetElements(row, first_and_last_.size());
+    for (const auto& [first, last] : first_and_last_) {
+      out_.children()[0].Copy(next, keys_, first);
+      out_.children()[1].Copy(next++, values_, last + value_shift);
+    }
+  }
+
+ private:
+  VectorWriter& out_;
+  const VectorReader& keys_;
+  const VectorReader& values_;
+  std::vector<Row> sorted_;
+  std::vector<std::pair<Row, Row>> first_and_last_;
+};
+
 void MapOfArrays(KernelCall& call) {
+  MapWriter maps(call.out, call.in[0].children()[0], call.in[1].children()[0]);
   SetRows(call, 2, [&](Row row) {
     const RowRange keys = call.in[0].Elements(row);
     const RowRange values = call.in[1].Elements(row);
     if (keys.size() != values.size()) {
       throw Error({.place = "map_from_arrays", .cause = "the arrays differ in length"});
     }
-    SetMap(call.out, row, keys, call.in[0].children()[0], call.in[1].children()[0],
-           *values.begin() - *keys.begin());
+    maps.Set(row, keys, *values.begin() - *keys.begin());
   });
 }
 
 void MapOfEntries(KernelCall& call) {
   const VectorReader& pairs = call.in[0].children()[0];
+  MapWriter maps(call.out, pairs.children()[0], pairs.children()[1]);
   SetRows(call, 1, [&](Row row) {
     if (HasNullElement(call.in[0], row)) return call.out.SetNull(row);
-    SetMap(call.out, row, call.in[0].Elements(row), pairs.children()[0], pairs.children()[1], 0);
+    maps.Set(row, call.in[0].Elements(row), 0);
   });
 }
 
@@ -85,16 +105,18 @@ void Pluck(KernelCall& call) {
   const VectorReader& list = call.in[0];
   const VectorReader& parent = list.kind() == TypeKind::kMap ? list : list.children()[0];
   SetRows(call, 2, [&](Row row) {
-    SetArray(call.out, row, parent.children()[call.in[1].Integer(row)], ElementRows(list, row));
+    SetArray(call.out, row, parent.children()[call.in[1].Integer(row)], list.Elements(row));
   });
 }
 
 // The array, whether to descend, then the fields' positions.
 void SortArrayByFields(KernelCall& call) {
   const VectorReader& structs = call.in[0].children()[0];
+  std::vector<Row> rows;
   SetRows(call, 1, [&](Row row) {
-    std::vector<Row> rows = ElementRows(call.in[0], row);
-    std::ranges::stable_sort(rows, [&](Row a, Row b) {
+    const RowRange elements = call.in[0].Elements(row);
+    rows.assign(elements.begin(), elements.end());
+    StableSort(rows, [&](Row a, Row b) {
       for (const VectorReader& position : std::span(call.in).subspan(2)) {
         const VectorReader& field = structs.children()[position.Integer(row)];
         const auto order = CompareValues(field, a, field, b);
@@ -221,6 +243,7 @@ constexpr auto kCollectionKernels = std::to_array<Kernel>({
     {"greatest", Extreme<true>},
     {"least", Extreme<false>},
     {"map", MapOfArrays},
+    {"map_contains_key", MapHasKey},
     {"map_from_entries", MapOfEntries},
     {"map_value", MapValue},
     {"or_null_row", OrNullRow},

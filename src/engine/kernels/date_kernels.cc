@@ -224,11 +224,19 @@ void MakeTimestamp(KernelCall& call) {
 }
 
 void MakeInterval(KernelCall& call) {
-  MapRows(call, [](std::string_view text, int unit) {
-    if (const auto amount = ParseInterval(text, static_cast<hiveql::IntervalUnit>(unit)))
-      return *amount;
-    throw Error({.cause = Quoted(text) + " does not suit the interval's unit",
-                 .fix = "write '2' DAY, '1-6' YEAR TO MONTH or '1 02:30:00' DAY TO SECOND"});
+  const auto unsuitable = [](std::string_view text) {
+    return Error({.cause = Quoted(text) + " does not suit the interval's unit",
+                  .fix = "write '2' DAY, '1-6' YEAR TO MONTH or '1 02:30:00' DAY TO SECOND"});
+  };
+  if (call.in[0].type().IsInteger()) {
+    return MapRows(call, [&](std::int64_t count, hiveql::IntervalUnit unit) {
+      if (const auto amount = IntervalOfCount(count, unit)) return *amount;
+      throw unsuitable(std::to_string(count));
+    });
+  }
+  MapRows(call, [&](std::string_view text, hiveql::IntervalUnit unit) {
+    if (const auto amount = ParseInterval(text, unit)) return *amount;
+    throw unsuitable(text);
   });
 }
 

@@ -8,6 +8,9 @@
 // An array's elements, as rows of the vector that holds those of all arrays.
 namespace forage::engine {
 
+// Up to this many, comparing each with each is faster than anything that allocates.
+inline constexpr std::size_t kFewElementsMax = 16;
+
 // None for a NULL array.
 inline std::vector<Row> ElementRows(const VectorReader& list, Row row) {
   if (list.IsNull(row)) return {};
@@ -30,9 +33,18 @@ inline void SetTextArray(VectorWriter& out, Row row, const std::vector<std::stri
   for (const std::string_view text : texts) out.children()[0].SetText(next++, text);
 }
 
+// std::stable_sort() allocates even for a few.
+void StableSort(std::vector<Row>& rows, const auto& less) {
+  if (rows.size() > kFewElementsMax) return std::stable_sort(rows.begin(), rows.end(), less);
+  for (std::size_t i = 1; i < rows.size(); ++i) {
+    for (std::size_t at = i; at > 0 && less(rows[at], rows[at - 1]); --at) {
+      std::swap(rows[at], rows[at - 1]);
+    }
+  }
+}
+
 inline void SortRows(const VectorReader& values, std::vector<Row>& rows) {
-  std::ranges::stable_sort(rows,
-                           [&](Row a, Row b) { return CompareValues(values, a, values, b) < 0; });
+  StableSort(rows, [&](Row a, Row b) { return CompareValues(values, a, values, b) < 0; });
 }
 
 // Keeps the first of equal values, in their order.

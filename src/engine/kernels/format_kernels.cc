@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <unicode/decimfmt.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <array>
@@ -16,55 +16,9 @@
 #include "types/date_pattern.h"
 #include "types/java_regex.h"
 
-// Java's DecimalFormat and Formatter.
+// Java's Formatter.
 namespace forage::engine {
 namespace {
-
-class NumberPattern {
- public:
-  explicit NumberPattern(std::string_view pattern) {
-    UErrorCode status = U_ZERO_ERROR;
-    format_ = std::make_unique<icu::DecimalFormat>(
-        icu::UnicodeString::fromUTF8(pattern),
-        icu::DecimalFormatSymbols(icu::Locale::getUS(), status), status);
-    if (U_FAILURE(status) != 0) {
-      throw Error(
-          {.cause = Quoted(pattern) + " is not a number pattern", .fix = "use one like #,##0.00"});
-    }
-  }
-
-  std::string Format(const VectorReader& in, Row row) const {
-    ByteBuffer scratch;
-    std::string digits(CastToText(in, row, scratch));
-    if (in.type().IsFloating() && std::isfinite(in.Real(row))) {
-      // Digits that look like a tie are rounded by the binary value, which is rarely one.
-      const bool rounds =
-          -ShortestDigits(in.Real(row)).exponent > format_->getMaximumFractionDigits();
-      digits = rounds ? fmt::format("{:.60e}", in.Real(row)) : fmt::format("{}", in.Real(row));
-    }
-    icu::UnicodeString text;
-    UErrorCode status = U_ZERO_ERROR;
-    format_->format(icu::StringPiece(digits), text, nullptr, status);
-    std::string utf8;
-    return U_FAILURE(status) != 0 ? digits : text.toUTF8String(utf8);
-  }
-
- private:
-  std::unique_ptr<icu::DecimalFormat> format_;
-};
-
-void FormatNumber(KernelCall& call) {
-  constexpr std::int64_t kPlacesMax = 340;
-  auto& patterns = call.Kept<CompiledCache<NumberPattern>>();
-  SetRows(call, 2, [&](Row row) {
-    const VectorReader& how = call.in[1];
-    std::string pattern(how.type().IsText() ? how.Text(row) : "#,##0");
-    const std::int64_t places = how.type().IsText() ? 0 : how.Integer(row);
-    if (places < 0) throw Error({.cause = "format_number cannot show a negative number of places"});
-    if (places > 0) pattern += '.' + std::string(std::min(places, kPlacesMax), '0');
-    call.out.SetText(row, patterns.Get(pattern).Format(call.in[0], row));
-  });
-}
 
 // Literal text, then %[index$][flags][width][.precision]conversion.
 struct FormatPiece {
@@ -135,10 +89,10 @@ struct FormatString {
 std::string FixedDigits(double size, int places) {
   const ShortestDigits shortest(size);
   const int added = shortest.exponent + places;
-  std::string digits =
-      fmt::format("{}", DropDigits(shortest.digits, std::max(-added, 0), Rounding::kHalfUp));
+  const Int128 kept = DropDigits(shortest.digits, std::max(-added, 0), Rounding::kHalfUp);
+  std::string digits = fmt::format_int(static_cast<std::int64_t>(kept)).str();
   if (size != 0) digits.append(std::max(added, 0), '0');
-  digits = fmt::format("{:0>{}}", digits, places + 1);
+  if (std::ssize(digits) <= places) digits.insert(0, places + 1 - digits.size(), '0');
   return places == 0 ? digits : digits.insert(digits.size() - places, ".");
 }
 
@@ -189,7 +143,8 @@ std::string SignedNumber(const FormatPiece& piece, bool negative, std::string di
   if (sign == "(") digits += ')';
   const std::size_t width =
       piece.Has('0') && is_finite ? std::max(piece.width, sign.size()) - sign.size() : 0;
-  return fmt::format("{}{:0>{}}", sign, digits, width);
+  if (width > digits.size()) sign.append(width - digits.size(), '0');
+  return sign.empty() ? digits : sign + digits;
 }
 
 std::string JavaStringOf(const VectorReader& in, Row row) {
@@ -232,8 +187,9 @@ std::string FormattedArgument(const FormatPiece& piece, const VectorReader& in, 
     return in.IsNull(row) ? "false" : "true";
   if (in.IsNull(row) || conversion == 's' || conversion == 'b') {
     const char* for_null = conversion == 'b' ? "false" : "null";
-    const std::string text = in.IsNull(row) ? for_null : JavaStringOf(in, row);
-    return text.substr(0, BytesOfCharacters(text, piece.precision.value_or(INT32_MAX)));
+    std::string text = in.IsNull(row) ? for_null : JavaStringOf(in, row);
+    if (piece.precision) text.resize(BytesOfCharacters(text, *piece.precision));
+    return text;
   }
   if (conversion == 'h' && in.kind() <= TypeKind::kChar) {
     return fmt::format("{:x}", JavaHashCodeOf(in, row));
@@ -261,17 +217,20 @@ std::string FormattedArgument(const FormatPiece& piece, const VectorReader& in, 
   }
   const Int128 value = in.Wide(row);
   if (conversion == 'd')
-    return SignedNumber(piece, value < 0, fmt::format("{}", value < 0 ? -value : value));
+    return SignedNumber(
+        piece, value < 0,
+        fmt::format_int(static_cast<std::uint64_t>(value < 0 ? -value : value)).str());
   if (conversion == 'c') {
     ByteBuffer character;
     AppendCodePoint(static_cast<char32_t>(value), character);
     return std::string(character.view());
   }
   const Int128 bits = value & ((Int128{1} << (in.width_bytes() * 8)) - 1);
-  return fmt::format(fmt::runtime(fmt::format(
-                         "{{:{}0{}{}}}", piece.Has('#') ? "#" : "",
-                         piece.Has('0') ? std::max<std::size_t>(piece.width, 1) : 1, conversion)),
-                     bits);
+  const std::size_t width = piece.Has('0') ? std::max<std::size_t>(piece.width, 1) : 1;
+  const bool has_prefix = piece.Has('#');
+  const char* format = conversion == 'x' ? (has_prefix ? "{:#0{}x}" : "{:0{}x}")
+                                         : (has_prefix ? "{:#0{}o}" : "{:0{}o}");
+  return fmt::format(fmt::runtime(format), static_cast<std::uint64_t>(bits), width);
 }
 
 void Printf(KernelCall& call) {
@@ -289,15 +248,17 @@ void Printf(KernelCall& call) {
         text = FormattedArgument(piece, call.in[piece.argument], row);
       }
       if (piece.conversion < 'a') text = ToUpper(text);
-      const std::string padding(piece.width - std::min(piece.width, CountCharacters(text)), ' ');
-      out.Append(piece.Has('-') ? text + padding : padding + text);
+      if (piece.width > 0) {
+        const std::size_t padding = piece.width - std::min(piece.width, CountCharacters(text));
+        text.insert(piece.Has('-') ? text.size() : 0, padding, ' ');
+      }
+      out.Append(text);
     }
     call.out.SetText(row, out.view());
   });
 }
 
 constexpr auto kFormatKernels = std::to_array<Kernel>({
-    {"format_number", FormatNumber},
     {"hash_code",
      [](KernelCall& call) {
        SetRows(call, 1, [&](Row row) { call.out.Set(row, JavaHashCodeOf(call.in[0], row)); });

@@ -27,34 +27,24 @@ std::optional<char32_t> Utf16UnitAt(std::string_view text) {
   return end - text.data() == 4 ? std::optional<char32_t>(unit) : std::nullopt;
 }
 
-// These two give 0 for what is malformed.
-std::size_t JsonStringSize(std::string_view text) {
-  for (std::size_t i = 1; i < text.size(); ++i) {
-    if (text[i] == text[0]) return i + 1;
-    if (text[i] != '\\') continue;
-    ++i;
-    if (text.substr(i, 1) == "u" && !Utf16UnitAt(text.substr(i + 1))) return 0;
-  }
-  return 0;
-}
-
+// 0 for what is malformed.
 std::size_t JsonNumberSize(std::string_view text) {
   std::size_t size = 0;
-  const auto take = [&](std::string_view choices) {
-    const bool found = size < text.size() && choices.find(text[size]) != std::string_view::npos;
+  const auto take = [&](auto... choices) {
+    const bool found = size < text.size() && ((text[size] == choices) || ...);
     size += found ? 1 : 0;
     return found;
   };
   const auto take_digits = [&] {
     const std::size_t start = size;
-    while (size < text.size() && DigitValue(text[size]) < 10) ++size;
+    while (size < text.size() && text[size] >= '0' && text[size] <= '9') ++size;
     return size > start;
   };
-  take("-");
-  const bool is_zero = take("0");
-  if (take_digits() == is_zero || (take(".") && !take_digits())) return 0;
-  if (!take("eE")) return size;
-  take("+-");
+  take('-');
+  const bool is_zero = take('0');
+  if (take_digits() == is_zero || (take('.') && !take_digits())) return 0;
+  if (!take('e', 'E')) return size;
+  take('+', '-');
   return take_digits() ? size : 0;
 }
 
@@ -82,14 +72,19 @@ void AppendUnescaped(std::string_view text, ByteBuffer& out) {
 
 void AppendJsonString(std::string_view text, ByteBuffer& out) {
   out.AppendValue('"');
-  for (const char byte : text) {
-    const std::size_t escaped = kJsonEscapedBytes.find(byte);
-    if (escaped != std::string_view::npos) {
-      out.Append(std::string{'\\', kJsonEscapeLetters[escaped]});
-    } else if (static_cast<unsigned char>(byte) < ' ') {
-      out.Append(fmt::format("\\u{:04X}", static_cast<int>(byte)));
+  const auto needs_escape = [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; };
+  while (true) {
+    const std::size_t plain = std::ranges::find_if(text, needs_escape) - text.begin();
+    out.Append(text.substr(0, plain));
+    if (plain == text.size()) break;
+    const char byte = text[plain];
+    text.remove_prefix(plain + 1);
+    out.AppendValue('\\');
+    if (const std::size_t known = kJsonEscapedBytes.find(byte); known != std::string_view::npos) {
+      out.AppendValue(kJsonEscapeLetters[known]);
+    } else if (byte < ' ') {
+      out.Append(fmt::format("u{:04X}", static_cast<int>(byte)));
     } else {
-      if (byte == '"' || byte == '\\') out.AppendValue('\\');
       out.AppendValue(byte);
     }
   }
@@ -97,54 +92,77 @@ void AppendJsonString(std::string_view text, ByteBuffer& out) {
 }
 
 bool JsonDocument::Parse(std::string_view text) {
-  rest_ = text;
   nodes_.clear();
-  return ParseValue(0);
+  return Add(text).has_value();
 }
 
-// Also skips the space before it.
-bool JsonDocument::Take(char symbol) {
-  const auto is_space = [](char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; };
-  while (!rest_.empty() && is_space(rest_[0])) rest_.remove_prefix(1);
-  if (!rest_.starts_with(symbol)) return false;
-  rest_.remove_prefix(1);
-  return true;
+std::optional<JsonDocument::Node> JsonDocument::Add(std::string_view text) {
+  const Node root = size();
+  end_ = text.data() + text.size();
+  if (!text.empty() && ParseValue(text.data(), 0) != nullptr) return root;
+  Truncate(root);
+  return std::nullopt;
 }
 
-bool JsonDocument::TakeScalar(std::size_t size) {
-  nodes_.push_back({rest_.substr(0, size), static_cast<Node>(nodes_.size() + 1)});
-  rest_.remove_prefix(size);
-  return size > 0;
+[[gnu::always_inline]] inline const char* JsonDocument::SkipSpace(const char* at) const {
+  while (at != end_ && *at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r'))
+    ++at;
+  return at;
 }
 
-bool JsonDocument::ParseValue(int depth) {
-  if (Take('{')) return ParseMembers('}', depth + 1);
-  if (Take('[')) return ParseMembers(']', depth + 1);
-  if (rest_.starts_with('"') || (quotes_ == Quotes::kDoubleOrSingle && rest_.starts_with('\''))) {
-    return TakeScalar(JsonStringSize(rest_));
+[[gnu::always_inline]] inline const char* JsonDocument::AddScalar(const char* at, std::size_t size,
+                                                                  bool has_escapes) {
+  nodes_.push_back({{at, size}, static_cast<Node>(nodes_.size() + 1), has_escapes});
+  return size > 0 ? at + size : nullptr;
+}
+
+const char* JsonDocument::ParseString(const char* at) {
+  if (!IsAt(at, '"') && !(quotes_ == Quotes::kDoubleOrSingle && IsAt(at, '\''))) return nullptr;
+  const char quote = *at;
+  bool has_escapes = false;
+  for (const char* next = at + 1; next != end_; ++next) {
+    if (*next == quote) return AddScalar(at, next + 1 - at, has_escapes);
+    if (*next != '\\') continue;
+    has_escapes = true;
+    if (++next == end_ || (*next == 'u' && !Utf16UnitAt({next + 1, end_}))) break;
   }
+  return nullptr;
+}
+
+const char* JsonDocument::ParseValue(const char* at, int depth) {
+  at = SkipSpace(at);
+  if (at == end_) return nullptr;
+  if (*at == '"' || *at == '\'') return ParseString(at);
+  if (*at == '{' || *at == '[') return ParseMembers(at, depth + 1);
+  const std::string_view rest(at, end_);
+  if (*at <= '9') return AddScalar(at, JsonNumberSize(rest));
   for (const std::string_view word : {"true", "false", "null"}) {
-    if (rest_.starts_with(word)) return TakeScalar(word.size());
+    if (rest.starts_with(word)) return AddScalar(at, word.size());
   }
-  return TakeScalar(JsonNumberSize(rest_));
+  return nullptr;
 }
 
-bool JsonDocument::ParseMembers(char close, int depth) {
+const char* JsonDocument::ParseMembers(const char* at, int depth) {
   if (depth > kJsonNestingMax) {
     throw Error({.cause = fmt::format("a JSON value nests over {} deep", kJsonNestingMax)});
   }
-  const std::size_t node = nodes_.size();
-  nodes_.push_back({close == '}' ? "{" : "["});
-  if (!Take(close)) {
-    do {
-      const std::size_t key = nodes_.size();
-      if (close == '}' && !(ParseValue(depth) && IsString(key) && Take(':'))) return false;
-      if (!ParseValue(depth)) return false;
-    } while (Take(','));
-    if (!Take(close)) return false;
+  const char close = *at == '{' ? '}' : ']';
+  const Node node = size();
+  at = SkipSpace(AddScalar(at, 1));
+  for (bool has_more = !IsAt(at, close); has_more;) {
+    if (close == '}') {
+      at = ParseString(SkipSpace(at));
+      if (at == nullptr || !IsAt(at = SkipSpace(at), ':')) return nullptr;
+      ++at;
+    }
+    at = ParseValue(at, depth);
+    if (at == nullptr) return nullptr;
+    at = SkipSpace(at);
+    has_more = IsAt(at, ',');
+    if (has_more) ++at;
   }
-  nodes_[node].end = static_cast<Node>(nodes_.size());
-  return true;
+  nodes_[node].end = size();
+  return IsAt(at, close) ? at + 1 : nullptr;
 }
 
 void JsonDocument::AppendElements(Node array, std::vector<Node>& elements) const {
@@ -155,7 +173,7 @@ void JsonDocument::AppendElements(Node array, std::vector<Node>& elements) const
 
 std::string_view JsonDocument::StringOf(Node node, ByteBuffer& scratch) const {
   const std::string_view inside = nodes_[node].text.substr(1, nodes_[node].text.size() - 2);
-  if (inside.find('\\') == std::string_view::npos) return inside;
+  if (!nodes_[node].has_escapes) return inside;
   scratch.Truncate(0);
   AppendUnescaped(inside, scratch);
   return scratch.view();
@@ -166,6 +184,7 @@ std::optional<JsonDocument::Node> JsonDocument::FindMember(Node object,
   std::optional<Node> found;
   ByteBuffer scratch;
   for (Node name = object + 1; name < nodes_[object].end; name = nodes_[name + 1].end) {
+    if (!nodes_[name].has_escapes && nodes_[name].text.size() != key.size() + 2) continue;
     if (StringOf(name, scratch) == key) found = name + 1;
   }
   return found;
@@ -186,7 +205,25 @@ void JsonDocument::AppendArray(std::span<const Node> elements, ByteBuffer& out) 
   out.AppendValue(']');
 }
 
+// True also where it would take long to tell.
+bool JsonDocument::MayRepeatKeys(Node object) const {
+  constexpr int kComparisonsMax = 200;
+  const auto next = [&](Node name) { return nodes_[name + 1].end; };
+  const auto unquoted = [&](Node name) {
+    return nodes_[name].text.substr(1, nodes_[name].text.size() - 2);
+  };
+  int comparisons = 0;
+  for (Node name = object + 1; name < nodes_[object].end; name = next(name)) {
+    if (nodes_[name].has_escapes) return true;
+    for (Node earlier = object + 1; earlier < name; earlier = next(earlier)) {
+      if (++comparisons > kComparisonsMax || unquoted(earlier) == unquoted(name)) return true;
+    }
+  }
+  return false;
+}
+
 void JsonDocument::AppendDistinctMembers(Node object, std::vector<Node>& members) const {
+  if (!MayRepeatKeys(object)) return AppendElements(object, members);
   std::unordered_map<std::string, std::size_t> places;
   ByteBuffer scratch;
   for (Node name = object + 1; name < nodes_[object].end; name = nodes_[name + 1].end) {
@@ -196,30 +233,32 @@ void JsonDocument::AppendDistinctMembers(Node object, std::vector<Node>& members
   }
 }
 
-void JsonDocument::AppendObject(Node object, ByteBuffer& out) const {
-  std::vector<Node> members;
-  AppendDistinctMembers(object, members);
-  out.AppendValue('{');
-  for (std::size_t i = 0; i < members.size(); ++i) {
-    if (i > 0) out.AppendValue(i % 2 == 0 ? ',' : ':');
-    AppendJson(members[i], out);
+void JsonDocument::AppendMembers(Node parent, ByteBuffer& out) const {
+  const bool is_object = IsObject(parent);
+  std::size_t count = 0;
+  const auto append = [&](Node member) {
+    if (count++ > 0) out.AppendValue(is_object && count % 2 == 0 ? ':' : ',');
+    AppendJson(member, out);
+  };
+  out.AppendValue(is_object ? '{' : '[');
+  if (is_object && MayRepeatKeys(parent)) {
+    std::vector<Node> members;
+    AppendDistinctMembers(parent, members);
+    std::ranges::for_each(members, append);
+  } else {
+    for (Node at = parent + 1; at < nodes_[parent].end; at = nodes_[at].end) append(at);
   }
-  out.AppendValue('}');
+  out.AppendValue(is_object ? '}' : ']');
 }
 
 void JsonDocument::AppendJson(Node node, ByteBuffer& out) const {
   const std::string_view text = nodes_[node].text;
-  if (IsObject(node)) return AppendObject(node, out);
-  if (IsArray(node)) {
-    std::vector<Node> elements;
-    AppendElements(node, elements);
-    return AppendArray(elements, out);
-  }
+  if (IsObject(node) || IsArray(node)) return AppendMembers(node, out);
   if (IsString(node)) {
     ByteBuffer scratch;
     return AppendJsonString(StringOf(node, scratch), out);
   }
-  if (text[0] > '9' || text.find_first_of(".eE") == std::string_view::npos) {
+  if (text[0] > '9' || std::ranges::none_of(text, [](char c) { return c == '.' || c > '9'; })) {
     return out.Append(text == "-0" ? "0" : text);
   }
   out.Keep(WriteDouble(*ParseDouble(text), out.Room(kScalarTextMaxBytes)));

@@ -23,6 +23,10 @@ class JsonDocument {
 
   // False when malformed. The text must outlive the use of the nodes.
   bool Parse(std::string_view text);
+  // The same, but it keeps the texts parsed so far, and gives the new one's root.
+  std::optional<Node> Add(std::string_view text);
+  Node size() const { return static_cast<Node>(nodes_.size()); }
+  void Truncate(Node size) { nodes_.resize(size); }
 
   bool IsObject(Node node) const { return nodes_[node].text[0] == '{'; }
   bool IsArray(Node node) const { return nodes_[node].text[0] == '['; }
@@ -48,18 +52,24 @@ class JsonDocument {
   struct Value {
     std::string_view text;  // A scalar as written, or the opening bracket.
     Node end;               // The node after its last member.
+    bool has_escapes;
   };
 
-  bool ParseValue(int depth);
-  bool ParseMembers(char close, int depth);
-  bool Take(char symbol);
-  bool TakeScalar(std::size_t size);
+  // Each of these takes where to start, and gives where it ended, or null for malformed text.
+  const char* ParseValue(const char* at, int depth);
+  const char* ParseMembers(const char* at, int depth);
+  const char* ParseString(const char* at);
+  const char* SkipSpace(const char* at) const;
+  const char* AddScalar(const char* at, std::size_t size, bool has_escapes = false);
+  bool IsAt(const char* at, char symbol) const { return at != end_ && *at == symbol; }
+
+  bool MayRepeatKeys(Node object) const;
   std::string_view StringOf(Node node, ByteBuffer& scratch) const;
   void AppendJson(Node node, ByteBuffer& out) const;
-  void AppendObject(Node object, ByteBuffer& out) const;
+  void AppendMembers(Node parent, ByteBuffer& out) const;
 
   Quotes quotes_;
-  std::string_view rest_;
+  const char* end_ = nullptr;
   std::vector<Value> nodes_;  // In document order; an object's keys and values alternate.
 };
 

@@ -60,8 +60,13 @@ class JsonSelection {
  public:
   explicit JsonSelection(const JsonDocument& document) : document_(document) {}
 
-  bool Follow(const JsonPath& path) {
-    nodes_ = {JsonDocument::kRoot};
+  bool Follow(JsonNode root, const JsonPath& path) {
+    const bool root_fits = document_.IsArray(root)
+                               ? path.starts_at_array || path.steps.empty()
+                               : !path.starts_at_array && document_.IsObject(root);
+    if (!root_fits) return false;
+    nodes_.clear();
+    nodes_.push_back(root);
     is_new_array_ = false;
     for (const JsonPath::Step& step : path.steps) {
       if (!step.key.empty()) FollowKey(step.key);
@@ -124,23 +129,93 @@ class JsonSelection {
   bool is_new_array_ = false;
 };
 
+// The last batch of documents that a thread has parsed. A query often takes many paths from one
+// column, and each of those calls then finds the documents here.
+class ParsedBatch {
+ public:
+  // It lives as long as a caller keeps it.
+  static std::shared_ptr<ParsedBatch> OfThisThread() {
+    thread_local std::weak_ptr<ParsedBatch> current;
+    auto batch = current.lock();
+    if (!batch) current = batch = std::make_shared<ParsedBatch>();
+    return batch;
+  }
+
+  // Keeps copies of the first texts, unless it has them already.
+  void Keep(const VectorReader& in) {
+    constexpr std::size_t kKeptBytesMax = 8 << 20;
+    const auto text_at = [&](Row row) { return in.IsNull(row) ? "" : in.Text(row); };
+    const auto is_kept = [&](Row row) { return KeptText(row) == text_at(row); };
+    if (in.size() == row_count_ && !rows_.empty() &&
+        std::ranges::all_of(RowRange(0, rows_.size()), is_kept)) {
+      return;
+    }
+    Clear();
+    row_count_ = in.size();
+    for (Row row = 0; row < in.size() && texts_.size() + text_at(row).size() <= kKeptBytesMax;
+         ++row) {
+      rows_.push_back({.begin = texts_.size(), .size = text_at(row).size()});
+      texts_.Append(text_at(row));
+    }
+  }
+
+  void Clear() {
+    texts_.Truncate(0);
+    rows_.clear();
+    kept_nodes_ = 0;
+  }
+
+  // Nothing for malformed text. If the row is not kept, its nodes last until the next call.
+  std::optional<JsonNode> Parse(Row row, std::string_view text) {
+    document_.Truncate(kept_nodes_);
+    if (row >= rows_.size()) return document_.Add(text);
+    if (!rows_[row].is_parsed) {
+      rows_[row].root = document_.Add(KeptText(row));
+      rows_[row].is_parsed = true;
+      kept_nodes_ = document_.size();
+    }
+    return rows_[row].root;
+  }
+
+  const JsonDocument& document() const { return document_; }
+
+ private:
+  struct KeptRow {
+    std::size_t begin;
+    std::size_t size;
+    bool is_parsed = false;
+    std::optional<JsonNode> root;
+  };
+
+  std::string_view KeptText(Row row) const {
+    return texts_.view().substr(rows_[row].begin, rows_[row].size);
+  }
+
+  std::size_t row_count_ = 0;
+  ByteBuffer texts_;
+  std::vector<KeptRow> rows_;
+  JsonDocument document_;
+  JsonNode kept_nodes_ = 0;
+};
+
 void GetJsonObject(KernelCall& call) {
-  auto& paths = call.Kept<CompiledCache<JsonPath>>();
-  JsonDocument document;
-  JsonSelection selection(document);
-  MapRows(
-      call,
-      [&](std::string_view text, std::string_view path_text) -> std::optional<std::string_view> {
-        const JsonPath& path = paths.Get(path_text);
-        if (!path.is_valid || !document.Parse(text)) return std::nullopt;
-        const bool root_fits =
-            document.IsArray(JsonDocument::kRoot)
-                ? path.starts_at_array || path.steps.empty()
-                : !path.starts_at_array && document.IsObject(JsonDocument::kRoot);
-        if (!root_fits || !selection.Follow(path)) return std::nullopt;
-        selection.AppendTo(call.Scratch());
-        return call.memory.scratch.view();
-      });
+  struct State {
+    CompiledCache<JsonPath> paths;
+    std::shared_ptr<ParsedBatch> batch;
+  };
+  auto& state = call.Kept<State>();
+  state.batch = ParsedBatch::OfThisThread();
+  ParsedBatch& batch = *state.batch;
+  // A lone call has nobody to keep the documents for.
+  state.batch.use_count() > 1 ? batch.Keep(call.in[0]) : batch.Clear();
+  JsonSelection selection(batch.document());
+  SetRows(call, 2, [&](Row row) {
+    const JsonPath& path = state.paths.Get(call.in[1].Text(row));
+    const auto root = path.is_valid ? batch.Parse(row, call.in[0].Text(row)) : std::nullopt;
+    if (!root || !selection.Follow(*root, path)) return call.out.SetNull(row);
+    selection.AppendTo(call.Scratch());
+    call.out.SetText(row, call.memory.scratch.view());
+  });
 }
 
 void JsonTuple(KernelCall& call) {

@@ -62,12 +62,13 @@ class Masking {
                               Character(3, kUnmasked)};
     constexpr std::array kCategories = {UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LL,
                                         UTF8PROC_CATEGORY_ND};
-    const std::u32string letters = CodePointsOf(text);
+    const std::size_t size = CountCharacters(text);
     ByteBuffer& out = call_.Scratch();
-    for (std::size_t i = 0; i < letters.size(); ++i) {
-      const auto category = utf8proc_category(static_cast<utf8proc_int32_t>(letters[i]));
+    for (std::size_t i = 0; !text.empty(); ++i) {
+      const char32_t letter = TakeCodePoint(text);
+      const auto category = utf8proc_category(static_cast<utf8proc_int32_t>(letter));
       const int mark = marks.at(std::ranges::find(kCategories, category) - kCategories.begin());
-      AppendCodePoint(mark != kUnmasked && Hides(i, letters.size()) ? mark : letters[i], out);
+      AppendCodePoint(mark != kUnmasked && Hides(i, size) ? mark : letter, out);
     }
     return out.view();
   }

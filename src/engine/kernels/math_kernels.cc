@@ -35,8 +35,14 @@ double CotangentOf(double value) { return 1 / std::tan(value); }
 double SecantOf(double value) { return 1 / std::cos(value); }
 double CosecantOf(double value) { return 1 / std::sin(value); }
 
-// The C library's is often one bit off, even for 27.
+// The C library's is often one bit off, even for 27. A step of Newton's method with more bits mends
+// that, unless the root is almost halfway between two doubles.
 double CubeRootOf(double value) {
+  constexpr long double kError = 0x1p-61L;
+  const long double guess = std::cbrt(value);
+  const long double root = guess - (guess - value / (guess * guess)) / 3;
+  const auto rounded = static_cast<double>(root * (1 - kError));
+  if (rounded == static_cast<double>(root * (1 + kError))) return rounded;
   return static_cast<double>(std::cbrt(static_cast<long double>(value)));
 }
 
@@ -103,7 +109,10 @@ void RoundToWhole(KernelCall& call) {
     });
   }
   MapRows(call, [](double value) {
-    return SaturatedBigInt(kRounding == Rounding::kFloor ? std::floor(value) : std::ceil(value));
+    const std::int64_t whole = SaturatedBigInt(value);
+    const double fraction = std::abs(value) < 0x1p52 ? value - static_cast<double>(whole) : 0;
+    return kRounding == Rounding::kFloor ? whole - (fraction < 0 ? 1 : 0)
+                                         : whole + (fraction > 0 ? 1 : 0);
   });
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <limits>
 
 #include "types/value_format.h"
 
@@ -26,21 +25,29 @@ double Scaled(double value, int places) {
   return places < 0 ? value / kRealPowersOfTen[-places] : value * kRealPowersOfTen[places];
 }
 
-}  // namespace
-
-Int128 DropDigits(Int128 value, std::int64_t digits, Rounding rounding) {
+// A `unit` of 0 stands for one that is too large for the type.
+template <typename Number>
+Number RoundedQuotient(Number value, Number unit, Rounding rounding) {
   const int sign = value < 0 ? -1 : 1;
-  const bool drops_all = digits > kDecimalPrecisionMax;
-  const Int128 unit = kPowersOfTen[drops_all ? 0 : digits];
-  const Int128 kept = drops_all ? 0 : Quotient(value, unit);
-  const Int128 dropped = (value - kept * unit) * sign;
+  const Number kept = unit == 0 ? 0 : value / unit;
+  const Number dropped = (value - kept * unit) * sign;
   if (dropped == 0) return kept;
-  const Int128 past_half = drops_all ? -1 : dropped - (unit - dropped);
+  const Number past_half = unit == 0 ? -1 : dropped - (unit - dropped);
   const bool away = (rounding == Rounding::kHalfUp && past_half >= 0) ||
                     (rounding == Rounding::kHalfEven && past_half + (kept & 1) > 0) ||
                     (rounding == Rounding::kFloor && sign < 0) ||
                     (rounding == Rounding::kCeiling && sign > 0);
-  return away ? kept + sign : kept;
+  return kept + (away ? sign : 0);
+}
+
+}  // namespace
+
+Int128 DropDigits(Int128 value, std::int64_t digits, Rounding rounding) {
+  const Int128 unit = digits > kDecimalPrecisionMax ? 0 : kPowersOfTen[digits];
+  if (!IsWithin(value, INT64_MAX) || unit > INT64_MAX)
+    return RoundedQuotient(value, unit, rounding);
+  return RoundedQuotient(static_cast<std::int64_t>(value), static_cast<std::int64_t>(unit),
+                         rounding);
 }
 
 std::optional<Int128> Rescale(Int128 unscaled, int scale, const HiveType& type, Rounding rounding) {
@@ -98,12 +105,6 @@ double RoundDouble(double value, int places, Rounding rounding) {
   const Int128 kept = DropDigits(shortest.digits, dropped, rounding);
   if (places >= 0 && places <= kExactPowerMax) return DecimalToDouble(kept, places);
   return kept == 0 ? 0 : *ParseDouble(fmt::format("{}e{}", kept, -places));
-}
-
-std::int64_t SaturatedBigInt(double value) {
-  if (std::isnan(value)) return 0;
-  if (value >= 0x1p63) return std::numeric_limits<std::int64_t>::max();
-  return static_cast<std::int64_t>(std::max(value, -0x1p63));
 }
 
 std::int32_t SaturatedInt(double value) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 
@@ -68,7 +69,10 @@ std::optional<double> QuicklyRounded(double value, int places, Rounding rounding
 double RoundDouble(double value, int places, Rounding rounding);
 
 // Java's (long): towards zero, NaN to 0, and the nearest end when out of range.
-std::int64_t SaturatedBigInt(double value);
+inline std::int64_t SaturatedBigInt(double value) {
+  if (std::abs(value) < 0x1p63) return static_cast<std::int64_t>(value);
+  return std::isnan(value) ? 0 : value > 0 ? INT64_MAX : INT64_MIN;
+}
 std::int32_t SaturatedInt(double value);
 
 // java.util.Random.

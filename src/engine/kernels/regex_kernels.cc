@@ -150,7 +150,8 @@ void TextToMap(KernelCall& call) {
   auto& caches = call.Kept<std::array<RegexCache, 2>>();
   std::vector<std::string_view> pairs;
   std::vector<std::string_view> halves;
-  std::vector<std::pair<std::string_view, std::optional<std::string_view>>> entries;
+  using Entry = std::pair<std::string_view, std::optional<std::string_view>>;
+  std::vector<Entry> entries;
   for (const Row row : call.Rows()) {
     call.stopper.ThrowIfStopped();
     const auto delimiter = [&](int index, std::string_view otherwise) -> JavaRegex& {
@@ -168,10 +169,12 @@ void TextToMap(KernelCall& call) {
     std::unordered_map<std::string_view, std::size_t> positions;
     for (const std::string_view pair : pairs) {
       SplitAtMatches(delimiter(1, ":"), pair, 2, halves);
-      const auto [position, is_new] = positions.try_emplace(halves[0], entries.size());
-      if (is_new) entries.emplace_back(halves[0], std::nullopt);
-      entries[position->second].second =
-          halves.size() == 2 ? std::optional(halves[1]) : std::nullopt;
+      const std::size_t position =
+          pairs.size() <= kFewElementsMax
+              ? std::ranges::find(entries, halves[0], &Entry::first) - entries.begin()
+              : positions.try_emplace(halves[0], entries.size()).first->second;
+      if (position == entries.size()) entries.emplace_back(halves[0], std::nullopt);
+      entries[position].second = halves.size() == 2 ? std::optional(halves[1]) : std::nullopt;
     }
     Row next = call.out.SetElements(row, entries.size());
     for (const auto& [key, value] : entries) {
@@ -185,29 +188,37 @@ void TextToMap(KernelCall& call) {
 // In Hive a backslash escapes only % and _.
 bool IsLike(std::string_view text, std::string_view pattern, const QueryStopper& stopper) {
   const auto after_character = [&](std::size_t at) {
-    return at + BytesOfCharacters(text.substr(at), 1);
+    do {
+      ++at;
+    } while (at < text.size() && !StartsCharacter(text[at]));
+    return at;
   };
+  const auto symbol_at = [&](std::size_t next) {
+    return next < pattern.size() ? pattern[next] : 0;
+  };
+  const auto is_wildcard = [](char symbol) { return symbol == '%' || symbol == '_'; };
   std::size_t at = 0;
   std::size_t next = 0;  // In the pattern.
   std::size_t retry_at = 0;
   std::size_t retry_next = 0;  // Just after the last %, or 0 before the first.
   while (at < text.size()) {
-    const std::string_view rest = pattern.substr(next);
-    const std::size_t escape = rest.starts_with("\\%") || rest.starts_with("\\_") ? 1 : 0;
-    if (rest.starts_with('%')) {
-      if (rest.size() == 1) return true;
+    const char symbol = symbol_at(next);
+    const std::size_t escape = symbol == '\\' && is_wildcard(symbol_at(next + 1)) ? 1 : 0;
+    if (symbol == '%') {
+      if (++next == pattern.size()) return true;
       retry_at = at;
-      retry_next = ++next;
-    } else if (rest.starts_with('_')) {
+      retry_next = next;
+    } else if (symbol == '_') {
       at = after_character(at);
       ++next;
-    } else if (!rest.empty() && rest[escape] == text[at]) {
+    } else if (next < pattern.size() && pattern[next + escape] == text[at]) {
       ++at;
       next += escape + 1;
     } else if (retry_next > 0) {
       stopper.ThrowIfStopped();
-      at = retry_at = after_character(retry_at);
       next = retry_next;
+      const bool is_plain = pattern[next] != '\\' && !is_wildcard(pattern[next]);
+      at = retry_at = is_plain ? text.find(pattern[next], retry_at + 1) : after_character(retry_at);
     } else {
       return false;
     }

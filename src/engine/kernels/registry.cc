@@ -20,12 +20,13 @@ struct RegisteredKernel {
 
 const Kernel& FindKernel(std::string_view name) {
   for (const std::span<const Kernel> table :
-       {ArithmeticKernels(), ArrayKernels(),      BitmapKernels(),    ByteKernels(),
-        CastKernels(),       CollectionKernels(), DateKernels(),      FormatKernels(),
-        HashKernels(),       JsonKernels(),       JsonValueKernels(), MaskKernels(),
-        MathKernels(),       MembershipKernels(), RegexKernels(),     StatisticsKernels(),
-        SubstringKernels(),  SumKernels(),        TextKernels(),      TimeKernels(),
-        TryKernels(),        UrlKernels(),        WordKernels(),      XPathKernels()}) {
+       {ArithmeticKernels(), ArrayKernels(),      BitmapKernels(),       ByteKernels(),
+        CastKernels(),       CollectionKernels(), DateKernels(),         FormatKernels(),
+        HashKernels(),       JsonKernels(),       JsonValueKernels(),    MaskKernels(),
+        MathKernels(),       MembershipKernels(), NumberFormatKernels(), RegexKernels(),
+        StatisticsKernels(), SubstringKernels(),  SumKernels(),          TextKernels(),
+        TimeKernels(),       TryKernels(),        UrlKernels(),          WordKernels(),
+        XPathKernels()}) {
     const auto found = std::ranges::find(table, name, &Kernel::name);
     if (found != table.end()) return *found;
   }

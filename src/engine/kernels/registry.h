@@ -23,6 +23,7 @@ std::span<const Kernel> JsonValueKernels();
 std::span<const Kernel> MaskKernels();
 std::span<const Kernel> MathKernels();
 std::span<const Kernel> MembershipKernels();
+std::span<const Kernel> NumberFormatKernels();
 std::span<const Kernel> RegexKernels();
 std::span<const Kernel> StatisticsKernels();
 std::span<const Kernel> SubstringKernels();

@@ -16,10 +16,14 @@ std::string_view SubstringOf(std::string_view text, std::int64_t position, std::
   const auto bytes_of = [&](std::size_t count) {
     return counts_bytes ? std::min(count, text.size()) : BytesOfCharacters(text, count);
   };
-  std::int64_t skipped = std::max<std::int64_t>(position - 1, 0);
-  if (position < 0) skipped = position + (counts_bytes ? text.size() : CountCharacters(text));
-  if (skipped < 0 || length <= 0) return {};
-  text.remove_prefix(bytes_of(skipped));
+  if (length <= 0) return {};
+  std::size_t start =
+      position < 0 ? text.size() : bytes_of(std::max<std::int64_t>(position - 1, 0));
+  for (; position < 0 && start > 0; --start) {
+    if (counts_bytes || StartsCharacter(text[start - 1])) ++position;
+  }
+  if (position < 0) return {};
+  text.remove_prefix(start);
   return text.substr(0, bytes_of(length));
 }
 
@@ -33,8 +37,8 @@ void Substring(KernelCall& call) {
 template <bool kAtEnd>
 void EdgeOfText(KernelCall& call) {
   MapRows(call, [](std::string_view text, std::int64_t length) {
-    const bool skips = kAtEnd && std::cmp_less(length, CountCharacters(text));
-    return SubstringOf(text, skips ? -length : 1, length);
+    const std::string_view last = kAtEnd ? SubstringOf(text, -length, length) : "";
+    return last.empty() ? SubstringOf(text, 1, length) : last;
   });
 }
 
@@ -55,7 +59,7 @@ void SubstringIndex(KernelCall& call) {
     if (delimiter.empty() || count == 0) return std::string_view();
     std::size_t at = count > 0 ? std::string_view::npos : text.size();
     for (; count > 0; --count) {
-      at = text.find(delimiter, at + 1);
+      at = FindText(text, delimiter, at + 1);
       if (at == std::string_view::npos || count == 1) return text.substr(0, at);
     }
     for (; count < 0; ++count) {
@@ -72,7 +76,7 @@ void SplitPart(KernelCall& call) {
     if (place == 0) throw Error({.cause = "split_part() counts from 1, not from 0"});
     parts.clear();
     while (!delimiter.empty() && (place < 0 || std::ssize(parts) < place)) {
-      const std::size_t end = text.find(delimiter);
+      const std::size_t end = FindText(text, delimiter);
       if (end == std::string_view::npos) break;
       parts.push_back(text.substr(0, end));
       text.remove_prefix(end + delimiter.size());

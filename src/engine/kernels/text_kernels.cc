@@ -1,11 +1,12 @@
-#include <unicode/locid.h>
+#include <unicode/casemap.h>
 #include <unicode/uchar.h>
-#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <unordered_map>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "engine/kernels/characters.h"
 #include "engine/kernels/registry.h"
@@ -84,7 +85,7 @@ void Spaces(KernelCall& call) {
 void Replace(KernelCall& call) {
   MapRows(call, [&](Text text, Text from, Text to) {
     ByteBuffer& replaced = call.Scratch();
-    for (std::size_t at = text.find(from); at != Text::npos; at = text.find(from)) {
+    for (std::size_t at = FindText(text, from); at != Text::npos; at = FindText(text, from)) {
       replaced.Append(text.substr(0, at));
       replaced.Append(to);
       CheckTextSize(replaced.size());
@@ -101,37 +102,57 @@ void Replace(KernelCall& call) {
 
 void Reverse(KernelCall& call) {
   MapRows(call, [&](Text text) {
-    ByteBuffer& reversed = call.Scratch();
-    const std::u32string code_points = CodePointsOf(text);
-    for (auto it = code_points.rbegin(); it != code_points.rend(); ++it) {
-      AppendCodePoint(*it, reversed);
+    char* const reversed = call.Scratch().Room(text.size());
+    std::ranges::reverse_copy(text, reversed);
+    // Each character's bytes are now backwards too.
+    for (std::size_t at = IsAscii(text) ? text.size() : 0, begin = 0; at < text.size(); ++at) {
+      if (!StartsCharacter(reversed[at])) continue;
+      std::reverse(reversed + std::exchange(begin, at + 1), reversed + at + 1);
     }
-    return reversed.view();
+    return Text(reversed, text.size());
   });
 }
 
+// The result lies in the buffer's spare room.
 template <bool kUpper>
-std::string InLetterCase(Text text) {
-  if (IsAscii(text)) return kUpper ? ToUpper(text) : ToLower(text);
-  auto letters = icu::UnicodeString::fromUTF8(text);
-  std::string changed;
-  (kUpper ? letters.toUpper(icu::Locale::getRoot()) : letters.toLower(icu::Locale::getRoot()))
-      .toUTF8String(changed);
-  return changed;
+Text InLetterCase(Text text, ByteBuffer& buffer) {
+  if (IsAscii(text)) {
+    char* const changed = buffer.Room(text.size());
+    std::size_t at = 0;
+    for (std::array<char, 16> run; at + run.size() <= text.size(); at += run.size()) {
+      // A fixed length lets the compiler use vector instructions.
+      for (std::size_t i = 0; i < run.size(); ++i) run[i] = InAsciiCase<kUpper>(text[at + i]);
+      std::ranges::copy(run, changed + at);
+    }
+    for (; at < text.size(); ++at) changed[at] = InAsciiCase<kUpper>(text[at]);
+    return {changed, text.size()};
+  }
+  constexpr std::size_t kGrowthMax = 3;
+  const auto room = static_cast<int>(std::min<std::size_t>(text.size() * kGrowthMax, INT32_MAX));
+  char* const changed = buffer.Room(room);
+  UErrorCode status = U_ZERO_ERROR;
+  const auto size = static_cast<int>(text.size());
+  const int changed_size =
+      kUpper ? icu::CaseMap::utf8ToUpper("", 0, text.data(), size, changed, room, nullptr, status)
+             : icu::CaseMap::utf8ToLower("", 0, text.data(), size, changed, room, nullptr, status);
+  if (U_FAILURE(status) != 0) throw Error({.cause = "a value is longer than 2 GB"});
+  return {changed, static_cast<std::size_t>(changed_size)};
 }
 
 template <bool kUpper>
 void ChangeLetterCase(KernelCall& call) {
-  MapRows(call, [](Text text) { return InLetterCase<kUpper>(text); });
+  MapRows(call, [&](Text text) { return InLetterCase<kUpper>(text, call.Scratch()); });
 }
 
 void CapitalizeWords(KernelCall& call) {
+  ByteBuffer lower;
   MapRows(call, [&](Text text) {
     ByteBuffer& words = call.Scratch();
     bool starts_word = true;
-    for (const char32_t letter : CodePointsOf(InLetterCase<false>(text))) {
-      AppendCodePoint(starts_word ? u_totitle(static_cast<UChar32>(letter)) : letter, words);
-      starts_word = u_isWhitespace(static_cast<UChar32>(letter)) != 0;
+    for (text = InLetterCase<false>(text, lower); !text.empty();) {
+      const auto letter = static_cast<UChar32>(TakeCodePoint(text));
+      AppendCodePoint(starts_word ? u_totitle(letter) : letter, words);
+      starts_word = (letter <= ' ' || letter > '~') && u_isWhitespace(letter) != 0;
     }
     return words.view();
   });
@@ -144,7 +165,7 @@ void Locate(KernelCall& call) {
     const std::int64_t skipped = call.in[2].IsNull(row) ? -1 : call.in[2].Integer(row) - 1;
     std::size_t at = Text::npos;
     if (skipped >= 0 && std::cmp_less_equal(skipped, text.size())) {
-      at = wanted.empty() ? 0 : text.find(wanted, BytesOfCharacters(text, skipped));
+      at = wanted.empty() ? 0 : FindText(text, wanted, BytesOfCharacters(text, skipped));
     }
     call.out.SetInteger(row, at == Text::npos ? 0 : CountCharacters(text.substr(0, at)) + 1);
   });
@@ -161,21 +182,42 @@ void FindInSet(KernelCall& call) {
   });
 }
 
+// A text's characters, and where each first appears.
+class Alphabet {
+ public:
+  explicit Alphabet(Text text) : letters_(CodePointsOf(text)) {
+    ascii_places_.fill(-1);
+    for (int place = static_cast<int>(letters_.size()); place-- > 0;) {
+      const char32_t letter = letters_[place];
+      (letter < ascii_places_.size() ? ascii_places_[letter] : other_places_[letter]) = place;
+    }
+  }
+
+  const std::u32string& letters() const { return letters_; }
+  // -1 if it has no such letter.
+  int PlaceOf(char32_t letter) const {
+    if (letter < ascii_places_.size()) return ascii_places_[letter];
+    const auto found = other_places_.find(letter);
+    return found == other_places_.end() ? -1 : found->second;
+  }
+
+ private:
+  std::u32string letters_;
+  std::array<int, 128> ascii_places_;
+  std::unordered_map<char32_t, int> other_places_;
+};
+
 void Translate(KernelCall& call) {
-  struct Letters {
-    explicit Letters(Text text) : code_points(CodePointsOf(text)) {}
-    std::u32string code_points;
-  };
-  auto& caches = call.Kept<std::array<CompiledCache<Letters>, 2>>();
+  auto& caches = call.Kept<std::array<CompiledCache<Alphabet>, 2>>();
   MapRows(call, [&](Text text, Text from_text, Text to_text) {
-    const std::u32string& from = caches[0].Get(from_text).code_points;
-    const std::u32string& to = caches[1].Get(to_text).code_points;
+    const Alphabet& from = caches[0].Get(from_text);
+    const std::u32string& to = caches[1].Get(to_text).letters();
     ByteBuffer& translated = call.Scratch();
-    for (const char32_t letter : CodePointsOf(text)) {
-      call.stopper.ThrowIfStopped();
-      const std::size_t index = from.find(letter);
-      if (index == std::u32string::npos) AppendCodePoint(letter, translated);
-      if (index < to.size()) AppendCodePoint(to[index], translated);
+    while (!text.empty()) {
+      const char32_t letter = TakeCodePoint(text);
+      const int place = from.PlaceOf(letter);
+      if (std::cmp_less(place, to.size()))
+        AppendCodePoint(place < 0 ? letter : to[place], translated);
     }
     return translated.view();
   });
@@ -194,11 +236,14 @@ void CharacterOfCode(KernelCall& call) {
 }
 
 void EditDistance(KernelCall& call) {
+  std::u32string letters;
+  std::vector<int> costs;
   MapRows(call, [&](Text left, Text right) {
-    const std::u32string letters = CodePointsOf(right);
-    std::vector<int> costs(letters.size() + 1);
+    for (letters.clear(); !right.empty();) letters += TakeCodePoint(right);
+    costs.resize(letters.size() + 1);
     std::iota(costs.begin(), costs.end(), 0);
-    for (const char32_t letter : CodePointsOf(left)) {
+    while (!left.empty()) {
+      const char32_t letter = TakeCodePoint(left);
       call.stopper.ThrowIfStopped();
       int diagonal = costs[0]++;
       for (std::size_t i = 1; i < costs.size(); ++i) {
@@ -211,12 +256,13 @@ void EditDistance(KernelCall& call) {
 }
 
 void Soundex(KernelCall& call) {
-  MapRows(call, [](Text text) -> std::optional<std::string> {
+  MapRows(call, [&](Text text) -> std::optional<std::string> {
     constexpr Text kSounds = "0123012-02245501262301-202";  // H and W part nothing.
     std::string code;
     char previous = 0;
-    for (const char32_t letter : CodePointsOf(InLetterCase<true>(text))) {
-      if (code.size() == 4 || u_isalpha(static_cast<UChar32>(letter)) == 0) continue;
+    for (text = InLetterCase<true>(text, call.Scratch()); !text.empty() && code.size() < 4;) {
+      const char32_t letter = TakeCodePoint(text);
+      if (u_isalpha(static_cast<UChar32>(letter)) == 0) continue;
       if (letter > 'Z') return std::nullopt;
       const char sound = kSounds[letter - 'A'];
       if (code.empty()) {

@@ -7,6 +7,7 @@
 #include "engine/kernels/times.h"
 #include "formats/read/local_clock.h"
 #include "types/date_pattern.h"
+#include "types/value_format.h"
 #include "types/value_parse.h"
 
 // Date patterns, zones and the clock.
@@ -28,7 +29,8 @@ class DateFormatter {
   explicit DateFormatter(std::string_view pattern)
       : pattern_(pattern),
         by_day_(pattern_.DependsOnDayOnly()),
-        shows_zone_(pattern_.ShowsZone()) {}
+        shows_zone_(pattern_.ShowsZone()),
+        is_default_(pattern == "yyyy-MM-dd HH:mm:ss") {}
 
   std::string_view Format(Timestamp wall_clock, const TimeZone& zone) {
     if (!by_day_) return FormatAnew(wall_clock, zone);
@@ -50,7 +52,9 @@ class DateFormatter {
 
   std::string_view FormatAnew(Timestamp wall_clock, const TimeZone& zone) {
     text_.Truncate(0);
-    if (shows_zone_) {
+    if (is_default_ && wall_clock.seconds >= 0 && wall_clock.Days() < DaysFromCivil({10'000})) {
+      text_.Keep(WriteTimestamp({wall_clock.seconds}, text_.Room(kScalarTextMaxBytes)));
+    } else if (shows_zone_) {
       const Timestamp utc = zone.ToUtc(wall_clock);
       pattern_.Format(wall_clock, text_, {zone.OffsetSecondsAt(utc), zone.AbbreviationAt(utc)});
     } else {
@@ -62,6 +66,7 @@ class DateFormatter {
   DatePattern pattern_;
   bool by_day_;
   bool shows_zone_;
+  bool is_default_;  // It is how a timestamp prints.
   std::vector<KnownDay> days_;
   ByteBuffer text_;
 };

@@ -62,6 +62,13 @@ std::optional<Int128> ParseInterval(std::string_view text, hiveql::IntervalUnit 
   return IfFits(sign * total, first >= kDay ? 27 : 9);
 }
 
+std::optional<Int128> IntervalOfCount(std::int64_t count, hiveql::IntervalUnit unit) {
+  using enum hiveql::IntervalUnit;
+  if (unit > kSecond || !IfFits(count, 12)) return std::nullopt;
+  const Int128 total = Int128{count} * kIntervalFields.at(static_cast<int>(unit)).size;
+  return unit >= kDay ? IfFits(total * kNanosPerSecond, 27) : IfFits(total, 9);
+}
+
 std::int32_t AddMonthsToDate(std::int32_t days, std::int64_t months) {
   const CivilDate date = CivilFromDays(days);
   const std::int64_t index = std::int64_t{date.year} * 12 + date.month - 1 + months;

@@ -18,6 +18,8 @@ std::optional<Timestamp> InstantAsWallClock(std::optional<Int128> nanos, const T
 
 // Months or nanoseconds.
 std::optional<Int128> ParseInterval(std::string_view text, hiveql::IntervalUnit unit);
+// The same as for the count's digits.
+std::optional<Int128> IntervalOfCount(std::int64_t count, hiveql::IntervalUnit unit);
 
 // The day of the month stays, if the new month has it.
 std::int32_t AddMonthsToDate(std::int32_t days, std::int64_t months);

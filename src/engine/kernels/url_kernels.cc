@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
@@ -129,7 +127,7 @@ void ParseUrlTuple(KernelCall& call) {
 void DecodeUrl(KernelCall& call) {
   auto& charsets = call.Kept<CompiledCache<Charset>>();
   MapRows(call, [&](std::string_view text, std::string_view charset) {
-    std::string decoded;
+    ByteBuffer& decoded = call.Scratch();
     while (!text.empty()) {
       // Only the escapes are in the charset.
       std::size_t size = 0;
@@ -137,31 +135,37 @@ void DecodeUrl(KernelCall& call) {
              DigitValue(text[size + 2]) < 16) {
         size += 3;
       }
-      if (size > 0)
-        decoded += charsets.Get(charset).Decode(PercentDecode(text.substr(0, size)), false);
-      if (size == 0) decoded += text[0] == '+' ? ' ' : text[0];
+      if (size > 0) {
+        decoded.Append(charsets.Get(charset).Decode(PercentDecode(text.substr(0, size)), false));
+      } else {
+        decoded.AppendValue(text[0] == '+' ? ' ' : text[0]);
+      }
       text.remove_prefix(std::max<std::size_t>(size, 1));
     }
-    return decoded;
+    return decoded.view();
   });
 }
 
 void EncodeUrl(KernelCall& call) {
   auto& charsets = call.Kept<CompiledCache<Charset>>();
   MapRows(call, [&](std::string_view text, std::string_view charset) {
-    std::string encoded;
+    ByteBuffer& encoded = call.Scratch();
     while (!text.empty()) {
-      const std::string_view character = text.substr(0, BytesOfCharacters(text, 1));
-      text.remove_prefix(character.size());
-      if (DigitValue(character[0]) < 36 || character.find_first_of(".-*_ ") == 0) {
-        encoded += character == " " ? "+" : character;
+      const char first = text[0];
+      if (DigitValue(first) < 36 || first == ' ' || first == '.' || first == '-' || first == '*' ||
+          first == '_') {
+        encoded.AppendValue(first == ' ' ? '+' : first);
+        text.remove_prefix(1);
         continue;
       }
-      for (const unsigned char byte : charsets.Get(charset).Encode(character)) {
-        encoded += fmt::format("%{:02X}", byte);
+      const std::string_view character = text.substr(0, BytesOfCharacters(text, 1));
+      text.remove_prefix(character.size());
+      for (const char byte : charsets.Get(charset).Encode(character)) {
+        encoded.AppendValue('%');
+        AppendHexByte<true>(byte, encoded);
       }
     }
-    return encoded;
+    return encoded.view();
   });
 }
 

@@ -149,10 +149,10 @@ Typed OfMapConcat(const RuleCall& call) {
 }
 
 Typed OfMapContainsKey(const RuleCall& call) {
-  const Typed keys = Field(EntriesOf(call.arguments[0]), "key");
-  return BinaryOperator(">",
-                        CallNative("array_position", ArrayAndElement(call, keys), {TypeKind::kInt}),
-                        NumberLiteral("0"));
+  const Typed& map = call.arguments[0];
+  const Typed key = ArrayAndElement(call, Field(EntriesOf(map), "key"))[1];
+  return CallNative(call.name, {Cast(map, HiveType::Map(key.type, map.type.children[1])), key},
+                    {TypeKind::kBoolean});
 }
 
 constexpr auto kArrayRules = std::to_array<FunctionRule>({

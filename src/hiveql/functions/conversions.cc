@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "hiveql/functions/constructors.h"
 #include "hiveql/functions/literals.h"
+#include "hiveql/functions/narrow.h"
 #include "hiveql/functions/native.h"
 
 namespace forage::hiveql {
@@ -116,6 +117,8 @@ Typed Cast(const Typed& value, const HiveType& type) {
   if (CastKeepsEveryValue(value.type, type)) return result;
   if (auto literal = LiteralSqlAs(value, type)) {
     result.sql = *std::move(literal);
+  } else if (const auto narrow = type.kind == TypeKind::kDate ? AsNarrow(value) : std::nullopt) {
+    result.sql = fmt::format("CAST({} AS DATE)", *narrow);
   } else if (DuckDbCastsAlike(value.type, type)) {
     result.sql = fmt::format("CAST({} AS {})", value.sql, DuckDbTypeName(type));
   } else {

@@ -165,10 +165,10 @@ Typed TimestampLiteral(std::string_view text) {
 Typed Interval(const Typed& amount, IntervalUnit unit) {
   using enum IntervalUnit;
   const bool counts_months = unit == kYear || unit == kMonth || unit == kYearToMonth;
-  return CallNative(
-      "interval",
-      {Cast(amount, {TypeKind::kString}), NumberLiteral(std::to_string(static_cast<int>(unit)))},
-      {counts_months ? TypeKind::kIntervalYearMonth : TypeKind::kIntervalDayTime});
+  return CallNative("interval",
+                    {amount.type.IsInteger() ? amount : Cast(amount, {TypeKind::kString}),
+                     NumberLiteral(std::to_string(static_cast<int>(unit)))},
+                    {counts_months ? TypeKind::kIntervalYearMonth : TypeKind::kIntervalDayTime});
 }
 
 }  // namespace forage::hiveql
