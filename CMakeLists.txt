@@ -88,6 +88,8 @@ include(cmake/web.cmake)
 add_executable(forage src/main.cc)
 target_link_libraries(forage PRIVATE forage_compat)
 if(NOT FORAGE_SANITIZE)
+  target_sources(forage PRIVATE src/allocation_hooks.cc)
+  set_source_files_properties(src/allocation_hooks.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   include(cmake/bundle.cmake)
 endif()
 

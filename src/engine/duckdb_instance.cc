@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -18,6 +20,11 @@ namespace {
 constexpr std::size_t kIdleInstancesMax = 8;
 // Closing an instance gives its memory back, and a query that took more than this hardly feels it.
 constexpr std::int64_t kReusedGrowthMaxBytes = 32 << 20;
+
+constexpr const char* kResultBufferSetting = "streaming_buffer_size";
+constexpr std::size_t kUsualResultBufferBytes = 1'000'000;  // DuckDB's default.
+
+std::string BytesSetting(std::size_t bytes) { return fmt::format("{}B", bytes); }
 
 struct IdleInstances {
   std::mutex mutex;
@@ -39,21 +46,22 @@ std::unique_ptr<DuckDbInstance> DuckDbInstance::Borrow(const Configuration& conf
     instance = std::move(idle.instances.back());
     idle.instances.pop_back();
   }
-  if (instance && instance->Suits(configuration) &&
-      instance->Set(instance->ValuesFor(configuration)) && instance->Begin()) {
-    return instance;
+  if (!instance || !instance->Suits(configuration) ||
+      !instance->Set(instance->ValuesFor(configuration))) {
+    instance.reset(new DuckDbInstance(configuration));
   }
-  instance.reset(new DuckDbInstance(configuration));
-  if (!instance->Begin()) throw Error({.place = "DuckDB", .cause = "it cannot start a query"});
+  instance->resident_bytes_at_start_ = ResidentBytes();
   return instance;
 }
 
-void DuckDbInstance::GiveBack(std::unique_ptr<DuckDbInstance> instance) {
+void DuckDbInstance::GiveBack(std::unique_ptr<DuckDbInstance> instance, bool has_unread_rows) {
+  if (ResidentBytes() - instance->resident_bytes_at_start_ > kReusedGrowthMaxBytes) return;
+  // Any statement ends the query before it.
+  const bool has_ended = std::exchange(instance->is_in_transaction_, false)
+                             ? instance->Run("ROLLBACK", instance->rollback_)
+                             : !has_unread_rows || instance->Run("SELECT 1");
   // Going back to one thread joins the others, which may still hold the states of finished tasks.
-  if (ResidentBytes() - instance->resident_bytes_at_start_ > kReusedGrowthMaxBytes ||
-      !instance->Run("ROLLBACK") || !instance->Set({{"threads", "1"}})) {
-    return;
-  }
+  if (!has_ended || !instance->Set({{"threads", "1"}})) return;
   static std::once_flag at_exit;
   std::call_once(at_exit, std::atexit, [] {
     IdleInstances& idle = TheIdleInstances();
@@ -67,6 +75,8 @@ void DuckDbInstance::GiveBack(std::unique_ptr<DuckDbInstance> instance) {
 
 DuckDbInstance::DuckDbInstance(const Configuration& configuration)
     : values_(ValuesFor(configuration)) {
+  // This one belongs to the connection.
+  const std::string result_buffer = values_.extract(kResultBufferSetting).mapped();
   values_.insert({
       {"temp_directory", ""},
       {"autoinstall_known_extensions", "false"},
@@ -96,6 +106,16 @@ DuckDbInstance::DuckDbInstance(const Configuration& configuration)
     throw Error({.place = "DuckDB", .cause = message != nullptr ? message : "it cannot start"});
   }
   connection_.reset(connection);
+  values_[kResultBufferSetting] = BytesSetting(kUsualResultBufferBytes);
+  if (!Set({{kResultBufferSetting, result_buffer}}))
+    throw Error({.cause = fmt::format("DuckDB refused the setting {}", kResultBufferSetting)});
+}
+
+duckdb_connection DuckDbInstance::ForRegistering() {
+  if (!is_in_transaction_ && !Run("BEGIN", begin_))
+    throw Error({.place = "DuckDB", .cause = "it cannot start a query"});
+  is_in_transaction_ = true;
+  return connection();
 }
 
 bool DuckDbInstance::Suits(const Configuration& configuration) const {
@@ -109,7 +129,10 @@ DuckDbInstance::Values DuckDbInstance::ValuesFor(const Configuration& configurat
   Values values = {
       {"threads", std::to_string(configuration.threads)},
       {"preserve_insertion_order", configuration.keeps_order ? "true" : "false"},
-      {"memory_limit", fmt::format("{}B", configuration.memory_bytes)},
+      {"memory_limit", BytesSetting(configuration.memory_bytes)},
+      {kResultBufferSetting,
+       BytesSetting(std::min(configuration.result_buffer_bytes.value_or(SIZE_MAX),
+                             kUsualResultBufferBytes))},
       // In 1.5.1 this rewrite of WHERE row_number() = 1 can fail, or pick the wrong rows.
       // Shortcuts::first_rows does its job.
       {"disabled_optimizers",
@@ -125,7 +148,7 @@ DuckDbInstance::Values DuckDbInstance::ValuesFor(const Configuration& configurat
 bool DuckDbInstance::Set(const Values& values) {
   for (const auto& [name, value] : values) {
     if (std::exchange(values_[name], value) == value) continue;
-    if (!Run(fmt::format("SET GLOBAL {} = {}", name, hiveql::QuoteString(value)))) return false;
+    if (!Run(fmt::format("SET {} = {}", name, hiveql::QuoteString(value)))) return false;
   }
   return true;
 }
@@ -134,9 +157,13 @@ bool DuckDbInstance::Run(const std::string& sql) {
   return duckdb_query(connection_.get(), sql.c_str(), nullptr) == DuckDBSuccess;
 }
 
-bool DuckDbInstance::Begin() {
-  resident_bytes_at_start_ = ResidentBytes();
-  return Run("BEGIN");
+bool DuckDbInstance::Run(const char* sql, OwnedStatement& prepared) {
+  if (!prepared) {
+    duckdb_prepared_statement statement = nullptr;
+    duckdb_prepare(connection_.get(), sql, &statement);  // A failure shows when it runs.
+    prepared.reset(statement);
+  }
+  return duckdb_execute_prepared(prepared.get(), nullptr) == DuckDBSuccess;
 }
 
 }  // namespace forage::engine

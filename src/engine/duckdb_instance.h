@@ -12,9 +12,11 @@
 
 namespace forage::engine {
 
+using OwnedStatement = Owned<duckdb_prepared_statement, duckdb_destroy_prepare>;
+
 // An empty DuckDB in memory, lent to one query at a time, because opening one takes as long as
-// thirty small queries. The query works in a transaction, whose rollback removes all that it has
-// defined: its views, its relations and its kernels.
+// thirty small queries. The query registers its functions in a transaction, whose rollback
+// removes them.
 class DuckDbInstance {
  public:
   struct Configuration {
@@ -22,6 +24,7 @@ class DuckDbInstance {
     bool keeps_order = true;
     bool reads_relations_once = false;
     std::int64_t memory_bytes = 0;
+    std::optional<std::size_t> result_buffer_bytes;  // Not counting the bytes of long strings.
     std::optional<std::filesystem::path> spill_parent;
   };
 
@@ -29,9 +32,11 @@ class DuckDbInstance {
   static std::unique_ptr<DuckDbInstance> Borrow(const Configuration& configuration);
   // Ends the query, and keeps the instance if it is sound and small. Nothing of the query runs
   // after this. An instance whose query failed is simply destroyed.
-  static void GiveBack(std::unique_ptr<DuckDbInstance> instance);
+  static void GiveBack(std::unique_ptr<DuckDbInstance> instance, bool has_unread_rows);
 
   duckdb_connection connection() const { return connection_.get(); }
+  // The same connection, on which functions may now be registered.
+  duckdb_connection ForRegistering();
 
  private:
   using Values = std::map<std::string, std::string>;
@@ -44,11 +49,14 @@ class DuckDbInstance {
   // These return false if DuckDB refuses.
   bool Set(const Values& values);
   bool Run(const std::string& sql);
-  bool Begin();
+  bool Run(const char* sql, OwnedStatement& prepared);
 
   std::optional<SpillFolder> spill_folder_;
   Owned<duckdb_database, duckdb_close> database_;
   Owned<duckdb_connection, duckdb_disconnect> connection_;
+  OwnedStatement begin_;
+  OwnedStatement rollback_;
+  bool is_in_transaction_ = false;
   Values values_;
   std::int64_t resident_bytes_at_start_ = 0;
 };

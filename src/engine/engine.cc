@@ -11,6 +11,7 @@
 #include "engine/duck_db.h"
 #include "engine/input_checks.h"
 #include "engine/input_opener.h"
+#include "engine/memory/external_sort.h"
 #include "engine/partition_pruning.h"
 #include "engine/query_input.h"
 #include "engine/scripts/query_stages.h"
@@ -27,6 +28,9 @@ constexpr std::int64_t kResultBatchRows = 8192;
 constexpr std::int64_t kCheckedForDisplayBytes = 32 << 20;
 // Printing a byte takes far longer than checking this many.
 constexpr std::int64_t kCheckedBytesPerShownByte = 4;
+// With less for each thread, DuckDB's joins and sorts fail where they should spill.
+constexpr std::int64_t kThreadMinBytes = 40 << 20;
+constexpr std::int64_t kFrugalThreadMinBytes = 512 << 20;
 
 enum class Purpose { kTransfer, kDisplay };
 
@@ -41,9 +45,12 @@ class QueryRun : public Source, public StageInput {
       : settings_(settings),
         purpose_(purpose),
         clock_(outer != nullptr ? outer->clock_ : QueryClock(settings)),
-        query_(std::move(query)) {
-    if (const int count = ChainedQueryCount(query_); outer == nullptr && count > 1)
-      settings_.memory_limit_bytes = MemoryLimitBytes(settings) / count;
+        query_(std::move(query)),
+        memory_bytes_(
+            outer != nullptr
+                ? outer->memory_bytes_
+                : OperatorBytes(settings, {.has_writer = purpose == Purpose::kTransfer,
+                                           .chained_queries = ChainedQueryCount(query_)})) {
     const EarlyEnd early_end = purpose == Purpose::kDisplay ? EarlyEnd::kKill : EarlyEnd::kAwait;
     stages_.Open(query_, scripts, early_end, [&](hiveql::TranslatedQuery input) {
       auto run = std::make_unique<QueryRun>(settings_, files, catalog, scripts, std::move(input),
@@ -63,11 +70,15 @@ class QueryRun : public Source, public StageInput {
     // A thread sleeps while Java has its rows, so a second one keeps the core busy.
     const std::size_t threads = CoreCount() * (query_.java_calls.empty() ? 1 : 2);
     options_.threads = is_serial || input_bytes_ < kParallelInputMinBytes ? 1 : threads;
+    LimitThreads(kThreadMinBytes);
     options_.keeps_order = order == RowOrder::kKept || query_.ordered || options_.threads == 1 ||
                            stages_.has_scripts();
     options_.reads_relations_once = !query_.stages.empty();
     options_.may_spill = true;
     options_.deadline = deadline;
+    options_.memory_bytes = memory_bytes_;
+    // Up to 30 chunks could wait otherwise, whatever the size of their values.
+    if (memory_bytes_ < 1 << 30) options_.result_buffer_bytes = query_.schema.size() * (128 << 10);
   }
 
   ~QueryRun() override { stages_.Abort(); }
@@ -142,6 +153,7 @@ class QueryRun : public Source, public StageInput {
   bool MayReadDirectly() const { return !stages_.has_scripts(); }
 
   Batch FetchBatch() {
+    if (sorted_) return sorted_->Next();
     try {
       return duckdb_ ? duckdb_->Next(kResultBatchRows) : nullptr;
     } catch (const DuckDbError& error) {
@@ -192,7 +204,7 @@ class QueryRun : public Source, public StageInput {
                 Int128{*size_bytes} * 2) *
                std::ssize(input.uses());
     }
-    return bytes <= MemoryLimitBytes(settings_);
+    return bytes <= memory_bytes_;
   }
 
   hiveql::FasterSql ChooseSql() const {
@@ -216,26 +228,59 @@ class QueryRun : public Source, public StageInput {
   }
 
   void StartWith(bool may_read_directly) {
-    Connect(may_read_directly);
-    duckdb_->Prepare(chosen_.sql, query_.schema);
+    Connect(may_read_directly && !is_frugal_);
+    // A Java function above the sort may keep a state from row to row.
+    const bool may_sort = is_frugal_ && query_.ordered && query_.java_calls.empty();
+    const auto keyed = may_sort ? WithKeyInsteadOfSort(chosen_.sql) : std::nullopt;
+    duckdb_->Prepare(keyed ? *keyed : chosen_.sql,
+                     keyed ? WithSortKey(query_.schema) : query_.schema);
     duckdb_->Start();
+    if (keyed) {
+      sorted_ = SortOnDisk([&] { return duckdb_->Next(kResultBatchRows); }, query_.schema,
+                           SpillParent(settings_), memory_bytes_ / 2);
+    } else if (MayBecomeFrugal() &&
+               std::cmp_greater(duckdb_->FirstChunkBytes(), memory_bytes_ / 8)) {
+      throw OutOfMemoryError(settings_);  // Once a row is out, it is too late to start again.
+    }
   }
 
-  // Joins and well compressed files can make the rows larger than they seemed.
+  // Until its first row, a query that runs out of memory starts again in a way that needs less.
   void StartWithinMemory(bool may_read_directly) {
-    try {
-      StartWith(may_read_directly);
-    } catch (const OutOfMemoryError&) {
-      if (!chosen_.shortcuts.first_rows) throw;
-      may_group_first_rows_ = false;
-      StartWith(may_read_directly);
+    while (true) {
+      try {
+        return StartWith(may_read_directly);
+      } catch (const OutOfMemoryError&) {
+        if (chosen_.shortcuts.first_rows) {
+          may_group_first_rows_ = false;  // Joins and compression hid the size of the rows.
+        } else if (MayBecomeFrugal()) {
+          BecomeFrugal();
+        } else {
+          throw;
+        }
+      }
     }
+  }
+
+  bool MayBecomeFrugal() const { return !is_frugal_ && !stages_.has_scripts(); }
+
+  // It then takes few rows at a time through forage's readers, and does its last sort on disk.
+  void BecomeFrugal() {
+    is_frugal_ = true;
+    LimitThreads(kFrugalThreadMinBytes);
+    options_.paces_relations = true;
+    options_.result_buffer_bytes = 16;  // One chunk at a time.
+  }
+
+  void LimitThreads(std::int64_t bytes_each) {
+    options_.threads = std::clamp<std::size_t>(memory_bytes_ / bytes_each, 1, options_.threads);
   }
 
   Settings settings_;
   Purpose purpose_;
   QueryClock clock_;
   hiveql::TranslatedQuery query_;
+  std::int64_t memory_bytes_;
+  bool is_frugal_ = false;
   std::vector<QueryInput> inputs_;
   std::int64_t input_bytes_ = 0;
   QueryStages stages_;
@@ -244,6 +289,7 @@ class QueryRun : public Source, public StageInput {
   hiveql::FasterSql chosen_;
   DuckDb::Options options_;
   std::optional<DuckDb> duckdb_;
+  std::unique_ptr<BatchReader> sorted_;  // Set if it gives the rows in place of DuckDB.
 };
 
 }  // namespace

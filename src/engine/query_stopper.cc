@@ -8,23 +8,30 @@
 
 namespace forage::engine {
 
-QueryStopper::QueryStopper(std::optional<Deadline> deadline, std::function<void()> interrupt)
-    : deadline_(deadline), interrupt_(std::move(interrupt)), on_cancel_([this] {
+QueryStopper::QueryStopper(std::optional<Deadline> deadline, std::function<void()> interrupt,
+                           std::function<void()> check)
+    : deadline_(deadline),
+      interrupt_(std::move(interrupt)),
+      check_(std::move(check)),
+      on_cancel_([this] {
         may_be_stopped_ = true;
         if (watchdog_) return;
         stuck_since_ = Deadline::Clock::now();
         watchdog_.emplace(Deadline(std::chrono::seconds(0)), [this] { WatchCancelledCalls(); });
       }) {
   if (!deadline_) return;
-  alarm_.emplace(*deadline_, [this] {
-    may_be_stopped_ = true;
-    interrupt_();
-  });
+  alarm_.emplace(*deadline_, [this] { Stop(); });
+}
+
+void QueryStopper::Stop() {
+  may_be_stopped_ = true;
+  interrupt_();
 }
 
 void QueryStopper::CheckCauses() const {
   if (job_.is_cancelled()) throw Cancelled();
   if (deadline_) deadline_->ThrowIfPassed();
+  check_();
 }
 
 void QueryStopper::WatchCancelledCalls() {

@@ -10,9 +10,9 @@
 
 namespace forage::engine {
 
-// Stops a query at a request to cancel, or at its deadline. DuckDB stops between vectors, and
-// kernels between rows. If a single step of a library goes on for seconds after a request to
-// cancel the whole process, that ends, as it does at a second signal.
+// Stops a query at a request to cancel, at its deadline, or when told to. DuckDB stops between
+// vectors, and kernels between rows. If a single step of a library goes on for seconds after a
+// request to cancel the whole process, that ends, as it does at a second signal.
 class QueryStopper {
  public:
   // Marks a call into DuckDB for as long as it lives.
@@ -27,10 +27,15 @@ class QueryStopper {
     std::atomic<int>& calls_;
   };
 
-  // `interrupt` is called on other threads, any number of times.
-  QueryStopper(std::optional<Deadline> deadline, std::function<void()> interrupt);
+  // `interrupt` is called on other threads, any number of times. `check` throws for any other cause
+  // of a Stop().
+  QueryStopper(std::optional<Deadline> deadline, std::function<void()> interrupt,
+               std::function<void()> check);
 
-  // Throws Cancelled or TimedOut. It is cheap enough to call for each row.
+  // From any thread. ThrowIfStopped() then calls CheckCauses().
+  void Stop();
+
+  // Throws Cancelled, TimedOut, or what `check` throws. It is cheap enough to call for each row.
   void ThrowIfStopped() const {
     if (may_be_stopped_.load(std::memory_order_relaxed)) [[unlikely]] {
       CheckCauses();
@@ -45,6 +50,7 @@ class QueryStopper {
   const Job& job_ = Job::Current();  // DuckDB's threads work for no job of their own.
   std::optional<Deadline> deadline_;
   std::function<void()> interrupt_;
+  std::function<void()> check_;
   std::atomic<bool> may_be_stopped_ = false;
   std::atomic<int> calls_ = 0;
   Deadline::Clock::time_point stuck_since_;  // Only the watchdog's thread uses it once that runs.

@@ -74,7 +74,12 @@ SnapshotQueries::SnapshotQueries(const SessionState& session,
 
 Engine SnapshotQueries::engine() const {
   Engine engine = EngineOn(session_.EffectiveSettings(), session_.warehouse.store(), snapshot_);
-  engine.AllowScripts(ScriptContextOf(session_));
+  // Gathering the scripts' environment takes longer than a small query.
+  const auto has_stages = [](const hiveql::TranslatedQuery& query) {
+    return !query.stages.empty();
+  };
+  if (translated_.empty() || std::ranges::any_of(translated_, has_stages))
+    engine.AllowScripts(ScriptContextOf(session_));
   return engine;
 }
 

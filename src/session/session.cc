@@ -13,6 +13,7 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "engine/memory/query_memory.h"
 #include "hiveql/statements/script.h"
 #include "hiveql/syntax/parameters.h"
 #include "session/statement_secrets.h"
@@ -93,6 +94,8 @@ void RunStatement(SessionState& session, const hiveql::SourceText& source) {
   try {
     ThrowIfCancelled();
     ParseAndExecute(session, WithVariablesReplaced(session, source), mask);
+  } catch (const std::bad_alloc&) {
+    throw engine::OutOfMemoryError(session.warehouse.settings());
   } catch (const Cancelled& error) {
     if (ShowsCaret(error)) throw;
     throw Cancelled(ErrorAt(start, "interrupted; the statements before this one stand").text());

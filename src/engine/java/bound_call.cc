@@ -8,6 +8,7 @@
 
 #include "engine/batches.h"
 #include "engine/java/kernel.h"
+#include "engine/memory/vector_bytes.h"
 #include "java/worker.h"
 
 namespace forage::engine {
@@ -22,20 +23,6 @@ struct PublishedCalls {
 PublishedCalls& AllCalls() {
   static PublishedCalls calls;
   return calls;
-}
-
-std::size_t BytesOfRows(const VectorReader& vector, RowRange rows) {
-  std::size_t bytes = rows.size() * (1 + vector.width_bytes());
-  if (vector.width_bytes() > 0) return bytes;
-  for (const Row row : rows) {
-    if (vector.IsNull(row)) continue;
-    if (!vector.type().IsNested()) bytes += vector.Text(row).size();
-    for (const VectorReader& child : vector.children()) {
-      bytes += BytesOfRows(child, vector.kind() == TypeKind::kStruct ? RowRange(row, row + 1)
-                                                                     : vector.Elements(row));
-    }
-  }
-  return bytes;
 }
 
 }  // namespace
@@ -104,14 +91,7 @@ std::vector<VectorReader> JavaKernel::Arguments(duckdb_data_chunk input, std::si
 
 RowRange RowsForOneRequest(std::span<const VectorReader> vectors, RowRange rows) {
   constexpr std::size_t kRequestBytes = 8 << 20;
-  while (rows.size() > 1) {
-    std::size_t bytes = 0;
-    for (const VectorReader& vector : vectors) bytes += BytesOfRows(vector, rows);
-    if (bytes <= kRequestBytes) break;
-    rows = {rows.front(),
-            rows.front() + std::max<std::size_t>(rows.size() * kRequestBytes / bytes, 1)};
-  }
-  return rows;
+  return RowsWithin(vectors, rows, kRequestBytes);
 }
 
 void WriteVectors(std::span<const VectorReader> vectors, RowRange rows,

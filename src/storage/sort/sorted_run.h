@@ -15,8 +15,8 @@ namespace forage {
 
 inline constexpr std::size_t kRunBufferBytes = 64 << 10;
 
-// A view of a row's sizes, followed by its parts. Rows sort by key and then by tie-break, as
-// unsigned bytes.
+// A view of a row's sizes, followed by its parts. Rows sort by key, then by tie-break and then by
+// payload, as unsigned bytes.
 class SortedRow {
  public:
   struct Sizes {
@@ -41,7 +41,9 @@ class SortedRow {
 
   bool operator<(const SortedRow& other) const {
     const int order = key().compare(other.key());
-    return order != 0 ? order < 0 : tie_break() < other.tie_break();
+    if (order != 0) return order < 0;
+    const int tie_order = tie_break().compare(other.tie_break());
+    return tie_order != 0 ? tie_order < 0 : payload() < other.payload();
   }
 
  private:
