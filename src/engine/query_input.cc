@@ -8,8 +8,11 @@
 #include <utility>
 
 #include "base/text.h"
+#include "catalog/storage_handler.h"
 #include "engine/direct_parquet.h"
 #include "engine/input_checks.h"
+#include "engine/input_pool.h"
+#include "engine/skipping/scan_filter.h"
 #include "hiveql/analysis/stages.h"
 #include "warehouse/direct_read.h"
 
@@ -30,6 +33,10 @@ QueryInput::QueryInput(const Settings& settings, FileSystem& files, Catalog& cat
     schema_.push_back({std::string(hiveql::kFileNameColumn), {TypeKind::kString}});
   if (scan_.uses_row_position)
     schema_.push_back({std::string(hiveql::kRowPositionColumn), {TypeKind::kBigInt}});
+  // Other kinds of table apply the predicate when they plan the scan.
+  if (IsNativeTable(scan_.table) && SkipsByBounds(*this, files)) {
+    if (const auto filter = BoundsFilterOf(settings, scan_)) rows_->SkipBy(*filter);
+  }
 }
 
 std::int64_t QueryInput::ReadCost() const {

@@ -159,6 +159,7 @@ Predicate PartitionPredicate(const ScanStep& scan, const Predicate& above) {
 }
 
 Predicate RowPredicate(const ScanStep& scan, const Predicate& above) {
+  // Of the readers of Hive's folders, only ORC's skips rows by their statistics.
   const FormatSpec* format = FindFormatOfSerde(scan.table.format.serde);
   if (IsNativeTable(scan.table) && (format == nullptr || format->format != FileFormat::kOrc)) {
     return {};
