@@ -61,6 +61,7 @@ def sweep(
                     timing = time_case(case, options)
                 except (subprocess.CalledProcessError, WrongAnswer) as error:
                     failures.append(f"{name}, at scale {scale}: {error}")
+                    print(f"  {failures[-1]}", file=sys.stderr)
                     continue
                 print(
                     f"  {name}, at scale {scale}: {timing.seconds:.3f} s, {timing.ratio:.2f} ×",

@@ -9,7 +9,7 @@ from pathlib import Path
 from measure import Measurement, run, timed
 
 from dashboard import fetch, served
-from sweep.lab import Case, Lab
+from sweep.lab import Case, Lab, duckdb_program
 
 QUERIES = {
     "select 1": "SELECT 1",
@@ -63,13 +63,14 @@ def many_files(lab: Lab) -> Path:
 
 
 def file_cases(lab: Lab) -> Iterator[Case]:
-    """A peer that writes also syncs, as forage does. It starts DuckDB, as the cost of any start."""
+    """Each peer includes DuckDB's start. One that writes also syncs, as forage does."""
 
     def fs(*arguments: str | Path) -> Measurement:
         return shim(lab, "hadoop", "fs", *arguments)
 
     def shell(script: str) -> Measurement:
-        return lab.duckdb(f".shell cd {lab.folder} && ({script}) >/dev/null\nSELECT 1")
+        start = f"{duckdb_program()} -c 'SELECT 1'"
+        return run("sh", "-ec", f"cd {lab.folder}; ({start}; {script}) >/dev/null")
 
     def put(source: Path) -> str:
         fs("-put", source, name := f"/{lab.new_name()}")

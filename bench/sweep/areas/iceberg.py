@@ -1,4 +1,4 @@
-"""Iceberg tables, beside DuckDB on plain Parquet or on a database file of its own."""
+"""Iceberg tables, beside DuckDB on plain Parquet."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -12,16 +12,26 @@ DELETED = "DELETE FROM {t} WHERE id % 10 = 3"
 QUERIES = {
     "count": "SELECT count(*) FROM {t}",
     "one row by its key": "SELECT id, note FROM {t} WHERE id = 1234",
-    "one day": "SELECT count(*), max(note) FROM {t} WHERE day = DATE '2024-03-05'",
+    "one day": "SELECT count(*), sum(amount) FROM {t} WHERE day = DATE '2024-03-05'",
     "group by": "SELECT status, count(*), sum(amount) FROM {t} GROUP BY status",
 }
+# Each beside the rows that any engine must write for it: positions, and the changed rows.
+POSITIONS = "filename, file_row_number"
 CHANGES = {
-    "DELETE of a tenth": DELETED,
-    "DELETE of one row": "DELETE FROM {t} WHERE id = 1234",
-    "UPDATE of a tenth": "UPDATE {t} SET amount = amount + 1 WHERE id % 10 = 3",
-    "UPDATE of every row": "UPDATE {t} SET status = 'sent'",
-    "MERGE of a tenth": """MERGE INTO {t} t USING (SELECT id * 10 AS id FROM orders WHERE id < {tenth}) s
-        ON t.id = s.id WHEN MATCHED THEN UPDATE SET status = 'merged'""",
+    "DELETE of a tenth": (DELETED, POSITIONS, "id % 10 = 3"),
+    "DELETE of one row": ("DELETE FROM {t} WHERE id = 1234", POSITIONS, "id = 1234"),
+    "UPDATE of a tenth": (
+        "UPDATE {t} SET amount = amount + 1 WHERE id % 10 = 3",
+        f"*, {POSITIONS}",
+        "id % 10 = 3",
+    ),
+    "UPDATE of every row": ("UPDATE {t} SET status = 'sent'", f"*, {POSITIONS}", "true"),
+    "MERGE of a tenth": (
+        """MERGE INTO {t} t USING (SELECT id FROM orders WHERE id % 10 = 3) s ON t.id = s.id
+           WHEN MATCHED THEN UPDATE SET status = 'merged'""",
+        f"*, {POSITIONS}",
+        "id IN (SELECT id FROM orders WHERE id % 10 = 3)",
+    ),
 }
 
 
@@ -55,13 +65,12 @@ def query_files(lab: Lab, text: str, spec: str, change: str) -> Measurement:
 
 
 def change(lab: Lab, text: str) -> Measurement:
-    return lab.sql(text.format(t=table(lab), tenth=lab.rows // 10))
+    return lab.sql(text.format(t=table(lab)))
 
 
-def change_in_duckdb(lab: Lab, text: str) -> Measurement:
-    attach = f"ATTACH '{lab.folder / lab.new_name()}.db' AS d;"
-    lab.duckdb(f"{attach} CREATE TABLE d.t AS FROM orders")
-    return lab.duckdb(attach + text.format(t="d.t", tenth=lab.rows // 10))
+def copy_changed(lab: Lab, columns: str, condition: str) -> Measurement:
+    rows = f"SELECT {columns} FROM read_parquet('{lab.warehouse}/orders/*') WHERE {condition}"
+    return lab.duckdb(f"COPY ({rows}) TO '{lab.folder}/changed.parquet'")
 
 
 def commits(lab: Lab, count: int) -> str:
@@ -92,8 +101,8 @@ def cases(lab: Lab) -> Iterator[Case]:
         for name, text in QUERIES.items():
             works = (partial(each, lab, text, spec, made) for each in (query, query_files))
             yield Case(f"{name}, {shape}", next(works), "DuckDB", next(works), same_output=True)
-    for name, text in CHANGES.items():
-        yield Case(name, partial(change, lab, text), "DuckDB", partial(change_in_duckdb, lab, text))
+    for name, (text, *changed) in CHANGES.items():
+        yield Case(name, partial(change, lab, text), "DuckDB", partial(copy_changed, lab, *changed))
     yield Case(
         "applying deletes",
         lambda: lab.sql(f"OPTIMIZE TABLE {table(lab, '', DELETED)} REWRITE DATA"),
