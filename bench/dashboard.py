@@ -1,12 +1,14 @@
-"""`forage serve`: a cached panel beside a static file, and paging through the imported rows."""
+"""`forage serve`: a cached panel beside a static file, paging, and the wait in a crowd."""
 
 import json
 import os
 import re
+import statistics
 import subprocess
 import time
 import urllib.request
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from itertools import count
@@ -22,6 +24,8 @@ from harness.mysql_server import MysqlServer
 PANEL = "/api/pages/main/panels/1"
 STATIC_FILE = "/assets/style.css"
 CLIENTS = 50
+CROWD = 100
+CROWD_SECONDS = 20
 WISHES: dict[str, dict[str, str]] = {
     "first page": {},
     "page 1,000": {"_page": "1000"},
@@ -86,6 +90,43 @@ def paging(file: Path, site: str, rows: int, rounds: int) -> None:
     print_table(f"A table panel on {rows:,} rows, not cached", ["work", "seconds", "rows"], lines)
 
 
+def crowd(file: Path, site: str, seconds: float = CROWD_SECONDS) -> None:
+    """Each client asks again as soon as it has an answer. A new search is never in the cache."""
+    searches = count()
+    table = {"type": "table", "search": "word"}
+    quick = table | {"sql": "SELECT explode(array('a', 'b')) AS word"}
+    slow = table | {"sql": "SELECT srun_username AS word FROM sessions"}
+    file.write_text(json.dumps({"pages": {"main": {"rows": [[quick, slow, quick]]}}}))
+    kinds = {
+        "quick, not cached": (CROWD - 10, "1?_search={}"),
+        "slow, not cached": (8, "2?_search=a{}"),
+        "cached": (2, "3"),
+    }
+    until = time.perf_counter() + seconds
+
+    def client(path: str) -> list[float]:
+        waits = []
+        while (start := time.perf_counter()) < until:
+            fetch(f"{site}/api/pages/main/panels/{path.format(next(searches))}")
+            waits.append(time.perf_counter() - start)
+            if "{}" not in path:
+                time.sleep(0.1)
+        return waits
+
+    with ThreadPoolExecutor(CROWD) as pool:
+        clients = {
+            kind: [pool.submit(client, path) for _ in range(size)]
+            for kind, (size, path) in kinds.items()
+        }
+    lines = []
+    for kind, futures in clients.items():
+        waits = sorted(wait for future in futures for wait in future.result())
+        figures = statistics.median(waits), waits[len(waits) * 99 // 100], waits[-1]
+        lines.append([kind, f"{len(futures)}", f"{len(waits):,}", *(f"{x:.3g}" for x in figures)])
+    headings = ["panel", "clients", "requests", "median", "99th percentile", "worst"]
+    print_table(f"Seconds until an answer, with {CROWD} clients", headings, lines)
+
+
 def panels(server: MysqlServer, rows: int, scratch: Path, rounds: int) -> None:
     subprocess.run([ROOT / "scripts/debian-package", "wrk"], check=True)
     os.environ["FORAGE_HOME"] = str(scratch / "dashboard")
@@ -95,3 +136,4 @@ def panels(server: MysqlServer, rows: int, scratch: Path, rounds: int) -> None:
     with served(file) as site:
         cached_panel(file, site, rounds)
         paging(file, site, rows, rounds)
+        crowd(file, site)

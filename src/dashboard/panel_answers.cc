@@ -16,7 +16,6 @@ namespace {
 
 constexpr std::int64_t kAnswerMaxBytes = 32'000'000;
 
-// Enough that a slow query or two leave room for the quick ones.
 std::ptrdiff_t QueriesAtOnce() { return std::clamp<std::ptrdiff_t>(CoreCount(), 4, 8); }
 
 // Each part has its length in front, so no two questions give one key.
@@ -77,21 +76,22 @@ Json RowsOfSlice(QueryReader& reader, const Slice& slice) {
 }  // namespace
 
 PanelAnswers::PanelAnswers(const Settings& settings, AnswerCache& cache)
-    : settings_(settings), cache_(cache), free_turns_(QueriesAtOnce()) {
+    : settings_(settings), cache_(cache), queue_(QueriesAtOnce()) {
   settings_.memory_limit_bytes = MemoryLimitBytes(settings) / QueriesAtOnce();
 }
 
 SharedContent PanelAnswers::Rows(const PanelQuestion& question) {
   return cache_.Get(KeyOf(question, {question.wishes.sort, std::to_string(question.page)}), [&] {
     Answer answer;
-    WithReader(question, [&](QueryReader& reader) { answer = ReadRows(question, reader); });
+    WithReader(question, question.name,
+               [&](QueryReader& reader) { answer = ReadRows(question, reader); });
     return answer;
   });
 }
 
 Reply PanelAnswers::Csv(const PanelQuestion& question) {
   CsvDownload download(settings_.home);
-  WithReader(question, [&](QueryReader& reader) {
+  WithReader(question, "download " + question.name, [&](QueryReader& reader) {
     const Panel& panel = question.panel;
     const std::int64_t rows_max = question.limits.download_rows;
     Slice slice = SliceOfPanel(panel, reader.columns(), question.wishes);
@@ -114,15 +114,15 @@ Reply PanelAnswers::Csv(const PanelQuestion& question) {
   return std::move(download).Finish();
 }
 
-void PanelAnswers::WithReader(const PanelQuestion& question,
+void PanelAnswers::WithReader(const PanelQuestion& question, const std::string& work,
                               const std::function<void(QueryReader&)>& use) {
   const std::chrono::seconds timeout = question.limits.timeout;
-  if (!free_turns_.try_acquire_for(std::max(2 * timeout, std::chrono::seconds(60)))) {
+  QueryQueue::Ticket ticket(queue_, work);
+  if (!ticket.WaitForPlace(std::max(2 * timeout, std::chrono::seconds(60)))) {
     throw HttpError(503,
                     {.cause = "the server is busy with other queries", .fix = "try again soon"});
   }
-  const std::unique_ptr<std::counting_semaphore<>, void (*)(std::counting_semaphore<>*)> turn(
-      &free_turns_, [](std::counting_semaphore<>* turns) { turns->release(); });
+  const auto start = std::chrono::steady_clock::now();
   const Query& query = question.panel.query;
   const Deadline deadline(timeout);
   Settings settings = settings_;
@@ -130,7 +130,9 @@ void PanelAnswers::WithReader(const PanelQuestion& question,
   try {
     use(*(query.server ? OpenConnectionQuery(query, question.values, deadline)
                        : OpenWarehouseQuery(settings, query, question.values, deadline)));
+    ticket.Report(std::chrono::steady_clock::now() - start);
   } catch (const TimedOut& error) {
+    ticket.Report(timeout);
     throw HttpError(504, {query.place, "the query was " + error.text().cause,
                           "make it read less, or raise 'timeout' under 'limits'"});
   }

@@ -2,11 +2,11 @@
 
 #include <chrono>
 #include <functional>
-#include <semaphore>
 #include <string>
 
 #include "base/settings.h"
 #include "dashboard/data/cache.h"
+#include "dashboard/data/query_queue.h"
 #include "dashboard/data/reader.h"
 #include "dashboard/data/selection.h"
 
@@ -34,13 +34,15 @@ class PanelAnswers {
   Reply Csv(const PanelQuestion& question);
 
  private:
-  void WithReader(const PanelQuestion& question, const std::function<void(QueryReader&)>& use);
+  // The queue remembers by `work` whether it was slow.
+  void WithReader(const PanelQuestion& question, const std::string& work,
+                  const std::function<void(QueryReader&)>& use);
   Answer ReadRows(const PanelQuestion& question, QueryReader& reader);
   std::int64_t CountRows(const PanelQuestion& question, QueryReader& reader, const Slice& slice);
 
   Settings settings_;
   AnswerCache& cache_;
-  std::counting_semaphore<> free_turns_;
+  QueryQueue queue_;
 };
 
 }  // namespace forage::dashboard

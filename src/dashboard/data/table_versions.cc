@@ -63,13 +63,21 @@ std::uint64_t TableWatch::JournalStamp() const { return FileStamp(journal_); }
 bool TableWatch::AreCurrent(const std::map<TableName, TableVersion>& tables) {
   if (tables.empty()) return true;
   const std::uint64_t journal_stamp = JournalStamp();
-  const std::lock_guard lock(mutex_);
   return std::ranges::all_of(tables, [&](const auto& entry) {
-    Look& look = looks_[entry.first];
-    if (look.hash != entry.second.hash || look.journal_stamp != journal_stamp ||
-        std::chrono::steady_clock::now() >= look.good_until) {
-      look = LookAt(entry.first, look, journal_stamp);
-    }
+    const TableName& name = entry.first;
+    Look look;
+    const auto is_confirmed = [&] {
+      const std::lock_guard lock(looks_mutex_);
+      look = looks_[name];
+      return look.hash == entry.second.hash && look.journal_stamp == journal_stamp &&
+             std::chrono::steady_clock::now() < look.good_until;
+    };
+    if (is_confirmed()) return true;
+    const std::lock_guard looking(warehouse_mutex_);
+    if (is_confirmed()) return true;
+    look = LookAt(name, look, journal_stamp);
+    const std::lock_guard lock(looks_mutex_);
+    looks_[name] = look;
     return look.hash == entry.second.hash;
   });
 }

@@ -40,7 +40,8 @@ class TableWatch {
 
   Look LookAt(const TableName& name, const Look& before, std::uint64_t journal_stamp);
 
-  std::mutex mutex_;
+  std::mutex warehouse_mutex_;
+  std::mutex looks_mutex_;  // Held briefly, so that listing one table holds up no other.
   Warehouse warehouse_;
   std::filesystem::path journal_;
   std::map<TableName, Look> looks_;
