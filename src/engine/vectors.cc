@@ -120,6 +120,15 @@ VectorReader::VectorReader(const HiveType& type, duckdb_vector vector, std::size
   }
 }
 
+VectorReader::VectorReader(const HiveType& type, std::size_t size, const char* data,
+                           const std::uint64_t* validity, std::vector<VectorReader> children)
+    : type_(&type),
+      size_(size),
+      width_bytes_(VectorWidthOf(type)),
+      data_(data),
+      validity_(validity),
+      children_(std::move(children)) {}
+
 VectorWriter::VectorWriter(const HiveType& type, duckdb_vector vector)
     : type_(&type),
       vector_(vector),
@@ -195,6 +204,25 @@ void VectorWriter::CopyNested(Row row, const VectorReader& from, Row from_row) {
     Row next = first;
     for (const Row member : members) children_[i].Copy(next++, from.children()[i], member);
   }
+}
+
+void VectorWriter::RepeatLastRow(Row row) {
+  const Row last = row - 1;
+  if (validity_ != nullptr && (validity_[last / 64] >> (last % 64) & 1) == 0) return SetNull(row);
+  if (kind() == TypeKind::kStruct) {
+    for (VectorWriter& field : children_) field.RepeatLastRow(row);
+  } else {
+    const std::size_t bytes = SlotBytes(width_bytes_);
+    CopyBytes(data_ + row * bytes, data_ + last * bytes, bytes);
+  }
+}
+
+bool RepeatsLastRow(std::span<const VectorReader> vectors, Row row) {
+  return row > 0 && std::ranges::all_of(vectors, [&](const VectorReader& in) {
+           if (in.IsNull(row) || in.IsNull(row - 1)) return in.IsNull(row) == in.IsNull(row - 1);
+           return in.kind() == TypeKind::kStruct ? RepeatsLastRow(in.children(), row)
+                                                 : in.Slot(row) == in.Slot(row - 1);
+         });
 }
 
 std::weak_ordering CompareValues(const VectorReader& left, Row left_row, const VectorReader& right,

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <ranges>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -22,9 +23,16 @@ inline constexpr std::size_t kInlineTextMaxBytes = 12;
 // A block of rows starts at a multiple of this, so one word of bits says which are NULL.
 inline constexpr std::size_t kBlockRows = 64;
 
+constexpr std::size_t SlotBytes(std::size_t width_bytes) {
+  return width_bytes > 0 ? width_bytes : sizeof(duckdb_string_t);
+}
+
 class VectorReader {
  public:
   VectorReader(const HiveType& type, duckdb_vector vector, std::size_t size);
+  // Of memory that is laid out as DuckDB's. `validity` may be null.
+  VectorReader(const HiveType& type, std::size_t size, const char* data,
+               const std::uint64_t* validity, std::vector<VectorReader> children);
 
   const HiveType& type() const { return *type_; }
   TypeKind kind() const { return type_->kind; }
@@ -39,6 +47,11 @@ class VectorReader {
   template <typename Value>
   Value Get(Row row) const {
     return LoadUnaligned<Value>(data_ + row * sizeof(Value));
+  }
+  // The row's own bytes, which for text and lists only point to the value. Not for a struct.
+  std::string_view Slot(Row row) const {
+    const std::size_t bytes = SlotBytes(width_bytes_);
+    return {data_ + row * bytes, bytes};
   }
   // A boolean, an integer of any width, a date, or months.
   [[gnu::always_inline]] std::int64_t Integer(Row row) const {
@@ -133,6 +146,8 @@ class VectorWriter {
     if (width_bytes_ > 0) return SetInteger(row, from.Wide(from_row));
     type_->IsNested() ? CopyNested(row, from, from_row) : SetText(row, from.Text(from_row));
   }
+  // Sets the row to the one before it, whose text or elements it then shares.
+  void RepeatLastRow(Row row);
 
  private:
   void CopyNested(Row row, const VectorReader& from, Row from_row);
@@ -147,6 +162,10 @@ class VectorWriter {
   std::size_t element_capacity_ = 0;
   std::vector<VectorWriter> children_;
 };
+
+// Whether each vector has the same value as in the row before. It takes no time to look inside
+// text or a list, so it sees only those that the two rows share.
+bool RepeatsLastRow(std::span<const VectorReader> vectors, Row row);
 
 // Hive's order of two values of one type: NULL first, NaN last.
 std::weak_ordering CompareValues(const VectorReader& left, Row left_row, const VectorReader& right,

@@ -19,6 +19,7 @@ void ChangeElements(KernelCall& call, const auto& change) {
   const VectorReader& values = call.in[0].children()[0];
   std::vector<Row> rows;
   SetRows(call, call.in.size(), [&](Row row) {
+    if (RepeatsLastRow(call.in, row)) return call.out.RepeatLastRow(row);
     const RowRange elements = call.in[0].Elements(row);
     rows.assign(elements.begin(), elements.end());
     change(row, values, rows);
@@ -183,6 +184,7 @@ void AnyElementIsTrue(KernelCall& call) {
 void JoinElements(KernelCall& call) {
   const VectorReader& values = call.in[0].children()[0];
   SetRows(call, 2, [&](Row row) {
+    if (RepeatsLastRow(call.in, row)) return call.out.RepeatLastRow(row);
     const std::string_view separator = call.in[1].Text(row);
     const bool shows_nulls = call.in.size() == 3 && !call.in[2].IsNull(row);
     ByteBuffer& joined = call.Scratch();

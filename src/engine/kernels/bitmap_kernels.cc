@@ -3,6 +3,8 @@
 #include <functional>
 
 #include "base/error.h"
+#include "engine/aggregates/frames.h"
+#include "engine/kernels/elements.h"
 #include "engine/kernels/registry.h"
 
 // EWAH bitmaps, which Hive keeps in arrays of bigints: the size in bits, the number of words, the
@@ -123,38 +125,55 @@ void IsEmptyBitmap(KernelCall& call) {
   });
 }
 
-void BitmapOfPositions(KernelCall& call) {
+// The positions rise.
+void SetBitmap(VectorWriter& out, Row row, const std::vector<std::int64_t>& positions) {
+  if (!positions.empty() && positions.front() < 0) {
+    throw Error({.place = "ewah_bitmap", .cause = "a bit's position cannot be negative"});
+  }
+  BitmapWriter writer;
+  std::uint64_t words = 0;
+  for (auto position = positions.begin(); position != positions.end();) {
+    const std::int64_t index = *position / 64;
+    std::uint64_t word = 0;
+    for (; position != positions.end() && *position / 64 == index; ++position) {
+      word |= std::uint64_t{1} << *position % 64;
+    }
+    writer.Add({0, index - words});
+    writer.Add({word, 1});
+    words = index + 1;
+  }
+  writer.WriteTo(out, row, positions.empty() ? 0 : positions.back() + 1, writer.size() + 1);
+}
+
+void BitmapOfLists(KernelCall& call) {
   const VectorReader& values = call.in[0].children()[0];
   for (const Row row : call.Rows()) {
     std::vector<std::int64_t> positions;
-    for (const Row element : call.in[0].IsNull(row) ? RowRange() : call.in[0].Elements(row)) {
+    for (const Row element : ElementRows(call.in[0], row)) {
       if (!values.IsNull(element)) positions.push_back(values.Integer(element));
     }
     std::ranges::sort(positions);
-    if (!positions.empty() && positions.front() < 0) {
-      throw Error({.place = "ewah_bitmap", .cause = "a bit's position cannot be negative"});
-    }
-    BitmapWriter writer;
-    std::uint64_t words = 0;
-    for (auto position = positions.begin(); position != positions.end();) {
-      const std::int64_t index = *position / 64;
-      std::uint64_t word = 0;
-      for (; position != positions.end() && *position / 64 == index; ++position) {
-        word |= std::uint64_t{1} << *position % 64;
-      }
-      writer.Add({0, index - words});
-      writer.Add({word, 1});
-      words = index + 1;
-    }
-    writer.WriteTo(call.out, row, positions.empty() ? 0 : positions.back() + 1, writer.size() + 1);
+    SetBitmap(call.out, row, positions);
   }
 }
 
+void BitmapOfFrames(KernelCall& call) {
+  std::vector<std::int64_t> positions;
+  SetFrames<FrameMembers>(call, 1, [&](Row row, const ValueFrame& frame, FrameMembers& members) {
+    if (!members.MoveTo(frame, FrameMembers::By::kValue) && row > 0)
+      return call.out.RepeatLastRow(row);
+    positions.clear();
+    members.ForEach([&](Row member) { positions.push_back(frame.values().Integer(member)); });
+    SetBitmap(call.out, row, positions);
+  });
+}
+
 constexpr auto kBitmapKernels = std::to_array<Kernel>({
-    {"ewah_bitmap", BitmapOfPositions},
+    {"ewah_bitmap", BitmapOfLists},
     {"ewah_bitmap_and", CombineBitmaps<std::bit_and<>>},
     {"ewah_bitmap_empty", IsEmptyBitmap},
     {"ewah_bitmap_or", CombineBitmaps<std::bit_or<>>},
+    {"ewah_bitmap_over", BitmapOfFrames, true},
 });
 
 }  // namespace

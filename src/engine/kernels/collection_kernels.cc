@@ -128,17 +128,6 @@ void SortArrayByFields(KernelCall& call) {
   });
 }
 
-template <bool kDistinct>
-void Collect(KernelCall& call) {
-  const VectorReader& values = call.in[0].children()[0];
-  for (const Row row : call.Rows()) {
-    std::vector<Row> rows = ElementRows(call.in[0], row);
-    std::erase_if(rows, [&](Row element) { return values.IsNull(element); });
-    if (kDistinct) DropRepeats(values, rows);
-    SetArray(call.out, row, values, rows);
-  }
-}
-
 void WithPositions(KernelCall& call) {
   std::vector<VectorWriter>& fields = call.out.children()[0].children();
   SetRows(call, 1, [&](Row row) {
@@ -236,8 +225,6 @@ void RaiseError(KernelCall& call) {
 
 constexpr auto kCollectionKernels = std::to_array<Kernel>({
     {"assert_true", AssertTrue, true},
-    {"collect_list", Collect<false>},
-    {"collect_set", Collect<true>},
     {"element", ArrayElement},
     {"field", PositionAmongArguments},
     {"greatest", Extreme<true>},

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/aggregates/aggregates.h"
+#include "engine/aggregates/partitions.h"
 #include "engine/java/kernel.h"
 
 namespace forage::engine {
@@ -24,7 +26,8 @@ const Kernel& FindKernel(std::string_view name) {
         CastKernels(),       CollectionKernels(), DateKernels(),         FormatKernels(),
         HashKernels(),       JsonKernels(),       JsonValueKernels(),    MaskKernels(),
         MathKernels(),       MembershipKernels(), NumberFormatKernels(), RegexKernels(),
-        StatisticsKernels(), SubstringKernels(),  SumKernels(),          TextKernels(),
+        CollectKernels(),    MomentKernels(),     NgramKernels(),        PercentileKernels(),
+        SketchKernels(),     SubstringKernels(),  SumKernels(),          TextKernels(),
         TimeKernels(),       TryKernels(),        UrlKernels(),          WordKernels(),
         XPathKernels()}) {
     const auto found = std::ranges::find(table, name, &Kernel::name);
@@ -77,6 +80,11 @@ void RegisterKernel(duckdb_connection connection, hiveql::NativeSignature signat
                     const QueryClock& clock, const QueryStopper& stopper,
                     CallbackFailures& failures) {
   if (RegisterJavaKernel(connection, signature, stopper, failures)) return;
+  if (auto aggregate = signature.kernel == "partition" ? MakePartitionAggregate()
+                                                       : MakeMomentAggregate(signature.kernel)) {
+    return RegisterAggregateFunction(connection, std::move(signature), std::move(aggregate),
+                                     failures);
+  }
   const Kernel& kernel = FindKernel(signature.kernel);
   const OwnedScalarFunction owner = DeclareScalarFunction(signature);
   duckdb_scalar_function function = owner.get();

@@ -25,7 +25,6 @@ std::span<const Kernel> MathKernels();
 std::span<const Kernel> MembershipKernels();
 std::span<const Kernel> NumberFormatKernels();
 std::span<const Kernel> RegexKernels();
-std::span<const Kernel> StatisticsKernels();
 std::span<const Kernel> SubstringKernels();
 std::span<const Kernel> SumKernels();
 std::span<const Kernel> TextKernels();

@@ -27,7 +27,9 @@ void Concatenate(KernelCall& call) {
 
 // NULL arguments are skipped, but a NULL inside an array is spelled out, as Hive does.
 void ConcatenateWithSeparator(KernelCall& call) {
+  const bool has_array = std::ranges::count(call.in, TypeKind::kArray, &VectorReader::kind) > 0;
   SetRows(call, 1, [&](Row row) {
+    if (has_array && RepeatsLastRow(call.in, row)) return call.out.RepeatLastRow(row);
     ByteBuffer& joined = call.Scratch();
     const Text separator = call.in[0].Text(row);
     for (const VectorReader& part : std::span(call.in).subspan(1)) {

@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
-#include "base/error.h"
 #include "engine/kernels/characters.h"
-#include "engine/kernels/elements.h"
 #include "engine/kernels/registry.h"
 
-// Sentences, words and n-grams. The breaks are those of Java's BreakIterator, not ICU's.
+// Sentences and words. The breaks are those of Java's BreakIterator, not ICU's.
 namespace forage::engine {
 namespace {
 
@@ -121,80 +118,7 @@ void Sentences(KernelCall& call) {
   });
 }
 
-using Ngram = std::vector<std::string_view>;
-
-// Counts the runs of words that fit a context, by the words that fill its gaps.
-class NgramCounter {
- public:
-  // `shape` is a length, or an array of words with NULL for each gap.
-  NgramCounter(const VectorReader& shape, Row row) {
-    constexpr std::int64_t kWordsMax = 10'000;
-    if (shape.kind() == TypeKind::kArray) {
-      const VectorReader& words = shape.children()[0];
-      for (const Row word : shape.Elements(row)) {
-        context_.push_back(words.IsNull(word) ? std::nullopt : std::optional(words.Text(word)));
-      }
-    } else if (shape.Integer(row) > 0 && shape.Integer(row) <= kWordsMax) {
-      context_.resize(shape.Integer(row));
-    }
-    if (std::ranges::all_of(context_, [](const auto& word) { return word.has_value(); })) {
-      throw Error({.cause = "an n-gram needs from 1 to 10,000 words to find",
-                   .fix = "give ngrams() such a length, or context_ngrams() an array with a NULL"});
-    }
-  }
-
-  void Add(const VectorReader& words, const std::vector<Row>& sentence) {
-    for (std::size_t first = 0; first + context_.size() <= sentence.size(); ++first) {
-      Ngram ngram;
-      std::size_t i = 0;
-      for (; i < context_.size() && !words.IsNull(sentence[first + i]); ++i) {
-        const std::string_view word = words.Text(sentence[first + i]);
-        if (context_[i] && *context_[i] != word) break;
-        if (!context_[i]) ngram.push_back(word);
-      }
-      if (i == context_.size()) ++counts_[ngram];
-    }
-  }
-
-  // Equal counts go by their words.
-  std::vector<std::pair<Ngram, double>> Commonest(std::size_t count) const {
-    std::vector<std::pair<Ngram, double>> sorted(counts_.begin(), counts_.end());
-    std::ranges::stable_sort(sorted, std::greater(), &std::pair<Ngram, double>::second);
-    sorted.resize(std::min(count, sorted.size()));
-    return sorted;
-  }
-
- private:
-  std::vector<std::optional<std::string_view>> context_;
-  std::map<Ngram, double> counts_;
-};
-
-// From a list with each row's sentences.
-void Ngrams(KernelCall& call) {
-  const VectorReader& texts = call.in[0].children()[0];
-  const VectorReader& sentences = texts.children()[0];
-  std::vector<VectorWriter>& fields = call.out.children()[0].children();
-  SetRows(call, 3, [&](Row row) {
-    if (call.in[2].Integer(row) < 1) throw Error({.cause = "ask for at least 1 n-gram"});
-    NgramCounter counter(call.in[1], row);
-    for (const Row text : call.in[0].Elements(row)) {
-      call.stopper.ThrowIfStopped();
-      for (const Row sentence : ElementRows(texts, text)) {
-        counter.Add(sentences.children()[0], ElementRows(sentences, sentence));
-      }
-    }
-    const auto commonest = counter.Commonest(call.in[2].Integer(row));
-    if (commonest.empty()) return call.out.SetNull(row);
-    Row next = call.out.SetElements(row, commonest.size());
-    for (const auto& [ngram, count] : commonest) {
-      SetTextArray(fields[0], next, ngram);
-      fields[1].Set(next++, count);
-    }
-  });
-}
-
 constexpr auto kWordKernels = std::to_array<Kernel>({
-    {"ngrams", Ngrams},
     {"sentences", Sentences},
 });
 

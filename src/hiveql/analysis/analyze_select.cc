@@ -53,7 +53,9 @@ class SelectAnalyzer {
         input_(AnalyzeInput(analysis, select_, surroundings)),
         scope_(input_.columns),
         aliases_(AliasesOf(select_)),
-        windows_{.named = &select_.windows, .aliases = select_.having ? &aliases_ : nullptr} {}
+        windows_{.named = &select_.windows,
+                 .input_columns = &input_.plan.columns,
+                 .aliases = select_.having ? &aliases_ : nullptr} {}
 
   Relation Analyze() && {
     Plan& plan = input_.plan;
@@ -245,10 +247,7 @@ class SelectAnalyzer {
     AddColumns(input_.plan, std::move(group_keys_));
     if (grouping_) grouping_->ApplyTo(input_.plan);
     if (having_) AddFilter(input_.plan, std::move(*having_));
-    const ColumnSet partition_columns = windows_.partition_columns.value_or(ColumnSet());
-    AddWindows(input_.plan, std::move(windows_.nested), partition_columns, {});
-    AddWindows(input_.plan, std::move(windows_.definitions), partition_columns,
-               std::move(windows_.row_numbers));
+    windows_.ApplyTo(input_.plan);
     AddColumns(input_.plan, std::move(computed));
     if (select_.qualify) AddFilter(input_.plan, std::move(qualify));
   }

@@ -26,6 +26,7 @@ Relation UseShared(Analysis& analysis, const SharedRelation& shared) {
     const auto [entry, is_new] = copies.try_emplace(column);
     if (is_new) entry->second = analysis.NewColumn(analysis.Value(column).type, {column});
     if (analysis.IsNarrow(column)) analysis.MarkNarrow(entry->second);
+    analysis.collections().AddCopy(entry->second, column);
     step.sources.emplace(entry->second, column);
     column = entry->second;
     use.plan.columns.insert(column);

@@ -15,6 +15,7 @@
 #include "hiveql/analysis/scope.h"
 #include "hiveql/analysis/sql_writer.h"
 #include "hiveql/analysis/translator.h"
+#include "hiveql/analysis/window_collections.h"
 #include "hiveql/functions/functions.h"
 
 namespace forage::hiveql {
@@ -87,7 +88,7 @@ class Analysis {
       : resolver_(resolver),
         allowed_(allowed),
         default_partition_is_null_(default_partition_is_null),
-        writer_(column_types_, narrow_columns_, allowed) {}
+        writer_(column_types_, narrow_columns_, collections_.derived(), allowed) {}
 
   NameResolver* resolver() const { return resolver_; }
   const Shortcuts& allowed() const { return allowed_; }
@@ -95,6 +96,7 @@ class Analysis {
   // Only a script can tell whether DISTRIBUTE BY has brought a key's rows together.
   bool has_scripts() const { return has_scripts_; }
   void set_has_scripts(bool has_scripts) { has_scripts_ = has_scripts; }
+  WindowCollections& collections() { return collections_; }
   SqlWriter& writer() { return writer_; }
   std::vector<TextEdit>& edits() { return edits_; }
   std::vector<std::shared_ptr<const JavaCall>>& java_calls() { return java_calls_; }
@@ -135,6 +137,7 @@ class Analysis {
   ColumnSet narrow_columns_;
   // By column: how many columns its SQL would name with every definition put in its place.
   std::vector<std::size_t> spelled_out_sizes_;
+  WindowCollections collections_{*this};
   SqlWriter writer_;
   std::vector<TextEdit> edits_;
   std::vector<std::shared_ptr<const JavaCall>> java_calls_;

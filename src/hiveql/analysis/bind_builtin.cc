@@ -159,6 +159,7 @@ Typed Binder::BindBuiltinCall(const Expression& call) {
 
   const std::vector<Typed> arguments = BindArguments(call);
   Typed result = MarkedIfFallible(call.text, arguments, CallScalar(call.text, arguments, context));
+  result = analysis_.collections().Simplified(call.text, arguments, std::move(result));
   if (call.text != "arrays_zip" || arguments.size() != call.operands.size()) return result;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::string name = FieldNameFor(call.operands[i]);

@@ -8,6 +8,7 @@
 #include "hiveql/analysis/java_calls.h"
 #include "hiveql/functions/functions.h"
 #include "hiveql/functions/narrow.h"
+#include "hiveql/functions/native.h"
 
 namespace forage::hiveql {
 namespace {
@@ -41,18 +42,13 @@ bool HasAmount(const FrameBound& bound) {
   return bound.kind == FrameBound::Kind::kPreceding || bound.kind == FrameBound::Kind::kFollowing;
 }
 
-// `zeros` scales the amount to the sort key's unit.
-std::string FrameBoundSql(const FrameBound& bound, std::string_view zeros) {
-  using enum FrameBound::Kind;
-  if (bound.kind == kCurrentRow) return "CURRENT ROW";
-  const std::string distance =
-      HasAmount(bound) ? fmt::format("{}{}", bound.amount, zeros) : "UNBOUNDED";
-  return distance + (bound.kind < kCurrentRow ? " PRECEDING" : " FOLLOWING");
-}
-
 // The sort key of a RANGE frame, in a type where adding the amount cannot overflow.
-Typed RangeKey(const Typed& key) {
-  if (key.type.IsInteger()) return {fmt::format("CAST({} AS HUGEINT)", key.sql), key.type};
+Typed RangeKey(const Typed& key, const Frame& frame) {
+  if (key.type.IsInteger()) {
+    const bool is_small = key.type.kind != TypeKind::kBigInt &&
+                          std::max(frame.start.amount, frame.end.amount) <= INT32_MAX;
+    return {fmt::format("CAST({} AS {})", key.sql, is_small ? "BIGINT" : "HUGEINT"), key.type};
+  }
   if (key.type.kind == TypeKind::kDate) {
     return {fmt::format("({} - DATE '1970-01-01')", key.sql), key.type};
   }
@@ -74,6 +70,38 @@ bool RanksByPeers(std::string_view function) {
   return function.ends_with("rank") || function == "cume_dist";
 }
 
+Typed DrawnOnce(Analysis& analysis, WindowCalls& windows, Typed value) {
+  if (value.deterministic) return value;
+  return analysis.Value(analysis.ColumnFor(std::move(value), windows.arguments));
+}
+
+// A number that is different in each row, and rises as they arrive.
+ColumnId RowIdOf(Analysis& analysis, WindowCalls& windows) {
+  if (!windows.row_id) {
+    Typed id = CallNative("row_id", {}, {TypeKind::kBigInt});
+    id.deterministic = false;
+    windows.row_id = analysis.ColumnFor(std::move(id), windows.keys);
+  }
+  return *windows.row_id;
+}
+
+std::string OverSql(std::string_view function, const BoundWindow& window) {
+  std::string sql = window.Sql();
+  // With no keys DuckDB streams lead(), and then repeats rows after a union or an outer join. An
+  // exclusion, which lead() ignores, keeps it from streaming.
+  return function == "lead" && sql.empty() ? "ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW" : sql;
+}
+
+void NotePartitionColumns(WindowCalls& windows, const WindowKeys& keys) {
+  ColumnSet columns;
+  for (const std::string& key : keys.partition) {
+    const auto column = AsColumn(key);
+    if (column && (!windows.partition_columns || windows.partition_columns->contains(*column)))
+      columns.insert(*column);
+  }
+  windows.partition_columns = std::move(columns);
+}
+
 }  // namespace
 
 Typed Binder::BindWindowCall(const Expression& call, const Expression* filter) {
@@ -90,32 +118,38 @@ Typed Binder::BindWindowCall(const Expression& call, const Expression* filter) {
   Binder binder = With(inside);
   inside.enclosing_window = {windows, &call};
 
-  BoundWindowKeys keys;
-  const std::vector<Typed> arguments = With(inside).BindArguments(call);
-  const AggregateOptions options{
-      .distinct = call.distinct,
-      .over = binder.BindWindow(call.text, *call.window, *windows->named, keys),
-      .filter = filter != nullptr ? binder.BindCondition(*filter).sql : ""};
-  ColumnSet partition_columns;
-  for (const std::string& key : keys.partition) {
-    if (const auto column = AsColumn(key)) partition_columns.insert(*column);
-  }
-  if (windows->partition_columns) {
-    std::erase_if(partition_columns,
-                  [&](ColumnId column) { return !windows->partition_columns->contains(column); });
-  }
-  windows->partition_columns = std::move(partition_columns);
+  std::vector<Typed> arguments = With(inside).BindArguments(call);
+  for (Typed& argument : arguments) argument = DrawnOnce(analysis_, *windows, std::move(argument));
+  const BoundWindow window = binder.BindWindow(call.text, *call.window, *windows);
+  AggregateOptions options{.distinct = call.distinct, .over = OverSql(call.text, window)};
+  if (filter != nullptr)
+    options.filter = DrawnOnce(analysis_, *windows, Condition(binder.Bind(*filter))).sql;
+  options.frame_of = [&](const Typed& value, bool distinct) {
+    windows->framed_keys.insert(window.KeysSql());
+    return window.FrameOf(value, distinct, RowIdOf(analysis_, *windows), analysis_.NewColumn({}));
+  };
+  NotePartitionColumns(*windows, window.keys);
 
   ++windows->count;
   Typed value = CallAnyAggregate(analysis_, call, arguments, options);
   const auto [entry, is_new] =
       windows->columns_by_sql.try_emplace(value.type.ToString() + value.sql);
-  // Two calls that draw random numbers must differ.
-  if (is_new || !value.deterministic || !keys.deterministic) {
-    entry->second = analysis_.ColumnFor(std::move(value), windows->definitions);
+  ColumnId& column = entry->second;
+  if (is_new || !value.deterministic)
+    column = analysis_.ColumnFor(std::move(value), windows->definitions[window.KeysSql()]);
+  if (call.text == "row_number") windows->row_numbers.emplace(column, window.keys);
+
+  const bool collects = call.text.starts_with("collect_") || call.text == "array_agg";
+  if (collects && !FindCalledJava(analysis_, call) && arguments[0].type.kind != TypeKind::kVoid) {
+    options.distinct |= call.text == "collect_set";
+    options.frame_of = [&analysis = analysis_, window, row_id = *windows->row_id](
+                           const Typed& element, bool distinct) {
+      return window.FrameOf(element, distinct, row_id, analysis.NewColumn({}));
+    };
+    analysis_.collections().Add({column, arguments[0], std::move(options), window.SpansPartition(),
+                                 *windows->input_columns});
   }
-  if (call.text == "row_number") windows->row_numbers.emplace(entry->second, keys);
-  return analysis_.Value(entry->second);
+  return analysis_.Value(column);
 }
 
 Typed Binder::BindNestedOffset(const Expression& call) {
@@ -137,19 +171,18 @@ Typed Binder::BindNestedOffset(const Expression& call) {
   Clause inside = clause_;
   inside.enclosing_window.reset();
   Binder binder = With(inside);
-  BoundWindowKeys keys;
   const std::vector<Typed> arguments = binder.BindArguments(call);
   const AggregateOptions options{
       .distinct = call.distinct,
-      .over = binder.BindWindow(call.text, *enclosing->window, *windows->named, keys)};
+      .over = OverSql(call.text, binder.BindWindow(call.text, *enclosing->window, *windows))};
   return analysis_.Value(
       analysis_.ColumnFor(CallAggregate(call.text, arguments, options), windows->nested));
 }
 
-std::string Binder::BindWindow(std::string_view function, const Window& window,
-                               const std::vector<NamedWindow>& named, BoundWindowKeys& bound) {
+BoundWindow Binder::BindWindow(std::string_view function, const Window& window,
+                               WindowCalls& windows) {
   using enum FrameBound::Kind;
-  auto [partition_by, order_by, frame] = ResolveWindow(window, named);
+  auto [partition_by, order_by, frame] = ResolveWindow(window, *windows.named);
   // Ranks, lag() and their kin ignore a frame.
   if (FindFunction(function) == FunctionKind::kWindow && !function.ends_with("_value")) {
     frame.reset();
@@ -160,43 +193,35 @@ std::string Binder::BindWindow(std::string_view function, const Window& window,
     throw ErrorAt(window.position, "RANGE with a distance takes one sort key");
   }
 
+  BoundWindow bound;
+  auto& [partition, order] = bound.keys;
   const auto bind_key = [&](const Expression& key) {
     Typed value = Bind(key);
-    bound.deterministic &= value.deterministic;
-    return value;
+    if (value.deterministic) return value;
+    return analysis_.Value(analysis_.ColumnFor(std::move(value), windows.keys));
   };
-  for (const Expression& key : *partition_by) bound.partition.push_back(KeySql(bind_key(key)));
-  std::string sql = partition_by->empty() ? "" : "PARTITION BY " + Join(bound.partition, ", ");
-
-  std::vector<std::string> keys;
-  std::string_view zeros;
-  bool excludes_peers = false;
+  for (const Expression& key : *partition_by) partition.push_back(KeySql(bind_key(key)));
   for (const auto& [key, descending, nulls_first] : *order_by) {
     const Typed value = bind_key(key);
     const bool is_text = value.type.IsText();
-    if (measures) excludes_peers = LeavesOutPeers(*frame, descending && !is_text);
-    if (measures && value.type.kind == TypeKind::kTimestamp) zeros = "000000000";
+    if (measures) bound.excludes_peers = LeavesOutPeers(*frame, descending && !is_text);
+    if (measures && value.type.kind == TypeKind::kTimestamp) bound.zeros = "000000000";
     // To Hive, two different strings are farther apart than any distance.
     if (measures && is_text && HasAmount(frame->start)) frame->start = {kCurrentRow};
     if (measures && is_text && HasAmount(frame->end)) frame->end = {kCurrentRow};
-    bound.order.push_back(
-        {measures && !is_text ? RangeKey(value).sql : KeySql(value), descending, nulls_first});
-    keys.push_back(SortKeySql(bound.order.back().sql, descending, nulls_first));
+    order.push_back({measures && !is_text ? RangeKey(value, *frame).sql : KeySql(value), descending,
+                     nulls_first});
   }
-  if (keys.empty() && clause_.row_order && !clause_.grouping && !RanksByPeers(function)) {
-    keys.push_back(OrderSql(*clause_.row_order));
+  if (order.empty() && clause_.row_order && !clause_.grouping && !RanksByPeers(function)) {
+    for (const auto& [column, descending, nulls_first] : *clause_.row_order)
+      order.push_back({ColumnSql(column), descending, nulls_first});
     if (!frame) frame = Frame{.start = {kUnboundedPreceding}, .end = {kUnboundedFollowing}};
   }
-  if (!keys.empty()) sql += " ORDER BY " + Join(keys, ", ");
-  // With no keys DuckDB streams lead(), and then repeats rows after a union or an outer join. An
-  // exclusion, which lead() ignores, keeps it from streaming.
-  if (function == "lead" && sql.empty()) return "ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW";
-  if (frame) {
-    sql += fmt::format(" {} BETWEEN {} AND {}{}", frame->range ? "RANGE" : "ROWS",
-                       FrameBoundSql(frame->start, zeros), FrameBoundSql(frame->end, zeros),
-                       excludes_peers ? " EXCLUDE GROUP" : "");
-  }
-  return sql;
+  bound.frame = frame;
+  // DuckDB 1.5.1 may compute a window with no ORDER BY as a grouping, whatever its frame.
+  if (order.empty() && !partition.empty() && !bound.SpansPartition())
+    order.push_back({ColumnSql(RowIdOf(analysis_, windows))});
+  return bound;
 }
 
 }  // namespace forage::hiveql

@@ -242,7 +242,10 @@ Typed Binder::BindOperation(const Expression& expression) {
                                     : CastInSession(analysis_.resolver(), value, expression.type);
   }
   if (expression.kind == kCase || expression.kind == kCaseOf) return BindCase(expression);
-  return Operate(expression, BindOperands(expression));
+  const std::vector<Typed> operands = BindOperands(expression);
+  Typed result = Operate(expression, operands);
+  if (expression.kind != kSubscript) return result;
+  return analysis_.collections().Simplified("[]", operands, std::move(result));
 }
 
 Typed Binder::BindCase(const Expression& expression) {

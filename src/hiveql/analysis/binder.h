@@ -7,32 +7,14 @@
 #include <vector>
 
 #include "hiveql/analysis/analyzer.h"
+#include "hiveql/analysis/bound_window.h"
 #include "hiveql/analysis/grouping.h"
+#include "hiveql/analysis/window_calls.h"
 #include "hiveql/functions/functions.h"
 
 namespace forage::hiveql {
 
 class JoinOperands;
-
-// The window functions of one SELECT.
-struct WindowCalls {
-  const std::vector<NamedWindow>* named = nullptr;
-  Definitions definitions;
-  // The calls of lag() and lead() in other calls' arguments, which are computed a step earlier.
-  Definitions nested;
-  // So that a repeated call is computed once, and numbers tied rows alike.
-  std::map<std::string, ColumnId> columns_by_sql;
-  std::size_t count = 0;  // With the repeats.
-  // The select list's aliases, if the calls may fall back on them.
-  const std::map<std::string, const Expression*>* aliases = nullptr;
-  // The columns that every call partitions by. Nothing before the first call.
-  std::optional<ColumnSet> partition_columns;
-  std::map<ColumnId, WindowKeys> row_numbers;
-};
-
-struct BoundWindowKeys : WindowKeys {
-  bool deterministic = true;
-};
 
 // The window of a call whose arguments are being bound.
 struct EnclosingWindow {
@@ -117,8 +99,7 @@ class Binder {
   // In bind_window.cc.
   Typed BindWindowCall(const Expression& call, const Expression* filter = nullptr);
   Typed BindNestedOffset(const Expression& call);
-  std::string BindWindow(std::string_view function, const Window& window,
-                         const std::vector<NamedWindow>& named, BoundWindowKeys& bound);
+  BoundWindow BindWindow(std::string_view function, const Window& window, WindowCalls& windows);
 
   Analysis& analysis_;
   const Surroundings& surroundings_;

@@ -31,17 +31,6 @@ bool HoldsFloating(const HiveType& type) {
   return type.IsFloating() || std::ranges::any_of(type.children, HoldsFloating);
 }
 
-// Bytes that are never NULL, which arg_min() would skip, and that are least for the first row.
-std::string SortBytesSql(const std::vector<WindowSortKey>& order) {
-  std::vector<std::string> arguments;
-  arguments.reserve(order.size());
-  for (const auto& [sql, descending, nulls_first] : order) {
-    arguments.push_back(
-        fmt::format("{}, '{}'", sql, Trim(SortKeySql("", descending, nulls_first))));
-  }
-  return fmt::format("create_sort_key({})", Join(arguments, ", "));
-}
-
 std::optional<FirstRowsSql> GroupedFirstRows(ColumnId number, const WindowKeys& keys,
                                              const ColumnSet& given,
                                              const std::vector<HiveType>& types) {
@@ -79,6 +68,16 @@ std::optional<FirstRowsSql> GroupedFirstRows(ColumnId number, const WindowKeys& 
 }
 
 }  // namespace
+
+std::string SortBytesSql(const std::vector<WindowSortKey>& order) {
+  std::vector<std::string> arguments;
+  arguments.reserve(order.size());
+  for (const auto& [sql, descending, nulls_first] : order) {
+    arguments.push_back(
+        fmt::format("{}, '{}'", sql, Trim(SortKeySql("", descending, nulls_first))));
+  }
+  return fmt::format("create_sort_key({})", Join(arguments, ", "));
+}
 
 std::optional<FirstRowsSql> AsFirstRows(const Plan& plan, const ColumnSet& given,
                                         const Predicate& above,

@@ -20,4 +20,7 @@ struct FirstRowsSql {
 std::optional<FirstRowsSql> AsFirstRows(const Plan& plan, const ColumnSet& given,
                                         const Predicate& above, const std::vector<HiveType>& types);
 
+// Bytes that sort as the keys do. They are never NULL, which arg_min() would skip.
+std::string SortBytesSql(const std::vector<WindowSortKey>& order);
+
 }  // namespace forage::hiveql

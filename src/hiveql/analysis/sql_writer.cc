@@ -166,8 +166,21 @@ std::string SqlWriter::WithShared(const std::string& select) const {
   return definitions.empty() ? select : fmt::format("WITH {} {}", Join(definitions, ", "), select);
 }
 
+const std::string* SqlWriter::DefinitionOf(ColumnId column, const SelectStep& select) const {
+  const auto derived = derived_.find(column);
+  if (derived == derived_.end()) {
+    const auto definition = select.definitions.find(column);
+    return definition == select.definitions.end() ? nullptr : &definition->second.sql;
+  }
+  if (select.definitions.contains(derived->second.collection)) return &derived->second.window_sql;
+  return select.role == SelectStep::Role::kGroup ? &derived->second.plain_sql : nullptr;
+}
+
 std::string SqlWriter::WritePlan(const Plan& plan, Demand demand) {
-  std::erase_if(demand.columns, [&](ColumnId column) { return !plan.columns.contains(column); });
+  std::erase_if(demand.columns, [&](ColumnId column) {
+    const auto derived = derived_.find(column);
+    return !plan.columns.contains(derived == derived_.end() ? column : derived->second.collection);
+  });
   std::string from =
       std::visit([&](const auto& step) { return WriteStep(step, plan, demand); }, plan.step);
   keys_.AddWritten(plan, from, std::move(demand.columns), std::move(demand.predicate));
@@ -220,11 +233,12 @@ std::string SqlWriter::WriteStep(const SelectStep& select, const Plan& plan, con
   Demand below{.predicate = PushThroughSelect(
                    select, keys_.WithKeyTests(select.where.predicate, plan), demand.predicate)};
   std::vector<std::string> items;
+  bool defines_derived = false;
   for (const ColumnId column : given) {
-    const auto definition = select.definitions.find(column);
-    const bool passed_on = definition == select.definitions.end();
-    items.push_back(passed_on ? ColumnSql(column) : Renamed(definition->second.sql, column));
-    AddColumnsOf(items.back(), below.columns);
+    const std::string* definition = DefinitionOf(column, select);
+    items.push_back(definition ? Renamed(*definition, column) : ColumnSql(column));
+    AddColumnsOf(definition ? *definition : items.back(), below.columns);
+    defines_derived |= definition && derived_.contains(column);
   }
   if (select.role == SelectStep::Role::kGroup && items.empty()) items.emplace_back("count(*)");
 
@@ -234,8 +248,9 @@ std::string SqlWriter::WriteStep(const SelectStep& select, const Plan& plan, con
   AddColumnsOf(clauses, below.columns);
   std::string from = WritePlan(plan.inputs.front(), std::move(below));
   if (auto extreme = PruningToExtreme(plan)) scans_.back().runtime_pruning = std::move(extreme);
-  if (auto first = allowed_.first_rows ? AsFirstRows(plan, given, demand.predicate, column_types_)
-                                       : std::nullopt) {
+  if (auto first = allowed_.first_rows && !defines_derived
+                       ? AsFirstRows(plan, given, demand.predicate, column_types_)
+                       : std::nullopt) {
     taken_.first_rows = true;
     from = fmt::format("({}{} GROUP BY {})", SelectFrom(first->grouped_items, from), clauses,
                        first->group_by);
@@ -305,8 +320,10 @@ std::string SqlWriter::WriteStep(const SharedStep& use, const Plan& /*plan*/,
   }));
   std::vector<std::string> items;
   for (const ColumnId column : demand.columns) {
-    shared.columns.insert(use.sources.at(column));
-    items.push_back(Renamed(ColumnSql(use.sources.at(column)), column));
+    const ColumnId source =
+        derived_.contains(column) ? *derived_.at(column).shared_source : use.sources.at(column);
+    shared.columns.insert(source);
+    items.push_back(Renamed(ColumnSql(source), column));
   }
   return '(' + SelectFrom(items, SharedName(use.index)) + ')';
 }

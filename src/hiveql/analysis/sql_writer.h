@@ -9,6 +9,7 @@
 #include "hiveql/analysis/plan.h"
 #include "hiveql/analysis/stages.h"
 #include "hiveql/analysis/translator.h"
+#include "hiveql/analysis/window_collections.h"
 
 namespace forage::hiveql {
 
@@ -16,10 +17,13 @@ namespace forage::hiveql {
 // notes each scan's columns and partitions on the way down.
 class SqlWriter {
  public:
-  // `column_types` and `narrow_columns` must outlive it, and may grow.
+  // All but `allowed` must outlive it, and may grow.
   SqlWriter(const std::vector<HiveType>& column_types, const ColumnSet& narrow_columns,
-            Shortcuts allowed)
-      : column_types_(column_types), narrow_columns_(narrow_columns), allowed_(allowed) {}
+            const std::map<ColumnId, DerivedColumn>& derived, Shortcuts allowed)
+      : column_types_(column_types),
+        narrow_columns_(narrow_columns),
+        derived_(derived),
+        allowed_(allowed) {}
 
   // Takes the plan of a view or a WITH query, and gives its SharedStep::index.
   std::size_t Share(Plan plan);
@@ -59,6 +63,9 @@ class SqlWriter {
   std::string WriteSelect(const Plan& plan, const std::vector<ColumnId>& columns,
                           const Predicate& above);
 
+  // Null for a column that the step passes on.
+  const std::string* DefinitionOf(ColumnId column, const SelectStep& select) const;
+
   // These give what may follow FROM.
   std::string WritePlan(const Plan& plan, Demand demand);
   std::string WriteStep(const ValuesStep& values, const Plan& plan, const Demand& demand);
@@ -71,6 +78,7 @@ class SqlWriter {
 
   const std::vector<HiveType>& column_types_;
   const ColumnSet& narrow_columns_;
+  const std::map<ColumnId, DerivedColumn>& derived_;
   Shortcuts allowed_;
   Shortcuts taken_;
   std::vector<SharedPlan> shared_;  // Each after those that it uses.

@@ -12,7 +12,7 @@
 #include "hiveql/functions/rule.h"
 
 // Aggregates do not nest, so these rules may repeat an argument. One that DuckDB lacks is its
-// list() and a kernel, because aggregates written against its C API crash under OVER.
+// list(), or a window's frame, and a kernel of engine/aggregates.
 namespace forage::hiveql {
 namespace builders {
 namespace {
@@ -104,27 +104,30 @@ Typed OfCollect(const RuleCall& call) {
   const Typed value = given.type.kind == TypeKind::kVoid ? Cast(given, {TypeKind::kString}) : given;
   const AggregateOptions& options = call.aggregate;
   const bool is_set = call.name == "collect_set" || options.distinct;
-  // DISTINCT keeps memory to the distinct values, but cannot keep an order.
+  const HiveType type = HiveType::Array(value.type);
   RuleCall listing = call;
-  listing.aggregate.distinct = is_set && !options.over && options.row_order.empty();
+  // DISTINCT keeps memory to the distinct values, but cannot keep an order.
+  listing.aggregate.distinct = is_set && options.row_order.empty();
+  if (options.over) return listing.Finished("collect", value, {NumberLiteral("0")}, type);
   Typed ordered = value;
   if (!options.row_order.empty()) ordered.sql += " ORDER BY " + options.row_order;
-  return CallNative(is_set ? "collect_set" : "collect_list", {listing.ListOf(ordered)},
-                    HiveType::Array(value.type));
+  // DuckDB tells some equal values apart, such as maps in another order.
+  const bool may_repeat =
+      !listing.aggregate.distinct || value.type.IsNested() || value.type.IsFloating();
+  return listing.Finished(is_set && may_repeat ? "collect_set" : "collect_list", ordered, {}, type);
 }
 
 Typed OfPercentile(const RuleCall& call) {
   const HiveType fraction{TypeKind::kDouble};
-  std::vector<Typed> arguments = call.arguments;
-  const bool several = arguments[1].type.kind == TypeKind::kArray;
-  arguments[0] = call.ListOf(arguments[0]);
-  arguments[1] = Cast(arguments[1], several ? HiveType::Array(fraction) : fraction);
-  return CallNative(call.name, arguments, arguments[1].type);
+  std::vector<Typed> parameters(call.arguments.begin() + 1, call.arguments.end());
+  const bool several = parameters[0].type.kind == TypeKind::kArray;
+  parameters[0] = Cast(parameters[0], several ? HiveType::Array(fraction) : fraction);
+  return call.Finished(call.name, call.arguments[0], parameters, parameters[0].type);
 }
 
 Typed OfHistogram(const RuleCall& call) {
-  return CallNative(call.name, {call.ListOf(call.arguments[0]), call.arguments[1]},
-                    ParseHiveType("array<struct<x:double,y:double>>"));
+  return call.Finished(call.name, call.arguments[0], {call.arguments[1]},
+                       ParseHiveType("array<struct<x:double,y:double>>"));
 }
 
 // DuckDB gives NaN where Hive gives NULL.
@@ -184,15 +187,15 @@ Typed OfNgrams(const RuleCall& call) {
   const Typed sentences =
       has_sentences ? Cast(given, HiveType::Array(words)) : MakeArray({Cast(given, words)});
   const Typed& shape = call.arguments[1];
-  return CallNative("ngrams",
-                    {call.ListOf(sentences), shape.type.IsNested() ? Cast(shape, words) : shape,
-                     call.arguments[2]},
-                    ParseHiveType("array<struct<ngram:array<string>,estfrequency:double>>"));
+  return call.Finished("ngrams", sentences,
+                       {shape.type.IsNested() ? Cast(shape, words) : shape, call.arguments[2]},
+                       ParseHiveType("array<struct<ngram:array<string>,estfrequency:double>>"));
 }
 
 Typed OfBitmap(const RuleCall& call) {
-  return CallNative(call.name, {call.ListOf(call.arguments[0])},
-                    HiveType::Array({TypeKind::kBigInt}));
+  RuleCall listing = call;
+  listing.aggregate.distinct = true;
+  return listing.Finished(call.name, call.arguments[0], {}, HiveType::Array({TypeKind::kBigInt}));
 }
 
 constexpr auto kAggregateRules = std::to_array<FunctionRule>({
@@ -226,10 +229,11 @@ constexpr auto kAggregateRules = std::to_array<FunctionRule>({
     {"stddev std stddev_pop", "double", "double", "stddev_pop({distinct}{0}){over}"},
     // The sample forms of one value are 0 in Hive, as the population forms are.
     {"stddev_samp", "double", "double",
-     "coalesce(stddev_samp({distinct}{0}){over}, stddev_pop({0}){over})"},
+     "coalesce(stddev_samp({distinct}{0}){over}, CASE WHEN count({0}){over} > 0 THEN 0 END)"},
     {"sum", "number", "bigint, double or decimal", "", OfSum},
     {"sum", "text", "double", "", OfTextSum},
-    {"var_samp", "double", "double", "coalesce(var_samp({distinct}{0}){over}, var_pop({0}){over})"},
+    {"var_samp", "double", "double",
+     "coalesce(var_samp({distinct}{0}){over}, CASE WHEN count({0}){over} > 0 THEN 0 END)"},
     {"variance var_pop", "double", "double", "var_pop({distinct}{0}){over}"},
 });
 

@@ -46,10 +46,12 @@ class StatisticsStruct {
     }
     RuleCall listing = call_;
     listing.aggregate.distinct = true;
-    const Typed sketch =
-        CallNative("distinct_sketch", {listing.ListOf(key), call_.arguments[1]},
-                   ParseHiveType("struct<numdistinctvalues:bigint,ndvbitvector:string>"));
-    for (const std::string& name : sketch.type.field_names) Add(name, Field(sketch, name));
+    const Typed has_rows =
+        BinaryOperator(">", CallAggregate("count", {}, call_.aggregate), NumberLiteral("0"));
+    const Typed count = Case(std::nullopt, {{has_rows, call_.arguments[1]}}, NumberLiteral("0"));
+    const HiveType type = ParseHiveType("struct<numdistinctvalues:bigint,ndvbitvector:string>");
+    for (const std::string& name : type.field_names)
+      Add(name, Field(listing.Finished("distinct_sketch", key, {count}, type), name));
   }
 
   Typed Finish() const { return MakeStruct(names_, fields_); }

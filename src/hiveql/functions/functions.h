@@ -53,6 +53,9 @@ struct AggregateOptions {
   std::string row_order;
   // The DuckDB SQL of FILTER's condition, or empty.
   std::string filter;
+  // With OVER: each row's frame of a value, as the kernels named NAME_over take it. The result may
+  // stand only once in the SQL.
+  std::function<Typed(const Typed& value, bool distinct)> frame_of;
 };
 
 // The SQL for a sum of wider decimals uses each value several times.

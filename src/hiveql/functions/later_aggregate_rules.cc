@@ -77,7 +77,12 @@ Typed OfMode(const RuleCall& call) {
 }
 
 Typed OfMoment(const RuleCall& call) {
-  return CallNative(call.name, {call.ListOf(call.arguments[0])}, {TypeKind::kDouble});
+  const Typed& value = call.arguments[0];
+  const HiveType type{TypeKind::kDouble};
+  if (call.aggregate.over) return call.Finished(call.name, value, {}, type);
+  const Typed argument = {(call.aggregate.distinct ? "DISTINCT " : "") + value.sql, value.type};
+  return Composed('(' + CallNative(call.name, {argument}, type).sql + call.OverClause() + ')', type,
+                  {value});
 }
 
 // A third argument of TRUE stands for WITHIN GROUP (ORDER BY x DESC).
@@ -93,10 +98,10 @@ Typed OfDiscretePercentile(const RuleCall& call) {
   const bool several = call.arguments[1].type.kind == TypeKind::kArray;
   const auto shaped = [&](const HiveType& type) { return several ? HiveType::Array(type) : type; };
   const bool descends = call.name == "percentile_disc" && ConstantBooleanArgument(call, 2);
-  return CallNative("percentile_disc",
-                    {call.ListOf(value), Cast(call.arguments[1], shaped({TypeKind::kDouble})),
-                     BooleanLiteral(descends)},
-                    shaped(value.type));
+  return call.Finished(
+      "percentile_disc", value,
+      {Cast(call.arguments[1], shaped({TypeKind::kDouble})), BooleanLiteral(descends)},
+      shaped(value.type));
 }
 
 // WITHIN GROUP gives three further arguments for each key: the key, DESC and NULLS FIRST.
@@ -123,10 +128,18 @@ std::string ListingOrder(const RuleCall& call) {
 Typed OfJoinedValues(const RuleCall& call) {
   const Typed& value = call.arguments[0];
   const std::string order = ListingOrder(call);
+  const Typed separator = StringLiteral(ConstantText(call, 1));
+  if (call.aggregate.over) {
+    const Typed values = CallAggregate("collect_list", {value}, call.aggregate);
+    const Typed has_values = {call.Aggregated("bool_or", value.sql + " IS NOT NULL"),
+                              {TypeKind::kBoolean}};
+    // A NULL separator gives NULL.
+    return CallScalar("array_join", {values, Case(std::nullopt, {{has_values, separator}}, {})});
+  }
   const std::string ordered = value.sql + (order.empty() ? "" : " ORDER BY " + order);
   const Typed values = Composed(call.Aggregated("list", ordered, value.sql + " IS NOT NULL"),
                                 HiveType::Array(value.type), call.arguments);
-  return CallScalar("array_join", {values, StringLiteral(ConstantText(call, 1))});
+  return CallScalar("array_join", {values, separator});
 }
 
 Typed OfTrySum(const RuleCall& call) {

@@ -168,8 +168,19 @@ Typed RuleCall::Aggregate(std::string_view function, const Typed& value, HiveTyp
   return Composed(Aggregated(function, value.sql), std::move(type), {value});
 }
 
-Typed RuleCall::ListOf(const Typed& value) const {
-  return Aggregate("list", value, HiveType::Array(value.type));
+Typed RuleCall::Finished(std::string_view kernel, const Typed& value, std::vector<Typed> parameters,
+                         HiveType type) const {
+  parameters.insert(parameters.begin(),
+                    aggregate.over ? aggregate.frame_of(Filtered(value), aggregate.distinct)
+                                   : Aggregate("list", value, HiveType::Array(value.type)));
+  return CallNative(fmt::format("{}{}", kernel, aggregate.over ? "_over" : ""), parameters,
+                    std::move(type));
+}
+
+Typed RuleCall::Filtered(const Typed& value) const {
+  if (aggregate.filter.empty()) return value;
+  return Composed(fmt::format("(CASE WHEN {} THEN {} END)", aggregate.filter, value.sql),
+                  value.type, {value});
 }
 
 Typed ApplyBestRule(std::span<const FunctionRule* const> forms, RuleCall call) {

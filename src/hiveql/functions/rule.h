@@ -21,8 +21,12 @@ struct RuleCall {
   // What follows the arguments: FILTER, with `filter_sql` as a further condition, and OVER.
   std::string OverClause(std::string_view filter_sql = "") const;
   Typed Aggregate(std::string_view function, const Typed& value, HiveType type) const;
-  // The group's values, for a kernel to finish.
-  Typed ListOf(const Typed& value) const;
+  // Calls the kernel with the group's values, or under OVER calls `kernel`_over with the frame's.
+  // Either passes over NULLs.
+  Typed Finished(std::string_view kernel, const Typed& value, std::vector<Typed> parameters,
+                 HiveType type) const;
+  // `value`, or NULL in a row that FILTER leaves out.
+  Typed Filtered(const Typed& value) const;
 };
 
 // One form of a function. Of a name's forms, the one that needs the fewest conversions is used.

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "hiveql/analysis/plan.h"
+
+namespace forage::hiveql {
+
+// The window functions of one SELECT.
+struct WindowCalls {
+  const std::vector<NamedWindow>* named = nullptr;
+  const ColumnSet* input_columns = nullptr;
+  // These three are computed first, in this order. A call's SQL may repeat its keys and arguments,
+  // so the random ones get columns.
+  Definitions keys;
+  Definitions nested;  // The calls of lag() and lead() in other calls' arguments.
+  Definitions arguments;
+  std::optional<ColumnId> row_id;  // One of `keys`.
+  // By the SQL of their windows' keys.
+  std::map<std::string, Definitions> definitions;
+  // The keys of the calls that a kernel computes from frames.
+  std::set<std::string> framed_keys;
+  // So that a repeated call is computed once, and numbers tied rows alike.
+  std::map<std::string, ColumnId> columns_by_sql;
+  std::size_t count = 0;  // With the repeats.
+  // The select list's aliases, if the calls may fall back on them.
+  const std::map<std::string, const Expression*>* aliases = nullptr;
+  // The columns that every call partitions by. Nothing before the first call.
+  std::optional<ColumnSet> partition_columns;
+  std::map<ColumnId, WindowKeys> row_numbers;
+
+  // Moves the definitions into steps on top of the plan.
+  void ApplyTo(Plan& plan);
+};
+
+}  // namespace forage::hiveql
