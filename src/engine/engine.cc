@@ -4,6 +4,7 @@
 #include <arrow/util/byte_size.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/parallel.h"
@@ -31,6 +32,14 @@ constexpr std::int64_t kCheckedBytesPerShownByte = 4;
 // With less for each thread, DuckDB's joins and sorts fail where they should spill.
 constexpr std::int64_t kThreadMinBytes = 40 << 20;
 constexpr std::int64_t kFrugalThreadMinBytes = 512 << 20;
+
+bool DrawsRandomValues(const hiveql::TranslatedQuery& query) {
+  constexpr std::array kRandomCalls = {"\"hive:rand;", "random()", "uuid()"};
+  return !std::ranges::all_of(query.java_calls, &hiveql::JavaCall::is_deterministic) ||
+         std::ranges::any_of(kRandomCalls, [&](const char* call) {
+           return query.sql.find(call) != std::string::npos;
+         });
+}
 
 enum class Purpose { kTransfer, kDisplay };
 
@@ -73,7 +82,7 @@ class QueryRun : public Source, public StageInput {
     LimitThreads(kThreadMinBytes);
     options_.keeps_order = order == RowOrder::kKept || query_.ordered || options_.threads == 1 ||
                            stages_.has_scripts();
-    options_.reads_relations_once = !query_.stages.empty();
+    options_.reads_relations_once = !query_.stages.empty() || DrawsRandomValues(query_);
     options_.may_spill = true;
     options_.deadline = deadline;
     options_.memory_bytes = memory_bytes_;
