@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "dashboard/csv_download.h"
 #include "dashboard/json.h"
+#include "engine/memory/query_memory.h"
 
 namespace forage::dashboard {
 namespace {
@@ -77,7 +78,7 @@ Json RowsOfSlice(QueryReader& reader, const Slice& slice) {
 
 PanelAnswers::PanelAnswers(const Settings& settings, AnswerCache& cache)
     : settings_(settings), cache_(cache), queue_(QueriesAtOnce()) {
-  settings_.memory_limit_bytes = MemoryLimitBytes(settings) / QueriesAtOnce();
+  engine::SetConcurrentQueries(static_cast<int>(QueriesAtOnce()));
 }
 
 SharedContent PanelAnswers::Rows(const PanelQuestion& question) {
