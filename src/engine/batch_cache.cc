@@ -1,5 +1,7 @@
 #include "engine/batch_cache.h"
 
+#include <arrow/array/data.h>
+#include <arrow/buffer.h>
 #include <arrow/record_batch.h>
 
 #include <numeric>
