@@ -102,6 +102,7 @@ def crowd(file: Path, site: str, seconds: float = CROWD_SECONDS) -> None:
         "slow, not cached": (8, "2?_search=a{}"),
         "cached": (2, "3"),
     }
+    fetch(f"{site}/api/pages/main/panels/3")
     until = time.perf_counter() + seconds
 
     def client(path: str) -> list[float]:

@@ -91,8 +91,8 @@ def cases(lab: Lab) -> Iterator[Case]:
         )
         return lab.query(name, hiveql, duckdb, same_output=False)
 
-    # There are many cases, so the table is a quarter of the usual one.
-    lab.declare("visits", ORDERS.format(rows=lab.rows // 4))
+    # There are many cases, so the table is a tenth of the usual one.
+    lab.declare("visits", ORDERS.format(rows=lab.rows // 10))
     for name, calls in AGGREGATES.items():
         for frame, over in FRAMES.items():
             yield case(f"{name}, {frame} frame", calls, over=over)
