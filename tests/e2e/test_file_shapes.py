@@ -2,7 +2,9 @@
 
 import csv
 import json
+import os
 import random
+from pathlib import Path
 
 import pytest
 from records_support import column_types, sorted_rows, write
@@ -103,7 +105,11 @@ def test_columns_of_very_many_parts_stay_json(forage):
 )
 def test_large_values_take_bounded_memory(forage, name, head, row):
     size = 60 * MEGABYTE
-    write(forage, name, head + row.format("x" * (size - 1)) * 4)
-    peak = forage.folder / "peak"
-    forage.run("copy", name, "b.csv", prefix=["/usr/bin/time", "-f", "%M", "-o", peak])
-    assert int(peak.read_text()) * 1024 < 512 * MEGABYTE + 3 * size
+    with (forage.folder / name).open("w") as file:
+        file.writelines([head, *[row.format("x" * (size - 1))] * 3])
+    Path("/proc/self/clear_refs").write_text("5")  # A child's peak starts from its parent's.
+    with forage.start("copy", name, "b.csv") as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, process.stderr.read()
+    assert usage.ru_maxrss * 1024 < 512 * MEGABYTE + 3 * size
+    assert (forage.folder / "b.csv").stat().st_size == len("id,note\n") + 3 * (size + 6)

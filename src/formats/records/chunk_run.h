@@ -14,7 +14,7 @@ namespace forage {
 
 // A chunk ends with the record that reaches either limit.
 struct ChunkLimits {
-  std::size_t records = 1 << 18;
+  std::size_t records = 1 << 16;  // Each may turn out to be a fault, with its message.
   std::size_t bytes = 1 << 20;
   std::size_t slots = SlotsForCores();
 

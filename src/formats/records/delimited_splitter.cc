@@ -69,19 +69,13 @@ class DelimitedSplitter : public RecordSplitter {
   DelimitedSplitter(const RecordInput& input, const RecordOptions& options)
       : format_(input.format), options_(options), window_(input) {}
 
+  // It and NextRow() each return one variable, because copying a fresh row would stall.
   std::optional<std::string_view> Next() override {
     if (!std::exchange(has_started_, true)) ReadPreamble();
-    if (keys_.empty() && options_.HasHeader()) return std::nullopt;
-    const std::optional<std::string_view> row =
-        options_.footer_rows ? NextAboveFooter() : NextUnlessTotal();
-    if (!row) return row;
-    if (!header_row_.empty() && *row == header_row_) {
-      throw Error({.cause = "it repeats the header, as when files have been joined",
-                   .fix = "import the files with a glob, or keep it as data with --skip-lines 0"});
-    }
-    CheckFollowsNoEmptyRow();
-    if (!std::exchange(has_rows_, true) && !options_.HasHeader()) NameByPosition(*row);
-    if (options_.sets_faults_aside) CheckIsNotCutOff(*row);
+    std::optional<std::string_view> row = keys_.empty() && options_.HasHeader() ? std::nullopt
+                                          : options_.footer_rows                ? NextAboveFooter()
+                                                                                : NextUnlessTotal();
+    if (row) Admit(*row);
     return row;
   }
 
@@ -90,6 +84,16 @@ class DelimitedSplitter : public RecordSplitter {
   }
 
  private:
+  void Admit(std::string_view row) {
+    if (!header_row_.empty() && row == header_row_) {
+      throw Error({.cause = "it repeats the header, as when files have been joined",
+                   .fix = "import the files with a glob, or keep it as data with --skip-lines 0"});
+    }
+    CheckFollowsNoEmptyRow();
+    if (!std::exchange(has_rows_, true) && !options_.HasHeader()) NameByPosition(row);
+    if (options_.sets_faults_aside) CheckIsNotCutOff(row);
+  }
+
   void ReadPreamble() {
     const Dialect plain_lines{.has_quotes = false};
     for (std::int64_t left = options_.skipped_lines.value_or(0); left > 0; --left) {
@@ -182,16 +186,24 @@ class DelimitedSplitter : public RecordSplitter {
   }
 
   [[gnu::always_inline]] std::optional<std::string_view> NextRow() {
-    while (true) {
+    offset_ = window_.offset();
+    std::optional<std::string_view> row = TakeRow(window_, dialect_);
+    while (row && IsEmptyRow(*row) && PassOver(*row)) {
       offset_ = window_.offset();
-      const std::optional<std::string_view> row = TakeRow(window_, dialect_);
-      // With one column, an empty line is the only way to write NULL. MySQL writes no empty rows.
-      if (!row || !IsEmptyRow(*row) || HasOneColumn() || dialect_.has_escapes) return row;
-      if (row->find(dialect_.delimiter) == std::string_view::npos) continue;
-      if (options_.keeps_empty_rows.value_or(false)) return row;
-      ++empty_rows_;
-      if (!first_empty_offset_) first_empty_offset_ = offset_;
+      row = TakeRow(window_, dialect_);
     }
+    return row;
+  }
+
+  // False if the empty row is data.
+  bool PassOver(std::string_view row) {
+    // With one column, an empty line is the only way to write NULL. MySQL writes no empty rows.
+    if (HasOneColumn() || dialect_.has_escapes) return false;
+    if (row.find(dialect_.delimiter) == std::string_view::npos) return true;
+    if (options_.keeps_empty_rows.value_or(false)) return false;
+    ++empty_rows_;
+    if (!first_empty_offset_) first_empty_offset_ = offset_;
+    return true;
   }
 
   // Below the data, empty rows are a spreadsheet's padding. Among it, they may be rows of NULLs.

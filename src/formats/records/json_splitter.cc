@@ -12,8 +12,11 @@ namespace forage {
 namespace {
 
 constexpr std::size_t kNoEnd = std::string_view::npos;
-constexpr std::string_view kJsonSpace = " \t\r\n";
 constexpr std::string_view kRecordsHint = "if it holds the records, give their path with --records";
+
+constexpr auto kIsJsonSpace = [](char symbol) {
+  return symbol == ' ' || symbol == '\n' || symbol == '\r' || symbol == '\t';
+};
 
 // The place of the quote that closes the string opened at `at`.
 std::size_t ClosingQuote(std::string_view text, std::size_t at) {
@@ -146,7 +149,7 @@ class JsonSplitter : public RecordSplitter {
   std::optional<char> Peek() {
     do {
       const std::string_view text = window_.rest();
-      const std::size_t at = std::min(text.find_first_not_of(kJsonSpace), text.size());
+      const std::size_t at = std::ranges::find_if_not(text, kIsJsonSpace) - text.begin();
       window_.Skip(at);
       offset_ = window_.offset();
       if (at < text.size()) return text[at];
@@ -222,7 +225,7 @@ class JsonSplitter : public RecordSplitter {
     if (first == '{') {
       const std::string_view object = TakeValue();
       // Servers send {} for no records. As a record, it would be a row of NULLs.
-      if (object.substr(object.find_first_not_of(kJsonSpace, 1)) == "}") return std::nullopt;
+      if (*std::ranges::find_if_not(object.substr(1), kIsJsonSpace) == '}') return std::nullopt;
       form_ = RecordsForm::kObject;
       return object;
     }

@@ -1,7 +1,9 @@
 #include "formats/records/record_writer.h"
 
+#include <future>
 #include <utility>
 
+#include "base/job.h"
 #include "formats/avro/avro_blocks.h"
 #include "formats/avro/avro_encoder.h"
 #include "formats/avro/avro_types.h"
@@ -25,33 +27,48 @@ class ColumnarRecordWriter : public RecordWriter {
                                                     {{kParquetTimesProperty, kWallClockInt64}})) {}
 
   void Write(const Batch& batch, std::int64_t first_row) override {
-    constexpr std::size_t kGroupBytes = 16 << 20;
-    WriteEachRow(batch, schema_, first_row, [&](std::span<const ColumnView> columns, auto row) {
-      packer_->Encode(columns, row, packed_);
-    });
+    row_ends_.clear();
+    try {
+      packer_->EncodeRows(ViewColumns(schema_, *batch), 0, batch->num_rows(), packed_, row_ends_);
+    } catch (const Error& error) {
+      error.ThrowAt(RowPlace(first_row + std::ssize(row_ends_)));
+    }
     if (packed_.size() >= kGroupBytes) WriteGroup();
   }
 
   std::vector<std::string> Close() override {
-    if (packed_.size() > 0 || !has_groups_) WriteGroup();
+    if (packed_.size() > 0 || !writing_.valid()) WriteGroup();
+    writing_.get();
     writer_->Close();
     return {};
   }
 
  private:
+  // One group is encoded on another thread while the next is gathered.
   void WriteGroup() {
-    BatchBuilder group(schema_);
-    const std::int64_t rows = UnpackRows(packed_.view(), group);
-    writer_->Write(*group.Finish(rows));
+    BatchBuilder builder(schema_);
+    const std::int64_t rows = UnpackRows(packed_.view(), builder);
+    // A NULL is packed in one byte, but may take sixteen in a batch.
+    const bool is_large =
+        packed_.size() > 2 * kGroupBytes || rows * schema_.size() > kGroupBytes / 4;
+    if (is_large) packed_ = {};
     packed_.Truncate(0);
-    has_groups_ = true;
+    if (writing_.valid()) writing_.get();
+    group_ = builder.Finish(rows);
+    writing_ = std::async(std::launch::async,
+                          InThisJob([this] { writer_->Write(*std::exchange(group_, nullptr)); }));
+    if (is_large) writing_.wait();  // Two such groups would take too much memory.
   }
+
+  static constexpr std::size_t kGroupBytes = 16 << 20;
 
   const Schema& schema_;
   std::unique_ptr<RowEncoder> packer_;
   std::unique_ptr<ColumnarWriter> writer_;
   ByteBuffer packed_;
-  bool has_groups_ = false;
+  std::vector<std::size_t> row_ends_;
+  Batch group_;
+  std::future<void> writing_;  // Last, as its end waits for the thread.
 };
 
 // Timestamps stay wall-clock times, as in an exported Parquet file.

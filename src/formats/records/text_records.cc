@@ -18,7 +18,7 @@ ChunkLimits LimitsFor(const RecordPlan& plan) {
   constexpr std::size_t kBytesPerColumn = 512;
   ChunkLimits limits;
   const std::size_t width = CountRowValues(plan.record.type);
-  limits.records = BatchRowsFor(width);
+  limits.records = std::min(limits.records, BatchRowsFor(width));
   limits.bytes = std::max(limits.bytes, std::min(width, kRecordFieldsMax) * kBytesPerColumn);
   limits.slots = std::min(limits.slots, kHeldValuesMax / (limits.records * width));
   return limits;
