@@ -43,7 +43,6 @@ class InputOpener {
               const QueryClock& clock, std::optional<Deadline> deadline,
               hiveql::TranslatedQuery& query)
       : settings_(settings),
-        files_(files),
         clock_(clock),
         deadline_(deadline),
         query_(query),
@@ -100,7 +99,7 @@ class InputOpener {
       return false;
     }
     Open(opening);
-    return pruning == nullptr || !SkipsByBounds(*opening.input, files_);
+    return pruning == nullptr || !SkipsByBounds(*opening.input);
   }
 
   void Settle(Opening& opening) {
@@ -165,7 +164,7 @@ class InputOpener {
 
   void NarrowRowsByKeys(Opening& opening) {
     hiveql::QueryScan& scan = *opening.scan;
-    if (!SkipsByBounds(*opening.input, files_)) return;
+    if (!SkipsByBounds(*opening.input)) return;
     std::optional<hiveql::Predicate> narrowed;
     WithKeys(
         opening, scan.runtime_pruning->rows, kBoundsKeysShare,
@@ -176,7 +175,6 @@ class InputOpener {
   }
 
   const Settings& settings_;
-  FileSystem& files_;
   const QueryClock& clock_;
   std::optional<Deadline> deadline_;
   hiveql::TranslatedQuery& query_;

@@ -1,9 +1,9 @@
 #include "engine/input_pool.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <set>
 #include <utility>
 
 #include "catalog/iceberg_table.h"
@@ -14,43 +14,41 @@ namespace {
 // A smaller file has too few row groups to skip.
 constexpr std::int64_t kSkippedFileBytesMin = 1 << 20;
 
-// Any of these may keep DuckDB from reading a Parquet table itself.
-std::vector<std::size_t> TimestampsAndNested(const hiveql::QueryScan& scan) {
-  std::vector<std::size_t> found;
-  for (const std::size_t column : scan.used_columns) {
-    if (column >= scan.table.columns.size()) break;
-    const HiveType& type = scan.table.columns[column].type;
-    if (type.IsNested() || type.kind == TypeKind::kTimestamp) found.push_back(column);
+// Scans with the same key may share an input, which has the columns of them all.
+std::string SharingKey(const hiveql::QueryScan& scan) {
+  const Table& table = scan.table;
+  if (!(IsNativeTable(table) || IsIceberg(table)) || scan.sample || scan.uses_file_name ||
+      scan.uses_row_position) {
+    return scan.relation;
   }
-  return found;
-}
-
-bool MayShare(const hiveql::QueryScan& scan) {
-  return (IsNativeTable(scan.table) || IsIceberg(scan.table)) && !scan.sample &&
-         !scan.uses_file_name && !scan.uses_row_position;
-}
-
-// The formats tell an Iceberg table's versions apart.
-bool AreAlike(const hiveql::QueryScan& a, const hiveql::QueryScan& b) {
-  if (a.relation == b.relation) return true;
-  return a.table.name == b.table.name && a.table.format == b.table.format && MayShare(a) &&
-         MayShare(b) && TimestampsAndNested(a) == TimestampsAndNested(b);
+  // Each column that DuckDB may read from Parquet is checked first, even if no scan reads it there.
+  const bool has_parquet =
+      IsIceberg(table) ||
+      table.format.input_format == StorageFormat::Of(FileFormat::kParquet).input_format;
+  // The SerDe's properties tell an Iceberg table's versions apart.
+  return fmt::format("{} {} {} {}", table.name.ToString(), table.format.serde_properties,
+                     has_parquet ? scan.used_columns : std::vector<std::size_t>(),
+                     scan.partition_predicate);
 }
 
 }  // namespace
 
-bool SkipsByBounds(const QueryInput& input, const FileSystem& files) {
+bool SkipsByBounds(const QueryInput& input) {
   if (IsIceberg(input.table())) return input.rows().SplitCount() > 1;
   return std::ranges::any_of(input.rows().PlainFiles(), [&](const ScanFile& file) {
-    return file.info.size_bytes >= kSkippedFileBytesMin &&
-           (file.format == FileFormat::kOrc ||
-            (file.format == FileFormat::kParquet && !files.IsOnMachine(file.info.path)));
+    return file.format == FileFormat::kOrc && file.info.size_bytes >= kSkippedFileBytesMin;
   });
 }
 
 InputPool::InputPool(const Settings& settings, FileSystem& files, Catalog& catalog,
                      const std::vector<hiveql::QueryScan>& scans)
-    : settings_(settings), files_(files), catalog_(catalog), scans_(scans) {}
+    : settings_(settings), files_(files), catalog_(catalog) {
+  for (const hiveql::QueryScan& scan : scans) {
+    Group& group = groups_[SharingKey(scan)];
+    ++group.scan_count;
+    group.columns.insert(scan.used_columns.begin(), scan.used_columns.end());
+  }
+}
 
 const PartitionList& InputPool::AllPartitions(const Table& table) {
   const auto [entry, is_new] = all_partitions_.try_emplace(table.name);
@@ -59,28 +57,23 @@ const PartitionList& InputPool::AllPartitions(const Table& table) {
 }
 
 QueryInput& InputPool::Open(const hiveql::QueryScan& scan, const PartitionList& partitions) {
-  std::vector<const hiveql::QueryScan*> alike;
-  std::set<std::size_t> columns;
-  for (const hiveql::QueryScan& other : scans_) {
-    if (!AreAlike(scan, other)) continue;
-    alike.push_back(&other);
-    columns.insert(other.used_columns.begin(), other.used_columns.end());
-  }
-  hiveql::QueryScan shared = *alike.front();
-  shared.used_columns.assign(columns.begin(), columns.end());
-  if (alike.size() > 1 && IsNativeTable(scan.table)) {
+  Group& group = groups_.at(SharingKey(scan));
+  hiveql::QueryScan shared = scan;
+  shared.used_columns.assign(group.columns.begin(), group.columns.end());
+  if (group.scan_count > 1 && IsNativeTable(scan.table)) {
     // Tests that can skip nothing must not keep the scans apart.
     shared.row_predicate = {};
-    QueryInput& whole = OpenOnce(shared, partitions);
-    if (!SkipsByBounds(whole, files_)) return whole;
+    QueryInput& whole = OpenOnce(group, shared, partitions);
+    if (!SkipsByBounds(whole)) return whole;
   }
   shared.row_predicate = scan.row_predicate;
-  return OpenOnce(std::move(shared), partitions);
+  return OpenOnce(group, std::move(shared), partitions);
 }
 
-QueryInput& InputPool::OpenOnce(hiveql::QueryScan scan, const PartitionList& partitions) {
-  std::tuple key(scan.relation, scan.row_predicate.ToSql(), partitions);
-  if (const auto found = inputs_.find(key); found != inputs_.end()) return found->second;
+QueryInput& InputPool::OpenOnce(Group& group, hiveql::QueryScan scan,
+                                const PartitionList& partitions) {
+  QueryInput*& input = group.inputs[{scan.row_predicate.ToSql(), partitions}];
+  if (input != nullptr) return *input;
   scan.relation = fmt::format("input_{}", inputs_.size());
   std::vector<Partition> listed;
   if (!partitions.empty()) {
@@ -88,14 +81,13 @@ QueryInput& InputPool::OpenOnce(hiveql::QueryScan scan, const PartitionList& par
     listed = is_whole ? catalog_.ListPartitions(scan.table.name)
                       : catalog_.FindPartitions(scan.table.name, partitions);
   }
-  return inputs_
-      .try_emplace(std::move(key), settings_, files_, catalog_, std::move(scan), std::move(listed))
-      .first->second;
+  input = &inputs_.emplace_back(settings_, files_, catalog_, std::move(scan), std::move(listed));
+  return *input;
 }
 
 std::vector<QueryInput> InputPool::UsedInputs() && {
   std::vector<QueryInput> used;
-  for (auto& [key, input] : inputs_) {
+  for (QueryInput& input : inputs_) {
     if (!input.uses().empty()) used.push_back(std::move(input));
   }
   return used;

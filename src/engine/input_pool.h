@@ -1,8 +1,10 @@
 #pragma once
 
+#include <deque>
 #include <map>
+#include <set>
 #include <string>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "engine/partition_pruning.h"
@@ -14,7 +16,7 @@ namespace forage::engine {
 // checked and decoded once, and DuckDB can see which parts of the query are alike.
 class InputPool {
  public:
-  // All must outlive this, and all but the catalog and the scans must outlive the inputs.
+  // The catalog must outlive this, and the settings and the file system must outlive the inputs.
   InputPool(const Settings& settings, FileSystem& files, Catalog& catalog,
             const std::vector<hiveql::QueryScan>& scans);
 
@@ -28,20 +30,26 @@ class InputPool {
   std::vector<QueryInput> UsedInputs() &&;
 
  private:
-  // `scan` has the columns of all the scans that are like it.
-  QueryInput& OpenOnce(hiveql::QueryScan scan, const PartitionList& partitions);
+  // Scans that may share inputs.
+  struct Group {
+    std::size_t scan_count = 0;
+    std::set<std::size_t> columns;
+    // By their row predicates and their partitions.
+    std::map<std::pair<std::string, PartitionList>, QueryInput*> inputs;
+  };
+
+  QueryInput& OpenOnce(Group& group, hiveql::QueryScan scan, const PartitionList& partitions);
 
   const Settings& settings_;
   FileSystem& files_;
   Catalog& catalog_;
-  const std::vector<hiveql::QueryScan>& scans_;
   std::map<TableName, PartitionList> all_partitions_;
-  // By the first such scan's relation, the row predicate and the partitions.
-  std::map<std::tuple<std::string, std::string, PartitionList>, QueryInput> inputs_;
+  std::map<std::string, Group> groups_;
+  std::deque<QueryInput> inputs_;
 };
 
 // Whether tests of the table's rows may leave out some of what the input reads. DuckDB skips the
 // row groups of the Parquet files that it reads by itself.
-bool SkipsByBounds(const QueryInput& input, const FileSystem& files);
+bool SkipsByBounds(const QueryInput& input);
 
 }  // namespace forage::engine

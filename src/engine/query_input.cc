@@ -34,7 +34,7 @@ QueryInput::QueryInput(const Settings& settings, FileSystem& files, Catalog& cat
   if (scan_.uses_row_position)
     schema_.push_back({std::string(hiveql::kRowPositionColumn), {TypeKind::kBigInt}});
   // Other kinds of table apply the predicate when they plan the scan.
-  if (IsNativeTable(scan_.table) && SkipsByBounds(*this, files)) {
+  if (IsNativeTable(scan_.table) && SkipsByBounds(*this)) {
     if (const auto filter = BoundsFilterOf(settings, scan_)) rows_->SkipBy(*filter);
   }
 }
@@ -72,6 +72,7 @@ void QueryInput::ChooseReader(bool may_read_directly) {
     direct_select_ = DirectParquetSelect(scan_, files, *pins);
     if (direct_select_) pins_ = std::move(pins);
   }
+  if (direct_select_) cache_.reset();
 }
 
 bool QueryInput::MayBeNarrow() const {

@@ -18,6 +18,7 @@
 #include "base/cancellation.h"
 #include "base/console.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "catalog/avro_table.h"
 #include "formats/bounds/bounds_filter.h"
@@ -56,13 +57,38 @@ bool HoldsFilesOnMachine(FileSystem& files, const Path& location) {
   }
 }
 
-std::vector<FileInfo> ListLocation(FileSystem& files, const Table& table, const Path& location,
-                                   FileFormat format, AcidScan& acid) {
+// What a location names, which may be a folder, a file or a pattern.
+struct LocationEntries {
+  std::optional<FileInfo> itself;
+  std::vector<FileInfo> entries;
+};
+
+LocationEntries EntriesOf(FileSystem& files, const Path& location) {
   const auto itself = files.Stat(location);
+  if (!itself) return {itself, Glob(files, location)};
+  return {itself, itself->is_folder ? files.List(location) : std::vector{*itself}};
+}
+
+std::vector<LocationEntries> EntriesOf(FileSystem& files,
+                                       const std::vector<Partition>& partitions) {
+  constexpr std::size_t kPartitionsPerThreadMin = 16;
+  constexpr std::size_t kClusterRequestsMax = 8;
+  std::vector<LocationEntries> all(partitions.size());
+  if (all.empty()) return all;
+  const std::size_t threads =
+      std::min(files.IsOnMachine(partitions.front().location) ? CoreCount() : kClusterRequestsMax,
+               1 + all.size() / kPartitionsPerThreadMin);
+  ParallelFor(all.size(), threads, [&](std::size_t i) {
+    ThrowIfCancelled();
+    all[i] = EntriesOf(files, partitions[i].location);
+  });
+  return all;
+}
+
+std::vector<FileInfo> ListLocation(FileSystem& files, const Table& table, const Path& location,
+                                   LocationEntries listed, FileFormat format, AcidScan& acid) {
+  auto& [itself, entries] = listed;
   const bool is_folder = itself && itself->is_folder;
-  std::vector<FileInfo> entries = is_folder ? files.List(location)
-                                  : itself  ? std::vector{*itself}
-                                            : Glob(files, location);
   if (auto committed = is_folder ? acid.AddFolder(location, format, entries) : std::nullopt) {
     return *std::move(committed);
   }
@@ -176,12 +202,15 @@ class TableScan::State {
     read_.table.properties = PropertiesForReading(files, table);
     ResolveColumns();
     if (table.partition_columns.empty()) {
-      AddLocation(nullptr, table.location, table.format, table.columns, table.statistics);
+      AddLocation(nullptr, table.location, EntriesOf(files, table.location), table.format,
+                  table.columns, table.statistics);
     } else {
-      for (const Partition& partition : read_.partitions) {
+      std::vector<LocationEntries> entries = EntriesOf(files, read_.partitions);
+      for (std::size_t i = 0; i < entries.size(); ++i) {
         ThrowIfCancelled();
-        AddLocation(&partition, partition.location, partition.format, partition.columns,
-                    partition.statistics);
+        const Partition& partition = read_.partitions[i];
+        AddLocation(&partition, partition.location, std::move(entries[i]), partition.format,
+                    partition.columns, partition.statistics);
       }
     }
     acid_.CheckListingsWereWhole();
@@ -286,13 +315,15 @@ class TableScan::State {
         format, EffectiveProperties(format, read_.table.properties), columns, read_.timezone});
   }
 
-  void AddLocation(const Partition* partition, const Path& location, const StorageFormat& format,
-                   const Schema& columns, const std::optional<Statistics>& statistics) {
+  void AddLocation(const Partition* partition, const Path& location, LocationEntries entries,
+                   const StorageFormat& format, const Schema& columns,
+                   const std::optional<Statistics>& statistics) {
     const auto layout = LayoutOf(format, columns.empty() ? read_.table.columns : columns);
     const FileFormat kind = format.Kind();
     const std::size_t first_file = files_.size();
     std::int64_t bytes = 0;
-    std::vector<FileInfo> listed = ListLocation(file_system_, read_.table, location, kind, acid_);
+    std::vector<FileInfo> listed =
+        ListLocation(file_system_, read_.table, location, std::move(entries), kind, acid_);
     if (read_.sample && !acid_.HasFolders()) SkipUnsampledBuckets(read_, partition, listed);
     for (FileInfo& file : listed) {
       const std::int64_t size = file.size_bytes;
