@@ -138,13 +138,14 @@ void ColumnarPartition::WriteRowGroup(const arrow::RecordBatch& batch, std::size
   turn = {};
 
   lock.lock();
-  // An open file's footer grows with each row group.
   context.retained_bytes += retained_bytes - std::exchange(file->retained_bytes, retained_bytes);
-  if (file == file_ && !IsOfBucket() &&
-      (is_full ||
-       std::cmp_greater(context.retained_bytes.load(), context.memory.open_file_bytes))) {
-    file_.reset();
-  }
+  if (file->first_retained_bytes == 0) file->first_retained_bytes = retained_bytes;
+  // An open file's footer grows with each row group. Ending a file that has hardly grown would save
+  // nothing, as the next one takes as much.
+  const bool takes_too_much =
+      retained_bytes > 2 * file->first_retained_bytes &&
+      std::cmp_greater(context.retained_bytes.load(), context.memory.open_file_bytes);
+  if (file == file_ && !IsOfBucket() && (is_full || takes_too_much)) file_.reset();
   if (--file->writing_threads > 0 || file == file_) return;
   lock.unlock();
   Close(*file);

@@ -27,6 +27,7 @@ class ColumnarPartition : public StagedPartition {
     int writing_threads = 0;
     std::size_t packed_bytes = 0;
     std::int64_t retained_bytes = 0;
+    std::int64_t first_retained_bytes = 0;  // After its first row group.
   };
 
   void Complete(RowBlocks last_blocks) override;

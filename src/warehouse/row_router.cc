@@ -67,6 +67,7 @@ void RowRouter::Route(const arrow::RecordBatch& batch, std::int64_t first_row, B
     }
     if (take_rows_) {
       take_rows_({columns, begin, targets, encoded_.view(), row_ends_});
+      if (encoded_.size() >= kLargeRowsBytes) encoded_ = {};
       continue;
     }
     const char* const bytes = encoded_.data();

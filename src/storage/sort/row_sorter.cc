@@ -52,6 +52,7 @@ void RowSorter::Buffer::Spill() {
     run.Add(row_of(entries_[i]));
   }
   sorter_.AddRun(run.Finish());
+  if (rows_.size() > kSortBufferBytesMax / 2 * 3) rows_ = {};  // A huge row's room.
   rows_.Truncate(0);
   entries_.clear();
 }
@@ -73,9 +74,9 @@ RowSorter::Buffer& RowSorter::NewBuffer() {
 void RowSorter::Finish() {
   ParallelFor(buffers_.size(), threads_,
               [&](std::size_t index) { std::next(buffers_.begin(), index)->Spill(); });
-  std::size_t reader_bytes = kRunBufferBytes;
   for (const Buffer& buffer : buffers_)
-    reader_bytes = std::max(reader_bytes, buffer.row_bytes_max_);
+    row_bytes_max_ = std::max(row_bytes_max_, buffer.row_bytes_max_);
+  const std::size_t reader_bytes = std::max(kRunBufferBytes, row_bytes_max_);
   buffers_.clear();
   malloc_trim(0);  // What the reading threads have freed would otherwise stay theirs.
   const std::size_t runs_max = std::max<std::size_t>(thread_bytes_ / reader_bytes, 2);

@@ -60,6 +60,7 @@ class RowSorter {
 
   std::int64_t rows() const;
   std::int64_t size_bytes() const;
+  std::size_t row_bytes_max() const { return row_bytes_max_; }
   std::size_t threads() const { return threads_; }
 
  private:
@@ -78,6 +79,7 @@ class RowSorter {
   std::vector<SortedRun> runs_;
   std::int64_t stride_ = 16;
   std::size_t mark_bytes_ = 0;
+  std::size_t row_bytes_max_ = 0;
 };
 
 }  // namespace forage

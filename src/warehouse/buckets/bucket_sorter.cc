@@ -14,8 +14,8 @@ namespace {
 
 // Smaller shares of the sort's memory would make too many runs to merge at once.
 constexpr std::size_t kBucketSortSharesMax = 8;
-// Each holds a row group.
-constexpr std::size_t kBucketThreadsMax = 4;
+// A thread that writes files holds a row of each of two runs, and then its encoded forms.
+constexpr std::size_t kCopiesOfSortedRow = 6;
 // With the file's number and the row's, it must fit the sorter's key.
 constexpr std::size_t kSortKeyBytesMax = 65'000;
 
@@ -94,8 +94,11 @@ std::vector<BucketSorter::WrittenFile> BucketSorter::Finish(const Path& scratch_
   sorter_.Finish();
   // Each thread takes a range of whole files.
   std::vector<std::uint32_t> bounds = {0};
-  for (const std::string& key :
-       sorter_.SplitKeys(static_cast<int>(std::min(CoreCount(), kBucketThreadsMax)))) {
+  const std::size_t thread_bytes =
+      StagedPartition::FullBufferBytes(context_) + kCopiesOfSortedRow * sorter_.row_bytes_max();
+  const std::size_t threads =
+      std::clamp<std::size_t>(context_.memory.encoding_bytes / thread_bytes, 1, sorter_.threads());
+  for (const std::string& key : sorter_.SplitKeys(static_cast<int>(threads))) {
     bounds.push_back(FileOfSortKey(key));
   }
   bounds.push_back(UINT32_MAX);

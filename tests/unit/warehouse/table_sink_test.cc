@@ -5,6 +5,7 @@
 #include <random>
 #include <thread>
 
+#include "formats/write/write_memory.h"
 #include "support/errors.h"
 #include "support/shown_rows.h"
 #include "support/temporary_folder.h"
@@ -192,19 +193,17 @@ TEST_F(TableSinkTest, SkippedLinesAndTheNullMarkerTakeNoRows) {
 }
 
 TEST_F(TableSinkTest, RowsPastTheMemoryBudgetKeepTheirOrder) {
+  WriteMemory::SetLimit(128 << 20);
   for (const FileFormat format : {FileFormat::kText, FileFormat::kParquet, FileFormat::kOrc}) {
     const std::string name(FormatName(format));
     Transaction transaction(warehouse.store(), {TableResource({"default", name})}, {});
     TableSink sink(warehouse, transaction, {.table = TableNamed(warehouse, name, format)});
-    // Many writers share the budget, so that the one in use must spill.
-    std::vector<std::unique_ptr<BatchWriter>> writers(64);
-    for (auto& writer : writers) writer = sink.NewWriter();
     Rows rows;
     for (int row = 0; row < 12'000; ++row) {
       rows.push_back(std::to_string(row) + std::string(900, 'x') +
                      (row % 2 == 0 ? "|0" : '|' + std::to_string(row % 10)));
     }
-    writers[0]->Write(TextBatch(rows), 1);
+    sink.NewWriter()->Write(TextBatch(rows), 1);
     EXPECT_EQ(sink.Commit().files, 6);
     std::ranges::stable_sort(rows, {}, [](const std::string& row) { return row.back(); });
     EXPECT_TRUE(Read(warehouse, name) == rows) << name;
