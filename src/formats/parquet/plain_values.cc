@@ -47,6 +47,7 @@ void AppendPlainDecimals(const LeafShredder& shredded, ByteBuffer& out) {
 
 void AppendPlainBytes(const LeafShredder& shredded, ByteBuffer& out) {
   if (shredded.value_count() == 0) return;
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a copy stays in registers.
   const ColumnView leaf = shredded.leaf();
   const TextRun text(leaf, shredded.first_value_row(), shredded.last_value_row() + 1);
   const std::size_t length_bytes = PlainWidth(shredded.stored()) == 0 ? sizeof(std::uint32_t) : 0;
@@ -102,6 +103,7 @@ void PlainEncoder::Append(const LeafShredder& shredded, ByteBuffer& out) {
 }
 
 void PlainEncoder::AppendTimestamps(const LeafShredder& shredded, ByteBuffer& out) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): a copy stays in registers.
   const ColumnView leaf = shredded.leaf();
   if (shredded.stored().physical_type() == parquet::Type::INT96) {
     HiveTimeEncoder* const instants = Instants();
