@@ -143,16 +143,30 @@ void DuckDb::Prepare(const std::string& select, Schema schema) {
   for (const Column& column : schema) {
     casts.push_back(fmt::format("#{}::{}", casts.size() + 1, hiveql::DuckDbTypeName(column.type)));
   }
-  PrepareStatement(fmt::format("SELECT {} FROM ({})", Join(casts, ", "), select));
+  const std::string sql =
+      fmt::format("SELECT {} FROM ({})", Join(casts, ", "), WithDefinitions(select));
+  if (sql.find("read_parquet(") == std::string::npos) {
+    PrepareStatement(sql);
+  } else {
+    // DuckDB plans a query of Parquet files again when it starts. As a parameter, the SQL is
+    // planned only then.
+    PrepareStatement("FROM query($1)");
+    if (duckdb_bind_varchar_length(statement_.get(), 1, sql.data(), sql.size()) == DuckDBError)
+      Fail(duckdb_prepare_error(statement_.get()));
+  }
   schema_ = std::move(schema);
 }
 
-void DuckDb::PrepareStatement(const std::string& sql_with_names) {
-  const std::string sql = WithViews(sql_with_names, views_);
+std::string DuckDb::WithDefinitions(const std::string& select) {
+  std::string sql = WithViews(select, views_);
   for (hiveql::NativeSignature& signature : hiveql::FindNativeCalls(sql)) {
     if (!kernel_names_.insert(signature.name).second) continue;
     RegisterKernel(instance_->ForRegistering(), std::move(signature), clock_, stopper_, failures_);
   }
+  return sql;
+}
+
+void DuckDb::PrepareStatement(const std::string& sql) {
   const QueryStopper::Call call(stopper_);
   duckdb_prepared_statement statement = nullptr;
   const duckdb_state state = duckdb_prepare(instance_->connection(), sql.c_str(), &statement);
@@ -241,7 +255,7 @@ Batch DuckDb::All() {
 }
 
 std::string DuckDb::Plan(const std::string& select) {
-  PrepareStatement("EXPLAIN " + select);
+  PrepareStatement("EXPLAIN " + WithDefinitions(select));
   schema_ = {{"kind", {TypeKind::kString}}, {"plan", {TypeKind::kString}}};
   Start();
   const Batch batch = All();

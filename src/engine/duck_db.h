@@ -82,7 +82,9 @@ class DuckDb {
     std::vector<VectorReader> vectors;
   };
 
-  void PrepareStatement(const std::string& sql_with_names);
+  // Writes the views into the SQL, and registers the kernels that it then calls.
+  std::string WithDefinitions(const std::string& select);
+  void PrepareStatement(const std::string& sql);
   // Makes `chunk_` one that has rows left, unless the result has ended. It needs `result_mutex_`.
   bool Fetch();
   // The next rows, of a few megabytes at most, and their chunk. That is null at the end.
