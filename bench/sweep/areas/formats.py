@@ -36,7 +36,7 @@ SHAPES = {
 }
 READS = {
     "count": "SELECT count(*) FROM {}",
-    "scan": "SELECT max(n1), max(s1) FROM {}",
+    "scan": "SELECT sum(n1), sum(length(s1)) FROM {}",
     "filter": "SELECT * FROM {} WHERE id = 123",
 }
 

@@ -10,11 +10,11 @@
 namespace forage {
 namespace {
 
-// Each of a column's streams takes three buffers of this size.
+// Each of a column's streams takes three buffers of this size, and liborc clears one of them.
 std::size_t OrcChunkBytes(const orc::Type& type, std::size_t plain_bytes) {
   constexpr std::size_t kAllColumnsBytesMax = 4 << 20;
   const std::size_t share =
-      std::min(4 * plain_bytes, kAllColumnsBytesMax) / (type.getMaximumColumnId() + 1);
+      std::min(plain_bytes, kAllColumnsBytesMax) / (type.getMaximumColumnId() + 1);
   return std::clamp<std::size_t>(std::bit_floor(share), 1 << 10, 64 << 10);
 }
 
