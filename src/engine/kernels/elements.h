@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <memory_resource>
+#include <unordered_set>
 #include <vector>
 
 #include "engine/vectors.h"
@@ -49,6 +51,19 @@ inline void SortRows(const VectorReader& values, std::vector<Row>& rows) {
 
 // Keeps the first of equal values, in their order.
 inline void DropRepeats(const VectorReader& values, std::vector<Row>& rows) {
+  if (rows.size() > kFewElementsMax && !values.type().IsNested() && !values.type().IsFloating()) {
+    const auto hash = [&](Row row) {
+      if (values.IsNull(row)) return std::size_t{0};
+      return values.width_bytes() > 0 ? static_cast<std::size_t>(values.Wide(row))
+                                      : std::hash<std::string_view>()(values.Text(row));
+    };
+    const auto equal = [&](Row a, Row b) { return CompareValues(values, a, values, b) == 0; };
+    std::pmr::monotonic_buffer_resource memory;
+    std::pmr::unordered_set<Row, decltype(hash), decltype(equal)> seen(rows.size(), hash, equal,
+                                                                       &memory);
+    std::erase_if(rows, [&](Row row) { return !seen.insert(row).second; });
+    return;
+  }
   SortRows(values, rows);
   const auto repeats = std::ranges::unique(
       rows, [&](Row a, Row b) { return CompareValues(values, a, values, b) == 0; });

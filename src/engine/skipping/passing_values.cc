@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "formats/read/local_clock.h"
 #include "formats/read/text_repair.h"
+#include "hiveql/functions/literals.h"
 #include "iceberg/format/value.h"
 #include "types/column_view.h"
 #include "types/value_parse.h"
@@ -188,8 +189,11 @@ std::vector<std::optional<PassingValues>> PassingValuesOf(
   Schema schema;
   for (const auto& [comparison, type] : comparisons) {
     if (comparison->values.empty()) continue;
-    lists.push_back(
-        {"[" + Join(comparison->values, ", ") + "]", HiveType::Array(comparison->type)});
+    std::string list;
+    for (const std::string& value : comparison->values) {
+      list += list.empty() ? value : ", " + std::string(hiveql::UntypedSql(value));
+    }
+    lists.push_back({"[" + list + "]", HiveType::Array(comparison->type)});
     schema.push_back({"", lists.back().type});
   }
   std::vector<std::optional<PassingValues>> passing(comparisons.size());

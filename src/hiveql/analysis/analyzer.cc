@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t kPlanColumnsMax = 1'000'000;
 constexpr std::size_t kSpelledOutSizeMax = 500;
+constexpr int kSpelledOutDepthMax = 12;
 
 }  // namespace
 
@@ -32,12 +33,15 @@ ColumnId Analysis::NewColumn(HiveType type, const std::vector<ColumnId>& sources
                  .fix = "split the statement into steps"});
   }
   std::size_t size = 1;
+  int depth = 0;
   for (const ColumnId source : sources) {
     size = std::max(size, spelled_out_sizes_[source]);
+    depth = std::max(depth, spelled_out_depths_[source]);
     if (nulled_partition_columns_.contains(source))
       nulled_partition_columns_.insert(column_types_.size());
   }
   spelled_out_sizes_.push_back(size);
+  spelled_out_depths_.push_back(depth);
   column_types_.push_back(std::move(type));
   return column_types_.size() - 1;
 }
@@ -55,12 +59,18 @@ ColumnId Analysis::ColumnFor(Typed value, Definitions& definitions) {
   const ColumnId column = NewColumn(value.type);
   if (narrow) MarkNarrow(column);
   std::size_t size = 0;
-  for (const ColumnId used : MentionedColumns(value.sql)) size += spelled_out_sizes_[used];
-  if (size <= kSpelledOutSizeMax) {
+  int depth = 1;
+  for (const ColumnId used : MentionedColumns(value.sql)) {
+    size += spelled_out_sizes_[used];
+    depth = std::max(depth, spelled_out_depths_[used] + 1);
+  }
+  if (size <= kSpelledOutSizeMax && depth <= kSpelledOutDepthMax) {
+    spelled_out_depths_[column] = depth;
     spelled_out_sizes_[column] = std::max<std::size_t>(size, 1);
   } else {
     // To move a filter down, DuckDB copies definitions into it, which can multiply it at each
-    // subquery. It leaves a random definition where it is.
+    // subquery, and repeats a whole chain of them for each filter. It leaves a random definition
+    // where it is.
     value.sql = fmt::format("(CASE WHEN random() < 2 THEN {} END)", value.sql);
     value.deterministic = false;
   }

@@ -137,6 +137,8 @@ class Analysis {
   ColumnSet narrow_columns_;
   // By column: how many columns its SQL would name with every definition put in its place.
   std::vector<std::size_t> spelled_out_sizes_;
+  // By column: how deep those definitions would nest.
+  std::vector<int> spelled_out_depths_;
   WindowCollections collections_{*this};
   SqlWriter writer_;
   std::vector<TextEdit> edits_;

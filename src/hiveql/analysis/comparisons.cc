@@ -64,9 +64,11 @@ std::optional<Comparison> MembershipOf(const std::vector<Typed>& operands) {
   if (comparison.type.IsText() && (IsDateOrTime(sought.type) || sought.type.IsInteger())) {
     comparison = {.type = sought.type, .operand = sought.sql, .is_exact = false};
   }
-  for (const Typed& value : values) {
+  comparison.values.reserve(values.size());
+  for (Typed& value : values) {
     if (!NamesNoColumn(value)) return std::nullopt;
-    comparison.values.push_back(Cast(value, comparison.type).sql);
+    comparison.values.push_back(comparison.is_exact ? std::move(value.sql)
+                                                    : Cast(value, comparison.type).sql);
   }
   return comparison;
 }
