@@ -91,3 +91,23 @@ def test_an_import_refuses_null_for_a_table_that_has_none(sql):
     pyarrow.parquet.write_table(pyarrow.table({"a": ["", "x"], "b": ["y", None]}), file)
     error = sql.forage.refuses("import", file, "t", "--mode", "append")
     assert "row 2, column b: OpenCSVSerde would read NULL back as the empty string" in error
+
+
+@pytest.mark.parametrize("stored", ["STORED AS PARQUET", "STORED BY ICEBERG", "STORED AS ORC"])
+def test_the_least_and_greatest_values_are_not_those_of_the_statistics(sql, stored):
+    sql(f"""CREATE TABLE t (s STRING, d DOUBLE, f FLOAT, n INT) {stored};
+            INSERT INTO t VALUES ('abcdefgh-first', 0, 0, 1), ('abcdefgh-last', 2.5, 2.5, 2)""")
+    queries = """SELECT min(s), max(s), count(*) FROM t; SELECT min(d), max(d) FROM t;
+        SELECT max(DISTINCT f) FROM t WHERE n > 0; SELECT n FROM t WHERE s = (SELECT max(s) FROM t);
+        SELECT max(s), max(d) FROM t WHERE n > 2; SELECT DISTINCT max(s) OVER () FROM t;
+        SELECT DISTINCT max(d) OVER () FROM t; SELECT max(s) FROM t GROUP BY 'all'"""
+    assert sql.lines(queries) == [
+        "abcdefgh-first\tabcdefgh-last\t2",
+        "0.0\t2.5",
+        "2.5",
+        "2",
+        "NULL\tNULL",
+        "abcdefgh-last",
+        "2.5",
+        "abcdefgh-last",
+    ]

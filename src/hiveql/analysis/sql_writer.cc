@@ -37,6 +37,18 @@ void CheckRecursionsAreWhole(std::string_view sql, const std::vector<Position>& 
   }
 }
 
+// DuckDB 1.5.1 answers a whole table's min() and max() from a Parquet file's statistics, in which it
+// cuts text to 8 bytes and ends every range of doubles with NaN. Any other aggregate stops that.
+std::string_view AgainstAnswerFromStatistics(const SelectStep& select) {
+  const auto is_inexact = [](const auto& definition) {
+    return definition.second.type.IsText() || definition.second.type.IsFloating();
+  };
+  const bool is_one_group = select.role == SelectStep::Role::kGroup && UsesOnly(select.group_by, {});
+  return is_one_group && std::ranges::any_of(select.definitions, is_inexact)
+             ? " HAVING bool_and(true) IS NOT FALSE"
+             : "";
+}
+
 std::string_view JoinKeywords(JoinKind kind) {
   switch (kind) {
     case JoinKind::kLeft:
@@ -245,6 +257,7 @@ std::string SqlWriter::WriteStep(const SelectStep& select, const Plan& plan, con
   std::string clauses;
   if (!select.where.sql.empty()) clauses += " WHERE " + select.where.sql;
   if (!select.group_by.empty()) clauses += " GROUP BY " + select.group_by;
+  clauses += AgainstAnswerFromStatistics(select);
   AddColumnsOf(clauses, below.columns);
   std::string from = WritePlan(plan.inputs.front(), std::move(below));
   if (auto extreme = PruningToExtreme(plan)) scans_.back().runtime_pruning = std::move(extreme);
