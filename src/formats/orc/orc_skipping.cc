@@ -57,7 +57,7 @@ KnownRange DecimalRange(const orc::Reader& file, const orc::Type& column,
 KnownRange TimeRange(Int128 least, Int128 greatest, Int128 per_day) {
   constexpr std::int64_t kDaysMax = 10'000'000;
   static_assert(IsPlausibleTime(kDaysMax * kSecondsPerDay));
-  const KnownRange range = WholeRange(least, greatest, kDaysMax * per_day);
+  KnownRange range = WholeRange(least, greatest, kDaysMax * per_day);
   const Int128 reform = kFirstGregorianDay * per_day;
   if (!range || least >= reform) return range;
   return ValueRange{Point::Least(), {std::max(reform, greatest + 1)}};
