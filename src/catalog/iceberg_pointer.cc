@@ -192,6 +192,10 @@ void CheckMetadataWasRead(const Table& table) {
                .fix = "mend its metadata file or the setting filesystem, or drop the table"});
 }
 
+bool HasKnownFolder(const Table& table) {
+  return HasFolder(table) && (WhyMetadataIsUnread(table).empty() || !table.location.IsRoot());
+}
+
 std::vector<SurveyedTable> SurveyOneByOne(
     Catalog& catalog, std::string_view database,
     const std::function<std::optional<Table>(const TableName&)>& find) {
@@ -200,7 +204,7 @@ std::vector<SurveyedTable> SurveyOneByOne(
     std::optional<Table> table = find({std::string(database), name});
     if (!table) continue;
     std::string obstacle = WhyMetadataIsUnread(*table);
-    const bool has_folder = HasFolder(*table) && (obstacle.empty() || !table->location.IsRoot());
+    const bool has_folder = HasKnownFolder(*table);
     tables.push_back({*std::move(table), std::move(obstacle), has_folder});
   }
   return tables;

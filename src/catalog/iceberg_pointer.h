@@ -29,6 +29,8 @@ void DescribeAsUnread(const std::string& pointer, std::string_view cause, Table&
 // The cause, or empty.
 std::string WhyMetadataIsUnread(const Table& table);
 void CheckMetadataWasRead(const Table& table);
+// As HasFolder(), but false if only the unreadable metadata could name the folder.
+bool HasKnownFolder(const Table& table);
 
 // SurveyTables() for a catalog whose only obstacle is unreadable metadata.
 std::vector<SurveyedTable> SurveyOneByOne(

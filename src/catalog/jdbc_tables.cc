@@ -61,8 +61,7 @@ std::string JdbcCatalogOf(const std::string& database) {
 }  // namespace
 
 void JdbcTables::Create() {
-  if (!file_.Texts("SELECT 1 FROM sqlite_master WHERE name = 'iceberg_namespace_dropped'").empty())
-    return;
+  if (file_.Has("iceberg_namespace_dropped")) return;
   try {
     file_.Write([&] { file_.RunScript(fmt::format(kJdbcSchema, "") + kJdbcTriggers); });
   } catch (const Error& error) {
@@ -75,12 +74,16 @@ void JdbcTables::CheckCreated() const {
   if (creation_failure_) throw Error(*creation_failure_);
 }
 
-// A namespace inside another has a dot in its name, and HiveQL cannot name it.
+// A namespace inside another has a dot in its name, and HiveQL cannot name it. The query steps from
+// one namespace to the next, where DISTINCT would visit every table.
 std::vector<std::string> JdbcTables::Namespaces() {
   return file_.Texts(
-      "SELECT lower(namespace) FROM (SELECT catalog_name, namespace FROM "
-      "iceberg_namespace_properties UNION SELECT catalog_name, table_namespace FROM iceberg_tables)"
-      " WHERE catalog_name = 'forage' AND namespace NOT LIKE '%.%' AND namespace <> ''");
+      "WITH RECURSIVE used(namespace) AS (SELECT '' UNION ALL SELECT (SELECT min(table_namespace)"
+      " FROM iceberg_tables WHERE catalog_name = 'forage' AND table_namespace > namespace)"
+      " FROM used WHERE namespace IS NOT NULL)"
+      " SELECT lower(namespace) FROM (SELECT namespace FROM used UNION"
+      " SELECT namespace FROM iceberg_namespace_properties WHERE catalog_name = 'forage')"
+      " WHERE namespace NOT LIKE '%.%' AND namespace <> ''");
 }
 
 // Empty if there is no such namespace.
@@ -126,11 +129,13 @@ void JdbcTables::DropNamespace(const std::string& name) {
       {name});
 }
 
-std::vector<std::string> JdbcTables::TableNames(const std::string& database) {
+std::vector<std::string> JdbcTables::TableNames(const std::string& database,
+                                                const std::string& prefix) {
   return file_.Texts(
       "SELECT lower(table_name) FROM iceberg_tables WHERE catalog_name = ?"
-      " AND lower(table_namespace) = ? AND iceberg_type IS NOT 'VIEW'",
-      {JdbcCatalogOf(database), database});
+      " AND lower(table_namespace) = ? AND lower(table_name) BETWEEN ? AND ?"
+      " AND iceberg_type IS NOT 'VIEW'",
+      {JdbcCatalogOf(database), database, prefix, SqliteFile::EndOfPrefix(prefix)});
 }
 
 SqliteFile::Row JdbcTables::FindRow(const TableName& name) {

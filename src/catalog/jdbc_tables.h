@@ -21,13 +21,15 @@ class JdbcTables {
   // Throws if Create() could not write. Call it before a change that must be stored in them.
   void CheckCreated() const;
 
+  bool is_created() const { return !creation_failure_; }
+
   std::vector<std::string> Namespaces();
   // Nothing if there is no such namespace.
   std::optional<Properties> NamespaceProperties(const std::string& name);
   void PutNamespace(const std::string& name);
   void DropNamespace(const std::string& name);
 
-  std::vector<std::string> TableNames(const std::string& database);
+  std::vector<std::string> TableNames(const std::string& database, const std::string& prefix);
   // Empty if there is no such table.
   std::string PointerOf(const TableName& name);
   // The tables whose metadata is on this machine, with their pointers.

@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <map>
 #include <random>
 #include <set>
 
@@ -12,10 +11,13 @@
 #include "base/text.h"
 #include "catalog/avro_table.h"
 #include "catalog/documents.h"
+#include "catalog/folder_index.h"
 #include "catalog/home_roots.h"
 #include "catalog/iceberg_pointer.h"
 #include "catalog/iceberg_table.h"
 #include "catalog/jdbc_tables.h"
+#include "catalog/partition_index.h"
+#include "catalog/sqlite_partitions.h"
 
 namespace forage {
 namespace {
@@ -39,11 +41,15 @@ constexpr const char* kFunctionsSchema = R"(
     database TEXT, name TEXT, document TEXT NOT NULL, PRIMARY KEY (database, name));
 )";
 
-std::vector<std::string> SortedUnion(const std::vector<std::string>& ours,
-                                     const std::vector<std::string>& theirs) {
-  std::set<std::string> names(ours.begin(), ours.end());
-  names.insert(theirs.begin(), theirs.end());
-  return {names.begin(), names.end()};
+// A table with such a property passes too. Other programs' SQLite may lack the JSON functions.
+constexpr const char* kMayBeView = R"(instr(document, '"kind":"view"') > 0)";
+
+std::vector<std::string> SortedUnion(std::vector<std::string> names,
+                                     const std::vector<std::string>& others) {
+  names.insert(names.end(), others.begin(), others.end());
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  return names;
 }
 
 // A table that is only registered does not count, as another program may have done that.
@@ -63,8 +69,11 @@ class SqliteCatalog : public Catalog {
       : file_(file), warehouse_(std::move(warehouse)), files_(files) {
     CreateOrCheckVersion();
     jdbc_.Create();
+    CreateIndexes();
     if (file != ":memory:") roots_.Load();
   }
+
+  FolderIndex* Folders() override { return has_indexes_ ? &folders_ : nullptr; }
 
   std::vector<std::string> FormerRoots() override { return roots_.former(); }
 
@@ -100,9 +109,28 @@ class SqliteCatalog : public Catalog {
   }
 
   std::vector<std::string> ListTables(std::string_view database) override {
+    return TablesStartingWith(database, "");
+  }
+
+  std::vector<std::string> TablesStartingWith(std::string_view database,
+                                              std::string_view prefix) override {
     const std::string name(database);
-    return SortedUnion(Texts("SELECT name FROM tables WHERE database = ?", {name}),
-                       jdbc_.TableNames(name));
+    const std::string first(prefix);
+    return SortedUnion(Texts("SELECT name FROM tables WHERE database = ? AND name BETWEEN ? AND ?",
+                             {name, first, SqliteFile::EndOfPrefix(first)}),
+                       jdbc_.TableNames(name, first));
+  }
+
+  std::vector<std::string> ListViews(std::string_view database) override {
+    std::vector<std::string> names = Texts(
+        fmt::format("SELECT name FROM tables WHERE database = ? AND {} ORDER BY name", kMayBeView)
+            .c_str(),
+        {std::string(database)});
+    std::erase_if(names, [&](const std::string& name) {
+      const std::optional<Table> table = StoredTable({std::string(database), name});
+      return !table || table->kind != TableKind::kView;
+    });
+    return names;
   }
 
   std::optional<Table> FindTable(const TableName& name) override {
@@ -116,34 +144,33 @@ class SqliteCatalog : public Catalog {
                           [&](const TableName& name) { return StoredTable(name); });
   }
 
-  std::vector<std::vector<std::string>> ListPartitionValues(const TableName& table) override {
-    auto values = Documents<std::vector<std::string>>(
-        "SELECT partition_values FROM partitions WHERE database = ? AND table_name = ?",
-        {table.database, table.table});
-    std::ranges::sort(values);
-    return values;
+  std::vector<PartitionValues> ListPartitionValues(const TableName& table) override {
+    return partitions_.ListValues(table);
   }
-
   std::vector<Partition> ListPartitions(const TableName& table) override {
-    auto partitions =
-        Partitions("SELECT document FROM partitions WHERE database = ? AND table_name = ?",
-                   {table.database, table.table});
-    std::ranges::sort(partitions, {}, &Partition::values);
-    return partitions;
+    return partitions_.List(table);
   }
-
-  std::vector<Partition> FindPartitions(
-      const TableName& table, const std::vector<std::vector<std::string>>& values) override {
-    std::vector<Partition> partitions;
-    for (const std::vector<std::string>& one : std::set(values.begin(), values.end())) {
-      std::ranges::move(
-          Partitions("SELECT document FROM partitions"
-                     " WHERE database = ? AND table_name = ? AND partition_values = ?",
-                     {table.database, table.table, DocumentText(one)}),
-          std::back_inserter(partitions));
-    }
-    return partitions;
+  std::vector<Partition> FindPartitions(const TableName& table,
+                                        const std::vector<PartitionValues>& values) override {
+    return partitions_.Find(table, {values.begin(), values.end()});
   }
+  std::vector<PartitionValues> PartitionValuesUnder(const Table& table,
+                                                    const PartitionValues& leading) override {
+    return ValuesOrAll(table, Search([&] { return partition_index_.Under(table, leading); }));
+  }
+  std::vector<PartitionValues> OddlySpelledPartitions(const Table& table) override {
+    return ValuesOrAll(table, Search([&] { return partition_index_.OddlySpelled(table); }));
+  }
+  std::vector<Partition> PartitionsWithin(const Table& table,
+                                          const std::vector<Path>& folders) override {
+    const auto keys = Search([&] { return partition_index_.Within(table, folders); });
+    return keys ? partitions_.Find(table.name, *keys) : ListPartitions(table.name);
+  }
+  bool AnyPartition(const TableName& table,
+                    const std::function<bool(const Partition&)>& test) override {
+    return partitions_.Any(table, test);
+  }
+  std::int64_t CountPartitions(const TableName& table) override { return partitions_.Count(table); }
 
   std::vector<std::string> ListFunctions(std::string_view database) override {
     if (!HasFunctions()) return {};
@@ -161,7 +188,8 @@ class SqliteCatalog : public Catalog {
 
   void Apply(const std::vector<CatalogChange>& changes) override {
     if (changes.empty()) return;
-    last_stored_.reset();
+    partitions_.BeginWrite();
+    repartitioned_.clear();
     if (InvolvesIceberg(changes)) jdbc_.CheckCreated();
     file_.Write([&] {
       const RemainingChanges remaining = CompareChanges(
@@ -172,6 +200,7 @@ class SqliteCatalog : public Catalog {
       for (const CatalogChange* change : remaining.changes) {
         std::visit([&](const auto& fields) { Make(fields); }, *change);
       }
+      if (has_indexes_) IndexPartitions();
     });
   }
 
@@ -211,9 +240,43 @@ class SqliteCatalog : public Catalog {
     });
   }
 
-  bool HasFunctions() {
-    return !Texts("SELECT name FROM sqlite_master WHERE name = 'functions'", {}).empty();
+  // They leave the format's version alone, since their triggers let older programs write too. A
+  // catalog that cannot be written does without them.
+  void CreateIndexes() try {
+    constexpr const char* kLastIndex = "views_by_name";
+    if (!jdbc_.is_created()) return;
+    if (!file_.Has(kLastIndex)) {
+      file_.Write([&] {
+        if (file_.Has(kLastIndex)) return;  // Another command was first.
+        file_.RunScript(fmt::format("{}{} CREATE INDEX {} ON tables (database, name) WHERE {}",
+                                    FolderIndex::kSchema, PartitionIndex::kSchema, kLastIndex,
+                                    kMayBeView));
+      });
+    }
+    has_indexes_ = true;
+  } catch (const Error&) {
+    has_indexes_ = false;
   }
+
+  using PartitionKeys = std::optional<PartitionIndex::Keys>;
+
+  PartitionKeys Search(const std::function<PartitionKeys()>& search) {
+    PartitionKeys keys;
+    if (has_indexes_) file_.Read([&] { keys = search(); });
+    return keys;
+  }
+
+  std::vector<PartitionValues> ValuesOrAll(const Table& table, const PartitionKeys& keys) {
+    return keys ? std::vector(keys->begin(), keys->end()) : ListPartitionValues(table.name);
+  }
+
+  void IndexPartitions() {
+    for (const TableName& name : repartitioned_) {
+      if (const std::optional<Table> table = StoredTable(name)) partition_index_.Update(*table);
+    }
+  }
+
+  bool HasFunctions() { return file_.Has("functions"); }
 
   // A namespace that Spark or PyIceberg has made.
   std::optional<Database> OthersDatabase(const std::string& name) {
@@ -248,24 +311,25 @@ class SqliteCatalog : public Catalog {
     }
     Texts("REPLACE INTO tables VALUES (?, ?, ?)",
           {name.database, name.table, DocumentText(put.table)});
+    if (!put.table.partition_columns.empty()) repartitioned_.insert(name);
+    // A renamed table may have newer metadata, with another folder.
+    if (has_indexes_ && !put.renames) folders_.Put(put.table);
   }
   void Make(const DropTable& drop) {
     const Parameters name = {drop.name.database, drop.name.table};
     Texts("DELETE FROM partitions WHERE database = ? AND table_name = ?", name);
     Texts("DELETE FROM tables WHERE database = ? AND name = ?", name);
     jdbc_.Drop(drop.name);
+    if (!has_indexes_) return;
+    partition_index_.Drop(drop.name);
+    // Another program's table may have the same name in another letter case.
+    if (jdbc_.PointerOf(drop.name).empty()) folders_.Drop(drop.name);
   }
   void Make(const PutPartition& put) {
-    nlohmann::json document = put.partition;
-    document["schema"] = StoreSchema(put.partition.columns);
-    Texts("REPLACE INTO partitions VALUES (?, ?, ?, ?)",
-          {put.table.database, put.table.table, DocumentText(put.partition.values),
-           DocumentText(document)});
+    partitions_.Put(put.table, put.partition);
+    repartitioned_.insert(put.table);
   }
-  void Make(const DropPartition& drop) {
-    Texts("DELETE FROM partitions WHERE database = ? AND table_name = ? AND partition_values = ?",
-          {drop.table.database, drop.table.table, DocumentText(drop.values)});
-  }
+  void Make(const DropPartition& drop) { partitions_.Drop(drop.table, drop.values); }
   void Make(const PutFunction& put) {
     GetDatabase(put.function.database);
     file_.RunScript(kFunctionsSchema);
@@ -277,45 +341,15 @@ class SqliteCatalog : public Catalog {
     Texts("DELETE FROM functions WHERE database = ? AND name = ?", {drop.database, drop.name});
   }
 
-  // Returns its id. A stored schema never changes.
-  std::string StoreSchema(const SharedSchema& columns) {
-    if (last_stored_ && *last_stored_->first.get() == *columns.get()) return last_stored_->second;
-    const std::string text = DocumentText(*columns.get());
-    Texts("INSERT OR IGNORE INTO schemas (columns) VALUES (?)", {text});
-    return last_stored_
-        .emplace(columns, Texts("SELECT id FROM schemas WHERE columns = ?", {text}).at(0))
-        .second;
-  }
-
-  std::vector<Partition> Partitions(const char* sql, Parameters parameters) {
-    std::vector<Partition> partitions;
-    for (const std::string& text : Texts(sql, parameters)) {
-      const nlohmann::json document = nlohmann::json::parse(text);
-      const std::string id = document.at("schema");
-      if (!schemas_.contains(id))
-        schemas_[id] = FindOne<Schema>("SELECT columns FROM schemas WHERE id = ?", {id}).value();
-      partitions.emplace_back(document.get<Partition>()).columns = schemas_[id];
-    }
-    return partitions;
-  }
-
   std::vector<std::string> Texts(const char* sql, Parameters parameters) {
     return file_.Texts(sql, parameters);
   }
 
   template <typename Object>
-  std::vector<Object> Documents(const char* sql, Parameters parameters) {
-    std::vector<Object> objects;
-    for (const std::string& text : Texts(sql, parameters)) {
-      objects.push_back(nlohmann::json::parse(text).get<Object>());
-    }
-    return objects;
-  }
-
-  template <typename Object>
   std::optional<Object> FindOne(const char* sql, Parameters parameters) {
-    std::vector<Object> objects = Documents<Object>(sql, parameters);
-    return objects.empty() ? std::nullopt : std::optional(std::move(objects.front()));
+    const std::vector<std::string> texts = Texts(sql, parameters);
+    if (texts.empty()) return std::nullopt;
+    return nlohmann::json::parse(texts.front()).get<Object>();
   }
 
   SqliteFile file_;
@@ -323,8 +357,11 @@ class SqliteCatalog : public Catalog {
   FileSystem& files_;
   JdbcTables jdbc_{file_};
   HomeRoots roots_{file_, files_};
-  std::map<std::string, SharedSchema> schemas_;
-  std::optional<std::pair<SharedSchema, std::string>> last_stored_;  // Within one Apply().
+  SqlitePartitions partitions_{file_};
+  bool has_indexes_ = false;
+  FolderIndex folders_{file_, files_, [this](const TableName& name) { return StoredTable(name); }};
+  PartitionIndex partition_index_{file_};
+  std::set<TableName> repartitioned_;  // Within one Apply().
 };
 
 }  // namespace

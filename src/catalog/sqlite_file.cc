@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <memory>
+
 #include "base/error.h"
 
 namespace forage {
@@ -19,7 +21,12 @@ SqliteFile::SqliteFile(std::string path) : path_(std::move(path)) {
 std::vector<SqliteFile::Row> SqliteFile::Rows(const char* sql, Parameters parameters) {
   std::vector<Row> rows;
   Guarded([&] {
-    SQLite::Statement statement(*db_, sql);
+    auto prepared = prepared_.find(sql);
+    if (prepared == prepared_.end()) prepared = prepared_.try_emplace(sql, *db_, sql).first;
+    // A statement holds its lock on the file until it is reset.
+    const std::unique_ptr<SQLite::Statement, void (*)(SQLite::Statement*)> running(
+        &prepared->second, [](SQLite::Statement* used) { used->tryReset(); });
+    SQLite::Statement& statement = *running;
     int index = 0;
     for (const std::string& parameter : parameters) statement.bindNoCopy(++index, parameter);
     while (statement.executeStep()) {
@@ -39,6 +46,19 @@ std::vector<std::string> SqliteFile::Texts(const char* sql, Parameters parameter
 
 void SqliteFile::RunScript(const std::string& sql) {
   Guarded([&] { db_->exec(sql); });
+}
+
+bool SqliteFile::Has(const std::string& name) {
+  return !Texts("SELECT 1 FROM sqlite_master WHERE name = ?", {name}).empty();
+}
+
+void SqliteFile::Read(const std::function<void()>& work) {
+  if (sqlite3_get_autocommit(db_->getHandle()) == 0) return work();
+  Guarded([&] {
+    SQLite::Transaction transaction(*db_, SQLite::TransactionBehavior::DEFERRED);
+    work();
+    transaction.commit();
+  });
 }
 
 void SqliteFile::Write(const std::function<void()>& work) {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "commit/trash_folder.h"
 #include "warehouse/restore.h"
 #include "warehouse/table_upkeep.h"
 
@@ -92,7 +93,7 @@ bool RestoreFromSnapshots(Warehouse& warehouse, const RestoreArguments& argument
     throw Error({.cause = Quoted(arguments.subject) + " is not an Iceberg table"});
   if (!table) return false;
   const TableUpkeep& upkeep = *StoreOf(*table).upkeep();
-  const std::vector<TrashEntry> entries = FindInTrash(warehouse.store(), arguments.subject);
+  const std::vector<TrashEntry> entries = FindInTrashByName(warehouse.store(), arguments.subject);
   if (arguments.lists || arguments.as_json) {
     PrintSnapshots(upkeep.ListSnapshots(warehouse, *table), arguments.as_json);
     if (!entries.empty() && !arguments.as_json) PrintTrash(warehouse.store(), entries, false);
@@ -109,11 +110,14 @@ bool RestoreFromSnapshots(Warehouse& warehouse, const RestoreArguments& argument
 void RunRestore(const RestoreArguments& arguments) {
   Warehouse warehouse(LoadSettings());
   const Store& store = warehouse.store();
-  ExpireTrash(store);
+  if (arguments.purges || IsTrashDueForExpiry(store)) ExpireTrash(store);
   const bool is_all = arguments.subject.empty();
   if (!is_all && !arguments.purges && RestoreFromSnapshots(warehouse, arguments)) return;
+  const bool lists = is_all || arguments.lists || arguments.as_json;
   const std::vector<TrashEntry> entries =
-      is_all ? ListTrash(store) : FindInTrash(store, arguments.subject);
+      is_all ? ListTrash(store)
+             : FindInTrash(store, arguments.subject,
+                           /*wants_only_newest=*/!lists && !arguments.purges);
   if (entries.empty() && !is_all) {
     throw Error({.cause = "the trash holds nothing of " + Quoted(arguments.subject),
                  .fix = "'forage restore' lists what it holds"});
@@ -123,8 +127,7 @@ void RunRestore(const RestoreArguments& arguments) {
     return PrintMessage(
         fmt::format("Deleted {} from the trash.", Counted(std::ssize(entries), "item")));
   }
-  if (is_all || arguments.lists || arguments.as_json)
-    return PrintTrash(store, entries, arguments.as_json);
+  if (lists) return PrintTrash(store, entries, arguments.as_json);
   const TrashEntry& entry = entries.front();
   Restore(warehouse, entry, arguments.force);
   PrintMessage(fmt::format("Restored {}, as it was at {} UTC.", DescribeEntry(store, entry),

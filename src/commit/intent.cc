@@ -70,7 +70,8 @@ void WriteIntent(const Intent& intent, const std::function<void(std::string_view
   const Schema* columns = nullptr;  // Of the partitions that follow.
   for (const CatalogChange& change : intent.changes) {
     const auto* put = std::get_if<PutPartition>(&change);
-    if (put != nullptr && (columns == nullptr || *columns != *put->partition.columns.get())) {
+    if (put != nullptr && columns != put->partition.columns.get() &&
+        (columns == nullptr || *columns != *put->partition.columns.get())) {
       columns = put->partition.columns.get();
       add_line({{"columns", *columns}});
     }

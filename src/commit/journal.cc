@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <utility>
 
 #include "base/console.h"
 #include "base/error.h"
@@ -133,7 +134,7 @@ void JournalEntry::ListStagingRoot(const Path& folder) {
   const Path list = WithSuffix(stem_, "staging");
   files_.Append(list, folder.ToString() + '\0');
   files_.Sync(list);
-  files_.Sync(list.Parent());
+  if (!std::exchange(has_listed_root_, true)) files_.Sync(list.Parent());
 }
 
 // A power cut may lose the list. That leaves only orphans, and saves two syncs for each table.
@@ -165,16 +166,17 @@ void JournalEntry::Record() {
 
 void JournalEntry::Advance(CommitState from, CommitState to) {
   // From here on a swap may be made, so only proof of the contrary removes its folders.
-  if (const Path list = WithSuffix(stem_, kSwapListSuffix);
-      to == CommitState::kMoved && files_.Exists(list)) {
-    files_.Remove(list);
-  }
+  const Path list = WithSuffix(stem_, kSwapListSuffix);
+  const bool removes_list = to == CommitState::kMoved && files_.Exists(list);
+  if (removes_list) files_.Remove(list);
   // S3 copies, so an interrupted change of state may have left a second record. The earlier counts.
   for (const CommitState later : kCommitStates) {
     if (later > from && later != to && !files_.IsOnMachine(stem_)) files_.Remove(RecordFile(later));
   }
   files_.Replace(RecordFile(from), RecordFile(to));
-  files_.Sync(stem_.Parent());
+  // If a power cut takes kMoved back, recovery only finds again that the steps have been run.
+  if (to != CommitState::kMoved || removes_list || !files_.IsOnMachine(stem_))
+    files_.Sync(stem_.Parent());
 }
 
 void JournalEntry::ReplaceRecord(const Intent& intent) {
@@ -226,7 +228,7 @@ void JournalEntry::Clear() {
   // An undo that ran again once the staged files were gone would take live files for them.
   const std::optional<CommitState> state = State();
   if (state == CommitState::kUndoing) RemoveRecord(CommitState::kUndoing);
-  SettleTrashDraft(store_, stem_.Name(), state == CommitState::kDone);
+  if (trash_draft_) SettleTrashDraft(store_, *trash_draft_, state == CommitState::kDone);
   if (state == CommitState::kDone) ConfirmNotice(store_, stem_.Name());
   for (const Path& root : StagingRoots()) {
     files_.Remove(root);
@@ -265,6 +267,7 @@ void Recover(const Store& store, const std::vector<Resource>& needed) {
                          [] { return "the recovery of an interrupted commit"; });
       }
       JournalEntry entry(store, id, std::move(lock));
+      entry.trash_draft() = FindTrashDraft(store, id);
       Settle(store, entry);
       entry.Clear();
       // A piece of an upload does not name its entry, so it may be a live writer's until then.

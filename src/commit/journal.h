@@ -47,6 +47,9 @@ class JournalEntry {
 
   void RemoveRecord(CommitState state);
 
+  // The folder of the commit's entry in the trash, if it may have one.
+  std::optional<Path>& trash_draft() { return trash_draft_; }
+
   // Moves the replaced files to the trash, and removes the staging roots and then the entry. An
   // append's record becomes its receipt.
   void Clear();
@@ -59,6 +62,8 @@ class JournalEntry {
   FileSystem& files_;
   Path stem_;
   std::unique_ptr<FileLock> lock_;
+  std::optional<Path> trash_draft_;
+  bool has_listed_root_ = false;
 };
 
 // Finishes or discards what dead writers left. Call it after locking `needed`: on return, no

@@ -60,6 +60,13 @@ Resource TableResource(const TableName& name) { return name.ToString(); }
 Resource DatabaseResource(std::string_view name) { return fmt::format("database {}", name); }
 Resource FolderResource(const Path& folder) { return "folder " + Printable(folder.ToString()); }
 
+// The names of other resources start with a word and a blank.
+std::optional<TableName> TableOfResource(const Resource& resource) {
+  const std::size_t dot = resource.find('.');
+  if (dot == std::string::npos || resource.find(' ') < dot) return std::nullopt;
+  return TableName{resource.substr(0, dot), resource.substr(dot + 1)};
+}
+
 void CheckStillLocked(const Store& store) {
   if (store.files.HasLostLock())
     throw TransientError(

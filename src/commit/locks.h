@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ using Resource = std::string;
 Resource TableResource(const TableName& name);
 Resource DatabaseResource(std::string_view name);
 Resource FolderResource(const Path& folder);
+// Nothing for any other resource.
+std::optional<TableName> TableOfResource(const Resource& resource);
 
 using Locks = std::vector<std::unique_ptr<FileLock>>;
 

@@ -57,6 +57,7 @@ class SnapshotCatalog : public Catalog {
   HiveTransactions* Transactions() override {
     return present_.Transactions() != nullptr ? &transactions_ : nullptr;
   }
+  FolderIndex* Folders() override { return present_.Folders(); }
   bool HoldsOnlyIceberg() const override { return present_.HoldsOnlyIceberg(); }
   std::vector<std::string> FormerRoots() override { return present_.FormerRoots(); }
   std::vector<std::string> ListDatabases() override { return present_.ListDatabases(); }
@@ -87,10 +88,12 @@ class SnapshotCatalog : public Catalog {
   }
 
   std::vector<PartitionKey> ListPartitionValues(const TableName& table) override {
-    std::vector<PartitionKey> keys;
-    FormerTable former = Ask(table, [&] { keys = present_.ListPartitionValues(table); });
-    RevertPartitions(keys, std::move(former), std::identity(), &Partition::values);
-    return keys;
+    return AskForKeys(table, [&] { return present_.ListPartitionValues(table); });
+  }
+
+  std::vector<PartitionKey> PartitionValuesUnder(const Table& table,
+                                                 const PartitionKey& leading) override {
+    return AskForKeys(table.name, [&] { return present_.PartitionValuesUnder(table, leading); });
   }
 
   std::vector<Partition> ListPartitions(const TableName& table) override {
@@ -117,6 +120,14 @@ class SnapshotCatalog : public Catalog {
   }
 
  private:
+  std::vector<PartitionKey> AskForKeys(const TableName& table,
+                                       const std::function<std::vector<PartitionKey>()>& ask) {
+    std::vector<PartitionKey> keys;
+    FormerTable former = Ask(table, [&] { keys = ask(); });
+    RevertPartitions(keys, std::move(former), std::identity(), &Partition::values);
+    return keys;
+  }
+
   // Asks the present catalog, and returns what must be reverted in its answer.
   FormerTable Ask(const TableName& name, const std::function<void()>& ask) {
     while (true) {

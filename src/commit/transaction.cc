@@ -15,6 +15,7 @@
 #include "commit/receipts.h"
 #include "commit/swaps.h"
 #include "commit/trash.h"
+#include "commit/trash_folder.h"
 
 namespace forage {
 namespace {
@@ -30,13 +31,6 @@ Transaction::Options WithFrontsToken(const Store& store, Transaction::Options op
   if (!options.token.empty())
     options.token = store.receipts->token_override.value_or(options.token);
   return options;
-}
-
-// The names of other resources start with a word and a blank.
-std::optional<TableName> TableOfResource(const Resource& resource) {
-  const std::size_t dot = resource.find('.');
-  if (dot == std::string::npos || resource.find(' ') < dot) return std::nullopt;
-  return TableName{resource.substr(0, dot), resource.substr(dot + 1)};
 }
 
 std::string NewTransactionId() {
@@ -76,7 +70,7 @@ Transaction::Transaction(const Store& store, std::vector<Resource> resources, Op
   }
   if (!options_.batch.empty()) store_.receipts->BeginBatch(store_, options_.batch);
   store_.receipts->Check(store_, options_.token, options_.batch);
-  ExpireTrash(store_);
+  if (IsTrashDueForExpiry(store_)) ExpireTrash(store_);
   store_.files.MakeFolders(JournalEntry::Folder(store_));
   entry_ = std::make_unique<JournalEntry>(
       store_, id(),
@@ -99,7 +93,8 @@ Path Transaction::StagingRootIn(const Path& folder) {
   Path root = folder / (std::string(kStagingPrefix) + id());
   if (!staged_in_.contains(folder)) {
     entry_->ListStagingRoot(root);
-    store_.files.MakeFolders(root);
+    store_.files.MakeFolders(folder);
+    store_.files.MakeFolder(root);
     staged_in_.insert(folder);
   }
   return root;
@@ -118,8 +113,16 @@ Path Transaction::NewStagingFolder(const Path& target) {
     throw Error({.place = nearest.ToString(), .cause = "this is a file, and a folder is needed"});
   }
   Path folder = NewNameIn(StagingRootIn(nearest));
-  store_.files.MakeFolders(folder);
+  store_.files.MakeFolder(folder);
   return folder;
+}
+
+// Only a commit needs them to last, and one sync of a root serves for all that it holds.
+void Transaction::SyncStagingFolders() {
+  for (const Path& folder : staged_in_) {
+    store_.files.Sync(StagingRootIn(folder));
+    store_.files.Sync(folder);
+  }
 }
 
 bool Transaction::WillExist(const Path& path) const {
@@ -251,9 +254,11 @@ bool Transaction::NotifyReadersAndDraftTrash() {
   sweeps_readers_ = audience.found_entries();
   const TrashRequest request = {.skips_trash = skips_trash_,
                                 .keeps_machine_files = keeps_trash_,
-                                .has_readers = !audience.empty()};
+                                .has_readers = !audience.empty(),
+                                .emptied = emptied_,
+                                .label = trash_label_};
   audience.Notify(intent_,
-                  DraftTrashEntry(store_, intent_, removals_, emptied_, trash_label_, request));
+                  DraftTrashEntry(store_, intent_, removals_, request, entry_->trash_draft()));
   return request.has_readers;
 }
 
@@ -265,6 +270,7 @@ void Transaction::Commit() {
     PlanMark(NewOnceMark(store_, options_.once, TableOfResource(intent_.resources[0]).value()));
   if (!options_.statement_key.empty()) PlanMark(NewOnceMark(store_, options_.statement_key));
   PlanReceipts();
+  SyncStagingFolders();
   reserve_.GrowFor(entry_->WriteDraft(intent_));  // From here on, new readers wait.
   const bool has_readers = NotifyReadersAndDraftTrash();
   CheckStillLocked(store_);
@@ -280,7 +286,8 @@ void Transaction::Commit() {
   try {
     entry_->Advance(CommitState::kMoved, CommitState::kDone);
     if (has_readers) {  // They need not wait until the caller lets go of this transaction.
-      SettleTrashDraft(store_, id(), /*is_committed=*/true);
+      if (const auto& draft = entry_->trash_draft())
+        SettleTrashDraft(store_, *draft, /*is_committed=*/true);
       ConfirmNotice(store_, id());
     }
   } catch (const Error&) {

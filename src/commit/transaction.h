@@ -103,6 +103,7 @@ class Transaction {
  private:
   Path NewNameIn(const Path& staging_root);
   Path StagingRootIn(const Path& folder);
+  void SyncStagingFolders();
   void PlanRename(const Path& from, const Path& to);
   void PlanSwaps();
   void PinDroppedTables();

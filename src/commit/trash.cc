@@ -14,6 +14,7 @@
 #include "catalog/documents.h"
 #include "commit/once.h"
 #include "commit/readers.h"
+#include "commit/trash_folder.h"
 #include "commit/undoing.h"
 #include "storage/disks.h"
 
@@ -23,19 +24,14 @@ namespace {
 constexpr int kTrashVersion = 1;
 constexpr std::string_view kFarFolderPrefix = ".forage.trash.";
 
-Path TrashFolder(const Store& store) { return store.control_folder / "trash"; }
 Path TrashLockFile(const Store& store) { return store.control_folder / "trash.lock"; }
 
-// An entry's folder is named EXPIRY.ID. It is whole once its "draft" has become its "summary".
+// An entry is whole once its "draft" has become its "summary".
 // One that is kept only for readers has expired from the start.
 constexpr std::int64_t kReadersOnlyExpiry = 0;
 
-std::string CommitOf(const Path& folder) { return Split(folder.Name(), '.').back(); }
-
-std::optional<std::int64_t> ExpiryOf(const Path& folder) {
-  const std::string name = folder.Name();
-  const std::size_t dot = name.find('.');
-  return dot == std::string::npos ? std::nullopt : ParseInteger(name.substr(0, dot));
+std::string CommitOf(const Path& folder) {
+  return std::string(TrashName(folder.Name()).CommitId());
 }
 
 bool HasChange(const Intent& intent, const std::function<bool(const CatalogChange&)>& test) {
@@ -169,6 +165,21 @@ void FillDraft(const Store& store, const Path& folder) {
   store.files.Sync(folder);
 }
 
+// Nothing for a draft, or for an entry that is being removed.
+std::optional<TrashEntry> ReadEntry(const Store& store, const Path& folder) try {
+  const nlohmann::json summary = ReadSummary(store, folder / "summary");
+  return WithFarFolders(
+      store,
+      {folder, CommitOf(folder), summary.at("created"),
+       TrashName(folder.Name()).ExpiresSeconds().value(), summary.at("description"),
+       summary.at("resources"), summary.at("dropped"), summary.at("removed"), summary.at("emptied"),
+       summary.at("added"), summary.at("fingerprint"), summary.value("label", "")});
+} catch (const Error& error) {
+  if (store.files.Exists(folder / "summary"))
+    PrintMessage(fmt::format("Warning: {}", error.what()));
+  return std::nullopt;
+}
+
 void RemoveEntry(const Store& store, const Path& folder) {
   store.files.Remove(folder / "summary");  // First, so that nobody restores half of it.
   RemoveFarFolders(store, WithFarFolders(store, {.folder = folder}));
@@ -186,19 +197,18 @@ std::uint64_t FileFingerprint(const FileSystem& files, const FileInfo& file) {
 
 std::map<Path, Path> DraftTrashEntry(const Store& store, const Intent& intent,
                                      const std::vector<std::size_t>& removals,
-                                     const std::vector<Path>& emptied, const std::string& label,
-                                     const TrashRequest& request) {
+                                     const TrashRequest& request, std::optional<Path>& draft) {
   const bool may_be_restored = !request.skips_trash && store.trash_hours.count() > 0 &&
                                DeservesTrash(store, intent, removals, request.keeps_machine_files);
   if (!may_be_restored && (!request.has_readers || removals.empty())) return {};
   const std::int64_t expires =
       may_be_restored ? std::time(nullptr) + std::chrono::seconds(store.trash_hours).count()
                       : kReadersOnlyExpiry;
-  const Path folder = TrashFolder(store) / fmt::format("{}.{}", expires, intent.id);
+  const Path folder = draft.emplace(TrashFolder(store) / TrashName::Of(expires, intent));
   store.files.MakeFolders(folder);
   nlohmann::json summary = DescribeCommit(store, intent, removals, may_be_restored);
-  summary["emptied"] = emptied;
-  summary["label"] = label;
+  summary["emptied"] = request.emptied;
+  summary["label"] = request.label;
   const auto staged = summary.at("staged").get<std::vector<Path>>();
   TrashEntry entry{.folder = folder};
   entry.far_folders = WriteFarFolders(store, folder, intent.id, staged);
@@ -216,46 +226,49 @@ std::map<Path, Path> DraftTrashEntry(const Store& store, const Intent& intent,
   return kept;
 }
 
-void SettleTrashDraft(const Store& store, const std::string& id, bool is_committed) {
-  for (const FileInfo& found : store.files.List(TrashFolder(store))) {
-    if (!found.path.Name().ends_with('.' + id) || store.files.Exists(found.path / "summary"))
-      continue;
-    // It was filled and has been purged since, and readers may still need its files.
-    if (is_committed && !store.files.Exists(found.path / "draft") &&
-        CommitsBeingRead(store).contains(id)) {
-      return;
-    }
-    try {
-      if (is_committed) return FillDraft(store, found.path);
-    } catch (const TransientError&) {
-      throw;
-    } catch (const Error& error) {
-      if (CommitsBeingRead(store).contains(id)) throw;  // The next command tries again.
-      PrintMessage(
-          fmt::format("Warning: the trash cannot keep what was removed: {}", error.what()));
-    }
-    RemoveEntry(store, found.path);
-  }
+std::optional<Path> FindTrashDraft(const Store& store, const std::string& id) {
+  const std::vector<Path> found =
+      FindTrashFolders(store, [&](const TrashName& name) { return name.CommitId() == id; });
+  return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-std::vector<TrashEntry> ListTrash(const Store& store) {
-  std::vector<TrashEntry> entries;
-  for (const FileInfo& found : store.files.List(TrashFolder(store))) {
-    const std::int64_t expires = ExpiryOf(found.path).value_or(0);
-    if (expires <= std::time(nullptr)) continue;
-    try {
-      const nlohmann::json summary = ReadSummary(store, found.path / "summary");
-      entries.push_back({found.path, CommitOf(found.path), summary.at("created"), expires,
-                         summary.at("description"), summary.at("resources"), summary.at("dropped"),
-                         summary.at("removed"), summary.at("emptied"), summary.at("added"),
-                         summary.at("fingerprint"), summary.value("label", "")});
-      entries.back() = WithFarFolders(store, std::move(entries.back()));
-    } catch (const Error& error) {
-      if (store.files.Exists(found.path / "summary"))
-        PrintMessage(fmt::format("Warning: {}", error.what()));
-    }
+void SettleTrashDraft(const Store& store, const Path& folder, bool is_committed) {
+  if (!store.files.Exists(folder) || store.files.Exists(folder / "summary")) return;
+  const auto is_being_read = [&] { return CommitsBeingRead(store).contains(CommitOf(folder)); };
+  // It was filled and has been purged since, and readers may still need its files.
+  if (is_committed && !store.files.Exists(folder / "draft") && is_being_read()) return;
+  try {
+    if (is_committed) return FillDraft(store, folder);
+  } catch (const TransientError&) {
+    throw;
+  } catch (const Error& error) {
+    if (is_being_read()) throw;  // The next command tries again.
+    PrintMessage(fmt::format("Warning: the trash cannot keep what was removed: {}", error.what()));
   }
-  std::ranges::sort(entries, std::greater(), &TrashEntry::id);
+  RemoveEntry(store, folder);
+}
+
+std::vector<TrashEntry> ListTrash(const Store& store, const TrashSearch& search) {
+  std::vector<std::string> tags = {""};
+  std::ranges::transform(search.subjects, std::back_inserter(tags), TrashName::TagOf);
+  const std::int64_t now = std::time(nullptr);
+  std::vector<std::pair<std::string, Path>> found;
+  for (const Path& folder : FindTrashFolders(store, [&](const TrashName& name) {
+         const auto is_id = [&](const std::string& id) { return name.CommitId().ends_with(id); };
+         return (search.subjects.empty() || std::ranges::count(tags, name.Tag()) > 0 ||
+                 std::ranges::any_of(search.subjects, is_id)) &&
+                name.ExpiresSeconds() > now;
+       })) {
+    found.emplace_back(CommitOf(folder), folder);
+  }
+  std::ranges::sort(found, std::greater());
+  std::vector<TrashEntry> entries;
+  for (const Path& folder : std::views::values(found)) {
+    std::optional<TrashEntry> entry = ReadEntry(store, folder);
+    if (entry && (!search.is_wanted || search.is_wanted(*entry)))
+      entries.push_back(*std::move(entry));
+    if (search.wants_only_newest && !entries.empty()) break;
+  }
   return entries;
 }
 
@@ -276,21 +289,17 @@ void RemoveFarFolders(const Store& store, const TrashEntry& entry) {
 }
 
 void ExpireTrash(const Store& store) {
-  std::vector<FileInfo> expired = store.files.List(TrashFolder(store));
-  std::erase_if(expired, [](const FileInfo& found) {
-    const std::optional<std::int64_t> expires = ExpiryOf(found.path);
-    return !expires || *expires > std::time(nullptr);
-  });
+  const std::vector<Path> expired = FindExpiredTrash(store);
   if (expired.empty()) return;
   try {
     std::set<std::string> ids;
-    for (const FileInfo& found : expired) ids.insert(CommitOf(found.path));
+    for (const Path& folder : expired) ids.insert(CommitOf(folder));
     ids = UnneededCommits(store, std::move(ids));
     if (ids.empty()) return;
     const auto lock = store.files.TryLock(TrashLockFile(store), LockMode::kExclusive);
     if (!lock) return;
-    for (const FileInfo& found : expired) {
-      if (ids.contains(CommitOf(found.path))) RemoveEntry(store, found.path);
+    for (const Path& folder : expired) {
+      if (ids.contains(CommitOf(folder))) RemoveEntry(store, folder);
     }
   } catch (const Error& error) {
     PrintMessage(fmt::format("Warning: cannot empty the trash: {}", error.what()));
@@ -311,11 +320,13 @@ void PurgeTrash(const Store& store, const std::vector<TrashEntry>& entries) {
 }
 
 void RemoveItemsKeptForReaders(const Store& store, const std::set<std::string>& commit_ids) {
-  for (const FileInfo& found : store.files.List(TrashFolder(store))) {
-    if (commit_ids.contains(CommitOf(found.path)) &&
-        (ExpiryOf(found.path) == kReadersOnlyExpiry ||
-         !store.files.Exists(found.path / "summary"))) {
-      RemoveEntry(store, found.path);
+  const auto is_named = [&](const TrashName& name) {
+    return commit_ids.contains(std::string(name.CommitId()));
+  };
+  for (const Path& folder : FindTrashFolders(store, is_named)) {
+    if (TrashName(folder.Name()).ExpiresSeconds() == kReadersOnlyExpiry ||
+        !store.files.Exists(folder / "summary")) {
+      RemoveEntry(store, folder);
     }
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -44,21 +45,32 @@ struct TrashRequest {
   bool keeps_machine_files = false;
   // What would not go to the trash is then kept all the same, in an entry that is never listed.
   bool has_readers = false;
+  std::vector<Path> emptied;
+  std::string label;
 };
 
 // Before the commit point: writes a draft of the entry, if the commit removes anything of a user's.
 // `removals` are positions in the intent's steps. For a commit with readers, it returns where each
-// path in the staging folder will be kept.
+// path in the staging folder will be kept. It sets `draft` to the entry's folder before it makes
+// that.
 std::map<Path, Path> DraftTrashEntry(const Store& store, const Intent& intent,
                                      const std::vector<std::size_t>& removals,
-                                     const std::vector<Path>& emptied, const std::string& label,
-                                     const TrashRequest& request);
+                                     const TrashRequest& request, std::optional<Path>& draft);
+// That folder, for a commit whose writer has died.
+std::optional<Path> FindTrashDraft(const Store& store, const std::string& id);
 // After a commit, moves what it removed into its draft, which becomes an entry. Otherwise it
 // removes the draft. It may be killed and repeated.
-void SettleTrashDraft(const Store& store, const std::string& id, bool is_committed);
+void SettleTrashDraft(const Store& store, const Path& folder, bool is_committed);
+
+struct TrashSearch {
+  // Tables' resources and ends of commits' ids. Entries about anything else may be left out unread.
+  std::vector<std::string> subjects;
+  std::function<bool(const TrashEntry&)> is_wanted;  // Empty for all.
+  bool wants_only_newest = false;
+};
 
 // The newest first, without those that have expired.
-std::vector<TrashEntry> ListTrash(const Store& store);
+std::vector<TrashEntry> ListTrash(const Store& store, const TrashSearch& search = {});
 // The changes that give the catalog back its state before the entry's commit.
 std::vector<CatalogChange> UndoingChanges(const Store& store, const TrashEntry& entry);
 

@@ -167,16 +167,19 @@ void Execute(SessionState& session, const hiveql::PlannerHint& hint) {
 void Execute(SessionState& session, const hiveql::AddPartitions& add) {
   Transaction transaction = session.BeginOn(add.name);
   const Table table = session.GetPartitionedTable(add.name);
-  const std::vector<PartitionValues> stored = session.catalog.ListPartitionValues(table.name);
+  std::vector<PartitionValues> wanted;
+  const PartitionSpellings spellings(session.catalog, table);
+  for (const auto& [spec, location] : add.partitions)
+    wanted.push_back(
+        spellings.Of(SpelledPartitionValues(table, spec, spec.front().column.position)));
+  std::set<PartitionValues> stored;
+  for (Partition& partition : session.catalog.FindPartitions(table.name, wanted))
+    stored.insert(std::move(partition.values));
   std::set<PartitionValues> added;
   for (const auto& [spec, location] : add.partitions) {
     const hiveql::Position& position = spec.front().column.position;
     Partition partition = NewPartition(table, SpelledPartitionValues(table, spec, position));
-    const PartitionFilter filter(table, spec);
-    const auto is_same = [&](const PartitionValues& values) { return filter.Passes(values); };
-    if (std::ranges::binary_search(stored, partition.values) ||
-        (!HasOneSpelling(table) && std::ranges::any_of(stored, is_same)) ||
-        !added.insert(partition.values).second) {
+    if (stored.contains(spellings.Of(partition.values)) || !added.insert(partition.values).second) {
       if (add.if_not_exists) continue;
       throw ErrorAt(position, "the partition already exists", "write ADD IF NOT EXISTS");
     }

@@ -127,8 +127,7 @@ void DescribeTableDetails(const SessionState& session, const Table& table,
   description.Field("Table Type:", TableKindText(table.kind));
   Properties properties = ShownProperties(session.files, table);
   if (!table.partition_columns.empty()) {
-    properties["numPartitions"] =
-        std::to_string(session.catalog.ListPartitionValues(table.name).size());
+    properties["numPartitions"] = std::to_string(session.catalog.CountPartitions(table.name));
   }
   description.Parameters("Table Parameters:", properties);
   DescribeStorage(table.format, table.bucketing, description);

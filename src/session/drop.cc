@@ -86,18 +86,15 @@ void Execute(SessionState& session, const hiveql::DropPartitions& drop) {
   if (DeletesPartitionsRows(session, drop.name, drop.partitions)) return;
   Transaction transaction = session.BeginOn(drop.name);
   const Table table = session.GetPartitionedTable(drop.name);
-  std::vector<PartitionFilter> filters;
+  std::vector<PartitionValues> chosen;
   for (const hiveql::PartitionSpec& spec : drop.partitions) {
-    filters.emplace_back(table, spec);
+    std::ranges::move(PartitionFilter(table, spec).Find(session.catalog, table),
+                      std::back_inserter(chosen));
     if (!ForgivesMissing(session, drop.if_exists)) {
       GetPartitions(session.catalog, table, {drop.name, spec});
     }
   }
-  std::vector<Partition> partitions = session.catalog.ListPartitions(table.name);
-  std::erase_if(partitions, [&](const Partition& partition) {
-    return std::ranges::none_of(
-        filters, [&](const PartitionFilter& filter) { return filter.Passes(partition.values); });
-  });
+  const std::vector<Partition> partitions = session.catalog.FindPartitions(table.name, chosen);
 
   if (table.kind == TableKind::kManaged) {
     const FolderGuard guard(session.warehouse, {table.name});

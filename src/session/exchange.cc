@@ -46,8 +46,7 @@ std::vector<Partition> PartitionsToExchange(const SessionState& session,
                   "partitions move from the table after WITH TABLE");
   }
   const PartitionFilter filter(target, exchange.target.partition);
-  for (const PartitionValues& values : session.catalog.ListPartitionValues(target.name)) {
-    if (!filter.Passes(values)) continue;
+  for (const PartitionValues& values : filter.Find(session.catalog, target)) {
     throw ErrorAt(position,
                   fmt::format("{} already has the partition {}", ShownName(target.name),
                               PartitionName(target.partition_columns, values)),

@@ -16,7 +16,8 @@ void CheckSparesOtherPartitions(const SessionState& session, const Table& table,
     folders.insert(partition.location);
     values.insert(partition.values);
   }
-  for (const Partition& other : session.catalog.ListPartitions(table.name)) {
+  for (const Partition& other :
+       session.catalog.PartitionsWithin(table, {folders.begin(), folders.end()})) {
     if (values.contains(other.values)) continue;
     for (Path folder = other.location; !folder.IsRoot(); folder = folder.Parent()) {
       if (!folders.contains(folder)) continue;

@@ -195,12 +195,26 @@ bool PartitionFilter::Passes(const PartitionValues& values) const {
   });
 }
 
+std::vector<PartitionValues> PartitionFilter::Find(Catalog& catalog, const Table& table) const {
+  PartitionValues leading;
+  const auto fixes_next = [&](const Test& test) {
+    return test.column == leading.size() && test.comparison == "=";
+  };
+  for (auto test = std::ranges::find_if(tests_, fixes_next); test != tests_.end();
+       test = std::ranges::find_if(tests_, fixes_next)) {
+    leading.push_back(test->value);
+  }
+  std::vector<PartitionValues> found = catalog.PartitionValuesUnder(table, leading);
+  std::erase_if(found, [&](const PartitionValues& values) { return !Passes(values); });
+  return found;
+}
+
 std::vector<Partition> GetPartitions(Catalog& catalog, const Table& table,
                                      const hiveql::TablePart& part) {
   const PartitionFilter filter(table, part.partition);
-  std::vector<Partition> partitions = catalog.ListPartitions(table.name);
-  std::erase_if(partitions,
-                [&](const Partition& partition) { return !filter.Passes(partition.values); });
+  std::vector<Partition> partitions =
+      part.partition.empty() ? catalog.ListPartitions(table.name)
+                             : catalog.FindPartitions(table.name, filter.Find(catalog, table));
   const auto named = std::ranges::count_if(
       part.partition, [](const hiveql::PartitionTerm& term) { return term.value.has_value(); });
   if (partitions.empty() && named > 0 && named == std::ssize(table.partition_columns)) {

@@ -39,6 +39,8 @@ class PartitionFilter {
  public:
   PartitionFilter(const Table& table, const hiveql::PartitionSpec& spec);
   bool Passes(const PartitionValues& values) const;
+  // The values of the table's partitions that pass, sorted.
+  std::vector<PartitionValues> Find(Catalog& catalog, const Table& table) const;
 
  private:
   struct Test {

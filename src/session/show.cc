@@ -30,6 +30,13 @@ std::vector<std::string> NamesLike(std::vector<std::string> names,
   return names;
 }
 
+// How every name starts that passes the pattern.
+std::string FixedPrefix(const std::optional<std::string>& pattern) {
+  if (!pattern || pattern->find('|') != std::string::npos) return "";
+  const std::string text = ToLower(Trim(*pattern));
+  return text.substr(0, text.find_first_of("*.?[\\"));
+}
+
 std::vector<std::string> FunctionNamesOf(const SessionState& session) {
   const std::vector<std::string> built_in = hiveql::FunctionNames();
   std::set<std::string> names(built_in.begin(), built_in.end());
@@ -44,20 +51,17 @@ std::string ShownDatabase(const SessionState& session, const hiveql::Show& show)
 
 Listing TablesListing(const SessionState& session, const hiveql::Show& show) {
   const std::string database = ShownDatabase(session, show);
-  std::vector<std::string> names;
-  if (show.kind == hiveql::Show::Kind::kViews) {
-    std::set<std::string> views;
-    for (const SurveyedTable& entry : session.catalog.SurveyTables(database)) {
-      if (entry.table.kind == TableKind::kView) views.insert(entry.table.name.table);
-    }
-    for (const TableName& name : session.temporary_tables.In(database)) {
-      if (session.catalog.GetTable(name).kind == TableKind::kView) views.insert(name.table);
-    }
-    names.assign(views.begin(), views.end());
-  } else {
-    names = session.TableNames(database);
+  const bool shows_views = show.kind == hiveql::Show::Kind::kViews;
+  std::vector<std::string> names =
+      shows_views ? session.catalog.ListViews(database)
+                  : session.catalog.TablesStartingWith(database, FixedPrefix(show.pattern));
+  for (const TableName& name : session.temporary_tables.In(database)) {
+    if (!shows_views || session.catalog.GetTable(name).kind == TableKind::kView)
+      names.push_back(name.table);
   }
-  return NameListing("tab_name", NamesLike(names, show.pattern));
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  return NameListing("tab_name", NamesLike(std::move(names), show.pattern));
 }
 
 Listing ColumnNamesListing(const Table& table, const std::optional<std::string>& pattern) {
@@ -93,9 +97,8 @@ Listing PartitionsListing(const SessionState& session, const hiveql::TablePart& 
   const Table table = session.GetPartitionedTable(target.table);
   const PartitionFilter filter(table, target.partition);
   std::vector<std::string> names;
-  for (const PartitionValues& values : session.catalog.ListPartitionValues(table.name)) {
-    if (filter.Passes(values)) names.push_back(PartitionName(table.partition_columns, values));
-  }
+  for (const PartitionValues& values : filter.Find(session.catalog, table))
+    names.push_back(PartitionName(table.partition_columns, values));
   std::ranges::sort(names);
   if (session.settings.IsTrue("hive.decode.partition.name"))
     std::ranges::transform(names, names.begin(), PercentDecode);

@@ -17,7 +17,10 @@ Path::Path(bool on_machine, std::string_view absolute) : on_machine_(on_machine)
   if (absolute.find('\0') != std::string_view::npos) {
     throw Error({.place = Quoted(absolute), .cause = "a path cannot hold a NUL character"});
   }
-  for (const std::string& name : Split(absolute, '/')) {
+  absolute_.reserve(absolute.size());
+  while (!absolute.empty()) {
+    const std::string_view name = absolute.substr(0, absolute.find('/'));
+    absolute.remove_prefix(std::min(name.size() + 1, absolute.size()));
     if (name == "..") {
       if (!absolute_.empty()) absolute_.erase(absolute_.rfind('/'));
     } else if (!name.empty() && name != ".") {
@@ -65,7 +68,11 @@ Path Path::OnMachine(std::string_view text) {
   return {true, std::filesystem::absolute(text).string()};
 }
 
-Path Path::Parent() const { return *this / ".."; }
+Path Path::Parent() const {
+  Path parent = *this;
+  parent.absolute_.resize(std::max<std::size_t>(absolute_.rfind('/'), 1));
+  return parent;
+}
 
 Path Path::operator/(std::string_view relative) const {
   return {on_machine_, (absolute_ + '/').append(relative)};

@@ -14,6 +14,7 @@
 #include "commit/locks.h"
 #include "commit/once.h"
 #include "commit/receipts.h"
+#include "connectors/interface/session_reuse.h"
 #include "transfer/transfer.h"
 
 namespace forage {
@@ -252,6 +253,7 @@ std::vector<std::string> TransferTables(Warehouse& warehouse, Input& input, Outp
                                         const TransferOptions& options, const TableChoice& choice,
                                         const Verb& verb,
                                         const std::function<void(const Report&)>& on_table) {
+  const SessionReuse reuse;
   return DatabaseTransfer(warehouse, input, output, choice, verb).Run(options, on_table);
 }
 

@@ -1,6 +1,5 @@
 #include "warehouse/folder_guard.h"
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -32,10 +31,12 @@ Path TemporaryTablesFolder(const Warehouse& warehouse) {
 
 FolderGuard::FolderGuard(Warehouse& warehouse, const std::set<TableName>& subjects)
     : files_(warehouse.files()),
-      control_folder_(Real(warehouse.store().control_folder)),
-      temporary_folder_(Real(TemporaryTablesFolder(warehouse))) {
+      subjects_(subjects),
+      tables_(warehouse.store()),
+      control_folder_(tables_.Resolve(warehouse.store().control_folder)),
+      temporary_folder_(tables_.Resolve(TemporaryTablesFolder(warehouse))) {
   const auto mark = [&](const Path& path, std::string description) {
-    landmarks_.push_back({Real(path), std::move(description)});
+    landmarks_.push_back({tables_.Resolve(path), std::move(description)});
   };
   mark(Path(), "the whole file system");
   if (const char* home = std::getenv("HOME"); home != nullptr && *home == '/') {
@@ -53,15 +54,16 @@ FolderGuard::FolderGuard(Warehouse& warehouse, const std::set<TableName>& subjec
     if (const auto found = catalog.FindDatabase(database)) {
       mark(found->location, "the folder of the database " + database);
     }
-    for (const auto& [table, obstacle, has_folder] : catalog.SurveyTables(database)) {
-      if (!has_folder || subjects.contains(table.name)) continue;
-      tables_.push_back({Real(table.location), table.name, table.kind == TableKind::kManaged,
-                         !table.partition_columns.empty()});
-    }
   }
 }
 
 Path FolderGuard::Real(const Path& path) const { return RealPath(files_, path); }
+
+std::vector<LocatedTable> FolderGuard::OtherTables(const Path& real) const {
+  std::vector<LocatedTable> tables = tables_.Overlapping(real);
+  std::erase_if(tables, [&](const LocatedTable& table) { return subjects_.contains(table.name); });
+  return tables;
+}
 
 std::optional<std::string> FolderGuard::LandmarkIn(const Path& real) const {
   for (const Landmark& landmark : landmarks_) {
@@ -77,7 +79,7 @@ std::optional<std::string> FolderGuard::LandmarkIn(const Path& real) const {
 std::optional<std::string> FolderGuard::ObstacleToEmptying(const Path& real,
                                                            bool spares_managed) const {
   if (auto landmark = LandmarkIn(real)) return landmark;
-  for (const OtherTable& other : tables_) {
+  for (const LocatedTable& other : OtherTables(real)) {
     if (real.Contains(other.path) &&
         (other.path != real || other.is_partitioned || (spares_managed && other.is_managed))) {
       return FolderOfTable(other.name);
@@ -108,7 +110,7 @@ std::optional<std::string> FolderGuard::ObstacleToDropping(const Table& table,
   if (auto landmark = LandmarkIn(real)) return landmark;
   const bool is_own =
       table.location.Contains(folder) && !table.properties.contains(kSharedFolderProperty);
-  for (const OtherTable& other : tables_) {
+  for (const LocatedTable& other : OtherTables(real)) {
     if (real.Contains(other.path) ? !is_own || other.is_managed || !IsWindowOnto(real, other.path)
                                   : !is_own && other.path.Contains(real)) {
       return "files of " + ShownName(other.name);
@@ -126,17 +128,14 @@ void FolderGuard::CheckMayDrop(const Table& table, const Path& folder) const {
 std::vector<Resource> FolderGuard::TablesHolding(const Path& path) const {
   const Path real = Real(path);
   std::vector<Resource> resources;
-  for (const OtherTable& other : tables_) {
+  for (const LocatedTable& other : OtherTables(real)) {
     if (other.path.Contains(real)) resources.push_back(TableResource(other.name));
   }
   return resources;
 }
 
 bool FolderGuard::OverlapsAnotherTable(const Path& folder) const {
-  const Path real = Real(folder);
-  return std::ranges::any_of(tables_, [&](const OtherTable& other) {
-    return real.Contains(other.path) || other.path.Contains(real);
-  });
+  return !OtherTables(Real(folder)).empty();
 }
 
 }  // namespace forage

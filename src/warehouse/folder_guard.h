@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "warehouse/table_folders.h"
 #include "warehouse/warehouse.h"
 
 namespace forage {
@@ -41,21 +42,18 @@ class FolderGuard {
     Path path;
     std::string description;
   };
-  struct OtherTable {
-    Path path;
-    TableName name;
-    bool is_managed;
-    bool is_partitioned;
-  };
 
+  // Those that hold the path, or lie in it.
+  std::vector<LocatedTable> OtherTables(const Path& real) const;
   std::optional<std::string> LandmarkIn(const Path& real) const;
   std::optional<std::string> ObstacleToEmptying(const Path& real, bool spares_managed) const;
 
   FileSystem& files_;
+  std::set<TableName> subjects_;
+  mutable TableFolders tables_;
   Path control_folder_;
   Path temporary_folder_;
   std::vector<Landmark> landmarks_;
-  std::vector<OtherTable> tables_;
 };
 
 }  // namespace forage

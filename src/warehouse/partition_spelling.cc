@@ -1,45 +1,9 @@
 #include "warehouse/partition_spelling.h"
 
-#include <arrow/array/data.h>
-
 #include <algorithm>
 #include <utility>
 
-#include "base/text.h"
-#include "types/value_format.h"
-#include "types/value_parse.h"
-#include "warehouse/partition_folder.h"
-
 namespace forage {
-
-std::optional<std::string> NormalPartitionValue(const HiveType& type, const std::string& text) {
-  if (type.kind == TypeKind::kString || text == kDefaultPartitionValue) return text;
-  ColumnBuilder column(type);
-  if (!AppendParsed(text, column)) return std::nullopt;
-  const std::shared_ptr<arrow::ArrayData> array = column.Finish();
-  const std::string value = ScalarText(ColumnView(type, *array), 0);
-  return type.kind == TypeKind::kDecimal ? WithoutTrailingZeros(value) : value;
-}
-
-PartitionValues NormalPartitionValues(const Schema& columns, PartitionValues values) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    values[i] = NormalPartitionValue(columns[i].type, values[i]).value_or(values[i]);
-  }
-  return values;
-}
-
-PartitionValues NewPartitionValues(const Schema& columns, PartitionValues values) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const HiveType& type = columns[i].type;
-    if (type.kind != TypeKind::kChar || values[i] == kDefaultPartitionValue) continue;
-    const int spaces = type.length - static_cast<int>(CountCharacters(values[i]));
-    std::string padded = values[i] + std::string(std::max(spaces, 0), ' ');
-    // Hive fails on a name that the padding makes too long.
-    if (PartitionName({columns[i]}, {padded}).size() <= kFolderNameMaxBytes)
-      values[i] = std::move(padded);
-  }
-  return values;
-}
 
 bool HasOneSpelling(const Table& table) {
   return std::ranges::all_of(table.partition_columns, [](const Column& column) {
@@ -48,23 +12,26 @@ bool HasOneSpelling(const Table& table) {
 }
 
 PartitionSpellings::PartitionSpellings(Catalog& catalog, const Table& table)
-    : columns_(table.partition_columns) {
-  if (HasOneSpelling(table)) return;
-  for (const PartitionValues& stored : catalog.ListPartitionValues(table.name)) {
+    : columns_(table.partition_columns), has_one_spelling_(HasOneSpelling(table)) {
+  if (has_one_spelling_) return;
+  std::vector<PartitionValues> usual_spellings;
+  for (const PartitionValues& stored : catalog.OddlySpelledPartitions(table)) {
     if (stored.size() != columns_.size()) continue;  // Of a table that this write replaces.
-    const auto [entry, is_new] =
-        stored_by_normal_.emplace(NormalPartitionValues(columns_, stored), stored);
-    // Hive can make both. The one with the usual spelling then gets the rows.
-    if (!is_new && stored == NewPartitionValues(columns_, entry->first)) entry->second = stored;
+    PartitionValues usual = UsualSpelling(columns_, stored);
+    if (usual != stored && odd_by_usual_.emplace(usual, stored).second)
+      usual_spellings.push_back(std::move(usual));
   }
+  if (usual_spellings.empty()) return;
+  // Hive can make both. The one with the usual spelling then gets the rows.
+  for (const Partition& usual : catalog.FindPartitions(table.name, usual_spellings))
+    odd_by_usual_.erase(usual.values);
 }
 
 PartitionValues PartitionSpellings::Of(PartitionValues values) const {
-  if (!stored_by_normal_.empty()) {
-    const auto stored = stored_by_normal_.find(NormalPartitionValues(columns_, values));
-    if (stored != stored_by_normal_.end()) return stored->second;
-  }
-  return NewPartitionValues(columns_, std::move(values));
+  if (has_one_spelling_) return values;
+  PartitionValues usual = UsualSpelling(columns_, std::move(values));
+  const auto odd = odd_by_usual_.find(usual);
+  return odd == odd_by_usual_.end() ? usual : odd->second;
 }
 
 }  // namespace forage

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "catalog/avro_table.h"
 #include "catalog/bucketing.h"
 #include "formats/merge/file_merger.h"
+#include "storage/folder_entries.h"
 #include "storage/keep_permissions.h"
 #include "warehouse/acid/acid_folders.h"
 #include "warehouse/buckets/bucket_files.h"
@@ -17,6 +20,21 @@
 
 namespace forage {
 namespace {
+
+// 0 for a name that Hive would not give.
+std::size_t FileNumberOf(std::string_view name) {
+  constexpr std::size_t kDigitsMax = 18;
+  const std::size_t digits = name.find("_0");
+  if (digits > kDigitsMax) return 0;
+  return std::max<std::int64_t>(ParseInteger(name.substr(0, digits)).value_or(0), 0);
+}
+
+// What a folder holds before a write adds to it.
+struct OldEntries {
+  std::size_t highest_number = 0;
+  std::vector<FileInfo> listing;  // Its folders and links, and its files if they are asked for.
+  std::int64_t data_files = 0;    // Those that are not listed.
+};
 
 class PublishPlanner {
  public:
@@ -213,24 +231,48 @@ class PublishPlanner {
       return change;
     }
     if (replaces) transaction_.Empty(folder);
-    const std::vector<FileInfo> listing =
-        replaces ? std::vector<FileInfo>() : warehouse_.files().List(folder);
-    CheckMayAddFiles(warehouse_.files(), table_, listing);
-    PlanFiles(folder, listing, SwapsIn(values), staged, change);
+    const OldEntries old = replaces ? OldEntries() : ListOldEntries(folder, staged.is_in_buckets);
+    CheckMayAddFiles(warehouse_.files(), table_, old.listing);
+    PlanFiles(folder, old, SwapsIn(values), staged, change);
     if (replaces) return change;
-    const FolderContents before = InspectFolder(warehouse_.files(), folder, recorded);
+    // If a file has changed its size, the sum stays as wrong as the record, and readers ignore it.
+    const bool is_as_recorded = recorded && recorded->bytes > 0 && old.listing.empty() &&
+                                recorded->files == old.data_files && SwapsIn(values).empty() &&
+                                !warehouse_.catalog().IsShared();
+    const FolderContents before = is_as_recorded
+                                      ? FolderContents{.files = recorded->files,
+                                                       .bytes = recorded->bytes,
+                                                       .rows = recorded->rows}
+                                      : InspectFolder(warehouse_.files(), folder, recorded);
     if (!before.rows) return std::nullopt;
     return Statistics{*before.rows + change.rows, before.files + change.files,
                       before.bytes + change.bytes};
   }
 
-  // `listing` has the folder's old entries.
-  void PlanFiles(const Path& folder, const std::vector<FileInfo>& listing,
-                 const std::vector<FileSwap>& swaps, const StagedFiles& staged,
-                 Statistics& change) {
-    std::size_t number = HighestFileNumber(listing) + (swaps.empty() ? 0 : 1);
+  // It inspects no plain file, so that an append costs little more among thousands of them.
+  OldEntries ListOldEntries(const Path& folder, bool lists_files) const {
+    OldEntries old;
+    ForEachEntry(warehouse_.files(), folder, [&](const FolderEntry& entry) {
+      if (IsControlName(entry.name)) return;
+      old.highest_number = std::max(old.highest_number, FileNumberOf(entry.name));
+      if (entry.kind == EntryKind::kLink) {
+        if (auto found = warehouse_.files().Stat(folder / entry.name))
+          old.listing.push_back(*std::move(found));
+      } else if (entry.kind == EntryKind::kFolder || lists_files) {
+        old.listing.push_back({folder / entry.name, entry.kind == EntryKind::kFolder});
+      } else if (!IsHiddenName(entry.name)) {
+        ++old.data_files;
+      }
+    });
+    std::ranges::sort(old.listing, {}, &FileInfo::path);
+    return old;
+  }
+
+  void PlanFiles(const Path& folder, const OldEntries& entries, const std::vector<FileSwap>& swaps,
+                 const StagedFiles& staged, Statistics& change) {
+    std::size_t number = entries.highest_number + (swaps.empty() ? 0 : 1);
     std::optional<BucketFileNames> bucket_names;
-    if (staged.is_in_buckets) bucket_names.emplace(folder, listing);
+    if (staged.is_in_buckets) bucket_names.emplace(folder, entries.listing);
     for (const FileSwap& swap : swaps) {
       if (swap.copy) {
         const Path& old = swap.old_file.path;
@@ -294,14 +336,9 @@ class PublishPlanner {
 }  // namespace
 
 std::size_t HighestFileNumber(const std::vector<FileInfo>& listing) {
-  constexpr std::size_t kDigitsMax = 18;
-  std::int64_t highest = 0;
-  for (const FileInfo& entry : listing) {
-    const std::string name = entry.path.Name();
-    const std::size_t digits = name.find("_0");
-    if (digits > kDigitsMax) continue;
-    highest = std::max(highest, ParseInteger(name.substr(0, digits)).value_or(0));
-  }
+  std::size_t highest = 0;
+  for (const FileInfo& entry : listing)
+    highest = std::max(highest, FileNumberOf(entry.path.Name()));
   return highest;
 }
 

@@ -251,19 +251,6 @@ class Restorer {
   std::map<TableName, std::pair<Table, Table>> kept_definitions_;
 };
 
-bool IsAbout(const TrashEntry& entry, const std::string& subject) {
-  if (subject == ShortId(entry)) return true;
-  const std::string name = ToLower(ReplaceAll(subject, "`", ""));
-  for (const Resource& resource : {name, TableResource({std::string(kDefaultDatabase), name})}) {
-    if (std::ranges::count(entry.resources, resource) > 0) return true;
-  }
-  if (std::ranges::count(entry.dropped, DatabaseResource(name)) > 0) return true;
-  const Path path = Path::Parse(subject);
-  return std::ranges::any_of(entry.removed, [&](const Path& removed) {
-    return removed.Contains(path) || removed.Parent() == path;
-  });
-}
-
 }  // namespace
 
 std::string ShortId(const TrashEntry& entry) { return entry.id.substr(entry.id.rfind('-') + 1); }
@@ -283,10 +270,31 @@ std::string DescribeEntry(const Store& store, const TrashEntry& entry) {
   return fmt::format("{} {}{}", verb, names.back(), more);
 }
 
-std::vector<TrashEntry> FindInTrash(const Store& store, const std::string& subject) {
-  std::vector<TrashEntry> entries = ListTrash(store);
-  std::erase_if(entries, [&](const TrashEntry& entry) { return !IsAbout(entry, subject); });
-  return entries;
+std::vector<TrashEntry> FindInTrashByName(const Store& store, const std::string& subject,
+                                          bool wants_only_newest) {
+  const std::string name = ToLower(ReplaceAll(subject, "`", ""));
+  const std::vector<Resource> names = {name, TableResource({std::string(kDefaultDatabase), name})};
+  const auto is_named = [&](const TrashEntry& entry) {
+    return subject == ShortId(entry) ||
+           std::ranges::find_first_of(entry.resources, names) != entry.resources.end() ||
+           std::ranges::count(entry.dropped, DatabaseResource(name)) > 0;
+  };
+  return ListTrash(store, {names, is_named, wants_only_newest});
+}
+
+std::vector<TrashEntry> FindInTrash(const Store& store, const std::string& subject,
+                                    bool wants_only_newest) {
+  if (!subject.starts_with('/')) {
+    std::vector<TrashEntry> named = FindInTrashByName(store, subject, wants_only_newest);
+    if (!named.empty()) return named;
+  }
+  const Path path = Path::Parse(subject);
+  const auto has_path = [&](const TrashEntry& entry) {
+    return std::ranges::any_of(entry.removed, [&](const Path& removed) {
+      return removed.Contains(path) || removed.Parent() == path;
+    });
+  };
+  return ListTrash(store, {.is_wanted = has_path, .wants_only_newest = wants_only_newest});
 }
 
 void Restore(Warehouse& warehouse, const TrashEntry& entry, bool force) {
@@ -297,7 +305,7 @@ void Restore(Warehouse& warehouse, const TrashEntry& entry, bool force) {
 
 void PurgeEarlierMerges(const Store& store, const TableName& table, const std::string& id) {
   try {
-    std::vector<TrashEntry> entries = ListTrash(store);
+    std::vector<TrashEntry> entries = ListTrash(store, {.subjects = {TableResource(table)}});
     std::erase_if(entries, [&](const TrashEntry& entry) {
       return entry.id >= id || std::ranges::count(entry.resources, TableResource(table)) == 0;
     });

@@ -13,8 +13,12 @@ std::string ShortId(const TrashEntry& entry);
 // What it is about: "dropped sales.orders", "removed /data/in".
 std::string DescribeEntry(const Store& store, const TrashEntry& entry);
 
-// The entries, newest first, that `subject` names: an id, a table, a database or a path.
-std::vector<TrashEntry> FindInTrash(const Store& store, const std::string& subject);
+// The entries, newest first, that `subject` names: an id, a table, a database or else a path.
+std::vector<TrashEntry> FindInTrash(const Store& store, const std::string& subject,
+                                    bool wants_only_newest = false);
+// The same, for a subject that is no path.
+std::vector<TrashEntry> FindInTrashByName(const Store& store, const std::string& subject,
+                                          bool wants_only_newest = false);
 
 // Puts back what the entry's commit removed, in one commit, whose own removals go to the trash.
 // Without `force` it refuses to displace what was written since.

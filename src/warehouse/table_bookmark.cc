@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
-#include "warehouse/partition_rows.h"
 
 namespace forage {
 namespace {
@@ -81,11 +82,16 @@ void NoteIfEmptied(Warehouse& warehouse, Transaction& transaction, const Table& 
       !transaction.WillExist(OffsetsFile(store, table.name)) &&
       !transaction.WillExist(TakenFilesFile(store, table.name)))
     return;
-  for (const Partition& partition : PartitionsOrWhole(warehouse, table)) {
-    if (dropped.contains(partition.values)) continue;
-    for (const FileInfo& file : store.files.ListDataFiles(partition.location)) {
-      if (file.size_bytes > 0 && transaction.WillExist(file.path)) return;
-    }
+  const auto keeps_rows = [&](const Partition& partition) {
+    return !dropped.contains(partition.values) &&
+           std::ranges::any_of(store.files.ListDataFiles(partition.location),
+                               [&](const FileInfo& file) {
+                                 return file.size_bytes > 0 && transaction.WillExist(file.path);
+                               });
+  };
+  if (table.partition_columns.empty() ? keeps_rows({.location = table.location})
+                                      : store.catalog.AnyPartition(table.name, keeps_rows)) {
+    return;
   }
   StageNote(store.files, transaction, EmptiedNote(store, table.name));
 }

@@ -114,8 +114,8 @@ bool HoldsData(Warehouse& warehouse, const Table& table) {
     return InspectFolder(warehouse.files(), folder, std::nullopt).bytes > 0;
   };
   if (table.partition_columns.empty()) return holds_data(table.location);
-  return std::ranges::any_of(warehouse.catalog().ListPartitions(table.name), holds_data,
-                             &Partition::location);
+  return warehouse.catalog().AnyPartition(
+      table.name, [&](const Partition& partition) { return holds_data(partition.location); });
 }
 
 std::optional<std::string> FileLogIn(FileSystem& files, const Path& folder) {

@@ -13,6 +13,7 @@
 #include "cli/transfer/outside_ends.h"
 #include "cli/transfer/transfer_command.h"
 #include "cli/transfer/verify_ends.h"
+#include "connectors/interface/session_reuse.h"
 #include "connectors/interface/taken_files.h"
 #include "transfer/sync/sync_verify.h"
 
@@ -134,6 +135,7 @@ class VerifyRun {
 
   // Those that have no result yet.
   void CompareMissing(const TablePairs& pairs, std::map<std::string, Json>& results) {
+    const SessionReuse reuse;
     for (const auto& [source, target] : pairs.shared) {
       if (results.contains(source)) continue;
       try {

@@ -16,6 +16,7 @@
 #include "compat/sqoop/saved.h"
 #include "compat/sqoop/text_flags.h"
 #include "compat/sqoop/tools.h"
+#include "connectors/interface/session_reuse.h"
 #include "transfer/table/table_output.h"
 #include "transfer/transfer.h"
 
@@ -245,6 +246,7 @@ std::vector<Arguments> ImportsOfAllTables(const mysql::JdbcUrl& url, const Argum
 void RunImportAllTables(Context& context, const Arguments& arguments) {
   WarnOfIgnoredImportFlags(arguments);
   const mysql::JdbcUrl url = SignIn(context, arguments);
+  const SessionReuse reuse;
   for (const Arguments& import : ImportsOfAllTables(url, arguments)) {
     LogInfo("mapreduce.ImportJobBase", "Beginning import of " + Printable(import.Get("table")));
     RunUnlessSkipped([&] { ImportOne(context, import, url); });

@@ -53,14 +53,14 @@ void LoadCodes(Connection& connection, const std::string& name, std::string_view
       fmt::format("SELECT {0}, CONVERT(CONVERT(CHAR({0}) USING {1}) USING utf8mb4) FROM {2} AS low",
                   code, QuoteName(name), bytes);
   if (!high_condition.empty()) sql += fmt::format(", {} AS high WHERE {}", bytes, high_condition);
-  for (const auto& row : connection.Query(sql)) {
+  for (const auto& row : connection.QueryConstant(sql)) {
     const auto number = static_cast<std::uint32_t>(ParseInteger(row[0]).value_or(0));
     if (row[1] != "?" || number == '?') charset.Define(number, row[1]);
   }
 }
 
 std::unique_ptr<Charset> AskServer(Connection& connection, const std::string& name) {
-  const auto width = connection.Query(
+  const auto& width = connection.QueryConstant(
       "SELECT MAXLEN FROM information_schema.CHARACTER_SETS WHERE CHARACTER_SET_NAME = " +
       QuoteText(name));
   const std::int64_t width_max = ParseInteger(width.at(0).at(0)).value_or(1);
@@ -116,7 +116,7 @@ Charsets::Charsets(Connection& connection) : connection_(connection) {
   // Since 10.10, MariaDB numbers many collations only in the second table.
   const bool has_shared_collations = mariadb_connection(connection.handle()) != 0 &&
                                      mysql_get_server_version(connection.handle()) >= 101000;
-  for (const auto& row : connection.Query(fmt::format(
+  for (const auto& row : connection.QueryConstant(fmt::format(
            "SELECT ID, CHARACTER_SET_NAME FROM information_schema.{}",
            has_shared_collations ? "COLLATION_CHARACTER_SET_APPLICABILITY" : "COLLATIONS"))) {
     if (const auto id = ParseInteger(row[0])) names_[*id] = row[1];

@@ -15,8 +15,10 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "base/text.h"
+#include "connectors/interface/session_reuse.h"
 #include "connectors/mysql/credentials.h"
 #include "connectors/mysql/session_setup.h"
 #include "connectors/mysql/tls.h"
@@ -64,6 +66,11 @@ bool IsLostConnection(unsigned int number) {
 bool IsCutHandshake(unsigned int number, std::string_view message) {
   return number == CR_SSL_CONNECTION_ERROR &&
          (message.ends_with(')') || message.ends_with("unexpected eof while reading"));
+}
+
+bool IsOverConnectionLimit(unsigned int number) {
+  return number == ER_CON_COUNT_ERROR || number == ER_USER_LIMIT_REACHED ||
+         number == ER_TOO_MANY_USER_CONNECTIONS;
 }
 
 bool MayPass(unsigned int number) {
@@ -127,21 +134,51 @@ std::string QuotePlainText(std::string_view text) {
   return needs_escaping || !IsValidUtf8(text) ? QuoteText(text) : fmt::format("'{}'", text);
 }
 
+// A server with no time zone tables knows offsets only.
+std::string TimeZoneStatement(const std::string& zone) {
+  return "SET SESSION time_zone = " +
+         QuotePlainText(EqualsIgnoreCase(zone, "UTC") ? "+00:00" : zone);
+}
+
 Connection::Connection(Address address, Access access, bool ignores_cancel)
+    : Connection(std::move(address), "", access, ignores_cancel) {}
+
+Connection::Connection(Address address, const std::string& setup, Access access,
+                       bool ignores_cancel)
     : address_(std::move(address)),
       access_(access),
       ignores_cancel_(ignores_cancel),
       handle_(nullptr, mysql_close) {
-  if (!TrySignIn()) Fail();
+  const bool reuses = access_ == Access::kRead && SessionReuse::IsOn();
+  if (reuses) reuse_key_ = ReuseKey(setup);
+  if (!reuses || !TryToResume()) Connect(setup);
   session_id_ = mysql_thread_id(handle());
+  is_reusable_ = reuses;
+}
+
+Connection::~Connection() {
+  OfferForReuse();
+  ForgetSocket();
+}
+
+void Connection::Connect(const std::string& setup) {
+  while (!TrySignIn()) {
+    if (!IsOverConnectionLimit(mysql_errno(handle())) || !SessionReuse::CloseAll()) Fail();
+    SleepUnlessCancelled(std::chrono::milliseconds(200));  // For the server to count them off.
+  }
   server_ = SetUpSession(*this, access_);
+  if (!setup.empty()) Query(setup);
+  WatchSocket();
+}
+
+void Connection::WatchSocket() {
   socket_ = fcntl(mysql_get_socket(handle()), F_DUPFD_CLOEXEC, 0);
   if (!ignores_cancel_) on_cancel_.emplace([this] { Abort(); });
 }
 
-Connection::~Connection() {
+void Connection::ForgetSocket() {
   on_cancel_.reset();
-  close(socket_);
+  if (socket_ >= 0) close(std::exchange(socket_, -1));
 }
 
 bool Connection::TrySignIn() {
@@ -219,6 +256,7 @@ bool Connection::FollowProxy(unsigned int number, std::string_view message) {
 
 bool Connection::Send(const std::string& sql) {
   NoteActivity();
+  NoteStatement(sql);
   const std::string routed = routing_comment_ + sql;
   if (mysql_real_query(handle(), routed.data(), routed.size()) != 0) {
     return FollowProxy(mysql_errno(handle()), mysql_error(handle())) && Send(sql);
@@ -239,6 +277,7 @@ StatementHandle Connection::Prepare(const std::string& sql) {
                             [](MYSQL_STMT* open) { mysql_stmt_close(open); });
   if (!statement) throw std::bad_alloc();
   NoteActivity();
+  NoteStatement(sql);
   const std::string routed = routing_comment_ + sql;
   if (mysql_stmt_prepare(statement.get(), routed.data(), routed.size()) == 0) return statement;
   const unsigned int number = mysql_stmt_errno(statement.get());
@@ -262,12 +301,6 @@ void Connection::FailEndedTransaction() {
   throw Error({text.place, text.cause, "create the table in the server, and export again"});
 }
 
-void Connection::SetTimeZone(const std::string& zone) {
-  // A server with no time zone tables knows offsets only.
-  Query("SET SESSION time_zone = " +
-        QuotePlainText(EqualsIgnoreCase(zone, "UTC") ? "+00:00" : zone));
-}
-
 Connection::Rows Connection::Query(const std::string& sql, std::vector<ResultColumn>* columns) {
   if (!Send(sql)) Fail();
   const ResultHandle result(mysql_store_result(handle()), mysql_free_result);
@@ -284,6 +317,11 @@ Connection::Rows Connection::Query(const std::string& sql, std::vector<ResultCol
     }
   }
   return rows;
+}
+
+const Connection::Rows& Connection::QueryConstant(const std::string& sql) {
+  const auto known = constants_.find(sql);
+  return known != constants_.end() ? known->second : constants_[sql] = Query(sql);
 }
 
 std::int64_t Connection::Execute(const std::string& sql) {
@@ -313,7 +351,10 @@ bool Connection::TryLoad(const std::string& sql, std::string_view stream) {
   return is_done;
 }
 
-void Connection::Abort() const { shutdown(socket_, SHUT_RDWR); }
+void Connection::Abort() const {
+  is_reusable_ = false;
+  shutdown(socket_, SHUT_RDWR);
+}
 
 // KILL takes ProxySQL's own numbers, but behind a comment the server would answer with its own.
 std::string Connection::SessionId() {
@@ -344,6 +385,7 @@ void Connection::FailUnlessRefusal(unsigned int number, std::string_view message
 void Connection::Fail() const { Fail(mysql_errno(handle()), mysql_error(handle())); }
 
 void Connection::Fail(unsigned int number, std::string_view message) const {
+  is_reusable_ = false;
   const bool is_lost = socket_ >= 0 && IsLostConnection(number);
   if (IsCancelled() && !ignores_cancel_) {
     if (is_lost) KillQuery();

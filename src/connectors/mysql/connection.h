@@ -1,7 +1,9 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -26,6 +28,9 @@ std::string QuoteText(std::string_view text);
 // The same, but in plain quotes if nothing needs escaping. Doris and StarRocks know no other form.
 std::string QuotePlainText(std::string_view text);
 
+// Sets the zone in which TIMESTAMP values are shown: a name, or an offset such as +08:00.
+std::string TimeZoneStatement(const std::string& zone);
+
 using StatementHandle = std::unique_ptr<st_mysql_stmt, void (*)(st_mysql_stmt*)>;
 using ResultHandle = std::unique_ptr<st_mysql_res, void (*)(st_mysql_res*)>;
 
@@ -44,6 +49,10 @@ class Connection {
   // With no password, and a server that wants one, it asks on the terminal, once for each
   // account and process.
   explicit Connection(Address address, Access access = Access::kRead, bool ignores_cancel = false);
+  // `setup` is a statement that changes the session's settings, or is empty. Under SessionReuse, a
+  // session for reading is reused only if its settings are changed in no other way.
+  Connection(Address address, const std::string& setup, Access access = Access::kRead,
+             bool ignores_cancel = false);
   ~Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
@@ -55,6 +64,9 @@ class Connection {
   // For small results. NULL comes as an empty string.
   using Rows = std::vector<std::vector<std::string>>;
   Rows Query(const std::string& sql, std::vector<ResultColumn>* columns = nullptr);
+
+  // For an answer that never changes, which each session then asks for only once.
+  const Rows& QueryConstant(const std::string& sql);
 
   // Returns the rows that the statement found, changed or not.
   std::int64_t Execute(const std::string& sql);
@@ -77,8 +89,7 @@ class Connection {
   [[noreturn]] void FailEndedTransaction();
   bool has_transaction_ended() const { return has_transaction_ended_; }
 
-  // The zone in which TIMESTAMP values are shown: a name, or an offset such as +08:00.
-  void SetTimeZone(const std::string& zone);
+  void SetTimeZone(const std::string& zone) { Query(TimeZoneStatement(zone)); }
 
   // Makes closing immediate, where the library would first read the rest of a result.
   void Abort() const;
@@ -100,6 +111,15 @@ class Connection {
  private:
   using Handle = std::unique_ptr<st_mysql, void (*)(st_mysql*)>;
 
+  struct IdleSession;
+
+  void Connect(const std::string& setup);
+  void WatchSocket();
+  void ForgetSocket();
+  std::string ReuseKey(const std::string& setup) const;
+  void NoteStatement(std::string_view sql);
+  bool TryToResume();
+  void OfferForReuse();
   bool TryConnect(Handle& handle, std::chrono::seconds timeout) const;
   bool TrySignIn();
   bool FollowProxy(unsigned int number, std::string_view message);
@@ -109,7 +129,10 @@ class Connection {
   bool ignores_cancel_;
   Handle handle_;
   ServerTraits server_;
-  std::string routing_comment_;  // For ProxySQL, before each statement. Usually empty.
+  std::string routing_comment_;            // For ProxySQL, before each statement. Usually empty.
+  std::map<std::string, Rows> constants_;  // By their queries.
+  std::string reuse_key_;
+  mutable std::atomic<bool> is_reusable_ = false;
   bool guards_transaction_ = false;
   bool has_transaction_ended_ = false;
   unsigned long session_id_ = 0;

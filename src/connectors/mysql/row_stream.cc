@@ -65,12 +65,10 @@ void ScanFindings::Add(const ScanFindings& other) {
 
 RowStream::RowStream(const Address& address, const ReadRequest& request)
     : request_(request),
-      connection_(address),
+      connection_(address, request.time_zone.empty() ? "" : TimeZoneStatement(request.time_zone)),
       charsets_(connection_),
       database_(address.database),
-      reads_text_(!connection_.server().has_prepared_statements) {
-  if (!request.time_zone.empty()) connection_.SetTimeZone(request.time_zone);
-}
+      reads_text_(!connection_.server().has_prepared_statements) {}
 
 RowStream::~RowStream() {
   if (!is_streaming_) return;

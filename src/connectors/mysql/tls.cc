@@ -60,6 +60,9 @@ void ConfigureTls(st_mysql* handle, const Address& address) {
                  mode == TlsMode::kVerifyIdentity ? &CheckCertificate<TlsMode::kVerifyIdentity>
                  : mode == TlsMode::kVerifyCa     ? &CheckCertificate<TlsMode::kVerifyCa>
                                                   : &CheckCertificate<TlsMode::kRequired>);
+  // Given no certificates, the connector parses all of the system's, which takes longer than the
+  // handshake. This folder has none, and the weaker modes check none.
+  if (mode < TlsMode::kVerifyCa) mysql_optionsv(handle, MYSQL_OPT_SSL_CAPATH, "/dev/null");
   for (const auto& [option, file] : {std::pair{MYSQL_OPT_SSL_CA, &address.tls_ca_file},
                                      {MYSQL_OPT_SSL_CERT, &address.tls_certificate_file},
                                      {MYSQL_OPT_SSL_KEY, &address.tls_key_file}}) {

@@ -37,7 +37,8 @@ bool MayBeOfRenamedTable(Catalog& catalog, const TrashEntry& entry,
       return std::ranges::count(each.dropped, TableResource(name)) > 0;
     };
     return !IsTemporaryDatabase(name.database) && std::ranges::none_of(trash, drops_it) &&
-           !std::ranges::binary_search(catalog.ListTables(name.database), name.table);
+           !std::ranges::binary_search(catalog.TablesStartingWith(name.database, name.table),
+                                       name.table);
   });
 }
 

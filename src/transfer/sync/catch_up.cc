@@ -6,6 +6,7 @@
 
 #include "base/cancellation.h"
 #include "base/text.h"
+#include "connectors/interface/session_reuse.h"
 #include "transfer/sync/sync_lock.h"
 #include "transfer/sync/sync_run.h"
 #include "transfer/sync/table_survey.h"
@@ -49,6 +50,7 @@ class CatchUpRun {
   bool CopyTables() {
     const std::vector<std::string> names =
         run_.TablesToCopy([&](const std::string& name) { return !copied_.contains(name); });
+    const SessionReuse reuse;
     for (const std::string& name : names) {
       if (!run_.state().tables.contains(name) || !run_.state().tables.at(name).NeedsCopy())
         continue;

@@ -8,6 +8,7 @@
 #include "base/cancellation.h"
 #include "base/text.h"
 #include "catalog/iceberg_table.h"
+#include "connectors/interface/session_reuse.h"
 #include "iceberg/table/write/table_update.h"
 #include "transfer/sync/copy_checkpoint.h"
 #include "transfer/sync/exact_input.h"
@@ -137,6 +138,7 @@ BackgroundCopier::~BackgroundCopier() {
 }
 
 void BackgroundCopier::CopyAll(const SyncContext& shared, const Settings& settings) {
+  const SessionReuse reuse;
   std::optional<Warehouse> warehouse;
   for (const std::string& table : tables_) {
     CopyOutcome outcome{table};

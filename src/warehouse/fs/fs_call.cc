@@ -183,22 +183,10 @@ void FsCall::ReadPieces(const FsItem& file,
 Path FsCall::RealPath(const Path& path) const { return forage::RealPath(files, path); }
 
 std::vector<Resource> FsCall::TablesAt(const std::vector<Path>& paths) const {
-  if (!table_folders_) {
-    std::vector<std::pair<Resource, Path>> folders;
-    for (const std::string& database : store.catalog.ListDatabases()) {
-      for (const SurveyedTable& entry : store.catalog.SurveyTables(database)) {
-        if (!entry.has_folder) continue;
-        folders.emplace_back(TableResource(entry.table.name), RealPath(entry.table.location));
-      }
-    }
-    table_folders_ = std::move(folders);
-  }
   std::set<Resource> tables;
   for (const Path& path : paths) {
-    const Path real = RealPath(path);
-    for (const auto& [table, folder] : *table_folders_) {
-      if (folder.Contains(real) || real.Contains(folder)) tables.insert(table);
-    }
+    for (const LocatedTable& table : table_folders_.Overlapping(RealPath(path)))
+      tables.insert(TableResource(table.name));
   }
   return {tables.begin(), tables.end()};
 }

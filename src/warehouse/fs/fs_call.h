@@ -11,6 +11,7 @@
 #include "commit/transaction.h"
 #include "storage/copying_name.h"
 #include "warehouse/fs/fs_shell.h"
+#include "warehouse/table_folders.h"
 
 namespace forage {
 
@@ -84,8 +85,7 @@ class FsCall {
  private:
   std::string verb_;
   mutable std::set<Path> changeable_folders_;
-  // Each table with its real folder. It is read from the catalog when first needed.
-  mutable std::optional<std::vector<std::pair<Resource, Path>>> table_folders_;
+  mutable TableFolders table_folders_{store};
 };
 
 Error FsFailure(const FsItem& item, std::string cause, std::string fix = "");

@@ -1,9 +1,11 @@
 #include <SQLiteCpp/Database.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "base/text.h"
+#include "catalog/partition_values.h"
 #include "catalog/sqlite_catalog.h"
 #include "storage/local_file_system.h"
 #include "support/errors.h"
@@ -33,6 +35,68 @@ TEST(Catalog, RefusesANewerFormat) {
   OpenSqliteCatalog(file, Path(), files);
   SQLite::Database(file, SQLite::OPEN_READWRITE).exec("PRAGMA user_version = 99");
   EXPECT_THAT([&] { OpenSqliteCatalog(file, Path(), files); }, FailsWith("upgrade forage"));
+}
+
+TEST(Catalog, ItsIndexMissesNoPartitionThatAListingFinds) {
+  const TemporaryFolder folder;
+  LocalFileSystem files(folder.path() / "fs");
+  const auto catalog = OpenSqliteCatalog(":memory:", Path(), files);
+  Table table{.name = {"default", "t"},
+              .partition_columns = {{"p", {TypeKind::kInt}}, {"q", {TypeKind::kString}}},
+              .location = Path::Parse("/t")};
+  catalog->Apply({PutTable{table}});
+  std::mt19937 random(5);
+  const auto pick = [&](const std::vector<std::string>& texts) {
+    return texts[random() % texts.size()];
+  };
+  const auto some_values = [&]() -> PartitionValues {
+    return {pick({"1", "01", "+1", "10", "11", "2", "x", "1.0"}),
+            pick({"a", "a\"", "a,", "a/b", "%41", "ab", "", "湖"})};
+  };
+  const auto some_folder = [&] {
+    PartitionValues values = some_values();
+    values.resize(random() % 3);
+    return Path::Parse(pick({"/t", "/t", "/u"})) / PartitionName(table.partition_columns, values);
+  };
+  int narrowed = 0;
+  for (int round = 0; round < 300; ++round) {
+    const PartitionValues values = some_values();
+    const Path usual = table.location / PartitionName(table.partition_columns, values);
+    if (round % 40 == 39) {
+      table.partition_columns[0].type = ParseHiveType(pick({"int", "char(3)", "decimal(4,1)"}));
+      table.location = Path::Parse(pick({"/t", "/u"}));
+      catalog->Apply({PutTable{table}});
+    } else if (random() % 4 == 0) {
+      catalog->Apply({DropPartition{table.name, values}});
+    } else {
+      catalog->Apply({PutPartition{
+          table.name, {.values = values, .location = random() % 8 == 0 ? some_folder() : usual}}});
+    }
+
+    const Schema& columns = table.partition_columns;
+    PartitionValues leading = some_values();
+    leading.resize(1 + random() % 2);
+    const Path place = some_folder();
+    const auto under = catalog->PartitionValuesUnder(table, leading);
+    const auto odd = catalog->OddlySpelledPartitions(table);
+    const std::vector<Partition> within = catalog->PartitionsWithin(table, {place});
+    const std::vector<Partition> all = catalog->ListPartitions(table.name);
+    for (const Partition& partition : all) {
+      const PartitionValues normal = NormalPartitionValues(columns, partition.values);
+      const PartitionValues wanted = NormalPartitionValues(columns, leading);
+      ASSERT_GE(std::ranges::count(under, partition.values),
+                std::equal(wanted.begin(), wanted.end(), normal.begin()) ? 1 : 0);
+      ASSERT_EQ(std::ranges::count(odd, partition.values),
+                UsualSpelling(columns, partition.values) != partition.values ? 1 : 0);
+      ASSERT_GE(std::ranges::count(within, partition.values, &Partition::values),
+                place.Contains(partition.location) ? 1 : 0);
+    }
+    std::size_t visited = 0;
+    catalog->AnyPartition(table.name, [&](const Partition&) { return ++visited == 0; });
+    ASSERT_EQ(visited, all.size());
+    narrowed += under.size() < all.size() && within.size() < all.size() ? 1 : 0;
+  }
+  EXPECT_GT(narrowed, 100);
 }
 
 TEST(PartitionName, AnyBytesGiveOneFolderNameThatReadsBack) {

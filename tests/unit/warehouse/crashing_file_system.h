@@ -72,6 +72,16 @@ class CrashingFileSystem : public LocalFileSystem {
     unsynced_names_.push_back({MachinePath(from), MachinePath(to)});
   }
 
+  void Replace(const Path& from, const Path& to) override {
+    const auto lock = Change();
+    if (Exists(to)) {
+      unsynced_names_.push_back({MachinePath(to), NewLimboName()});
+      std::filesystem::create_hard_link(MachinePath(to), unsynced_names_.back().after);
+    }
+    LocalFileSystem::Replace(from, to);
+    unsynced_names_.push_back({MachinePath(from), MachinePath(to)});
+  }
+
   void Remove(const Path& path) override {
     const auto lock = Change();
     if (!Exists(path)) return;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "commit/footprint.h"
 #include "formats/containers/container_header.h"
 #include "formats/format_table.h"
 #include "formats/read/file_reader.h"
@@ -12,6 +13,7 @@
 #include "warehouse/acid/acid_folders.h"
 #include "warehouse/folder_guard.h"
 #include "warehouse/iceberg_folders.h"
+#include "warehouse/table_folders.h"
 
 namespace forage {
 namespace {
@@ -93,23 +95,13 @@ void CheckPathExists(FileSystem& files, const Path& pattern) {
 
 std::optional<Table> FindTableHolding(Warehouse& warehouse, const Path& path) {
   CheckOutsideIcebergTables(warehouse.files(), path, kNameTheTableFix);
-  const FolderGuard guard(warehouse, {});
-  const std::vector<Resource> holders = guard.TablesHolding(path);
-  if (holders.empty()) return std::nullopt;
-  const auto rank = [&](const Table& table) {
-    return std::pair(guard.Real(table.location).absolute().size(),
-                     table.kind == TableKind::kManaged);
-  };
-  Catalog& catalog = warehouse.catalog();
-  std::optional<Table> nearest;
-  for (const std::string& database : catalog.ListDatabases()) {
-    for (const std::string& name : catalog.ListTables(database)) {
-      if (std::ranges::count(holders, TableResource({database, name})) == 0) continue;
-      const std::optional<Table> table = catalog.FindTable({database, name});
-      if (table && (!nearest || rank(*table) > rank(*nearest))) nearest = table;
-    }
-  }
-  return nearest;
+  const Path real = RealPath(warehouse.files(), path);
+  std::vector<LocatedTable> holders = TableFolders(warehouse.store()).Overlapping(real);
+  std::erase_if(holders, [&](const LocatedTable& table) { return !table.path.Contains(real); });
+  const auto nearest = std::ranges::max_element(holders, {}, [](const LocatedTable& table) {
+    return std::pair(table.path.absolute().size(), table.is_managed);
+  });
+  return nearest == holders.end() ? std::nullopt : warehouse.catalog().FindTable(nearest->name);
 }
 
 FileFormat MarkedFormat(FileSystem& files, const FileInfo& file) {

@@ -110,9 +110,8 @@ JdbcColumns JdbcColumnsOf(std::span<const MYSQL_FIELD> fields) {
 
 }  // namespace
 
-JdbcSession::JdbcSession(const Address& address, Access access) : connection_(address, access) {
-  Query("SET SESSION character_set_results = utf8mb4");
-}
+JdbcSession::JdbcSession(const Address& address, Access access)
+    : connection_(address, "SET SESSION character_set_results = utf8mb4", access) {}
 
 std::vector<std::string> JdbcSession::List(const std::string& sql) {
   std::vector<std::string> values;

@@ -21,9 +21,7 @@ std::string QuoteTableName(const TableName& name) {
 
 class DefinitionReader {
  public:
-  explicit DefinitionReader(Server& server) : server_(server) {
-    server.connection().Query("SET SESSION sql_mode = '', sql_quote_show_create = 1");
-  }
+  explicit DefinitionReader(Server& server) : server_(server) {}
 
   Shard ReadShard(const TableName& name) {
     const Statement& creation = CreationOf(name);

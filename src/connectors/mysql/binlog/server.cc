@@ -14,6 +14,9 @@ namespace {
 
 using SteadyClock = std::chrono::steady_clock;
 
+// SHOW CREATE TABLE then prints the form that ReadDefinitions() parses.
+constexpr const char* kPlainDefinitions = "SET SESSION sql_mode = '', sql_quote_show_create = 1";
+
 // The database may be dropped while its log is read.
 mysql::Address WithoutDatabase(const mysql::Address& address) {
   mysql::Address server = mysql::WithoutWildcards(address);
@@ -59,7 +62,7 @@ bool IsReplica(Server& server) {
 
 Server::Server(const BinlogSource& source)
     : source_(source),
-      connection_(WithoutDatabase(source.request.address)),
+      connection_(WithoutDatabase(source.request.address), kPlainDefinitions),
       is_mariadb_(mariadb_connection(connection_.handle()) != 0) {
   const std::string place = connection_.address().ServerName();
   if (const std::string_view name = connection_.server().name;
