@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 #include "base/cancellation.h"
 #include "base/text.h"
@@ -74,8 +75,28 @@ bool ReadsTimestampsAlike(const parquet::FileMetaData& footer,
                           .is_adjusted_to_utc();
 }
 
-bool ReadsColumnAlike(const parquet::FileMetaData& footer, const Column& column) {
-  const parquet::ColumnDescriptor* stored = FindOnlyColumn(footer, column.name);
+const parquet::ColumnDescriptor* PlainColumnOf(const parquet::FileMetaData& footer,
+                                               const parquet::schema::Node* field) {
+  if (field == nullptr || !field->is_primitive() || field->is_repeated()) return nullptr;
+  return footer.schema()->Column(footer.schema()->ColumnIndex(*field));
+}
+
+// The top-level fields by their names in lower case. A name that two of them have gives null.
+std::unordered_map<std::string, const parquet::schema::Node*> FieldsByName(
+    const parquet::FileMetaData& footer) {
+  const parquet::schema::GroupNode& root = *footer.schema()->group_node();
+  std::unordered_map<std::string, const parquet::schema::Node*> fields;
+  for (int i = 0; i < root.field_count(); ++i) {
+    const auto [entry, is_new] =
+        fields.emplace(ToLower(root.field(i)->name()), root.field(i).get());
+    if (!is_new) entry->second = nullptr;
+  }
+  return fields;
+}
+
+bool ReadsColumnAlike(const parquet::FileMetaData& footer, const parquet::schema::Node* field,
+                      const Column& column) {
+  const parquet::ColumnDescriptor* stored = PlainColumnOf(footer, field);
   if (stored == nullptr) return false;
   if (column.type.kind == TypeKind::kTimestamp) return ReadsTimestampsAlike(footer, *stored);
   return HoldsType(*stored, column.type) &&
@@ -93,6 +114,7 @@ bool ReadsFileAlike(const hiveql::QueryScan& scan, const ScanFile& file, const s
   const auto footer = FooterForDuckDb(path);
   if (!footer) return false;
   try {
+    auto fields = FieldsByName(*footer);
     return std::ranges::all_of(scan.used_columns, [&](std::size_t index) {
       if (index >= table.columns.size()) return true;
       if (table.columns[index].type.kind == TypeKind::kTimestamp) {
@@ -100,7 +122,8 @@ bool ReadsFileAlike(const hiveql::QueryScan& scan, const ScanFile& file, const s
         offsets_seconds.insert(has_instants ? NumberNote(*footer, kStandardOffsetNote).value_or(0)
                                             : 0);
       }
-      return ReadsColumnAlike(*footer, table.columns[index]);
+      return ReadsColumnAlike(*footer, fields[ToLower(table.columns[index].name)],
+                              table.columns[index]);
     });
   } catch (const parquet::ParquetException&) {
     return false;  // Our reader says what is wrong.
@@ -170,8 +193,7 @@ const parquet::ColumnDescriptor* FindOnlyColumn(const parquet::FileMetaData& foo
     if (found != nullptr) return nullptr;
     found = root.field(i).get();
   }
-  if (found == nullptr || !found->is_primitive() || found->is_repeated()) return nullptr;
-  return footer.schema()->Column(footer.schema()->ColumnIndex(*found));
+  return PlainColumnOf(footer, found);
 }
 
 bool HoldsType(const parquet::ColumnDescriptor& stored, const HiveType& type) {

@@ -13,6 +13,7 @@
 #include "formats/parquet/parquet_reader.h"
 #include "formats/read/text_repair.h"
 #include "storage/local_input_file.h"
+#include "types/column_lookup.h"
 #include "types/projection.h"
 
 namespace forage::engine {
@@ -28,8 +29,10 @@ std::map<std::int64_t, std::int64_t> UnreadChunks(const InputFile& file,
   if (file.size_bytes() < kPartlyCheckedBytesMin) return chunks;
   try {
     const auto footer = OpenParquetFile(file)->metadata();
+    ColumnLookup read;
+    for (const std::string& name : columns) read.Add(name);
     for (int column = 0; column < footer->num_columns(); ++column) {
-      if (HasName(columns, footer->schema()->GetColumnRoot(column)->name())) continue;
+      if (read.Find(footer->schema()->GetColumnRoot(column)->name())) continue;
       for (int number = 0; number < footer->num_row_groups(); ++number) {
         const auto group = footer->RowGroup(number);
         const auto chunk = group->ColumnChunk(column);

@@ -10,6 +10,7 @@
 #include "session/partition_spec.h"
 #include "session/statements.h"
 #include "session/table_rules.h"
+#include "types/column_lookup.h"
 #include "types/struct_fields.h"
 #include "warehouse/buckets/bucket_declaration.h"
 #include "warehouse/time_encoding.h"
@@ -111,8 +112,9 @@ void AlterInStore(SessionState& session, Transaction& transaction,
   const Schema before = std::exchange(table.columns, AlteredColumns(table, table.columns, alter));
   LowerFieldNames(table.columns);
   const auto lacks_one_of = [](const Schema& columns, const Schema& others) {
-    return std::ranges::any_of(
-        others, [&](const Column& other) { return !FindColumn(columns, other.name); });
+    const ColumnLookup lookup(columns);
+    return std::ranges::any_of(others,
+                               [&](const Column& other) { return !lookup.Find(other.name); });
   };
   if (alter.kind == kReplace && lacks_one_of(before, table.columns) &&
       lacks_one_of(table.columns, before)) {

@@ -9,6 +9,7 @@
 #include "session/statements.h"
 #include "session/table_rules.h"
 #include "session/writes.h"
+#include "types/column_lookup.h"
 #include "warehouse/buckets/bucket_declaration.h"
 
 namespace forage {
@@ -106,7 +107,8 @@ Schema ColumnsInQueryOrder(const SessionState& session, const hiveql::CreateTabl
   if (create.partition_names.empty()) return table.columns;
   const Schema all = AllColumns(table);
   Schema columns = ColumnsOfQuery(session, create.query.value());
-  for (Column& column : columns) column = all[FindColumn(all, column.name).value()];
+  const ColumnLookup in_all(all);
+  for (Column& column : columns) column = all[in_all.Find(column.name).value()];
   return columns;
 }
 

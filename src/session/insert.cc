@@ -9,6 +9,7 @@
 #include "session/statements.h"
 #include "session/table_rules.h"
 #include "session/writes.h"
+#include "types/column_lookup.h"
 
 namespace forage {
 namespace {
@@ -35,23 +36,25 @@ Schema ColumnsGivenBy(const SessionState& session, const hiveql::InsertBranch& b
                       const TableWrite& write) {
   Schema all = SinkColumns(write);
   if (branch.columns.empty()) return all;
+  const ColumnLookup in_all(all);
+  ColumnLookup in_given;
   Schema given;
   for (const hiveql::Name& name : branch.columns) {
-    const std::optional<std::size_t> index = FindColumn(all, name.text);
+    const std::optional<std::size_t> index = in_all.Find(name.text);
     if (!index) {
       throw ErrorAt(name.position,
                     fmt::format("{} has no column {} to fill", ShownName(write.table.name),
                                 Quoted(name.text)),
                     NearNameHint(name.text, ColumnNames(all)));
     }
-    if (FindColumn(given, name.text)) throw ErrorAt(name.position, name.text + " is named twice");
+    if (!in_given.Add(name.text)) throw ErrorAt(name.position, name.text + " is named twice");
     given.push_back(all[*index]);
   }
   // The dynamic partition columns that the list leaves out are NULL, unless the query has values
   // for them at its end.
   Schema with_partitions = given;
   for (std::size_t i = write.table.columns.size(); i < all.size(); ++i) {
-    if (!FindColumn(given, all[i].name)) with_partitions.push_back(all[i]);
+    if (!in_given.Find(all[i].name)) with_partitions.push_back(all[i]);
   }
   const bool leaves_some_out = with_partitions.size() > given.size() &&
                                ColumnsOfQuery(session, branch.query).size() == given.size();

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "transfer/pump.h"
 #include "types/arrow_form.h"
+#include "types/column_lookup.h"
 #include "types/value_parse.h"
 #include "warehouse/partition_spelling.h"
 
@@ -96,9 +97,10 @@ TableWrite SharedWrite(const std::vector<QueryWrite>& writes,
 // Puts the given columns in the wanted order. Each other one is its static value, or else NULL.
 Batch ArrangeColumns(const Batch& batch, const QueryWrite& write, const Schema& wanted) {
   const std::vector<std::string>& values = write.write.static_partition;
+  const ColumnLookup given(write.given_columns);
   arrow::ArrayVector columns;
   for (const Column& column : wanted) {
-    if (const auto index = FindColumn(write.given_columns, column.name)) {
+    if (const auto index = given.Find(column.name)) {
       columns.push_back(batch->column(static_cast<int>(*index)));
       continue;
     }

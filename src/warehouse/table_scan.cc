@@ -26,6 +26,7 @@
 #include "formats/read/text_repair.h"
 #include "storage/glob.h"
 #include "types/arrow_form.h"
+#include "types/column_lookup.h"
 #include "types/value_parse.h"
 #include "warehouse/acid/acid_scan.h"
 #include "warehouse/buckets/bucket_files.h"
@@ -293,8 +294,9 @@ class TableScan::State {
     Schema all = read_.table.columns;
     std::ranges::copy(read_.table.partition_columns, std::back_inserter(all));
     all.push_back({std::string(kFileNameColumn), {TypeKind::kString}});
+    const ColumnLookup in_all(all);
     for (const std::string& name : read_.columns) {
-      const auto position = FindColumn(all, name);
+      const auto position = in_all.Find(name);
       if (!position) {
         throw Error({.place = "table " + read_.table.name.ToString(),
                      .cause = "there is no column " + Quoted(name),

@@ -54,10 +54,21 @@ def test_statements_read_no_other_partition(forage, sql):
            INSERT INTO t PARTITION (p=8, q='a') VALUES (4); ALTER TABLE t ADD PARTITION (p=9, q='a');
            ALTER TABLE t PARTITION (p=9, q='a') RENAME TO PARTITION (p=9, q='b');
            TRUNCATE TABLE t PARTITION (p=8); ALTER TABLE t DROP PARTITION (p=7, q='b');
-           SHOW PARTITIONS t PARTITION (p=7); SHOW PARTITIONS t PARTITION (p=9);
-           SELECT a FROM t WHERE p = 7 AND q = 'a'"""
-    ) == ["p=7/q=a", "p=9/q=b", "3"]
+           SHOW PARTITIONS t PARTITION (p=7); SHOW PARTITIONS t PARTITION (p=9)"""
+    ) == ["p=7/q=a", "p=9/q=b"]
+    assert [file.read_text() for file in (sql.warehouse / "t/p=7/q=a").iterdir()] == ["3\n"]
     assert sql.command("-e", "SHOW PARTITIONS t").returncode != 0
+
+
+def test_a_dynamic_overwrite_spares_a_table_inside_a_partition(sql):
+    sql(
+        """CREATE TABLE t (a INT) PARTITIONED BY (p INT); INSERT INTO t PARTITION (p) VALUES (1, 1);
+           CREATE TABLE nested LOCATION '/user/hive/warehouse/t/p=1/nested' AS SELECT 2 AS a"""
+    )
+    before = sql.stored()
+    error = sql.error("INSERT OVERWRITE TABLE t PARTITION (p) VALUES (3, 1)")
+    assert "the folder of default.nested" in error
+    assert sql.stored() == before
 
 
 @pytest.mark.parametrize("count", [1, OTHERS])

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "types/column_lookup.h"
 
 namespace forage {
 
@@ -16,8 +17,9 @@ const NativeColumn* NativeTable::Find(std::string_view name) const {
 
 NativeTable NativeTable::For(const Schema& rows) const {
   NativeTable kept = *this;
+  const ColumnLookup in_rows(rows);
   std::erase_if(kept.columns, [&](const NativeColumn& column) {
-    const std::optional<std::size_t> index = FindColumn(rows, column.name);
+    const std::optional<std::size_t> index = in_rows.Find(column.name);
     return !index || rows[*index].type.ToString() != column.hive_type;
   });
   std::erase_if(kept.keys, [&](const NativeKey& key) {

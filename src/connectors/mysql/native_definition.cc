@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "connectors/mysql/table_facts.h"
+#include "types/column_lookup.h"
 
 namespace forage::mysql {
 
@@ -11,8 +12,9 @@ NativeTable ReadNativeTable(Connection& connection, const Address& table, const 
   NativeTable native;
   native.dialect = kDialect;
   native.is_enforced = true;
+  const ColumnLookup in_rows(rows);
   for (NamedRow& row : QueryNamedRows(connection, "SHOW FULL COLUMNS FROM " + QuoteTable(table))) {
-    const std::optional<std::size_t> index = FindColumn(rows, row["Field"]);
+    const std::optional<std::size_t> index = in_rows.Find(row["Field"]);
     if (!index) continue;
     native.columns.push_back({row["Field"], rows[*index].type.ToString(), row["Type"],
                               row["Collation"], row["Null"] != "NO"});

@@ -110,8 +110,9 @@ class ParquetReader : public PositionedReader {
     const FieldMatch match = IsTrueProperty(read.layout->properties, "parquet.column.index.access")
                                  ? FieldMatch::kByPosition
                                  : FieldMatch::kByName;
+    const auto places = FindStoredColumns(names, read, match);
     for (std::size_t i = 0; i < read.columns.size(); ++i) {
-      if (const auto found = FindStoredColumn(names, read.columns[i], match)) {
+      if (const auto found = places[i]) {
         fields_.push_back(leaves_.ColumnOf(*root.field(static_cast<int>(*found))));
         CheckTimeIsText(fields_.back(), read.columns[i].column);
         columns_.Add(i, fields_.back().type);

@@ -7,11 +7,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "types/arrow_form.h"
+#include "types/column_lookup.h"
 #include "types/column_view.h"
 
 namespace forage {
@@ -88,6 +90,28 @@ std::optional<std::size_t> FindStoredColumn(const std::vector<std::string>& stor
   const auto found = FindStoredName(stored_names, wanted.column.name);
   return found || wanted.former_name.empty() ? found
                                              : FindStoredName(stored_names, wanted.former_name);
+}
+
+std::vector<std::optional<std::size_t>> FindStoredColumns(
+    const std::vector<std::string>& stored_names, const FileRead& read, FieldMatch match) {
+  std::unordered_map<std::string_view, std::size_t> exact;
+  ColumnLookup in_any_case;
+  for (std::size_t i = 0; match == FieldMatch::kByName && i < stored_names.size(); ++i) {
+    exact.emplace(stored_names[i], i);
+    in_any_case.Add(stored_names[i]);
+  }
+  const auto find = [&](const std::string& name) {
+    const auto found = exact.find(name);
+    return found == exact.end() ? in_any_case.Find(name) : found->second;
+  };
+  std::vector<std::optional<std::size_t>> places;
+  for (const WantedColumn& wanted : read.columns) {
+    auto& place = places.emplace_back(match == FieldMatch::kByName
+                                          ? find(wanted.column.name)
+                                          : FindStoredColumn(stored_names, wanted, match));
+    if (!place && !wanted.former_name.empty()) place = find(wanted.former_name);
+  }
+  return places;
 }
 
 StoredColumns::StoredColumns(const FileRead& read, FieldMatch match, Conversions rules)

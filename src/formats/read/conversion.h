@@ -22,6 +22,9 @@ bool AreUnnamed(const std::vector<std::string>& names);
 // The place of a wanted column among a file's own.
 std::optional<std::size_t> FindStoredColumn(const std::vector<std::string>& stored_names,
                                             const WantedColumn& wanted, FieldMatch match);
+// The same for all of a read's columns, in time that grows only with their number.
+std::vector<std::optional<std::size_t>> FindStoredColumns(
+    const std::vector<std::string>& stored_names, const FileRead& read, FieldMatch match);
 
 // Collects columns in the types that a file holds, and hands them over in the table's types.
 // A value that the table's type cannot hold becomes NULL, as in Hive. A stored binary may become

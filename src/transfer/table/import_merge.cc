@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "transfer/merge/backfill.h"
+#include "types/column_lookup.h"
 #include "warehouse/restore.h"
 #include "warehouse/rewrite/held_rows.h"
 #include "warehouse/table_files.h"
@@ -89,8 +90,9 @@ void ImportMerge::ChooseReplacement() {
        .force = request_.force,
        .may_hold_keys = [this, key, replaces_rows] { return replaces_rows && MayHoldKeys(key); }});
   std::vector<std::size_t> lacking = AllPositions(table_.before().columns.size());
+  const ColumnLookup in_source(source_);
   std::erase_if(lacking,
-                [&](std::size_t i) { return FindColumn(source_, table_.after().columns[i].name); });
+                [&](std::size_t i) { return in_source.Find(table_.after().columns[i].name); });
   if (replaces_rows && !request_.key.empty() && !lacking.empty())
     partial_rows_.emplace(table_, std::move(lacking));
 }

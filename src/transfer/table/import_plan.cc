@@ -13,6 +13,7 @@
 #include "transfer/table/partition_values.h"
 #include "types/arrow_form.h"
 #include "types/column_builder.h"
+#include "types/column_lookup.h"
 #include "types/exact_conversion.h"
 #include "types/nested_conversion.h"
 #include "warehouse/table_files.h"
@@ -229,15 +230,18 @@ RowShaper::RowShaper(const Schema& source, const Table& table, const ImportShape
     : source_(source), target_(AllColumns(table)) {
   CheckSourceNames(source);
   arrow_schema_ = ArrowSchemaOf(target_);
+  const ColumnLookup in_source(source);
+  const ColumnLookup in_target(target_);
   for (const Column& column : source) {
-    if (FindColumn(target_, column.name)) continue;
+    if (in_target.Find(column.name)) continue;
     throw Error(
         {.place = table.name.ToString(),
          .cause = "the table has no column " + Quoted(column.name) + ", which the source has",
          .fix = "add it to the table, or leave it out with --columns"});
   }
   for (std::size_t i = 0; i < target_.size(); ++i) {
-    const Origin& origin = origins_.emplace_back(FindOrigin(table, i, shape, settings));
+    const Origin& origin = origins_.emplace_back(
+        FindOrigin(table, i, in_source.Find(target_[i].name), shape, settings));
     if ((!origin.source_index && !origin.expression) ||
         (IsIceberg(table) ? MayConvertNested : MayConvert)(TypeOf(origin), target_[i].type))
       continue;
@@ -249,10 +253,10 @@ RowShaper::RowShaper(const Schema& source, const Table& table, const ImportShape
 }
 
 RowShaper::Origin RowShaper::FindOrigin(const Table& table, std::size_t target_index,
-                                        const ImportShape& shape, const Settings& settings) const {
+                                        std::optional<std::size_t> index, const ImportShape& shape,
+                                        const Settings& settings) const {
   const std::string& name = target_[target_index].name;
   const bool is_partition = FindColumn(PartitionValueColumns(table), name).has_value();
-  const std::optional<std::size_t> index = FindColumn(source_, name);
   if (!index || FindSpec(shape.partition_by, name) != nullptr) {
     const PartitionSpec spec{name, ExpressionOf(table, shape.partition_by, name)};
     if (!spec.expression.empty()) return {.expression = CompileFor(spec, source_, settings)};

@@ -64,8 +64,9 @@ class RowShaper {
     bool is_only_in_folder = false;  // The source's value is kept only in a partition's name.
   };
 
-  Origin FindOrigin(const Table& table, std::size_t target_index, const ImportShape& shape,
-                    const Settings& settings) const;
+  // `index` is the place of the source's column of the same name.
+  Origin FindOrigin(const Table& table, std::size_t target_index, std::optional<std::size_t> index,
+                    const ImportShape& shape, const Settings& settings) const;
   const HiveType& TypeOf(const Origin& origin) const;
 
   Schema source_;

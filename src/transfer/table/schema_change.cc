@@ -11,6 +11,7 @@
 #include "formats/format_table.h"
 #include "iceberg/format/schema.h"
 #include "transfer/table/import_plan.h"
+#include "types/column_lookup.h"
 
 namespace forage {
 namespace {
@@ -109,6 +110,8 @@ class SchemaFollower {
 
   SchemaChange Follow() {
     for (const auto& [from, to] : consent_.renames) Rename(from, to);
+    in_recorded_ = ColumnLookup(recorded_);
+    in_table_ = ColumnLookup(table_.columns);
     Schema seen = source_.columns;
     if (FindProperty(table_.properties, kSourceProperty) == source_.name) {
       change_.may_lack_columns = true;
@@ -116,13 +119,13 @@ class SchemaFollower {
       for (const Column& column : source_.columns) FollowColumn(column);
       FindUnkeyedColumns();
       for (const Column& old : recorded_) {
-        if (source_.has_chosen_columns && !consent_.keeps_columns && !FindColumn(seen, old.name))
+        if (source_.has_chosen_columns && !consent_.keeps_columns && !in_source_.Find(old.name))
           seen.push_back(old);
       }
     }
     for (Schema* columns : {&table_.columns, &table_.partition_columns}) {
       for (Column& column : *columns) {
-        const auto index = FindColumn(source_.columns, column.name);
+        const auto index = in_source_.Find(column.name);
         if (index && !source_.columns[*index].comment.empty())
           column.comment = source_.columns[*index].comment;
       }
@@ -166,7 +169,7 @@ class SchemaFollower {
   void CheckNothingDropped() const {
     const Schema columns = AllColumns(table_);
     for (const Column& old : recorded_) {
-      if (FindColumn(source_.columns, old.name) || !FindColumn(columns, old.name)) continue;
+      if (in_source_.Find(old.name) || !FindColumn(columns, old.name)) continue;
       const auto added = std::ranges::find_if(
           source_.columns, [&](const Column& column) { return !FindColumn(columns, column.name); });
       if (added == source_.columns.end()) {
@@ -186,9 +189,11 @@ class SchemaFollower {
       return rename == change_.renames.end() ? ToLower(name) : rename->second;
     };
     const NativeTable before = RecordedNativeTable(table_);
+    const ColumnLookup in_native(source_.native.columns);
     for (const NativeColumn& old : before.columns) {
-      const NativeColumn* now = source_.native.Find(new_name(old.name));
-      if (!old.is_nullable && (now != nullptr ? now->is_nullable : !source_.has_chosen_columns))
+      const std::optional<std::size_t> now = in_native.Find(new_name(old.name));
+      if (!old.is_nullable &&
+          (now ? source_.native.columns[*now].is_nullable : !source_.has_chosen_columns))
         change_.unkeyed_columns.push_back(new_name(old.name));
     }
     std::vector<std::string> old_key = PrimaryKeyOf(before);
@@ -202,12 +207,13 @@ class SchemaFollower {
   }
 
   void FollowColumn(const Column& column) {
-    const auto recorded = FindColumn(recorded_, column.name);
-    const auto index = FindColumn(table_.columns, column.name);
+    const auto recorded = in_recorded_.Find(column.name);
+    const auto index = in_table_.Find(column.name);
     const auto partition = FindColumn(table_.partition_columns, column.name);
     if (!recorded && !partition) change_.gained_columns.push_back(column.name);
     if (!index && !partition) {
       if (recorded) return;  // The user took it out of the table, and the import says what to do.
+      in_table_.Add(column.name);
       return AddColumn(table_, column, change_);
     }
     if (!recorded || recorded_[*recorded].type == column.type) return;
@@ -236,6 +242,10 @@ class SchemaFollower {
   const SourceDefinition& source_;
   const SchemaConsent& consent_;
   Schema recorded_;
+  const ColumnLookup in_source_{source_.columns};
+  // These two are made after the renames.
+  ColumnLookup in_recorded_;
+  ColumnLookup in_table_;
   SchemaChange change_;
 };
 

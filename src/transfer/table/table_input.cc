@@ -13,6 +13,7 @@
 #include "transfer/query.h"
 #include "transfer/table/schema_change.h"
 #include "transfer/table/table_argument.h"
+#include "types/column_lookup.h"
 #include "types/projection.h"
 
 namespace forage {
@@ -22,12 +23,10 @@ namespace {
 Schema WithComments(const hiveql::TranslatedQuery& query) {
   Schema schema = query.schema;
   if (query.scans.size() != 1) return schema;
+  const Schema stored = AllColumns(query.scans[0].table);
+  const ColumnLookup in_stored(stored);
   for (Column& column : schema) {
-    for (const Schema* stored :
-         {&query.scans[0].table.columns, &query.scans[0].table.partition_columns}) {
-      if (const auto index = FindColumn(*stored, column.name))
-        column.comment = (*stored)[*index].comment;
-    }
+    if (const auto index = in_stored.Find(column.name)) column.comment = stored[*index].comment;
   }
   return schema;
 }

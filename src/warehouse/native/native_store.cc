@@ -70,6 +70,7 @@ class NativeWrite : public StoreWrite {
     const std::int64_t old_rows =
         ConvertOutdatedPartitions(warehouse_, transaction_, write_, *sink_);
     staged_ = sink_->Stage();
+    CheckMayReplaceDynamicPartitions();
     staged_.rows -= old_rows;
     sink_.reset();
   }
@@ -77,6 +78,18 @@ class NativeWrite : public StoreWrite {
   WriteSummary Summary() const override { return {.written = staged_}; }
 
  private:
+  void CheckMayReplaceDynamicPartitions() const {
+    const Table& table = write_.table;
+    if (write_.replace != Replace::kWrittenPartitions ||
+        write_.static_partition.size() == table.partition_columns.size()) {
+      return;
+    }
+    const FolderGuard guard(warehouse_, {table.name});
+    for (const Partition& old :
+         warehouse_.catalog().FindPartitions(table.name, sink_->WrittenPartitions()))
+      guard.CheckMayEmpty(old.location);
+  }
+
   Warehouse& warehouse_;
   Transaction& transaction_;
   const TableWrite write_;
@@ -108,10 +121,14 @@ void CheckMayOverwrite(const StoreContext& context, const TableWrite& write) {
                                    .value_or(NewPartition(table, write.static_partition))
                                    .location);
   }
-  // Which partitions will get rows is not known yet.
+  // Which partitions will get rows is not known yet. Those in their default folders are checked
+  // once it is.
   const PartitionValues prefix =
       NormalPartitionValues(table.partition_columns, write.static_partition);
-  for (const Partition& partition : context.warehouse.catalog().ListPartitions(table.name)) {
+  Catalog& catalog = context.warehouse.catalog();
+  for (const Partition& partition : write.replace == Replace::kWrittenPartitions
+                                        ? catalog.PartitionsWithin(table, {})
+                                        : catalog.ListPartitions(table.name)) {
     const PartitionValues values = NormalPartitionValues(table.partition_columns, partition.values);
     if (std::equal(prefix.begin(), prefix.end(), values.begin()))
       guard.CheckMayEmpty(partition.location);

@@ -13,6 +13,7 @@
 #include "formats/format_table.h"
 #include "formats/read/file_reader.h"
 #include "formats/read/naming_file.h"
+#include "types/column_lookup.h"
 #include "types/exact_conversion.h"
 #include "types/struct_fields.h"
 #include "types/value_format.h"
@@ -78,9 +79,11 @@ std::optional<Schema> StoredSchema(const ChangingTable& table, const Partition& 
   const Schema& declared = table.before.columns;
   const Schema& former = file.columns;
   if (IsAvro(file.format)) return stored;  // Its reader follows no former names.
+  const ColumnLookup in_former(former);
+  const ColumnLookup in_declared(declared);
   for (std::size_t i = 0; i < stored.size(); ++i) {
-    auto position = is_positional ? std::optional(i) : FindColumn(former, stored[i].name);
-    if (!is_positional && FindColumn(declared, stored[i].name)) position.reset();
+    auto position = is_positional ? std::optional(i) : in_former.Find(stored[i].name);
+    if (!is_positional && in_declared.Find(stored[i].name)) position.reset();
     if (position && *position < declared.size() &&
         (is_positional || !FindColumn(stored, declared[*position].name)))
       stored[i].name = declared[*position].name;
@@ -99,8 +102,9 @@ std::vector<bool> CertainColumns(const ChangingTable& table, const Partition& fi
         EffectiveProperties(file.format, PropertiesForReading(files, table.before)));
   }
   std::vector<bool> is_certain(columns.size());
+  const ColumnLookup in_stored = stored ? ColumnLookup(*stored) : ColumnLookup();
   for (std::size_t i = 0; stored && i < columns.size(); ++i) {
-    const auto found = FindColumn(*stored, columns[i].name);
+    const auto found = in_stored.Find(columns[i].name);
     is_certain[i] =
         !found || WithFieldSpellingsOf((*stored)[*found].type, columns[i].type) == columns[i].type;
   }

@@ -12,6 +12,7 @@
 #include "iceberg/table/write/data_writer.h"
 #include "iceberg/table/write/stored_rows.h"
 #include "types/arrow_form.h"
+#include "types/column_lookup.h"
 #include "types/projection.h"
 #include "types/value_parse.h"
 
@@ -90,12 +91,12 @@ class IcebergWrite : public StoreWrite {
 
  private:
   Batch InTableOrder(const arrow::RecordBatch& batch) const {
-    const Schema given = AllColumns(write_.table);
+    const ColumnLookup given(AllColumns(write_.table));
     const std::size_t first_static = write_.table.columns.size();
     const std::size_t static_count = write_.static_partition.size();
     arrow::ArrayVector arrays;
     for (const Column& column : columns_) {
-      const std::size_t index = FindColumn(given, column.name).value_or(SIZE_MAX);
+      const std::size_t index = given.Find(column.name).value_or(SIZE_MAX);
       if (index >= first_static && index < first_static + static_count) {
         arrays.push_back(RepeatedValue(write_.static_partition[index - first_static], column.type,
                                        batch.num_rows()));

@@ -10,6 +10,7 @@
 #include "catalog/iceberg_table.h"
 #include "hiveql/statements/statement.h"
 #include "iceberg/table/write/property_checks.h"
+#include "types/column_lookup.h"
 
 namespace forage::iceberg {
 namespace {
@@ -24,12 +25,11 @@ class SchemaEvolution {
       const auto rename = change_.renames.find(ToLower(field.name));
       if (is_top && rename != change_.renames.end()) field.name = rename->second;
     }
+    const ColumnLookup in_old(old_fields);
     std::vector<Field> fields;
     for (const Column& column : columns) {
-      const auto old = std::ranges::find_if(old_fields, [&](const Field& field) {
-        return EqualsIgnoreCase(field.name, column.name);
-      });
-      fields.push_back(old == old_fields.end() ? NewField(column, last_id_) : Evolve(*old, column));
+      const std::optional<std::size_t> old = in_old.Find(column.name);
+      fields.push_back(old ? Evolve(old_fields[*old], column) : NewField(column, last_id_));
       if (is_top) fields.back().doc = column.comment;
     }
     return fields;
