@@ -71,6 +71,7 @@ class DiskSort : public BatchReader {
       }
     }
     sorter_.Finish();
+    // NOLINTNEXTLINE(modernize-make-unique): a RunMerger cannot be moved.
     rows_.reset(new RunMerger(sorter_.From("")));
   }
 
