@@ -67,7 +67,7 @@ struct QueryScan {
   // DuckDB SQL over the partition columns, under their unqualified positional names. Partitions
   // for which it is not TRUE need not be read. Empty when all must be.
   std::string partition_predicate;
-  // What the rows that matter satisfy, under the positional names. Only for a storage handler.
+  // What the rows that matter satisfy, under the positional names. Readers skip by it.
   Predicate row_predicate;
   // What else the engine may leave out, once it has read other rows. Null if there is nothing.
   std::shared_ptr<const RuntimePruning> runtime_pruning;
