@@ -79,10 +79,40 @@ def test_a_long_list_prunes_partitions_and_row_groups(sql, quote):
     assert sql(";".join(counts)) == "20\n80\n"
 
 
+def test_text_that_looks_like_sql_stays_text(sql):
+    texts = ["*/", r"\'*/ --", r"\u0000", r'"@1"', r"é\n\'::VARCHAR", r"\u00a0", "%41", "!", ""]
+    literals = [f"'{text}'" for text in texts]
+    rows = f"(SELECT explode(array({', '.join(literals)}, 'A')) AS s) texts"
+    lists = [", ".join([item] * count) for item in literals for count in (1, 20)]
+    counts = ", ".join(f"sum(int(s IN ({items})))" for items in lists)
+    assert sql(f"SELECT {counts} FROM {rows}").split() == ["1"] * len(lists)
+
+
+@pytest.mark.parametrize("call", ["format_number(1, a.n - 2)", "string(assert_true(a.n > 1))"])
+def test_a_join_calls_what_can_fail_only_behind_its_guard(sql, call):
+    side = "(SELECT explode(sequence(0, 4)) AS n)"
+    query = f"SELECT count(*) FROM {side} a JOIN {side} b ON a.n < 2 OR {call} = concat(b.n, 'x')"
+    assert sql(query) == "10\n"
+
+
+def test_a_filter_stays_right_above_a_long_chain_of_computed_columns(sql):
+    sql(
+        "CREATE TABLE t (n int) PARTITIONED BY (p int) STORED AS PARQUET;"
+        f"INSERT INTO t PARTITION (p) SELECT n, n % 5 FROM {NUMBERS}"
+    )
+    rows = "t"
+    for depth in range(1, 15):
+        rows = f"(SELECT n, p + 1 AS p FROM {rows}) s"
+        if depth >= 12:
+            assert sql(f"SELECT count(*), min(n) FROM {rows} WHERE p = {depth + 3}") == "20\t3\n"
+
+
 @pytest.mark.parametrize("kind", ["", "LEFT", "FULL", "LEFT SEMI"])
 def test_a_join_on_or_gives_the_rows_of_its_condition(sql, kind):
     side = f"(SELECT nullif(n, 7) AS n, string(n * 3) AS s FROM {NUMBERS})"
-    condition = "a.n + 1 = b.s OR upper(a.s) LIKE concat(b.n, '_') OR a.n * 2 BETWEEN b.n + 90 AND 99"
+    condition = (
+        "a.n + 1 = b.s OR upper(a.s) LIKE concat(b.n, '_') OR a.n * 2 BETWEEN b.n + 90 AND 99"
+    )
     columns = "a.*" if "SEMI" in kind else "*"
     query = f"SELECT {columns} FROM {side} a {kind} JOIN {side} b ON {{}}"
     rows = sorted(sql(query.format(condition)).splitlines())

@@ -133,6 +133,8 @@ def test_two_source_rows_for_one_row_change_nothing(sql, table):
         "WHEN MATCHED AND s.v = 'B' THEN DELETE",
     ]:
         assert "matches the row of t with id = 2 and p = 'x'" in sql.error(f"{merge} {clauses}")
+    either = "MERGE INTO t USING s ON t.id * 2 = s.id * 2 OR s.id < 0 WHEN MATCHED THEN DELETE"
+    assert "matches the row of t with id = 2" in sql.error(either)
     unchecked = f"SET hive.merge.cardinality.check=false; {merge}"
     assert "check=false is not supported" in sql.error(f"{unchecked} WHEN MATCHED THEN DELETE")
     assert sql.stored() == stored

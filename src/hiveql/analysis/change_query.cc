@@ -127,7 +127,9 @@ class ChangeAnalyzer {
     JoinRelations(analysis_, rows_, std::move(source), join, surroundings_);
 
     ColumnSet compared;
-    AddColumnsOf(std::get<JoinStep>(rows_.plan.step).on.sql, compared);
+    const BoundCondition& on = std::get<JoinStep>(rows_.plan.step).on;
+    // The predicate still names the columns of an operand that is computed before the join.
+    AddColumnsOf(on.sql + on.predicate.ToSql(), compared);
     for (std::size_t i = 0; RemovesRows() && i < schema_.size(); ++i) {
       if (compared.contains(target_[i].id) && !schema_[i].type.IsNested())
         key_.push_back(target_[i]);

@@ -3,10 +3,29 @@
 #include <algorithm>
 #include <utility>
 
-#include "hiveql/analysis/fallible_calls.h"
+#include "hiveql/functions/native.h"
 #include "hiveql/functions/operators.h"
 
 namespace forage::hiveql {
+namespace {
+
+// The usual kernels of a join's keys. None fails, except past a limit of size.
+constexpr auto kInfallibleKernels =
+    std::to_array<std::string_view>({"+",      "-",         "*",           "/",
+                                     "%",      "abs",       "cast",        "ceil",
+                                     "concat", "concat_ws", "date_add",    "date_sub",
+                                     "div",    "floor",     "from_micros", "get_json_object",
+                                     "left",   "lower",     "ltrim",       "negate",
+                                     "pmod",   "right",     "round",       "rtrim",
+                                     "substr", "trim",      "upper"});
+
+bool CannotFail(const Typed& value) {
+  return std::ranges::all_of(FindNativeCalls(value.sql), [](const NativeSignature& call) {
+    return std::ranges::count(kInfallibleKernels, call.kernel) > 0;
+  });
+}
+
+}  // namespace
 
 bool JoinOperands::TestsEveryPair(const Expression& on) {
   if (on.kind == ExpressionKind::kAnd) return std::ranges::all_of(on.operands, TestsEveryPair);
@@ -31,7 +50,7 @@ std::optional<std::vector<Typed>> JoinOperands::AsColumns(const Expression& test
 
 bool JoinOperands::MakeColumn(Typed& operand) {
   // A call that may fail must stay behind the tests that guard it.
-  if (!operand.deterministic || AsColumn(operand.sql) || HasFallibleMark(operand.sql)) return false;
+  if (!operand.deterministic || AsColumn(operand.sql) || !CannotFail(operand)) return false;
   const std::vector<ColumnId> used = MentionedColumns(operand.sql);
   for (std::size_t side = 0; side < sides_.size() && !used.empty(); ++side) {
     const auto is_on_side = [&](ColumnId column) { return sides_[side]->columns.contains(column); };
