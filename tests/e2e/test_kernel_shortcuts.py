@@ -55,6 +55,11 @@ def test_numbers(sql):
         check(sql, "x double, a decimal(18, 2), k bigint", rows, expected)
 
 
+def test_a_tiny_double_is_no_decimal_as_in_hive(sql):
+    casts = [f"cast({x} AS decimal(3, 1))" for x in ("0e0", "1e-99", "9.9e-100", "-5e-324")]
+    assert sql(f"SELECT {', '.join(casts)}").split() == ["0.0", "0.0", "NULL", "NULL"]
+
+
 def test_text(sql):
     rng = random.Random(2)
     alphabets = ["abZ @[`{|", "abZ |ßé中😀"]

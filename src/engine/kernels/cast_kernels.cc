@@ -150,7 +150,11 @@ class ScalarCast {
     if (type.kind == TypeKind::kBoolean) return Map([](double value) { return value != 0; });
     if (type.kind == TypeKind::kBigInt) return Map([](double v) { return SaturatedBigInt(v); });
     if (type.kind == TypeKind::kDecimal) {
-      return Map([&](double value) { return FloatingAsDecimal(value, type); });
+      return Map([&](double value) {
+        // Hive reads the printed number back, and takes no exponent of three digits.
+        const bool is_too_small = value != 0 && std::abs(value) < 1e-99;
+        return is_too_small ? std::nullopt : FloatingAsDecimal(value, type);
+      });
     }
     if (type.kind == TypeKind::kTimestamp) {
       return Map([&](double value) {

@@ -163,10 +163,8 @@ void ConvertBase(KernelCall& call) {
       return SpelledInBase(has_sign_bit ? -value : value, -to, negative || has_sign_bit,
                            call.Scratch());
     }
-    return SpelledInBase(!negative      ? value
-                         : has_sign_bit ? kAllOnes
-                                        : -value,
-                         to, false, call.Scratch());
+    if (negative) value = has_sign_bit ? kAllOnes : -value;
+    return SpelledInBase(value, to, false, call.Scratch());
   });
 }
 
