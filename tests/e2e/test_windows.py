@@ -118,16 +118,84 @@ def test_a_collection_is_the_same_however_far_above_it_is_used(sql, keys):
         assert half > 20 and sorted(lines[:half]) == sorted(lines[half:]), query
 
 
+@pytest.mark.parametrize(
+    "keys_sql", ["", "PARTITION BY x", "PARTITION BY d, s", "PARTITION BY array(d)"]
+)
+def test_a_grouping_gives_what_a_whole_partition_gives(sql, keys, keys_sql):
+    """A window with an ORDER BY is never computed as a grouping."""
+    query = f"""SELECT id, {", ".join(call.format(over=" OVER w") for call in AGGREGATES)},
+        median(x) FILTER (WHERE o > 30) OVER w, percentile(x, id / {ROWS}) OVER w
+        FROM t WHERE id % 5 > 0 WINDOW w AS ({keys_sql} {{}}) ORDER BY id"""
+    whole = "ORDER BY id ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING"
+    lines = sql.lines(f"{query.format('')}; {query.format(whole)}")
+    assert len(lines) == 240 and lines[:120] == lines[120:]
+
+
+def test_a_window_may_have_subqueries_as_keys(sql, keys):
+    part, order = "(SELECT max(x) FROM t u WHERE u.o = t.o)", "(SELECT max(id) FROM t) - id"
+    lines = sql.lines(f"""
+        SELECT id, median(x) OVER (PARTITION BY {part} ORDER BY {order}) FROM t ORDER BY id;
+        SELECT id, median(x) OVER (PARTITION BY p ORDER BY id DESC)
+        FROM (SELECT id, x, {part} p FROM t) a ORDER BY id""")
+    assert len(lines) == 2 * ROWS and lines[:ROWS] == lines[ROWS:]
+
+
+def test_frames_that_are_empty_or_reach_no_distance(sql, keys):
+    empty = [
+        f"{unit} BETWEEN {bounds}"
+        for unit in ("ROWS", "RANGE")
+        for bounds in ("2 PRECEDING AND 5 PRECEDING", "3 FOLLOWING AND 0 FOLLOWING")
+    ]
+    peers = ["RANGE BETWEEN 0 FOLLOWING AND 0 FOLLOWING", "RANGE 0 PRECEDING", "RANGE CURRENT ROW"]
+    lines = sql.lines(
+        ";".join(
+            f"""SELECT sum(abs(n)), sum(size(c)), sum(m) FROM (SELECT count(*) OVER w n,
+                collect_set(id) OVER w c, median(id) OVER w m FROM t
+                WINDOW w AS (ORDER BY o {frame})) a"""
+            for frame in empty + peers
+        )
+    )
+    pairs = sum(a[1] == b[1] for a in keys for b in keys)
+    assert lines[:4] == ["0\t0\tNULL"] * 4
+    assert lines[4] == lines[5] == lines[6] and lines[6].startswith(f"{pairs}\t{pairs}\t")
+
+
+def test_a_range_over_any_type_of_number_keeps_tied_rows_in_order(sql, keys):
+    types = "int tinyint bigint float double decimal(4,1) decimal(12,9) decimal(18) decimal(30,2)"
+    lists = ", ".join(
+        f"collect_list(id) OVER (ORDER BY cast(o AS {type}) RANGE 2 PRECEDING)"
+        for type in types.split()
+    )
+    for line in sql.lines(f"SELECT {lists} FROM t"):
+        assert len(set(line.split("\t"))) == 1
+
+
+def test_a_window_does_not_compute_its_inputs_aggregates_twice(sql):
+    """Threads add doubles in any order, so a join of two such sums would lose rows."""
+    plan = sql.lines("""CREATE TABLE t STORED AS PARQUET AS SELECT 1 id, 2 g, 0.1D x;
+        CREATE VIEW v AS SELECT g, max(id) id, sum(x) total FROM t GROUP BY g;
+        EXPLAIN SELECT g, sum(id) OVER (PARTITION BY total) FROM v""")
+    assert "WINDOW" in str(plan) and "JOIN" not in str(plan)
+
+
+def test_a_constant_may_be_aggregated(sql):
+    assert sql.lines("""SELECT median(1) OVER (ORDER BY 1), collect_list(-1) OVER (),
+        collect_set(DATE '2024-01-02') OVER (), kurtosis(2) OVER (); SELECT skewness(1)
+    """) == ['1.0\t[-1]\t["2024-01-02"]\tNULL', "NULL"]
+
+
 def test_random_values_are_drawn_once(sql, keys):
     whole = "OVER (PARTITION BY g)"
     assert sql.lines(f"""
         SELECT count_if(r = most) = count(DISTINCT g)
         FROM (SELECT g, r, max(r) {whole} most FROM (SELECT g, rand() r FROM t) a) b;
+        SELECT count_if(r = most) = count(DISTINCT g)
+        FROM (SELECT g, r, percentile(r, 1) {whole} most FROM (SELECT g, rand() r FROM t) a) b;
         SELECT round(sum(1 / n)) = count(DISTINCT g)
         FROM (SELECT g, count(*) {whole} n FROM t WHERE rand() < 0.5) a;
         SELECT count_if(n = 0)
         FROM (SELECT sum(if(rand() < 0.5, '1', NULL)) OVER (PARTITION BY id) n FROM t) a
-    """) == ["true", "true", "0"]
+    """) == ["true", "true", "true", "0"]
 
 
 def test_rows_without_an_order_still_have_their_frame(sql):

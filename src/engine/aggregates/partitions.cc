@@ -71,6 +71,8 @@ class PartitionAggregate : public AggregateFunction {
     Runs& run = StateOf<Runs>(states[0]);
     if (!run) run.reset(new WindowPartition(values.type(), in[1].Text(0)));
     for (Row row = 0; row < values.size(); ++row) {
+      if (row > 0 && in[1].Text(row) <= in[1].Text(row - 1))
+        throw Error({.cause = "DuckDB gave a window's rows out of order"});
       if (values.IsNull(row)) {
         run->null_rows_.push_back(run->row_count());
       } else {

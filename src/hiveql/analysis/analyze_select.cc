@@ -54,7 +54,7 @@ class SelectAnalyzer {
         scope_(input_.columns),
         aliases_(AliasesOf(select_)),
         windows_{.named = &select_.windows,
-                 .input_columns = &input_.plan.columns,
+                 .input = &input_.plan,
                  .aliases = select_.having ? &aliases_ : nullptr} {}
 
   Relation Analyze() && {

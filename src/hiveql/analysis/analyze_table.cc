@@ -13,8 +13,9 @@ namespace {
 
 SharedRelation ShareRelation(Analysis& analysis, Relation relation) {
   const int depth = relation.plan.depth;
-  return {analysis.writer().Share(std::move(relation.plan)), depth, std::move(relation.columns),
-          std::move(relation.order)};
+  const bool has_aggregates = relation.plan.has_aggregates;
+  return {analysis.writer().Share(std::move(relation.plan)), depth, has_aggregates,
+          std::move(relation.columns), std::move(relation.order)};
 }
 
 // Each use gets columns of its own, so that a view can be joined with itself.
@@ -35,6 +36,7 @@ Relation UseShared(Analysis& analysis, const SharedRelation& shared) {
   for (SortColumn& key : use.order) replace_with_copy(key.column);
   use.plan.step = std::move(step);
   use.plan.depth = shared.depth + 1;
+  use.plan.has_aggregates = shared.has_aggregates;
   return use;
 }
 

@@ -38,6 +38,7 @@ struct Relation {
 struct SharedRelation {
   std::size_t index = 0;
   int depth = 0;
+  bool has_aggregates = false;
   std::vector<NamedColumn> columns;
   std::vector<SortColumn> order;
 };

@@ -42,12 +42,25 @@ bool HasAmount(const FrameBound& bound) {
   return bound.kind == FrameBound::Kind::kPreceding || bound.kind == FrameBound::Kind::kFollowing;
 }
 
-// The sort key of a RANGE frame, in a type where adding the amount cannot overflow.
+// As in BETWEEN 2 PRECEDING AND 5 PRECEDING, which holds no row.
+bool EndsBeforeStart(const Frame& frame) {
+  if (!HasAmount(frame.start) || frame.start.kind != frame.end.kind) return false;
+  return frame.start.kind == FrameBound::Kind::kPreceding ? frame.start.amount < frame.end.amount
+                                                          : frame.start.amount > frame.end.amount;
+}
+
+// The sort key of a RANGE frame, in a type that adding the amount neither overflows nor widens.
+// DuckDB would sort again by a widened key.
 Typed RangeKey(const Typed& key, const Frame& frame) {
+  const bool is_near = std::max(frame.start.amount, frame.end.amount) <= INT32_MAX;
   if (key.type.IsInteger()) {
-    const bool is_small = key.type.kind != TypeKind::kBigInt &&
-                          std::max(frame.start.amount, frame.end.amount) <= INT32_MAX;
+    const bool is_small = key.type.kind != TypeKind::kBigInt && is_near;
     return {fmt::format("CAST({} AS {})", key.sql, is_small ? "BIGINT" : "HUGEINT"), key.type};
+  }
+  if (key.type.kind == TypeKind::kDecimal) {
+    const bool is_small = key.type.precision < 18 && key.type.scale < 8 && is_near;
+    return {fmt::format("CAST({} AS DECIMAL({}, {}))", key.sql, is_small ? 18 : 38, key.type.scale),
+            key.type};
   }
   if (key.type.kind == TypeKind::kDate) {
     return {fmt::format("({} - DATE '1970-01-01')", key.sql), key.type};
@@ -73,6 +86,30 @@ bool RanksByPeers(std::string_view function) {
 Typed DrawnOnce(Analysis& analysis, WindowCalls& windows, Typed value) {
   if (value.deterministic) return value;
   return analysis.Value(analysis.ColumnFor(std::move(value), windows.arguments));
+}
+
+// A value that is repeated gets the same column again, unless it is random.
+ColumnId SharedColumnFor(Analysis& analysis, WindowCalls& windows, Typed value,
+                         Definitions& definitions) {
+  const auto [entry, is_new] =
+      windows.columns_by_sql.try_emplace(value.type.ToString() + value.sql);
+  if (is_new || !value.deterministic)
+    entry->second = analysis.ColumnFor(std::move(value), definitions);
+  return entry->second;
+}
+
+bool Collects(const Expression& call) {
+  return call.text.starts_with("collect_") || call.text == "array_agg";
+}
+
+// Whether a grouping by the partition's keys, joined back to the rows, may stand for a framed call.
+bool MayBeGrouped(const Expression& call, const std::vector<Typed>& arguments,
+                  const BoundWindow& window) {
+  const auto is_constant = [](const Typed& value) { return MentionedColumns(value.sql).empty(); };
+  // A join would copy a large array for each row, and DISTINCT in a group loses the rows' order.
+  return window.keys.order.empty() && window.SpansPartition() && !Collects(call) &&
+         call.text != "ewah_bitmap" && !call.distinct &&
+         std::all_of(arguments.begin() + 1, arguments.end(), is_constant);
 }
 
 // A number that is different in each row, and rises as they arrive.
@@ -124,30 +161,37 @@ Typed Binder::BindWindowCall(const Expression& call, const Expression* filter) {
   AggregateOptions options{.distinct = call.distinct, .over = OverSql(call.text, window)};
   if (filter != nullptr)
     options.filter = DrawnOnce(analysis_, *windows, Condition(binder.Bind(*filter))).sql;
+  bool is_framed = false;
   options.frame_of = [&](const Typed& value, bool distinct) {
-    windows->framed_keys.insert(window.KeysSql());
+    is_framed = true;
     return window.FrameOf(value, distinct, RowIdOf(analysis_, *windows), analysis_.NewColumn({}));
   };
   NotePartitionColumns(*windows, window.keys);
 
   ++windows->count;
   Typed value = CallAnyAggregate(analysis_, call, arguments, options);
-  const auto [entry, is_new] =
-      windows->columns_by_sql.try_emplace(value.type.ToString() + value.sql);
-  ColumnId& column = entry->second;
-  if (is_new || !value.deterministic)
-    column = analysis_.ColumnFor(std::move(value), windows->definitions[window.KeysSql()]);
+  if (is_framed && surroundings_.outer == nullptr && MayBeGrouped(call, arguments, window)) {
+    auto& [calls, grouping] = windows->groupable[window.KeysSql()];
+    const ColumnId column = analysis_.ColumnFor(std::move(value), calls);
+    grouping.keys = window.keys.partition;
+    grouping.aggregates[column] =
+        CallAggregate(call.text, arguments, {.filter = options.filter}).sql;
+    return analysis_.Value(column);
+  }
+  if (is_framed) windows->framed_keys.insert(window.KeysSql());
+  const ColumnId column = SharedColumnFor(analysis_, *windows, std::move(value),
+                                          windows->definitions[window.KeysSql()]);
   if (call.text == "row_number") windows->row_numbers.emplace(column, window.keys);
 
-  const bool collects = call.text.starts_with("collect_") || call.text == "array_agg";
-  if (collects && !FindCalledJava(analysis_, call) && arguments[0].type.kind != TypeKind::kVoid) {
+  if (Collects(call) && !FindCalledJava(analysis_, call) &&
+      arguments[0].type.kind != TypeKind::kVoid) {
     options.distinct |= call.text == "collect_set";
     options.frame_of = [&analysis = analysis_, window, row_id = *windows->row_id](
                            const Typed& element, bool distinct) {
       return window.FrameOf(element, distinct, row_id, analysis.NewColumn({}));
     };
     analysis_.collections().Add({column, arguments[0], std::move(options), window.SpansPartition(),
-                                 *windows->input_columns});
+                                 windows->input->columns});
   }
   return analysis_.Value(column);
 }
@@ -188,17 +232,25 @@ BoundWindow Binder::BindWindow(std::string_view function, const Window& window,
     frame.reset();
   }
   if (frame && frame->range && order_by->empty()) frame.reset();  // All rows are tied.
+  BoundWindow bound;
+  // DuckDB 1.5.1 may count fewer than 0 rows in such a frame, and misplaces RANGE 0 FOLLOWING.
+  if (frame && EndsBeforeStart(*frame)) {
+    frame = Frame{.start = {kCurrentRow}, .end = {kCurrentRow}};
+    bound.excludes_peers = true;
+  }
+  if (frame && frame->start.kind == kFollowing && frame->start.amount == 0)
+    frame->start = {kCurrentRow};
+  if (frame && frame->end.kind == kPreceding && frame->end.amount == 0) frame->end = {kCurrentRow};
   const bool measures = frame && frame->range && (HasAmount(frame->start) || HasAmount(frame->end));
   if (measures && order_by->size() > 1) {
     throw ErrorAt(window.position, "RANGE with a distance takes one sort key");
   }
 
-  BoundWindow bound;
   auto& [partition, order] = bound.keys;
+  // A call's SQL may repeat its keys, and DuckDB shares a sort only among keys that it sees to be
+  // equal, which two copies of a subquery are not. So each key gets a column.
   const auto bind_key = [&](const Expression& key) {
-    Typed value = Bind(key);
-    if (value.deterministic) return value;
-    return analysis_.Value(analysis_.ColumnFor(std::move(value), windows.keys));
+    return analysis_.Value(SharedColumnFor(analysis_, windows, Bind(key), windows.keys));
   };
   for (const Expression& key : *partition_by) partition.push_back(KeySql(bind_key(key)));
   for (const auto& [key, descending, nulls_first] : *order_by) {
@@ -218,9 +270,14 @@ BoundWindow Binder::BindWindow(std::string_view function, const Window& window,
     if (!frame) frame = Frame{.start = {kUnboundedPreceding}, .end = {kUnboundedFollowing}};
   }
   bound.frame = frame;
-  // DuckDB 1.5.1 may compute a window with no ORDER BY as a grouping, whatever its frame.
-  if (order.empty() && !partition.empty() && !bound.SpansPartition())
+  // DuckDB 1.5.1 may compute a window with no ORDER BY as a self-join. That ignores the frame, and
+  // computes the input's aggregates twice, though two sums of doubles may differ.
+  const bool reads_aggregates = clause_.grouping || windows.input->has_aggregates;
+  if (order.empty() && !partition.empty() && !RanksByPeers(function) &&
+      (!bound.SpansPartition() || reads_aggregates)) {
+    bound.frame = bound.EffectiveFrame();
     order.push_back({ColumnSql(RowIdOf(analysis_, windows))});
+  }
   return bound;
 }
 

@@ -59,10 +59,12 @@ Typed BoundWindow::FrameOf(const Typed& value, bool distinct, ColumnId row_id,
   BoundWindow whole{keys, Frame{.start = {kUnboundedPreceding}, .end = {kUnboundedFollowing}}};
   whole.keys.order.push_back({ColumnSql(row_id)});
   const Typed place{SortBytesSql(whole.keys.order), {TypeKind::kBinary}};
+  // An aggregate does not give a literal its type, and the parentheses keep the literal's cast.
+  const Typed stored{'(' + value.sql + ')', value.type};
   // With an ORDER BY of its own, DuckDB would sort each partition again for this call. It gets its
   // order by sharing the sort of `all_rows`, which must therefore be used.
   const Typed handle =
-      OverWindow(CallNative("partition", {value, place, NumberLiteral(fmt::format("{}L", tag))},
+      OverWindow(CallNative("partition", {stored, place, NumberLiteral(fmt::format("{}L", tag))},
                             {TypeKind::kBigInt})
                      .sql,
                  {{keys.partition}});

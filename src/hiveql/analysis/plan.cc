@@ -12,6 +12,7 @@ namespace {
 
 void AddInput(Plan& plan, Plan input) {
   plan.depth = std::max(plan.depth, input.depth + 1);
+  plan.has_aggregates |= input.has_aggregates;
   plan.inputs.push_back(std::move(input));
 }
 
@@ -77,6 +78,7 @@ void AddGrouping(Plan& plan, const std::vector<ColumnId>& keys, std::string sets
                  Definitions aggregates) {
   SelectStep& select = Define(plan, SelectStep::Role::kGroup, std::move(aggregates));
   plan.columns = ColumnSet(keys.begin(), keys.end());
+  plan.has_aggregates |= !select.definitions.empty();
   if (sets.empty()) select.separating_columns = plan.columns;
   select.group_by = sets.empty() ? ColumnsSql(keys) : std::move(sets);
   for (const auto& [column, value] : select.definitions) plan.columns.insert(column);

@@ -11,6 +11,7 @@
 #include "catalog/bucket_sample.h"
 #include "catalog/table.h"
 #include "hiveql/analysis/columns.h"
+#include "hiveql/analysis/partition_grouping.h"
 #include "hiveql/analysis/predicate.h"
 #include "hiveql/functions/typed.h"
 #include "hiveql/syntax/tree.h"
@@ -74,6 +75,7 @@ struct SelectStep {
   // Rows that differ in one of these never meet in a group or a window.
   ColumnSet separating_columns;
   std::map<ColumnId, WindowKeys> row_numbers;  // The definitions that are row_number().
+  std::optional<PartitionGrouping> grouping;   // It may stand for all of a window's definitions.
   std::string group_by;
   std::vector<SortColumn> order;
   std::optional<std::int64_t> limit;
@@ -109,6 +111,7 @@ struct Plan {
   std::vector<Plan> inputs;
   ColumnSet columns;
   int depth = 1;
+  bool has_aggregates = false;  // In this step or one below it.
 };
 
 // Each of these puts a step on top of `plan`, or extends the SELECT that is there.

@@ -246,7 +246,15 @@ std::string SqlWriter::WriteStep(const SelectStep& select, const Plan& plan, con
                    select, keys_.WithKeyTests(select.where.predicate, plan), demand.predicate)};
   std::vector<std::string> items;
   bool defines_derived = false;
+  ColumnSet grouped;
   for (const ColumnId column : given) {
+    if (allowed_.first_rows && select.grouping && select.grouping->aggregates.contains(column)) {
+      const std::string& aggregate = select.grouping->aggregates.at(column);
+      grouped.insert(column);
+      items.push_back(ColumnSql(column));
+      AddColumnsOf(aggregate + ' ' + Join(select.grouping->keys, " "), below.columns);
+      continue;
+    }
     const std::string* definition = DefinitionOf(column, select);
     items.push_back(definition ? Renamed(*definition, column) : ColumnSql(column));
     AddColumnsOf(definition ? *definition : items.back(), below.columns);
@@ -269,6 +277,10 @@ std::string SqlWriter::WriteStep(const SelectStep& select, const Plan& plan, con
                        first->group_by);
     items = std::move(first->items);
     clauses.clear();
+  }
+  if (!grouped.empty()) {
+    taken_.first_rows = true;
+    from = select.grouping->JoinedTo(from + std::exchange(clauses, ""), grouped);
   }
   if (!select.order.empty()) clauses += " ORDER BY " + OrderSql(select.order);
   if (select.limit) clauses += fmt::format(" LIMIT {}", *select.limit);

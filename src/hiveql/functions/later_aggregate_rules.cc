@@ -80,7 +80,8 @@ Typed OfMoment(const RuleCall& call) {
   const Typed& value = call.arguments[0];
   const HiveType type{TypeKind::kDouble};
   if (call.aggregate.over) return call.Finished(call.name, value, {}, type);
-  const Typed argument = {(call.aggregate.distinct ? "DISTINCT " : "") + value.sql, value.type};
+  // Without ALL, CallNative() would drop a literal's cast, which an aggregate needs.
+  const Typed argument = {(call.aggregate.distinct ? "DISTINCT " : "ALL ") + value.sql, value.type};
   return Composed('(' + CallNative(call.name, {argument}, type).sql + call.OverClause() + ')', type,
                   {value});
 }
