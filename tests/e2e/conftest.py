@@ -1,6 +1,7 @@
 import itertools
 import json
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -28,6 +29,8 @@ pytest_plugins = [
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 PROGRAM = Path(os.environ.get("FORAGE", ROOT / "build/forage")).resolve()
+# Any run prints one every ten seconds, so even a short one does on a busy machine.
+PROGRESS_LINE = re.compile(r".*: .* rows/s, [\d:]+ (so far|left)")
 
 
 class Forage:
@@ -73,6 +76,7 @@ class Forage:
     def refuses(self, *arguments, code=1, **options):
         """Returns the one line of the error."""
         lines = self.run(*arguments, code=code, **options).stderr.splitlines()
+        lines = [line for line in lines if not PROGRESS_LINE.fullmatch(line)]
         assert len(lines) == 1, lines
         return lines[0]
 
