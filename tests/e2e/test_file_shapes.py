@@ -98,6 +98,49 @@ def test_columns_of_very_many_parts_stay_json(forage):
     assert types["matrix"].startswith("map<string,struct<k0:bigint,")
 
 
+def test_wide_maps_of_structs_are_not_taken_for_intricate(forage):
+    # Until its 501st key, each looks like a struct of too many parts.
+    item = {f"{k:x}": 0 for k in range(40)}
+    records = [{name: {f"u{i}": item}} for name in "abc" for i in range(1100)]
+    forage.run("import", write(forage, "a.jsonl", json_lines(records).replace(" ", "")), "t")
+    assert {kind[:18] for kind in column_types(forage).values()} == {"map<string,struct<"}
+
+
+def test_an_export_of_many_parts_keeps_its_order_and_numbers_its_rows(forage):
+    rows = [f"{i},{'x' * 100}\n" for i in range(1, 60_001)]
+    write(forage, "a.csv", "".join(["id,note\n", *rows]))
+    forage.run("copy", "a.csv", "b.csv")
+    assert (forage.folder / "b.csv").read_bytes() == (forage.folder / "a.csv").read_bytes()
+
+    rows[41_999], rows[58_999] = "0,=湖\n", "0,=北\n"
+    write(forage, "a.csv", "".join(["id,note\n", *rows]))
+    for options in [], ["--formulas", "keep", "--target-encoding", "latin1"]:
+        assert "row 42,000, column note" in forage.refuses("copy", "a.csv", "c.csv", *options)
+    assert not (forage.folder / "c.csv").exists()
+
+
+def peak_bytes(forage, *arguments):
+    Path("/proc/self/clear_refs").write_text("5")  # A child's peak starts from its parent's.
+    with forage.start(*arguments) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, process.stderr.read()
+    return usage.ru_maxrss * 1024
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize(
+    "records",
+    [
+        lambda: [{"a": [0] * 1_350_000}] * 6,
+        lambda: [{f"k{k}": "x" for k in range(4000)}, *[{"k0": "y"}] * 60_000],
+    ],
+    ids=["many values", "many NULLs"],
+)
+def test_small_values_take_bounded_memory(forage, records):
+    write(forage, "a.jsonl", json_lines(records()))
+    assert peak_bytes(forage, "copy", "a.jsonl", "b.csv") < 320 * MEGABYTE
+
+
 @pytest.mark.release_only
 @pytest.mark.parametrize(
     ("name", "head", "row"),
@@ -107,9 +150,5 @@ def test_large_values_take_bounded_memory(forage, name, head, row):
     size = 60 * MEGABYTE
     with (forage.folder / name).open("w") as file:
         file.writelines([head, *[row.format("x" * (size - 1))] * 3])
-    Path("/proc/self/clear_refs").write_text("5")  # A child's peak starts from its parent's.
-    with forage.start("copy", name, "b.csv") as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, process.stderr.read()
-    assert usage.ru_maxrss * 1024 < 512 * MEGABYTE + 3 * size
+    assert peak_bytes(forage, "copy", name, "b.csv") < 512 * MEGABYTE + 3 * size
     assert (forage.folder / "b.csv").stat().st_size == len("id,note\n") + 3 * (size + 6)

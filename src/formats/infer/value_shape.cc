@@ -42,7 +42,8 @@ void ValueShape::AddRecord(const TextValue& record, const Spelling& spelling) {
     if (walk.new_fields == 0) return;
     if (walk.new_fields > kRecordPartsMax) column.GiveUpAsTooIntricate();
     unchecked_parts_ += walk.new_fields;
-    if (unchecked_parts_ > kRecordPartsMax) GiveUpIntricateColumns();
+    // A column that is too wide for now may yet turn out to be a map, so only the total counts.
+    if (unchecked_parts_ > kRecordPartsMax) GiveUpIntricateColumns(kRecordPartsMax);
   });
 }
 
@@ -103,11 +104,12 @@ void ValueShape::CheckRecordWidth() const {
 void ValueShape::MergeRecords(const ValueShape& other) {
   MergeFields(other);
   CheckRecordWidth();
-  GiveUpIntricateColumns();
+  GiveUpIntricateColumns(kColumnPartsMax);
 }
 
 void ValueShape::ForgetValues() {
   for (Field& field : fields_) field.shape = {};
+  unchecked_parts_ = 0;
 }
 
 void ValueShape::GiveUpAsTooIntricate() {
@@ -115,11 +117,11 @@ void ValueShape::GiveUpAsTooIntricate() {
   has_arrays_ = is_too_intricate_ = true;
 }
 
-void ValueShape::GiveUpIntricateColumns() {
+void ValueShape::GiveUpIntricateColumns(std::size_t column_parts_max) {
   std::size_t kept_parts = 0;
   for (Field& field : fields_) {
     const std::size_t parts = field.shape.CountParts();
-    if (parts > kColumnPartsMax || (parts > 1 && kept_parts + parts > kRecordPartsMax)) {
+    if (parts > column_parts_max || (parts > 1 && kept_parts + parts > kRecordPartsMax)) {
       field.shape.GiveUpAsTooIntricate();
     } else {
       kept_parts += parts;

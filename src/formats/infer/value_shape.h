@@ -55,7 +55,7 @@ class ValueShape {
   Field& FieldOfMember(std::string_view key);
   Field& NewField(std::string_view key);
   void GiveUpAsTooIntricate();
-  void GiveUpIntricateColumns();
+  void GiveUpIntricateColumns(std::size_t column_parts_max);
   void MergeFields(const ValueShape& other);
   Field& FieldOf(std::string_view key);
   ValueShape& Pool();

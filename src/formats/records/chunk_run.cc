@@ -14,9 +14,19 @@
 namespace forage {
 namespace {
 
-// A parsed record can take thirty times its size, so chunks above this are parsed one at a time.
-constexpr std::size_t kLargeChunkBytes = 4 << 20;
 constexpr std::size_t kHeldChunkBytesMax = 16 << 20;
+
+// Whether parsing it may take much memory. A JSON value of two bytes takes fifty once it is parsed.
+bool IsLarge(const RecordChunk& chunk) {
+  constexpr std::size_t kLargeBytes = 4 << 20;
+  constexpr std::int64_t kManyValues = 1 << 18;
+  const auto precedes_value = [](char byte) { return byte == ',' || byte == '[' || byte == '{'; };
+  return chunk.text.size() > kLargeBytes ||
+         std::ranges::any_of(chunk.records, [&](const RecordChunk::Record& record) {
+           return record.size_bytes > kManyValues &&
+                  std::ranges::count_if(chunk.TextOf(record), precedes_value) > kManyValues;
+         });
+}
 
 }  // namespace
 
@@ -46,6 +56,7 @@ ChunkRun::ChunkRun(const RecordInput& input, const RecordOptions& options,
 }
 
 std::optional<std::size_t> ChunkRun::Next() {
+  ThrowIfCancelled();
   if (given_) Release(*std::exchange(given_, std::nullopt));
   PassTurn(finished_);
   while (!is_split_ && started_ - finished_ < slots_.size() && held_bytes_ < kHeldChunkBytesMax)
@@ -74,7 +85,7 @@ void ChunkRun::Release(std::size_t index) {
   chunk.records.clear();
   if (chunk.postponed.empty()) {
     held_bytes_ -= chunk.text.size();
-    if (chunk.text.size() > kLargeChunkBytes) chunk.text = {};
+    if (chunk.is_large) chunk.text = {};
     chunk.text.Truncate(0);
     return;
   }
@@ -128,8 +139,9 @@ void ChunkRun::Launch(std::size_t index) {
 // the next takes the others.
 void ChunkRun::ParseChunk(std::size_t index) {
   Slot& slot = slots_[index];
-  const bool is_large = slot.chunk.text.size() > kLargeChunkBytes;
-  if (is_large) WaitForTurn(index);
+  slot.chunk.is_large = IsLarge(slot.chunk);
+  if (slot.chunk.is_large) WaitForTurn(index);
+  if (turn_ == kAbandoned) return;
   for (bool is_spoiled = false;; is_spoiled = false) {
     slot.parse(slot.chunk, [&](const TextValue& record) {
       try {
@@ -144,7 +156,7 @@ void ChunkRun::ParseChunk(std::size_t index) {
     if (!is_spoiled) break;
     discard_(index);
   }
-  if (is_large) slot.parse = {};  // This frees its buffers.
+  if (slot.chunk.is_large) slot.parse = {};  // This frees its buffers.
 }
 
 std::int64_t ChunkRun::LineAt(std::int64_t offset) {

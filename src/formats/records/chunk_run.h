@@ -34,7 +34,7 @@ class ChunkRun {
   // The input and the options must outlive it.
   ChunkRun(const RecordInput& input, const RecordOptions& options, const ChunkLimits& limits,
            Take take, Discard discard = {});
-  ~ChunkRun() { PassTurn(std::numeric_limits<std::size_t>::max()); }
+  ~ChunkRun() { PassTurn(kAbandoned); }
 
   // The slot of the next chunk, which stays idle until the next call. Nothing at the end.
   // Every Error names the input and the line.
@@ -51,6 +51,8 @@ class ChunkRun {
   std::int64_t LineAt(std::int64_t offset);
 
  private:
+  static constexpr std::size_t kAbandoned = std::numeric_limits<std::size_t>::max();  // As a turn.
+
   struct Slot {
     RecordChunk chunk;
     std::size_t number = 0;  // Of its chunk, from 0.

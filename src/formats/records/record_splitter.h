@@ -34,6 +34,7 @@ struct RecordChunk {
   // The record being worked on, and so the one at fault if the work throws.
   std::size_t current = 0;
   bool sets_faults_aside = false;
+  bool is_large = false;  // It is parsed in its turn, and no buffer is kept for the next chunk.
   std::map<std::size_t, Error> faults;  // Of the records that were set aside, by their positions.
 
   std::string_view TextOf(const Record& record) const {

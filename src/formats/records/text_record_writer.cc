@@ -1,5 +1,6 @@
 #include "formats/records/text_record_writer.h"
 
+#include <arrow/array/data.h>
 #include <arrow/util/byte_size.h>
 
 #include <algorithm>
@@ -15,6 +16,22 @@
 namespace forage {
 namespace {
 
+// Of an array, and of those within it.
+std::size_t CountArrayValues(const arrow::ArrayData& array) {
+  std::size_t count = array.length;
+  for (const auto& child : array.child_data) count += CountArrayValues(*child);
+  return count;
+}
+
+// Roughly, of a batch and its text. NULLs and booleans take next to no room until they are text.
+std::size_t HeldBytesOf(const arrow::RecordBatch& batch) {
+  constexpr std::size_t kBytesPerValue = 4;
+  std::size_t bytes = arrow::util::TotalBufferSize(batch);
+  for (const auto& column : batch.column_data())
+    bytes += kBytesPerValue * CountArrayValues(*column);
+  return bytes;
+}
+
 // Batches are gathered into parts, which are encoded side by side and written in their order.
 class TextRecordWriter : public RecordWriter {
  public:
@@ -26,14 +43,15 @@ class TextRecordWriter : public RecordWriter {
         parts_(std::min(CoreCount(), kEncodersMax) + 1) {
     if (style.has_byte_order_mark) output_.WriteByteOrderMark();
     ByteBuffer header;
-    if (IsDelimited(style.format)) DelimitedEncoder(schema, style.delimited).EncodeHeader(header);
+    if (IsDelimited(style.format))
+      parts_[0].delimited.emplace(schema, style.delimited).EncodeHeader(header);
     output_.Write(is_array_ ? "[" : header.view());
   }
 
   void Write(const Batch& batch, std::int64_t first_row) override {
     Part& part = parts_[started_ % parts_.size()];
     part.batches.emplace_back(batch, first_row);
-    part.bytes += arrow::util::TotalBufferSize(*batch);
+    part.bytes += HeldBytesOf(*batch);
     if (part.bytes < kPartBytes) return;
     Start(part);
     while (started_ - written_ == parts_.size() || held_bytes_ > kHeldBytesMax) WriteOldest();

@@ -41,7 +41,7 @@ class TextRecordReader : public RecordReader {
       if (const auto slot = run_ ? run_->Next() : std::nullopt) {
         chunk_ = &run_->chunk(*slot);
         positions_.clear();
-        if (chunk_->faults.size() < chunk_->records.size()) return builders_[*slot]->Finish();
+        if (chunk_->faults.size() < chunk_->records.size()) return Finish(builders_[*slot]);
         continue;
       }
       if (next_input_ == inputs_.size()) return nullptr;
@@ -70,6 +70,13 @@ class TextRecordReader : public RecordReader {
       builder.emplace(plan_, options_.spelling, [this, slot] { started_run_->WaitForTurn(slot); });
     builder->Add(record);
     return !builder->IsFull();
+  }
+
+  Batch Finish(std::optional<RecordBuilder>& builder) const {
+    const bool has_large_buffers = chunk_->is_large || builder->IsFull();
+    Batch batch = builder->Finish();
+    if (has_large_buffers) builder.reset();
+    return batch;
   }
 
   // It waits for the target's rejects too, as lines are counted in one direction.
