@@ -6,11 +6,13 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.orc
+import pyarrow.parquet
 import pytest
 from table_reader import data_files
 
 GROUP = 500
 TEXTS = ["", "a", "a\0b", "a\0z", "ab", "ab ", "b", "z", "é", "湖北", "西藏", "😀", "\ufffd"]
+TEXTS.insert(TEXTS.index("z"), "y" * 1100)  # Java cuts such a bound short.
 REALS = [float("-inf"), -1.5, -0.0, 0.0, 0.1, 2.0, 1e30, float("inf"), float("nan")]
 DAYS = [
     date(1500, 3, 1),
@@ -73,21 +75,20 @@ def declare(sql, name, columns):
     return folder
 
 
-@pytest.mark.parametrize(("writer", "run_rows"), [("pyarrow", GROUP), ("forage", 10_000)])
-def test_a_filter_gives_the_rows_for_which_its_condition_holds(sql, writer, run_rows):
-    rng = random.Random(run_rows)
-    runs = 6 if writer == "forage" else 60
+def declare_with_rows(sql, rng, runs, run_rows):
+    """Makes the table t, and returns its file."""
     arrays = {n: pa.array(clustered(rng, v, runs, run_rows), t) for n, (t, _, v) in COLUMNS.items()}
     arrays["id"] = pa.array(range(runs * run_rows))
     # Statistics are not asked about a small table.
     arrays["filler"] = pa.array([rng.randbytes(50) for _ in range(runs * run_rows)])
     declared = ", ".join(f"{name} {column[1]}" for name, column in COLUMNS.items())
-    folder = declare(sql, "t", f"added INT, id BIGINT, filler BINARY, {declared}")
+    file = declare(sql, "t", f"added INT, id BIGINT, filler BINARY, {declared}") / "rows"
     options = {"row_index_stride": GROUP, "stripe_size": 200_000, "batch_size": 3 * GROUP}
-    pyarrow.orc.write_table(pa.table(arrays), folder / "rows", **options)
-    table = "t" if writer == "pyarrow" else "own"
-    if writer == "forage":
-        sql("CREATE TABLE own STORED AS ORC AS SELECT * FROM t ORDER BY id")
+    pyarrow.orc.write_table(pa.table(arrays), file, **options)
+    return file
+
+
+def check_filters(sql, rng, table):
     conditions = [condition(rng, name) for name in COLUMNS for _ in range(3)]
     conditions += ["added IS NULL", "added = 1", "year(ts) = 2024", "f = 0.1", "d > 1e300"]
     conditions += [f"{a} {rng.choice(['AND', 'OR'])} NOT ({b})"
@@ -96,6 +97,61 @@ def test_a_filter_gives_the_rows_for_which_its_condition_holds(sql, writer, run_
     expected = sql.lines(f"SELECT {sums} FROM {table}")[0].split("\t")
     found = sql.lines(";".join(f"SELECT sum(id + 1) FROM {table} WHERE {c}" for c in conditions))
     assert dict(zip(conditions, found, strict=True)) == dict(zip(conditions, expected, strict=True))
+
+
+def test_filters_on_a_file_of_liborc(sql):
+    rng = random.Random(GROUP)
+    declare_with_rows(sql, rng, 60, GROUP)
+    check_filters(sql, rng, "t")
+
+
+def test_filters_on_a_file_of_forage(sql):
+    rng = random.Random(10_000)
+    declare_with_rows(sql, rng, 6, 10_000)
+    sql("CREATE TABLE own STORED AS ORC AS SELECT * FROM t ORDER BY id")
+    check_filters(sql, rng, "own")
+
+
+@pytest.mark.slow
+def test_filters_on_a_file_of_spark(sql, spark):
+    rng = random.Random(3)
+    file = declare_with_rows(sql, rng, 40, 1000)
+    # Java cannot read the fractions of a second that pyarrow's ORC has before 1970.
+    pyarrow.parquet.write_table(pyarrow.orc.read_table(file), sql.work / "rows", version="2.4")
+    spark.python(f"""
+rows = spark.read.option("datetimeRebaseMode", "CORRECTED").parquet("{sql.work}/rows")
+rows = rows.withColumn("ts", rows.ts.cast("timestamp"))
+rows.write.option("orc.row.index.stride", 1000).orc("{sql.work}/java")""")
+    (theirs,) = (sql.work / "java").glob("*.orc")
+    theirs.replace(file)
+    assert pyarrow.orc.ORCFile(file).writer == "ORC_JAVA"
+    check_filters(sql, rng, "t")
+
+
+@pytest.mark.slow
+def test_java_reads_the_statistics_of_joined_stripes(sql, spark):
+    # The extremes lie in the middle, and the first stripe has only NULLs.
+    sql("""CREATE TABLE t STORED AS ORC AS
+           SELECT n AS i, n / 4 AS d, CAST(n / 4 AS DECIMAL(9,2)) AS m, concat('é', n) AS s,
+                  date_add(DATE '1970-01-01', n) AS day, n > 0 AS b, pos, space(2000) AS filler
+           FROM (SELECT pos, if(pos < 40000, NULL, (pos - 15000) % 60000 - 30000) AS n
+                 FROM (SELECT posexplode(split(space(99999), ' '))) a) b ORDER BY pos""")
+    (file,) = data_files(sql.forage.warehouse / "t")
+    assert pyarrow.orc.ORCFile(file).nstripes > 2
+    conditions = ["i = -30000", "d > 7499", "m < -7499", "s = 'é9999'", "day < '1888-01-01'"]
+    conditions += ["b", "i IS NULL"]
+    counts = ", ".join(f"count(if({each}, 1, NULL))" for each in conditions)
+    found = spark.python(f"""
+result = [str(spark.read.orc("{file}").where(each).count()) for each in {conditions}]""")
+    assert found == sql(f"SELECT {counts} FROM t").split()
+    bounds = spark.python(f"""
+orc, hadoop = jvm.org.apache.orc.OrcFile, jvm.org.apache.hadoop
+file = orc.createReader(hadoop.fs.Path("{file}"), orc.readerOptions(hadoop.conf.Configuration()))
+_, *columns, day, b = list(file.getStatistics())[:7]
+result = [f"{{c.getMinimum()}} {{c.getMaximum()}}" for c in columns]
+result += [day.getMinimumDayOfEpoch(), day.getMaximumDayOfEpoch(), b.getTrueCount(), b.hasNull()]""")
+    assert bounds == ["-30000 29999", "-7500.0 7499.75", "-7500 7499.75", "é-1 é9999",
+                      -30000, 29999, 29999, True]  # fmt: skip
 
 
 def test_text_that_is_not_utf8_is_compared_as_it_is_read(sql):
