@@ -125,9 +125,10 @@ class OrcReader : public BatchReader {
   // Returns the ids of their types.
   std::list<std::uint64_t> ChooseColumns(const FileRead& read) {
     std::set<std::uint64_t> ids;
+    const auto places = FindStoredColumns(names_, read, match_);
     for (std::size_t i = 0; i < read.columns.size(); ++i) {
       const WantedColumn& wanted = read.columns[i];
-      const auto found = FindStoredColumn(names_, wanted, match_);
+      const auto found = places[i];
       const orc::Type* type = found ? row_type_.getSubtype(*found) : nullptr;
       skipping_.AddColumn(wanted, type);
       if (type == nullptr) continue;
