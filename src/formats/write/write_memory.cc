@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <list>
 #include <mutex>
+
+#include "base/cancellation.h"
 
 namespace forage {
 namespace {
@@ -15,8 +18,7 @@ struct EncodingLedger {
   std::mutex mutex;
   std::condition_variable changed;
   std::size_t leased_bytes = 0;
-  std::uint64_t asked = 0;
-  std::uint64_t given = 0;
+  std::list<const EncodingLease*> waiting;
 } encoding_ledger;
 
 }  // namespace
@@ -38,16 +40,24 @@ WriteMemory WriteMemory::Under(std::int64_t memory_limit_bytes) {
 
 EncodingLease::EncodingLease(std::size_t bytes) : bytes_(bytes) {
   EncodingLedger& ledger = encoding_ledger;
-  std::unique_lock lock(ledger.mutex);
-  const std::uint64_t turn = ledger.asked++;
-  ledger.changed.wait(lock, [&] {
-    return turn == ledger.given &&
-           (ledger.leased_bytes == 0 ||
-            ledger.leased_bytes + bytes <= WriteMemory::Current().encoding_bytes);
+  // Another job's merge may hold the memory for minutes.
+  const OnCancel on_cancel([] {
+    const std::lock_guard lock(encoding_ledger.mutex);
+    encoding_ledger.changed.notify_all();
   });
-  ++ledger.given;
-  ledger.leased_bytes += bytes;
+  std::unique_lock lock(ledger.mutex);
+  const auto place = ledger.waiting.insert(ledger.waiting.end(), this);
+  bool is_granted = false;
+  ledger.changed.wait(lock, [&] {
+    is_granted = place == ledger.waiting.begin() &&
+                 (ledger.leased_bytes == 0 ||
+                  ledger.leased_bytes + bytes <= WriteMemory::Current().encoding_bytes);
+    return is_granted || IsCancelled();
+  });
+  ledger.waiting.erase(place);
   ledger.changed.notify_all();
+  if (!is_granted) throw Cancelled();
+  ledger.leased_bytes += bytes;
 }
 
 EncodingLease::~EncodingLease() {
