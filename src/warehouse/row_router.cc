@@ -161,8 +161,9 @@ RowBuffer* RowRouter::LookUp(std::string_view key, const std::vector<ColumnView>
 // The largest go first, which gives the fewest and largest writes.
 void RowRouter::ShrinkTo(std::size_t held_bytes) {
   std::vector<RowBuffer*> by_size;
-  by_size.reserve(buffers_.size());
-  for (RowBuffer& buffer : buffers_) by_size.push_back(&buffer);
+  for (RowBuffer& buffer : buffers_) {
+    if (buffer.held_bytes() > 0) by_size.push_back(&buffer);
+  }
   std::ranges::sort(by_size, std::greater(), &RowBuffer::held_bytes);
   for (RowBuffer* buffer : by_size) {
     if (held_bytes_ <= held_bytes) return;
