@@ -145,8 +145,8 @@ class InputOpener {
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kCancelled) throw;
       if (deadline_) deadline_->ThrowIfPassed();
-      return;  // A key may fail on a row that the query never gets to. Otherwise the query says
-               // why.
+      // A key may fail on a row that the query never reaches. The query reports any real error.
+      return;
     }
     for (const QueryInput* source : filter.sources())
       opening.key_tables.insert(source->table().name.ToString());

@@ -25,10 +25,10 @@ std::string SharingKey(const hiveql::QueryScan& scan) {
   const bool has_parquet =
       IsIceberg(table) ||
       table.format.input_format == StorageFormat::Of(FileFormat::kParquet).input_format;
-  // The SerDe's properties tell an Iceberg table's versions apart.
-  return fmt::format("{} {} {} {}", table.name.ToString(), table.format.serde_properties,
-                     has_parquet ? scan.used_columns : std::vector<std::size_t>(),
-                     scan.partition_predicate);
+  // FROM may set a table's properties, and the SerDe's tell an Iceberg table's versions apart.
+  return fmt::format(
+      "{} {} {} {} {}", table.name.ToString(), table.properties, table.format.serde_properties,
+      has_parquet ? scan.used_columns : std::vector<std::size_t>(), scan.partition_predicate);
 }
 
 }  // namespace

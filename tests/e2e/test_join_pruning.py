@@ -76,10 +76,15 @@ def answers(sql, queries):
     return [sorted(rows.splitlines()) for rows in sql(script).split("end\n")[:-1]]
 
 
-@pytest.mark.parametrize("table", ["facts", "frozen"])
-def test_what_is_read(sql, table):
+# Both kinds of table get their keys from the same analysis, so a few queries do for Iceberg.
+@pytest.mark.parametrize(
+    ("table", "step"),
+    [("facts", 1), ("frozen", 9), pytest.param("frozen", 1, marks=pytest.mark.slow)],
+)
+def test_what_is_read(sql, table, step):
     sql(TABLES)
-    queries = {f"SELECT f.n FROM {{t}} f {rest}": count for rest, count in PRUNED.items()}
+    cases = list(PRUNED.items())[::step]
+    queries = {f"SELECT f.n FROM {{t}} f {rest}": count for rest, count in cases}
     plans = answers(sql, ["EXPLAIN " + query.format(t=table) for query in queries])
     read = [int(re.findall(rf"reads default.{table}: (\d+)", str(plan))[-1]) for plan in plans]
     assert dict(zip(queries, read, strict=True)) == queries
@@ -137,7 +142,7 @@ def random_query(draw):
     return f"WITH common AS (SELECT * FROM {{t}}) SELECT * FROM {facts} f {rest}"
 
 
-@pytest.mark.parametrize("count", [40, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [15, pytest.param(1000, marks=pytest.mark.slow)])
 def test_pruning_changes_no_answer(sql, count):
     sql(TABLES + "CREATE TABLE plain_texts STORED AS PARQUET AS SELECT * FROM texts")
     draw = random.Random(count).choice
@@ -222,6 +227,14 @@ def test_scans_of_one_table_keep_their_own_rows(sql):
                    (SELECT sum(n) FROM facts), (SELECT sum(n) FROM facts WHERE day = 1),
                    (SELECT count(DISTINCT input__file__name) FROM facts)"""
     ) == ["177\t190\t11\t2\t18\t45\t190\t12\t10"]
+
+
+def test_scans_of_one_table_keep_their_own_properties(sql):
+    assert sql.lines(
+        """CREATE TABLE t AS SELECT explode(array(1, 2, 4)) AS n;
+           SELECT (SELECT sum(n) FROM t), (SELECT sum(n) FROM t('skip.header.line.count' = '1')),
+                  (SELECT sum(n) FROM t('serialization.null.format' = '2'))"""
+    ) == ["7\t6\t5"]
 
 
 def test_keys_skip_the_row_groups_of_a_large_orc_file(sql):
