@@ -4,6 +4,7 @@ import ctypes
 import os
 import random
 import re
+import shutil
 import struct
 
 import pytest
@@ -70,6 +71,17 @@ PRUNED = {
 }
 
 
+@pytest.fixture
+def tables(sql, tmp_path_factory):
+    """Gives the test its own copy of TABLES, which only the first test has to write."""
+    saved = tmp_path_factory.getbasetemp() / "join_pruning_home"
+    if saved.exists():
+        shutil.copytree(saved, sql.forage.home, dirs_exist_ok=True)
+    else:
+        sql(TABLES)
+        shutil.copytree(sql.forage.home, saved)
+
+
 def answers(sql, queries):
     """The sorted rows of each query."""
     script = "".join(f"{query}; SELECT 'end';" for query in queries)
@@ -81,8 +93,7 @@ def answers(sql, queries):
     ("table", "step"),
     [("facts", 1), ("frozen", 9), pytest.param("frozen", 1, marks=pytest.mark.slow)],
 )
-def test_what_is_read(sql, table, step):
-    sql(TABLES)
+def test_what_is_read(sql, tables, table, step):
     cases = list(PRUNED.items())[::step]
     queries = {f"SELECT f.n FROM {{t}} f {rest}": count for rest, count in cases}
     plans = answers(sql, ["EXPLAIN " + query.format(t=table) for query in queries])
@@ -143,8 +154,8 @@ def random_query(draw):
 
 
 @pytest.mark.parametrize("count", [15, pytest.param(1000, marks=pytest.mark.slow)])
-def test_pruning_changes_no_answer(sql, count):
-    sql(TABLES + "CREATE TABLE plain_texts STORED AS PARQUET AS SELECT * FROM texts")
+def test_pruning_changes_no_answer(sql, tables, count):
+    sql("CREATE TABLE plain_texts STORED AS PARQUET AS SELECT * FROM texts")
     draw = random.Random(count).choice
     twins = [("facts", "plain"), ("frozen", "plain"), ("texts", "plain_texts")]
     cases = [(random_query(draw), *draw(twins)) for _ in range(count)]
@@ -156,8 +167,8 @@ def test_pruning_changes_no_answer(sql, count):
             assert ours == theirs, case
 
 
-def test_the_latest_partition_is_the_latest_that_has_a_row(sql):
-    sql(TABLES + "ALTER TABLE facts ADD PARTITION (day = 11)")
+def test_the_latest_partition_is_the_latest_that_has_a_row(sql, tables):
+    sql("ALTER TABLE facts ADD PARTITION (day = 11)")
     (sql.warehouse / "facts/day=5/damaged").write_text("This is no ORC file.")
     assert sql.lines(
         """SELECT max(day) FROM facts; SELECT min(day) FROM facts WHERE day > 1;
@@ -167,8 +178,7 @@ def test_the_latest_partition_is_the_latest_that_has_a_row(sql):
     ) == ["9", "2", "NULL", "__HIVE_DEFAULT_PARTITION__", "3", "28"]
 
 
-def test_a_key_that_fails_prunes_nothing(sql):
-    sql(TABLES)
+def test_a_key_that_fails_prunes_nothing(sql, tables):
     # The query computes the key only for the rows that the first join leaves.
     query = """SELECT n FROM facts f JOIN (
                  SELECT element_at(array(3, 4), d.k - 2) AS k FROM days d
@@ -179,8 +189,7 @@ def test_a_key_that_fails_prunes_nothing(sql):
 
 
 @pytest.mark.parametrize("table", ["facts", "frozen"])
-def test_rows_are_changed_by_keys(sql, table):
-    sql(TABLES)
+def test_rows_are_changed_by_keys(sql, tables, table):
     script = f"""ALTER TABLE facts SET TBLPROPERTIES ('transactional' = 'true');
                  DELETE FROM {table} WHERE day IN (SELECT k FROM second_week);
                  MERGE INTO {table} f USING (SELECT k FROM days WHERE k > 5) d ON f.day = d.k
@@ -216,8 +225,7 @@ def test_a_table_that_is_scanned_twice_is_read_once_if_it_fits(sql, limit):
     assert reads == 10 if limit == "4GB" else reads > 10
 
 
-def test_scans_of_one_table_keep_their_own_rows(sql):
-    sql(TABLES)
+def test_scans_of_one_table_keep_their_own_rows(sql, tables):
     first = sql.lines("SELECT snapshot_id FROM default.frozen.snapshots")[0]
     sql("DELETE FROM frozen WHERE n IN (1, 12)")
     assert sql.lines(
