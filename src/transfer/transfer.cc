@@ -83,6 +83,10 @@ Report TryTransfer(Warehouse& warehouse, Input& input, Output& output,
     write->Abandon(failure);
     if (failure.kind() != ErrorKind::kCommitUnknown) home.Discard();
     throw;
+  } catch (const std::bad_alloc&) {
+    // A target that cannot roll back must say what it has kept.
+    if (read) write->Abandon(Error({.cause = "the process ran out of memory"}));
+    throw;
   }
 
   home.Committed(report);

@@ -43,6 +43,13 @@ def test_large_rows_are_sorted_on_disk_in_the_usual_order(forage, sql):
 
 
 @pytest.mark.release_only
+def test_a_query_that_starts_again_draws_seeded_values_after_its_sort(forage, sql):
+    sql(f"CREATE TABLE t AS SELECT n FROM {numbers(1100)}")
+    query = "SELECT n, rand(3), space(9999 + n % 2) FROM (SELECT n FROM t ORDER BY n DESC) sorted"
+    assert run_limited(forage, query).stdout.split() == sql(query).split()
+
+
+@pytest.mark.release_only
 @pytest.mark.parametrize(
     "query",
     [
@@ -55,6 +62,15 @@ def test_what_cannot_fit_names_the_limit_and_spares_the_next_query(forage, query
     result = run_limited(forage, f"SET hive.cli.errors.ignore=true; {query}; SELECT 7", code=None)
     assert f"memory_limit of {LIMIT_MB}MB" in result.stderr
     assert result.stdout == "7\n"
+
+
+@pytest.mark.release_only
+def test_an_export_with_no_limit_set_grows_midway_without_starting_again(forage, sql):
+    sql(f"CREATE TABLE t AS SELECT n FROM {numbers(20_000)}")
+    query = "SELECT length(repeat(concat('x', n % 2), if(n = 19000, 120000000, 1))) AS n FROM t"
+    file = forage.folder / "lengths.csv"
+    assert "starts again" not in forage.run("export", "--query", query, file).stderr
+    assert file.read_text().split() == ["n", *["2"] * 19_000, "240000000", *["2"] * 999]
 
 
 def test_a_query_inherits_nothing_from_the_one_before(sql):

@@ -5,6 +5,7 @@
 #include "base/console.h"
 #include "cli/pipeline/step_commands.h"
 #include "cli/transfer/report_printer.h"
+#include "engine/memory/memory_guard.h"
 #include "engine/memory/query_memory.h"
 #include "transfer/transfer.h"
 
@@ -24,29 +25,26 @@ const OptionGroup& RunOptions() {
   return kGroup;
 }
 
-void RunExport(const Settings& settings, const std::function<void(Warehouse&)>& run) {
-  try {
-    Warehouse warehouse(settings);
-    run(warehouse);
-  } catch (const std::bad_alloc&) {
-    throw engine::OutOfMemoryError(settings);
-  }
-}
-
 // Unless memory_limit is set, an exported query spills early to keep the process small, and runs
 // again with the usual limit if it cannot.
-void WithLittleMemory(const Settings& settings, const std::function<void(Warehouse&)>& run) {
+void WithLittleMemory(const Settings& settings, const std::function<void(Warehouse&)>& run) try {
   constexpr std::int64_t kQueryMemoryBytes = 400 << 20;
   if (!settings.memory_limit_bytes && MemoryLimitBytes(settings) > kQueryMemoryBytes) {
     Settings little = settings;
     little.memory_limit_bytes = kQueryMemoryBytes;
+    // A refusal midway would leave part of the rows in a target that cannot roll back.
+    engine::MemoryGuard::SetFallbackLimit(MemoryLimitBytes(settings));
     try {
-      return RunExport(little, run);
+      Warehouse warehouse(little);
+      return run(warehouse);
     } catch (const engine::OutOfMemoryError&) {
       PrintMessage("The query needs more memory, so it starts again with the usual memory_limit.");
     }
   }
-  RunExport(settings, run);
+  Warehouse warehouse(settings);
+  run(warehouse);
+} catch (const std::bad_alloc&) {
+  throw engine::OutOfMemoryError(settings);
 }
 
 }  // namespace

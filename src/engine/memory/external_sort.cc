@@ -113,8 +113,10 @@ std::optional<std::string> WithKeyInsteadOfSort(std::string_view sql) {
   const auto key = KeyBytesSql(sql.substr(0, end).substr(sort_at + kOrderBy.size()));
   const std::vector<std::size_t> levels = OpenParentheses(sql.substr(0, sort_at));
   if (!key || levels.empty() || levels.size() != sql.size() - end) return std::nullopt;
-  // A window above the sort would see the rows in another order.
-  if (sql.substr(0, levels.back()).find(" OVER ") != std::string_view::npos) return std::nullopt;
+  // A window or a seeded rand() above the sort would see the rows in another order.
+  for (const char* call : {" OVER ", "\"hive:rand;"}) {
+    if (sql.substr(0, levels.back()).find(call) != std::string_view::npos) return std::nullopt;
+  }
 
   std::string keyed;
   std::size_t copied = 0;

@@ -18,6 +18,7 @@ constexpr std::int64_t kCeilingPercent = 115;
 constexpr std::int64_t kCheckStepMinBytes = 512 << 10;
 
 constinit std::atomic<std::int64_t> process_ceiling_bytes = 0;  // The highest guard's, or 0.
+constinit std::atomic<std::int64_t> fallback_ceiling_bytes = 0;
 constinit thread_local bool is_inside_guard = false;
 
 struct Guards {
@@ -84,6 +85,10 @@ MemoryGuard::~MemoryGuard() {
   UpdateCeiling();
 }
 
+void MemoryGuard::SetFallbackLimit(std::int64_t limit_bytes) {
+  fallback_ceiling_bytes = limit_bytes * kCeilingPercent / 100;
+}
+
 void MemoryGuard::UpdateCeiling() {
   std::int64_t highest = 0;
   for (const MemoryGuard* guard : TheGuards().all)
@@ -103,6 +108,13 @@ bool MemoryGuard::CheckRoomFor(std::size_t bytes) {
   ReleaseFreedMemory();
   // Without a margin, a query at the ceiling would spend its time on releasing.
   if (fits_under(ceiling - ceiling / 50)) return true;
+  if (const std::int64_t fallback = fallback_ceiling_bytes; fallback > ceiling) {
+    for (MemoryGuard* guard : TheGuards().all) {
+      if (guard->ceiling_bytes_ > 0) guard->ceiling_bytes_ = fallback;
+    }
+    UpdateCeiling();
+    if (fits_under(fallback)) return true;
+  }
   for (MemoryGuard* guard : TheGuards().all) {
     guard->has_tripped_ = true;
     guard->on_trip_();

@@ -21,6 +21,10 @@ class MemoryGuard {
   MemoryGuard(const MemoryGuard&) = delete;
   MemoryGuard& operator=(const MemoryGuard&) = delete;
 
+  // From now on a lower limit is only an aim: where a guard would trip, it takes this limit
+  // instead.
+  static void SetFallbackLimit(std::int64_t limit_bytes);
+
   bool has_tripped() const { return has_tripped_; }
   void Reset() { has_tripped_ = false; }
 
