@@ -1,13 +1,11 @@
 #include "warehouse/table_folders.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <filesystem>
 
 #include "catalog/folder_index.h"
 #include "commit/footprint.h"
-#include "storage/folder_entries.h"
+#include "storage/folder_links.h"
 
 namespace forage {
 
@@ -42,6 +40,7 @@ void TableFolders::Load() {
     // In this order, a table that another command indexes meanwhile is not missed.
     AddTables(index_->UnindexedTables());
     for (const Path& parent : index_->Parents()) parents.push_back({parent, Resolve(parent)});
+    for (const Parent& parent : parents) AddLinkedTables(parent);
   } else {
     for (const std::string& database : catalog_.ListDatabases()) {
       for (const SurveyedTable& entry : catalog_.SurveyTables(database)) {
@@ -53,35 +52,16 @@ void TableFolders::Load() {
 }
 
 // Someone may have replaced a table's folder with a link since the table was indexed, and only a
-// listing of its parent shows that. A bounded search leaves out large folders.
-void TableFolders::FindLinks(LinkSearch search) {
-  constexpr std::size_t kSearchedEntriesMax = 2000;
-  constexpr off_t kSearchedFolderMaxBytes = 32 << 10;  // The size of about 1,000 entries.
-  if (search <= link_search_) return;
-  std::size_t entries = 0;
-  for (const Parent& parent : *parents_) {
-    if (!parent.real.on_machine()) continue;
-    const std::string& folder = parent.real.absolute();
-    struct stat status = {};
-    if (search == LinkSearch::kBounded &&
-        (entries > kSearchedEntriesMax ||
-         (stat(folder.c_str(), &status) == 0 && status.st_size > kSearchedFolderMaxBytes))) {
-      continue;
-    }
-    const int error = TryForEachEntry(folder, [&](const FolderEntry& entry) {
-      ++entries;
-      if (entry.kind == EntryKind::kLink) AddTables(index_->TablesAt(parent.path / entry.name));
-    });
-    if (error != 0) AddTables(index_->TablesIn(parent.path));
-  }
-  link_search_ = search;
+// listing of its parent shows that.
+void TableFolders::AddLinkedTables(const Parent& parent) {
+  if (!parent.real.on_machine()) return;
+  const std::optional<std::vector<std::string>> links = LinksIn(parent.real.absolute());
+  if (!links) return AddTables(index_->TablesIn(parent.path));
+  for (const std::string& name : *links) AddTables(index_->TablesAt(parent.path / name));
 }
 
 std::vector<LocatedTable> TableFolders::Overlapping(const Path& real) {
   if (!parents_) Load();
-  // A table that is moved by hand goes to another disk, and so out of forage's file system.
-  if (real.on_machine())
-    FindLinks(Resolve(Path()).Contains(real) ? LinkSearch::kBounded : LinkSearch::kThorough);
   for (const Parent& parent : *parents_) {
     if (real.Contains(parent.real)) {
       AddTables(index_->TablesIn(parent.path));

@@ -29,7 +29,6 @@ class TableFolders {
   Path Resolve(const Path& path);
 
  private:
-  enum class LinkSearch { kNone, kBounded, kThorough };
   struct Parent {
     Path path;
     Path real;
@@ -38,7 +37,7 @@ class TableFolders {
   void Load();
   void AddTable(const Table& table);
   void AddTables(const std::vector<TableName>& names);
-  void FindLinks(LinkSearch search);
+  void AddLinkedTables(const Parent& parent);
   std::vector<LocatedTable> KnownOverlapping(const Path& real) const;
 
   FileSystem& files_;
@@ -48,7 +47,6 @@ class TableFolders {
   std::set<TableName> read_;
   std::multimap<Path, LocatedTable> by_path_;
   std::map<Path, Path> resolved_;
-  LinkSearch link_search_ = LinkSearch::kNone;  // The best so far.
 };
 
 }  // namespace forage

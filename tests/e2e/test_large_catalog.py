@@ -126,6 +126,22 @@ def test_a_folder_that_is_later_replaced_with_a_link_is_guarded(sql, moved, is_i
     assert "the folder of d.t" in sql.error(f"INSERT OVERWRITE LOCAL DIRECTORY '{folder}' SELECT 2")
 
 
+def test_a_link_among_thousands_of_folders_is_guarded(sql):
+    sql("CREATE TABLE host (a INT); CREATE TABLE guest AS SELECT 1 AS a")
+    for n in range(3000):
+        (sql.warehouse / f"the_folder_of_another_table_{n}").mkdir()
+    (sql.warehouse / "guest").rename(sql.warehouse / "host/moved")
+    (sql.warehouse / "guest").symlink_to("host/moved")
+    for statement in (
+        "DROP TABLE host PURGE",
+        "TRUNCATE TABLE host",
+        "INSERT OVERWRITE TABLE host SELECT 2",
+        "INSERT OVERWRITE DIRECTORY '/user/hive/warehouse/host/moved' SELECT 2",
+    ):
+        assert "default.guest" in sql.error(statement), statement
+    assert sql.lines("SELECT a FROM guest") == ["1"]
+
+
 def test_a_large_trash_is_not_read_and_still_expires(forage, sql):
     sql("CREATE TABLE other AS SELECT 1 AS a; DROP TABLE other")
     [item] = forage.warehouse.glob(".forage/*/trash/*")
