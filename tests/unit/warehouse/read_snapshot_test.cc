@@ -108,7 +108,9 @@ class ReadSnapshotTest : public testing::Test {
            bool skips_trash = false) {
     const TableName& other = name == t ? u : t;
     Catalog& catalog = warehouse.catalog();
-    Transaction transaction(warehouse.store(), {TableResource(name)}, {});
+    std::vector<Resource> resources = {TableResource(name)};
+    if (write == Write::kRename) resources.push_back(TableResource(other));
+    Transaction transaction(warehouse.store(), resources, {});
     if (skips_trash) transaction.SkipTrash();
     const Path root = warehouse.DefaultLocation("default");
     Table table = {.name = name,
