@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "catalog/documents.h"
+#include "storage/sync_together.h"
 
 namespace forage {
 namespace {
@@ -19,9 +20,10 @@ void SyncChangedFolders(FileSystem& files, const std::vector<Step>& steps) {
     folders.insert(step.to.Parent());
     if (step.from) folders.insert(step.from->Parent());
   }
-  for (const Path& folder : folders) {
-    if (files.IsOnMachine(folder) && files.Exists(folder)) files.Sync(folder);
-  }
+  std::erase_if(folders, [&](const Path& folder) {
+    return !files.IsOnMachine(folder) || !files.Exists(folder);
+  });
+  SyncTogether(files, {folders.begin(), folders.end()});
 }
 
 // A rename that has happened leaves `to` filled or `from` empty, so this never repeats one.

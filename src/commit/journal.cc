@@ -15,6 +15,7 @@
 #include "commit/swaps.h"
 #include "commit/trash.h"
 #include "storage/copying_name.h"
+#include "storage/sync_together.h"
 
 namespace forage {
 namespace {
@@ -133,8 +134,8 @@ Path JournalEntry::RecordFile(CommitState state) const {
 void JournalEntry::ListStagingRoot(const Path& folder) {
   const Path list = WithSuffix(stem_, "staging");
   files_.Append(list, folder.ToString() + '\0');
-  files_.Sync(list);
-  if (!std::exchange(has_listed_root_, true)) files_.Sync(list.Parent());
+  if (std::exchange(has_listed_root_, true)) return files_.Sync(list);
+  SyncTogether(files_, {list, list.Parent()});
 }
 
 // A power cut may lose the list. That leaves only orphans, and saves two syncs for each table.

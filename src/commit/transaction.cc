@@ -16,6 +16,7 @@
 #include "commit/swaps.h"
 #include "commit/trash.h"
 #include "commit/trash_folder.h"
+#include "storage/sync_together.h"
 
 namespace forage {
 namespace {
@@ -119,10 +120,9 @@ Path Transaction::NewStagingFolder(const Path& target) {
 
 // Only a commit needs them to last, and one sync of a root serves for all that it holds.
 void Transaction::SyncStagingFolders() {
-  for (const Path& folder : staged_in_) {
-    store_.files.Sync(StagingRootIn(folder));
-    store_.files.Sync(folder);
-  }
+  std::vector<Path> folders(staged_in_.begin(), staged_in_.end());
+  for (const Path& folder : staged_in_) folders.push_back(StagingRootIn(folder));
+  SyncTogether(store_.files, folders);
 }
 
 bool Transaction::WillExist(const Path& path) const {

@@ -17,6 +17,7 @@
 #include "commit/trash_folder.h"
 #include "commit/undoing.h"
 #include "storage/disks.h"
+#include "storage/sync_together.h"
 
 namespace forage {
 namespace {
@@ -213,13 +214,13 @@ std::map<Path, Path> DraftTrashEntry(const Store& store, const Intent& intent,
   TrashEntry entry{.folder = folder};
   entry.far_folders = WriteFarFolders(store, folder, intent.id, staged);
   store.files.Append(folder / "draft", DocumentText(summary));
-  store.files.Sync(folder / "draft");
+  std::vector<Path> written = {folder / "draft", folder};
   if (may_be_restored) {
     WriteIntent({.changes = ChangesThatUndo(store.catalog, intent.changes)},
                 [&](std::string_view piece) { store.files.Append(folder / "catalog", piece); });
-    store.files.Sync(folder / "catalog");
+    written.push_back(folder / "catalog");
   }
-  store.files.Sync(folder);
+  SyncTogether(store.files, written);
   std::map<Path, Path> kept;
   for (std::size_t i = 0; request.has_readers && i < staged.size(); ++i)
     kept.emplace(staged[i], entry.KeptPath(i));
