@@ -73,6 +73,15 @@ class Forage:
         assert code is None or process.returncode == code, stderr
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
+    def run_measured(self, *arguments, prefix=(), **options):
+        """The result also has `peak_bytes`. A child of this process would inherit its peak."""
+        subprocess.run([ROOT / "scripts/debian-package", "time"], check=True)
+        peak = self.folder / "peak"
+        time = ["/usr/bin/time", "--quiet", "--format=%M", f"--output={peak}"]
+        result = self.run(*arguments, prefix=[*time, *prefix], **options)
+        result.peak_bytes = int(peak.read_text()) << 10
+        return result
+
     def refuses(self, *arguments, code=1, **options):
         """Returns the one line of the error."""
         lines = self.run(*arguments, code=code, **options).stderr.splitlines()

@@ -2,9 +2,7 @@
 
 import csv
 import json
-import os
 import random
-from pathlib import Path
 
 import pytest
 from records_support import column_types, sorted_rows, write
@@ -79,6 +77,12 @@ def test_a_chunk_that_fills_several_batches_keeps_its_rows_and_rejects(forage):
     assert forage.run("sql", "-S", "-e", query).stdout == expected
 
 
+def test_a_stored_line_is_read_whatever_its_number_of_values(forage, sql):
+    sql("CREATE TABLE t (a ARRAY<INT>) ROW FORMAT SERDE 'org.apache.hive.hcatalog.data.JsonSerDe'")
+    (forage.warehouse / "t/rows").write_text(json.dumps({"a": [0] * 5_000_001}))
+    assert sql("SELECT size(a) FROM t") == "5000001\n"
+
+
 def test_a_record_of_too_many_values_is_refused(forage):
     record = {"a": [{}] * 130_000 + [{f"k{k}": k for k in range(40)}]}
     write(forage, "a.jsonl", json_lines([{}, record]))
@@ -119,14 +123,6 @@ def test_an_export_of_many_parts_keeps_its_order_and_numbers_its_rows(forage):
     assert not (forage.folder / "c.csv").exists()
 
 
-def peak_bytes(forage, *arguments):
-    Path("/proc/self/clear_refs").write_text("5")  # A child's peak starts from its parent's.
-    with forage.start(*arguments) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, process.stderr.read()
-    return usage.ru_maxrss * 1024
-
-
 @pytest.mark.release_only
 @pytest.mark.parametrize(
     "records",
@@ -138,7 +134,7 @@ def peak_bytes(forage, *arguments):
 )
 def test_small_values_take_bounded_memory(forage, records):
     write(forage, "a.jsonl", json_lines(records()))
-    assert peak_bytes(forage, "copy", "a.jsonl", "b.csv") < 320 * MEGABYTE
+    assert forage.run_measured("copy", "a.jsonl", "b.csv").peak_bytes < 320 * MEGABYTE
 
 
 @pytest.mark.release_only
@@ -150,5 +146,5 @@ def test_large_values_take_bounded_memory(forage, name, head, row):
     size = 60 * MEGABYTE
     with (forage.folder / name).open("w") as file:
         file.writelines([head, *[row.format("x" * (size - 1))] * 3])
-    assert peak_bytes(forage, "copy", name, "b.csv") < 512 * MEGABYTE + 3 * size
+    assert forage.run_measured("copy", name, "b.csv").peak_bytes < 512 * MEGABYTE + 3 * size
     assert (forage.folder / "b.csv").stat().st_size == len("id,note\n") + 3 * (size + 6)

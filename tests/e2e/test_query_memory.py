@@ -12,14 +12,12 @@ def numbers(count):
 
 
 def run_limited(forage, script, code=0):
-    peak = forage.folder / "peak"
-    result = forage.run(
+    result = forage.run_measured(
         *("sql", "-S", "-e", script),
         code=code,
         env={"FORAGE_MEMORY_LIMIT": f"{LIMIT_MB}MB"},
-        prefix=["/usr/bin/time", "-q", "-f", "%M", "-o", peak],
     )
-    assert int(peak.read_text()) <= LIMIT_MB * 1024 * 1.2
+    assert result.peak_bytes <= (LIMIT_MB << 20) * 1.2
     assert not list(forage.home.glob("spill/*"))
     return result
 

@@ -15,11 +15,9 @@ HUGE_BYTES = 60_000_000
 
 def peak_bytes(forage, *arguments, env=None):
     """Runs a command as on a machine with 16 cores."""
-    peak = forage.folder / "peak"
     library = forage.program.parent / "libmany_cores.so"
-    prefix = ["/usr/bin/time", "-f", "%M", "-o", peak, "env", f"LD_PRELOAD={library}", "CORES=16"]
-    forage.run(*arguments, prefix=prefix, env=env)
-    return int(peak.read_text()) << 10
+    prefix = ["env", f"LD_PRELOAD={library}", "CORES=16"]
+    return forage.run_measured(*arguments, prefix=prefix, env=env).peak_bytes
 
 
 @pytest.mark.parametrize(("partitions", "memory_limit"), [(1, "4GB"), (40, "400MB")])

@@ -10,6 +10,7 @@
 #include "iceberg/format/value.h"
 #include "types/column_view.h"
 #include "types/value_parse.h"
+#include "types/whole_number.h"
 
 namespace forage::engine {
 namespace {
@@ -34,23 +35,6 @@ struct Thresholds {
 
 Int128 RoundedDown(Int128 value, Int128 unit) { return value / unit - (value % unit < 0 ? 1 : 0); }
 Int128 RoundedUp(Int128 value, Int128 unit) { return -RoundedDown(-value, unit); }
-
-Int128 WholeNumberAt(const ColumnView& column, std::int64_t row) {
-  switch (column.kind() == TypeKind::kBoolean ? 0 : FixedWidthOf(column.kind())) {
-    case 0:
-      return column.Boolean(row) ? 1 : 0;
-    case 1:
-      return column.Value<std::int8_t>(row);
-    case 2:
-      return column.Value<std::int16_t>(row);
-    case 4:
-      return column.Value<std::int32_t>(row);
-    case 8:
-      return column.Value<std::int64_t>(row);
-    default:
-      return column.Value<Int128>(row);
-  }
-}
 
 double RealAt(const ColumnView& column, std::int64_t row) {
   return column.kind() == TypeKind::kFloat ? column.Value<float>(row) : column.Value<double>(row);

@@ -126,7 +126,6 @@ class JsonDecoder : public SingleLineDecoder {
   void DecodeLine(std::string_view line, std::span<ColumnBuilder> columns) override {
     static constexpr JsonValue kNoRow;
     const JsonValue* row = ParseRow(line);
-    struct_values_ = 0;
     const auto& values = row_finder_.Find(row != nullptr ? *row : kNoRow);
     for (column_ = 0; column_ < columns.size(); ++column_)
       Append(values[column_], columns[column_]);
@@ -181,8 +180,6 @@ class JsonDecoder : public SingleLineDecoder {
     } else if (kind == TypeKind::kStruct &&
                (layout_.is_openx ? value.IsContainer() : value.kind == JsonKind::kObject)) {
       const auto& fields = FinderOf(column).Find(value);
-      if ((struct_values_ += fields.size()) > kRecordValuesMax)
-        RefuseManyValues("column " + names_[column_], "declare it as a string");
       for (std::size_t i = 0; i < fields.size(); ++i) Append(fields[i], column.children()[i]);
     } else {
       return Misfit(value.text, column);
@@ -229,7 +226,6 @@ class JsonDecoder : public SingleLineDecoder {
   JsonFieldFinder row_finder_;
   std::unordered_map<const ColumnBuilder*, JsonFieldFinder> struct_finders_;
   std::size_t column_ = 0;
-  std::size_t struct_values_ = 0;  // Of the present line.
   ByteBuffer printed_;
 };
 

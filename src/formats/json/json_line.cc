@@ -61,10 +61,6 @@ std::size_t QuickKeyHash(std::string_view key) {
   return (ends + size) * 0x9E3779B97F4A7C15 >> 52;
 }
 
-[[noreturn, gnu::noinline]] void RefuseLargeLine() {
-  RefuseManyValues("", "put one row on each line");
-}
-
 }  // namespace
 
 void RefuseManyValues(std::string place, std::string fix) {
@@ -108,7 +104,6 @@ bool JsonLineParser::Fail(std::string_view problem) {
 }
 
 [[gnu::always_inline]] inline bool JsonLineParser::ParseValue(std::string_view key, int depth) {
-  if (values_.size() >= kRecordValuesMax) RefuseLargeLine();
   JsonValue& value = values_.emplace_back();
   value.kind = JsonValue::Kind::kScalar;
   value.key = key;
@@ -153,7 +148,6 @@ bool JsonLineParser::ParseItems(int depth) {
   do {
     if (options_.is_lenient && Peek() == ']') break;
     if (options_.is_lenient && Peek() == ',') {
-      if (values_.size() >= kRecordValuesMax) RefuseLargeLine();
       values_.emplace_back();
     } else if (!ParseValue({}, depth)) {
       return false;

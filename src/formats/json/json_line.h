@@ -12,7 +12,8 @@ namespace forage {
 
 inline constexpr int kJsonNestingMax = 1000;
 
-// Of one record or line, so that it takes a few hundred megabytes at most.
+// Of one record in a user's file, so that it takes a few hundred megabytes at most. A table's lines
+// have no such limit, since whatever was stored must be readable.
 inline constexpr std::size_t kRecordValuesMax = 5'000'000;
 
 [[noreturn]] void RefuseManyValues(std::string place, std::string fix);
@@ -51,7 +52,6 @@ class JsonLineParser {
   explicit JsonLineParser(Options options) : options_(options) {}
 
   // Valid until the next call. Null if the line is malformed, which problem() then describes.
-  // Throws if it has too many values.
   const JsonValue* Parse(std::string_view line);
   std::string_view problem() const { return problem_; }
   std::size_t problem_offset() const { return next_ - line_begin_; }

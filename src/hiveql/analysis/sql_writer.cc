@@ -37,13 +37,14 @@ void CheckRecursionsAreWhole(std::string_view sql, const std::vector<Position>& 
   }
 }
 
-// DuckDB 1.5.1 answers a whole table's min() and max() from a Parquet file's statistics, in which it
-// cuts text to 8 bytes and ends every range of doubles with NaN. Any other aggregate stops that.
+// DuckDB 1.5.1 answers a whole table's min() and max() from a Parquet file's statistics, in which
+// it cuts text to 8 bytes and ends every range of doubles with NaN. Any other aggregate stops that.
 std::string_view AgainstAnswerFromStatistics(const SelectStep& select) {
   const auto is_inexact = [](const auto& definition) {
     return definition.second.type.IsText() || definition.second.type.IsFloating();
   };
-  const bool is_one_group = select.role == SelectStep::Role::kGroup && UsesOnly(select.group_by, {});
+  const bool is_one_group =
+      select.role == SelectStep::Role::kGroup && UsesOnly(select.group_by, {});
   return is_one_group && std::ranges::any_of(select.definitions, is_inexact)
              ? " HAVING bool_and(true) IS NOT FALSE"
              : "";

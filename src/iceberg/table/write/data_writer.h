@@ -18,7 +18,7 @@ struct DataWriterOptions {
   std::function<void(const std::string& file, std::int64_t first_position,
                      const arrow::RecordBatch& rows)>
       on_rows;
-  // Otherwise each partition gets one file, however large.
+  // Otherwise a partition's file ends only when its footer is full.
   bool cuts_files = true;
 };
 
