@@ -56,7 +56,8 @@ class BatchCache::FillingReader : public BatchReader {
       for (const auto& column : batch->column_data()) bytes += HeldBytes(*column);
       kept_->push_back(batch);
       // Room is never given back, so that no later split is read in vain.
-      if ((*cache_.room_ -= bytes) < 0) kept_.reset();
+      const std::int64_t room_bytes = *cache_.room_ -= bytes;
+      if (room_bytes < 0) kept_.reset();
     } else if (kept_) {
       const std::lock_guard lock(cache_.mutex_);
       cache_.splits_[split_] = std::move(kept_);

@@ -39,6 +39,7 @@ std::vector<std::string> Constants(DuckDb& duckdb, const std::string& keys, cons
   const Batch batch = duckdb.All();
   const ColumnView values = ViewColumns(text, *batch)[0];
   std::vector<std::string> constants;
+  constants.reserve(batch->num_rows());
   for (std::int64_t row = 0; row < batch->num_rows(); ++row) {
     constants.push_back(fmt::format("{}::{}", hiveql::QuoteString(values.Bytes(row)),
                                     hiveql::DuckDbTypeName(type)));

@@ -55,6 +55,7 @@ template <typename From, typename To>
 void ConvertNumbers(const void* __restrict from, std::size_t count, void* __restrict to) {
   const auto convert = [&](std::size_t i) {
     const auto* source = static_cast<const char*>(from) + i * sizeof(From);
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): a TINYINT is a number.
     const auto number = static_cast<To>(LoadUnaligned<From>(source));
     std::memcpy(static_cast<char*>(to) + i * sizeof number, &number, sizeof number);
   };

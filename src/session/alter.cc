@@ -168,6 +168,7 @@ void Execute(SessionState& session, const hiveql::AddPartitions& add) {
   Transaction transaction = session.BeginOn(add.name);
   const Table table = session.GetPartitionedTable(add.name);
   std::vector<PartitionValues> wanted;
+  wanted.reserve(add.partitions.size());
   const PartitionSpellings spellings(session.catalog, table);
   for (const auto& [spec, location] : add.partitions)
     wanted.push_back(

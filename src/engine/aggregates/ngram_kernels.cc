@@ -99,7 +99,8 @@ class NgramCounter {
     const auto entry = counts_.try_emplace(ngram_).first;
     const bool is_ranked = !ranking_.empty();
     ranking_.erase(&*entry);
-    if ((entry->second += change) == 0) {
+    entry->second += change;
+    if (entry->second == 0) {
       counts_.erase(entry);
     } else if (is_ranked) {
       ranking_.insert(&*entry);

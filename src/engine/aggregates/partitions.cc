@@ -150,8 +150,9 @@ const WindowPartition& PartitionReader::Read(std::int64_t handle) {
 }
 
 void PartitionReader::Flush() {
-  if (read_rows_ > 0 && (batch_->unread_rows -= std::exchange(read_rows_, 0)) == 0)
-    PartitionBatches::Shared().Remove(batch_number_);
+  if (read_rows_ == 0) return;
+  const auto unread_rows = batch_->unread_rows -= std::exchange(read_rows_, 0);
+  if (unread_rows == 0) PartitionBatches::Shared().Remove(batch_number_);
 }
 
 std::unique_ptr<AggregateFunction> MakePartitionAggregate() {

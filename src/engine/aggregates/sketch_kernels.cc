@@ -79,7 +79,8 @@ class DistinctSketch {
       const auto positive = static_cast<std::uint32_t>(hash < 0 ? hash + kModulus : hash);
       const int bit = std::min(std::countr_zero(positive), kLastBit);
       const std::uint32_t before = vector.key_counts[bit];
-      if ((vector.key_counts[bit] += change) != 0 && before != 0) continue;
+      vector.key_counts[bit] += change;
+      if (vector.key_counts[bit] != 0 && before != 0) continue;
       vector.bits ^= 1U << bit;
       vector.text.clear();
     }

@@ -124,7 +124,8 @@ const char* JsonDocument::ParseString(const char* at) {
     if (*next == quote) return AddScalar(at, next + 1 - at, has_escapes);
     if (*next != '\\') continue;
     has_escapes = true;
-    if (++next == end_ || (*next == 'u' && !Utf16UnitAt({next + 1, end_}))) break;
+    ++next;
+    if (next == end_ || (*next == 'u' && !Utf16UnitAt({next + 1, end_}))) break;
   }
   return nullptr;
 }
@@ -152,7 +153,9 @@ const char* JsonDocument::ParseMembers(const char* at, int depth) {
   for (bool has_more = !IsAt(at, close); has_more;) {
     if (close == '}') {
       at = ParseString(SkipSpace(at));
-      if (at == nullptr || !IsAt(at = SkipSpace(at), ':')) return nullptr;
+      if (at == nullptr) return nullptr;
+      at = SkipSpace(at);
+      if (!IsAt(at, ':')) return nullptr;
       ++at;
     }
     at = ParseValue(at, depth);

@@ -72,6 +72,7 @@ class BlockWriter {
     } else if constexpr (std::is_same_v<Value, Timestamp>) {
       numbers_[index] = value.ToNanos();
     } else {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): a TINYINT is a number.
       numbers_[index] = static_cast<BlockNumber<Value>>(value);
     }
   }

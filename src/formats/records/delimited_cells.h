@@ -37,7 +37,8 @@ struct FieldEnd {
     at = finder.Find(at + 1);
     if (at == text.size()) return {std::string_view::npos};
     if (text[at] == '"') {
-      if (++at == text.size() || text[at] != '"') return {at, needs_decoding};
+      ++at;
+      if (at == text.size() || text[at] != '"') return {at, needs_decoding};
       needs_decoding = true;
     } else if (has_escapes && text[at] == '\\') {
       ++at;
