@@ -16,6 +16,7 @@
 #include "cli/transfer/outside_ends.h"
 #include "commit/receipts.h"
 #include "connectors/registry/registry.h"
+#include "engine/duckdb_instance.h"
 #include "iceberg/table/store/iceberg_store.h"
 #include "pipeline/history/command_record.h"
 
@@ -158,6 +159,8 @@ int RunCommandLine(int argc, char** argv, std::span<const CommandGroup> fronts) 
   const Ending ending = ParseAndRun(app, argc, argv);
   if (record) record->Finish(ending.exit_code, ending.error);
   record.reset();
+  engine::DuckDbInstance::RetireIdle();
+  // This comes last, since a kill after it would let a rerun repeat an append.
   GiveUpReceiptsOfEndedRuns();
   return ending.exit_code;
 }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -62,15 +61,15 @@ void DuckDbInstance::GiveBack(std::unique_ptr<DuckDbInstance> instance, bool has
                              : !has_unread_rows || instance->Run("SELECT 1");
   // Going back to one thread joins the others, which may still hold the states of finished tasks.
   if (!has_ended || !instance->Set({{"threads", "1"}})) return;
-  static std::once_flag at_exit;
-  std::call_once(at_exit, std::atexit, [] {
-    IdleInstances& idle = TheIdleInstances();
-    const std::lock_guard lock(idle.mutex);
-    for (const auto& each : idle.instances) each->spill_folder_.reset();
-  });
   IdleInstances& idle = TheIdleInstances();
   const std::lock_guard lock(idle.mutex);
   if (idle.instances.size() < kIdleInstancesMax) idle.instances.push_back(std::move(instance));
+}
+
+void DuckDbInstance::RetireIdle() {
+  IdleInstances& idle = TheIdleInstances();
+  const std::lock_guard lock(idle.mutex);
+  for (const auto& each : idle.instances) each->spill_folder_.reset();
 }
 
 DuckDbInstance::DuckDbInstance(const Configuration& configuration)

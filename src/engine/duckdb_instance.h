@@ -33,6 +33,8 @@ class DuckDbInstance {
   // Ends the query, and keeps the instance if it is sound and small. Nothing of the query runs
   // after this. An instance whose query failed is simply destroyed.
   static void GiveBack(std::unique_ptr<DuckDbInstance> instance, bool has_unread_rows);
+  // Removes the idle instances' spill folders, once the process has run its last query.
+  static void RetireIdle();
 
   duckdb_connection connection() const { return connection_.get(); }
   // The same connection, on which functions may now be registered.

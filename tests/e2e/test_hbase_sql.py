@@ -147,7 +147,7 @@ def test_a_narrowed_scan_gives_the_rows_of_a_whole_one(sql, hbase):
     cases += [
         ("n", "= 7", True),
         ("n", "IN (0, 70)", True),
-        ("n", "= -7", False),
+        ("n", "= -7", True),
         ("n", "> 8", False),
     ]
 

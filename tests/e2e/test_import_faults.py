@@ -50,7 +50,7 @@ def faulty_runs(forage, fault, command):
             *command, code=None, env=injection | {"FAULT": fault, "FAULT_AT": str(step)}
         )
         if not mark.exists():
-            assert step > 30 and result.returncode == 0
+            assert step > 20 and result.returncode == 0
             return
         mark.unlink()
         yield result

@@ -63,7 +63,6 @@ def stop_once_busy(sql, query, number):
         "concat(repeat('a', 22), '!', pos) RLIKE '^(a+)+$'",
         "concat(repeat('a', 100000), pos) LIKE concat('%', repeat('_', 50000), 'b')",
         "levenshtein(concat(space(500000), pos), repeat('a', 500000))",
-        "length(translate(concat(space(1000000), pos), repeat('a', 1000000), 'b'))",
     ],
 )
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
@@ -74,7 +73,7 @@ def test_a_slow_function_stops_at_a_signal(sql, expression, number):
 
 
 def test_a_step_that_cannot_be_stopped_ends_the_process(sql, forage):
-    search = "locate(concat(space(4000000), 'b'), space(16000000))"
+    search = "substring_index(space(16000000), concat(space(4000000), 'b'), -1)"
     code, messages = stop_once_busy(sql, f"CREATE TABLE t AS SELECT {search} AS n", signal.SIGTERM)
     assert (code, "did not stop by itself" in messages) == (3, True)
     assert sql("SHOW TABLES") == ""

@@ -51,6 +51,22 @@ bool HoldsUnboundedDecimals(const orc::Type& type) {
   return type.getKind() == orc::DECIMAL && type.getPrecision() == 0;
 }
 
+// For a stripe without NULLs, liborc's reader leaves the last stripe's marks in the batch, and its
+// writer would heed them.
+void ClearStaleNulls(orc::ColumnVectorBatch& vector) {
+  if (!vector.hasNulls) std::fill_n(vector.notNull.data(), vector.numElements, 1);
+  if (auto* list = dynamic_cast<orc::ListVectorBatch*>(&vector)) {
+    ClearStaleNulls(*list->elements);
+  } else if (auto* map = dynamic_cast<orc::MapVectorBatch*>(&vector)) {
+    ClearStaleNulls(*map->keys);
+    ClearStaleNulls(*map->elements);
+  } else if (auto* fields = dynamic_cast<orc::StructVectorBatch*>(&vector)) {
+    for (orc::ColumnVectorBatch* field : fields->fields) ClearStaleNulls(*field);
+  } else if (auto* choices = dynamic_cast<orc::UnionVectorBatch*>(&vector)) {
+    for (orc::ColumnVectorBatch* choice : choices->children) ClearStaleNulls(*choice);
+  }
+}
+
 // One merged file. It takes its schema, codec, marks and notes from its first source.
 class MergedOrc {
  public:
@@ -73,7 +89,9 @@ class MergedOrc {
         batch->capacity = std::find(first, last, !keeps) - first;
       }
       if (!rows->next(*batch)) throw orc::ParseError("its stripes lack rows");
-      if (keeps) stripes_->Add(*batch);
+      if (!keeps) continue;
+      ClearStaleNulls(*batch);
+      stripes_->Add(*batch);
     }
   }
 

@@ -123,6 +123,8 @@ Typed CallAnyAggregate(Analysis& analysis, const Expression& call,
   if (use.passed.empty()) use.passed.push_back(BooleanLiteral(true));  // It stands for the row.
   const RuleCall rule{.aggregate = options};
   if (!takes_whole_groups) {
+    // In brackets a literal keeps its type, which DuckDB needs to find an aggregate.
+    for (Typed& passed : use.passed) passed.sql = '(' + passed.sql + ')';
     Typed result = ResultOf(use);
     result.sql = '(' + result.sql + rule.OverClause() + ')';
     return result;

@@ -236,7 +236,11 @@ TEST_P(RoundTrip, MergedFilesHoldTheRowsOfTheirParts) {
     EXPECT_EQ(merger->Inspect(parts[0]).obstacle, "");
     EXPECT_EQ(merger->Inspect(parts[0]).kind, merger->Inspect(parts[1]).kind);
     merger->Merge(parts, file.path);
-    EXPECT_TRUE(file.ReadInSteps(1 << 30) == written) << "round " << round;
+    const Rows read = file.ReadInSteps(1 << 30);
+    ASSERT_EQ(read.size(), written.size()) << "round " << round;
+    for (std::size_t row = 0; row < read.size(); ++row) {
+      ASSERT_EQ(read[row], written[row]) << "round " << round << ", row " << row;
+    }
   }
 }
 
