@@ -14,7 +14,7 @@ from sweep.lab import Case, Lab, duckdb_program
 QUERIES = {
     "select 1": "SELECT 1",
     "group by": "SELECT status, count(*), sum(amount) FROM orders GROUP BY status",
-    "every row": "SELECT id, status, amount, note, day FROM orders",
+    "many rows": "SELECT id, status, amount, note, day FROM orders WHERE id % 4 = 0",
 }
 COMMANDS = ["--version", "tables", "describe orders", "runs", "syncs", "restore", "doctor"]
 

@@ -128,6 +128,8 @@ def cases(lab: Lab) -> Iterator[Case]:
         table = Table(lab, shape)
         drain, in_server = ("the drain", table.drain), ("INSERT … SELECT", table.copy_in_server)
         for name, options in IMPORTS.items():
+            if shape == "every_type" and "avro" in options:
+                continue  # Its timestamps cannot hold microseconds.
             yield case(f"{shape}, import {name}", partial(table.import_new, options), *drain)
         query = partial(table.import_new, ["--query", "SELECT * FROM t"], "")
         yield case(f"{shape}, import a query", query, *drain)

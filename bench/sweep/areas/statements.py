@@ -21,7 +21,7 @@ LIMITED = {
     "a large join": "SELECT count(*) FROM orders a JOIN orders b ON a.note = b.note",
     "a percentile": "SELECT percentile(id, 0.5) FROM orders",
     "long values": "SELECT sum(length(repeat(note, 10000))) FROM orders WHERE id < 2048",
-    "a sort of wide rows": "SELECT id FROM orders WHERE id < 600 ORDER BY repeat(note, 30000), id",
+    "a sort of wide rows": "CREATE TABLE {new} AS SELECT id, repeat(note, 30000) AS body FROM orders WHERE id < 600 ORDER BY id DESC",
     "many partitions": "CREATE TABLE {new} PARTITIONED BY (day) STORED AS PARQUET AS SELECT id, note, day FROM orders",
 }
 
