@@ -80,7 +80,8 @@ struct QueryScan {
 struct Shortcuts {
   // Scans give each column for which MayBeNarrow() holds as DuckDB's TIMESTAMP.
   bool narrow_timestamps = false;
-  // A grouping, which cannot spill, stands for a sort under row_number() = 1.
+  // A grouping, which cannot spill, stands for a sort: under row_number() = 1, or for a window
+  // over whole partitions.
   bool first_rows = false;
 
   bool operator==(const Shortcuts&) const = default;

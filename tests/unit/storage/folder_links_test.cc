@@ -17,7 +17,7 @@ using testing::Optional;
 
 TEST(LinksIn, SeesANewLinkInAFolderThatItRemembers) {
   const TemporaryFolder temporary;
-  const std::filesystem::path folder = temporary.path();
+  const std::filesystem::path& folder = temporary.path();
   std::filesystem::create_directory(folder / "a");
   const auto modified = std::filesystem::last_write_time(folder);
   std::this_thread::sleep_for(std::chrono::milliseconds(3100));  // A newer one is not remembered.
