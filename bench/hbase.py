@@ -8,8 +8,8 @@ from typing import Any
 
 from imports import FORAGE
 from measure import Measurement, medians, print_ratios, print_table, run
+from programs import duckdb_program
 
-from harness import environment
 from harness.hbase import JAVA_OPTIONS, Hbase, Oracle, jars
 from harness.java_server import java_command
 
@@ -47,7 +47,7 @@ class Bench:
 
     def duckdb(self, sql: str) -> Measurement:
         spill = f"SET temp_directory = '{self.folder}/spill';"
-        return run(environment("duckdb") / "bin/duckdb", "-c", spill + sql)
+        return run(duckdb_program(), "-c", spill + sql)
 
     def add_table(self, name: str, query: str, is_text: bool = False) -> Path:
         file = self.folder / name / "rows"

@@ -5,17 +5,17 @@ import os
 import random
 import shutil
 import sys
-import time
 import uuid
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from imports import FORAGE, drain, forage_import, source_url
-from measure import Measurement, Work, medians, print_ratios, print_table, run
+from measure import Measurement, Work, medians, print_ratios, print_table, run, timed
+from programs import duckdb_program
 from queries import QUERIES
 
-from harness import environment, iceberg_readers
+from harness import iceberg_readers
 from harness.iceberg_spark import IcebergSpark
 from harness.mysql_server import MysqlServer
 
@@ -38,7 +38,7 @@ def describe(table: str) -> Any:
 
 
 def duckdb(query: str) -> Measurement:
-    program = environment("duckdb") / "bin/duckdb"
+    program = duckdb_program()
     return run(program, "-noheader", "-list", "-separator", "\t", "-c", query)
 
 
@@ -85,9 +85,7 @@ def merges(rows: int, scratch: Path, rounds: int, imported: Measurement, with_sp
 
             def in_spark() -> Measurement:
                 choose_changes()
-                start = time.perf_counter()
-                spark(MERGE)
-                return Measurement(time.perf_counter() - start)
+                return timed(lambda: spark(MERGE))
 
             in_spark()
             results |= medians({"Spark, warmed up": in_spark}, rounds)

@@ -4,11 +4,10 @@ import json
 import shutil
 import subprocess
 import sys
-import time
 from functools import partial
 from pathlib import Path
 
-from measure import Measurement, Work, medians, print_ratios, run
+from measure import Measurement, Work, medians, print_ratios, run, timed
 
 from harness import ROOT
 from harness.mysql_server import MysqlServer
@@ -57,11 +56,10 @@ def forage_import(url: str, rows: int, spec: str, file_format: str, scratch: Pat
 
 
 def into_outfile(server: MysqlServer, scratch: Path) -> Measurement:
-    start = time.perf_counter()
-    server.sql("SELECT * FROM t_swmx_sl INTO OUTFILE %s", (str(scratch / "outfile"),))
-    seconds = time.perf_counter() - start
-    (scratch / "outfile").unlink()
-    return Measurement(seconds)
+    file = scratch / "outfile"
+    result = timed(lambda: server.sql("SELECT * FROM t_swmx_sl INTO OUTFILE %s", (str(file),)))
+    file.unlink()
+    return result
 
 
 def peer(name: str, source: str, scratch: Path) -> Measurement:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from imports import BY_DAY, FORAGE, peer, source_url
 from measure import Measurement, medians, print_ratios, print_table, run
+from programs import duckdb_program
 
-from harness import environment
 from harness.mysql_server import MysqlServer
 
 COLUMNS = {
@@ -41,7 +41,7 @@ QUERIES = {
 class Bench:
     def __init__(self, server: MysqlServer, rows: int, scratch: Path, rounds: int) -> None:
         self.rows, self.scratch, self.rounds = rows, scratch, rounds
-        self.duckdb_program = environment("duckdb") / "bin/duckdb"
+        self.duckdb_program = duckdb_program()
         self.warehouse = scratch / "queries/fs/user/hive/warehouse"
         os.environ["FORAGE_HOME"] = str(scratch / "queries")
         url = source_url(server, rows, days=1095)

@@ -15,8 +15,9 @@ from pathlib import Path
 
 from imports import FORAGE
 from measure import Measurement, Work, medians, print_ratios, print_table, run
+from programs import mysql_program
 
-from harness import ROOT, environment
+from harness import ROOT
 from harness.java_server import JAVA_HOME, maven_jars
 from harness.mysql_server import MysqlServer
 
@@ -152,7 +153,7 @@ class Shop(Synced):
         return Logged(file, changes, changes)
 
     def mysqlbinlog(self, logged: Logged) -> Measurement:
-        program = environment("mysql-8.4") / "bin/mysqlbinlog"
+        program = mysql_program("mysqlbinlog")
         file = self.server.folder / "data" / logged.file
         return run(program, "-v", "--result-file=/dev/null", file)
 

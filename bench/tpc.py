@@ -16,8 +16,9 @@ from pathlib import Path
 
 from imports import FORAGE
 from measure import Measurement, medians, print_table, run
+from programs import duckdb_program
 
-from harness import ROOT, environment
+from harness import ROOT
 
 GENERATORS = {"tpcds": "dsdgen", "tpch": "dbgen"}
 HIVE_TYPES = {"VARCHAR": "string", "INTEGER": "int"}
@@ -126,7 +127,7 @@ class Suite:
             if re.search(rf"\b{table}\b", query)
         ]
         order = "SET default_null_order = 'nulls_first_on_asc_last_on_desc';"
-        program = environment("duckdb") / "bin/duckdb"
+        program = duckdb_program()
         options = ["-noheader", "-list", "-separator", "\t", "-nullvalue", "NULL"]
         return run(program, *options, "-c", " ".join([order, *views, query]))
 

@@ -5,15 +5,15 @@ import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar, cast
 
 from imports import FORAGE
 from measure import Measurement, Work, run
+from programs import duckdb_program
 
-from harness import ROOT, environment
+from harness import ROOT
 from harness.mysql_server import MysqlServer
 
 T = TypeVar("T")
@@ -42,11 +42,6 @@ class Case:
     same_output: bool = False  # Whether the two must print the same lines, in any order.
     is_flat: bool = False  # Whether the larger size should take no longer than the smaller.
     peak_bytes_max: int | None = None
-
-
-@cache
-def duckdb_program() -> Path:
-    return environment("duckdb") / "bin/duckdb"
 
 
 class Servers(ExitStack):

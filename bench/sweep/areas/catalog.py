@@ -7,8 +7,8 @@ from contextlib import closing
 from functools import partial
 
 from measure import Measurement, run
+from programs import mysql_program
 
-from harness import environment
 from sweep.lab import Case, Lab
 
 REPEATS = 10
@@ -123,7 +123,7 @@ def of_a_database(lab: Lab, command: str) -> Measurement:
 def mysqldump(lab: Lab) -> Measurement:
     server = ["-h127.0.0.1", f"-P{lab.servers.mysql.port}", "-uroot", "--single-transaction"]
     database = lab.once("tiny", partial(tiny_database, lab))
-    return run(environment("mysql-8.4") / "bin/mysqldump", *server, database)
+    return run(mysql_program("mysqldump"), *server, database)
 
 
 def inserts(lab: Lab, run_script: Callable[[str], Measurement], first: str = "") -> Measurement:

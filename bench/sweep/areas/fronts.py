@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from measure import Measurement, run, timed
+from programs import duckdb_program
 
 from dashboard import fetch, served
-from sweep.lab import Case, Lab, duckdb_program
+from sweep.lab import Case, Lab
 
 QUERIES = {
     "select 1": "SELECT 1",

@@ -13,8 +13,9 @@ from pathlib import Path
 
 from imports import FORAGE
 from measure import Measurement
+from programs import duckdb_program
 
-from sweep.lab import Case, Lab, duckdb_program
+from sweep.lab import Case, Lab
 
 NUMBERS = """SELECT (1 + draw(n, 1, 999))::INT AS i, draw(n, 2, 1000000000) AS k,
     (1 + draw(n, 3, 1000000000)) / 999983 AS x, (1 + draw(n, 4, 99998)) / 100000 AS y,

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from measure import Measurement, run
+from programs import mysql_program
 
-from harness import environment
 from sweep.lab import Case, Lab
 
 DRAW = "CRC32(CONCAT(n, ' ', {salt}, ' ', @seed))"
@@ -70,7 +70,7 @@ class Synced:
         return self.sync()
 
     def dump(self) -> Measurement:
-        program = environment("mysql-8.4") / "bin/mysqldump"
+        program = mysql_program("mysqldump")
         route = ["-h", "127.0.0.1", "-P", str(self.server.port), "-u", "root"]
         return run(program, *route, "--result-file=/dev/null", "sweep_sync")
 
@@ -81,7 +81,7 @@ class Synced:
         return self.sync()
 
     def print_log(self) -> Measurement:
-        program = environment("mysql-8.4") / "bin/mysqlbinlog"
+        program = mysql_program("mysqlbinlog")
         return run(program, "-v", "--result-file=/dev/null", self.server.folder / "data" / self.log)
 
 
